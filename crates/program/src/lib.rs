@@ -1,0 +1,23 @@
+//! The Program form, to which C and Java both lower, and its reference interpreter.
+//!
+//! A program is a set of typed procedures, each a control-flow graph. Expressions have no side
+//! effects. Memory is a set of objects, each a row of typed scalar *cells*: arrays and structs are
+//! flattened, and a pointer is an object with an offset in cells.
+//!
+//! Internal to Wherefore: the API may change in any release.
+
+mod builder;
+mod expr;
+mod ids;
+mod procedure;
+mod program;
+mod types;
+mod variable;
+
+pub use builder::BlockBuilder;
+pub use expr::{BinaryOp, CompareOp, Expr, Exprs, MAX_EXPR_DEPTH, UnaryOp};
+pub use ids::{BlockId, ErrorId, ExprId, ProcId, Table, VarId};
+pub use procedure::{Action, Block, InputSource, Piece, Procedure, Statement, Stream, Terminator};
+pub use program::{ErrorKind, ErrorSite, Language, Program, Symbols};
+pub use types::{DataModel, Shape, Type};
+pub use variable::{Enumeration, Initial, Variable};

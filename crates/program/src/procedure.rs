@@ -1,0 +1,195 @@
+//! Procedures as control-flow graphs.
+
+use wherefore_source::Span;
+
+use crate::{BlockId, ErrorId, ExprId, ProcId, Shape, Table, Type, VarId};
+
+#[derive(Clone, Debug, Default)]
+pub struct Procedure {
+    pub name: String,
+    pub span: Span,
+    /// Scalars only: front ends pass records by address and copy them.
+    pub parameters: Vec<VarId>,
+    /// All other variables that it owns.
+    pub locals: Vec<VarId>,
+    pub result: Option<Type>,
+    /// Execution starts at [`Procedure::ENTRY`]. Blocks that nothing leads to may remain.
+    pub blocks: Table<BlockId, Block>,
+}
+
+impl Procedure {
+    pub const ENTRY: BlockId = BlockId(0);
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub statements: Vec<Statement>,
+    pub terminator: Terminator,
+    /// Of the terminator: a branch's condition, a `return`, an assertion.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub action: Action,
+    pub span: Span,
+}
+
+/// Each `target` is a place (see [`crate::Expr`]) of the type that is stored in it.
+#[derive(Clone, Debug)]
+pub enum Action {
+    Assign {
+        target: ExprId,
+        value: ExprId,
+    },
+    /// The environment chooses any value of the target's type.
+    Input {
+        target: ExprId,
+        source: InputSource,
+    },
+    /// A local comes into scope: its cells are zeros, or else have no value. `lengths` has one
+    /// `Index` for each dimension of its shape that is known only at run time, outermost first.
+    Declare {
+        variable: VarId,
+        lengths: Box<[ExprId]>,
+        zeroed: bool,
+    },
+    /// Makes an object of `count` (an `Index`) elements and stores a pointer to it. Never fails.
+    Allocate {
+        target: ExprId,
+        element: Box<Shape>,
+        count: ExprId,
+        zeroed: bool,
+    },
+    Free {
+        pointer: ExprId,
+    },
+    /// Every cell of the pointer's object, if it is not null, and of the objects that it reaches,
+    /// loses its value: what an undefined function may do to its arguments.
+    Clobber {
+        pointer: ExprId,
+    },
+    /// `result` is a scalar variable of the callee's result type.
+    Call {
+        callee: ProcId,
+        arguments: Box<[ExprId]>,
+        result: Option<VarId>,
+    },
+    /// Ends the run quietly unless the condition is true.
+    Assume {
+        condition: ExprId,
+    },
+    Print {
+        stream: Stream,
+        pieces: Box<[Piece]>,
+    },
+    /// Marks the path on which a rule system turns an input down. It does nothing else.
+    Reject,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum InputSource {
+    /// Standard input: a number, or a line if the target is a `Symbol`. It never ends.
+    Stdin,
+    /// One byte of standard input, as `getchar` reads it: 0 to 255.
+    StdinByte,
+    /// The result of a function without a body, such as `__VERIFIER_nondet_int`.
+    Function(Box<str>),
+    /// A read of the `volatile` data of this name.
+    Volatile(Box<str>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Output,
+    Error,
+}
+
+/// A part of what is printed.
+#[derive(Clone, Debug)]
+pub enum Piece {
+    Text(Box<str>),
+    /// An integer in decimal, a `Bool` as `true` or `false`, a `Symbol` as its text.
+    Value(ExprId),
+    /// An integer as the character with that code.
+    Character(ExprId),
+    /// A pointer to 8-bit cells, as the text up to the first zero.
+    String(ExprId),
+}
+
+impl Piece {
+    pub fn operand(&self) -> Option<ExprId> {
+        match *self {
+            Self::Text(_) => None,
+            Self::Value(id) | Self::Character(id) | Self::String(id) => Some(id),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Terminator {
+    Goto(BlockId),
+    /// A `switch` is a chain of these. `&&` and `||` stay in one condition unless an operand has
+    /// side effects.
+    Branch {
+        condition: ExprId,
+        then: BlockId,
+        otherwise: BlockId,
+    },
+    /// `None` from a procedure with a result leaves the caller's variable without a value.
+    Return(Option<ExprId>),
+    /// The run ends in an error.
+    Fail(ErrorId),
+    /// The run ends quietly: `exit`, `abort`.
+    Exit,
+    /// The source has a construct here that the Program form cannot express, so nothing is known
+    /// about a run that gets this far. The text names the construct.
+    Unsupported(Box<str>),
+}
+
+impl Terminator {
+    pub fn successors(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<> {
+        let targets = match *self {
+            Self::Goto(target) => [Some(target), None],
+            Self::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            _ => [None, None],
+        };
+        targets.into_iter().flatten()
+    }
+
+    pub fn operand(&self) -> Option<ExprId> {
+        match *self {
+            Self::Branch { condition, .. } => Some(condition),
+            Self::Return(value) => value,
+            _ => None,
+        }
+    }
+}
+
+impl Action {
+    /// The place that is written, apart from a call's result.
+    pub fn target(&self) -> Option<ExprId> {
+        match *self {
+            Self::Assign { target, .. }
+            | Self::Input { target, .. }
+            | Self::Allocate { target, .. } => Some(target),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` on each expression whose value is used, apart from those inside the target.
+    pub fn for_each_operand(&self, mut visit: impl FnMut(ExprId)) {
+        match self {
+            Self::Assign { value: id, .. }
+            | Self::Allocate { count: id, .. }
+            | Self::Free { pointer: id }
+            | Self::Clobber { pointer: id }
+            | Self::Assume { condition: id } => visit(*id),
+            Self::Declare { lengths: ids, .. } | Self::Call { arguments: ids, .. } => {
+                ids.iter().copied().for_each(visit);
+            }
+            Self::Print { pieces, .. } => pieces.iter().filter_map(Piece::operand).for_each(visit),
+            Self::Input { .. } | Self::Reject => {}
+        }
+    }
+}

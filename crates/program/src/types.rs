@@ -1,0 +1,145 @@
+//! The types of cells, and the shapes of the objects made from them.
+
+use std::sync::Arc;
+
+/// The widths of C's `long` and pointers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DataModel {
+    Ilp32,
+    #[default]
+    Lp64,
+}
+
+/// The type of a value. Every value is held in an `i64`: `U64` as its bit pattern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Type {
+    /// 0 or 1. Conditions and comparisons have this type.
+    Bool,
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    /// A count of cells or an offset. A mathematical integer: it neither wraps nor overflows.
+    Index,
+    /// An object and an offset in cells. The constant 0 is null.
+    Pointer,
+    /// A string or enum constant, by its number in [`crate::Symbols`]. The constant 0 is null.
+    Symbol,
+    /// A cell that is not modelled, such as a `double`. It holds a place and is never computed on.
+    Opaque,
+}
+
+impl Type {
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Bool => 1,
+            Self::I8 | Self::U8 => 8,
+            Self::I16 | Self::U16 => 16,
+            Self::I32 | Self::U32 | Self::Symbol => 32,
+            Self::I64 | Self::U64 | Self::Index | Self::Pointer | Self::Opaque => 64,
+        }
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::Index)
+    }
+
+    pub fn is_integer(self) -> bool {
+        !matches!(self, Self::Pointer | Self::Symbol | Self::Opaque)
+    }
+
+    /// The least and the greatest number of the type.
+    pub fn bounds(self) -> (i128, i128) {
+        let count = 1i128 << self.bits();
+        if self.is_signed() { (-count / 2, count / 2 - 1) } else { (0, count - 1) }
+    }
+
+    /// The value of this type that has the low bits of `value`.
+    #[inline]
+    pub fn wrap(self, value: i64) -> i64 {
+        let unused = 64 - self.bits();
+        if self.is_signed() {
+            (value << unused) >> unused
+        } else {
+            ((value << unused) as u64 >> unused) as i64
+        }
+    }
+
+    /// The number that a value of this type stands for.
+    #[inline]
+    pub fn number(self, value: i64) -> i128 {
+        if self == Self::U64 { i128::from(value as u64) } else { i128::from(value) }
+    }
+}
+
+/// How an object's cells are typed and named.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Scalar(Type),
+    /// A length of `None` is known only at run time, from [`crate::Action::Declare`].
+    Array(Arc<Shape>, Option<u64>),
+    /// Named fields, in order. None of them has a run-time length.
+    Record(Arc<[(String, Shape)]>),
+}
+
+impl Shape {
+    /// The number of cells, unless it is known only at run time.
+    pub fn cells(&self) -> Option<u64> {
+        match self {
+            Self::Scalar(_) => Some(1),
+            Self::Array(element, length) => Some(element.cells()?.saturating_mul((*length)?)),
+            Self::Record(fields) => fields
+                .iter()
+                .try_fold(0u64, |sum, field| Some(sum.saturating_add(field.1.cells()?))),
+        }
+    }
+
+    /// What is left when all outer array dimensions are taken off.
+    pub fn element(&self) -> &Self {
+        match self {
+            Self::Array(element, _) => element.element(),
+            _ => self,
+        }
+    }
+
+    pub fn cell_type(&self, offset: u64) -> Type {
+        match self.element() {
+            Self::Scalar(ty) => *ty,
+            record => match record.field_at(offset % record.cells().unwrap_or(1).max(1)) {
+                Some((_, field, within)) => field.cell_type(within),
+                None => Type::Opaque,
+            },
+        }
+    }
+
+    /// The source text that selects a cell, such as `[2].head`. Rows of run-time length count as
+    /// one dimension.
+    pub fn cell_path(&self, offset: u64) -> String {
+        match self {
+            Self::Scalar(_) => String::new(),
+            Self::Array(element, _) => match element.cells() {
+                Some(0) | None => element.cell_path(offset),
+                Some(size) => format!("[{}]{}", offset / size, element.cell_path(offset % size)),
+            },
+            Self::Record(_) => self
+                .field_at(offset)
+                .map(|(name, field, within)| format!(".{name}{}", field.cell_path(within)))
+                .unwrap_or_default(),
+        }
+    }
+
+    fn field_at(&self, mut offset: u64) -> Option<(&str, &Self, u64)> {
+        let Self::Record(fields) = self else { return None };
+        for (name, field) in fields.iter() {
+            match offset.checked_sub(field.cells()?) {
+                Some(rest) => offset = rest,
+                None => return Some((name, field, offset)),
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,177 @@
+//! Limits on time and memory, cancellation, and the current line of progress.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::{Duration, Instant};
+
+use crate::memory::resident_bytes;
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(5);
+
+/// Why work ended before it was done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Stop {
+    #[error("out of time")]
+    Time = 1,
+    #[error("out of memory")]
+    Memory = 2,
+    #[error("interrupted")]
+    Interrupted = 3,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits {
+    pub time: Option<Duration>,
+    /// Resident bytes of the whole process.
+    pub memory: Option<u64>,
+}
+
+/// A shared handle that long loops poll. Polling costs an atomic load for each level of nesting:
+/// a watcher thread looks at the clock and the memory.
+#[derive(Clone, Debug)]
+pub struct Budget(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    stopped: AtomicU8,
+    deadline: Option<Instant>,
+    memory: Option<u64>,
+    parent: Option<Budget>,
+    progress: Mutex<String>,
+}
+
+impl Budget {
+    pub fn new(limits: Limits) -> Self {
+        Self::start(limits, None)
+    }
+
+    pub fn unlimited() -> Self {
+        Self::new(Limits::default())
+    }
+
+    /// A budget that ends with this one, or after `time`, or when it alone is cancelled.
+    #[must_use]
+    pub fn part(&self, time: Option<Duration>) -> Self {
+        Self::start(Limits { time, memory: None }, Some(self.clone()))
+    }
+
+    fn start(limits: Limits, parent: Option<Self>) -> Self {
+        let shared = Arc::new(Shared {
+            stopped: AtomicU8::new(0),
+            deadline: limits.time.and_then(|time| Instant::now().checked_add(time)),
+            memory: limits.memory,
+            parent,
+            progress: Mutex::default(),
+        });
+        if shared.deadline.is_some() || shared.memory.is_some() {
+            let watched = Arc::downgrade(&shared);
+            std::thread::spawn(move || watch(&watched));
+        }
+        Self(shared)
+    }
+
+    #[inline]
+    pub fn check(&self) -> Result<(), Stop> {
+        match self.0.stopped.load(Ordering::Relaxed) {
+            0 => self.0.parent.as_ref().map_or(Ok(()), Self::check),
+            1 => Err(Stop::Time),
+            2 => Err(Stop::Memory),
+            _ => Err(Stop::Interrupted),
+        }
+    }
+
+    pub fn cancel(&self) {
+        self.0.stop(Stop::Interrupted);
+    }
+
+    /// Asks before a large allocation. A refusal leaves the budget running, so other work goes on.
+    pub fn reserve(&self, bytes: usize) -> Result<(), Stop> {
+        self.check()?;
+        match self.memory_left() {
+            Some(left) if bytes as u64 > left => Err(Stop::Memory),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn memory_left(&self) -> Option<u64> {
+        self.root().memory.map(|limit| limit.saturating_sub(resident_bytes()))
+    }
+
+    pub fn time_left(&self) -> Option<Duration> {
+        let own = self.0.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        own.into_iter().chain(self.0.parent.as_ref().and_then(Self::time_left)).min()
+    }
+
+    /// Says how far the work has come. The binary shows the latest line now and then.
+    pub fn set_progress(&self, line: String) {
+        *self.root().progress.lock().unwrap_or_else(PoisonError::into_inner) = line;
+    }
+
+    pub fn progress(&self) -> String {
+        self.root().progress.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn root(&self) -> &Shared {
+        self.0.parent.as_ref().map_or(&self.0, Self::root)
+    }
+}
+
+impl Shared {
+    /// The first reason stays.
+    fn stop(&self, reason: Stop) {
+        let order = Ordering::Relaxed;
+        let _ = self.stopped.compare_exchange(0, reason as u8, order, order);
+    }
+}
+
+fn watch(watched: &Weak<Shared>) {
+    while let Some(shared) = watched.upgrade() {
+        if shared.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return shared.stop(Stop::Time);
+        }
+        if shared.memory.is_some_and(|limit| resident_bytes() > limit) {
+            return shared.stop(Stop::Memory);
+        }
+        drop(shared);
+        std::thread::sleep(WATCH_INTERVAL);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wait_for_stop(budget: &Budget) -> Stop {
+        loop {
+            match budget.check() {
+                Ok(()) => std::thread::yield_now(),
+                Err(stop) => return stop,
+            }
+        }
+    }
+
+    #[test]
+    fn each_limit_gives_its_reason() {
+        let no_time = Budget::new(Limits { time: Some(Duration::ZERO), memory: None });
+        assert_eq!(wait_for_stop(&no_time), Stop::Time);
+        let no_memory = Budget::new(Limits { time: None, memory: Some(1) });
+        assert_eq!(wait_for_stop(&no_memory), Stop::Memory);
+    }
+
+    #[test]
+    fn a_part_ends_with_the_whole_but_not_the_reverse() {
+        let whole = Budget::unlimited();
+        let (first, second) = (whole.part(None), whole.part(None));
+        first.cancel();
+        assert_eq!((whole.check(), second.check()), (Ok(()), Ok(())));
+        whole.cancel();
+        assert_eq!(second.check(), Err(Stop::Interrupted));
+    }
+
+    #[test]
+    fn a_refused_reservation_leaves_the_budget_running() {
+        let budget = Budget::new(Limits { time: None, memory: Some(1 << 40) });
+        assert_eq!(budget.reserve(1 << 41), Err(Stop::Memory));
+        assert_eq!(budget.reserve(1 << 20), Ok(()));
+    }
+}

@@ -1,0 +1,16 @@
+//! What all engines share: the budget they run under, and the verdicts and traces they produce.
+//!
+//! Internal to Wherefore: the API may change in any release.
+
+mod budget;
+mod finding;
+mod memory;
+mod trace;
+
+pub use budget::{Budget, Limits, Stop};
+pub use finding::{Finding, Value, Verdict, Warning};
+pub use memory::default_memory_limit;
+pub use trace::{Change, Choice, Location, Step, Trace, VariableRange};
+
+/// The stack of every thread that walks input: enough for the deepest nesting that parsers accept.
+pub const STACK_BYTES: usize = 256 << 20;

@@ -1,0 +1,85 @@
+//! The one trace type of all languages. Its fields are part of the JSON report.
+
+use serde::{Deserialize, Serialize};
+use wherefore_source::{Sources, Span};
+
+/// A line of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+}
+
+impl Location {
+    pub fn of(span: Span, sources: &Sources) -> Option<Self> {
+        let position = sources.position(span)?;
+        Some(Self { file: position.file.path.display().to_string(), line: position.line })
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}:{}", self.file, self.line)
+    }
+}
+
+/// A finite run, or a lasso: a run whose last steps repeat for ever.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trace {
+    pub steps: Vec<Step>,
+    /// The index of the first step that repeats.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loop_start: Option<usize>,
+    /// For a loop that does not return to the very same state: ranges that it maps into
+    /// themselves. Variables that are not listed keep the value they have at `loop_start`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub recurrent_set: Vec<VariableRange>,
+    /// What happens after the last step, such as the error that is reached.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Step {
+    /// Who moves: a process, a module or a function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actor: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<Choice>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<String>,
+    /// The rule or statement that runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// Only the variables that change.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
+}
+
+/// A value that the environment supplies.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Choice {
+    /// The name that people and formulas use.
+    pub name: String,
+    /// The text that the program reads.
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    pub variable: String,
+    pub value: String,
+}
+
+/// The values `min`, `min + stride`, ... `max` of a variable.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct VariableRange {
+    pub variable: String,
+    pub min: i64,
+    pub max: i64,
+    pub stride: u64,
+}

@@ -9,6 +9,7 @@
 mod builder;
 mod expr;
 mod ids;
+pub mod interpret;
 mod procedure;
 mod program;
 mod types;

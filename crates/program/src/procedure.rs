@@ -118,6 +118,14 @@ pub enum Piece {
 }
 
 impl Piece {
+    /// Appends what [`Self::Character`] prints: a 16-bit code as UTF-8, any other as one byte.
+    pub fn push_character(bytes: &mut Vec<u8>, ty: Type, code: i64) {
+        match char::from_u32(code as u32) {
+            Some(character) if ty == Type::U16 => bytes.extend(character.to_string().bytes()),
+            _ => bytes.push(code as u8),
+        }
+    }
+
     pub fn operand(&self) -> Option<ExprId> {
         match *self {
             Self::Text(_) => None,

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use wherefore_source::Span;
 
-use crate::{DataModel, ErrorId, Exprs, ProcId, Procedure, Table, VarId, Variable};
+use crate::{DataModel, ErrorId, Exprs, ProcId, Procedure, Table, Type, VarId, Variable};
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -20,6 +20,30 @@ pub struct Program {
     /// Every error in the source, be it in dead code.
     pub errors: Table<ErrorId, ErrorSite>,
     pub symbols: Symbols,
+}
+
+impl Program {
+    /// A value as the program prints it.
+    pub fn show(&self, ty: Type, value: i64) -> String {
+        match ty {
+            Type::Bool => (value != 0).to_string(),
+            Type::Symbol => self.symbols.text(value).to_owned(),
+            _ => ty.number(value).to_string(),
+        }
+    }
+
+    /// The value that the program reads from a text, if the text is one of that type.
+    pub fn read(&self, ty: Type, text: &str) -> Option<i64> {
+        match (ty, text) {
+            (Type::Symbol, _) => Some(self.symbols.find(text).unwrap_or(self.symbols.other())),
+            (Type::Bool, "false") => Some(0),
+            (Type::Bool, "true") => Some(1),
+            _ => {
+                let (number, (min, max)) = (text.parse::<i128>().ok()?, ty.bounds());
+                (min..=max).contains(&number).then_some(number as i64)
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -52,6 +52,11 @@ impl Type {
         !matches!(self, Self::Pointer | Self::Symbol | Self::Opaque)
     }
 
+    /// Whether a place of this type may name a cell of type `stored`.
+    pub fn can_access(self, stored: Self) -> bool {
+        self == stored || (self.is_integer() && stored.is_integer() && self.bits() == stored.bits())
+    }
+
     /// The least and the greatest number of the type.
     pub fn bounds(self) -> (i128, i128) {
         let count = 1i128 << self.bits();

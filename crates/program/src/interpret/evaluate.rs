@@ -1,0 +1,156 @@
+//! The values of expressions, and the cells that places name.
+
+use super::{Address, Environment, Fault, Halt, Machine, arithmetic};
+use crate::{Expr, ExprId, Piece, Type};
+
+impl Machine<'_> {
+    /// The value of an expression in the current state.
+    pub fn evaluate(&mut self, id: ExprId, world: &mut impl Environment) -> Result<i64, Halt> {
+        let exprs = &self.program.exprs;
+        Ok(match exprs[id] {
+            Expr::Const(value) => value,
+            Expr::Var(_) | Expr::Cell(..) | Expr::Deref(_) => {
+                let address = self.place(id, world)?;
+                exprs.ty(id).wrap(self.load(address, world)?)
+            }
+            Expr::Address(variable) => pointer(Address { object: self.home(variable), offset: 0 })?,
+            Expr::Offset(..) => pointer(self.address(id, world)?)?,
+            Expr::Distance(to, from) => {
+                let (to, from) = (self.address(to, world)?, self.address(from, world)?);
+                if to.object != from.object {
+                    return Err(Halt::Unsupported("the distance between two objects".into()));
+                }
+                to.offset.saturating_sub(from.offset)
+            }
+            Expr::Length(array) => {
+                let object = self.address(array, world)?.object;
+                self.memory.object(object).ok_or(Halt::Fault(Fault::Bounds))?.length as i64
+            }
+            Expr::RowMajor { row, width, column } => {
+                let (row, width) = (self.evaluate(row, world)?, self.evaluate(width, world)?);
+                let column = self.evaluate(column, world)?;
+                if !(0..width).contains(&column) {
+                    return Err(Halt::Fault(Fault::Bounds));
+                }
+                row.saturating_mul(width).saturating_add(column)
+            }
+            Expr::Cast(operand) => match (self.evaluate(operand, world)?, exprs.ty(operand)) {
+                (..0, Type::U64) if exprs.ty(id) == Type::Index => i64::MAX,
+                (value, _) => exprs.ty(id).wrap(value),
+            },
+            Expr::Unary(op, operand) => {
+                let value = self.evaluate(operand, world)?;
+                arithmetic::unary(op, exprs.ty(id), value, self.overflow).map_err(Halt::Fault)?
+            }
+            Expr::Binary(op, left, right) => {
+                let values = (self.evaluate(left, world)?, self.evaluate(right, world)?);
+                arithmetic::binary(op, exprs.ty(id), values, self.overflow).map_err(Halt::Fault)?
+            }
+            Expr::Compare(..) | Expr::Not(_) | Expr::And(..) | Expr::Or(..) => {
+                i64::from(self.test(id, world)?)
+            }
+            Expr::Select { condition, then, otherwise } => {
+                let chosen = if self.test(condition, world)? { then } else { otherwise };
+                self.evaluate(chosen, world)?
+            }
+        })
+    }
+
+    pub(super) fn test(&mut self, id: ExprId, world: &mut impl Environment) -> Result<bool, Halt> {
+        let exprs = &self.program.exprs;
+        Ok(match exprs[id] {
+            Expr::Compare(op, left, right) => {
+                let ty = exprs.ty(left);
+                let left = ty.number(self.evaluate(left, world)?);
+                op.holds(left, ty.number(self.evaluate(right, world)?))
+            }
+            Expr::Not(operand) => !self.test(operand, world)?,
+            Expr::And(left, right) => self.test(left, world)? && self.test(right, world)?,
+            Expr::Or(left, right) => self.test(left, world)? || self.test(right, world)?,
+            _ => self.evaluate(id, world)? != 0,
+        })
+    }
+
+    /// The cell that a place names, after the check that it may be accessed.
+    pub(super) fn place(
+        &mut self,
+        id: ExprId,
+        world: &mut impl Environment,
+    ) -> Result<Address, Halt> {
+        let exprs = &self.program.exprs;
+        let address = match exprs[id] {
+            Expr::Var(variable) => return Ok(Address { object: self.home(variable), offset: 0 }),
+            Expr::Cell(variable, offset) => {
+                Address { offset: self.evaluate(offset, world)?, object: self.home(variable) }
+            }
+            Expr::Deref(pointer) => self.address(pointer, world)?,
+            _ => return Err(Halt::Unsupported("an assignment to what is not a place".into())),
+        };
+        let stored = self.memory.checked(address)?.shape.cell_type(address.offset as u64);
+        if !exprs.ty(id).can_access(stored) {
+            return Err(Halt::Unsupported("an access through a pointer of another type".into()));
+        }
+        Ok(address)
+    }
+
+    /// A pointer's value, with no limit on its offset.
+    pub(super) fn address(
+        &mut self,
+        id: ExprId,
+        world: &mut impl Environment,
+    ) -> Result<Address, Halt> {
+        let Expr::Offset(base, cells) = self.program.exprs[id] else {
+            return Ok(Address::from_pointer(self.evaluate(id, world)?));
+        };
+        let base = self.address(base, world)?;
+        Ok(Address { offset: base.offset.saturating_add(self.evaluate(cells, world)?), ..base })
+    }
+
+    fn load(&mut self, address: Address, world: &mut impl Environment) -> Result<i64, Halt> {
+        let object = self.memory.checked(address)?;
+        if let Some(value) = object.get(address.offset as u64) {
+            return Ok(value);
+        }
+        let ty = object.shape.cell_type(address.offset as u64);
+        let chosen = ty.is_integer().then(|| world.undefined(&self.memory, address, self.span));
+        let Some(value) = chosen.flatten() else {
+            let name = self.memory.name(self.program, address);
+            return Err(Halt::Unsupported(format!("a read of `{name}`, which has no value")));
+        };
+        Ok(self.set_cell(address, value))
+    }
+
+    pub(super) fn render(
+        &mut self,
+        pieces: &[Piece],
+        world: &mut impl Environment,
+    ) -> Result<String, Halt> {
+        let mut bytes = Vec::new();
+        for piece in pieces {
+            match piece {
+                Piece::Text(text) => bytes.extend(text.bytes()),
+                Piece::Value(id) => {
+                    let value = self.evaluate(*id, world)?;
+                    bytes.extend(self.program.show(self.program.exprs.ty(*id), value).bytes());
+                }
+                Piece::Character(id) => {
+                    let code = self.evaluate(*id, world)?;
+                    Piece::push_character(&mut bytes, self.program.exprs.ty(*id), code);
+                }
+                Piece::String(id) => {
+                    let mut address = self.address(*id, world)?;
+                    while let byte @ 1.. = self.load(address, world)? as u8 {
+                        bytes.push(byte);
+                        address.offset += 1;
+                    }
+                }
+            }
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+fn pointer(address: Address) -> Result<i64, Halt> {
+    let too_far = || Halt::Unsupported("a pointer over 2^31 cells from its object".into());
+    address.to_pointer().ok_or_else(too_far)
+}

@@ -1,0 +1,20 @@
+//! Linear temporal logic: formulas, property files, automata and the search for violating runs.
+//!
+//! A *valuation* is a `u64` whose bit `i` says whether the formula's atom `i` is true. What an atom
+//! means is up to the caller.
+//!
+//! Internal to Wherefore: the API may change in any release.
+
+mod automaton;
+mod components;
+mod evaluate;
+mod formula;
+mod search;
+mod syntax;
+mod translate;
+
+pub use automaton::{Automaton, Guard, Transition};
+pub use evaluate::{holds_on_lasso, is_bad_prefix};
+pub use formula::{Atom, Formula};
+pub use search::{Edge, Lasso, LetterGraph, find_bad_prefix, find_lasso};
+pub use syntax::{Property, PropertyFile, parse, read_properties};

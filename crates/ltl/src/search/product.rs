@@ -1,0 +1,151 @@
+//! The pairs of a graph's node and an automaton's state, numbered in breadth-first order.
+
+use rustc_hash::FxHashMap;
+use wherefore_system::{Budget, Stop};
+
+use super::LetterGraph;
+use crate::Automaton;
+
+/// Asking the budget for memory costs a system call, which smaller tables are not worth.
+const LARGE_TABLE_BYTES: usize = 1 << 22;
+
+#[derive(Clone, Copy)]
+struct Pair {
+    node: u32,
+    state: u32,
+    parent: u32,
+    /// The graph's edge from the parent.
+    edge: u32,
+}
+
+/// The automaton's transitions, by state and letter.
+struct Moves {
+    /// Letters with the same valuation share a column.
+    columns: Vec<u32>,
+    width: usize,
+    starts: Vec<u32>,
+    targets: Vec<(u32, u64)>,
+}
+
+impl Moves {
+    fn new(automaton: &Automaton, valuations: &[u64], budget: &Budget) -> Result<Self, Stop> {
+        let (mut distinct, mut numbers) = (Vec::new(), FxHashMap::default());
+        let column = |&valuation: &u64| {
+            *numbers.entry(valuation).or_insert_with(|| {
+                distinct.push(valuation);
+                distinct.len() as u32 - 1
+            })
+        };
+        let columns = valuations.iter().map(column).collect();
+        let (mut starts, mut targets) = (vec![0], Vec::new());
+        for state in 0..automaton.state_count() as u32 {
+            for &valuation in &distinct {
+                budget.check()?;
+                targets.extend(automaton.enabled(state, valuation).map(|t| (t.target, t.marks)));
+                starts.push(u32::try_from(targets.len()).map_err(|_| Stop::Memory)?);
+            }
+        }
+        Ok(Self { columns, width: distinct.len(), starts, targets })
+    }
+
+    #[inline]
+    fn get(&self, state: u32, letter: u32) -> &[(u32, u64)] {
+        let cell = state as usize * self.width + self.columns[letter as usize] as usize;
+        &self.targets[self.starts[cell] as usize..self.starts[cell + 1] as usize]
+    }
+}
+
+pub(super) struct Product<'a> {
+    graph: &'a LetterGraph,
+    budget: &'a Budget,
+    moves: Moves,
+    pairs: Vec<Pair>,
+    /// By state, then node: the pair's number plus 1, or 0. A row is empty until it is needed.
+    numbers: Vec<Vec<u32>>,
+    /// The successors of this many pairs have numbers.
+    expanded: usize,
+}
+
+impl<'a> Product<'a> {
+    pub(super) fn new(
+        graph: &'a LetterGraph,
+        automaton: &Automaton,
+        valuations: &[u64],
+        budget: &'a Budget,
+    ) -> Result<Self, Stop> {
+        let moves = Moves::new(automaton, valuations, budget)?;
+        let mut numbers = vec![Vec::new(); automaton.state_count()];
+        numbers[0] = new_row(graph, budget)?;
+        numbers[0][graph.initial as usize] = 1;
+        let first = Pair { node: graph.initial, state: Automaton::INITIAL, parent: 0, edge: 0 };
+        Ok(Self { graph, budget, moves, pairs: vec![first], numbers, expanded: 0 })
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.pairs.len()
+    }
+
+    pub(super) fn expanded(&self) -> usize {
+        self.expanded
+    }
+
+    pub(super) fn state(&self, pair: u32) -> u32 {
+        self.pairs[pair as usize].state
+    }
+
+    pub(super) fn expand_up_to(&mut self, limit: usize) -> Result<(), Stop> {
+        while self.expanded < limit.min(self.pairs.len()) {
+            self.budget.check()?;
+            let (parent, from) = (self.expanded as u32, self.pairs[self.expanded]);
+            for exit in self.graph.exits(from.node) {
+                for &(state, _) in self.moves.get(from.state, exit.letter) {
+                    let row = &mut self.numbers[state as usize];
+                    if row.is_empty() {
+                        *row = new_row(self.graph, self.budget)?;
+                    }
+                    if row[exit.to as usize] == 0 {
+                        self.pairs.push(Pair { node: exit.to, state, parent, edge: exit.index });
+                        row[exit.to as usize] =
+                            i32::try_from(self.pairs.len()).map_err(|_| Stop::Memory)? as u32;
+                    }
+                }
+            }
+            self.expanded += 1;
+        }
+        Ok(())
+    }
+
+    /// Calls `visit` with the target, the marks and the graph's edge of each arc of an expanded
+    /// pair that leads to another expanded one.
+    #[inline]
+    pub(super) fn for_each_arc(&self, pair: u32, mut visit: impl FnMut(u32, u64, u32)) {
+        let from = self.pairs[pair as usize];
+        for exit in self.graph.exits(from.node) {
+            for &(state, marks) in self.moves.get(from.state, exit.letter) {
+                let target = self.numbers[state as usize][exit.to as usize] - 1;
+                if (target as usize) < self.expanded {
+                    visit(target, marks, exit.index);
+                }
+            }
+        }
+    }
+
+    /// The graph's edges on a shortest path from the start.
+    pub(super) fn path_to(&self, mut pair: u32) -> Vec<u32> {
+        let mut edges = Vec::new();
+        while pair != 0 {
+            edges.push(self.pairs[pair as usize].edge);
+            pair = self.pairs[pair as usize].parent;
+        }
+        edges.reverse();
+        edges
+    }
+}
+
+fn new_row(graph: &LetterGraph, budget: &Budget) -> Result<Vec<u32>, Stop> {
+    let bytes = graph.node_count() * size_of::<u32>();
+    if bytes >= LARGE_TABLE_BYTES {
+        budget.reserve(bytes)?;
+    }
+    Ok(vec![0; graph.node_count()])
+}

@@ -1,0 +1,146 @@
+//! The tokens of a formula, in all their spellings.
+
+use wherefore_source::{Diagnostic, Span};
+
+use crate::formula::{Binary, Unary};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A name, or an operator that is spelled with letters: only its place tells.
+    Word,
+    Number,
+    Quoted,
+    Constant(bool),
+    Unary(Unary),
+    Binary(Binary),
+    /// With its spelling in C.
+    Comparison(&'static str),
+    Arithmetic,
+    Minus,
+    /// What joins the parts of a name.
+    Selector,
+    /// Promela's test of a channel's contents, as in `c?[ack]`.
+    Poll,
+    Comma,
+    Open,
+    Close,
+    OpenBracket,
+    CloseBracket,
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    pub span: Span,
+}
+
+impl Token<'_> {
+    pub(super) fn unexpected(&self, expected: &str) -> Diagnostic {
+        let message = match self.kind {
+            Kind::End => format!("expected {expected}, but the formula ends here"),
+            _ => format!("expected {expected}, found `{}`", self.text),
+        };
+        Diagnostic::error(self.span, message)
+    }
+}
+
+/// A spelling comes before those that it starts with.
+const SYMBOLS: &[(&[&str], Kind)] = &[
+    (&["<->", "<=>", "↔", "⇔", "⟷", "⟺"], Kind::Binary(Binary::Equivalent)),
+    (&["->", "=>", "-->", "==>", "→", "⇒", "⟶", "⟹"], Kind::Binary(Binary::Implies)),
+    (&["&&", "&", "/\\", "∧"], Kind::Binary(Binary::And)),
+    (&["||", "|", "\\/", "∨"], Kind::Binary(Binary::Or)),
+    (&["[]", "[ ]", "□", "◻", "☐", "⬜"], Kind::Unary(Unary::Always)),
+    (&["<>", "◇", "◊", "♢", "⋄", "♦"], Kind::Unary(Unary::Eventually)),
+    (&["○", "◯", "∘"], Kind::Unary(Unary::Next)),
+    (&["<<", ">>", "+", "*", "/", "%", "^"], Kind::Arithmetic),
+    (&["==", "="], Kind::Comparison("==")),
+    (&["!=", "≠"], Kind::Comparison("!=")),
+    (&["<=", "≤"], Kind::Comparison("<=")),
+    (&[">=", "≥"], Kind::Comparison(">=")),
+    (&["<"], Kind::Comparison("<")),
+    (&[">"], Kind::Comparison(">")),
+    (&["!", "¬", "~"], Kind::Unary(Unary::Not)),
+    (&["-", "−"], Kind::Minus),
+    (&["⊤"], Kind::Constant(true)),
+    (&["⊥"], Kind::Constant(false)),
+    (&[".", "@", "::", ":"], Kind::Selector),
+    (&["??", "?"], Kind::Poll),
+    (&[","], Kind::Comma),
+    (&["("], Kind::Open),
+    (&[")"], Kind::Close),
+    (&["["], Kind::OpenBracket),
+    (&["]"], Kind::CloseBracket),
+];
+
+/// The operator or constant that a word spells. A run such as `GF` gives its first operator.
+pub(super) fn keyword(word: &str) -> Option<Kind> {
+    Some(match word {
+        "true" | "TRUE" | "True" => Kind::Constant(true),
+        "false" | "FALSE" | "False" => Kind::Constant(false),
+        "not" => Kind::Unary(Unary::Not),
+        "X" | "next" => Kind::Unary(Unary::Next),
+        "F" | "eventually" => Kind::Unary(Unary::Eventually),
+        "G" | "always" => Kind::Unary(Unary::Always),
+        "and" => Kind::Binary(Binary::And),
+        "or" => Kind::Binary(Binary::Or),
+        "implies" => Kind::Binary(Binary::Implies),
+        "equivalent" | "iff" => Kind::Binary(Binary::Equivalent),
+        "U" | "until" | "stronguntil" => Kind::Binary(Binary::Until),
+        "W" | "WU" | "weakuntil" => Kind::Binary(Binary::WeakUntil),
+        "R" | "V" | "release" => Kind::Binary(Binary::Release),
+        _ if is_operator_run(word) => return keyword(&word[..1]),
+        _ => return None,
+    })
+}
+
+pub(super) fn is_operator_run(word: &str) -> bool {
+    word.len() > 1 && word.bytes().all(|letter| b"XFG".contains(&letter))
+}
+
+/// The last token is [`Kind::End`].
+pub(super) fn tokenize(text: &str, span: Span) -> Result<Vec<Token<'_>>, Diagnostic> {
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
+    while !rest.is_empty() {
+        let at = text.len() - rest.len();
+        let (kind, length) = first_token(rest)
+            .map_err(|message| Diagnostic::error(span.slice(at, at + 1), message))?;
+        if let Some(kind) = kind {
+            tokens.push(Token { kind, text: &rest[..length], span: span.slice(at, at + length) });
+        }
+        rest = rest[length..].trim_start();
+    }
+    let end = tokens.last().map_or(span.start, |token| token.span.end);
+    tokens.push(Token { kind: Kind::End, text: "", span: Span::new(end, end) });
+    Ok(tokens)
+}
+
+/// Its kind, or `None` for a comment, and its length.
+fn first_token(text: &str) -> Result<(Option<Kind>, usize), String> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+    let first = text.chars().next().unwrap_or_default();
+    if is_word(first) {
+        let kind = if first.is_ascii_digit() { Kind::Number } else { Kind::Word };
+        return Ok((Some(kind), text.find(|c| !is_word(c)).unwrap_or(text.len())));
+    } else if first == '#' || text.starts_with("//") {
+        return Ok((None, text.find('\n').unwrap_or(text.len())));
+    } else if let Some(comment) = text.strip_prefix("/*") {
+        return Ok((None, comment.find("*/").ok_or("this comment never ends")? + 4));
+    }
+    for quotes in [['"', '“', '”', '„'], ['\'', '‘', '’', '‚']] {
+        if let Some(inner) = text.strip_prefix(quotes) {
+            let mut line = inner.char_indices().take_while(|&(_, c)| c != '\n');
+            let (at, last) =
+                line.find(|(_, c)| quotes.contains(c)).ok_or("this quote never ends")?;
+            return Ok((Some(Kind::Quoted), first.len_utf8() + at + last.len_utf8()));
+        }
+    }
+    let symbol = SYMBOLS.iter().find_map(|(spellings, kind)| {
+        let found = spellings.iter().find(|spelling| text.starts_with(**spelling))?;
+        Some((Some(*kind), found.len()))
+    });
+    symbol.ok_or_else(|| format!("{first:?} has no meaning in a formula"))
+}

@@ -1,0 +1,144 @@
+//! Tokens to a formula, by precedence climbing.
+
+use wherefore_source::{Diagnostic, Sources, Span};
+
+use super::atom;
+use super::lexer::{Kind, Token, is_operator_run, keyword, tokenize};
+use crate::Formula;
+use crate::formula::{Binary, Builder, MAX_DEPTH, Node, Unary, too_large};
+
+/// Reads the formula under `span`. From the tightest to the loosest, the operators are the unary
+/// ones; `U`, `W` and `R`; `&`; `|`; `->`; `<->`. All binary ones group to the right.
+pub fn parse(sources: &Sources, span: Span) -> Result<Formula, Diagnostic> {
+    parse_text(sources.text(span), span)
+}
+
+/// Whether an atom can be printed without quotes.
+pub(crate) fn reads_as_atom(text: &str) -> bool {
+    parse_text(text, Span::NONE)
+        .is_ok_and(|formula| formula.nodes == [Node::Atom(0)] && formula.atoms()[0].text == text)
+}
+
+fn parse_text(text: &str, span: Span) -> Result<Formula, Diagnostic> {
+    let tokens = tokenize(text, span)?;
+    let group_ends = atom::group_ends(&tokens)?;
+    let mut parser = Parser { tokens, group_ends, at: 0, builder: Builder::default() };
+    let root = parser.binary(0, 0)?;
+    parser.expect(Kind::End, "an operator")?;
+    Ok(parser.builder.finish(root))
+}
+
+fn precedence(operator: Binary) -> u8 {
+    match operator {
+        Binary::Equivalent => 0,
+        Binary::Implies => 1,
+        Binary::Or => 2,
+        Binary::And => 3,
+        Binary::Until | Binary::WeakUntil | Binary::Release => 4,
+    }
+}
+
+struct Parser<'a> {
+    tokens: Vec<Token<'a>>,
+    group_ends: Vec<usize>,
+    at: usize,
+    builder: Builder,
+}
+
+impl Parser<'_> {
+    /// A token's kind, with words read as operators unless they go on like a variable: `X == 1`.
+    fn kind(&self, at: usize) -> Kind {
+        let token = self.tokens[at];
+        if token.kind != Kind::Word {
+            return token.kind;
+        }
+        match self.tokens[at + 1].kind {
+            Kind::Comparison(_) | Kind::Arithmetic | Kind::Selector | Kind::OpenBracket => {
+                Kind::Word
+            }
+            _ => keyword(token.text).unwrap_or(Kind::Word),
+        }
+    }
+
+    fn expect(&mut self, kind: Kind, expected: &str) -> Result<(), Diagnostic> {
+        let token = self.tokens[self.at];
+        self.at += 1;
+        if token.kind == kind { Ok(()) } else { Err(token.unexpected(expected)) }
+    }
+
+    fn binary(&mut self, loosest: u8, depth: usize) -> Result<usize, Diagnostic> {
+        let mut left = self.unary(depth)?;
+        while let Kind::Binary(operator) = self.kind(self.at)
+            && precedence(operator) >= loosest
+        {
+            let span = self.tokens[self.at].span;
+            self.at += 1;
+            let right = self.binary(precedence(operator), depth + 1)?;
+            left = self.builder.add(Node::Binary(operator, left, right), span)?;
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self, depth: usize) -> Result<usize, Diagnostic> {
+        let token = self.tokens[self.at];
+        if depth > MAX_DEPTH {
+            return Err(too_large(token.span, MAX_DEPTH, "levels of nesting"));
+        }
+        match self.kind(self.at) {
+            Kind::Unary(operator) => {
+                self.at += 1;
+                let mut operand = self.unary(depth + 1)?;
+                if is_operator_run(token.text) {
+                    for at in (1..token.text.len()).rev() {
+                        if let Some(Kind::Unary(inner)) = keyword(&token.text[at..=at]) {
+                            operand = self.builder.add(Node::Unary(inner, operand), token.span)?;
+                        }
+                    }
+                }
+                self.builder.add(Node::Unary(operator, operand), token.span)
+            }
+            Kind::Constant(value) => {
+                self.at += 1;
+                self.builder.add(Node::Constant(value), token.span)
+            }
+            Kind::Open if !atom::joins_operands(self.tokens[self.group_ends[self.at]].kind) => {
+                self.at += 1;
+                let inner = self.binary(0, depth + 1)?;
+                self.expect(Kind::Close, "an operator or `)`")?;
+                Ok(inner)
+            }
+            Kind::Word | Kind::Number | Kind::Quoted | Kind::Minus | Kind::Open => self.atom(),
+            _ => Err(self.missing_operand()),
+        }
+    }
+
+    fn missing_operand(&self) -> Diagnostic {
+        let error = self.tokens[self.at].unexpected("a formula");
+        let nearby = &self.tokens[self.at.saturating_sub(1)..=self.at];
+        match nearby.iter().rfind(|token| token.kind == Kind::Word) {
+            Some(Token { text, .. }) => error
+                .with_help(format!("`{text}` is an operator; an atom of that name is \"{text}\"")),
+            None => error,
+        }
+    }
+
+    fn atom(&mut self) -> Result<usize, Diagnostic> {
+        let start = self.at;
+        let first = self.tokens[start];
+        if let [b'A' | b'E', b'X' | b'F' | b'G'] = first.text.as_bytes()
+            && matches!(self.kind(start + 1), Kind::Open | Kind::Word | Kind::Unary(_))
+        {
+            let message = format!("`{}` is an operator of CTL, not of LTL", first.text);
+            return Err(Diagnostic::error(first.span, message));
+        }
+        let (end, compound) = atom::scan(&self.tokens, &self.group_ends, start)?;
+        let atom = atom::from_tokens(&self.tokens[start..end])?;
+        // C negates the first operand here, and logic texts the whole comparison.
+        if compound && start > 0 && self.tokens[start - 1].kind == Kind::Unary(Unary::Not) {
+            return Err(Diagnostic::error(atom.span, "it is unclear how far the negation reaches")
+                .with_help(format!("write `!({})` to negate all of it", atom.text)));
+        }
+        self.at = end;
+        self.builder.atom(atom)
+    }
+}

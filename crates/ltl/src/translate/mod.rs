@@ -1,0 +1,66 @@
+//! Formulas to automata: negation normal form, a tableau, then reduction.
+
+mod normal;
+mod reduce;
+mod tableau;
+
+use wherefore_system::{Budget, Stop};
+
+use crate::components::{Components, components};
+use crate::{Automaton, Formula, Guard};
+use normal::{NormalForm, Rewriting};
+
+/// With more valuations than this, guards on single atoms are the shorter description.
+const MAX_LETTERS: usize = 64;
+
+/// The automaton of the words on which the formula has this truth value.
+pub(crate) fn infinite_words(
+    formula: &Formula,
+    truth: bool,
+    valuations: Option<&[u64]>,
+    budget: &Budget,
+) -> Result<Automaton, Stop> {
+    let normal = NormalForm::new(formula, truth, Rewriting::Temporal);
+    let (automaton, _) = tableau::build(&normal, &letters(formula, valuations), budget)?;
+    reduce::reduce(automaton, budget)
+}
+
+/// An automaton with the state that it reaches on just the informative bad prefixes, if any exist.
+pub(crate) fn bad_prefixes(
+    formula: &Formula,
+    valuations: &[u64],
+    budget: &Budget,
+) -> Result<Option<(Automaton, u32)>, Stop> {
+    let normal = NormalForm::new(formula, false, Rewriting::Boolean);
+    let (mut automaton, done) =
+        tableau::build(&normal, &letters(formula, Some(valuations)), budget)?;
+    let Some(done) = done else { return Ok(None) };
+    let components = components_of(&automaton, budget)?;
+    reduce::keep_paths_to(&mut automaton, &components, |state| state == done as usize);
+    Ok(Some((automaton, done)))
+}
+
+pub(crate) fn components_of(automaton: &Automaton, budget: &Budget) -> Result<Components, Stop> {
+    components(automaton.state_count(), automaton.all_marks, budget, |state, arcs| {
+        arcs.extend(automaton.transitions(state).iter().map(|arc| (arc.target, arc.marks)));
+    })
+}
+
+/// The cases that the tableau treats one by one: each valuation, or one case that assumes nothing.
+fn letters(formula: &Formula, valuations: Option<&[u64]>) -> Vec<Guard> {
+    let mask = low_bits(formula.atoms().len());
+    let exactly =
+        |valuation: &u64| Guard { required: valuation & mask, forbidden: !valuation & mask };
+    let mut letters: Vec<_> = valuations.unwrap_or_default().iter().map(exactly).collect();
+    letters.sort_unstable();
+    letters.dedup();
+    if valuations.is_none() || letters.len() > MAX_LETTERS {
+        vec![Guard::default()]
+    } else {
+        letters
+    }
+}
+
+fn low_bits(count: usize) -> u64 {
+    u64::MAX.unbounded_shr(64 - count as u32)
+}

@@ -1,0 +1,32 @@
+//! Tests of the public interface.
+
+mod automata;
+mod search;
+mod syntax;
+
+use fastrand::Rng;
+use wherefore_ltl::{Formula, parse};
+use wherefore_source::{Diagnostic, Sources};
+
+fn try_formula(text: &str) -> Result<Formula, Diagnostic> {
+    let mut sources = Sources::default();
+    let file = sources.add("formula", text);
+    parse(&sources, sources.file(file).span())
+}
+
+fn formula(text: &str) -> Formula {
+    try_formula(text).unwrap_or_else(|error| panic!("{text}: {}", error.message()))
+}
+
+/// A formula over at most three atoms.
+fn random_text(rng: &mut Rng, depth: u32) -> String {
+    if depth == 0 || rng.u32(..8) == 0 {
+        return rng.choice(["a", "b", "c", "a", "b", "c", "true", "false"]).unwrap().to_owned();
+    }
+    let left = random_text(rng, depth - 1);
+    if rng.u32(..5) < 2 {
+        return format!("{} {left}", rng.choice(["!", "X", "F", "G"]).unwrap());
+    }
+    let operator = rng.choice(["&", "|", "->", "<->", "U", "W", "R"]).unwrap();
+    format!("({left} {operator} {})", random_text(rng, depth - 1))
+}

@@ -17,12 +17,25 @@ pub struct Program {
     /// Where a run starts, once the globals have their initial values. It has no parameters.
     /// `None` for code without a `main`.
     pub entry: Option<ProcId>,
+    /// For code without a `main`: what must run before any other procedure is called.
+    pub initialiser: Option<ProcId>,
     /// Every error in the source, be it in dead code.
     pub errors: Table<ErrorId, ErrorSite>,
     pub symbols: Symbols,
 }
 
 impl Program {
+    /// The value of an enum constant or another named constant.
+    pub fn constant_named(&self, name: &str) -> Option<i64> {
+        let used = self.exprs.names().filter(|known| known.1 == name).map(|known| known.0).min();
+        used.and_then(|id| self.exprs.as_constant(id)).or_else(|| {
+            let variables = self.variables.values().iter();
+            let enumerations = variables.filter_map(|variable| variable.enumeration.as_ref());
+            let mut constants = enumerations.flat_map(|enumeration| &enumeration.constants);
+            constants.find(|constant| constant.0 == name).map(|constant| constant.1)
+        })
+    }
+
     /// A value as the program prints it.
     pub fn show(&self, ty: Type, value: i64) -> String {
         match ty {

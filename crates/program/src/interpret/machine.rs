@@ -275,7 +275,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Stores a value, cut to the cell's type, and returns what was stored.
-    pub(super) fn set_cell(&mut self, address: Address, value: i64) -> i64 {
+    pub fn set_cell(&mut self, address: Address, value: i64) -> i64 {
         let Some(object) = self.memory.object_mut(address.object) else { return value };
         let value = object.shape.cell_type(address.offset as u64).wrap(value);
         object.set(address.offset as u64, value);

@@ -12,6 +12,13 @@ pub struct BlockBuilder {
     current: Option<BlockId>,
 }
 
+/// A point between two statements, to come back to when what follows it is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mark {
+    block: BlockId,
+    statements: usize,
+}
+
 impl Default for BlockBuilder {
     fn default() -> Self {
         let mut builder = Self { blocks: Table::default(), current: None };
@@ -70,6 +77,36 @@ impl BlockBuilder {
 
     pub fn branch(&mut self, condition: ExprId, then: BlockId, otherwise: BlockId, span: Span) {
         self.terminate(Terminator::Branch { condition, then, otherwise }, span);
+    }
+
+    #[inline]
+    pub fn mark(&mut self) -> Mark {
+        let block = self.current();
+        Mark { block, statements: self.blocks[block].statements.len() }
+    }
+
+    /// Whether nothing was added since the mark.
+    #[inline]
+    pub fn is_at(&self, mark: Mark) -> bool {
+        self.current == Some(mark.block)
+            && self.blocks[mark.block].statements.len() == mark.statements
+    }
+
+    /// Adds a statement at a mark. Later marks are no longer valid.
+    pub fn insert(&mut self, mark: Mark, action: Action, span: Span) {
+        self.blocks[mark.block].statements.insert(mark.statements, Statement { action, span });
+    }
+
+    /// Takes out all that was added since the mark, and goes on at the mark. Gives the first block
+    /// of that code and its last one, which is unfinished.
+    pub fn cut(&mut self, mark: Mark) -> (BlockId, BlockId) {
+        let (last, first) = (self.current(), self.new_block());
+        let marked = &mut self.blocks[mark.block];
+        let statements = marked.statements.split_off(mark.statements);
+        let terminator = std::mem::replace(&mut marked.terminator, Terminator::Return(None));
+        self.blocks[first] = Block { statements, terminator, span: marked.span };
+        self.current = Some(mark.block);
+        (first, if last == mark.block { first } else { last })
     }
 
     pub fn finish(self) -> Table<BlockId, Block> {

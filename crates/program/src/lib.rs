@@ -15,7 +15,7 @@ mod program;
 mod types;
 mod variable;
 
-pub use builder::BlockBuilder;
+pub use builder::{BlockBuilder, Mark};
 pub use expr::{BinaryOp, CompareOp, Expr, Exprs, MAX_EXPR_DEPTH, UnaryOp};
 pub use ids::{BlockId, ErrorId, ExprId, ProcId, Table, VarId};
 pub use procedure::{Action, Block, InputSource, Piece, Procedure, Statement, Stream, Terminator};

@@ -5,6 +5,7 @@
 mod decode;
 mod diagnostic;
 mod files;
+pub mod preprocess;
 mod span;
 mod suggest;
 

@@ -1,0 +1,7 @@
+#pragma once
+#define FLT_EPSILON 0x1p-23F
+#define FLT_MIN 0x1p-126F
+#define FLT_MAX 0x1.fffffep127F
+#define DBL_EPSILON 0x1p-52
+#define DBL_MIN 0x1p-1022
+#define DBL_MAX 0x1.fffffffffffffp1023

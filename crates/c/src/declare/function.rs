@@ -1,0 +1,180 @@
+//! Function definitions. A struct is passed by address and copied by the callee; one that is
+//! returned goes to an address that the caller passes first.
+
+use wherefore_program::{
+    Action, BlockBuilder, BlockId, Expr, ExprId, InputSource, ProcId, Procedure, Shape, Terminator,
+    Type, VarId,
+};
+use wherefore_source::Span;
+use wherefore_source::preprocess::{Name, Punct, Token};
+
+use super::declarator::{Context, Declarator, Parameter};
+use crate::Result;
+use crate::expression::Place;
+use crate::functions::{Convention, FunctionId};
+use crate::lowerer::{Lowerer, fail};
+use crate::scope::Entity;
+use crate::statement::{Labels, Switch};
+use crate::types::{CType, Length, TypeKind};
+
+/// The function being lowered.
+#[derive(Default)]
+pub(crate) struct Body {
+    pub(crate) procedure: Option<ProcId>,
+    pub(crate) name: String,
+    pub(crate) locals: Vec<VarId>,
+    pub(crate) result: Option<CType>,
+    pub(crate) result_address: Option<ExprId>,
+    pub(crate) labels: Labels,
+    /// The label directly on the current statement.
+    pub(crate) label: Option<Name>,
+    /// Whether the statement is part of an expression, as in an expanded `assert`.
+    pub(crate) in_expression: bool,
+    /// Whether the expression is the argument of `srand`.
+    pub(crate) in_seed: bool,
+    pub(crate) break_target: Option<BlockId>,
+    pub(crate) continue_target: Option<BlockId>,
+    pub(crate) switch: Option<Switch>,
+    /// Whether calls never enter it, so that its errors are not the program's.
+    pub(crate) bypassed: bool,
+}
+
+impl Lowerer<'_> {
+    pub(crate) fn procedure_of(&mut self, id: FunctionId) -> ProcId {
+        let procedure = &mut self.functions.all[id].procedure;
+        *procedure.get_or_insert_with(|| self.program.procedures.push(Procedure::default()))
+    }
+
+    pub(super) fn function_definition(
+        &mut self,
+        id: FunctionId,
+        name: Token,
+        mut declarator: Declarator,
+    ) -> Result {
+        if !self.scopes.at_file_level() {
+            return fail(name.span, "a function inside a function is not supported");
+        }
+        if std::mem::replace(&mut self.functions.all[id].body_seen, true) {
+            return self.redefined(name);
+        }
+        self.old_style_declarations(&mut declarator.parameters)?;
+        let result = self.types.signature(declarator.ty).map_or(CType::INT, |it| it.result);
+        let (procedure, text) = (self.procedure_of(id), self.text(name.name).to_owned());
+        let (bypassed, is_main) = (self.is_error_function(&text), text == "main");
+        self.body = Body { procedure: Some(procedure), name: text, bypassed, ..Body::default() };
+        self.body.result = Some(result);
+        self.code = BlockBuilder::default();
+        self.scopes.open();
+        let parameters = if is_main {
+            self.program.entry = Some(procedure);
+            self.main_parameters(&declarator.parameters).map(|()| Vec::new())?
+        } else {
+            self.bind_parameters(&declarator.parameters, result, name.span)?
+        };
+        let result = self.types.scalar(result);
+        let types = parameters.iter().filter_map(|&it| self.program.variables[it].scalar_type());
+        self.functions.all[id].definition =
+            Some(Convention { parameters: types.collect(), result });
+        self.block_items()?;
+        if self.code.is_open() {
+            let status = result.filter(|_| is_main).map(|ty| self.constant(0, ty));
+            self.code.terminate(Terminator::Return(status), self.previous);
+        }
+        self.scopes.close();
+        self.check_labels()?;
+        let Body { name: text, mut locals, .. } = std::mem::take(&mut self.body);
+        locals.retain(|local| parameters.binary_search(local).is_err());
+        let blocks = std::mem::take(&mut self.code).finish();
+        self.program.procedures[procedure] =
+            Procedure { name: text, span: name.span, parameters, locals, result, blocks };
+        Ok(())
+    }
+
+    fn old_style_declarations(&mut self, parameters: &mut [Parameter]) -> Result {
+        while self.at_declaration() {
+            let specifiers = self.specifiers()?;
+            loop {
+                let declarator = self.declarator(&specifiers, Context::Parameter)?;
+                let name = declarator.name.map(|name| name.name);
+                let named = |it: &&mut Parameter| it.name.map(|name| name.name) == name;
+                let Some(parameter) = parameters.iter_mut().find(named) else {
+                    return fail(self.previous, "this is not one of the function's parameters");
+                };
+                parameter.ty = Some(self.types.decayed(declarator.ty));
+                if !self.eat(Punct::Comma)? {
+                    break;
+                }
+            }
+            self.expect(Punct::Semicolon)?;
+        }
+        Ok(())
+    }
+
+    fn bind_parameters(
+        &mut self,
+        list: &[Parameter],
+        result: CType,
+        span: Span,
+    ) -> Result<Vec<VarId>> {
+        let mut variables = Vec::new();
+        if self.types.is_record(result) {
+            let address = self.temporary_object(Shape::Scalar(Type::Pointer), span);
+            self.body.result_address = Some(self.node(Expr::Var(address), Type::Pointer));
+            variables.push(address);
+        }
+        for parameter in list {
+            let ty = self.with_lengths(parameter.ty.unwrap_or(CType::INT))?;
+            let shape = self.object_shape(ty, parameter.name.map_or(span, |name| name.span))?;
+            let variable = match parameter.name {
+                Some(name) => self.named_local(name, ty)?,
+                None => self.temporary_object(shape, span),
+            };
+            if !self.types.is_record(ty) {
+                variables.push(variable);
+                continue;
+            }
+            let span = self.program.variables[variable].span;
+            let address = self.temporary_object(Shape::Scalar(Type::Pointer), span);
+            let source = Place::pointee(self.node(Expr::Var(address), Type::Pointer), self.zero);
+            self.declare_object(variable, false, span);
+            self.copy(Place::variable(variable, self.zero), source, ty, span);
+            variables.push(address);
+        }
+        Ok(variables)
+    }
+
+    /// Computes the array lengths that a parameter's type has put off.
+    fn with_lengths(&mut self, ty: CType) -> Result<CType> {
+        let kind = match self.types.kind(ty) {
+            TypeKind::Pointer(to) => TypeKind::Pointer(self.with_lengths(to)?),
+            TypeKind::Array(element, mut length) => {
+                if let Length::Deferred(index) = length {
+                    self.replay(&self.types.deferred_lengths[index].clone())?;
+                    length = self.array_length()?;
+                }
+                TypeKind::Array(self.with_lengths(element)?, length)
+            }
+            _ => return Ok(ty),
+        };
+        Ok(self.types.intern(kind).qualified_like(ty))
+    }
+
+    /// The entry has no parameters: `argc` is any positive number, and the others have no value.
+    fn main_parameters(&mut self, list: &[Parameter]) -> Result {
+        for (index, parameter) in list.iter().enumerate() {
+            let (Some(name), ty) = (parameter.name, parameter.ty.unwrap_or(CType::INT)) else {
+                continue;
+            };
+            if index > 0 || !ty.is(CType::INT) {
+                self.bind_new(name, Entity::Placeholder(ty))?;
+                continue;
+            }
+            let variable = self.named_local(name, ty)?;
+            let target = self.node(Expr::Var(variable), Type::I32);
+            let source = InputSource::Function(self.text(name.name).into());
+            self.code.push(Action::Input { target, source }, name.span);
+            self.assume_at_least(target, 1, name.span);
+        }
+        Ok(())
+    }
+}

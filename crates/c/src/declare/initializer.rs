@@ -1,0 +1,366 @@
+//! Initialisers, with designators and omitted braces.
+
+use std::collections::BTreeMap;
+
+use wherefore_program::{Action, Expr, ExprId, Initial, Shape, Type, VarId, Variable};
+use wherefore_source::Span;
+use wherefore_source::preprocess::Punct;
+
+use crate::Result;
+use crate::expression::{Kind, Operand, Place};
+use crate::lowerer::{Lowerer, fail};
+use crate::types::{CType, Length};
+
+/// The most elements that a designator such as `[0 ... 9]` may cover.
+const MAX_RANGE: u64 = 1 << 20;
+
+/// The variable being initialised.
+struct Target {
+    variable: VarId,
+    is_static: bool,
+    is_scalar: bool,
+    cells: BTreeMap<u64, ExprId>,
+}
+
+/// A part of the target.
+#[derive(Clone, Copy)]
+struct Part {
+    ty: CType,
+    cell: u64,
+    bits: u8,
+    /// Inside a union that is not modelled, whose content no run can read.
+    hidden: bool,
+}
+
+/// The aggregates that enclose the next part, outermost first, each with the index within it.
+type Cursor = Vec<(Part, u64)>;
+
+impl Lowerer<'_> {
+    /// Gives the type with its length filled in, and what could not be modelled.
+    pub(super) fn static_initializer(
+        &mut self,
+        variable: VarId,
+        ty: CType,
+    ) -> Result<(CType, Option<Box<str>>)> {
+        let mut target = self.target(variable, ty, true);
+        let (start, mark) = (self.token.span, self.code.mark());
+        let outer =
+            (std::mem::replace(&mut self.constant_context, true), self.last_unsupported.take());
+        let ty = self.initializer(&mut target, ty)?;
+        self.constant_context = outer.0;
+        let unsupported = std::mem::replace(&mut self.last_unsupported, outer.1);
+        let varies = |_, expr| match expr {
+            Expr::Address(variable) => self.program.variables[variable].owner.is_some(),
+            _ => matches!(expr, Expr::Var(_) | Expr::Cell(..) | Expr::Deref(_)),
+        };
+        if unsupported.is_some() {
+            self.code.cut(mark);
+        } else if !self.code.is_at(mark)
+            || target.cells.values().any(|&it| self.contains(it, varies))
+        {
+            return fail(self.since(start), "the initialiser of static data must be constant");
+        } else {
+            self.program.variables[variable].initial = Initial::Cells(Vec::from_iter(target.cells));
+        }
+        Ok((ty, unsupported))
+    }
+
+    /// Gives the type with its length filled in.
+    pub(super) fn local_initializer(
+        &mut self,
+        variable: VarId,
+        ty: CType,
+        start: Span,
+    ) -> Result<CType> {
+        let braced = self.token.is(Punct::OpenBrace);
+        if !braced && self.types.array(ty).is_none() {
+            self.object_shape(ty, start)?;
+            if self.types.is_record(ty) {
+                self.declare_object(variable, false, start);
+            }
+            let target = Operand::place(Place::variable(variable, self.zero), ty, start);
+            let value = self.assignment()?;
+            let stored = self.store(target, value, self.since(start))?;
+            return self.discard(stored).map(|()| ty);
+        }
+        self.declare_object(variable, true, start);
+        self.initializer(&mut self.target(variable, ty, false), ty)
+    }
+
+    pub(crate) fn declare_object(&mut self, variable: VarId, zeroed: bool, span: Span) {
+        self.code.push(Action::Declare { variable, lengths: Box::default(), zeroed }, span);
+    }
+
+    pub(crate) fn compound_literal(&mut self, ty: CType, start: Span) -> Result<Operand> {
+        let shape = Shape::Scalar(Type::Opaque);
+        let (variable, ty) = if self.constant_context || self.body.procedure.is_none() {
+            let variable =
+                self.program.variables.push(Variable::new("$literal", start, shape, None));
+            let (ty, unsupported) = self.static_initializer(variable, ty)?;
+            if let Some(what) = unsupported {
+                self.unsupported(what, start);
+            }
+            (variable, ty)
+        } else {
+            let variable = self.temporary_object(shape, start);
+            (variable, self.local_initializer(variable, ty, start)?)
+        };
+        Ok(Operand::place(Place::variable(variable, self.zero), ty, self.since(start)))
+    }
+
+    fn target(&self, variable: VarId, ty: CType, is_static: bool) -> Target {
+        let is_scalar = self.types.scalar(ty).is_some();
+        Target { variable, is_static, is_scalar, cells: BTreeMap::new() }
+    }
+
+    fn initializer(&mut self, target: &mut Target, ty: CType) -> Result<CType> {
+        let (whole, start) = (Part { ty, cell: 0, bits: 0, hidden: false }, self.token.span);
+        let length = if self.token.is(Punct::OpenBrace) {
+            self.braced(target, whole)?
+        } else {
+            let value = self.assignment()?;
+            self.initialise_part(target, whole, value)?
+        };
+        let ty = match self.types.array(ty) {
+            Some((element, Length::Unknown)) => self.types.array_of(element, Length::Fixed(length)),
+            _ => ty,
+        };
+        self.program.variables[target.variable].shape = self.object_shape(ty, start)?;
+        Ok(ty)
+    }
+
+    /// Gives the number of elements, for an array.
+    fn braced(&mut self, target: &mut Target, whole: Part) -> Result<u64> {
+        self.expect(Punct::OpenBrace)?;
+        self.clear(target, whole);
+        let (mut cursor, mut length) = (vec![(whole, 0)], 0);
+        while !self.token.is(Punct::CloseBrace) {
+            let repeats = self.designation(&mut cursor)?;
+            let Some(part) = self.next_part(&mut cursor) else {
+                return fail(self.token.span, "there are more initialisers than elements");
+            };
+            if self.token.is(Punct::OpenBrace) {
+                self.nested(|this| this.braced(target, part))?;
+            } else {
+                let value = self.assignment()?;
+                if cursor.len() == 1 && cursor[0].1 == 0 && self.is_text_for(whole.ty, value) {
+                    length = self.initialise_part(target, whole, value)?;
+                    self.eat(Punct::Comma)?;
+                    break;
+                }
+                let part = self.descend(&mut cursor, part, value)?;
+                self.initialise_part(target, part, value)?;
+            }
+            self.repeat_part(target, &mut cursor, repeats)?;
+            length = length.max(cursor[0].1 + 1);
+            self.step(&mut cursor);
+            if !self.eat(Punct::Comma)? {
+                break;
+            }
+        }
+        self.expect(Punct::CloseBrace).map(|()| length)
+    }
+
+    /// Takes back what earlier initialisers put into the part.
+    fn clear(&mut self, target: &mut Target, part: Part) {
+        let cells = self.types.cells(part.ty).filter(|_| !part.hidden).unwrap_or(0);
+        let earlier: Vec<_> =
+            target.cells.extract_if(part.cell..part.cell + cells, |_, _| true).collect();
+        for (cell, value) in earlier.into_iter().filter(|_| !target.is_static) {
+            let (offset, ty) = (self.index(cell), self.type_of(value));
+            let (place, zero) =
+                (self.node(Expr::Cell(target.variable, offset), ty), self.constant(0, ty));
+            self.assign(place, zero, self.previous);
+        }
+    }
+
+    fn part_at(&self, (outer, index): (Part, u64)) -> Option<Part> {
+        if let Some((ty, length)) = self.types.array(outer.ty) {
+            let cell = outer.cell.checked_add(index.checked_mul(self.types.cells(ty)?)?)?;
+            let inside = !matches!(length, Length::Fixed(length) if index >= length);
+            return inside.then_some(Part { ty, cell, ..outer });
+        }
+        let Some(record) = self.types.record(outer.ty) else {
+            return (index == 0).then_some(outer);
+        };
+        let member = record.members.get(index as usize)?;
+        let hidden = outer.hidden || !record.modelled;
+        Some(Part { ty: member.ty, cell: outer.cell + member.cell, bits: member.bits, hidden })
+    }
+
+    fn step(&self, cursor: &mut Cursor) {
+        if let Some((outer, index)) = cursor.last_mut() {
+            let union = self.types.record(outer.ty).filter(|record| record.is_union);
+            *index = union.map_or(*index + 1, |union| union.members.len() as u64);
+        }
+    }
+
+    fn next_part(&self, cursor: &mut Cursor) -> Option<Part> {
+        loop {
+            let part = self.part_at(*cursor.last()?);
+            if part.is_some() || cursor.len() == 1 {
+                return part;
+            }
+            cursor.pop();
+            self.step(cursor);
+        }
+    }
+
+    /// Goes into aggregates whose braces are left out, down to the part that `value` is for.
+    fn descend(&self, cursor: &mut Cursor, mut part: Part, value: Operand) -> Result<Part> {
+        while self.types.scalar(part.ty).is_none()
+            && !(self.types.is_record(part.ty) && part.ty.is(value.ty))
+            && !self.is_text_for(part.ty, value)
+        {
+            cursor.push((part, 0));
+            match self.part_at((part, 0)) {
+                Some(first) if !first.ty.is(part.ty) => part = first,
+                _ => return fail(value.span, "there is no element for this initialiser"),
+            }
+        }
+        Ok(part)
+    }
+
+    /// Moves the cursor to a designated part. Gives how many further elements a range covers.
+    fn designation(&mut self, cursor: &mut Cursor) -> Result<u64> {
+        let designates =
+            |this: &Self| this.token.is(Punct::Dot) || this.token.is(Punct::OpenBracket);
+        if !designates(self) {
+            return Ok(0);
+        }
+        let (mut part, mut repeats) = (cursor[0].0, 0);
+        cursor.clear();
+        while designates(self) {
+            let start = self.token.span;
+            let path = if repeats > 0 {
+                return fail(start, "a designator after a range is not supported");
+            } else if self.eat(Punct::Dot)? {
+                self.named_member(part.ty)?.into_iter().map(|index| index as u64).collect()
+            } else {
+                self.advance()?;
+                let first = self.integer_constant()?;
+                let last =
+                    if self.eat(Punct::Ellipsis)? { self.integer_constant()? } else { first };
+                self.expect(Punct::CloseBracket)?;
+                repeats = u64::try_from(last - first).unwrap_or(u64::MAX);
+                if first < 0
+                    || first >> 48 > 0
+                    || repeats >= MAX_RANGE
+                    || self.types.array(part.ty).is_none()
+                {
+                    return fail(self.since(start), "this designator names no elements");
+                }
+                vec![first as u64]
+            };
+            for index in path {
+                cursor.push((part, index));
+                let Some(inner) = self.part_at((part, index)) else {
+                    return fail(self.since(start), "this designator is outside the array");
+                };
+                part = inner;
+            }
+        }
+        if repeats > 0 && !self.peek()?.is(Punct::OpenBrace) && self.types.scalar(part.ty).is_none()
+        {
+            return fail(self.previous, "the initialiser of this range needs braces");
+        }
+        self.expect(Punct::Assign).map(|()| repeats)
+    }
+
+    /// Copies the current element's initial values into the next ones.
+    fn repeat_part(&mut self, target: &mut Target, cursor: &mut Cursor, repeats: u64) -> Result {
+        let top = cursor.len() - 1;
+        let Some(first) = self.part_at(cursor[top]).filter(|_| repeats > 0) else { return Ok(()) };
+        let end = first.cell + self.types.cells(first.ty).unwrap_or(0);
+        let values: Vec<_> =
+            target.cells.range(first.cell..end).map(|(&at, &it)| (at, it)).collect();
+        for _ in 0..repeats {
+            cursor[top].1 += 1;
+            let Some(part) = self.part_at(cursor[top]) else {
+                return fail(self.previous, "this range goes past the end of the array");
+            };
+            self.clear(target, part);
+            for &(cell, value) in &values {
+                self.set_cell(target, Part { cell: part.cell + cell - first.cell, ..part }, value);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_text_for(&self, ty: CType, value: Operand) -> bool {
+        let element = self.types.array(ty).and_then(|(element, _)| self.types.integer(element));
+        matches!(value.kind, Kind::Text(_)) && element.is_some_and(|ty| ty.bits() == 8)
+    }
+
+    /// Gives the number of elements, for a string.
+    fn initialise_part(&mut self, target: &mut Target, part: Part, value: Operand) -> Result<u64> {
+        if let Kind::Text(text) = value.kind
+            && self.is_text_for(part.ty, value)
+        {
+            self.clear(target, part);
+            let bytes = self.texts[text].clone();
+            for (index, &byte) in bytes.iter().enumerate() {
+                let Some(element) = self.part_at((part, index as u64)) else { break };
+                let ty = self.types.integer(element.ty).unwrap_or(Type::I8);
+                let byte = self.constant(ty.wrap(byte.into()), ty);
+                self.set_cell(target, element, byte);
+            }
+            return Ok(bytes.len() as u64 + 1);
+        }
+        if self.types.is_record(part.ty) {
+            let source = self.record_place(value, part.ty)?;
+            let shape = self.object_shape(part.ty, value.span)?;
+            let cells = shape.cells().unwrap_or(0);
+            if cells > MAX_RANGE {
+                self.unsupported("a very large struct in an initialiser", value.span);
+            }
+            for cell in (0..cells).take_while(|_| cells <= MAX_RANGE) {
+                let offset = self.index(cell);
+                let value = self.cell_within(source, part.ty, offset, shape.cell_type(cell));
+                let value = self.initial_value(value).unwrap_or(value);
+                self.set_cell(target, Part { cell: part.cell + cell, ..part }, value);
+            }
+        } else {
+            let value = self.convert(value, part.ty)?;
+            let value = self.fit_bit_field(value, part.bits);
+            self.set_cell(target, part, value);
+        }
+        Ok(1)
+    }
+
+    fn set_cell(&mut self, target: &mut Target, part: Part, value: ExprId) {
+        if part.hidden {
+            return self.evaluate(value, self.previous);
+        }
+        target.cells.insert(part.cell, value);
+        if !target.is_static {
+            let (offset, ty) = (self.index(part.cell), self.type_of(value));
+            let place = if target.is_scalar {
+                Expr::Var(target.variable)
+            } else {
+                Expr::Cell(target.variable, offset)
+            };
+            let place = self.node(place, ty);
+            self.assign(place, value, self.previous);
+        }
+    }
+
+    /// In a constant expression, the initial value of the static cell that `place` names.
+    pub(crate) fn initial_value(&mut self, place: ExprId) -> Option<ExprId> {
+        let (variable, cell) = match self.program.exprs[place] {
+            _ if !self.constant_context => return None,
+            Expr::Var(variable) => (variable, 0),
+            Expr::Cell(variable, offset) => {
+                (variable, u64::try_from(self.as_constant(offset)?).ok()?)
+            }
+            _ => return None,
+        };
+        let variable = &self.program.variables[variable];
+        let Initial::Cells(cells) = &variable.initial else { return None };
+        if variable.owner.is_some() || cells.is_empty() || cell >= variable.shape.cells()? {
+            return None;
+        }
+        let value = cells.binary_search_by_key(&cell, |entry| entry.0).map(|at| cells[at].1);
+        Some(value.unwrap_or_else(|_| self.constant(0, self.type_of(place))))
+    }
+}

@@ -1,0 +1,183 @@
+//! The words before a declarator: storage class, qualifiers and base type.
+
+use wherefore_program::Type;
+use wherefore_source::preprocess::{Punct, Token, TokenKind};
+
+use super::attributes::Attributes;
+use super::declarator::Context;
+use crate::Result;
+use crate::lowerer::{Lowerer, fail};
+use crate::scope::Entity;
+use crate::tokens::Keyword;
+use crate::types::{CType, TypeKind, integer_of};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Storage {
+    Default,
+    Typedef,
+    Extern,
+    Static,
+}
+
+pub(super) struct Specifiers {
+    pub(super) ty: CType,
+    pub(super) storage: Storage,
+    pub(super) attributes: Attributes,
+}
+
+impl Lowerer<'_> {
+    /// Types that compilers know without a declaration. Older headers declare some of them.
+    pub(crate) fn declare_builtin_types(&mut self) {
+        let floats = [("_Float32", 4), ("_Float32x", 8), ("_Float64", 8), ("_Float64x", 16)];
+        let wide = ["_Float128", "__float128", "__int128_t", "__uint128_t", "__builtin_va_list"];
+        for (name, size) in floats.into_iter().chain(wide.map(|name| (name, 16))) {
+            let ty = self.types.intern(TypeKind::Opaque(size));
+            self.scopes.ordinary.bind(self.preprocessor.names.intern(name), Entity::Typedef(ty));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn starts_declaration(&self, token: Token) -> bool {
+        token.kind == TokenKind::Identifier
+            && match self.keywords.of(token) {
+                Some(keyword) => keyword < Keyword::If,
+                None => matches!(self.scopes.ordinary.get(token.name), Some(Entity::Typedef(_))),
+            }
+    }
+
+    #[inline]
+    pub(crate) fn at_declaration(&self) -> bool {
+        self.starts_declaration(self.token)
+    }
+
+    pub(crate) fn type_name(&mut self) -> Result<CType> {
+        if !self.at_declaration() {
+            return Err(self.expected("a type"));
+        }
+        let specifiers = self.specifiers()?;
+        let declarator = self.declarator(&specifiers, Context::Ordinary)?;
+        match declarator.name {
+            Some(name) => fail(name.span, "expected a type without a name"),
+            None => Ok(declarator.ty),
+        }
+    }
+
+    pub(super) fn specifiers(&mut self) -> Result<Specifiers> {
+        let start = self.token.span;
+        let attributes = Attributes::default();
+        let mut found = Specifiers { ty: CType::INT, storage: Storage::Default, attributes };
+        let (mut words, mut named) = (Vec::new(), Vec::new());
+        loop {
+            match self.keyword() {
+                Some(word) if word <= Keyword::Int128 => {
+                    words.push(word);
+                    self.advance()?;
+                }
+                Some(Keyword::Struct | Keyword::Union | Keyword::Enum) => {
+                    named.push(self.nested(Self::tagged_type)?);
+                }
+                Some(Keyword::Typeof) => named.push(self.nested(Self::type_of_operand)?),
+                Some(Keyword::Atomic) if self.peek()?.is(Punct::OpenParen) => {
+                    named.push(self.nested(Self::type_of_operand)?);
+                }
+                Some(_) if self.modifier(&mut found)? => {}
+                None if words.is_empty() && named.is_empty() && self.at_identifier() => {
+                    let Some(Entity::Typedef(ty)) = self.scopes.ordinary.get(self.token.name)
+                    else {
+                        self.refuse_unknown_type()?;
+                        break;
+                    };
+                    named.push(ty);
+                    self.advance()?;
+                }
+                _ => break,
+            }
+        }
+        let base = match named[..] {
+            [] => self.arithmetic_type(&mut words),
+            [ty] if words.is_empty() => Some(ty),
+            _ => None,
+        };
+        let Some(base) = base else { return fail(self.since(start), "these words make no type") };
+        Ok(Specifiers { ty: base.qualified_like(found.ty), ..found })
+    }
+
+    /// Two names in a row are a misspelt type, not a declaration of an implicit `int`.
+    pub(super) fn refuse_unknown_type(&mut self) -> Result {
+        let next = self.peek()?;
+        let is_name = next.kind == TokenKind::Identifier && self.keywords.of(next).is_none();
+        if is_name || next.is(Punct::Star) { Err(self.undeclared(self.token)) } else { Ok(()) }
+    }
+
+    /// Consumes a specifier that is no part of the base type, if there is one.
+    fn modifier(&mut self, found: &mut Specifiers) -> Result<bool> {
+        match self.keyword() {
+            Some(Keyword::Typedef) => found.storage = Storage::Typedef,
+            Some(Keyword::Extern) => found.storage = Storage::Extern,
+            Some(Keyword::Static) => found.storage = Storage::Static,
+            Some(Keyword::Noreturn) => found.attributes.noreturn = true,
+            Some(Keyword::Hint | Keyword::Extension) => {}
+            Some(Keyword::Attribute) => {
+                return self.attributes(&mut found.attributes).map(|()| true);
+            }
+            Some(Keyword::Alignas) => {
+                found.attributes.changes_layout = true;
+                self.advance()?;
+                return self.parenthesised_group().map(|_| true);
+            }
+            _ => return self.qualifier(&mut found.ty),
+        }
+        self.advance().map(|()| true)
+    }
+
+    pub(super) fn qualifier(&mut self, ty: &mut CType) -> Result<bool> {
+        match self.keyword() {
+            Some(Keyword::Const) => ty.is_const = true,
+            Some(Keyword::Volatile) => ty.is_volatile = true,
+            Some(Keyword::Restrict | Keyword::Atomic) => {}
+            _ => return Ok(false),
+        }
+        self.advance().map(|()| true)
+    }
+
+    fn type_of_operand(&mut self) -> Result<CType> {
+        self.advance()?;
+        self.expect(Punct::OpenParen)?;
+        let is_type = self.at_declaration();
+        let ty = if is_type { self.type_name() } else { self.unevaluated(Self::expression) }?;
+        self.expect(Punct::CloseParen).map(|()| ty)
+    }
+
+    fn arithmetic_type(&mut self, words: &mut [Keyword]) -> Option<CType> {
+        use Keyword::{Bool, Char, Complex, Double, Float, Int, Int128, Long, Short, Signed};
+        words.sort();
+        let word = self.types.size_type().bits();
+        let long_double = if word == 32 { 12 } else { 16 };
+        let (signed, sized) = match &*words {
+            [Keyword::Void] => return Some(CType::VOID),
+            [Bool] => return Some(CType::integer(Type::Bool)),
+            [rest @ .., Signed] => (true, rest),
+            [rest @ .., Keyword::Unsigned] => (false, rest),
+            all => (true, all),
+        };
+        let bits = match sized {
+            [Char] => 8,
+            [Short] | [Short, Int] => 16,
+            [] | [Int] => 32,
+            [Long] | [Int, Long] => word,
+            [Long, Long] | [Int, Long, Long] => 64,
+            _ => {
+                let size = match words {
+                    [Float] => 4,
+                    [Double] | [Float, Complex] => 8,
+                    [Long, Double] => long_double,
+                    [Long, Double, Complex] => 2 * long_double,
+                    [Double, Complex] | [Complex] | [.., Int128] => 16,
+                    _ => return None,
+                };
+                return Some(self.types.intern(TypeKind::Opaque(size)));
+            }
+        };
+        integer_of(bits, signed).map(CType::integer)
+    }
+}

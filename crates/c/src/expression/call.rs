@@ -1,0 +1,235 @@
+//! Calls: direct, through pointers, and of functions without a body.
+
+use wherefore_program::{Action, CompareOp, ExprId, InputSource, Type};
+use wherefore_source::Span;
+use wherefore_source::preprocess::Punct;
+
+use super::{Kind, Operand, Pending, Place};
+use crate::Result;
+use crate::functions::{Convention, FunctionId};
+use crate::library::{self, Call};
+use crate::lowerer::{Lowerer, fail};
+use crate::types::{CType, FUNCTION_POINTER, Signature, promoted};
+
+/// A call's arguments as cells, and where its result goes if that is a struct.
+struct Passed {
+    cells: Vec<ExprId>,
+    record: Option<Operand>,
+}
+
+impl Lowerer<'_> {
+    /// The rest of a call, after its opening parenthesis.
+    pub(super) fn call(&mut self, callee: Operand) -> Result<Operand> {
+        let callee = self.settle(callee)?;
+        let function = self.types.pointee(callee.ty).unwrap_or(callee.ty);
+        let Some(signature) = self.types.signature(function) else {
+            return fail(callee.span, "this is not a function");
+        };
+        let mark = self.code.mark();
+        let arguments = self.arguments(callee, &signature)?;
+        let span = self.since(callee.span);
+        let (given, wanted) = (arguments.len(), signature.parameters.len());
+        if given < wanted || (given > wanted && !signature.open) {
+            return fail(span, format!("this function takes {wanted} arguments, not {given}"));
+        }
+        let Kind::Function(id) = callee.kind else {
+            let callee = self.operand_at(mark, callee);
+            let (pointer, _) = self.scalar(callee)?;
+            return self.call_indirectly(pointer, &signature, &arguments, span);
+        };
+        let name = self.functions.all[id].name.clone();
+        let call = Call { id, name: &name, arguments: &arguments, result: signature.result, span };
+        if self.is_error_function(&name) {
+            return self.call_error_function(&call);
+        }
+        if library::is_known(&name) && self.functions.definition(id, None).is_none() {
+            return self.call_library(&call, &signature);
+        }
+        let passed = self.pass(&signature, &arguments, span)?;
+        let parameters = passed.cells.iter().map(|&cell| self.type_of(cell)).collect();
+        let guess = Convention { parameters, result: self.types.scalar(signature.result) };
+        match self.functions.definition(id, Some(guess)) {
+            Some(_) if name == "main" && given > 0 => {
+                Ok(self.unsupported_operand("a call of `main` with arguments", call.result, span))
+            }
+            Some(convention) => self.call_defined(id, &convention, &passed, call.result, span),
+            None => self.call_undefined(&call, &signature),
+        }
+    }
+
+    fn arguments(&mut self, callee: Operand, signature: &Signature) -> Result<Vec<Operand>> {
+        // The time is only ever a seed here, and every sequence of random numbers is allowed anyway.
+        let seeds = matches!(callee.kind, Kind::Function(id) if self.is_seeding(id));
+        let mut marked = Vec::new();
+        while !self.token.is(Punct::CloseParen) || !marked.is_empty() {
+            let outer = std::mem::replace(&mut self.body.in_seed, seeds);
+            let mut argument = self.assignment()?;
+            self.body.in_seed = outer;
+            if let Some(&ty) = signature.parameters.get(marked.len())
+                && self.allocates(argument, ty)
+            {
+                argument = Operand::value(self.convert(argument, ty)?, ty, argument.span);
+            }
+            marked.push((self.settle(argument)?, self.code.mark()));
+            if !self.eat(Punct::Comma)? {
+                break;
+            }
+        }
+        self.expect(Punct::CloseParen)?;
+        let mut arguments: Vec<_> = marked
+            .into_iter()
+            .rev()
+            .map(|(argument, mark)| self.operand_at(mark, argument))
+            .collect();
+        arguments.reverse();
+        Ok(arguments)
+    }
+
+    fn pass(&mut self, signature: &Signature, arguments: &[Operand], span: Span) -> Result<Passed> {
+        let mut passed = Passed { cells: Vec::new(), record: None };
+        if self.types.is_record(signature.result) {
+            let place = self.fresh_record(signature.result, span)?;
+            passed.record = Some(Operand::place(place, signature.result, span));
+            passed.cells.push(self.address(place));
+        }
+        for (index, &argument) in arguments.iter().enumerate() {
+            let ty = match (signature.parameters.get(index), self.types.integer(argument.ty)) {
+                (Some(&declared), _) => declared,
+                (None, Some(integer)) => CType::integer(promoted(integer)),
+                (None, None) => self.types.decayed(argument.ty),
+            };
+            passed.cells.push(if self.types.is_record(ty) {
+                let place = self.record_place(argument, ty)?;
+                let place = self.pinned(place, ty, span);
+                self.address(place)
+            } else {
+                self.convert(argument, ty)?
+            });
+        }
+        Ok(passed)
+    }
+
+    fn fresh_record(&mut self, ty: CType, span: Span) -> Result<Place> {
+        let variable = self.temporary_object(self.object_shape(ty, span)?, span);
+        self.declare_object(variable, false, span);
+        Ok(Place::variable(variable, self.zero))
+    }
+
+    fn call_defined(
+        &mut self,
+        id: FunctionId,
+        convention: &Convention,
+        passed: &Passed,
+        result: CType,
+        span: Span,
+    ) -> Result<Operand> {
+        let mut arguments = Vec::with_capacity(convention.parameters.len());
+        for (index, &ty) in convention.parameters.iter().enumerate() {
+            arguments.push(match passed.cells.get(index) {
+                Some(&cell) if self.type_of(cell) == ty => cell,
+                Some(&cell) if self.type_of(cell).is_integer() && ty.is_integer() => {
+                    self.cast(cell, ty)
+                }
+                Some(&cell) if self.as_constant(cell) == Some(0) => self.constant(0, ty),
+                _ => {
+                    let what = "a call whose arguments do not match the function's definition";
+                    return Ok(self.unsupported_operand(what, result, span));
+                }
+            });
+        }
+        for &extra in &passed.cells[arguments.len()..] {
+            self.evaluate(extra, span);
+        }
+        let (callee, arguments) = (self.procedure_of(id), arguments.into());
+        let call = self.defer(
+            Pending::Call { callee, arguments, result: convention.result },
+            result,
+            span,
+        );
+        passed.record.map_or(Ok(call), |record| self.discard(call).map(|()| record))
+    }
+
+    /// Tests the pointer against each function whose address is taken.
+    fn call_indirectly(
+        &mut self,
+        pointer: ExprId,
+        signature: &Signature,
+        arguments: &[Operand],
+        span: Span,
+    ) -> Result<Operand> {
+        let (pointer, ty) = (self.reusable(pointer, span), signature.result);
+        let passed = self.pass(signature, arguments, span)?;
+        let cells: Vec<_> = passed.cells.iter().map(|&cell| self.type_of(cell)).collect();
+        let result = self.types.scalar(ty).map(|cell| self.temporary(cell, span));
+        let after = self.code.new_block();
+        for id in self.functions.addressed() {
+            let name = self.functions.all[id].name.clone();
+            let definition = self.functions.definition(id, None);
+            let fits =
+                |it: &Convention| it.parameters == cells && it.result == self.types.scalar(ty);
+            let (is_error, definition) = (self.is_error_function(&name), definition.filter(fits));
+            if !is_error && definition.is_none() {
+                continue;
+            }
+            let address = self.constant(id as i64 + 1, FUNCTION_POINTER);
+            let chosen = self.compare(CompareOp::Equal, pointer, address);
+            let (then, otherwise) = self.branch(chosen, span);
+            self.code.enter(then);
+            if let Some(convention) = definition.filter(|_| !is_error) {
+                let value = self.call_defined(id, &convention, &passed, ty, span)?;
+                match result {
+                    Some(target) => self.scalar(value).map(|it| self.assign(target, it.0, span))?,
+                    None => self.discard(value)?,
+                }
+            } else {
+                self.call_error_function(&Call { id, name: &name, arguments, result: ty, span })?;
+            }
+            self.code.goto(after);
+            self.code.enter(otherwise);
+        }
+        self.unsupported("a call through a pointer to no function of its type in this file", span);
+        self.code.enter(after);
+        let scalar = result.map(|result| Operand::value(result, ty, span));
+        Ok(scalar.or(passed.record).unwrap_or(Operand::void(span)))
+    }
+
+    /// The function may return anything, and write wherever its arguments let it.
+    pub(crate) fn call_undefined(&mut self, call: &Call, signature: &Signature) -> Result<Operand> {
+        let Call { name, result, span, .. } = *call;
+        if self.functions.all[call.id].noreturn {
+            return self.exit(call);
+        }
+        let mut exposed = Vec::new();
+        for (index, &argument) in call.arguments.iter().enumerate() {
+            let own = self.types.decayed(argument.ty);
+            let declared = signature.parameters.get(index).and_then(|&ty| self.types.pointee(ty));
+            let pointee = self.types.pointee(own);
+            let inner = self.types.reach(pointee.unwrap_or(own));
+            let read_only = declared.or(pointee).is_none_or(|to| to.is_const);
+            if inner.functions || (inner.pointers && read_only) {
+                let what = format!("what `{name}`, which has no body, does through this argument");
+                return Ok(self.unsupported_operand(&what, result, argument.span));
+            }
+            if read_only || matches!(argument.kind, Kind::Text(_) | Kind::Stream(_)) {
+                self.discard(argument)?;
+            } else {
+                let pointer = self.scalar(argument)?.0;
+                exposed.push(if self.is_stable(pointer) {
+                    pointer
+                } else {
+                    self.saved(pointer, span)
+                });
+            }
+        }
+        for pointer in exposed {
+            self.code.push(Action::Clobber { pointer }, span);
+        }
+        Ok(match self.types.scalar(result) {
+            _ if result.is(CType::VOID) => Operand::void(span),
+            None => Operand::place(self.fresh_record(result, span)?, result, span),
+            Some(Type::Opaque) => Operand::value(self.constant(0, Type::Opaque), result, span),
+            Some(_) if self.types.integer(result).is_none() => call.unmodelled(result),
+            Some(_) => self.defer(Pending::Input(InputSource::Function(name.into())), result, span),
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! Conversions between types.
+
+use wherefore_program::{ExprId, Type};
+use wherefore_source::Span;
+
+use super::{Kind, Operand, Pending};
+use crate::Result;
+use crate::lowerer::{Lowerer, fail};
+use crate::types::{CType, TypeKind};
+
+pub(super) const FLOATING_POINT: &str = "floating-point or 128-bit arithmetic";
+
+impl Lowerer<'_> {
+    /// The operand as a value of a scalar type.
+    pub(crate) fn convert(&mut self, operand: Operand, to: CType) -> Result<ExprId> {
+        let span = operand.span;
+        let Some(cell) = self.types.scalar(to) else {
+            return fail(span, "this cannot be converted to an array, a struct or a union");
+        };
+        if self.allocates(operand, to) {
+            let target = self.temporary(Type::Pointer, span);
+            self.allocate(target, to, span);
+            return Ok(target);
+        }
+        if cell == Type::Bool {
+            return self.truth(operand);
+        }
+        let (value, from) = self.scalar(operand)?;
+        let is_zero = self.as_constant(value) == Some(0);
+        let what = match (self.types.kind(from), self.types.kind(to)) {
+            (TypeKind::Opaque(_), TypeKind::Pointer(_))
+            | (TypeKind::Pointer(_), TypeKind::Opaque(_)) => {
+                return fail(span, "a pointer and a floating-point number do not convert");
+            }
+            (TypeKind::Opaque(_), TypeKind::Opaque(_)) => return Ok(value),
+            (_, TypeKind::Opaque(_)) => {
+                self.evaluate(value, span);
+                return Ok(self.constant(0, Type::Opaque));
+            }
+            (TypeKind::Opaque(_), _) => FLOATING_POINT,
+            (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_)) if is_zero => {
+                return Ok(self.constant(0, cell));
+            }
+            (TypeKind::Pointer(a), TypeKind::Pointer(b)) if self.types.overlay(a, b) => {
+                return Ok(value);
+            }
+            (TypeKind::Pointer(_), TypeKind::Pointer(_)) => {
+                "a cast between unrelated pointer types"
+            }
+            (TypeKind::Pointer(_), _) => "a cast from a pointer to an integer",
+            (_, TypeKind::Pointer(_)) => "a cast from an integer to a pointer",
+            _ => return Ok(self.cast(value, cell)),
+        };
+        self.unsupported(what, span);
+        Ok(self.constant(i64::from(cell.is_integer()), cell))
+    }
+
+    /// Whether the operand is fresh memory, and `to` says what it holds.
+    pub(super) fn allocates(&self, operand: Operand, to: CType) -> bool {
+        matches!((operand.kind, &self.pending), (Kind::Pending, Some(Pending::Allocate { .. })))
+            && self.types.pointee(to).is_some_and(|element| self.types.shape(element).is_some())
+    }
+
+    pub(super) fn explicit_cast(
+        &mut self,
+        operand: Operand,
+        to: CType,
+        span: Span,
+    ) -> Result<Operand> {
+        let to = to.unqualified();
+        if to.is(CType::VOID) {
+            return self.discard(operand).map(|()| Operand::void(span));
+        }
+        if to.is(operand.ty) && (self.types.is_record(to) || matches!(operand.kind, Kind::Pending))
+        {
+            return Ok(Operand { span, ..operand });
+        }
+        Ok(Operand::value(self.convert(operand, to)?, to, span))
+    }
+
+    /// The operand as a `Bool`.
+    #[inline]
+    pub(crate) fn truth(&mut self, operand: Operand) -> Result<ExprId> {
+        let (value, _) = self.scalar(operand)?;
+        if self.type_of(value) == Type::Opaque {
+            self.unsupported(FLOATING_POINT, operand.span);
+            return Ok(self.constant(0, Type::Bool));
+        }
+        Ok(self.cast(value, Type::Bool))
+    }
+}

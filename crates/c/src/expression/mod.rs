@@ -1,0 +1,15 @@
+//! Expressions. Their side effects become statements as they are read; what is left is an operand.
+
+mod assign;
+mod call;
+mod convert;
+mod grammar;
+mod logic;
+mod operand;
+mod operators;
+mod place;
+mod primary;
+mod size;
+
+pub(crate) use operand::{Kind, Operand, Pending};
+pub(crate) use place::Place;

@@ -1,0 +1,197 @@
+//! Arithmetic and comparisons, on numbers and on pointers.
+
+use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, Type, UnaryOp};
+use wherefore_source::Span;
+use wherefore_source::preprocess::Punct;
+
+use super::Operand;
+use super::convert::FLOATING_POINT;
+use crate::Result;
+use crate::lowerer::{Lowerer, fail};
+use crate::types::{CType, promoted};
+
+#[derive(Clone, Copy)]
+enum Operator {
+    Arithmetic(BinaryOp),
+    Comparison(CompareOp),
+}
+
+#[inline]
+fn operator(punct: Punct) -> Operator {
+    use Operator::{Arithmetic, Comparison};
+    match punct {
+        Punct::EqualEqual => Comparison(CompareOp::Equal),
+        Punct::NotEqual => Comparison(CompareOp::NotEqual),
+        Punct::Less => Comparison(CompareOp::Less),
+        Punct::LessEqual => Comparison(CompareOp::LessEqual),
+        Punct::Greater => Comparison(CompareOp::Greater),
+        Punct::GreaterEqual => Comparison(CompareOp::GreaterEqual),
+        Punct::Plus => Arithmetic(BinaryOp::Add),
+        Punct::Minus => Arithmetic(BinaryOp::Subtract),
+        Punct::Star => Arithmetic(BinaryOp::Multiply),
+        Punct::Slash => Arithmetic(BinaryOp::Divide),
+        Punct::Percent => Arithmetic(BinaryOp::Remainder),
+        Punct::Ampersand => Arithmetic(BinaryOp::BitAnd),
+        Punct::Pipe => Arithmetic(BinaryOp::BitOr),
+        Punct::Caret => Arithmetic(BinaryOp::BitXor),
+        Punct::ShiftLeft => Arithmetic(BinaryOp::ShiftLeft),
+        _ => Arithmetic(BinaryOp::ShiftRight),
+    }
+}
+
+/// The type in which C computes on a pair of integers. `Type` is ordered as C ranks them.
+#[inline]
+pub(super) fn common(left: Type, right: Type) -> Type {
+    promoted(left.max(right))
+}
+
+impl Lowerer<'_> {
+    /// Applies a binary operator other than `&&` and `||`.
+    pub(super) fn operate(
+        &mut self,
+        punct: Punct,
+        left: Operand,
+        right: Operand,
+        span: Span,
+    ) -> Result<Operand> {
+        let (a, b) = (self.scalar(left)?, self.scalar(right)?);
+        let (Some(first), Some(second)) = (self.types.integer(a.1), self.types.integer(b.1)) else {
+            return self.operate_on_others(punct, a, b, span);
+        };
+        let ty = common(first, second);
+        let (value, ty) = match operator(punct) {
+            Operator::Comparison(op) => {
+                let (a, b) = (self.cast(a.0, ty), self.cast(b.0, ty));
+                (self.compare(op, a, b), Type::I32)
+            }
+            Operator::Arithmetic(op @ (BinaryOp::ShiftLeft | BinaryOp::ShiftRight)) => {
+                let (a, b) = (self.cast(a.0, promoted(first)), self.cast(b.0, promoted(second)));
+                (self.apply(op, a, b), promoted(first))
+            }
+            Operator::Arithmetic(op) => {
+                let (a, b) = (self.cast(a.0, ty), self.cast(b.0, ty));
+                (self.apply(op, a, b), ty)
+            }
+        };
+        Ok(Operand::value(value, CType::integer(ty), span))
+    }
+
+    fn operate_on_others(
+        &mut self,
+        punct: Punct,
+        left: (ExprId, CType),
+        right: (ExprId, CType),
+        span: Span,
+    ) -> Result<Operand> {
+        let pointers = (self.types.pointee(left.1), self.types.pointee(right.1));
+        let opaque = [left.1, right.1].into_iter().filter(|&ty| self.types.is_opaque(ty));
+        let opaque = opaque.max_by_key(|&ty| self.types.layout(ty).map(|layout| layout.size));
+        match (operator(punct), pointers, opaque) {
+            (Operator::Comparison(_), (None, None), _) => {
+                Ok(self.unsupported_operand(FLOATING_POINT, CType::INT, span))
+            }
+            (_, (None, None), Some(ty)) => {
+                // No run can look at the result, so constants in initialisers need not be refused.
+                if self.as_constant(left.0).and(self.as_constant(right.0)).is_some() {
+                    return Ok(Operand::value(self.constant(0, Type::Opaque), ty, span));
+                }
+                Ok(self.unsupported_operand(FLOATING_POINT, ty, span))
+            }
+            (Operator::Comparison(op), _, None) => self.compare_pointers(op, left, right, span),
+            (Operator::Arithmetic(BinaryOp::Subtract), (Some(element), Some(_)), _) => {
+                Ok(self.pointer_difference(left.0, right.0, element, span))
+            }
+            (
+                Operator::Arithmetic(op @ (BinaryOp::Add | BinaryOp::Subtract)),
+                (Some(_), None),
+                None,
+            ) => Ok(self.move_pointer(left, right.0, op == BinaryOp::Subtract, span)),
+            (Operator::Arithmetic(BinaryOp::Add), (None, Some(_)), None) => {
+                Ok(self.move_pointer(right, left.0, false, span))
+            }
+            _ => fail(span, format!("`{}` cannot be applied to these types", punct.text())),
+        }
+    }
+
+    fn move_pointer(
+        &mut self,
+        (pointer, ty): (ExprId, CType),
+        count: ExprId,
+        back: bool,
+        span: Span,
+    ) -> Operand {
+        let Some(element) = self.types.pointee(ty).filter(|&to| self.types.shape(to).is_some())
+        else {
+            return self.unsupported_operand("arithmetic on a pointer to no known type", ty, span);
+        };
+        let count = self.cast(count, Type::Index);
+        let count = if back { self.apply_unary(UnaryOp::Negate, count) } else { count };
+        let cells = self.scaled(count, element);
+        Operand::value(self.moved(pointer, cells), ty, span)
+    }
+
+    fn pointer_difference(
+        &mut self,
+        to: ExprId,
+        from: ExprId,
+        element: CType,
+        span: Span,
+    ) -> Operand {
+        let long = self.types.long(true);
+        if self.types.shape(element).is_none() || self.type_of(from) != Type::Pointer {
+            let what = "arithmetic on a pointer to no known type";
+            return self.unsupported_operand(what, CType::integer(long), span);
+        }
+        let (cells, one) = (self.node(Expr::Distance(to, from), Type::Index), self.index(1));
+        let size = self.scaled(one, element);
+        let count = self.apply(BinaryOp::Divide, cells, size);
+        Operand::value(self.cast(count, long), CType::integer(long), span)
+    }
+
+    fn compare_pointers(
+        &mut self,
+        op: CompareOp,
+        left: (ExprId, CType),
+        right: (ExprId, CType),
+        span: Span,
+    ) -> Result<Operand> {
+        let left_leads =
+            self.types.pointee(left.1).is_some() && self.as_constant(left.0) != Some(0);
+        let ty = if left_leads || self.types.pointee(right.1).is_none() { left.1 } else { right.1 };
+        let a = self.convert(Operand::value(left.0, left.1, span), ty)?;
+        let b = self.convert(Operand::value(right.0, right.1, span), ty)?;
+        let truth = if matches!(op, CompareOp::Equal | CompareOp::NotEqual) {
+            self.compare(op, a, b)
+        } else if self.as_constant(a).or(self.as_constant(b)).is_some()
+            || self.type_of(a) != Type::Pointer
+        {
+            return Ok(self.unsupported_operand(
+                "the order of unrelated pointers",
+                CType::INT,
+                span,
+            ));
+        } else {
+            let distance = self.node(Expr::Distance(a, b), Type::Index);
+            self.compare(op, distance, self.zero)
+        };
+        Ok(Operand::value(truth, CType::INT, span))
+    }
+
+    /// Applies a prefix `+`, `-` or `~`.
+    pub(super) fn sign(&mut self, punct: Punct, operand: Operand, span: Span) -> Result<Operand> {
+        let (value, ty) = self.scalar(operand)?;
+        let Some(integer) = self.types.integer(ty).map(promoted) else {
+            if self.types.is_opaque(ty) {
+                return Ok(Operand::value(value, ty, span));
+            }
+            return fail(operand.span, "expected a number");
+        };
+        let value = self.cast(value, integer);
+        let value = match punct {
+            Punct::Minus => self.apply_unary(UnaryOp::Negate, value),
+            Punct::Tilde => self.apply_unary(UnaryOp::Complement, value),
+            _ => value,
+        };
+        Ok(Operand::value(value, CType::integer(integer), span))
+    }
+}

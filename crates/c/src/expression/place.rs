@@ -1,0 +1,299 @@
+//! Places in memory: variables, elements, members and what pointers name.
+
+use std::sync::Arc;
+
+use wherefore_program::{
+    Action, BinaryOp, Expr, ExprId, Initial, InputSource, Mark, Shape, Type, VarId, Variable,
+};
+use wherefore_source::Span;
+
+use super::{Kind, Operand};
+use crate::Result;
+use crate::lowerer::{Lowerer, fail};
+use crate::types::{CType, Length};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Base {
+    /// A variable as a whole.
+    Whole(VarId),
+    Within(VarId),
+    Pointer(ExprId),
+}
+
+/// An access uses the offset `before + row * cells of the type`, which checks inner subscripts.
+/// A pointer uses `unchecked`, the same number, since forming one never faults.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Place {
+    base: Base,
+    before: ExprId,
+    row: ExprId,
+    unchecked: ExprId,
+    /// The width of a bit-field, or 0.
+    pub(crate) bits: u8,
+}
+
+impl Place {
+    #[inline]
+    pub(crate) fn variable(variable: VarId, zero: ExprId) -> Self {
+        Self { base: Base::Whole(variable), before: zero, row: zero, unchecked: zero, bits: 0 }
+    }
+
+    pub(crate) fn pointee(pointer: ExprId, zero: ExprId) -> Self {
+        Self { base: Base::Pointer(pointer), before: zero, row: zero, unchecked: zero, bits: 0 }
+    }
+
+    /// The expressions that its address is computed from.
+    pub(super) fn address_parts(self) -> impl Iterator<Item = ExprId> {
+        let pointer = if let Base::Pointer(pointer) = self.base { Some(pointer) } else { None };
+        pointer.into_iter().chain([self.unchecked])
+    }
+
+    fn inner_base(self) -> Base {
+        if let Base::Whole(variable) = self.base { Base::Within(variable) } else { self.base }
+    }
+}
+
+impl Lowerer<'_> {
+    fn offset(&mut self, place: Place, ty: CType) -> ExprId {
+        if place.row == self.zero {
+            return place.before;
+        }
+        let rows = self.scaled(place.row, ty);
+        self.apply(BinaryOp::Add, place.before, rows)
+    }
+
+    /// The expression for a place of scalar type.
+    #[inline]
+    pub(crate) fn cell(&mut self, place: Place, ty: CType) -> ExprId {
+        let scalar = self.types.scalar(ty).unwrap_or(Type::Opaque);
+        match place.base {
+            Base::Whole(variable) => self.program.exprs.add(Expr::Var(variable), scalar),
+            _ => self.cell_within(place, ty, self.zero, scalar),
+        }
+    }
+
+    /// The cell at an offset within an array or struct of type `ty`.
+    pub(crate) fn cell_within(
+        &mut self,
+        place: Place,
+        ty: CType,
+        at: ExprId,
+        cell: Type,
+    ) -> ExprId {
+        let start = self.offset(place, ty);
+        let offset = self.apply(BinaryOp::Add, start, at);
+        let expr = match place.base {
+            Base::Whole(variable) | Base::Within(variable) => Expr::Cell(variable, offset),
+            Base::Pointer(pointer) => Expr::Deref(self.moved(pointer, offset)),
+        };
+        self.node(expr, cell)
+    }
+
+    pub(crate) fn address(&mut self, place: Place) -> ExprId {
+        let start = match place.base {
+            Base::Whole(variable) | Base::Within(variable) => {
+                self.program.variables[variable].address_taken = true;
+                self.node(Expr::Address(variable), Type::Pointer)
+            }
+            Base::Pointer(pointer) => pointer,
+        };
+        self.moved(start, place.unchecked)
+    }
+
+    /// Uses a place as a value.
+    #[inline]
+    pub(super) fn read(&mut self, place: Place, ty: CType, span: Span) -> Result<Operand> {
+        let Some(scalar) = self.types.scalar(ty) else {
+            return self.read_aggregate(place, ty, span);
+        };
+        let mut value = self.cell(place, ty);
+        if ty.is_volatile {
+            value = self.read_volatile(place, value, span);
+        } else if self.constant_context && ty.is_const {
+            value = self.initial_value(value).unwrap_or(value);
+        }
+        if (1..32).contains(&place.bits) {
+            return Ok(Operand::value(self.cast(value, Type::I32), CType::INT, span));
+        }
+        if place.bits >= 32 && u32::from(place.bits) < scalar.bits() {
+            self.unsupported("arithmetic on a bit-field of 32 to 63 bits", span);
+        }
+        Ok(Operand::value(value, ty.unqualified(), span))
+    }
+
+    fn read_aggregate(&mut self, place: Place, ty: CType, span: Span) -> Result<Operand> {
+        if ty.is(CType::VOID) {
+            return Ok(Operand::void(span));
+        }
+        if self.types.array(ty).is_none() {
+            if self.types.has_volatile_part(ty) {
+                self.unsupported("a copy of a struct with volatile data", span);
+            }
+            return Ok(Operand::place(place, ty, span));
+        }
+        let first = self.element(Operand::place(place, ty, span), self.zero, span)?;
+        self.address_of(first, span)
+    }
+
+    fn read_volatile(&mut self, place: Place, cell: ExprId, span: Span) -> ExprId {
+        let name = match place.base {
+            Base::Whole(variable) | Base::Within(variable) => {
+                &self.program.variables[variable].name
+            }
+            Base::Pointer(_) => "memory",
+        };
+        let (source, ty) = (InputSource::Volatile(name.into()), self.type_of(cell));
+        if !ty.is_integer() {
+            self.unsupported("a read of volatile data that is not an integer", span);
+            return cell;
+        }
+        self.evaluate(cell, span);
+        let target = self.temporary(ty, span);
+        self.code.push(Action::Input { target, source }, span);
+        self.fit_bit_field(target, place.bits)
+    }
+
+    /// The place as it was at a mark, whatever the code since then does.
+    pub(super) fn place_at(&mut self, mark: Mark, place: Place, ty: CType, span: Span) -> Place {
+        if self.code.is_at(mark) || place.address_parts().all(|part| self.is_stable(part)) {
+            return place;
+        }
+        let offset = self.offset(place, ty);
+        let offset = self.value_at(mark, offset, span);
+        let base = match place.base {
+            Base::Pointer(pointer) => Base::Pointer(self.value_at(mark, pointer, span)),
+            other => other,
+        };
+        Place { base, before: offset, row: self.zero, unchecked: offset, ..place }
+    }
+
+    /// The place with its address computed now, for code that writes several cells.
+    pub(crate) fn pinned(&mut self, place: Place, ty: CType, span: Span) -> Place {
+        let offset = self.offset(place, ty);
+        let offset = self.saved(offset, span);
+        let base = match place.base {
+            Base::Pointer(it) if !self.is_stable(it) => Base::Pointer(self.saved(it, span)),
+            other => other,
+        };
+        Place { base, before: offset, row: self.zero, unchecked: offset, ..place }
+    }
+
+    pub(super) fn address_of(&mut self, operand: Operand, span: Span) -> Result<Operand> {
+        let kind = match operand.kind {
+            Kind::Place(place) if place.bits == 0 => Kind::Address(place, operand.ty),
+            Kind::Text(text) => Kind::Address(self.text_place(text, span), operand.ty),
+            Kind::Function(_) => return Ok(operand),
+            _ => return fail(operand.span, "this has no address"),
+        };
+        Ok(Operand { kind, ty: self.types.pointer_to(operand.ty), span })
+    }
+
+    pub(super) fn text_place(&mut self, text: usize, span: Span) -> Place {
+        let bytes = self.texts[text].clone();
+        let shape = Shape::Array(Arc::new(Shape::Scalar(Type::I8)), Some(bytes.len() as u64 + 1));
+        let values = bytes.iter().map(|&byte| self.constant(i64::from(byte as i8), Type::I8));
+        let initial = Initial::Cells((0..).zip(values).collect());
+        let variable = Variable { initial, ..Variable::new("$string", span, shape, None) };
+        Place::variable(self.program.variables.push(variable), self.zero)
+    }
+
+    pub(crate) fn dereference(&mut self, pointer: Operand, span: Span) -> Result<Operand> {
+        let pointer = self.settle(pointer)?;
+        match pointer.kind {
+            Kind::Address(place, ty) => return Ok(Operand::place(place, ty, span)),
+            Kind::Function(_) => return Ok(pointer),
+            _ => {}
+        }
+        let (value, ty) = self.scalar(pointer)?;
+        match self.types.pointee(ty) {
+            Some(to) if self.types.is_function(to) => Ok(Operand::value(value, ty, span)),
+            Some(to) => Ok(Operand::place(Place::pointee(value, self.zero), to, span)),
+            None => fail(pointer.span, "expected a pointer"),
+        }
+    }
+
+    /// The element at an `Index` of an array, or from a settled pointer.
+    pub(super) fn element(
+        &mut self,
+        array: Operand,
+        column: ExprId,
+        span: Span,
+    ) -> Result<Operand> {
+        let (Kind::Place(place), Some((ty, length))) = (array.kind, self.types.array(array.ty))
+        else {
+            let (pointer, ty) = self.scalar(array)?;
+            let Some(ty) = self.types.pointee(ty).filter(|&to| self.types.shape(to).is_some())
+            else {
+                return fail(array.span, "expected an array, or a pointer to data of known size");
+            };
+            let unchecked = self.scaled(column, ty);
+            let place = Place { row: column, unchecked, ..Place::pointee(pointer, self.zero) };
+            return Ok(Operand::place(place, ty, span));
+        };
+        let row = match (place.base, self.length(length)) {
+            (Base::Whole(_), _) | (_, None) => column,
+            (_, Some(width)) => self.row_major(place.row, width, column),
+        };
+        let cells = self.scaled(column, ty);
+        let unchecked = self.apply(BinaryOp::Add, place.unchecked, cells);
+        Ok(Operand::place(Place { base: place.inner_base(), row, unchecked, ..place }, ty, span))
+    }
+
+    fn row_major(&mut self, row: ExprId, width: ExprId, column: ExprId) -> ExprId {
+        match (self.as_constant(width), self.as_constant(column)) {
+            (Some(length), Some(at)) if (0..length).contains(&at) => {
+                let rows = self.apply(BinaryOp::Multiply, row, width);
+                self.apply(BinaryOp::Add, rows, column)
+            }
+            _ => self.node(Expr::RowMajor { row, width, column }, Type::Index),
+        }
+    }
+
+    /// Reads a member's name, and gives the indices that lead to it.
+    pub(crate) fn named_member(&mut self, ty: CType) -> Result<Vec<usize>> {
+        let name = self.identifier()?;
+        self.types.member_path(ty, name.name).map_or_else(
+            || match self.types.record(ty) {
+                Some(_) => {
+                    fail(name.span, format!("there is no member `{}`", self.text(name.name)))
+                }
+                None => fail(name.span, "only a struct or union that is defined has members"),
+            },
+            Ok,
+        )
+    }
+
+    pub(super) fn member(&mut self, record: Operand) -> Result<Operand> {
+        let path = self.named_member(record.ty)?;
+        let (mut ty, span) = (record.ty, self.since(record.span));
+        let mut place = self.record_place(record, ty)?;
+        for index in path {
+            let Some(record) = self.types.record(ty) else { break };
+            let member = record.members[index];
+            if !record.modelled {
+                self.unsupported("a union whose members differ in type", span);
+            } else if matches!(self.types.array(member.ty), Some((_, Length::Fixed(0)))) {
+                self.unsupported("a flexible array member", span);
+            }
+            let (start, cell) = (self.offset(place, ty), self.index(member.cell));
+            let before = self.apply(BinaryOp::Add, start, cell);
+            let unchecked = if start == place.unchecked {
+                before
+            } else {
+                self.apply(BinaryOp::Add, place.unchecked, cell)
+            };
+            let (base, row) = (place.inner_base(), self.zero);
+            place = Place { base, before, row, unchecked, bits: member.bits };
+            ty = member.ty.qualified_like(ty);
+        }
+        Ok(Operand::place(place, ty, span))
+    }
+
+    /// Where a struct or union of type `ty` is.
+    pub(crate) fn record_place(&mut self, operand: Operand, ty: CType) -> Result<Place> {
+        match operand.kind {
+            Kind::Place(place) if operand.ty.is(ty) => Ok(place),
+            _ => fail(operand.span, "this is not of the struct or union type that is needed"),
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Names and literals.
+
+use wherefore_program::{Stream, Type};
+use wherefore_source::preprocess::{
+    IntegerLiteral, Name, Punct, Token, TokenKind, character_value, unquote,
+};
+use wherefore_source::{Diagnostic, Span, nearest_name};
+
+use super::{Kind, Operand, Place};
+use crate::Result;
+use crate::lowerer::{Lowerer, fail};
+use crate::scope::Entity;
+use crate::tokens::Keyword;
+use crate::types::{CType, Length, Signature, TypeKind};
+
+impl Lowerer<'_> {
+    #[inline]
+    pub(super) fn primary(&mut self) -> Result<Operand> {
+        match self.token.kind {
+            TokenKind::Identifier if self.keyword().is_none() => self.name(),
+            TokenKind::Number => self.number(),
+            _ => self.rare_primary(),
+        }
+    }
+
+    fn rare_primary(&mut self) -> Result<Operand> {
+        let Token { kind, name, span, .. } = self.token;
+        match (kind, self.keyword()) {
+            (TokenKind::String, _) => self.string_literal(),
+            (TokenKind::Character, _) => match character_value(self.text(name)) {
+                Some(value) => self.advance().map(|()| self.int_constant(value, span)),
+                None => fail(span, "this is not a valid character"),
+            },
+            (_, Some(Keyword::Offsetof)) => self.offset_of(),
+            (_, Some(Keyword::FunctionName)) => {
+                self.advance().map(|()| self.text_operand(self.body.name.clone().into(), span))
+            }
+            (_, Some(Keyword::Generic)) => {
+                self.advance()?;
+                self.parenthesised_group()?;
+                Ok(self.unsupported_operand("`_Generic`", CType::INT, self.since(span)))
+            }
+            (_, Some(Keyword::VaArg)) => {
+                self.advance()?;
+                self.expect(Punct::OpenParen)?;
+                self.unevaluated(Self::assignment)?;
+                self.expect(Punct::Comma)?;
+                let ty = self.type_name()?;
+                self.expect(Punct::CloseParen)?;
+                Ok(self.unsupported_operand("variable arguments", ty, self.since(span)))
+            }
+            _ => Err(self.expected("an expression")),
+        }
+    }
+
+    #[inline]
+    fn name(&mut self) -> Result<Operand> {
+        let token = self.take()?;
+        let span = token.span;
+        Ok(match self.scopes.ordinary.get(token.name) {
+            Some(Entity::Local(variable, ty)) => {
+                Operand::place(Place::variable(variable, self.zero), ty, span)
+            }
+            Some(Entity::Global(index)) if self.globals[index].defined => {
+                self.use_global(index, span)
+            }
+            Some(Entity::Global(index)) => self.external(index, token),
+            Some(Entity::Constant(value, ty)) => Operand::value(value, ty, span),
+            Some(Entity::Function(id, ty)) => Operand { kind: Kind::Function(id), ty, span },
+            Some(Entity::Placeholder(ty)) => {
+                self.unsupported(format!("the use of `{}`", self.text(token.name)), span);
+                self.nowhere(ty, span)
+            }
+            Some(Entity::Typedef(_)) => return fail(span, "expected an expression, found a type"),
+            None if self.token.is(Punct::OpenParen) => {
+                let implicit = Signature { result: CType::INT, parameters: Vec::new(), open: true };
+                let ty = self.types.function(implicit);
+                Operand { kind: Kind::Function(self.declare_function(token, ty)?), ty, span }
+            }
+            None => return Err(self.undeclared(token)),
+        })
+    }
+
+    fn external(&mut self, index: usize, name: Token) -> Operand {
+        let ty = self.globals[index].ty;
+        let stream = match self.types.pointee(ty).map(|_| self.text(name.name)) {
+            Some("stdin") => None,
+            Some("stdout") => Some(Stream::Output),
+            Some("stderr") => Some(Stream::Error),
+            _ => return self.use_global(index, name.span),
+        };
+        Operand { kind: Kind::Stream(stream), ty, span: name.span }
+    }
+
+    #[cold]
+    pub(crate) fn undeclared(&self, name: Token) -> Diagnostic {
+        let text = self.text(name.name);
+        let error = Diagnostic::error(name.span, format!("`{text}` is not declared"));
+        let known = self.scopes.ordinary.names().map(|name| self.text(name));
+        let similar = known.filter(|other| other.len().abs_diff(text.len()) <= 1 && text.len() > 2);
+        let shares_an_end = |other: &&str| other.chars().next() == text.chars().next();
+        match nearest_name(text, similar.filter(shares_an_end)) {
+            Some(other) => error.with_help(format!("the nearest name is `{other}`")),
+            None => error,
+        }
+    }
+
+    #[inline]
+    fn number(&mut self) -> Result<Operand> {
+        let token = self.take()?;
+        let (value, ty) = match self.numbers.get(token.name.index()) {
+            Some(&Some(known)) => known,
+            _ => self.new_number(token)?,
+        };
+        if token.constant != Name::EMPTY
+            && let Some(number) = self.as_constant(value)
+        {
+            let named = self.named_constant(token.constant, number, self.type_of(value));
+            return Ok(Operand::value(named, ty, token.span));
+        }
+        Ok(Operand::value(value, ty, token.span))
+    }
+
+    fn new_number(&mut self, token: Token) -> Result<(wherefore_program::ExprId, CType)> {
+        let text = self.text(token.name);
+        let number = if let Some(literal) = IntegerLiteral::parse(text) {
+            let narrowest = [Type::I32, self.types.long(true), Type::I64][literal.longs];
+            let allowed = |ty: &Type| match ty.is_signed() {
+                true => !literal.unsigned,
+                false => literal.unsigned || !literal.decimal,
+            };
+            let fits = |ty: &Type| *ty >= narrowest && i128::from(literal.value) <= ty.bounds().1;
+            let ty = [Type::I32, Type::U32, Type::I64].into_iter().filter(allowed).find(fits);
+            let ty = ty.unwrap_or(Type::U64);
+            (self.constant(literal.value as i64, ty), CType::integer(ty))
+        } else if let Some(size) = float_size(text) {
+            (self.constant(0, Type::Opaque), self.types.intern(TypeKind::Opaque(size)))
+        } else {
+            return fail(token.span, "this is not a number that fits 64 bits");
+        };
+        self.numbers.resize(self.numbers.len().max(token.name.index() + 1), None);
+        self.numbers[token.name.index()] = Some(number);
+        Ok(number)
+    }
+
+    pub(crate) fn string_literal(&mut self) -> Result<Operand> {
+        let (start, mut bytes, mut wide) = (self.token.span, Vec::new(), false);
+        if self.token.kind != TokenKind::String {
+            return Err(self.expected("a string"));
+        }
+        while self.token.kind == TokenKind::String {
+            let spelling = self.text(self.token.name);
+            wide |= !spelling.trim_start_matches("u8").starts_with('"');
+            match unquote(spelling) {
+                Some(part) => bytes.extend(part),
+                None if wide => {}
+                None => return fail(self.token.span, "this string has a malformed escape"),
+            }
+            self.advance()?;
+        }
+        if wide {
+            let ty = self.types.pointer_to(CType::INT);
+            return Ok(self.unsupported_operand("a wide string", ty, self.since(start)));
+        }
+        Ok(self.text_operand(bytes, self.since(start)))
+    }
+
+    fn text_operand(&mut self, bytes: Vec<u8>, span: Span) -> Operand {
+        let ty = self.types.array_of(CType::CHAR, Length::Fixed(bytes.len() as u64 + 1));
+        self.texts.push(bytes.into());
+        Operand { kind: Kind::Text(self.texts.len() - 1), ty, span }
+    }
+}
+
+/// The size of a floating-point constant's type, if the text is one.
+fn float_size(text: &str) -> Option<u64> {
+    let text = text.to_ascii_lowercase();
+    let digits = text.trim_end_matches(['f', 'l']);
+    let valid = match text.strip_prefix("0x") {
+        Some(hexadecimal) => hexadecimal.contains('p'),
+        None => digits.contains(['.', 'e']) && digits.parse::<f64>().is_ok(),
+    };
+    valid.then_some(match &text[digits.len()..] {
+        "f" => 4,
+        "l" => 16,
+        _ => 8,
+    })
+}

@@ -1,0 +1,71 @@
+//! The C front end: from source text to the Program form.
+//!
+//! It makes no syntax tree. One pass parses, checks types and emits code, so memory holds little
+//! more than the result. Where the code for an operand depends on what follows it, the pass comes
+//! back to a [`wherefore_program::Mark`]. Where it depends on the rest of the file, as for a
+//! function that has no body yet, the pass guesses, and a wrong guess costs one more pass.
+//!
+//! Internal to Wherefore: the API may change in any release.
+
+mod declare;
+mod emit;
+mod expression;
+mod functions;
+mod headers;
+mod library;
+mod lowerer;
+mod scope;
+mod statement;
+mod tokens;
+mod types;
+
+use std::path::PathBuf;
+
+use wherefore_program::{DataModel, Program};
+use wherefore_source::preprocess::{Preprocessor, Settings};
+use wherefore_source::{Diagnostic, FileId, Sources};
+
+use lowerer::Lowerer;
+
+/// How deeply statements, expressions, declarators and initialisers may nest, all counted together.
+pub const MAX_NESTING: usize = 10_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub include_dirs: Vec<PathBuf>,
+    /// `NAME` or `NAME=VALUE`.
+    pub defines: Vec<String>,
+    pub data_model: DataModel,
+    /// If set, only a call of this function is an error.
+    pub error_function: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Lowered {
+    pub program: Program,
+    pub warnings: Vec<Diagnostic>,
+}
+
+type Result<T = ()> = std::result::Result<T, Diagnostic>;
+
+/// Lowers one translation unit. Headers that it includes are added to `sources`.
+pub fn lower(sources: &mut Sources, file: FileId, options: &Options) -> Result<Lowered> {
+    let prelude = headers::prelude(options.data_model);
+    let settings = Settings {
+        include_dirs: &options.include_dirs,
+        defines: &options.defines,
+        builtin_headers: headers::BUILTIN,
+        prelude: &prelude,
+    };
+    let (before, mut facts) = (sources.clone(), None);
+    loop {
+        let preprocessor = Preprocessor::new(sources, file, settings);
+        let mut lowerer = Lowerer::new(preprocessor, options, facts);
+        lowerer.translation_unit()?;
+        if !lowerer.functions.guessed_wrong() {
+            return Ok(lowerer.finish());
+        }
+        facts = Some(lowerer.functions.into_facts());
+        *sources = before.clone();
+    }
+}

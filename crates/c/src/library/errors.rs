@@ -1,0 +1,79 @@
+//! The ways in which a run ends early: errors, exits and failed assumptions.
+
+use wherefore_program::{Action, ErrorKind, ErrorSite, Terminator};
+use wherefore_source::Span;
+
+use super::Call;
+use crate::Result;
+use crate::expression::{Kind, Operand};
+use crate::lowerer::Lowerer;
+
+impl Lowerer<'_> {
+    /// Whether to call it is an error, whatever its body says.
+    pub(crate) fn is_error_function(&self, name: &str) -> bool {
+        match &self.options.error_function {
+            Some(chosen) => name == chosen,
+            None => matches!(name, "reach_error" | "__VERIFIER_error"),
+        }
+    }
+
+    pub(crate) fn call_error_function(&mut self, call: &Call) -> Result<Operand> {
+        let number = match call.arguments {
+            [Operand { kind: Kind::Value(value), .. }] => self.as_number(*value),
+            _ => None,
+        };
+        self.discard_arguments(call.arguments)?;
+        let label = number.map(|number| format!("error_{number}"));
+        self.fail_here(ErrorKind::Call(call.name.to_owned()), label, call.span);
+        Ok(self.no_return(call))
+    }
+
+    fn fail_here(&mut self, kind: ErrorKind, label: Option<String>, span: Span) {
+        let quiet = kind == ErrorKind::Assertion && self.options.error_function.is_some();
+        if quiet || self.body.bypassed {
+            return self.code.terminate(Terminator::Exit, span);
+        }
+        let label = label.or_else(|| self.body.label.map(|name| self.text(name).to_owned()));
+        let error = self.program.errors.push(ErrorSite { kind, label, span });
+        self.code.terminate(Terminator::Fail(error), span);
+    }
+
+    fn no_return(&mut self, call: &Call) -> Operand {
+        match self.types.integer(call.result) {
+            Some(ty) => Operand::value(self.constant(0, ty), call.result, call.span),
+            None => Operand::void(call.span),
+        }
+    }
+
+    pub(super) fn assertion(&mut self, call: &Call) -> Result<Operand> {
+        let [argument] = call.exactly()?;
+        let condition = self.truth(argument)?;
+        if self.as_constant(condition) == Some(0) {
+            self.fail_here(ErrorKind::Assertion, None, call.span);
+        } else {
+            let (holds, fails) = self.branch(condition, call.span);
+            self.code.enter(fails);
+            self.fail_here(ErrorKind::Assertion, None, call.span);
+            self.code.enter(holds);
+        }
+        Ok(Operand::void(call.span))
+    }
+
+    pub(super) fn failed_assertion(&mut self, call: &Call) -> Result<Operand> {
+        self.fail_here(ErrorKind::Assertion, None, call.span);
+        Ok(self.no_return(call))
+    }
+
+    pub(super) fn assumption(&mut self, call: &Call) -> Result<Operand> {
+        let [argument] = call.exactly()?;
+        let condition = self.truth(argument)?;
+        self.code.push(Action::Assume { condition }, call.span);
+        Ok(Operand::void(call.span))
+    }
+
+    pub(crate) fn exit(&mut self, call: &Call) -> Result<Operand> {
+        self.discard_arguments(call.arguments)?;
+        self.code.terminate(Terminator::Exit, call.span);
+        Ok(self.no_return(call))
+    }
+}

@@ -1,0 +1,160 @@
+//! Output. Widths, precisions and bases are not rendered.
+
+use wherefore_program::{Action, Piece, Stream, Type};
+
+use super::Call;
+use crate::Result;
+use crate::expression::{Kind, Operand};
+use crate::lowerer::Lowerer;
+use crate::types::{CType, integer_of};
+
+pub(super) const OTHER_STREAM: &str = " on a file";
+pub(super) const COMPUTED_FORMAT: &str = " with a format that is not a literal";
+
+/// What follows a `%` in a format.
+pub(super) struct Conversion<'a> {
+    /// Flags, width and precision.
+    pub(super) options: &'a str,
+    size: &'a str,
+    pub(super) letter: char,
+    pub(super) rest: &'a str,
+}
+
+impl<'a> Conversion<'a> {
+    pub(super) fn parse(text: &'a str) -> Option<Self> {
+        let (options, text) = text.split_at(text.find(|it| !"-+ #'.*0123456789".contains(it))?);
+        let (size, text) = text.split_at(text.find(|it| !"hlLqjzt".contains(it))?);
+        let letter = text.chars().next()?;
+        Some(Self { options, size, letter, rest: &text[letter.len_utf8()..] })
+    }
+
+    /// The type of an integer conversion, given the width of `long`.
+    pub(super) fn integer(&self, long: Type) -> Option<Type> {
+        let bits = match self.size {
+            "hh" => 8,
+            "h" => 16,
+            "" => 32,
+            "l" | "z" | "t" => long.bits(),
+            _ => 64,
+        };
+        integer_of(bits, "di".contains(self.letter)).filter(|_| "diuoxX".contains(self.letter))
+    }
+}
+
+fn push_text(pieces: &mut Vec<Piece>, text: &str) {
+    match pieces.last_mut() {
+        _ if text.is_empty() => {}
+        Some(Piece::Text(last)) => *last = [last, text].concat().into(),
+        _ => pieces.push(Piece::Text(text.into())),
+    }
+}
+
+fn output_stream(operand: Option<&Operand>) -> Option<Stream> {
+    if let Kind::Stream(stream) = operand?.kind { stream } else { None }
+}
+
+impl Lowerer<'_> {
+    /// A string literal's text, up to its first zero.
+    pub(super) fn literal_text(&self, operand: &Operand) -> Option<String> {
+        let Kind::Text(text) = operand.kind else { return None };
+        Some(
+            String::from_utf8_lossy(self.texts[text].split(|&byte| byte == 0).next()?).into_owned(),
+        )
+    }
+
+    fn print(&mut self, call: &Call, stream: Stream, pieces: Vec<Piece>) -> Operand {
+        self.code.push(Action::Print { stream, pieces: pieces.into() }, call.span);
+        call.unmodelled(CType::INT)
+    }
+
+    fn push_string(&mut self, pieces: &mut Vec<Piece>, string: Operand) -> Result {
+        match self.literal_text(&string) {
+            Some(text) => push_text(pieces, &text),
+            None => pieces.push(Piece::String(self.string_pointer(string)?)),
+        }
+        Ok(())
+    }
+
+    pub(super) fn print_formatted(&mut self, call: &Call) -> Result<Operand> {
+        let mut arguments = call.arguments.iter();
+        let to_file = call.name.ends_with("fprintf");
+        let stream = if to_file { output_stream(arguments.next()) } else { Some(Stream::Output) };
+        let Some(stream) = stream else { return Ok(self.refuse(call, OTHER_STREAM)) };
+        let Some(format) = arguments.next().and_then(|format| self.literal_text(format)) else {
+            return Ok(self.refuse(call, COMPUTED_FORMAT));
+        };
+        let (mut pieces, mut rest) = (Vec::new(), format.as_str());
+        while let Some((plain, after)) = rest.split_once('%') {
+            push_text(&mut pieces, plain);
+            let Some(conversion) = Conversion::parse(after).filter(|it| it.letter != 'n') else {
+                return Ok(self.refuse(call, " with this format"));
+            };
+            rest = conversion.rest;
+            if conversion.letter == '%' {
+                push_text(&mut pieces, "%");
+                continue;
+            }
+            for &width in arguments.by_ref().take(conversion.options.matches('*').count()) {
+                self.discard(width)?;
+            }
+            let Some(&argument) = arguments.next() else {
+                return Ok(self.refuse(call, " with too few arguments for its format"));
+            };
+            self.push_conversion(&mut pieces, &conversion, argument)?;
+        }
+        push_text(&mut pieces, rest);
+        self.discard_arguments(arguments.as_slice())?;
+        Ok(self.print(call, stream, pieces))
+    }
+
+    fn push_conversion(
+        &mut self,
+        pieces: &mut Vec<Piece>,
+        conversion: &Conversion,
+        argument: Operand,
+    ) -> Result {
+        let is_integer = self.types.integer(argument.ty).is_some();
+        match (conversion.letter, conversion.integer(self.types.long(true))) {
+            (_, Some(ty)) if is_integer => {
+                pieces.push(Piece::Value(self.convert(argument, CType::integer(ty))?));
+            }
+            ('c', _) if is_integer => {
+                pieces.push(Piece::Character(self.convert(argument, CType::INT)?))
+            }
+            // With a precision, the array need not end in a zero.
+            ('s', _) if !conversion.options.contains('.') => self.push_string(pieces, argument)?,
+            _ => {
+                self.discard(argument)?;
+                push_text(pieces, "?");
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn print_line(&mut self, call: &Call) -> Result<Operand> {
+        let (string, stream, end) = if call.name.ends_with("fputs") {
+            let [string, file] = call.exactly()?;
+            (string, output_stream(Some(&file)), "")
+        } else {
+            let stream = if call.name == "perror" { Stream::Error } else { Stream::Output };
+            (call.exactly::<1>()?[0], Some(stream), "\n")
+        };
+        let Some(stream) = stream else { return Ok(self.refuse(call, OTHER_STREAM)) };
+        let mut pieces = Vec::new();
+        self.push_string(&mut pieces, string)?;
+        push_text(&mut pieces, end);
+        Ok(self.print(call, stream, pieces))
+    }
+
+    pub(super) fn print_character(&mut self, call: &Call) -> Result<Operand> {
+        let (character, stream) = if call.name.ends_with("putchar") {
+            (call.exactly::<1>()?[0], Some(Stream::Output))
+        } else {
+            let [character, file] = call.exactly()?;
+            (character, output_stream(Some(&file)))
+        };
+        let Some(stream) = stream else { return Ok(self.refuse(call, OTHER_STREAM)) };
+        let code = self.convert(character, CType::INT)?;
+        Ok(self.print(call, stream, vec![Piece::Character(code)]))
+    }
+}

@@ -1,0 +1,88 @@
+//! What names mean, block by block.
+
+use wherefore_program::{ExprId, VarId};
+use wherefore_source::preprocess::Name;
+
+use crate::functions::FunctionId;
+use crate::types::CType;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Entity {
+    Local(VarId, CType),
+    /// An index into the globals.
+    Global(usize),
+    Function(FunctionId, CType),
+    Constant(ExprId, CType),
+    Typedef(CType),
+    /// A name that has no variable: a parameter in a prototype, or `argv`.
+    Placeholder(CType),
+}
+
+/// One name space. Each name has its innermost meaning at hand, with the depth of its scope.
+pub(crate) struct Bindings<T> {
+    current: Vec<Option<(T, usize)>>,
+    shadowed: Vec<(Name, Option<(T, usize)>)>,
+    scope_starts: Vec<usize>,
+}
+
+impl<T> Default for Bindings<T> {
+    fn default() -> Self {
+        Self { current: Vec::new(), shadowed: Vec::new(), scope_starts: Vec::new() }
+    }
+}
+
+impl<T: Copy> Bindings<T> {
+    #[inline]
+    pub(crate) fn get(&self, name: Name) -> Option<T> {
+        self.current.get(name.index())?.map(|binding| binding.0)
+    }
+
+    /// The meaning that the innermost scope itself gives to the name.
+    pub(crate) fn get_here(&self, name: Name) -> Option<T> {
+        let (meaning, depth) = (*self.current.get(name.index())?)?;
+        (depth == self.scope_starts.len()).then_some(meaning)
+    }
+
+    pub(crate) fn bind(&mut self, name: Name, meaning: T) {
+        self.current.resize(self.current.len().max(name.index() + 1), None);
+        let outer = self.current[name.index()].replace((meaning, self.scope_starts.len()));
+        self.shadowed.push((name, outer));
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = Name> {
+        self.shadowed.iter().map(|entry| entry.0)
+    }
+
+    fn open(&mut self) {
+        self.scope_starts.push(self.shadowed.len());
+    }
+
+    fn close(&mut self) {
+        let start = self.scope_starts.pop().unwrap_or_default();
+        for (name, outer) in self.shadowed.drain(start..).rev() {
+            self.current[name.index()] = outer;
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Scopes {
+    pub(crate) ordinary: Bindings<Entity>,
+    pub(crate) tags: Bindings<CType>,
+}
+
+impl Scopes {
+    pub(crate) fn open(&mut self) {
+        self.ordinary.open();
+        self.tags.open();
+    }
+
+    pub(crate) fn close(&mut self) {
+        self.ordinary.close();
+        self.tags.close();
+    }
+
+    pub(crate) fn at_file_level(&self) -> bool {
+        self.ordinary.scope_starts.is_empty()
+    }
+}

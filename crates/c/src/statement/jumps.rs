@@ -1,0 +1,84 @@
+//! Labels, `goto`, `break`, `continue` and `return`.
+
+use rustc_hash::FxHashMap;
+use wherefore_program::{BlockId, Terminator};
+use wherefore_source::preprocess::{Name, Punct, Token};
+
+use crate::Result;
+use crate::expression::Place;
+use crate::lowerer::{Lowerer, fail};
+use crate::tokens::Keyword;
+use crate::types::CType;
+
+pub(crate) struct Label {
+    block: BlockId,
+    first_mention: Token,
+    defined: bool,
+}
+
+pub(crate) type Labels = FxHashMap<Name, Label>;
+
+impl Lowerer<'_> {
+    fn label(&mut self, name: Token) -> &mut Label {
+        let new = || Label { block: self.code.new_block(), first_mention: name, defined: false };
+        self.body.labels.entry(name.name).or_insert_with(new)
+    }
+
+    pub(super) fn define_label(&mut self) -> Result {
+        let name = self.take()?;
+        let label = self.label(name);
+        let block = label.block;
+        if std::mem::replace(&mut label.defined, true) {
+            return self.redefined(name);
+        }
+        self.code.enter(block);
+        self.expect(Punct::Colon)?;
+        self.skip_attributes()
+    }
+
+    pub(crate) fn check_labels(&self) -> Result {
+        let missing = self.body.labels.values().filter(|label| !label.defined);
+        match missing.map(|label| label.first_mention).min_by_key(|name| name.span) {
+            Some(name) => fail(name.span, format!("there is no label `{}`", self.text(name.name))),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn jump(&mut self) -> Result {
+        let (keyword, start) = (self.keyword(), self.take()?.span);
+        let target = match keyword {
+            Some(Keyword::Break) => self.body.break_target,
+            Some(Keyword::Continue) => self.body.continue_target,
+            _ if self.eat(Punct::Star)? => {
+                self.unevaluated(Self::expression)?;
+                self.unsupported("a computed `goto`", self.since(start));
+                return self.expect(Punct::Semicolon);
+            }
+            _ => {
+                let name = self.identifier()?;
+                Some(self.label(name).block)
+            }
+        };
+        let Some(target) = target else { return fail(start, "this is not inside a loop") };
+        self.code.terminate(Terminator::Goto(target), self.since(start));
+        self.expect(Punct::Semicolon)
+    }
+
+    pub(super) fn return_statement(&mut self) -> Result {
+        let start = self.take()?.span;
+        let (ty, mut value) = (self.body.result.unwrap_or(CType::VOID), None);
+        if !self.token.is(Punct::Semicolon) {
+            let operand = self.expression()?;
+            if let Some(address) = self.body.result_address {
+                let source = self.record_place(operand, ty)?;
+                self.copy(Place::pointee(address, self.zero), source, ty, self.since(start));
+            } else if ty.is(CType::VOID) {
+                self.discard(operand)?;
+            } else {
+                value = Some(self.convert(operand, ty)?);
+            }
+        }
+        self.code.terminate(Terminator::Return(value), self.since(start));
+        self.expect(Punct::Semicolon)
+    }
+}

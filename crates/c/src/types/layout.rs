@@ -1,0 +1,135 @@
+//! Where types put their parts: in cells for the Program form, and in bytes as on x86 for `sizeof`.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use wherefore_program::{Shape, Type};
+use wherefore_source::preprocess::{Name, Names};
+
+use super::{CType, Length, Member, Reach, Record, TypeKind, Types};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    pub(crate) size: u64,
+    pub(crate) align: u64,
+}
+
+pub(crate) struct MemberDeclaration {
+    pub(crate) name: Name,
+    pub(crate) ty: CType,
+    pub(crate) width: Option<u8>,
+}
+
+impl Types {
+    /// `None` for a type that no object can have.
+    pub(crate) fn shape(&self, ty: CType) -> Option<Shape> {
+        match self.kind(ty) {
+            TypeKind::Array(element, length) => {
+                let length = match length {
+                    Length::Fixed(length) => Some(length),
+                    Length::Variable(_) | Length::Deferred(_) => None,
+                    Length::Unknown => return None,
+                };
+                Some(Shape::Array(Arc::new(self.shape(element)?), length))
+            }
+            TypeKind::Record(_) => Some(self.record(ty)?.shape.clone()),
+            _ => self.scalar(ty).map(Shape::Scalar),
+        }
+    }
+
+    /// The number of cells, if it is fixed.
+    pub(crate) fn cells(&self, ty: CType) -> Option<u64> {
+        match self.kind(ty) {
+            TypeKind::Array(element, Length::Fixed(n)) => self.cells(element)?.checked_mul(n),
+            TypeKind::Record(_) => Some(self.record(ty)?.cells),
+            _ => self.scalar(ty).map(|_| 1),
+        }
+    }
+
+    pub(crate) fn layout(&self, ty: CType) -> Option<Layout> {
+        let word = u64::from(self.size_type().bits() / 8);
+        let size = match self.kind(ty) {
+            TypeKind::Array(element, Length::Fixed(length)) => {
+                let element = self.layout(element)?;
+                return Some(Layout { size: element.size.checked_mul(length)?, ..element });
+            }
+            TypeKind::Array(..) => return None,
+            TypeKind::Record(_) => return self.record(ty)?.layout,
+            TypeKind::Void | TypeKind::Function(_) => 1,
+            TypeKind::Opaque(size) => size,
+            TypeKind::Pointer(_) => word,
+            TypeKind::Integer(_) | TypeKind::Enum(_) => self.integer(ty)?.bits().div_ceil(8).into(),
+        };
+        Some(Layout { size, align: size.min(if word == 4 { 4 } else { 16 }) })
+    }
+
+    /// Completes a struct or union. All members have a fixed number of cells.
+    pub(crate) fn define_record(
+        &mut self,
+        ty: CType,
+        declarations: &[MemberDeclaration],
+        (is_union, natural_layout): (bool, bool),
+        names: &Names,
+    ) {
+        let (mut members, mut fields, mut cells) = (Vec::new(), Vec::new(), 0u64);
+        let (mut end_bit, mut align, mut known) = (0u128, 1, natural_layout);
+        for &MemberDeclaration { name, ty, width } in declarations {
+            let layout = self.layout(ty);
+            known &= layout.is_some();
+            let layout = layout.unwrap_or(Layout { size: 1, align: 1 });
+            let start = if is_union { 0 } else { first_bit(end_bit, layout, width) };
+            end_bit = end_bit.max(start + width.map_or(u128::from(layout.size) * 8, u128::from));
+            if name == Name::EMPTY && width.is_some() {
+                continue;
+            }
+            align = align.max(layout.align);
+            let (cell, byte) = (if is_union { 0 } else { cells }, (start / 8) as u64);
+            members.push(Member { name, ty, cell, byte, bits: width.unwrap_or(0) });
+            cells = cell.saturating_add(self.cells(ty).unwrap_or(0));
+            match self.shape(ty) {
+                Some(Shape::Record(inner)) if name == Name::EMPTY => {
+                    fields.extend_from_slice(&inner)
+                }
+                shape => fields.extend(shape.map(|shape| (names.text(name).to_owned(), shape))),
+            }
+        }
+        let alike = |pair: &[Member]| pair[0].ty.is(pair[1].ty) && pair[0].bits == pair[1].bits;
+        let modelled = !is_union || members.windows(2).all(alike);
+        if !modelled {
+            (fields, cells) = (vec![("$union".to_owned(), Shape::Scalar(Type::Opaque))], 1);
+        } else if is_union && !members.is_empty() {
+            fields.truncate(fields.len() / members.len());
+        }
+        let size = u64::try_from(end_bit.div_ceil(8).next_multiple_of(align.into())).ok();
+        let layout = size.filter(|_| known).map(|size| Layout { size, align });
+        let shape = Shape::Record(fields.into());
+        let depth = declarations.iter().map(|member| self.depth(member.ty)).max().unwrap_or(0);
+        self.kinds[ty.id as usize].1 = depth + 1;
+        if let TypeKind::Record(index) = self.kind(ty) {
+            let has_volatile_part = members.iter().any(|member| self.has_volatile_part(member.ty));
+            let reaches = || members.iter().map(|member| self.reach(member.ty));
+            let pointers = reaches().any(|reach| reach.pointers);
+            let reach = Reach { pointers, functions: reaches().any(|reach| reach.functions) };
+            let record = Record {
+                is_union,
+                members,
+                shape,
+                cells,
+                layout,
+                modelled,
+                has_volatile_part,
+                reach,
+            };
+            self.records[index] = Some(Rc::new(record));
+        }
+    }
+}
+
+/// Where a struct's next member starts. A bit-field stays within one unit of its type.
+fn first_bit(end: u128, layout: Layout, width: Option<u8>) -> u128 {
+    let unit = u128::from(layout.align) * 8;
+    match width {
+        Some(width @ 1..) if end % unit + u128::from(width) <= u128::from(layout.size) * 8 => end,
+        _ => end.next_multiple_of(unit),
+    }
+}

@@ -129,10 +129,6 @@ impl<'a> Lowerer<'a> {
     pub(crate) fn text(&self, name: Name) -> &str {
         self.preprocessor.names.text(name)
     }
-
-    pub(crate) fn warn(&mut self, span: Span, message: impl Into<String>) {
-        self.preprocessor.warnings.push(Diagnostic::warning(span, message));
-    }
 }
 
 #[cold]

@@ -4,6 +4,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use sha2::{Digest, Sha256};
+
 use crate::decode::decode;
 use crate::{Diagnostic, Span};
 
@@ -20,6 +22,8 @@ pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
     pub on_disk: bool,
+    /// Of the bytes on disk, in hexadecimal.
+    pub sha256: Option<String>,
     start: u32,
     line_starts: OnceLock<Vec<u32>>,
 }
@@ -80,21 +84,22 @@ impl Sources {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(refuse(&too_large));
         }
+        let sha256 = format!("{:x}", Sha256::digest(&bytes));
         let text = decode(bytes).ok_or_else(|| refuse(&"it is a binary file, not text"))?;
         if u64::from(self.next_start()) + text.len() as u64 > 3 * MAX_FILE_BYTES {
             return Err(refuse(&"the files together are larger than the limit of 3 GiB"));
         }
-        Ok(self.push(path.to_owned(), text, true))
+        Ok(self.push(path.to_owned(), text, Some(sha256)))
     }
 
     /// Adds text that is not on disk: a built-in header, an option's value.
     pub fn add(&mut self, name: impl Into<PathBuf>, text: impl Into<String>) -> FileId {
-        self.push(name.into(), text.into(), false)
+        self.push(name.into(), text.into(), None)
     }
 
-    fn push(&mut self, path: PathBuf, text: String, on_disk: bool) -> FileId {
-        let (start, line_starts) = (self.next_start(), OnceLock::new());
-        self.files.push(Arc::new(SourceFile { path, text, on_disk, start, line_starts }));
+    fn push(&mut self, path: PathBuf, text: String, sha256: Option<String>) -> FileId {
+        let (start, line_starts, on_disk) = (self.next_start(), OnceLock::new(), sha256.is_some());
+        self.files.push(Arc::new(SourceFile { path, text, on_disk, sha256, start, line_starts }));
         FileId(self.files.len() as u32 - 1)
     }
 

@@ -5,11 +5,13 @@
 mod budget;
 mod finding;
 mod memory;
+mod results;
 mod trace;
 
 pub use budget::{Budget, Limits, Stop};
 pub use finding::{Finding, Value, Verdict, Warning};
 pub use memory::default_memory_limit;
+pub use results::{Collected, Results, Statistics};
 pub use trace::{Change, Choice, Location, Step, Trace, VariableRange};
 
 /// The stack of every thread that walks input: enough for the deepest nesting that parsers accept.

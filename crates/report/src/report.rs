@@ -1,0 +1,81 @@
+//! What a run found. These types are the JSON format.
+
+use serde::{Deserialize, Serialize};
+use wherefore_source::Sources;
+use wherefore_system::{Finding, Statistics, Verdict};
+
+/// Rises when a stored report can no longer be read as it is. Added fields do not count.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub format: u32,
+    pub verdict: Verdict,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+    pub results: Vec<Finding>,
+    #[serde(default)]
+    pub statistics: Statistics,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// What is needed to make a report again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Provenance {
+    /// Of Wherefore.
+    pub version: String,
+    pub command: String,
+    /// The path of the main input, as it was given.
+    pub input: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
+    /// `rules`, `program` or `model`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read_as: Option<String>,
+    /// Those that were given, by their names on the command line.
+    pub options: serde_json::Map<String, serde_json::Value>,
+    /// Every file that was read.
+    pub files: Vec<InputFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InputFile {
+    pub path: String,
+    pub sha256: String,
+}
+
+impl InputFile {
+    pub fn all_of(sources: &Sources) -> Vec<Self> {
+        let mut files = Vec::new();
+        for file in sources.files() {
+            let path = file.path.display().to_string();
+            let file = file.sha256.clone().map(|sha256| Self { path, sha256 });
+            files.extend(file.filter(|file| !files.contains(file)));
+        }
+        files
+    }
+}
+
+impl Report {
+    pub fn new(provenance: Provenance, results: Vec<Finding>) -> Self {
+        let verdict = results.iter().filter_map(|result| result.verdict).max();
+        let (statistics, warnings) = Default::default();
+        let verdict = verdict.unwrap_or(Verdict::Holds);
+        Self { format: FORMAT, verdict, provenance, results, statistics, warnings }
+    }
+
+    /// Reads a stored report, or says why that cannot be done.
+    pub fn from_json(text: &str) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+        let not_a_report = |error| format!("it is not a report of Wherefore: {error}");
+        match serde_json::from_str::<Header>(text).map_err(not_a_report)?.format {
+            FORMAT => serde_json::from_str(text).map_err(not_a_report),
+            other => Err(format!("it has format {other}, and this version reads format {FORMAT}")),
+        }
+    }
+}

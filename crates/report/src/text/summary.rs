@@ -1,0 +1,192 @@
+//! The results of a check, made to fit a screen.
+
+use std::fmt::Write;
+
+use wherefore_system::{Finding, Value, Verdict};
+
+use super::{BOLD, DIM, Detail, counted, plain, rounded, shortened, trace, verdict_style};
+use crate::Report;
+
+/// Beyond this many, a brief summary lists only the ids of results that have a verdict.
+const MAX_LISTED: usize = 24;
+/// Up to this many results are each shown with their evidence.
+const MAX_DETAILED: usize = 3;
+const WIDTH: usize = 100;
+
+pub fn summary(report: &Report, detail: Detail) -> String {
+    let mut out = heading(report);
+    let results = &report.results;
+    let is_listed = detail == Detail::Full || results.len() <= MAX_LISTED;
+    let listed: Vec<&Finding> = results.iter().filter(|r| is_listed || r.value.is_some()).collect();
+    out.push_str(&list(&listed));
+    if !is_listed {
+        out.push_str(&ids_by_verdict(results));
+    }
+    let show_all = detail == Detail::Full || results.len() <= MAX_DETAILED;
+    let traced: Vec<&Finding> = results.iter().filter(|result| result.trace.is_some()).collect();
+    let warned = results.iter().filter(|result| !result.warnings.is_empty());
+    let detailed: Vec<&Finding> = match show_all {
+        true => results.iter().filter(|result| has_details(result)).collect(),
+        false => traced.first().copied().into_iter().collect(),
+    };
+    for result in &detailed {
+        out.push_str(&details(result, detail));
+    }
+    let warned: Vec<&str> = warned.map(|result| result.id.as_str()).collect();
+    if !show_all && !warned.is_empty() {
+        let _ = write!(out, "\n{}", wrapped("warnings", &compressed(&warned)));
+    }
+    if !show_all && (traced.len() > 1 || !warned.is_empty()) {
+        let _ = writeln!(out, "\n{DIM}--only ID shows one result in full, --verbose all.{DIM:#}");
+    }
+    out + &totals(results)
+}
+
+fn heading(report: &Report) -> String {
+    let (origin, statistics) = (&report.provenance, &report.statistics);
+    let language = origin.language.as_deref().map(|language| match language {
+        "c" => "C",
+        "java" => "Java",
+        "promela" => "Promela",
+        "prism" => "PRISM",
+        other => other,
+    });
+    let kind = origin.read_as.as_deref().map(|kind| kind.replace("rules", "rule system"));
+    let mut facts = Vec::from_iter(language.zip(kind).map(|(name, kind)| format!("{name} {kind}")));
+    if statistics.states > 0 {
+        facts.push(counted(statistics.states, "state"));
+        facts.push(counted(statistics.transitions, "transition"));
+    }
+    facts.push(format!("{:.2} s", statistics.seconds));
+    format!("{BOLD}{}{BOLD:#}: {}\n\n", plain(&origin.input), facts.join(", "))
+}
+
+fn answer(result: &Finding) -> String {
+    match (result.value, result.verdict) {
+        (Some(Value::Finite(value)), _) => rounded(value, 9),
+        (Some(Value::Infinite), _) => "infinite".into(),
+        (None, verdict) => verdict.unwrap_or(Verdict::Unknown).to_string(),
+    }
+}
+
+fn list(results: &[&Finding]) -> String {
+    let id_width = results.iter().map(|result| result.id.chars().count()).max().unwrap_or(0);
+    let answer_width = results.iter().map(|result| answer(result).len()).max().unwrap_or(0);
+    let mut out = String::new();
+    for result in results {
+        let style = result.verdict.map_or(BOLD, verdict_style);
+        let place = result.location.as_ref().map(ToString::to_string);
+        let about = result.description.clone().or_else(|| result.formula.clone()).or(place);
+        let about = shortened(&plain(&about.unwrap_or_default()), WIDTH);
+        let (answer, id) = (answer(result), plain(&result.id));
+        let line = format!("{style}{answer:answer_width$}{style:#}  {id:id_width$}  {about}");
+        let _ = writeln!(out, "{}", line.trim_end());
+        if let Some(reason) = &result.reason {
+            let _ = writeln!(out, "{:answer_width$}  {DIM}{}{DIM:#}", "", plain(reason));
+        }
+    }
+    out
+}
+
+fn ids_by_verdict(results: &[Finding]) -> String {
+    let mut groups: Vec<(Verdict, Option<&str>, Vec<&str>)> = Vec::new();
+    for result in results.iter().filter(|result| result.value.is_none()) {
+        let key = (result.verdict.unwrap_or(Verdict::Unknown), result.reason.as_deref());
+        match groups.iter_mut().find(|group| (group.0, group.1) == key) {
+            Some(group) => group.2.push(&result.id),
+            None => groups.push((key.0, key.1, vec![&result.id])),
+        }
+    }
+    groups.sort_by_key(|group| std::cmp::Reverse(group.0));
+    let mut out = String::new();
+    for (verdict, reason, ids) in groups {
+        let style = verdict_style(verdict);
+        let mut words = compressed(&ids);
+        words.extend(reason.map(|reason| format!("({})", plain(reason))));
+        out.push_str(&wrapped(&format!("{style}{verdict:8}{style:#}"), &words));
+    }
+    out
+}
+
+/// Words such as `error_0`, `3-7`, `ltl_2`: a number continues the name before it.
+fn compressed(ids: &[&str]) -> Vec<String> {
+    let split = |id: &str| {
+        let stem = id.trim_end_matches(|character: char| character.is_ascii_digit());
+        (plain(stem), id[stem.len()..].parse::<u64>().ok())
+    };
+    let parts: Vec<_> = ids.iter().map(|id| split(id)).collect();
+    let (mut words, mut previous_stem, mut position) = (Vec::new(), None, 0);
+    for run in parts.chunk_by(|a, b| a.0 == b.0 && a.1.is_some() && a.1.map(|n| n + 1) == b.1) {
+        let ((stem, first), last) = (&run[0], run[run.len() - 1].1.filter(|_| run.len() > 1));
+        let start = match first {
+            Some(number) if previous_stem == Some(stem) => number.to_string(),
+            _ => plain(ids[position]),
+        };
+        words.push(start + &last.map(|last| format!("-{last}")).unwrap_or_default());
+        (previous_stem, position) = (first.map(|_| stem), position + run.len());
+    }
+    words
+}
+
+fn wrapped(label: &str, words: &[String]) -> String {
+    const INDENT: usize = 9;
+    let (mut out, mut column) = (format!("{label} "), INDENT);
+    for word in words {
+        if column > INDENT && column + word.len() >= WIDTH {
+            let _ = write!(out, "\n{:INDENT$}", "");
+            column = INDENT;
+        }
+        let _ = write!(out, " {word}");
+        column += word.len() + 1;
+    }
+    out + "\n"
+}
+
+fn has_details(result: &Finding) -> bool {
+    result.trace.is_some() || result.method.is_some() || !result.warnings.is_empty()
+}
+
+fn details(result: &Finding, detail: Detail) -> String {
+    let about = result.description.as_deref().map(|text| format!(": {}", plain(text)));
+    let (id, about) = (plain(&result.id), about.unwrap_or_default());
+    let mut out = format!("\n{BOLD}{id}{BOLD:#} ({}){about}\n", answer(result));
+    let mut field = |name: &str, text: &str| {
+        let _ = writeln!(out, "  {DIM}{name}{DIM:#} {}", plain(text));
+    };
+    result.formula.iter().for_each(|formula| field("formula:", formula));
+    result.method.iter().for_each(|method| field("shown by:", method));
+    result.assumptions.iter().for_each(|assumption| field("assuming:", assumption));
+    out.extend(result.trace.iter().map(|run| trace(run, detail)));
+    for warning in &result.warnings {
+        let style = verdict_style(Verdict::Unknown);
+        let _ = writeln!(out, "  {style}warning:{style:#} {}", plain(&warning.message));
+        out.extend(warning.trace.iter().map(|run| trace(run, detail)));
+    }
+    out
+}
+
+fn totals(results: &[Finding]) -> String {
+    let count = |verdict| results.iter().filter(|result| result.verdict == Some(verdict)).count();
+    let computed = results.iter().filter(|result| result.verdict.is_none()).count();
+    let holds = count(Verdict::Holds);
+    let counts = [
+        (count(Verdict::Violated), "violated"),
+        (count(Verdict::Unknown), "unknown"),
+        (holds, if holds == 1 { "holds" } else { "hold" }),
+        (computed, "computed"),
+    ];
+    let parts = counts.iter().filter(|part| part.0 > 0).map(|(n, word)| format!("{n} {word}"));
+    match parts.collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() => "There is no property to check.\n".into(),
+        line => format!("\n{BOLD}{line}{BOLD:#}\n"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn runs_of_ids_are_compressed() {
+        let ids = ["error_0", "error_1", "error_2", "error_7", "stuck", "ltl_7", "ltl_9", "ltl_10"];
+        assert_eq!(super::compressed(&ids).join(" "), "error_0-2 7 stuck ltl_7 9-10");
+    }
+}

@@ -1,0 +1,68 @@
+//! A trace as a table of steps.
+
+use std::path::Path;
+
+use wherefore_system::{Step, Trace};
+
+use super::{DIM, Detail, counted, plain, shortened, table};
+
+/// A brief rendering keeps this many steps at each end.
+const KEPT_STEPS: usize = 10;
+const TEXT_WIDTH: usize = 44;
+const CHANGES_WIDTH: usize = 72;
+
+pub fn trace(trace: &Trace, detail: Detail) -> String {
+    let count = trace.steps.len();
+    let is_cut = detail == Detail::Brief && count > 2 * KEPT_STEPS + 2;
+    let hidden = if is_cut { KEPT_STEPS..count - KEPT_STEPS } else { 0..0 };
+    let shown: Vec<usize> = (0..count).filter(|index| !hidden.contains(index)).collect();
+    let rows: Vec<_> = shown.iter().map(|&index| row(index, &trace.steps[index], detail)).collect();
+    let headings = ["step", "who", "input", "output", "line", "statement", "changes"];
+    let mut table = table::lines(headings, &rows).into_iter();
+    let mut lines: Vec<String> = table.next().filter(|_| count > 0).into_iter().collect();
+    let aside = |text: &str| format!("  {DIM}{}{DIM:#}", plain(text));
+    for (index, line) in shown.into_iter().zip(table) {
+        if is_cut && index == hidden.end {
+            lines.push(aside(&format!("... {}", counted(hidden.len() as u64, "more step"))));
+        }
+        lines.push(line);
+    }
+    match trace.loop_start {
+        Some(start) if start >= count => lines.push(aside("the run stays in this state for ever")),
+        Some(start) if start + 1 == count => {
+            lines.push(aside(&format!("step {count} repeats for ever")));
+        }
+        Some(start) => {
+            lines.push(aside(&format!("steps {} to {count} repeat for ever", start + 1)))
+        }
+        None => {}
+    }
+    for range in &trace.recurrent_set {
+        let (name, min, max) = (&range.variable, range.min, range.max);
+        lines.push(aside(&format!("  while {name} stays from {min} to {max}")));
+    }
+    lines.extend(trace.end.iter().map(|end| format!("  {}", plain(end))));
+    lines.into_iter().map(|line| line + "\n").collect()
+}
+
+fn row(index: usize, step: &Step, detail: Detail) -> [String; 7] {
+    let cut = |text: &str, width| match detail {
+        Detail::Brief => shortened(text, width),
+        Detail::Full => text.to_owned(),
+    };
+    let inputs: Vec<&str> = step.inputs.iter().map(|choice| choice.name.as_str()).collect();
+    let changes = step.changes.iter().map(|change| format!("{}={}", change.variable, change.value));
+    let place = step.location.as_ref().map(|location| {
+        let name = Path::new(&location.file).file_name().unwrap_or_default();
+        format!("{}:{}", name.display(), location.line)
+    });
+    [
+        (index + 1).to_string(),
+        step.actor.clone().unwrap_or_default(),
+        inputs.join(", "),
+        step.outputs.join(", "),
+        place.unwrap_or_default(),
+        cut(step.text.as_deref().unwrap_or_default(), TEXT_WIDTH),
+        cut(&changes.collect::<Vec<_>>().join(" "), CHANGES_WIDTH),
+    ]
+}

@@ -1,0 +1,79 @@
+//! Where engines leave their findings as they go, so that finished ones survive a limit.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Finding;
+
+/// The size of the work. Its fields are part of the JSON report.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Statistics {
+    pub states: u64,
+    pub transitions: u64,
+    pub seconds: f64,
+    /// Counts that only some engines have, by their `snake_case` names.
+    #[serde(flatten)]
+    pub counts: BTreeMap<String, u64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Collected {
+    /// In the order of their declaration. Some may have no answer yet.
+    pub findings: Vec<Finding>,
+    pub statistics: Statistics,
+    /// About the input as a whole.
+    pub warnings: Vec<String>,
+    positions: HashMap<String, usize>,
+}
+
+/// A shared handle. Put all properties in before answering any: one that is still without an
+/// answer when the run ends is reported as `unknown`, and one that is absent is not reported.
+#[derive(Clone, Debug, Default)]
+pub struct Results(Arc<Mutex<Collected>>);
+
+impl Results {
+    /// Adds a finding, or replaces the one with its id. A finding with a `reason` but no verdict
+    /// says how far the work has come; that is added to the reason if the budget ends it.
+    pub fn put(&self, finding: Finding) {
+        let Collected { findings, positions, .. } = &mut *self.lock();
+        match positions.get(&finding.id) {
+            Some(&position) => findings[position] = finding,
+            None => {
+                positions.insert(finding.id.clone(), findings.len());
+                findings.push(finding);
+            }
+        }
+    }
+
+    pub fn get(&self, id: &str) -> Option<Finding> {
+        let collected = self.lock();
+        Some(collected.findings[*collected.positions.get(id)?].clone())
+    }
+
+    pub fn set_size(&self, states: u64, transitions: u64) {
+        let statistics = &mut self.lock().statistics;
+        (statistics.states, statistics.transitions) = (states, transitions);
+    }
+
+    pub fn set_count(&self, name: &str, count: u64) {
+        self.lock().statistics.counts.insert(name.to_owned(), count);
+    }
+
+    pub fn warn(&self, message: impl Into<String>) {
+        let (message, warnings) = (message.into(), &mut self.lock().warnings);
+        if !warnings.contains(&message) {
+            warnings.push(message);
+        }
+    }
+
+    pub fn snapshot(&self) -> Collected {
+        self.lock().clone()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Collected> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

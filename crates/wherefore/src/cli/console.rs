@@ -1,0 +1,94 @@
+//! Standard output, standard error and Ctrl-C.
+
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use wherefore_report::text::plain;
+use wherefore_source::Sources;
+use wherefore_system::Budget;
+
+use crate::Error;
+use crate::error::Failure;
+use crate::job::{Finished, Job, Request};
+use crate::options::Options;
+
+/// Progress appears after this long. A terminal then gets frequent updates, a log few.
+const PROGRESS_DELAY: Duration = Duration::from_secs(1);
+const TERMINAL_INTERVAL: Duration = Duration::from_millis(200);
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+/// What a shell reports for a process that Ctrl-C has ended.
+const INTERRUPTED_EXIT: i32 = 130;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// The first Ctrl-C ends the work and keeps its results; a second ends the process.
+pub(super) fn catch_interrupts() {
+    // Without a handler, the signal keeps its usual effect.
+    let _ = ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(INTERRUPTED_EXIT);
+        }
+    });
+}
+
+/// Runs a job with progress on standard error, until it is done or interrupted.
+pub(super) fn run(
+    command: &'static str,
+    input: &Path,
+    options: &Options,
+    work: impl FnOnce(&mut Job) -> Result<(), Failure> + Send + 'static,
+) -> Result<Finished, Error> {
+    let (started, is_terminal) = (Instant::now(), std::io::stderr().is_terminal());
+    let (mut due, mut is_shown) = (if is_terminal { PROGRESS_DELAY } else { LOG_INTERVAL }, false);
+    let request = Request { command, input, options, budget: options.budget() };
+    let finished = request.run(work, &mut |budget: &Budget| {
+        if INTERRUPTED.load(Ordering::Relaxed) {
+            budget.cancel();
+        }
+        if started.elapsed() >= due {
+            due += if is_terminal { TERMINAL_INTERVAL } else { LOG_INTERVAL };
+            let line = format!("[{} s] {}", started.elapsed().as_secs(), plain(&budget.progress()));
+            let line = if is_terminal { format!("\r\x1b[K{line:.79}") } else { line + "\n" };
+            is_shown = std::io::stderr().write_all(line.as_bytes()).is_ok() && is_terminal;
+        }
+    });
+    if is_shown {
+        let _ = write!(std::io::stderr(), "\r\x1b[K");
+    }
+    finished
+}
+
+/// Prints text whose styles are kept only for a terminal that wants them.
+pub(super) fn print(text: &str) -> Result<(), Error> {
+    written(anstream::stdout().write_all(text.as_bytes()))
+}
+
+/// Writes a file whole, or standard output if the path is `-`.
+pub(super) fn write(path: &Path, content: &str) -> Result<(), Error> {
+    if is_standard_output(path) {
+        return written(std::io::stdout().write_all(content.as_bytes()));
+    }
+    crate::files::write_whole(path, content.as_bytes())
+        .map_err(|error| Error::Input(error.render(&Sources::default())))
+}
+
+pub(super) fn is_standard_output(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+pub(super) fn complain(text: &str) {
+    let lines: String = text.lines().map(|line| plain(line) + "\n").collect();
+    let _ = std::io::stderr().write_all(lines.as_bytes());
+}
+
+/// A reader that has gone away, as `head` does, is no error.
+fn written(outcome: std::io::Result<()>) -> Result<(), Error> {
+    match outcome {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::general(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,45 @@
+//! The command line: the only code that prints. Not part of the library's API.
+
+mod check;
+mod console;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use wherefore_system::Verdict;
+
+use crate::Error;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  everything holds, or was computed
+  1  something is violated
+  2  bad input or bad usage
+  3  nothing is violated, but something is unknown
+  4  internal error";
+
+/// Tells whether a system can fail, why, and how likely each cause is.
+#[derive(Parser)]
+#[command(name = "wherefore", version, after_help = EXIT_CODES, max_term_width = 100)]
+enum Command {
+    Check(check::Check),
+}
+
+pub fn main() -> ExitCode {
+    let command = Command::parse();
+    console::catch_interrupts();
+    let outcome = std::panic::catch_unwind(|| match command {
+        Command::Check(check) => check.run(),
+    });
+    let outcome = outcome.unwrap_or_else(|_| Err(Error::Internal("a thread panicked".into())));
+    ExitCode::from(match outcome {
+        Ok(Verdict::Holds) => 0,
+        Ok(Verdict::Violated) => 1,
+        Ok(Verdict::Unknown) => 3,
+        Err(error) => {
+            console::complain(&error.to_string());
+            if matches!(error, Error::Input(_)) { 2 } else { 4 }
+        }
+    })
+}

@@ -1,0 +1,199 @@
+//! Runs one piece of work under its budget, and collects what it has found when either ends.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
+
+use wherefore_report::{InputFile, Provenance, Report};
+use wherefore_source::{Diagnostic, FileId, Sources, Span, nearest_name};
+use wherefore_system::{Budget, Finding, Results, STACK_BYTES, Stop};
+
+use crate::Error;
+use crate::error::Failure;
+use crate::language::Language;
+use crate::options::Options;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+/// How long work may take to wind up after its budget has ended. Then it is left behind.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// What the work on one input is given.
+pub(crate) struct Job {
+    pub(crate) input: PathBuf,
+    pub(crate) options: Options,
+    pub(crate) budget: Budget,
+    pub(crate) sources: Sources,
+    pub(crate) results: Results,
+    messages: Sender<Message>,
+}
+
+enum Message {
+    Sources(Sources),
+    Kind(Language, &'static str),
+    Finished(Result<Option<Stop>, Error>),
+}
+
+/// A report, with the texts that its locations refer to.
+pub(crate) struct Finished {
+    pub(crate) report: Report,
+    pub(crate) sources: Sources,
+}
+
+impl Job {
+    pub(crate) fn load(&mut self, path: &Path) -> Result<FileId, Diagnostic> {
+        let file = self.sources.load(path)?;
+        self.send(Message::Sources(self.sources.clone()));
+        Ok(file)
+    }
+
+    /// Makes an option's value a source, so that messages can point into it.
+    pub(crate) fn add_text(&mut self, option: &str, text: &str) -> Span {
+        let file = self.sources.add(option, text);
+        self.sources.file(file).span()
+    }
+
+    /// Says, once the front end has run, how the input was read: `rules`, `program` or `model`.
+    pub(crate) fn read_as(&self, language: Language, kind: &'static str) {
+        self.send(Message::Sources(self.sources.clone()));
+        self.send(Message::Kind(language, kind));
+    }
+
+    pub(crate) fn warn(&self, warning: &Diagnostic) {
+        self.results.warn(warning.render(&self.sources));
+    }
+
+    /// Keeps the properties that `--only` asks for, and refuses an id that none has.
+    pub(crate) fn select<T>(
+        &self,
+        mut properties: Vec<T>,
+        id: impl Fn(&T) -> &str,
+    ) -> Result<Vec<T>, Diagnostic> {
+        let only = &self.options.only;
+        if let Some(stray) = only.iter().find(|name| properties.iter().all(|p| id(p) != *name)) {
+            let error = Diagnostic::general(format!("--only: there is no property `{stray}`"));
+            return Err(match nearest_name(stray, properties.iter().map(&id)) {
+                Some(nearest) => error.with_help(format!("the nearest id is `{nearest}`")),
+                None => error,
+            });
+        }
+        properties.retain(|p| only.is_empty() || only.iter().any(|name| name == id(p)));
+        Ok(properties)
+    }
+
+    /// Lets the report go out before large structures are freed.
+    pub(crate) fn finish(&self) {
+        self.end(Ok(()));
+    }
+
+    fn end(&self, outcome: Result<(), Failure>) {
+        self.send(Message::Sources(self.sources.clone()));
+        self.send(Message::Finished(match outcome {
+            Ok(()) => Ok(None),
+            Err(Failure::Stopped(stop)) => Ok(Some(stop)),
+            Err(Failure::Input(diagnostic)) => Err(Error::Input(diagnostic.render(&self.sources))),
+            Err(Failure::Internal(cause)) => Err(Error::Internal(cause)),
+        }));
+    }
+
+    fn send(&self, message: Message) {
+        // Nobody listens once the report has gone out.
+        let _ = self.messages.send(message);
+    }
+}
+
+/// What to run, and on what.
+pub(crate) struct Request<'a> {
+    pub(crate) command: &'static str,
+    pub(crate) input: &'a Path,
+    pub(crate) options: &'a Options,
+    pub(crate) budget: Budget,
+}
+
+impl Request<'_> {
+    /// Runs `work` on a pool of threads with large stacks. `tick` is called while it lasts.
+    pub(crate) fn run(
+        self,
+        work: impl FnOnce(&mut Job) -> Result<(), Failure> + Send + 'static,
+        tick: &mut dyn FnMut(&Budget),
+    ) -> Result<Finished, Error> {
+        let (started, results, (messages, inbox)) = (Instant::now(), Results::default(), channel());
+        let job = Job {
+            input: self.input.to_owned(),
+            options: self.options.clone(),
+            budget: self.budget.clone(),
+            sources: Sources::default(),
+            results: results.clone(),
+            messages,
+        };
+        start(job, work)?;
+        let (mut sources, mut kind, mut stopped_at) = (Sources::default(), None, None);
+        let stop = loop {
+            match inbox.recv_timeout(POLL_INTERVAL) {
+                Ok(Message::Sources(latest)) => sources = latest,
+                Ok(Message::Kind(language, read_as)) => kind = Some((language, read_as)),
+                Ok(Message::Finished(outcome)) => break outcome?,
+                Err(RecvTimeoutError::Timeout) => tick(&self.budget),
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Error::Internal("the work ended without a result".into()));
+                }
+            }
+            if let Err(stop) = self.budget.check()
+                && stopped_at.get_or_insert_with(Instant::now).elapsed() > GRACE
+            {
+                break Some(stop);
+            }
+        };
+        let provenance = Provenance {
+            version: env!("CARGO_PKG_VERSION").into(),
+            command: self.command.into(),
+            input: self.input.display().to_string(),
+            language: kind.map(|(language, _)| language.name().into()),
+            read_as: kind.map(|(_, read_as)| read_as.into()),
+            options: self.options.given(),
+            files: InputFile::all_of(&sources),
+        };
+        let collected = results.snapshot();
+        let stop = stop.or(self.budget.check().err());
+        self.budget.cancel();
+        let mut report = Report::new(provenance, closed(collected.findings, stop));
+        (report.statistics, report.warnings) = (collected.statistics, collected.warnings);
+        report.statistics.seconds = started.elapsed().as_millis() as f64 / 1000.0;
+        Ok(Finished { report, sources })
+    }
+}
+
+fn start(
+    mut job: Job,
+    work: impl FnOnce(&mut Job) -> Result<(), Failure> + Send + 'static,
+) -> Result<(), Error> {
+    let threads = job.options.threads.map_or(0, usize::from);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    let pool = pool.map_err(|cause| Error::general(format!("cannot start threads: {cause}")))?;
+    pool.spawn(move || {
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut job))).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<&str>().map(ToString::to_string);
+            let text = text.or_else(|| panic.downcast_ref::<String>().cloned());
+            Err(Failure::Internal(text.unwrap_or_else(|| "a thread panicked".into())))
+        });
+        job.end(outcome);
+    });
+    Ok(())
+}
+
+/// Gives every property that has no answer the reason for that.
+fn closed(mut findings: Vec<Finding>, stop: Option<Stop>) -> Vec<Finding> {
+    if findings.is_empty() && stop.is_some() {
+        findings.push(Finding::new("all"));
+    }
+    let close = |finding: Finding| {
+        let reason = match (stop, &finding.reason) {
+            _ if finding.is_answered() => return finding,
+            (Some(stop), Some(progress)) => format!("{stop}: {progress}"),
+            (Some(stop), None) => stop.to_string(),
+            (None, reason) => reason.clone().unwrap_or_else(|| "no engine decided it".into()),
+        };
+        finding.unknown(reason)
+    };
+    findings.into_iter().map(close).collect()
+}

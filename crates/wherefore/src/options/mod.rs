@@ -1,0 +1,113 @@
+//! The options of a check. One definition serves the command line, the library and the report.
+
+mod models;
+mod programs;
+mod rules;
+pub(crate) mod units;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use wherefore_system::{Budget, Limits, default_memory_limit};
+
+use crate::language::Language;
+
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub(crate) struct Options {
+    /// A RERS property file, an SV-COMP .prp file or a PRISM properties file
+    #[arg(long, value_name = "FILE")]
+    pub(crate) properties: Option<PathBuf>,
+    /// An LTL formula or a PRISM query (repeatable)
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub(crate) property: Vec<String>,
+    /// Check just the properties with these ids
+    #[arg(long, value_name = "ID,ID", value_delimiter = ',')]
+    pub(crate) only: Vec<String>,
+    /// The input's language [default: from its extension and content]
+    #[arg(long)]
+    pub(crate) language: Option<Language>,
+    /// Read C as a rule system or as an ordinary program [default: by its shape]
+    #[arg(long = "as", value_name = "KIND")]
+    #[serde(rename = "as")]
+    pub(crate) read_as: Option<ReadAs>,
+    /// Search this directory for included files
+    #[arg(short = 'I', value_name = "DIR")]
+    #[serde(rename = "I")]
+    pub(crate) include_dirs: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=V]")]
+    #[serde(rename = "D")]
+    pub(crate) defines: Vec<String>,
+    /// The widths of C's long and pointers [default: LP64]
+    #[arg(long, value_name = "MODEL", ignore_case = true)]
+    pub(crate) data_model: Option<DataModel>,
+    /// Run one engine alone
+    #[arg(long, value_name = "NAME")]
+    pub(crate) engine: Option<String>,
+
+    /// Stop after this time, and report what is finished
+    #[arg(long, value_name = "SECONDS", value_parser = units::seconds, help_heading = "Budget")]
+    pub(crate) timeout: Option<f64>,
+    /// Stop at this much memory, such as 512M or 2G [default: 3/4 of the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = units::bytes, help_heading = "Budget")]
+    pub(crate) memory: Option<u64>,
+    /// Use this many threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = units::threads, help_heading = "Budget")]
+    pub(crate) threads: Option<u16>,
+
+    #[command(flatten, next_help_heading = "Rule systems")]
+    #[serde(flatten)]
+    pub(crate) rules: rules::RuleOptions,
+    #[command(flatten, next_help_heading = "C programs")]
+    #[serde(flatten)]
+    pub(crate) programs: programs::ProgramOptions,
+    #[command(flatten, next_help_heading = "Promela and PRISM models")]
+    #[serde(flatten)]
+    pub(crate) models: models::ModelOptions,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ReadAs {
+    Rules,
+    Program,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+#[value(rename_all = "UPPER")]
+pub(crate) enum DataModel {
+    Ilp32,
+    Lp64,
+}
+
+impl From<DataModel> for wherefore_program::DataModel {
+    fn from(model: DataModel) -> Self {
+        match model {
+            DataModel::Ilp32 => Self::Ilp32,
+            DataModel::Lp64 => Self::Lp64,
+        }
+    }
+}
+
+impl Options {
+    /// A budget whose clock starts now.
+    pub(crate) fn budget(&self) -> Budget {
+        let time = self.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        Budget::new(Limits { time, memory: Some(self.memory.unwrap_or_else(default_memory_limit)) })
+    }
+
+    /// Those that differ from their defaults, for the report.
+    pub(crate) fn given(&self) -> Map<String, Value> {
+        let fields = |options: &Self| match serde_json::to_value(options) {
+            Ok(Value::Object(fields)) => fields,
+            _ => Map::new(),
+        };
+        let (mut given, defaults) = (fields(self), fields(&Self::default()));
+        given.retain(|name, value| defaults.get(name) != Some(value));
+        given
+    }
+}

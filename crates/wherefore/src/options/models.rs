@@ -1,0 +1,7 @@
+//! The options that only Promela and PRISM models have.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub(crate) struct ModelOptions {}

@@ -1,0 +1,107 @@
+//! The inputs that a rule system tells apart, and the names of inputs and outputs.
+
+mod mapping;
+mod names;
+
+use wherefore_program::{InputSource, Program, Type};
+
+pub use mapping::Mapping;
+pub(crate) use names::{Names, lines};
+
+use crate::code::{Code, Site, Usage};
+use crate::prepare::Start;
+use crate::range::Range;
+
+/// A run of values that the code computes with is taken value by value up to this length.
+const MAX_ENUMERATED: u64 = 16;
+
+#[derive(Debug)]
+pub(crate) struct Alphabet {
+    sites: Vec<SiteValues>,
+    /// Whether all values of each range act alike, so that one of them can stand for the rest.
+    pub(crate) is_uniform: bool,
+}
+
+#[derive(Debug)]
+struct SiteValues {
+    /// Together, all that the environment can supply.
+    ranges: Vec<Range>,
+    /// Without the ranges that are known to act like an earlier one.
+    distinct: Vec<Range>,
+    is_enumeration: bool,
+}
+
+impl Alphabet {
+    pub(crate) fn new(
+        program: &Program,
+        start: &Start,
+        code: &Code,
+        usage: &Usage,
+        names: &Names,
+    ) -> Self {
+        let mut is_uniform = true;
+        let values = |(index, site): (usize, &Site)| {
+            let role = usage.role(site.slot);
+            let named: Vec<i64> = names.named_inputs(program, index as u32).collect();
+            let mut cuts = role.cuts.clone();
+            cuts.extend(named.iter().flat_map(|&value| [value, value.saturating_add(1)]));
+            cuts.sort_unstable();
+            cuts.dedup();
+            let enumeration = enumerators(program, start, code, site);
+            let is_enumeration = enumeration.is_some();
+            let domain = enumeration.unwrap_or_else(|| vec![whole_range(program, site)]);
+            let mut ranges = Vec::new();
+            for range in domain.iter().flat_map(|range| range.pieces(&cuts)) {
+                if role.is_computed_with && range.count() <= MAX_ENUMERATED {
+                    ranges.extend(range.values().map(Range::single));
+                } else {
+                    is_uniform &= !role.is_computed_with;
+                    ranges.push(range);
+                }
+            }
+            let is_told_apart = |range: &Range| {
+                range.value().is_some_and(|v| role.points.contains(&v) || named.contains(&v))
+            };
+            // Searches prefer earlier inputs, and so their traces have few odd values.
+            ranges.sort_by_key(|range| (!is_told_apart(range), range.hi < 0));
+            let mut distinct = ranges.clone();
+            if !role.is_ordered && !role.is_computed_with && !role.is_stored {
+                distinct.truncate(ranges.iter().filter(|range| is_told_apart(range)).count() + 1);
+            }
+            SiteValues { ranges, distinct, is_enumeration }
+        };
+        let sites = code.sites.iter().enumerate().map(values).collect();
+        Self { sites, is_uniform }
+    }
+
+    #[inline]
+    pub(crate) fn ranges(&self, site: u32, every_input: bool) -> &[Range] {
+        let site = &self.sites[site as usize];
+        if every_input { &site.ranges } else { &site.distinct }
+    }
+
+    /// Whether some input is taken to be one of its enumeration's constants.
+    pub(crate) fn trusts_enumerations(&self) -> bool {
+        self.sites.iter().any(|site| site.is_enumeration)
+    }
+}
+
+fn whole_range(program: &Program, site: &Site) -> Range {
+    match (site.ty, &site.source) {
+        (Type::Symbol, _) => Range::between(1, program.symbols.other()),
+        (ty, InputSource::StdinByte) if ty.bits() > 8 => Range::between(0, 255),
+        (ty, _) => Range::of_type(ty),
+    }
+}
+
+/// A platform that hands over a value of an enumeration keeps to its constants. Text does not.
+fn enumerators(program: &Program, start: &Start, code: &Code, site: &Site) -> Option<Vec<Range>> {
+    if matches!(site.source, InputSource::Stdin | InputSource::StdinByte) {
+        return None;
+    }
+    let address = code.layout.cells[site.slot as usize].address?;
+    let variable = &program.variables[start.variable_of(program, address.object)?];
+    let constants = variable.enumeration.as_ref()?.constants.iter().map(|constant| constant.1);
+    let values: std::collections::BTreeSet<i64> = constants.collect();
+    (!values.is_empty()).then(|| values.into_iter().map(Range::single).collect())
+}

@@ -1,0 +1,69 @@
+//! Cuts off the paths on which the environment has broken an assumption.
+
+use rustc_hash::FxHashMap;
+use wherefore_ltl::Automaton;
+use wherefore_system::{Budget, Stop};
+
+use super::{Graph, Letter, NOWHERE};
+use crate::RuleSystem;
+use crate::code::End;
+
+/// For each assumption, the states that its automaton may be in.
+type Watch = Vec<Vec<u32>>;
+
+impl Graph {
+    /// The product with the assumptions' monitors. What they say about infinite runs alone is left
+    /// to the check of each formula.
+    pub(crate) fn assuming(&self, system: &RuleSystem, budget: &Budget) -> Result<Self, Stop> {
+        let automata = system.assumptions.iter().map(|f| Automaton::of_models(f, None, budget));
+        let automata = automata.collect::<Result<Vec<_>, _>>()?;
+        let words: Vec<_> = self.labels.iter().map(|label| Letter::of_step(system, label)).collect();
+        let follow = |watch: &Watch, label: u32| -> Option<Watch> {
+            if matches!(self.labels[label as usize].end, End::Rejected | End::Retry | End::Unknown(_)) {
+                return Some(watch.clone());
+            }
+            let each = automata.iter().zip(&system.assumptions).zip(watch);
+            each.map(|((automaton, formula), states)| {
+                words[label as usize].iter().try_fold(states.clone(), |states, letters| {
+                    let valuations = letters.iter().map(|letter| letter.valuation(system, formula));
+                    successors(automaton, &states, &valuations.collect::<Vec<_>>())
+                })
+            })
+            .collect()
+        };
+        let mut nodes = vec![(0, vec![vec![Automaton::INITIAL]; automata.len()])];
+        let mut numbers = FxHashMap::from_iter([(nodes[0].clone(), 0)]);
+        let mut product = Self { is_closed: self.is_closed, ..Self::default() };
+        while let Some((node, watch)) = nodes.get(product.finished_nodes()).cloned() {
+            budget.check()?;
+            for id in self.edge_ids(node) {
+                let edge = self.edge(id);
+                let Some(next) = follow(&watch, edge.label) else { continue };
+                let to = match edge.to {
+                    NOWHERE => NOWHERE,
+                    // Nothing is known about the edges of such a node.
+                    to if to as usize >= self.finished_nodes() => NOWHERE,
+                    to => *numbers.entry((to, next)).or_insert_with_key(|key| {
+                        nodes.push(key.clone());
+                        nodes.len() as u32 - 1
+                    }),
+                };
+                product.add_edge(self.label(id), to, edge.is_certain);
+                product.details.extend(self.details.get(id as usize).cloned());
+            }
+            product.boxes.extend(self.boxes.get(node as usize).cloned());
+            product.finish_node();
+        }
+        product.node_count = nodes.len();
+        Ok(product)
+    }
+}
+
+fn successors(automaton: &Automaton, states: &[u32], valuations: &[u64]) -> Option<Vec<u32>> {
+    let pairs = states.iter().flat_map(|&state| valuations.iter().map(move |&v| (state, v)));
+    let enabled = pairs.flat_map(|(state, valuation)| automaton.enabled(state, valuation));
+    let mut next: Vec<u32> = enabled.map(|transition| transition.to).collect();
+    next.sort_unstable();
+    next.dedup();
+    (!next.is_empty()).then_some(next)
+}

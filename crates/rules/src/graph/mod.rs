@@ -1,0 +1,148 @@
+//! The steps of a rule system as a graph, concrete or abstract. Node 0 is the start.
+
+mod assume;
+mod letters;
+mod mealy;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(crate) use letters::{Letter, Letters};
+pub(crate) use mealy::to_dot;
+
+use crate::code::{End, Pc};
+use crate::range::Range;
+use crate::step::Label;
+
+/// The target of an edge after which the run does not go on, or was not followed.
+pub(crate) const NOWHERE: u32 = u32::MAX;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Graph {
+    /// By rising source.
+    pub(crate) edges: Vec<Edge>,
+    /// For each node whose edges are known, where they end.
+    ends: Vec<u32>,
+    pub(crate) node_count: usize,
+    pub(crate) labels: Vec<Label>,
+    label_ids: FxHashMap<Label, u32>,
+    /// Whether every run of the system is a path, up to where a step ends as unknown.
+    pub(crate) is_closed: bool,
+    /// For an abstract graph: the states that each node stands for, and more about each edge.
+    pub(crate) boxes: Vec<Arc<[Range]>>,
+    pub(crate) details: Vec<Detail>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Edge {
+    pub(crate) from: u32,
+    pub(crate) to: u32,
+    pub(crate) label: u32,
+    /// Whether every state of the source takes it.
+    pub(crate) is_certain: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Detail {
+    pub(crate) path: u64,
+    /// The source's key in the abstraction, under which refinements are filed.
+    pub(crate) behaviour: u64,
+    /// The positions whose vagueness makes the edge uncertain.
+    pub(crate) blamed: SmallVec<[u32; 2]>,
+    /// The ignored counters that it writes.
+    pub(crate) counted: SmallVec<[u32; 4]>,
+}
+
+impl Graph {
+    pub(crate) fn is_abstract(&self) -> bool {
+        !self.boxes.is_empty()
+    }
+
+    /// Adds an edge to the first node whose edges are not finished.
+    pub(crate) fn add_edge(&mut self, label: &Label, to: u32, is_certain: bool) {
+        let label = self.label_ids.get(label).copied().unwrap_or_else(|| {
+            self.labels.push(label.clone());
+            self.label_ids.insert(label.clone(), self.labels.len() as u32 - 1);
+            self.labels.len() as u32 - 1
+        });
+        self.edges.push(Edge { from: self.ends.len() as u32, to, label, is_certain });
+    }
+
+    pub(crate) fn finish_node(&mut self) {
+        self.ends.push(self.edges.len() as u32);
+    }
+
+    /// The nodes before this one have all their edges.
+    pub(crate) fn finished_nodes(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(crate) fn edge_ids(&self, node: u32) -> std::ops::Range<u32> {
+        let Some(&end) = self.ends.get(node as usize) else { return 0..0 };
+        node.checked_sub(1).map_or(0, |before| self.ends[before as usize])..end
+    }
+
+    pub(crate) fn edge(&self, id: u32) -> Edge {
+        self.edges[id as usize]
+    }
+
+    pub(crate) fn label(&self, edge: u32) -> &Label {
+        &self.labels[self.edge(edge).label as usize]
+    }
+
+    /// Whether its paths are exactly the system's runs.
+    pub(crate) fn is_exact(&self) -> bool {
+        self.is_closed && self.obstacle().is_none() && self.edges.iter().all(|edge| edge.is_certain)
+    }
+
+    /// An operation past which some step cannot be followed.
+    pub(crate) fn obstacle(&self) -> Option<Pc> {
+        self.labels.iter().find_map(|label| match label.end {
+            End::Unknown(pc) => Some(pc),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn uncertain_edges(&self) -> Vec<u32> {
+        (0..self.edges.len() as u32).filter(|&id| !self.edge(id).is_certain).collect()
+    }
+
+    /// Shortest paths from the start, over the edges that pass the filter.
+    pub(crate) fn shortest_paths(&self, is_usable: impl Fn(Edge) -> bool) -> Paths<'_> {
+        let mut paths = Paths { graph: self, parents: vec![NOWHERE; self.node_count], order: Vec::new() };
+        let mut pending = VecDeque::from([0]);
+        while let Some(node) = pending.pop_front() {
+            paths.order.push(node);
+            for id in self.edge_ids(node) {
+                let edge = self.edge(id);
+                if ![0, NOWHERE].contains(&edge.to) && paths.parents[edge.to as usize] == NOWHERE && is_usable(edge) {
+                    paths.parents[edge.to as usize] = id;
+                    pending.push_back(edge.to);
+                }
+            }
+        }
+        paths
+    }
+}
+
+pub(crate) struct Paths<'a> {
+    graph: &'a Graph,
+    parents: Vec<u32>,
+    /// The nodes that were reached, nearest first.
+    pub(crate) order: Vec<u32>,
+}
+
+impl Paths<'_> {
+    /// The way to an edge, and that edge.
+    pub(crate) fn through(&self, last: u32) -> Vec<u32> {
+        let before = |&edge: &u32| {
+            Some(self.parents[self.graph.edge(edge).from as usize]).filter(|&id| id != NOWHERE)
+        };
+        let mut path: Vec<u32> = std::iter::successors(Some(last), before).collect();
+        path.reverse();
+        path
+    }
+}

@@ -1,0 +1,113 @@
+//! Finds the loop that reads input, and tells a rule system from an ordinary program.
+
+use wherefore_program::{
+    Action, Block, BlockId, InputSource, ProcId, Procedure, Program, Table, Terminator,
+};
+
+use super::flow::{block_order, callees, loop_heads, procedures_with, reads_input};
+
+/// The outermost loop of a procedure that reads input; of several in a row, the last.
+pub(crate) struct MainLoop {
+    pub(crate) head: BlockId,
+    body: Table<BlockId, bool>,
+}
+
+impl MainLoop {
+    pub(crate) fn find(procedure: &Procedure, reads: impl Fn(&Block) -> bool) -> Option<Self> {
+        let order = block_order(procedure, Procedure::ENTRY);
+        let heads = loop_heads(procedure, &order);
+        let mut predecessors = procedure.blocks.map(|_| Vec::new());
+        for &block in &order {
+            for next in procedure.blocks[block].terminator.successors() {
+                predecessors[next].push(block);
+            }
+        }
+        let (mut found, mut nested) = (None, procedure.blocks.map(|_| false));
+        for &head in &order {
+            if !heads[head] || nested[head] {
+                continue;
+            }
+            let mut ahead = procedure.blocks.map(|_| false);
+            block_order(procedure, head).into_iter().for_each(|block| ahead[block] = true);
+            let (mut body, mut pending, mut has_input) = (ahead.map(|_| false), vec![head], false);
+            while let Some(block) = pending.pop() {
+                if ahead[block] && !std::mem::replace(&mut body[block], true) {
+                    nested[block] = true;
+                    has_input |= reads(&procedure.blocks[block]);
+                    pending.extend(&predecessors[block]);
+                }
+            }
+            if has_input {
+                found = Some(Self { head, body });
+            }
+        }
+        found
+    }
+
+    /// Whether the loop cannot be left before it has read an input.
+    fn is_endless(&self, procedure: &Procedure, reads: impl Fn(&Block) -> bool) -> bool {
+        let (mut seen, mut pending) = (self.body.map(|_| false), vec![self.head]);
+        while let Some(id) = pending.pop() {
+            let block = &procedure.blocks[id];
+            if !self.body[id] && !matches!(block.terminator, Terminator::Fail(_)) {
+                return false;
+            }
+            if !std::mem::replace(&mut seen[id], true) && !reads(block) {
+                pending.extend(block.terminator.successors());
+            }
+        }
+        true
+    }
+}
+
+/// Whether the program spends its life in a loop that reads an input and reacts to it.
+pub fn is_rule_system(program: &Program) -> bool {
+    let Some(entry) = program.entry else { return false };
+    let reading = procedures_with(program, entry, reads_input);
+    let reads = |block: &Block| reads_input(block) || callees(block).any(|callee| reading[callee]);
+    let mut visited = program.procedures.map(|_| false);
+    let mut owner = entry;
+    while !std::mem::replace(&mut visited[owner], true) {
+        let procedure = &program.procedures[owner];
+        if let Some(main_loop) = MainLoop::find(procedure, reads) {
+            let interactive = procedures_with(program, owner, reads_standard_input)[owner];
+            let outside = |(id, block): (BlockId, &Block)| !main_loop.body[id] && reads(block);
+            let is_reactive = main_loop.is_endless(procedure, reads)
+                && !procedure.blocks.iter().any(outside);
+            return (interactive || is_reactive) && !computes_after(program, owner, &main_loop);
+        }
+        // The loop may be in the one procedure to which this one hands over.
+        let called = procedure.blocks.values().iter().flat_map(callees);
+        let readers: Vec<ProcId> = called.filter(|&callee| reading[callee]).collect();
+        let only_hands_over = procedure.blocks.values().iter().all(|block| {
+            !reads_input(block) && !matches!(block.terminator, Terminator::Fail(_))
+        });
+        match readers[..] {
+            [callee] if only_hands_over => owner = callee,
+            _ => break,
+        }
+    }
+    false
+}
+
+fn reads_standard_input(block: &Block) -> bool {
+    block.statements.iter().any(|statement| {
+        let Action::Input { source, .. } = &statement.action else { return false };
+        matches!(source, InputSource::Stdin | InputSource::StdinByte)
+    })
+}
+
+/// Whether the loop only gathers data for code after it, which has loops or checks of its own.
+fn computes_after(program: &Program, owner: ProcId, main_loop: &MainLoop) -> bool {
+    let fails = |block: &Block| matches!(block.terminator, Terminator::Fail(_));
+    let failing = procedures_with(program, owner, fails);
+    let procedure = &program.procedures[owner];
+    let order = block_order(procedure, main_loop.head);
+    let heads = loop_heads(procedure, &order);
+    order.into_iter().filter(|&id| !main_loop.body[id]).any(|id| {
+        let block = &procedure.blocks[id];
+        let checks = matches!(block.terminator, Terminator::Branch { .. })
+            && block.terminator.successors().any(|next| fails(&procedure.blocks[next]));
+        heads[id] || checks || callees(block).any(|callee| failing[callee])
+    })
+}

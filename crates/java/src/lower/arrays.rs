@@ -1,0 +1,116 @@
+//! Arrays: pointers to allocated rows of cells.
+
+use wherefore_program::{Action, BinaryOp, CompareOp, Expr, ExprId, Shape, Type};
+use wherefore_source::Span;
+
+use super::Lowering;
+use super::types::{Base, INT, JavaType, Value};
+use crate::syntax::tree::{NodeId, TypeName};
+use crate::{Result, unsupported};
+
+impl Lowering<'_> {
+    pub(super) fn element(&mut self, array: NodeId, index: NodeId, is_pinned: bool) -> Result<Value> {
+        let span = self.span(array);
+        let array = self.value(array)?;
+        let mut array = self.kept(array, &[index]);
+        let mut index = self.value_as(index, INT)?;
+        if is_pinned {
+            (array, index) = (self.snapshot(array, span), self.snapshot(index, span));
+        }
+        if self.survey.catches_faults && array.ty.dimensions > 0 {
+            let (length, index) = (self.length(array), index.expr);
+            let is_null = self.compare_with(CompareOp::Equal, array.expr, 0);
+            let is_below = self.compare_with(CompareOp::Less, index, 0);
+            let is_above = self.compare(CompareOp::GreaterEqual, index, length);
+            let is_outside = self.connect(false, is_below, is_above);
+            let faults = self.connect(false, is_null, is_outside);
+            self.refuse_caught_fault(faults, "ArrayIndexOutOfBoundsException", span);
+        }
+        self.cell(array, index.expr, span)
+    }
+
+    pub(super) fn length(&mut self, array: Value) -> ExprId {
+        let length = self.add(Expr::Length(array.expr), Type::Index);
+        self.cast(length, Type::I32)
+    }
+
+    pub(super) fn cell(&mut self, array: Value, index: ExprId, span: Span) -> Result<Value> {
+        let ty = array.ty.element().ok_or_else(|| self.mismatch(array.ty, "an array", span))?;
+        let index = self.cast(index, Type::Index);
+        let pointer = self.add(Expr::Offset(array.expr, index), Type::Pointer);
+        Ok(Value { expr: self.add(Expr::Deref(pointer), ty.stored()), ty })
+    }
+
+    pub(super) fn allocate(&mut self, ty: JavaType, element: Shape, count: ExprId, span: Span) -> Value {
+        let (result, count) = (self.temporary(ty).1, self.cast(count, Type::Index));
+        let (target, element) = (result.expr, Box::new(element));
+        self.body.blocks.push(Action::Allocate { target, element, count, zeroed: true }, span);
+        result
+    }
+
+    pub(super) fn filled_array(&mut self, ty: JavaType, nodes: &[NodeId], span: Span) -> Result<Value> {
+        let element = ty.element().ok_or_else(|| self.mismatch(ty, "an array", span))?;
+        let count = self.constant(nodes.len() as i64, Type::Index).expr;
+        let array = self.allocate(ty, Shape::Scalar(element.stored()), count, span);
+        for (index, &node) in (0..).zip(nodes) {
+            let index = self.constant(index, Type::Index).expr;
+            let place = self.cell(array, index, span)?;
+            self.store(place, node, span)?;
+        }
+        Ok(array)
+    }
+
+    pub(super) fn new_array(&mut self, ty: TypeName, nodes: &[NodeId], span: Span) -> Result<Value> {
+        let ty = self.resolve(ty, span)?;
+        let mut lengths = Vec::new();
+        for value in self.values(nodes)? {
+            lengths.push(self.convert(value, INT, span)?.expr);
+        }
+        if matches!(ty.base, Base::Boxed(_)) {
+            return Err(unsupported(span, "an array of boxed values without its elements"));
+        }
+        self.notes.has_unset_cells |= JavaType::from(ty.base).stored() == Type::Symbol;
+        self.nested_array(ty, &lengths, span)
+    }
+
+    fn nested_array(&mut self, ty: JavaType, lengths: &[ExprId], span: Span) -> Result<Value> {
+        let element = ty.element().unwrap_or(ty);
+        if self.survey.catches_faults {
+            let is_negative = self.compare_with(CompareOp::Less, lengths[0], 0);
+            self.refuse_caught_fault(is_negative, "NegativeArraySizeException", span);
+        }
+        let array = self.allocate(ty, Shape::Scalar(element.stored()), lengths[0], span);
+        if lengths.len() > 1 {
+            self.for_each_cell(array, span, |this, cell, _| {
+                let row = this.nested_array(element, &lengths[1..], span)?;
+                this.assign(cell.expr, row.expr, span);
+                Ok(())
+            })?;
+        }
+        Ok(array)
+    }
+
+    /// Makes a loop. `body` gets the cell, and the blocks for `continue` and `break`.
+    pub(super) fn for_each_cell(
+        &mut self,
+        array: Value,
+        span: Span,
+        body: impl FnOnce(&mut Self, Value, [wherefore_program::BlockId; 2]) -> Result<()>,
+    ) -> Result<()> {
+        let (index, length) = (self.temporary(INT).1.expr, self.length(array));
+        let [zero, one] = [0, 1].map(|number| self.constant(number, Type::I32).expr);
+        let cell = self.cell(array, index, span)?;
+        self.assign(index, zero, span);
+        let [head, next] = [(); 2].map(|()| self.body.blocks.new_block());
+        self.body.blocks.enter(head);
+        let is_inside = self.compare(CompareOp::Less, index, length);
+        let end = self.when(is_inside, span);
+        body(self, cell, [next, end])?;
+        self.body.blocks.enter(next);
+        let following = self.compute(BinaryOp::Add, index, one);
+        self.assign(index, following, span);
+        self.body.blocks.goto(head);
+        self.body.blocks.enter(end);
+        Ok(())
+    }
+}

@@ -1,0 +1,197 @@
+//! Calls of the file's own methods and constructors.
+
+use wherefore_program::{Action, CompareOp, ProcId, Shape, Type};
+use wherefore_source::{Diagnostic, Span};
+
+use super::jumps::Exit;
+use super::names::Owner;
+use super::types::{Base, JavaType, Value};
+use super::{ERROR_FUNCTION, Lowering};
+use crate::syntax::tree::{ClassId, Method, MethodId, Name, NodeId, NodeKind, StatementKind};
+use crate::{Result, unsupported};
+
+impl Lowering<'_> {
+    pub(super) fn call(&mut self, id: NodeId, callee: NodeId, arguments: &[NodeId]) -> Result<Value> {
+        let (span, class) = (self.span(id), self.body.class);
+        let (outer, name) = match self.unit.node(callee).kind {
+            NodeKind::Name(name) => (None, name),
+            NodeKind::Member(outer, name) => (Some(outer), name),
+            NodeKind::This => {
+                return self.invoke(class, self.unit.class(class).name, None, arguments, span);
+            }
+            _ => return self.discard(arguments),
+        };
+        let text = &self.unit.names[name];
+        if text == ERROR_FUNCTION {
+            return self.numbered_error(arguments, span);
+        }
+        let survey = self.survey;
+        let declares = |class: ClassId| {
+            survey.is_declared[name.index()] && survey.methods.contains_key(&(class, name))
+        };
+        let Some(outer) = outer else {
+            return match (self.enclosing().find(|&class| declares(class)), self.body.this) {
+                (Some(class), _) => self.invoke(class, name, None, arguments, span),
+                (None, Some(this)) if !matches!(text, "values" | "valueOf") => {
+                    self.library_method(id, this, text, arguments)
+                }
+                (None, _) => self.enum_function(class, name, arguments, span),
+            };
+        };
+        match self.owner(outer)? {
+            Owner::Class(class) if declares(class) => self.invoke(class, name, None, arguments, span),
+            Owner::Class(class) => self.enum_function(class, name, arguments, span),
+            Owner::Library(class) => self.library_function(id, class, text, arguments),
+            Owner::Value(receiver) => {
+                self.require_non_null(outer, receiver);
+                let receiver = self.kept(receiver, arguments);
+                match receiver.ty.base {
+                    Base::Enum(class) | Base::Single(class) | Base::Object(class)
+                        if receiver.ty.dimensions == 0 && declares(class) =>
+                    {
+                        self.invoke(class, name, Some(receiver), arguments, span)
+                    }
+                    Base::Writer(stream) => self.print(stream, text, arguments, span),
+                    _ => self.library_method(id, receiver, text, arguments),
+                }
+            }
+        }
+    }
+
+    fn enum_function(
+        &mut self,
+        class: ClassId,
+        name: Name,
+        arguments: &[NodeId],
+        span: Span,
+    ) -> Result<Value> {
+        let is_enum = self.unit.class(class).constants.is_some();
+        match (&self.unit.names[name], arguments) {
+            ("values", []) if is_enum => Ok(self.all_constants(class)),
+            ("valueOf", &[text]) if is_enum => self.constant_by_name(class, text),
+            _ => Err(self.unknown("method", name, span)),
+        }
+    }
+
+    pub(super) fn invoke(
+        &mut self,
+        class: ClassId,
+        name: Name,
+        receiver: Option<Value>,
+        nodes: &[NodeId],
+        span: Span,
+    ) -> Result<Value> {
+        let values = self.values(nodes)?;
+        let (method, parameters) = self.overload(class, name, &values, span)?;
+        let mut arguments = Vec::with_capacity(values.len());
+        for (value, ty) in values.into_iter().zip(parameters) {
+            arguments.push(self.convert(value, ty, span)?);
+        }
+        self.call_method(method, receiver, &arguments, span)
+    }
+
+    /// The most specific method that takes these values, with the types of its parameters.
+    fn overload(
+        &self,
+        class: ClassId,
+        name: Name,
+        values: &[Value],
+        span: Span,
+    ) -> Result<(MethodId, Vec<JavaType>)> {
+        let overloads = &self.survey.methods[&(class, name)];
+        let mut best: Option<(MethodId, Vec<JavaType>)> = None;
+        for &method in overloads {
+            let parameters = self.unit.methods[method].parameters.iter();
+            let types = parameters.map(|it| self.declared_type(it)).collect::<Result<Vec<_>>>()?;
+            let applies = types.len() == values.len()
+                && (overloads.len() == 1
+                    || values.iter().zip(&types).all(|(value, &ty)| value.ty.widens_to(ty)));
+            let is_closer = |known: &[JavaType]| {
+                let is_exact = values.iter().map(|value| value.ty).eq(known.iter().copied());
+                !is_exact && types.iter().zip(known).all(|(ty, &known)| ty.widens_to(known))
+            };
+            if applies && best.as_ref().is_none_or(|best| is_closer(&best.1)) {
+                best = Some((method, types));
+            }
+        }
+        best.ok_or_else(|| {
+            Diagnostic::error(span, format!("no `{}` takes these arguments", &self.unit.names[name]))
+        })
+    }
+
+    pub(super) fn call_method(
+        &mut self,
+        id: MethodId,
+        receiver: Option<Value>,
+        values: &[Value],
+        span: Span,
+    ) -> Result<Value> {
+        let method = &self.unit.methods[id];
+        let mut arguments = Vec::with_capacity(values.len() + 1);
+        if !method.is_static && !matches!(self.class_type(method.class).base, Base::Single(_)) {
+            arguments.push(receiver.map_or_else(|| self.this(method.class, span), Ok)?.expr);
+        }
+        arguments.extend(values.iter().map(|value| value.expr));
+        let ty = self.result_type(id)?;
+        let result = (ty.base != Base::Void).then(|| self.temporary(ty));
+        let (callee, arguments) = (ProcId::from(id), arguments.into());
+        self.body.blocks.push(Action::Call { callee, arguments, result: result.map(|r| r.0) }, span);
+        self.need(id);
+        self.need_class(method.class);
+        if self.survey.exceptions.may_throw.contains(&method.name) {
+            let has_thrown = self.compare_with(CompareOp::NotEqual, self.thrown, 0);
+            let returned = self.when(has_thrown, Span::NONE);
+            self.leave(Exit::Throw, Span::NONE);
+            self.body.blocks.enter(returned);
+        }
+        Ok(result.map_or_else(|| self.marker(Base::Void), |result| result.1))
+    }
+
+    pub(super) fn need(&mut self, method: MethodId) {
+        if let Some(needs) = self.needs.get_mut(self.body.method)
+            && needs.last() != Some(&method)
+        {
+            needs.push(method);
+        }
+    }
+
+    pub(super) fn create(&mut self, class: Name, arguments: &[NodeId], span: Span) -> Result<Value> {
+        let ty = self.resolve(crate::syntax::tree::TypeName { name: class, dimensions: 0 }, span)?;
+        let (id, object) = match (ty.base, arguments) {
+            (Base::Single(id), _) => (id, self.sole_instance(id)),
+            (Base::Object(id), _) => {
+                let mut fields = Vec::new();
+                for field in self.instance_fields(id) {
+                    let declaration = &self.unit.fields[field].declaration;
+                    let shape = Shape::Scalar(self.declared_type(declaration)?.stored());
+                    fields.push((self.unit.names[declaration.name].to_owned(), shape));
+                }
+                let one = self.constant(1, Type::Index).expr;
+                (id, self.allocate(ty, Shape::Record(fields.into()), one, span))
+            }
+            (Base::Reader, &[source, ..]) if self.value(source)?.ty == ty => {
+                return Ok(self.marker(Base::Reader));
+            }
+            (Base::Reader, _) => return Err(unsupported(span, "input that is not `System.in`")),
+            (Base::Exception, _) => return Err(unsupported(span, "an exception kept for later")),
+            _ => return Err(unsupported(span, format_args!("`new` of {}", self.describe(ty)))),
+        };
+        self.invoke(id, class, Some(object), arguments, span)?;
+        Ok(object)
+    }
+
+    /// Runs the initialisers of the fields, unless the constructor hands over to another one.
+    pub(super) fn initialise_instance(&mut self, constructor: &Method) -> Result<()> {
+        let unit = self.unit;
+        let delegates = constructor.body.first().is_some_and(|first| {
+            matches!(first.kind, StatementKind::Expression(node)
+                if matches!(unit.node(node).kind, NodeKind::Call(callee, _)
+                    if matches!(unit.node(callee).kind, NodeKind::This)))
+        });
+        let initialiser = unit.class(constructor.class).instance_initialiser;
+        if !delegates && !unit.methods[initialiser].body.is_empty() {
+            self.call_method(initialiser, None, &[], constructor.span)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,232 @@
+//! The syntax tree to the Program form. Method `n` of the file becomes procedure `n`.
+
+mod arrays;
+mod calls;
+mod enums;
+mod expressions;
+mod jumps;
+mod library;
+mod names;
+mod operators;
+mod printing;
+mod start;
+mod statements;
+mod switches;
+mod types;
+
+use rustc_hash::FxHashMap;
+use wherefore_program::{
+    Action, BlockBuilder, ErrorId, Expr, ExprId, Language, ProcId, Procedure, Program, Shape, Type,
+    VarId, Variable,
+};
+use wherefore_source::Span;
+
+use crate::Result;
+use crate::audit::Notes;
+use crate::survey::{Survey, side_effects};
+use crate::syntax::Nesting;
+use crate::syntax::tree::{ClassId, MethodId, Name, NodeId, Role, Unit};
+use jumps::Frame;
+use names::{Local, Storage};
+use types::{Base, JavaType, Value};
+
+/// The function by which rule systems report error number N.
+const ERROR_FUNCTION: &str = "__VERIFIER_error";
+
+struct Lowering<'u> {
+    unit: &'u Unit<'u>,
+    survey: &'u Survey<'u>,
+    /// By node.
+    effects: Vec<bool>,
+    /// Sorted.
+    nullable: Vec<NodeId>,
+    program: Program,
+    notes: Notes,
+    nesting: Nesting,
+    /// By field, once it has been needed.
+    fields: Vec<Option<Storage>>,
+    /// By name: the string with this text.
+    texts: Vec<Option<ExprId>>,
+    enum_constants: FxHashMap<Name, ExprId>,
+    enum_tables: FxHashMap<ClassId, VarId>,
+    /// The number of the exception that is on its way, or 0.
+    thrown: ExprId,
+    /// The errors of the exceptions that travel, by their numbers.
+    escapes: Vec<(i64, ErrorId)>,
+    /// By method: the methods and static initialisers that it needs.
+    needs: Vec<Vec<MethodId>>,
+    body: Body,
+}
+
+/// The method that is being lowered.
+#[derive(Default)]
+struct Body {
+    method: MethodId,
+    class: ClassId,
+    this: Option<Value>,
+    blocks: BlockBuilder,
+    locals: Vec<VarId>,
+    scope: Vec<Local>,
+    frames: Vec<Frame>,
+}
+
+/// The nodes of `nullable` are tested for null.
+pub(crate) fn program<'u>(
+    unit: &'u Unit<'u>,
+    survey: &'u Survey<'u>,
+    nullable: &[NodeId],
+) -> Result<(Program, Notes)> {
+    let mut program = Program { language: Language::Java, ..Program::default() };
+    let thrown = Variable::new("$thrown", Span::NONE, Shape::Scalar(Type::I32), None);
+    let thrown = program.exprs.add(Expr::Var(program.variables.push(thrown)), Type::I32);
+    let mut lowering = Lowering {
+        unit,
+        survey,
+        effects: side_effects(unit, survey, nullable),
+        nullable: nullable.to_vec(),
+        program,
+        notes: Notes::default(),
+        nesting: Nesting::default(),
+        fields: vec![None; unit.fields.len()],
+        texts: vec![None; unit.names.count()],
+        enum_constants: FxHashMap::default(),
+        enum_tables: FxHashMap::default(),
+        thrown,
+        escapes: Vec::new(),
+        needs: vec![Vec::new(); unit.methods.len()],
+        body: Body::default(),
+    };
+    lowering.nullable.sort_unstable();
+    for field in 0..unit.fields.len() {
+        lowering.storage(field)?;
+    }
+    for method in 0..unit.methods.len() {
+        lowering.method(method)?;
+    }
+    lowering.start()?;
+    Ok((lowering.program, lowering.notes))
+}
+
+impl Lowering<'_> {
+    fn method(&mut self, id: MethodId) -> Result<()> {
+        let (unit, method) = (self.unit, &self.unit.methods[id]);
+        self.body = Body { method: id, class: method.class, ..Body::default() };
+        if !method.is_static {
+            self.body.this = Some(self.receiver_parameter(method.class));
+        }
+        for parameter in &method.parameters {
+            let ty = self.declared_type(parameter)?;
+            self.declare(parameter.name, parameter.span, ty);
+        }
+        let parameters = std::mem::take(&mut self.body.locals);
+        let name = &unit.names[method.name];
+        let name = match method.role {
+            Role::Method(_) => name.to_owned(),
+            Role::Constructor => {
+                self.initialise_instance(method)?;
+                name.to_owned()
+            }
+            Role::Initialiser if method.is_static => {
+                self.construct_constants(method.class)?;
+                format!("{name}.<static>")
+            }
+            Role::Initialiser => format!("{name}.<fields>"),
+        };
+        // A call of it is an error by its name. Its body would only add a second, nameless one.
+        if name != ERROR_FUNCTION {
+            self.block(&method.body)?;
+        }
+        let result = self.result_type(id)?;
+        let result = (result.base != Base::Void).then(|| result.stored());
+        self.finish_procedure(Procedure {
+            name,
+            span: method.span,
+            parameters,
+            result,
+            ..Procedure::default()
+        });
+        Ok(())
+    }
+
+    fn finish_procedure(&mut self, header: Procedure) -> ProcId {
+        let Body { blocks, locals, .. } = std::mem::take(&mut self.body);
+        self.program.procedures.push(Procedure { blocks: blocks.finish(), locals, ..header })
+    }
+
+    /// The one instance of a class needs no parameter.
+    fn receiver_parameter(&mut self, class: ClassId) -> Value {
+        let ty = self.class_type(class);
+        match ty.base {
+            Base::Single(_) => self.sole_instance(class),
+            _ => self.new_local("this".into(), Span::NONE, ty).1,
+        }
+    }
+
+    fn sole_instance(&mut self, class: ClassId) -> Value {
+        let expr = self.symbol(self.unit.class(class).name);
+        Value { expr, ty: Base::Single(class).into() }
+    }
+
+    fn new_local(&mut self, name: String, span: Span, ty: JavaType) -> (VarId, Value) {
+        let (stored, owner) = (ty.stored(), Some(ProcId::from(self.body.method)));
+        let variable = Variable::new(ty.variable_name(name), span, Shape::Scalar(stored), owner);
+        let id = self.program.variables.push(variable);
+        self.body.locals.push(id);
+        (id, Value { expr: self.add(Expr::Var(id), stored), ty })
+    }
+
+    fn temporary(&mut self, ty: JavaType) -> (VarId, Value) {
+        self.new_local(format!("${}", self.body.locals.len()), Span::NONE, ty)
+    }
+
+    /// The value as it is now, whatever is assigned later.
+    fn snapshot(&mut self, value: Value, span: Span) -> Value {
+        if self.constant_of(value).is_some() {
+            return value;
+        }
+        let copy = self.temporary(value.ty).1;
+        self.assign(copy.expr, value.expr, span);
+        copy
+    }
+
+    fn assign(&mut self, target: ExprId, value: ExprId, span: Span) {
+        self.body.blocks.push(Action::Assign { target, value }, span);
+    }
+
+    /// Goes on where the condition is true. Returns the block for when it is false.
+    fn when(&mut self, condition: ExprId, span: Span) -> wherefore_program::BlockId {
+        let blocks = &mut self.body.blocks;
+        let (then, otherwise) = (blocks.new_block(), blocks.new_block());
+        blocks.branch(condition, then, otherwise, span);
+        blocks.enter(then);
+        otherwise
+    }
+
+    #[inline]
+    fn add(&mut self, expr: Expr, ty: Type) -> ExprId {
+        self.program.exprs.add(expr, ty)
+    }
+
+    fn constant(&mut self, number: i64, ty: Type) -> Value {
+        Value { expr: self.program.exprs.constant(number, ty), ty: Base::Primitive(ty).into() }
+    }
+
+    fn constant_of(&self, value: Value) -> Option<i64> {
+        self.program.exprs.as_constant(value.expr)
+    }
+
+    fn symbol(&mut self, name: Name) -> ExprId {
+        *self.texts[name.index()].get_or_insert_with(|| {
+            let symbol = self.program.symbols.intern(&self.unit.names[name]);
+            self.program.exprs.constant(symbol, Type::Symbol)
+        })
+    }
+
+    fn span(&self, node: NodeId) -> Span {
+        self.unit.node(node).span
+    }
+
+    fn has_effects(&self, node: NodeId) -> bool {
+        self.effects[node as usize]
+    }
+}

@@ -1,0 +1,287 @@
+//! What names stand for: locals, fields, enum constants and classes.
+
+use wherefore_program::{Expr, Shape, Stream, Type, VarId, Variable};
+use wherefore_source::{Diagnostic, Span};
+
+use super::Lowering;
+use super::types::{Base, INT, JavaType, Value};
+use crate::syntax::tree::{
+    ClassId, FieldId, Name, NodeId, NodeKind, Role, Statement, StatementKind,
+};
+use crate::{Result, unsupported};
+
+#[derive(Clone, Copy)]
+pub(super) struct Local {
+    pub name: Name,
+    pub value: Value,
+    /// For a caught exception: its message, if that is known.
+    pub message: Option<Name>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Storage {
+    /// A constant or a global.
+    Direct(Value),
+    /// A global array with a cell for each constant of the enum.
+    ByOrdinal(VarId, JavaType),
+    /// The cell of a record at this offset.
+    Cell(i64, JavaType),
+}
+
+/// What stands before a dot.
+pub(super) enum Owner {
+    Value(Value),
+    Class(ClassId),
+    /// A class or package that the file does not define.
+    Library(Name),
+}
+
+impl<'u> Lowering<'u> {
+    pub(super) fn declare(&mut self, name: Name, span: Span, ty: JavaType) -> Value {
+        let value = self.new_local(self.unit.names[name].to_owned(), span, ty).1;
+        self.body.scope.push(Local { name, value, message: None });
+        value
+    }
+
+    pub(super) fn local(&self, name: Name) -> Option<Local> {
+        self.body.scope.iter().rev().find(|local| local.name == name).copied()
+    }
+
+    /// The current class, then those around it.
+    pub(super) fn enclosing(&self) -> impl Iterator<Item = ClassId> + use<'u> {
+        let unit = self.unit;
+        std::iter::successors(Some(self.body.class), move |&class| unit.class(class).outer)
+    }
+
+    fn lookup(&mut self, name: Name, span: Span) -> Result<Option<Value>> {
+        if let Some(local) = self.local(name) {
+            return Ok(Some(local.value));
+        }
+        for class in self.enclosing() {
+            if let Some(value) = self.member_of(class, name, None, span)? {
+                return Ok(Some(value));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn variable(&mut self, name: Name, span: Span) -> Result<Value> {
+        self.lookup(name, span)?.ok_or_else(|| self.unknown("variable", name, span))
+    }
+
+    pub(super) fn unknown(&self, kind: &str, name: Name, span: Span) -> Diagnostic {
+        Diagnostic::error(span, format!("there is no {kind} `{}` here", &self.unit.names[name]))
+    }
+
+    pub(super) fn owner(&mut self, node: NodeId) -> Result<Owner> {
+        let span = self.span(node);
+        let name = match self.unit.node(node).kind {
+            NodeKind::Name(name) => match self.lookup(name, span)? {
+                Some(value) => return Ok(Owner::Value(value)),
+                None => name,
+            },
+            NodeKind::Member(outer, name) => {
+                self.nesting.enter(span)?;
+                let owner = self.owner(outer)?;
+                self.nesting.leave();
+                match self.member(owner, outer, name, span)? {
+                    Some(value) => return Ok(Owner::Value(value)),
+                    None => name,
+                }
+            }
+            _ => return self.value(node).map(Owner::Value),
+        };
+        Ok(self.survey.classes.get(&name).map_or(Owner::Library(name), |&id| Owner::Class(id)))
+    }
+
+    /// `None` if the name can only be that of a class or a package.
+    pub(super) fn member(
+        &mut self,
+        owner: Owner,
+        node: NodeId,
+        name: Name,
+        span: Span,
+    ) -> Result<Option<Value>> {
+        let names = &self.unit.names;
+        let value = match owner {
+            Owner::Class(class) => return self.member_of(class, name, None, span),
+            Owner::Library(class) => return Ok(self.library_field(&names[class], &names[name])),
+            Owner::Value(value) => value,
+        };
+        let found = match value.ty.base {
+            _ if value.ty.dimensions > 0 => (&names[name] == "length").then(|| {
+                let length = self.add(Expr::Length(value.expr), Type::Index);
+                Value { expr: self.cast(length, Type::I32), ty: INT }
+            }),
+            Base::Enum(class) | Base::Single(class) | Base::Object(class) => {
+                self.require_non_null(node, value);
+                self.member_of(class, name, Some(value), span)?
+            }
+            _ => None,
+        };
+        found.map(Some).ok_or_else(|| self.unknown("field", name, span))
+    }
+
+    fn library_field(&mut self, class: &str, name: &str) -> Option<Value> {
+        let ty = match class {
+            "System" => {
+                let base = match name {
+                    "in" => Base::Reader,
+                    "out" => Base::Writer(Stream::Output),
+                    "err" => Base::Writer(Stream::Error),
+                    _ => return None,
+                };
+                return Some(self.marker(base));
+            }
+            "Boolean" if matches!(name, "TRUE" | "FALSE") => {
+                return Some(self.constant((name == "TRUE").into(), Type::Bool));
+            }
+            "Byte" => Type::I8,
+            "Short" => Type::I16,
+            "Integer" => Type::I32,
+            "Long" => Type::I64,
+            _ => return None,
+        };
+        match name {
+            "MIN_VALUE" => Some(self.constant(ty.bounds().0 as i64, ty)),
+            "MAX_VALUE" => Some(self.constant(ty.bounds().1 as i64, ty)),
+            _ => None,
+        }
+    }
+
+    /// A value of which only the type matters.
+    pub(super) fn marker(&mut self, base: Base) -> Value {
+        Value { ty: base.into(), ..self.constant(1, Type::Bool) }
+    }
+
+    fn member_of(
+        &mut self,
+        class: ClassId,
+        name: Name,
+        object: Option<Value>,
+        span: Span,
+    ) -> Result<Option<Value>> {
+        match self.survey.fields.get(&(class, name)) {
+            Some(&field) => self.field(field, object, span).map(Some),
+            None => Ok(self.enum_constant(class, name)),
+        }
+    }
+
+    pub(super) fn field(&mut self, id: FieldId, object: Option<Value>, span: Span) -> Result<Value> {
+        let class = self.unit.fields[id].class;
+        self.need_class(class);
+        let (expr, ty) = match self.storage(id)? {
+            Storage::Direct(value) => return Ok(value),
+            Storage::ByOrdinal(table, ty) => {
+                let object = object.map_or_else(|| self.this(class, span), Ok)?;
+                (Expr::Cell(table, self.ordinal(class, object.expr, Type::Index)), ty)
+            }
+            Storage::Cell(offset, ty) => {
+                let object = object.map_or_else(|| self.this(class, span), Ok)?;
+                let offset = self.program.exprs.constant(offset, Type::Index);
+                (Expr::Deref(self.add(Expr::Offset(object.expr, offset), Type::Pointer)), ty)
+            }
+        };
+        Ok(Value { expr: self.add(expr, ty.stored()), ty })
+    }
+
+    pub(super) fn this(&mut self, class: ClassId, span: Span) -> Result<Value> {
+        match self.body.this {
+            Some(this) if self.body.class == class => Ok(this),
+            Some(_) if self.survey.is_single[class as usize] => Ok(self.sole_instance(class)),
+            Some(_) => Err(unsupported(span, "an inner class that uses one of several outer objects")),
+            None => Err(Diagnostic::error(span, "static code has no `this`")),
+        }
+    }
+
+    pub(super) fn need_class(&mut self, class: ClassId) {
+        if class != self.body.class {
+            self.need(self.unit.class(class).static_initialiser);
+        }
+    }
+
+    pub(super) fn storage(&mut self, id: FieldId) -> Result<Storage> {
+        if let Some(known) = self.fields[id] {
+            return Ok(known);
+        }
+        let (unit, field) = (self.unit, &self.unit.fields[id]);
+        let (declaration, span) = (&field.declaration, field.declaration.span);
+        let ty = self.declared_type(declaration)?;
+        let name = &unit.names[declaration.name];
+        if let Some(value) = self.constant_field(id, ty)? {
+            return Ok(*self.fields[id].insert(Storage::Direct(value)));
+        }
+        let is_unset = !declaration.is_final && declaration.value.is_none() && !self.is_set(id);
+        if is_unset && ty.dimensions == 0 && matches!(ty.base, Base::Boxed(_)) {
+            return Err(unsupported(span, "a boxed field without an initial value"));
+        }
+        let mut shape = Shape::Scalar(ty.stored());
+        match self.class_type(field.class).base {
+            _ if field.is_static => {}
+            Base::Enum(class) => {
+                shape = Shape::Array(shape.into(), Some(self.constants(class).len() as u64));
+            }
+            Base::Object(class) => {
+                self.notes.has_unset_cells |= is_unset && ty.stored() == Type::Symbol;
+                let offset = self.instance_fields(class).take_while(|&other| other != id).count();
+                return Ok(*self.fields[id].insert(Storage::Cell(offset as i64, ty)));
+            }
+            _ => {}
+        }
+        let variable = Variable::new(ty.variable_name(name.to_owned()), span, shape, None);
+        let is_scalar = variable.scalar_type().is_some();
+        let variable = self.program.variables.push(variable);
+        self.notes.unset.extend(is_unset.then_some(variable));
+        let storage = match is_scalar {
+            true => Storage::Direct(Value { expr: self.add(Expr::Var(variable), ty.stored()), ty }),
+            false => Storage::ByOrdinal(variable, ty),
+        };
+        Ok(*self.fields[id].insert(storage))
+    }
+
+    pub(super) fn instance_fields(&self, class: ClassId) -> impl Iterator<Item = FieldId> + use<'u> {
+        let fields = self.unit.fields.iter().enumerate();
+        fields.filter(move |(_, field)| field.class == class && !field.is_static).map(|it| it.0)
+    }
+
+    /// The value of a final field that is known without running anything.
+    fn constant_field(&mut self, id: FieldId, ty: JavaType) -> Result<Option<Value>> {
+        let field = &self.unit.fields[id];
+        let declaration = &field.declaration;
+        let Some(node) = declaration.value.filter(|&n| declaration.is_final && !self.has_effects(n))
+        else {
+            return Ok(None);
+        };
+        let this = (!field.is_static).then(|| self.receiver_stand_in(field.class));
+        let inside = super::Body { class: field.class, this, ..super::Body::default() };
+        let outside = std::mem::replace(&mut self.body, inside);
+        let value = self.value_as(node, ty);
+        self.body = outside;
+        let name = &self.unit.names[declaration.name];
+        Ok(self.constant_of(value?).map(|number| Value {
+            expr: self.program.exprs.named_constant(name, number, ty.stored()),
+            ty,
+        }))
+    }
+
+    fn receiver_stand_in(&mut self, class: ClassId) -> Value {
+        let ty = self.class_type(class);
+        Value { expr: self.program.exprs.constant(0, ty.stored()), ty }
+    }
+
+    /// Whether each constructor assigns the field in a statement of its own.
+    fn is_set(&self, id: FieldId) -> bool {
+        let (unit, field) = (self.unit, &self.unit.fields[id]);
+        let assigns = |statement: &Statement| {
+            let StatementKind::Expression(node) = statement.kind else { return false };
+            let NodeKind::Assign(None, target, _) = unit.node(node).kind else { return false };
+            matches!(unit.node(target).kind, NodeKind::Name(name) | NodeKind::Member(_, name)
+                if name == field.declaration.name)
+        };
+        let constructors = &self.survey.methods[&(field.class, unit.class(field.class).name)];
+        !field.is_static
+            && constructors.iter().map(|&id| &unit.methods[id]).all(|method| {
+                matches!(method.role, Role::Constructor) && method.body.iter().any(assigns)
+            })
+    }
+}

@@ -1,0 +1,213 @@
+//! The parser's state, and the small rules that all parts of the grammar use.
+
+use wherefore_source::{Diagnostic, Span};
+
+use super::Nesting;
+use super::lexer::Lexer;
+use super::token::{Kind, Token};
+use super::tree::{List, MethodId, Name, Node, NodeId, NodeKind, Operator, Site, TypeName, Unit};
+use crate::{Result, unsupported};
+
+pub(super) struct Parser<'s> {
+    pub unit: Unit<'s>,
+    pub token: Token,
+    pub nesting: Nesting,
+    /// The method whose code is being read.
+    pub method: MethodId,
+    pub in_loop: bool,
+    lexer: Lexer<'s>,
+    previous_end: u32,
+    /// The items of the lists that are being read, innermost last.
+    open_items: Vec<NodeId>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Modifiers {
+    pub is_static: bool,
+    pub is_final: bool,
+}
+
+impl<'s> Parser<'s> {
+    pub(super) fn new(text: &'s str, span: Span) -> Self {
+        let (mut unit, mut lexer) = (Unit::default(), Lexer::new(text, span));
+        let token = lexer.next(&mut unit.names);
+        let (nesting, method, in_loop, open_items) = Default::default();
+        Self { unit, token, nesting, method, in_loop, lexer, previous_end: span.start, open_items }
+    }
+
+    #[inline]
+    pub(super) fn advance(&mut self) -> Token {
+        self.previous_end = self.token.span.end;
+        std::mem::replace(&mut self.token, self.lexer.next(&mut self.unit.names))
+    }
+
+    /// The kinds of the tokens after the current one, without end.
+    pub(super) fn ahead(&mut self) -> impl FnMut() -> Kind {
+        let mut lexer = self.lexer;
+        move || lexer.next(&mut self.unit.names).kind
+    }
+
+    #[inline]
+    pub(super) fn at(&self, kind: Kind) -> bool {
+        self.token.kind == kind
+    }
+
+    pub(super) fn at_word(&self, word: &str) -> bool {
+        self.at(Kind::Name) && &self.unit.names[self.token.name()] == word
+    }
+
+    #[inline]
+    pub(super) fn eat(&mut self, kind: Kind) -> bool {
+        let found = self.at(kind);
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    #[inline]
+    pub(super) fn expect(&mut self, kind: Kind, expected: &str) -> Result<Token> {
+        if self.at(kind) { Ok(self.advance()) } else { Err(self.unexpected(expected)) }
+    }
+
+    #[cold]
+    pub(super) fn unexpected(&self, expected: &str) -> Diagnostic {
+        let Token { kind, span, .. } = self.token;
+        let text = self.lexer.text_of(span);
+        match kind {
+            Kind::Invalid => Diagnostic::error(span, self.lexer.problem),
+            Kind::Refused => unsupported(span, format_args!("`{text}`")),
+            Kind::Arrow => unsupported(span, "lambdas"),
+            Kind::End => {
+                let last = Span::new(self.previous_end, self.previous_end);
+                Diagnostic::error(last, format!("expected {expected}, but the file ends here"))
+            }
+            _ => Diagnostic::error(span, format!("expected {expected}, found `{text}`")),
+        }
+    }
+
+    /// From `start` to the end of the last token that was taken.
+    #[inline]
+    pub(super) fn since(&self, start: Span) -> Span {
+        Span::new(start.start, self.previous_end)
+    }
+
+    #[inline]
+    pub(super) fn node(&mut self, kind: NodeKind, start: Span) -> NodeId {
+        self.unit.nodes.push(Node { kind, span: self.since(start) });
+        self.unit.nodes.len() as NodeId - 1
+    }
+
+    /// Collects the nodes that `item` reads, until it gives `None`.
+    pub(super) fn list(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<Option<NodeId>>,
+    ) -> Result<List> {
+        let base = self.open_items.len();
+        while let Some(node) = item(self)? {
+            self.open_items.push(node);
+        }
+        let list = List(self.unit.lists.len() as u32);
+        self.unit.lists.push((self.open_items.len() - base) as u32);
+        self.unit.lists.extend(self.open_items.drain(base..));
+        Ok(list)
+    }
+
+    pub(super) fn site(&self, name: Name) -> Site {
+        Site { name, method: self.method as u32, in_loop: self.in_loop }
+    }
+
+    pub(super) fn name(&mut self) -> Result<Name> {
+        Ok(self.expect(Kind::Name, "a name")?.name())
+    }
+
+    /// The last part of a qualified name.
+    pub(super) fn class_name(&mut self) -> Result<Name> {
+        let mut name = self.expect(Kind::Name, "a type")?.name();
+        while self.eat(Kind::Dot) {
+            name = self.name()?;
+        }
+        self.refuse_generics()?;
+        Ok(name)
+    }
+
+    pub(super) fn refuse_generics(&self) -> Result<()> {
+        match self.token.kind {
+            Kind::Operator(Operator::Less) => {
+                Err(unsupported(self.token.span, "generics and collections"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn element_type(&mut self) -> Result<TypeName> {
+        let name = if self.at(Kind::Primitive) { self.advance().name() } else { self.class_name()? };
+        Ok(TypeName { name, dimensions: 0 })
+    }
+
+    pub(super) fn type_name(&mut self) -> Result<TypeName> {
+        let element = self.element_type()?;
+        self.dimensions(element)
+    }
+
+    /// Adds each `[]` or `...` that follows.
+    pub(super) fn dimensions(&mut self, mut ty: TypeName) -> Result<TypeName> {
+        loop {
+            if self.eat(Kind::OpenBracket) {
+                self.expect(Kind::CloseBracket, "`]`")?;
+            } else if !self.eat(Kind::Ellipsis) {
+                return Ok(ty);
+            }
+            ty = self.array_of(ty)?;
+        }
+    }
+
+    pub(super) fn array_of(&self, ty: TypeName) -> Result<TypeName> {
+        let too_many = || Diagnostic::error(self.token.span, "an array has at most 255 dimensions");
+        Ok(TypeName { dimensions: ty.dimensions.checked_add(1).ok_or_else(too_many)?, ..ty })
+    }
+
+    /// Also skips annotations.
+    pub(super) fn modifiers(&mut self) -> Result<Modifiers> {
+        let mut modifiers = Modifiers::default();
+        loop {
+            if self.eat(Kind::Static) {
+                modifiers.is_static = true;
+            } else if self.eat(Kind::Final) {
+                modifiers.is_final = true;
+            } else if self.eat(Kind::At) {
+                self.class_name()?;
+                self.skip_parentheses()?;
+            } else if !self.eat(Kind::Modifier) {
+                return Ok(modifiers);
+            }
+        }
+    }
+
+    fn skip_parentheses(&mut self) -> Result<()> {
+        let mut depth = usize::from(self.eat(Kind::Open));
+        while depth > 0 {
+            match self.token.kind {
+                Kind::Open => depth += 1,
+                Kind::Close => depth -= 1,
+                Kind::End => return Err(self.unexpected("`)`")),
+                _ => {}
+            }
+            self.advance();
+        }
+        Ok(())
+    }
+
+    /// One or more items with a separator between them.
+    pub(super) fn separated<T>(
+        &mut self,
+        separator: Kind,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(separator) {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+}

@@ -1,0 +1,266 @@
+//! The syntax tree of a file. Expressions lie in one vector, each after its operands.
+
+use wherefore_source::Span;
+
+use super::token::Names;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Name(pub u32);
+
+impl Name {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub(crate) type NodeId = u32;
+/// Indices into the vectors of a [`Unit`].
+pub(crate) type ClassId = u32;
+pub(crate) type MethodId = usize;
+pub(crate) type FieldId = usize;
+
+/// A run of [`Unit::lists`], after its length.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct List(pub u32);
+
+#[derive(Default)]
+pub(crate) struct Unit<'s> {
+    pub names: Names<'s>,
+    pub nodes: Vec<Node>,
+    pub lists: Vec<NodeId>,
+    pub switches: Vec<Switch>,
+    pub classes: Vec<Class>,
+    pub fields: Vec<Field>,
+    pub methods: Vec<Method>,
+    /// Calls by the name of the method, and each `new` by the name of the class.
+    pub calls: Vec<Site>,
+    pub creations: Vec<Site>,
+    pub throws: Vec<Throw>,
+    /// The classes that some `catch` names.
+    pub caught: Vec<Name>,
+    pub has_finally: bool,
+}
+
+impl Unit<'_> {
+    #[inline]
+    pub(crate) fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    pub(crate) fn list(&self, List(start): List) -> &[NodeId] {
+        &self.lists[start as usize + 1..][..self.lists[start as usize] as usize]
+    }
+
+    /// The receiver and the name, if the node is a call such as `a.b()`.
+    pub(crate) fn plain_call(&self, id: NodeId) -> Option<(NodeId, &str)> {
+        let NodeKind::Call(callee, arguments) = self.node(id).kind else { return None };
+        let NodeKind::Member(receiver, name) = self.node(callee).kind else { return None };
+        self.list(arguments).is_empty().then(|| (receiver, &self.names[name]))
+    }
+
+    /// `text` for `text.trim()`, and otherwise the node itself.
+    pub(crate) fn untrimmed(&self, id: NodeId) -> NodeId {
+        self.plain_call(id).filter(|call| call.1 == "trim").map_or(id, |call| call.0)
+    }
+
+    pub(crate) fn class(&self, id: ClassId) -> &Class {
+        &self.classes[id as usize]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    pub name: Name,
+    pub method: u32,
+    pub in_loop: bool,
+}
+
+pub(crate) struct Throw {
+    pub value: NodeId,
+    pub method: MethodId,
+}
+
+pub(crate) struct Class {
+    pub name: Name,
+    pub span: Span,
+    pub outer: Option<ClassId>,
+    pub parent: Option<Name>,
+    /// `None` unless it is an enum.
+    pub constants: Option<Vec<EnumConstant>>,
+    pub static_initialiser: MethodId,
+    pub instance_initialiser: MethodId,
+}
+
+pub(crate) struct EnumConstant {
+    pub name: Name,
+    pub span: Span,
+    pub arguments: List,
+}
+
+/// Without its package or outer class.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TypeName {
+    pub name: Name,
+    pub dimensions: u8,
+}
+
+/// A field, a parameter or a local.
+pub(crate) struct Declaration {
+    pub name: Name,
+    pub span: Span,
+    pub ty: TypeName,
+    pub is_final: bool,
+    pub value: Option<NodeId>,
+}
+
+pub(crate) struct Field {
+    pub class: ClassId,
+    pub is_static: bool,
+    pub declaration: Declaration,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Role {
+    /// With its result.
+    Method(TypeName),
+    Constructor,
+    /// The initial values of fields and the initialiser blocks, in order.
+    Initialiser,
+}
+
+/// Constructors and initialisers go by the name of their class.
+pub(crate) struct Method {
+    pub name: Name,
+    pub span: Span,
+    pub class: ClassId,
+    pub role: Role,
+    pub is_static: bool,
+    pub parameters: Vec<Declaration>,
+    pub body: Vec<Statement>,
+}
+
+pub(crate) struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+pub(crate) enum StatementKind {
+    Expression(NodeId),
+    Locals(Vec<Declaration>),
+    InitialiseField(FieldId),
+    Block(Vec<Statement>),
+    /// A whole chain of `else if`, which may be very long.
+    If(Vec<(NodeId, Statement)>, Option<Box<Statement>>),
+    Loop(Box<Loop>),
+    ForEach(Box<(Declaration, Statement)>, NodeId),
+    Switch(usize),
+    Labelled(Name, Box<Statement>),
+    Break(Option<Name>),
+    Continue(Option<Name>),
+    Yield(NodeId),
+    Return(Option<NodeId>),
+    /// An index into [`Unit::throws`].
+    Throw(usize),
+    Try(Box<Try>),
+    Assert(NodeId),
+}
+
+pub(crate) struct Loop {
+    pub start: Vec<Statement>,
+    pub condition: Option<NodeId>,
+    pub tests_first: bool,
+    pub body: Statement,
+    pub updates: Vec<Statement>,
+}
+
+pub(crate) struct Switch {
+    pub selector: NodeId,
+    pub cases: Vec<Case>,
+}
+
+/// An arrow case's body ends with the `break` or `yield` that the arrow implies.
+pub(crate) struct Case {
+    pub labels: Vec<NodeId>,
+    pub is_default: bool,
+    pub body: Vec<Statement>,
+}
+
+pub(crate) struct Try {
+    pub resources: Vec<Declaration>,
+    pub body: Vec<Statement>,
+    pub catches: Vec<Catch>,
+    pub finally: Option<Vec<Statement>>,
+}
+
+pub(crate) struct Catch {
+    pub classes: Vec<Name>,
+    pub variable: Name,
+    pub span: Span,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Node {
+    pub kind: NodeKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum NodeKind {
+    Int(i32),
+    Long(i64),
+    Character(u16),
+    Boolean(bool),
+    Text(Name),
+    Null,
+    This,
+    Super,
+    Name(Name),
+    Member(NodeId, Name),
+    Index(NodeId, NodeId),
+    /// The first node is a `Name`, a `Member`, `This` or `Super`.
+    Call(NodeId, List),
+    New(Name, List),
+    /// With the lengths that are given.
+    NewArray(TypeName, List),
+    /// `{1, 2}`. With `new int[]` in front, it is the operand of a `Cast`.
+    Elements(List),
+    Cast(TypeName, NodeId),
+    Prefix(Prefix, NodeId),
+    Binary(Operator, NodeId, NodeId),
+    Conditional(NodeId, NodeId, NodeId),
+    Assign(Option<Operator>, NodeId, NodeId),
+    Step { operator: Operator, target: NodeId, is_postfix: bool },
+    Switch(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Prefix {
+    Plus,
+    Minus,
+    Complement,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Or,
+    And,
+    BitOr,
+    BitXor,
+    BitAnd,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    ShiftLeft,
+    ShiftRight,
+    UnsignedShiftRight,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}

@@ -9,7 +9,12 @@ use crate::syntax::tree::{NodeId, TypeName};
 use crate::{Result, unsupported};
 
 impl Lowering<'_> {
-    pub(super) fn element(&mut self, array: NodeId, index: NodeId, is_pinned: bool) -> Result<Value> {
+    pub(super) fn element(
+        &mut self,
+        array: NodeId,
+        index: NodeId,
+        is_pinned: bool,
+    ) -> Result<Value> {
         let span = self.span(array);
         let array = self.value(array)?;
         let mut array = self.kept(array, &[index]);
@@ -41,14 +46,25 @@ impl Lowering<'_> {
         Ok(Value { expr: self.add(Expr::Deref(pointer), ty.stored()), ty })
     }
 
-    pub(super) fn allocate(&mut self, ty: JavaType, element: Shape, count: ExprId, span: Span) -> Value {
+    pub(super) fn allocate(
+        &mut self,
+        ty: JavaType,
+        element: Shape,
+        count: ExprId,
+        span: Span,
+    ) -> Value {
         let (result, count) = (self.temporary(ty).1, self.cast(count, Type::Index));
         let (target, element) = (result.expr, Box::new(element));
         self.body.blocks.push(Action::Allocate { target, element, count, zeroed: true }, span);
         result
     }
 
-    pub(super) fn filled_array(&mut self, ty: JavaType, nodes: &[NodeId], span: Span) -> Result<Value> {
+    pub(super) fn filled_array(
+        &mut self,
+        ty: JavaType,
+        nodes: &[NodeId],
+        span: Span,
+    ) -> Result<Value> {
         let element = ty.element().ok_or_else(|| self.mismatch(ty, "an array", span))?;
         let count = self.constant(nodes.len() as i64, Type::Index).expr;
         let array = self.allocate(ty, Shape::Scalar(element.stored()), count, span);
@@ -60,7 +76,12 @@ impl Lowering<'_> {
         Ok(array)
     }
 
-    pub(super) fn new_array(&mut self, ty: TypeName, nodes: &[NodeId], span: Span) -> Result<Value> {
+    pub(super) fn new_array(
+        &mut self,
+        ty: TypeName,
+        nodes: &[NodeId],
+        span: Span,
+    ) -> Result<Value> {
         let ty = self.resolve(ty, span)?;
         let mut lengths = Vec::new();
         for value in self.values(nodes)? {

@@ -11,7 +11,12 @@ use crate::syntax::tree::{ClassId, Method, MethodId, Name, NodeId, NodeKind, Sta
 use crate::{Result, unsupported};
 
 impl Lowering<'_> {
-    pub(super) fn call(&mut self, id: NodeId, callee: NodeId, arguments: &[NodeId]) -> Result<Value> {
+    pub(super) fn call(
+        &mut self,
+        id: NodeId,
+        callee: NodeId,
+        arguments: &[NodeId],
+    ) -> Result<Value> {
         let (span, class) = (self.span(id), self.body.class);
         let (outer, name) = match self.unit.node(callee).kind {
             NodeKind::Name(name) => (None, name),
@@ -39,7 +44,9 @@ impl Lowering<'_> {
             };
         };
         match self.owner(outer)? {
-            Owner::Class(class) if declares(class) => self.invoke(class, name, None, arguments, span),
+            Owner::Class(class) if declares(class) => {
+                self.invoke(class, name, None, arguments, span)
+            }
             Owner::Class(class) => self.enum_function(class, name, arguments, span),
             Owner::Library(class) => self.library_function(id, class, text, arguments),
             Owner::Value(receiver) => {
@@ -115,7 +122,10 @@ impl Lowering<'_> {
             }
         }
         best.ok_or_else(|| {
-            Diagnostic::error(span, format!("no `{}` takes these arguments", &self.unit.names[name]))
+            Diagnostic::error(
+                span,
+                format!("no `{}` takes these arguments", &self.unit.names[name]),
+            )
         })
     }
 
@@ -135,7 +145,9 @@ impl Lowering<'_> {
         let ty = self.result_type(id)?;
         let result = (ty.base != Base::Void).then(|| self.temporary(ty));
         let (callee, arguments) = (ProcId::from(id), arguments.into());
-        self.body.blocks.push(Action::Call { callee, arguments, result: result.map(|r| r.0) }, span);
+        self.body
+            .blocks
+            .push(Action::Call { callee, arguments, result: result.map(|r| r.0) }, span);
         self.need(id);
         self.need_class(method.class);
         if self.survey.exceptions.may_throw.contains(&method.name) {
@@ -155,8 +167,14 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn create(&mut self, class: Name, arguments: &[NodeId], span: Span) -> Result<Value> {
-        let ty = self.resolve(crate::syntax::tree::TypeName { name: class, dimensions: 0 }, span)?;
+    pub(super) fn create(
+        &mut self,
+        class: Name,
+        arguments: &[NodeId],
+        span: Span,
+    ) -> Result<Value> {
+        let ty =
+            self.resolve(crate::syntax::tree::TypeName { name: class, dimensions: 0 }, span)?;
         let (id, object) = match (ty.base, arguments) {
             (Base::Single(id), _) => (id, self.sole_instance(id)),
             (Base::Object(id), _) => {

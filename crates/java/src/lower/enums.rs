@@ -34,7 +34,8 @@ impl<'u> Lowering<'u> {
                 .iter()
                 .all(|&constructor| self.unit.methods[constructor].body.is_empty());
         for constant in self.constants(class) {
-            let this = Value { expr: self.named_symbol(constant.name), ty: Base::Enum(class).into() };
+            let this =
+                Value { expr: self.named_symbol(constant.name), ty: Base::Enum(class).into() };
             let arguments = self.unit.list(constant.arguments);
             if !is_plain || !arguments.is_empty() {
                 self.invoke(class, declared.name, Some(this), arguments, constant.span)?;
@@ -63,7 +64,8 @@ impl<'u> Lowering<'u> {
             let constants = self.constants(class);
             let cells = (0..).zip(constants).map(|(at, it)| (at, self.named_symbol(it.name)));
             let initial = Initial::Cells(cells.collect());
-            let shape = Shape::Array(Shape::Scalar(Type::Symbol).into(), Some(constants.len() as u64));
+            let shape =
+                Shape::Array(Shape::Scalar(Type::Symbol).into(), Some(constants.len() as u64));
             let table = Variable::new("$values", Span::NONE, shape, None);
             self.program.variables.push(Variable { initial, address_taken: true, ..table })
         });

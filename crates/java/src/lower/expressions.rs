@@ -28,8 +28,12 @@ impl Lowering<'_> {
                 member.ok_or_else(|| self.unknown("field", name, span))?
             }
             NodeKind::Index(array, index) => self.element(array, index, false)?,
-            NodeKind::Call(callee, arguments) => self.call(id, callee, self.unit.list(arguments))?,
-            NodeKind::New(class, arguments) => self.create(class, self.unit.list(arguments), span)?,
+            NodeKind::Call(callee, arguments) => {
+                self.call(id, callee, self.unit.list(arguments))?
+            }
+            NodeKind::New(class, arguments) => {
+                self.create(class, self.unit.list(arguments), span)?
+            }
             NodeKind::NewArray(ty, lengths) => self.new_array(ty, self.unit.list(lengths), span)?,
             NodeKind::Elements(_) => {
                 return Err(Diagnostic::error(span, "these elements need an array type"));
@@ -218,7 +222,9 @@ impl Lowering<'_> {
     pub(super) fn select(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId) -> ExprId {
         match self.program.exprs.as_constant(condition) {
             Some(truth) => [otherwise, then][truth as usize],
-            None => self.add(Expr::Select { condition, then, otherwise }, self.program.exprs.ty(then)),
+            None => {
+                self.add(Expr::Select { condition, then, otherwise }, self.program.exprs.ty(then))
+            }
         }
     }
 
@@ -234,7 +240,8 @@ impl Lowering<'_> {
     /// Joins unfinished blocks, each with its value.
     pub(super) fn merge(&mut self, arms: &[(Value, Option<BlockId>)], span: Span) -> Result<Value> {
         let values: Vec<Value> = arms.iter().map(|arm| arm.0).collect();
-        let (result, end) = (self.temporary(self.type_of_choice(&values)).1, self.body.blocks.new_block());
+        let (result, end) =
+            (self.temporary(self.type_of_choice(&values)).1, self.body.blocks.new_block());
         for &(value, block) in arms {
             let Some(block) = block else { continue };
             self.body.blocks.enter(block);

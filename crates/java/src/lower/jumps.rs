@@ -15,7 +15,11 @@ use crate::{Result, unsupported};
 
 /// A statement around the current one.
 pub(super) enum Frame {
-    Loop { label: Option<Name>, next: BlockId, end: BlockId },
+    Loop {
+        label: Option<Name>,
+        next: BlockId,
+        end: BlockId,
+    },
     Switch(BlockId),
     /// A `switch` expression, with the values that it has yielded so far and their blocks.
     Choice(Vec<(Value, Option<BlockId>)>),
@@ -34,7 +38,10 @@ pub(super) struct Finally {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Exit {
     /// Leaves the frames from `depth` on.
-    Jump { depth: usize, target: BlockId },
+    Jump {
+        depth: usize,
+        target: BlockId,
+    },
     Return(Option<ExprId>),
     Throw,
 }
@@ -52,10 +59,11 @@ impl Lowering<'_> {
                     terminator = Terminator::Goto(*handler);
                 }
                 Frame::Finally(Finally { entry, selector, exits }) => {
-                    let number = exits.iter().position(|&known| known == exit).unwrap_or_else(|| {
-                        exits.push(exit);
-                        exits.len() - 1
-                    });
+                    let number =
+                        exits.iter().position(|&known| known == exit).unwrap_or_else(|| {
+                            exits.push(exit);
+                            exits.len() - 1
+                        });
                     let value = self.program.exprs.constant(number as i64, Type::I32);
                     self.body.blocks.push(Action::Assign { target: *selector, value }, span);
                     terminator = Terminator::Goto(*entry);
@@ -74,7 +82,9 @@ impl Lowering<'_> {
     pub(super) fn numbered_error(&mut self, arguments: &[NodeId], span: Span) -> Result<Value> {
         let label = match self.values(arguments)?[..] {
             [] => None,
-            [number] if let Some(number) = self.constant_of(number) => Some(format!("error_{number}")),
+            [number] if let Some(number) = self.constant_of(number) => {
+                Some(format!("error_{number}"))
+            }
             _ => return Err(unsupported(span, "an error whose number is not a constant")),
         };
         let error = self.error(ErrorKind::Call(ERROR_FUNCTION.into()), label, span);
@@ -188,7 +198,11 @@ impl Lowering<'_> {
         let otherwise = self.when(is_taken, Span::NONE);
         self.mark_rejection(catch.span);
         let variable = self.declare(catch.variable, catch.span, Base::Exception.into());
-        self.body.scope.last_mut().into_iter().for_each(|it| it.message = exceptions.common_message(&taken));
+        self.body
+            .scope
+            .last_mut()
+            .into_iter()
+            .for_each(|it| it.message = exceptions.common_message(&taken));
         self.take_thrown(variable.expr);
         self.block(&catch.body)?;
         self.body.scope.pop();

@@ -37,7 +37,8 @@ impl Lowering<'_> {
     fn parsed_text(&self, id: NodeId) -> Option<NodeId> {
         let NodeKind::Call(callee, arguments) = self.unit.node(id).kind else { return None };
         let NodeKind::Member(_, name) = self.unit.node(callee).kind else { return None };
-        let is_parse = &self.unit.names[name] == "parseInt" && !self.survey.is_declared[name.index()];
+        let is_parse =
+            &self.unit.names[name] == "parseInt" && !self.survey.is_declared[name.index()];
         <[NodeId; 1]>::try_from(self.unit.list(arguments)).ok().filter(|_| is_parse).map(|it| it[0])
     }
 
@@ -65,7 +66,9 @@ impl Lowering<'_> {
     /// Lowers a string of which only the number is wanted.
     pub(super) fn digits(&mut self, id: NodeId) -> Result<Value> {
         match self.reads(id)? {
-            Some(Base::Text) => Ok(self.input(Base::Digits.into(), InputSource::Stdin, self.span(id))),
+            Some(Base::Text) => {
+                Ok(self.input(Base::Digits.into(), InputSource::Stdin, self.span(id)))
+            }
             _ => self.value(self.unit.untrimmed(id)),
         }
     }
@@ -102,7 +105,8 @@ impl Lowering<'_> {
             (Base::Enum(class), "compareTo", &[node]) => {
                 let other = self.value_as(node, receiver.ty)?;
                 self.require_non_null(node, other);
-                let [own, other] = [receiver, other].map(|it| self.ordinal(class, it.expr, Type::I32));
+                let [own, other] =
+                    [receiver, other].map(|it| self.ordinal(class, it.expr, Type::I32));
                 Value { expr: self.compute(BinaryOp::Subtract, own, other), ty: INT }
             }
             (Base::Boxed(Type::Bool), "booleanValue", []) => boolean(receiver.expr),
@@ -127,7 +131,12 @@ impl Lowering<'_> {
         })
     }
 
-    fn equals(&mut self, id: NodeId, left: Value, right: Value) -> Result<wherefore_program::ExprId> {
+    fn equals(
+        &mut self,
+        id: NodeId,
+        left: Value,
+        right: Value,
+    ) -> Result<wherefore_program::ExprId> {
         let is_same_type = left.ty == right.ty
             || (left.ty.primitive().is_some() && left.ty.primitive() == right.ty.primitive());
         if right.ty.is(Base::Digits) {
@@ -153,8 +162,12 @@ impl Lowering<'_> {
             ("Integer", "parseInt", &[text]) => {
                 Value { expr: self.value_as(text, Base::Digits.into())?.expr, ty: INT }
             }
-            ("Integer", "valueOf", &[number]) => self.value_as(number, Base::Boxed(Type::I32).into())?,
-            ("Boolean", "valueOf", &[truth]) => self.value_as(truth, Base::Boxed(Type::Bool).into())?,
+            ("Integer", "valueOf", &[number]) => {
+                self.value_as(number, Base::Boxed(Type::I32).into())?
+            }
+            ("Boolean", "valueOf", &[truth]) => {
+                self.value_as(truth, Base::Boxed(Type::Bool).into())?
+            }
             ("Math", "abs", [_]) | ("Math", "min" | "max" | "floorMod", [_, _]) => {
                 let values = self.values(arguments)?;
                 self.math(function, values[0], values[values.len() - 1], span)?

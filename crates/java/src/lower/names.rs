@@ -167,7 +167,12 @@ impl<'u> Lowering<'u> {
         }
     }
 
-    pub(super) fn field(&mut self, id: FieldId, object: Option<Value>, span: Span) -> Result<Value> {
+    pub(super) fn field(
+        &mut self,
+        id: FieldId,
+        object: Option<Value>,
+        span: Span,
+    ) -> Result<Value> {
         let class = self.unit.fields[id].class;
         self.need_class(class);
         let (expr, ty) = match self.storage(id)? {
@@ -189,7 +194,9 @@ impl<'u> Lowering<'u> {
         match self.body.this {
             Some(this) if self.body.class == class => Ok(this),
             Some(_) if self.survey.is_single[class as usize] => Ok(self.sole_instance(class)),
-            Some(_) => Err(unsupported(span, "an inner class that uses one of several outer objects")),
+            Some(_) => {
+                Err(unsupported(span, "an inner class that uses one of several outer objects"))
+            }
             None => Err(Diagnostic::error(span, "static code has no `this`")),
         }
     }
@@ -239,7 +246,10 @@ impl<'u> Lowering<'u> {
         Ok(*self.fields[id].insert(storage))
     }
 
-    pub(super) fn instance_fields(&self, class: ClassId) -> impl Iterator<Item = FieldId> + use<'u> {
+    pub(super) fn instance_fields(
+        &self,
+        class: ClassId,
+    ) -> impl Iterator<Item = FieldId> + use<'u> {
         let fields = self.unit.fields.iter().enumerate();
         fields.filter(move |(_, field)| field.class == class && !field.is_static).map(|it| it.0)
     }
@@ -248,7 +258,8 @@ impl<'u> Lowering<'u> {
     fn constant_field(&mut self, id: FieldId, ty: JavaType) -> Result<Option<Value>> {
         let field = &self.unit.fields[id];
         let declaration = &field.declaration;
-        let Some(node) = declaration.value.filter(|&n| declaration.is_final && !self.has_effects(n))
+        let Some(node) =
+            declaration.value.filter(|&n| declaration.is_final && !self.has_effects(n))
         else {
             return Ok(None);
         };

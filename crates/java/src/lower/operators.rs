@@ -167,7 +167,8 @@ impl Lowering<'_> {
         let (mut a, b) = (self.cast(left.expr, ty), self.cast(right.expr, ty));
         if operator == Operator::UnsignedShiftRight {
             a = self.cast(a, if ty == Type::I64 { Type::U64 } else { Type::U32 });
-        } else if self.survey.catches_faults && matches!(op, BinaryOp::Divide | BinaryOp::Remainder) {
+        } else if self.survey.catches_faults && matches!(op, BinaryOp::Divide | BinaryOp::Remainder)
+        {
             let is_zero = self.compare_with(CompareOp::Equal, b, 0);
             self.refuse_caught_fault(is_zero, "ArithmeticException", span);
         }
@@ -175,11 +176,19 @@ impl Lowering<'_> {
         Ok(Value { expr: self.cast(result, ty), ty: Base::Primitive(ty).into() })
     }
 
-    fn comparison(&mut self, id: NodeId, op: CompareOp, left: Value, right: Value) -> Result<ExprId> {
+    fn comparison(
+        &mut self,
+        id: NodeId,
+        op: CompareOp,
+        left: Value,
+        right: Value,
+    ) -> Result<ExprId> {
         let span = self.span(id);
         let is_equality = matches!(op, CompareOp::Equal | CompareOp::NotEqual);
         if !is_equality || (left.ty.number().is_some() && right.ty.number().is_some()) {
-            if is_equality && matches!((left.ty.base, right.ty.base), (Base::Boxed(_), Base::Boxed(_))) {
+            if is_equality
+                && matches!((left.ty.base, right.ty.base), (Base::Boxed(_), Base::Boxed(_)))
+            {
                 return Err(unsupported(span, "`==` on two boxed numbers, which compares objects"));
             }
             let ty = self.promoted(left, span)?.max(self.promoted(right, span)?);
@@ -188,7 +197,8 @@ impl Lowering<'_> {
         }
         let ty = Self::common_type(left.ty, right.ty);
         let with_null = left.ty.is(Base::Null) || right.ty.is(Base::Null);
-        let is_never_null = |value: Value| !matches!(value.ty.stored(), Type::Symbol | Type::Pointer);
+        let is_never_null =
+            |value: Value| !matches!(value.ty.stored(), Type::Symbol | Type::Pointer);
         if with_null && (is_never_null(left) || is_never_null(right)) {
             return Ok(self.constant((op == CompareOp::NotEqual).into(), Type::Bool).expr);
         } else if ty.is(Base::Digits) {

@@ -119,7 +119,9 @@ impl Lowering<'_> {
                 Some(b'%') => Piece::Text("%".into()),
                 Some(b'd' | b's' | b'b' | b'c') => match values.next() {
                     Some(value) => self.piece(value, span)?,
-                    None => return Err(Diagnostic::error(span, "this format needs more arguments")),
+                    None => {
+                        return Err(Diagnostic::error(span, "this format needs more arguments"));
+                    }
                 },
                 _ => return Err(unsupported(span, "formats other than %d, %s, %b, %c and %n")),
             };
@@ -130,14 +132,21 @@ impl Lowering<'_> {
         Ok(pieces)
     }
 
-    pub(super) fn joined_constants(&mut self, left: Value, right: Value, span: Span) -> Result<Value> {
+    pub(super) fn joined_constants(
+        &mut self,
+        left: Value,
+        right: Value,
+        span: Span,
+    ) -> Result<Value> {
         let mut text = String::new();
         for value in [left, right] {
             let is_plain = value.ty.is(Base::Text) || value.ty.primitive().is_some();
             match (self.constant_of(value).filter(|_| is_plain), value.ty.stored()) {
                 (Some(code), Type::U16) => text.extend(char::from_u32(code as u32)),
                 (Some(constant), ty) => text.push_str(&self.program.show(ty, constant)),
-                (None, _) => return Err(unsupported(span, "joining strings, except to print them")),
+                (None, _) => {
+                    return Err(unsupported(span, "joining strings, except to print them"));
+                }
             }
         }
         let symbol = self.program.symbols.intern(&text);

@@ -38,7 +38,8 @@ impl Lowering<'_> {
         }
         self.mark_rejection(Span::NONE);
         self.body.blocks.terminate(Terminator::Exit, Span::NONE);
-        let start = self.finish_procedure(Procedure { name: "$start".into(), ..Procedure::default() });
+        let start =
+            self.finish_procedure(Procedure { name: "$start".into(), ..Procedure::default() });
         match self.survey.main {
             Some(_) => self.program.entry = Some(start),
             None => self.program.initialiser = Some(start),

@@ -35,7 +35,9 @@ impl Lowering<'_> {
             StatementKind::Block(statements) => self.block(statements),
             StatementKind::If(arms, otherwise) => self.if_chain(arms, otherwise.as_deref()),
             StatementKind::Loop(parts) => self.plain_loop(parts, label),
-            StatementKind::ForEach(parts, array) => self.for_each(&parts.0, *array, &parts.1, label),
+            StatementKind::ForEach(parts, array) => {
+                self.for_each(&parts.0, *array, &parts.1, label)
+            }
             StatementKind::Switch(switch) => self.switch_statement(*switch),
             StatementKind::Labelled(label, inner) => {
                 let end = self.body.blocks.new_block();
@@ -97,7 +99,11 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn if_chain(&mut self, arms: &[(NodeId, Statement)], otherwise: Option<&Statement>) -> Result<()> {
+    fn if_chain(
+        &mut self,
+        arms: &[(NodeId, Statement)],
+        otherwise: Option<&Statement>,
+    ) -> Result<()> {
         let mut end = None;
         for (index, (condition, then)) in arms.iter().enumerate() {
             let test = self.condition(*condition)?;
@@ -137,7 +143,12 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn loop_body(&mut self, body: &Statement, label: Option<Name>, [next, end]: [BlockId; 2]) -> Result<()> {
+    fn loop_body(
+        &mut self,
+        body: &Statement,
+        label: Option<Name>,
+        [next, end]: [BlockId; 2],
+    ) -> Result<()> {
         self.body.frames.push(Frame::Loop { label, next, end });
         self.statement(body)?;
         self.body.frames.pop();

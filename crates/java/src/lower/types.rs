@@ -93,7 +93,9 @@ impl JavaType {
     /// Marks as made up the variables whose values mean nothing to a reader.
     pub(super) fn variable_name(self, name: String) -> String {
         match self.base {
-            Base::Reader | Base::Writer(_) | Base::Single(_) | Base::Exception => format!("${name}"),
+            Base::Reader | Base::Writer(_) | Base::Single(_) | Base::Exception => {
+                format!("${name}")
+            }
             _ => name,
         }
     }
@@ -103,7 +105,10 @@ impl JavaType {
         match (self.number(), wanted.number()) {
             (Some(from), Some(to)) => from == to || (from.bits() < to.bits() && to != Type::U16),
             _ if self.is(Base::Null) => matches!(wanted.stored(), Type::Symbol | Type::Pointer),
-            _ => self == wanted || (self.primitive().is_some() && self.primitive() == wanted.primitive()),
+            _ => {
+                self == wanted
+                    || (self.primitive().is_some() && self.primitive() == wanted.primitive())
+            }
         }
     }
 }

@@ -5,7 +5,8 @@ use crate::syntax::tree::{NodeId, NodeKind, Operator, Unit};
 
 /// By node. A node of `nullable` is tested for null, which takes statements too.
 pub(crate) fn side_effects(unit: &Unit<'_>, survey: &Survey<'_>, nullable: &[NodeId]) -> Vec<bool> {
-    let pure_methods = "equals isEmpty trim name ordinal compareTo abs min max intValue booleanValue";
+    let pure_methods =
+        "equals isEmpty trim name ordinal compareTo abs min max intValue booleanValue";
     let pure = pure_methods.split(' ').filter_map(|method| unit.names.find(method));
     let pure: Vec<_> = pure.filter(|name| !survey.is_declared[name.index()]).collect();
     let mut effects = vec![false; unit.nodes.len()];

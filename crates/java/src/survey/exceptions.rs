@@ -169,7 +169,8 @@ impl<'u> Exceptions<'u> {
 
     /// The message that all of these exceptions have, if it is one literal.
     pub(crate) fn common_message(&self, ranges: &[RangeInclusive<i64>]) -> Option<Name> {
-        let mut messages = ranges.iter().cloned().flatten().map(|n| self.sources[n as usize - 1].message);
+        let mut messages =
+            ranges.iter().cloned().flatten().map(|n| self.sources[n as usize - 1].message);
         let first = messages.next()?;
         first.filter(|_| messages.all(|message| message == first))
     }

@@ -49,8 +49,15 @@ impl Parser<'_> {
             .map(|is_static| self.begin_method(name, span, class, Role::Initialiser, is_static));
         self.method = static_initialiser;
         let constants = is_enum.then(|| self.enum_constants(name)).transpose()?;
-        let declared =
-            Class { name, span, outer, parent, constants, static_initialiser, instance_initialiser };
+        let declared = Class {
+            name,
+            span,
+            outer,
+            parent,
+            constants,
+            static_initialiser,
+            instance_initialiser,
+        };
         self.unit.classes.push(declared);
         let first_method = self.unit.methods.len();
         while !self.eat(Kind::CloseBrace) {
@@ -70,7 +77,8 @@ impl Parser<'_> {
         while matches!(self.token.kind, Kind::Name | Kind::At) {
             self.modifiers()?;
             let (span, name) = (self.token.span, self.name()?);
-            let arguments = if self.at(Kind::Open) { self.arguments() } else { self.list(|_| Ok(None)) };
+            let arguments =
+                if self.at(Kind::Open) { self.arguments() } else { self.list(|_| Ok(None)) };
             constants.push(EnumConstant { name, span, arguments: arguments? });
             if self.at(Kind::OpenBrace) {
                 return Err(unsupported(span, "enum constants with a body"));
@@ -145,7 +153,8 @@ impl Parser<'_> {
         self.method = self.begin_method(name, span, class, role, is_static);
         self.expect(Kind::Open, "`(`")?;
         if !self.at(Kind::Close) {
-            self.unit.methods[self.method].parameters = self.separated(Kind::Comma, Self::variable)?;
+            self.unit.methods[self.method].parameters =
+                self.separated(Kind::Comma, Self::variable)?;
         }
         self.expect(Kind::Close, "`,` or `)`")?;
         if self.eat(Kind::Throws) {

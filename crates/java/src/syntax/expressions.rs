@@ -159,7 +159,9 @@ impl Parser<'_> {
 
     fn call(&mut self, callee: NodeId) -> Result<NodeKind> {
         match self.unit.node(callee).kind {
-            NodeKind::Name(name) | NodeKind::Member(_, name) => self.unit.calls.push(self.site(name)),
+            NodeKind::Name(name) | NodeKind::Member(_, name) => {
+                self.unit.calls.push(self.site(name))
+            }
             NodeKind::This | NodeKind::Super => {}
             _ => return Err(self.unexpected("an operator")),
         }

@@ -86,7 +86,8 @@ impl<'s> Lexer<'s> {
     #[inline]
     fn alphanumerics(&mut self) -> &'s str {
         let start = self.at;
-        while matches!(self.byte(0), b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80..) {
+        while matches!(self.byte(0), b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80..)
+        {
             self.at += 1;
         }
         &self.text[start..self.at]
@@ -114,7 +115,11 @@ impl<'s> Lexer<'s> {
             _ => (10, word),
         };
         if self.byte(0) == b'.' || digits.is_empty() {
-            return Err(if digits.is_empty() { "this number has no digits" } else { FLOATING_POINT });
+            return Err(if digits.is_empty() {
+                "this number has no digits"
+            } else {
+                FLOATING_POINT
+            });
         }
         // The least value is written as the negation of a number that is one too large.
         let limit = if radix == 10 { 1 << (bits - 1) } else { u64::MAX >> (64 - bits) };

@@ -141,7 +141,8 @@ impl<'s> Parser<'s> {
     }
 
     pub(super) fn element_type(&mut self) -> Result<TypeName> {
-        let name = if self.at(Kind::Primitive) { self.advance().name() } else { self.class_name()? };
+        let name =
+            if self.at(Kind::Primitive) { self.advance().name() } else { self.class_name()? };
         Ok(TypeName { name, dimensions: 0 })
     }
 

@@ -88,9 +88,10 @@ impl Parser<'_> {
         let id = self.expression()?;
         let node = self.unit.node(id);
         match node.kind {
-            NodeKind::Assign(..) | NodeKind::Step { .. } | NodeKind::Call(..) | NodeKind::New(..) => {
-                Ok(id)
-            }
+            NodeKind::Assign(..)
+            | NodeKind::Step { .. }
+            | NodeKind::Call(..)
+            | NodeKind::New(..) => Ok(id),
             _ if !self.at(Kind::Semicolon) => Err(self.unexpected("`;`")),
             _ => Err(Diagnostic::error(node.span, "this expression is not a statement")),
         }
@@ -178,7 +179,13 @@ impl Parser<'_> {
         }
         self.expect(Kind::Close, "`)`")?;
         let body = self.statement()?;
-        Ok(StatementKind::Loop(Box::new(Loop { start, condition, tests_first: true, body, updates })))
+        Ok(StatementKind::Loop(Box::new(Loop {
+            start,
+            condition,
+            tests_first: true,
+            body,
+            updates,
+        })))
     }
 
     pub(super) fn switch(&mut self, has_value: bool) -> Result<usize> {
@@ -212,7 +219,9 @@ impl Parser<'_> {
             body.push(Statement { kind: StatementKind::Yield(value), span });
         } else {
             body.push(self.statement()?);
-            body.extend((!has_value).then_some(Statement { kind: StatementKind::Break(None), span }));
+            body.extend(
+                (!has_value).then_some(Statement { kind: StatementKind::Break(None), span }),
+            );
         }
         Ok(body)
     }

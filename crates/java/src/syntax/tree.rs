@@ -230,7 +230,11 @@ pub(crate) enum NodeKind {
     Binary(Operator, NodeId, NodeId),
     Conditional(NodeId, NodeId, NodeId),
     Assign(Option<Operator>, NodeId, NodeId),
-    Step { operator: Operator, target: NodeId, is_postfix: bool },
+    Step {
+        operator: Operator,
+        target: NodeId,
+        is_postfix: bool,
+    },
     Switch(usize),
 }
 

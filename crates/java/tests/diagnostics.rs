@@ -1,0 +1,75 @@
+//! What is refused, and with which words.
+
+use wherefore_program::Program;
+use wherefore_program::interpret::{Halt, transcript};
+use wherefore_source::Sources;
+
+/// On failure: the message, and the text that it points at.
+fn lower(text: &str) -> Result<Program, (String, String)> {
+    let mut sources = Sources::default();
+    let file = sources.add("A.java", text);
+    let work = move || {
+        let lowered = wherefore_java::lower(&sources, file);
+        lowered.map_err(|error| (error.message().into(), sources.text(error.span).into()))
+    };
+    std::thread::Builder::new().stack_size(256 << 20).spawn(work).unwrap().join().unwrap()
+}
+
+fn in_main(body: &str) -> String {
+    let reader = "java.util.Scanner in = new java.util.Scanner(System.in);";
+    format!("class A {{ public static void main(String[] args) {{ {reader} {body} }} }}")
+}
+
+#[test]
+fn refusals_name_the_construct_and_its_place() {
+    let cases = [
+        ("double x;", "floating-point", "x"),
+        ("int x = y;", "no variable `y`", "y"),
+        ("int x = true;", "expected `int`, found `boolean`", "true"),
+        ("Thread t;", "the type `Thread`", "t"),
+        ("break;", "no target", "break"),
+        ("Integer a = 1, b = 1; if (a == b) return;", "boxed", "a == b"),
+        ("String s = in.next(); if (s == \"A\") return;", "`equals`", "s == \"A\""),
+        ("String s = in.next(); s = s + 1;", "joining strings", "s + 1"),
+        ("String s = in.next(); s.length();", "`length` of `String`", "s.length()"),
+        ("String s = in.next(); Integer.parseInt(s); s.equals(\"q\");", "both", "s.equals(\"q\")"),
+    ];
+    for (body, words, place) in cases {
+        let (message, text) = lower(&in_main(body)).expect_err(body);
+        assert!(message.contains(words) && text == place, "{body}: {message} at `{text}`");
+    }
+}
+
+#[test]
+fn deep_nesting_is_refused_but_a_long_chain_is_not() {
+    let sum = vec!["x"; 20_000].join(" + ");
+    let (message, _) = lower(&in_main(&format!("int x = 0; x = {sum};"))).unwrap_err();
+    assert!(message.contains("nested"), "{message}");
+    let chain: String = (0..50_000).map(|n| format!("if (x == {n}) x++; else ")).collect();
+    let program =
+        lower(&in_main(&format!("int x = 49999; {chain}; System.out.print(x);"))).unwrap();
+    assert_eq!(transcript(&program, &[]).output, "50000");
+}
+
+#[test]
+fn a_fault_that_java_would_catch_is_not_reported_as_a_fault() {
+    let body = "try { System.out.print(6 / in.nextInt()); } catch (RuntimeException e) { }";
+    let program = lower(&in_main(body)).unwrap();
+    assert_eq!(transcript(&program, &["2"]).output, "3");
+    assert!(matches!(transcript(&program, &["0"]).halt, Halt::Unsupported(_)));
+}
+
+#[test]
+fn a_class_without_main_has_an_initialiser_and_global_fields() {
+    let program = lower("class A { int level = 3; void scan(int x) { level = x; } }").unwrap();
+    assert!(program.entry.is_none() && program.initialiser.is_some());
+    let level = program.variables.values().iter().find(|variable| variable.name == "level");
+    assert_eq!(level.unwrap().owner, None);
+}
+
+#[test]
+fn no_prefix_of_a_program_causes_a_panic() {
+    let text = include_str!("programs/Press.java");
+    let refused = (0..text.len()).step_by(7).filter(|&end| lower(&text[..end]).is_err());
+    assert!(refused.count() > text.len() / 8);
+}

@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod generate;
 mod output;
 
 use std::process::ExitCode;
@@ -24,6 +25,7 @@ Exit codes:
 #[command(name = "wherefore", version, after_help = EXIT_CODES, max_term_width = 100)]
 enum Command {
     Check(check::Check),
+    Generate(generate::Generate),
 }
 
 pub fn main() -> ExitCode {
@@ -31,6 +33,7 @@ pub fn main() -> ExitCode {
     console::catch_interrupts();
     let outcome = std::panic::catch_unwind(|| match command {
         Command::Check(check) => check.run(),
+        Command::Generate(generate) => generate.run(),
     });
     let outcome = outcome.unwrap_or_else(|_| Err(Error::Internal("a thread panicked".into())));
     ExitCode::from(match outcome {

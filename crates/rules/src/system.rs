@@ -6,7 +6,7 @@ use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::Location;
 
 use crate::alphabet::{Alphabet, Mapping, Names};
-use crate::code::{Code, Pc, State, Usage, compile};
+use crate::code::{Code, Node, Pc, RuleId, Slot, State, Usage, compile};
 use crate::prepare::{Reactor, Scan, Start, parse_condition, prepare};
 use crate::range::Range;
 use crate::step::Input;
@@ -100,9 +100,36 @@ impl RuleSystem {
         &self.usage.role(self.state.slots[position]).cuts
     }
 
+    /// The amounts by which a position moves, if it is only ever reset or moved a little.
+    pub(crate) fn counter_steps(&self, position: usize) -> Option<&[u64]> {
+        self.usage.counters.get(&self.state.slots[position]).map(Vec::as_slice)
+    }
+
+    /// Whether an input can be copied into the slot, or compared with it.
+    pub(crate) fn holds_input(&self, slot: Slot) -> bool {
+        self.code.sites.iter().any(|site| self.usage.are_grouped(site.slot, slot))
+    }
+
+    pub(crate) fn tests_input(&self, rule: RuleId) -> bool {
+        let mut found = false;
+        self.code.walk(Node::Guard(self.code.rules[rule as usize].guard), &mut |node| {
+            found |= self.code.slot_read(node).is_some_and(|slot| self.holds_input(slot));
+        });
+        found
+    }
+
     pub(crate) fn variable_name(&self, position: usize) -> String {
         let address = self.code.layout.cells[self.state.slots[position] as usize].address;
         address.map(|address| self.start.name(&self.program, address)).unwrap_or_default()
+    }
+
+    /// A name that no other position has.
+    pub(crate) fn unique_name(&self, position: usize) -> String {
+        let name = self.variable_name(position);
+        match (1..position).filter(|&earlier| self.variable_name(earlier) == name).count() {
+            0 => name,
+            namesakes => format!("{name}#{}", namesakes + 1),
+        }
     }
 
     /// A name for one value, or the bounds of several.

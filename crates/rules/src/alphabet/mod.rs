@@ -24,7 +24,9 @@ pub(crate) struct Alphabet {
 
 #[derive(Debug)]
 struct SiteValues {
-    /// Together, all that the environment can supply.
+    /// What the environment can supply, by rising value.
+    domain: Vec<Range>,
+    /// The domain, cut where values start to act differently.
     ranges: Vec<Range>,
     /// Without the ranges that are known to act like an earlier one.
     distinct: Vec<Range>,
@@ -68,7 +70,7 @@ impl Alphabet {
             if !role.is_ordered && !role.is_computed_with && !role.is_stored {
                 distinct.truncate(ranges.iter().filter(|range| is_told_apart(range)).count() + 1);
             }
-            SiteValues { ranges, distinct, is_enumeration }
+            SiteValues { domain, ranges, distinct, is_enumeration }
         };
         let sites = code.sites.iter().enumerate().map(values).collect();
         Self { sites, is_uniform }
@@ -78,6 +80,14 @@ impl Alphabet {
     pub(crate) fn ranges(&self, site: u32, every_input: bool) -> &[Range] {
         let site = &self.sites[site as usize];
         if every_input { &site.ranges } else { &site.distinct }
+    }
+
+    pub(crate) fn domain(&self, site: u32) -> &[Range] {
+        &self.sites[site as usize].domain
+    }
+
+    pub(crate) fn hull(&self, site: u32) -> Range {
+        self.domain(site).iter().copied().reduce(Range::join).unwrap_or(Range::single(0))
     }
 
     /// Whether some input is taken to be one of its enumeration's constants.

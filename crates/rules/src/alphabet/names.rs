@@ -127,6 +127,10 @@ impl Names {
         aliases
     }
 
+    pub(crate) fn channel(&self, site: u32) -> Option<&str> {
+        self.sites[site as usize].channel.as_deref()
+    }
+
     pub(crate) fn input_name(&self, program: &Program, site: u32, value: i64) -> String {
         let name = self.input_aliases(program, site, value).swap_remove(0);
         match &self.sites[site as usize].channel {
@@ -163,6 +167,15 @@ impl Names {
                 && self.output_aliases(text).iter().any(|alias| self.atoms.contains(alias))
         };
         numbers.chain(texts).filter(fits).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Whether no formula can tell an output from another, whatever its unknown numbers are.
+    pub(crate) fn are_alike(&self, known: &[u8], other: &[u8]) -> bool {
+        let is_nameless = |line: &String| {
+            self.completions(line).is_empty() && self.output_aliases(line).iter().all(|alias| !self.atoms.contains(alias))
+        };
+        let (known, other) = (lines(known), lines(other));
+        known.len() == other.len() && known.iter().zip(&other).all(|(a, b)| a == b || (is_nameless(a) && is_nameless(b)))
     }
 
     /// The names that exist whatever the program does.

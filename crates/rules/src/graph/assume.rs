@@ -33,12 +33,17 @@ impl Graph {
         };
         let mut nodes = vec![(0, vec![vec![Automaton::INITIAL]; automata.len()])];
         let mut numbers = FxHashMap::from_iter([(nodes[0].clone(), 0)]);
-        let mut product = Self { is_closed: self.is_closed, ..Self::default() };
+        let mut product = self.with_same_labels();
         while let Some((node, watch)) = nodes.get(product.finished_nodes()).cloned() {
             budget.check()?;
             for id in self.edge_ids(node) {
                 let edge = self.edge(id);
-                let Some(next) = follow(&watch, edge.label) else { continue };
+                let Some(next) = follow(&watch, edge.label) else {
+                    if self.makes_progress(id) {
+                        product.restrained.insert(product.finished_nodes() as u32);
+                    }
+                    continue;
+                };
                 let to = match edge.to {
                     NOWHERE => NOWHERE,
                     // Nothing is known about the edges of such a node.
@@ -48,10 +53,10 @@ impl Graph {
                         nodes.len() as u32 - 1
                     }),
                 };
-                product.add_edge(self.label(id), to, edge.is_certain);
-                product.details.extend(self.details.get(id as usize).cloned());
+                product.add_numbered_edge(edge.label, to, edge.is_certain);
+                product.origins.extend(self.origins.get(id as usize));
             }
-            product.boxes.extend(self.boxes.get(node as usize).cloned());
+            product.regions.extend(self.regions.get(node as usize).cloned());
             product.finish_node();
         }
         product.node_count = nodes.len();
@@ -62,7 +67,7 @@ impl Graph {
 fn successors(automaton: &Automaton, states: &[u32], valuations: &[u64]) -> Option<Vec<u32>> {
     let pairs = states.iter().flat_map(|&state| valuations.iter().map(move |&v| (state, v)));
     let enabled = pairs.flat_map(|(state, valuation)| automaton.enabled(state, valuation));
-    let mut next: Vec<u32> = enabled.map(|transition| transition.to).collect();
+    let mut next: Vec<u32> = enabled.map(|transition| transition.target).collect();
     next.sort_unstable();
     next.dedup();
     (!next.is_empty()).then_some(next)

@@ -7,7 +7,7 @@ mod mealy;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub(crate) use letters::{Letter, Letters};
@@ -31,9 +31,12 @@ pub(crate) struct Graph {
     label_ids: FxHashMap<Label, u32>,
     /// Whether every run of the system is a path, up to where a step ends as unknown.
     pub(crate) is_closed: bool,
-    /// For an abstract graph: the states that each node stands for, and more about each edge.
-    pub(crate) boxes: Vec<Arc<[Range]>>,
-    pub(crate) details: Vec<Detail>,
+    /// The states that each node stands for. A concrete graph has them only on request.
+    pub(crate) regions: Vec<Region>,
+    /// For each edge of an abstract graph, the transition of the abstraction that it comes from.
+    pub(crate) origins: Vec<u32>,
+    /// The nodes from which an assumption has taken an edge that makes progress.
+    pub(crate) restrained: FxHashSet<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,20 +48,35 @@ pub(crate) struct Edge {
     pub(crate) is_certain: bool,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Detail {
-    pub(crate) path: u64,
-    /// The source's key in the abstraction, under which refinements are filed.
-    pub(crate) behaviour: u64,
-    /// The positions whose vagueness makes the edge uncertain.
-    pub(crate) blamed: SmallVec<[u32; 2]>,
-    /// The ignored counters that it writes.
-    pub(crate) counted: SmallVec<[u32; 4]>,
+/// A box of states: a range for each position.
+#[derive(Clone, Debug)]
+pub(crate) struct Region {
+    pub(crate) shared: Arc<[Range]>,
+    /// The positions in which it is narrower than the box that it shares with other nodes.
+    pub(crate) counters: SmallVec<[(u32, Range); 1]>,
+}
+
+impl Region {
+    pub(crate) fn new(shared: Arc<[Range]>) -> Self {
+        Self { shared, counters: SmallVec::new() }
+    }
+
+    pub(crate) fn ranges(&self) -> Vec<Range> {
+        let mut ranges = self.shared.to_vec();
+        self.counters.iter().for_each(|&(position, range)| ranges[position as usize] = range);
+        ranges
+    }
 }
 
 impl Graph {
     pub(crate) fn is_abstract(&self) -> bool {
-        !self.boxes.is_empty()
+        !self.origins.is_empty()
+    }
+
+    /// A graph without nodes, whose edges can use this one's labels by their numbers.
+    pub(crate) fn with_same_labels(&self) -> Self {
+        let (labels, label_ids) = (self.labels.clone(), self.label_ids.clone());
+        Self { labels, label_ids, is_closed: self.is_closed, ..Self::default() }
     }
 
     /// Adds an edge to the first node whose edges are not finished.
@@ -68,6 +86,10 @@ impl Graph {
             self.label_ids.insert(label.clone(), self.labels.len() as u32 - 1);
             self.labels.len() as u32 - 1
         });
+        self.add_numbered_edge(label, to, is_certain);
+    }
+
+    pub(crate) fn add_numbered_edge(&mut self, label: u32, to: u32, is_certain: bool) {
         self.edges.push(Edge { from: self.ends.len() as u32, to, label, is_certain });
     }
 
@@ -100,10 +122,44 @@ impl Graph {
 
     /// An operation past which some step cannot be followed.
     pub(crate) fn obstacle(&self) -> Option<Pc> {
-        self.labels.iter().find_map(|label| match label.end {
+        self.edges.iter().find_map(|edge| match self.labels[edge.label as usize].end {
             End::Unknown(pc) => Some(pc),
             _ => None,
         })
+    }
+
+    /// Whether every state of the source prints, changes or ends on this edge's inputs.
+    pub(crate) fn makes_progress(&self, id: u32) -> bool {
+        let (edge, label) = (self.edge(id), self.label(id));
+        let has_moved = || match edge.to {
+            NOWHERE => true,
+            to if self.is_abstract() => {
+                let [before, after] = [edge.from, to].map(|n| self.regions[n as usize].ranges());
+                before.into_iter().zip(after).skip(1).any(|(old, new)| !old.may_meet(new))
+            }
+            to => to != edge.from,
+        };
+        edge.is_certain
+            && match label.end {
+                End::Rejected | End::Retry => false,
+                End::Next => !label.output.is_empty() || has_moved(),
+                _ => true,
+            }
+    }
+
+    /// Whether some path from the start never ends.
+    pub(crate) fn has_cycle(&self) -> bool {
+        let mut entries = vec![0u32; self.node_count];
+        let targets = |node| self.edge_ids(node).map(|id| self.edge(id).to).filter(|&to| to != NOWHERE);
+        (0..self.node_count as u32).flat_map(targets).for_each(|to| entries[to as usize] += 1);
+        let mut free = Vec::from_iter((entries[0] == 0).then_some(0));
+        while let Some(node) = free.pop() {
+            for to in targets(node) {
+                entries[to as usize] -= 1;
+                free.extend((entries[to as usize] == 0).then_some(to));
+            }
+        }
+        entries.iter().any(|&count| count > 0)
     }
 
     pub(crate) fn uncertain_edges(&self) -> Vec<u32> {
@@ -136,6 +192,13 @@ pub(crate) struct Paths<'a> {
 }
 
 impl Paths<'_> {
+    pub(crate) fn to(&self, node: u32) -> Vec<u32> {
+        match self.parents[node as usize] {
+            NOWHERE => Vec::new(),
+            last => self.through(last),
+        }
+    }
+
     /// The way to an edge, and that edge.
     pub(crate) fn through(&self, last: u32) -> Vec<u32> {
         let before = |&edge: &u32| {

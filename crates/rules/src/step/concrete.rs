@@ -22,6 +22,8 @@ pub(crate) struct Stepper<'a> {
     given: Option<Vec<i64>>,
     /// Otherwise, for each input of the step, the index of its range among the site's.
     choices: Vec<usize>,
+    wants_input: bool,
+    has_met_rejection: bool,
 }
 
 impl<'a> Stepper<'a> {
@@ -29,7 +31,7 @@ impl<'a> Stepper<'a> {
     pub(crate) fn new(system: &'a RuleSystem, recording: Recording, budget: &'a Budget) -> Self {
         let values = system.code.layout.cells.iter().map(|cell| cell.initial.unwrap_or(0));
         let cells = Cells::new(values.collect());
-        Self { system, recording, budget, cells, given: None, choices: Vec::new() }
+        Self { system, recording, budget, cells, given: None, choices: Vec::new(), wants_input: false, has_met_rejection: false }
     }
 
     pub(crate) fn load(&mut self, state: impl IntoIterator<Item = i64>) {
@@ -77,10 +79,18 @@ impl<'a> Stepper<'a> {
 
     /// Whether the last step wrote a live slot that can hold an input.
     pub(crate) fn has_stored_input(&self) -> bool {
-        let RuleSystem { state, usage, code, .. } = self.system;
-        self.cells.writes().any(|(slot, ..)| {
-            state.is_live(slot) && code.sites.iter().any(|site| usage.are_grouped(site.slot, slot))
-        })
+        let system = self.system;
+        self.cells.writes().any(|(slot, ..)| system.state.is_live(slot) && system.holds_input(slot))
+    }
+
+    /// Whether the last step asked for more inputs than it was given.
+    pub(crate) fn wants_input(&self) -> bool {
+        self.wants_input
+    }
+
+    /// Whether it mattered to the last step that it changed the state, or did not.
+    pub(crate) fn has_met_rejection(&self) -> bool {
+        self.has_met_rejection
     }
 
     fn ranges(&self, site: u32) -> &'a [Range] {
@@ -89,6 +99,7 @@ impl<'a> Stepper<'a> {
 
     fn run(&mut self) -> (Label, u64) {
         self.cells.undo();
+        (self.wants_input, self.has_met_rejection) = (false, false);
         let start = self.cells.get(RESUME) as Pc;
         take_step(self.system, self.recording, self.budget, self, start)
     }
@@ -199,6 +210,7 @@ impl Domain for Stepper<'_> {
 
     fn read(&mut self, index: usize, site: u32) -> Flow<Range> {
         let range = if let Some(given) = &self.given {
+            self.wants_input = index == given.len();
             Range::single(*given.get(index).ok_or(End::Rejected)?)
         } else {
             self.choices.resize(self.choices.len().max(index + 1), 0);
@@ -222,6 +234,7 @@ impl Domain for Stepper<'_> {
     }
 
     fn has_changed(&mut self, _: Pc) -> Flow<bool> {
+        self.has_met_rejection = true;
         Ok(self.cells.writes().any(|(slot, old, new)| old != new && self.system.state.is_live(slot)))
     }
 

@@ -4,12 +4,14 @@
 mod cells;
 mod concrete;
 mod control;
+mod pool;
 mod ranges;
 
 use smallvec::SmallVec;
 
 pub(crate) use concrete::Stepper;
-pub(crate) use ranges::{Origin, Outcome, RangeStepper, Source, Value};
+pub(crate) use pool::Steppers;
+pub(crate) use ranges::{Outcome, RangeStepper};
 
 use crate::code::{End, RuleId};
 use crate::range::Range;
@@ -49,13 +51,39 @@ pub(crate) struct Recording {
     pub(crate) rules: bool,
     /// An edge for every input, be it rejected.
     pub(crate) every_input: bool,
+    /// The states of each node, be the graph concrete.
+    pub(crate) regions: bool,
 }
 
 impl Label {
+    /// False only if no sequence of inputs starts both steps.
+    pub(crate) fn may_share_inputs(&self, other: &Self) -> bool {
+        self.inputs.iter().zip(&other.inputs).all(|(a, b)| a.range.may_meet(b.range))
+    }
+
     /// Whether a concrete step looks as this one says.
     pub(crate) fn describes(&self, concrete: &Self) -> bool {
         self.end == concrete.end
+            && self.inputs.iter().map(|i| i.site).eq(concrete.inputs.iter().map(|i| i.site))
             && self.conditions == concrete.conditions
-            && (self.output == concrete.output || self.output.contains(&UNKNOWN_NUMBER))
+            && is_instance(&concrete.output, &self.output)
     }
+}
+
+/// Whether an output is the pattern, with numbers for some of its unknown ones.
+pub(crate) fn is_instance(output: &[u8], pattern: &[u8]) -> bool {
+    // For each length, whether so much of the output fits the pattern up to here.
+    let fits = || {
+        let mut ends: Vec<bool> = (0..=output.len()).map(|length| length == 0).collect();
+        for &byte in pattern {
+            let mut next = vec![false; ends.len()];
+            for (at, &found) in output.iter().enumerate() {
+                let is_digit = byte == UNKNOWN_NUMBER && (found == b'-' || found.is_ascii_digit());
+                next[at + 1] = (ends[at] && found == byte) || (is_digit && (ends[at] || next[at]));
+            }
+            ends = next;
+        }
+        ends[output.len()]
+    };
+    output == pattern || (pattern.contains(&UNKNOWN_NUMBER) && fits())
 }

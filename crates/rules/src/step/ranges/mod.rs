@@ -34,8 +34,24 @@ pub(crate) struct Outcome {
     pub(crate) is_certain: bool,
     /// The positions whose ranges left a branch open.
     pub(crate) blamed: SmallVec<[u32; 2]>,
-    /// The part of the focused position's range for which this outcome stands.
-    pub(crate) focus: Option<Range>,
+}
+
+impl Outcome {
+    /// The box after the step, given the one before it.
+    pub(crate) fn after(&self, before: &[Range]) -> Vec<Range> {
+        let mut ranges = before.to_vec();
+        self.changes.iter().for_each(|&(position, value)| ranges[position as usize] = value.range);
+        ranges
+    }
+
+    pub(crate) fn change(&self, position: u32) -> Option<Value> {
+        self.changes.iter().find(|change| change.0 == position).map(|change| change.1)
+    }
+
+    /// The position before the step on which this one's value after it mainly depends.
+    pub(crate) fn source_of(&self, position: u32) -> Option<u32> {
+        self.change(position).map_or(Some(position), |value| value.origin.position())
+    }
 }
 
 pub(crate) struct RangeStepper<'a> {
@@ -73,31 +89,24 @@ impl<'a> RangeStepper<'a> {
     /// Covers every step from the box, on every input.
     pub(crate) fn outcomes(&mut self) -> Vec<Outcome> {
         self.only_inputs = None;
-        self.explore(None)
+        self.explore()
     }
 
-    /// Covers the steps on these inputs. The range of the position in `focus` is split as an
-    /// input's is.
-    pub(crate) fn outcomes_on(&mut self, inputs: &[Input], focus: Option<u32>) -> Vec<Outcome> {
+    /// Covers the steps on these inputs.
+    pub(crate) fn outcomes_on(&mut self, inputs: &[Input]) -> Vec<Outcome> {
         self.only_inputs = Some(inputs.into());
-        self.explore(focus)
+        self.explore()
     }
 
-    fn explore(&mut self, focus: Option<u32>) -> Vec<Outcome> {
+    fn explore(&mut self) -> Vec<Outcome> {
         let mut outcomes = Vec::new();
         self.trail.reset();
         loop {
             self.cells.undo();
-            let focus = focus.map(|position| {
-                let slot = self.system.state.slots[position as usize];
-                let value = self.trail.choose(&[self.cells.get(slot).range]);
-                self.cells.set(slot, value);
-                value.range
-            });
             let start = self.cells.get(RESUME).range.lo as Pc;
             let (label, path) = take_step(self.system, self.recording, self.budget, self, start);
             if self.trail.is_feasible() {
-                outcomes.push(self.outcome(label, path, focus));
+                outcomes.push(self.outcome(label, path));
             }
             match self.trail.advance(&mut outcomes) {
                 Ok(true) if self.budget.check().is_ok() => {}
@@ -107,7 +116,7 @@ impl<'a> RangeStepper<'a> {
         }
     }
 
-    fn outcome(&self, label: Label, path: u64, focus: Option<Range>) -> Outcome {
+    fn outcome(&self, label: Label, path: u64) -> Outcome {
         let positions = &self.system.state.positions;
         let writes = self.cells.writes().map(|(slot, _, value)| (positions[slot as usize], value));
         let changes = match label.end.has_successor() {
@@ -115,7 +124,7 @@ impl<'a> RangeStepper<'a> {
             false => Vec::new(),
         };
         let (is_certain, blamed) = (self.trail.forks() == 0, self.trail.blamed().into());
-        Outcome { label, path, changes, is_certain, blamed, focus }
+        Outcome { label, path, changes, is_certain, blamed }
     }
 
     /// One outcome that stands for all that were not reached.
@@ -124,6 +133,6 @@ impl<'a> RangeStepper<'a> {
         blamed.sort_unstable();
         blamed.dedup();
         let label = Label { end: End::Unknown(start), ..Label::default() };
-        vec![Outcome { label, path: 0, changes: Vec::new(), is_certain: false, blamed, focus: None }]
+        vec![Outcome { label, path: 0, changes: Vec::new(), is_certain: false, blamed }]
     }
 }

@@ -1,0 +1,274 @@
+//! One step on the reference interpreter, and all that can be seen of it.
+
+use wherefore_program::interpret::{Address, Environment, Event, Halt, Machine, Memory};
+use wherefore_program::{BlockId, Expr, InputSource, ProcId, Stream, Terminator, Type};
+use wherefore_source::Span;
+use wherefore_system::{Budget, Change, Choice, Step};
+
+use super::Ending;
+use crate::RuleSystem;
+use crate::alphabet::lines;
+use crate::graph::Letter;
+use crate::range::Range;
+use crate::step::Input;
+
+/// A step is run in slices of this many statements, and watched for a repeated state between them.
+const SLICE: u64 = 1 << 16;
+const MAX_STATEMENTS: u64 = 1 << 28;
+const MAX_OUTPUT_BYTES: usize = 1 << 16;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Observed {
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) output: String,
+    pub(crate) conditions: [u128; 2],
+    pub(crate) ending: Ending,
+    /// The last statement that ran.
+    pub(crate) span: Span,
+    /// Empty for a rejected input.
+    pub(super) letters: Vec<Letter>,
+    pub(super) shown: Step,
+}
+
+struct Observer<'a> {
+    system: &'a RuleSystem,
+    offered: Option<i64>,
+    /// The current block of each call in progress.
+    blocks: Vec<(ProcId, BlockId)>,
+    /// The branches that were taken.
+    fired: Vec<(ProcId, BlockId)>,
+    written: Vec<Address>,
+    output: String,
+    is_rejecting: bool,
+    has_turned: bool,
+}
+
+/// For the evaluation of conditions, which read no input.
+struct Silent;
+
+impl Environment for Silent {
+    fn input(&mut self, _: &InputSource, _: Type, _: Span) -> Option<i64> {
+        None
+    }
+
+    fn undefined(&mut self, _: &Memory, _: Address, _: Span) -> Option<i64> {
+        Some(0)
+    }
+}
+
+impl Environment for Observer<'_> {
+    fn input(&mut self, _: &InputSource, _: Type, _: Span) -> Option<i64> {
+        self.offered.take()
+    }
+
+    fn undefined(&mut self, _: &Memory, _: Address, _: Span) -> Option<i64> {
+        Some(0)
+    }
+
+    fn observe(&mut self, _: &Memory, event: Event<'_>, _: Span) {
+        let reactor = self.system.reactor;
+        match event {
+            Event::Enter { procedure, block } => {
+                self.has_turned |= (procedure, block) == (reactor.entry, reactor.loop_head);
+                self.blocks.pop();
+                self.blocks.push((procedure, block));
+            }
+            Event::Call(callee) => self.blocks.push((callee, BlockId::default())),
+            Event::Return(_) => _ = self.blocks.pop(),
+            Event::Branch { taken: true } if self.fired.len() < SLICE as usize => {
+                self.fired.extend(self.blocks.last());
+            }
+            Event::Write { address, .. } if !self.written.contains(&address) => self.written.push(address),
+            Event::Print { stream: Stream::Output, text } if self.output.len() < MAX_OUTPUT_BYTES => {
+                self.output.push_str(text);
+            }
+            Event::Print { stream: Stream::Error, .. } | Event::Reject => self.is_rejecting = true,
+            _ => {}
+        }
+    }
+}
+
+/// The input statement at which a machine waits.
+pub(super) fn waiting_site(system: &RuleSystem, machine: &Machine) -> Option<u32> {
+    let block = machine.frames()[0].block;
+    system.code.sites.iter().position(|site| site.block == block).map(|site| site as u32)
+}
+
+/// The value of a slot in a machine's memory.
+pub(super) fn cell_value(system: &RuleSystem, memory: &Memory, slot: u32) -> Option<i64> {
+    let address = system.code.layout.cells[slot as usize].address?;
+    memory.get(system.start.address_in(&system.program, memory, address))
+}
+
+/// Takes a step from `before`, which waits for input. `supply` gives the value for a site.
+pub(super) fn take_step<'a>(
+    system: &'a RuleSystem,
+    budget: &Budget,
+    before: &Machine<'a>,
+    supply: &mut dyn FnMut(u32) -> Result<i64, String>,
+) -> Result<(Observed, Machine<'a>), String> {
+    let blocks = vec![(system.reactor.entry, before.frames()[0].block)];
+    let (fired, written, output) = Default::default();
+    let mut world =
+        Observer { system, offered: None, blocks, fired, written, output, is_rejecting: false, has_turned: false };
+    let (mut machine, mut inputs, mut at_turn) = (before.clone(), Vec::new(), None);
+    let is_idle = |world: &Observer, now: &Machine| world.output.is_empty() && !has_changed(system, before, now);
+    let ending = loop {
+        match run(&mut machine, &mut world, &mut at_turn, budget) {
+            Halt::NeedsInput if world.has_turned => {
+                break if world.is_rejecting && is_idle(&world, &machine) { Ending::Rejected } else { Ending::Next };
+            }
+            Halt::NeedsInput => {
+                let site = waiting_site(system, &machine).ok_or("the program reads outside its main loop")?;
+                if inputs.first().is_some_and(|first: &Input| first.site == site) && is_idle(&world, &machine) {
+                    break Ending::Rejected;
+                }
+                let value = supply(site)?;
+                inputs.push(Input { site, range: Range::single(value) });
+                world.offered = Some(value);
+            }
+            Halt::Finished if (world.is_rejecting || leaves_main(system, &world)) && is_idle(&world, &machine) => {
+                machine = before.clone();
+                break Ending::Rejected;
+            }
+            Halt::AssumptionFailed => {
+                machine = before.clone();
+                break Ending::Rejected;
+            }
+            Halt::Finished => break Ending::Finished,
+            Halt::Error(error) => break Ending::Error(error),
+            Halt::Fault(fault) => break Ending::Fault(fault),
+            Halt::OutOfFuel => break Ending::Endless,
+            Halt::Unsupported(what) => break Ending::Unsupported(what),
+        }
+    };
+    let conditions = [at_input(system, before, &inputs), at_turn.unwrap_or_else(|| conditions(system, &machine))];
+    let shown = world.show(before.memory(), machine.memory(), &inputs, &ending);
+    let mut letters = Vec::new();
+    if ending != Ending::Rejected {
+        letters.push(Letter::of_inputs(system, &inputs, conditions[0]));
+        let outputs = lines(world.output.as_bytes());
+        letters.extend(outputs.iter().map(|line| Letter::of_output(system, line, conditions[1])));
+    }
+    let (output, span) = (world.output, machine.span());
+    Ok((Observed { inputs, output, conditions, ending, span, letters, shown }, machine))
+}
+
+/// `OutOfFuel` means that a state has come back, so that the step never ends.
+fn run(machine: &mut Machine, world: &mut Observer, at_turn: &mut Option<u128>, budget: &Budget) -> Halt {
+    let (mut done, mut snapshot) = (0, None::<Machine>);
+    while done < MAX_STATEMENTS && budget.check().is_ok() {
+        let is_watched = at_turn.is_none() && !world.system.conditions.is_empty();
+        let fuel = if is_watched || done >= SLICE { 1 } else { SLICE };
+        let halt = machine.run(world, fuel);
+        if is_watched && world.has_turned {
+            *at_turn = Some(conditions(world.system, machine));
+        }
+        done += fuel;
+        if halt != Halt::OutOfFuel || snapshot.as_ref().is_some_and(|earlier| is_same(earlier, machine)) {
+            return halt;
+        } else if done >= SLICE && done.is_power_of_two() {
+            snapshot = Some(machine.clone());
+        }
+    }
+    Halt::Unsupported("a step that is too long to replay".into())
+}
+
+/// Whether two machines must go on alike.
+pub(super) fn is_same(first: &Machine, second: &Machine) -> bool {
+    let place = |frame: &wherefore_program::interpret::Frame| (frame.procedure, frame.block, frame.statement);
+    first.frames().iter().map(place).eq(second.frames().iter().map(place))
+        && first.memory().objects().eq(second.memory().objects())
+}
+
+fn leaves_main(system: &RuleSystem, world: &Observer) -> bool {
+    let terminator = |(procedure, block): (ProcId, BlockId)| &system.program.procedures[procedure].blocks[block].terminator;
+    matches!(world.blocks[..], [only] if matches!(terminator(only), Terminator::Return(_)))
+}
+
+fn has_changed(system: &RuleSystem, before: &Machine, after: &Machine) -> bool {
+    let value = |machine: &Machine, slot| cell_value(system, machine.memory(), slot).unwrap_or(0);
+    system.state.slots[1..system.state.live_end].iter().any(|&slot| value(before, slot) != value(after, slot))
+}
+
+fn conditions(system: &RuleSystem, machine: &Machine) -> u128 {
+    if system.conditions.is_empty() { 0 } else { evaluate_conditions(system, &mut machine.clone()) }
+}
+
+fn evaluate_conditions(system: &RuleSystem, machine: &mut Machine) -> u128 {
+    let each = system.conditions.iter().map(|(_, id)| machine.evaluate(*id, &mut Silent).is_ok_and(|value| value != 0));
+    (0..).zip(each).map(|(bit, holds)| u128::from(holds) << bit).sum()
+}
+
+/// An input position sees the variables as the step found them, and the inputs as it read them.
+fn at_input(system: &RuleSystem, before: &Machine, inputs: &[Input]) -> u128 {
+    if system.conditions.is_empty() {
+        return 0;
+    }
+    let mut machine = before.clone();
+    // This brings the conditions' variables into being.
+    evaluate_conditions(system, &mut machine);
+    for input in inputs {
+        let slot = system.code.sites[input.site as usize].slot;
+        if let Some(address) = system.code.layout.cells[slot as usize].address {
+            machine.set_cell(system.start.address_in(&system.program, machine.memory(), address), input.range.lo);
+        }
+    }
+    evaluate_conditions(system, &mut machine)
+}
+
+impl Observer<'_> {
+    fn show(&self, before: &Memory, after: &Memory, inputs: &[Input], ending: &Ending) -> Step {
+        let RuleSystem { program, names, code, .. } = self.system;
+        let choice = |&Input { site, range }: &Input| Choice {
+            name: names.input_name(program, site, range.lo),
+            value: program.show(code.sites[site as usize].ty, range.lo),
+        };
+        let is_rejected = *ending == Ending::Rejected;
+        let outputs = lines(self.output.as_bytes()).into_iter().map(|line| names.output_name(&line));
+        Step {
+            inputs: inputs.iter().map(choice).collect(),
+            outputs: outputs.filter(|_| !is_rejected).collect(),
+            location: self.rule().and_then(|span| self.system.location(span)),
+            text: is_rejected.then(|| "rejected".into()),
+            changes: self.written.iter().filter_map(|&address| self.change(before, after, address)).collect(),
+            ..Step::default()
+        }
+    }
+
+    /// The last branch that was taken because of an input, or else the first of all.
+    fn rule(&self) -> Option<Span> {
+        let RuleSystem { program, start, code, .. } = self.system;
+        let blocks = self.fired.iter().map(|&(procedure, block)| &program.procedures[procedure].blocks[block]);
+        let tests_input = |block: &&wherefore_program::Block| {
+            let mut found = false;
+            let mut visit = |_, expr| {
+                if let Expr::Var(variable) | Expr::Cell(variable, _) = expr {
+                    let object = code.layout.object_at(start.pointer_to(variable));
+                    found |= object.is_some_and(|(slot, length, _)| length > 0 && self.system.holds_input(slot));
+                }
+            };
+            block.terminator.operand().inspect(|&condition| program.exprs.walk(condition, &mut visit));
+            found
+        };
+        blocks.clone().rfind(tests_input).or_else(|| blocks.clone().next()).map(|block| block.span)
+    }
+
+    /// Locals of the main loop count only if they carry something to later steps.
+    fn change(&self, before: &Memory, after: &Memory, address: Address) -> Option<Change> {
+        let RuleSystem { program, code, state, start, usage, .. } = self.system;
+        let value = after.get(address).filter(|&value| before.get(address) != Some(value))?;
+        let variable = after.object(address.object)?.variable;
+        let object = variable.map_or(address.object, |variable| start.object_of(variable));
+        let slot = code.layout.object_at(i64::from(object) << 32)?.0 + address.offset as u32;
+        let is_shown = variable.map(|id| &program.variables[id]).is_none_or(|variable| {
+            let is_kept = state.positions.get(slot as usize).is_some_and(|&position| position != u32::MAX);
+            !variable.is_temporary() && (variable.owner.is_none() || is_kept)
+        });
+        let name = || usage.role(slot).names.get(&value).cloned();
+        (is_shown && code.sites.iter().all(|site| site.slot != slot)).then(|| Change {
+            variable: after.name(program, address),
+            value: name().unwrap_or_else(|| after.show(program, address, value)),
+        })
+    }
+}

@@ -1,0 +1,171 @@
+//! Decides errors and formulas. All properties share each graph.
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use wherefore_system::{Budget, Finding, Results};
+
+use super::temporal::Temporal;
+use super::{Abort, Coverage, Inquiry, OBSTACLE, Property, Requirement, UNDECIDED, note_size};
+use crate::RuleSystem;
+use crate::abstraction::Doubt;
+use crate::evidence::{Claim, Ending, check_certificate};
+use crate::graph::{Graph, Paths};
+use crate::rounds::{Engine, Round, Rounds};
+use crate::step::Recording;
+
+#[derive(Clone, Debug, Default)]
+pub struct CheckOptions {
+    /// Run this engine alone.
+    pub engine: Option<Engine>,
+    /// A run that ends violates a formula if no continuation could satisfy it.
+    pub finite_runs: bool,
+    /// Have each graph that proves something checked apart from the engines.
+    pub certify: bool,
+}
+
+/// What one graph says about one property.
+pub(super) enum Status {
+    Violated(Box<Finding>),
+    /// The graph has no violation. The finding may have gained warnings.
+    Absent(Box<Finding>),
+    /// It has one that the program does not follow.
+    Misled(Option<Doubt>),
+}
+
+pub fn check(
+    system: &RuleSystem,
+    properties: &[Property],
+    options: &CheckOptions,
+    budget: &Budget,
+    results: &Results,
+) -> Result<(), Abort> {
+    properties.iter().for_each(|property| results.put(property.finding.clone()));
+    let recording = Recording { every_input: options.certify, regions: options.certify, rules: false };
+    let inquiry = Inquiry::new(system, recording, budget)?;
+    let all = [Engine::Search, Engine::Directed, Engine::Abstraction];
+    let mut rounds = Rounds::new(&inquiry.steppers, options.engine.as_ref().map_or(&all, std::slice::from_ref));
+    let (mut open, mut has_closed, mut count): (Vec<usize>, _, _) = ((0..properties.len()).collect(), false, 0);
+    let mut obstacle = None;
+    while !open.is_empty() {
+        let Some(round) = rounds.next(|goal| goal == OBSTACLE || open.contains(&goal))? else { break };
+        count += 1;
+        results.set_count("rounds", count);
+        let temporal = OnceLock::new();
+        let paths = round.shortest_paths(|_| true);
+        let examination = Examination {
+            inquiry: &inquiry,
+            options,
+            coverage: inquiry.coverage(&round, &paths),
+            errors: nearest_errors(system, &round, &paths),
+            paths,
+            round: &round,
+            temporal: &temporal,
+            certificate: OnceLock::new(),
+        };
+        let formulas = properties.iter().filter_map(Property::formula).chain(&system.assumptions);
+        if round.is_closed && !has_closed && formulas.clone().next().is_some() {
+            examination.temporal().warn_of_strangers(formulas, results);
+        }
+        note_size(results, &round, &mut has_closed);
+        obstacle = round.obstacle().or(obstacle);
+        let examine = |&goal: &usize| Ok((goal, examination.examine(goal, &properties[goal], results)?));
+        let remaining: Vec<_> = open.par_iter().map(examine).collect::<Result<_, Abort>>()?;
+        open = remaining.iter().filter(|entry| entry.1.is_some()).map(|entry| entry.0).collect();
+        let mut doubts: Vec<Doubt> = remaining.into_iter().filter_map(|entry| entry.1.flatten()).collect();
+        if let Coverage::Partial(doubt) = examination.coverage {
+            doubts.extend(doubt);
+        }
+        drop(temporal);
+        drop(round);
+        rounds.note(&doubts);
+    }
+    let reason = obstacle.map_or(UNDECIDED.into(), |pc| system.obstacle(pc));
+    open.into_iter().for_each(|goal| results.put(properties[goal].finding.clone().unknown(&reason)));
+    Ok(())
+}
+
+impl Property {
+    pub fn formula(&self) -> Option<&wherefore_ltl::Formula> {
+        match &self.requirement {
+            Requirement::Formula(formula) => Some(formula),
+            Requirement::Unreachable => None,
+        }
+    }
+}
+
+/// For each error's id, the edge that is nearest to the start.
+fn nearest_errors(system: &RuleSystem, graph: &Graph, paths: &Paths) -> FxHashMap<String, u32> {
+    let (mut errors, mut is_seen) = (FxHashMap::default(), vec![false; graph.labels.len()]);
+    for id in paths.order.iter().flat_map(|&node| graph.edge_ids(node)) {
+        if !std::mem::replace(&mut is_seen[graph.edge(id).label as usize], true)
+            && let Some(violated) = Ending::of(graph.label(id).end).violation(system)
+        {
+            errors.entry(violated).or_insert(id);
+        }
+    }
+    errors
+}
+
+struct Examination<'a> {
+    inquiry: &'a Inquiry<'a>,
+    options: &'a CheckOptions,
+    round: &'a Round<'a>,
+    paths: Paths<'a>,
+    coverage: Coverage,
+    errors: FxHashMap<String, u32>,
+    temporal: &'a OnceLock<Temporal<'a>>,
+    certificate: OnceLock<Result<(), String>>,
+}
+
+impl<'a> Examination<'a> {
+    fn temporal(&self) -> &Temporal<'a> {
+        self.temporal.get_or_init(|| Temporal::new(self.inquiry, self.round, self.options.finite_runs))
+    }
+
+    /// `None` once the property is answered, or else what may help to answer it.
+    fn examine(&self, goal: usize, property: &Property, results: &Results) -> Result<Option<Option<Doubt>>, Abort> {
+        let finding = property.finding.clone();
+        let status = match &property.requirement {
+            Requirement::Unreachable => self.reachability(goal, finding)?,
+            Requirement::Formula(formula) => {
+                self.temporal().status(goal, finding, formula, matches!(self.coverage, Coverage::Whole))?
+            }
+        };
+        self.inquiry.budget.check()?;
+        results.put(match (status, &self.coverage) {
+            (Status::Violated(finding), _) => *finding,
+            (Status::Absent(finding), Coverage::Whole) => self.certified(self.inquiry.proved(*finding, self.round))?,
+            (Status::Absent(finding), Coverage::Blocked(reason)) => finding.unknown(reason),
+            (Status::Absent(_), Coverage::Partial(_)) => return Ok(Some(None)),
+            (Status::Misled(doubt), _) => return Ok(Some(doubt)),
+        });
+        Ok(None)
+    }
+
+    fn reachability(&self, goal: usize, finding: Finding) -> Result<Status, Abort> {
+        let Some(&edge) = self.errors.get(&finding.id) else { return Ok(Status::Absent(finding.into())) };
+        let path = self.paths.through(edge);
+        Ok(match self.inquiry.follower(self.round).path(&path, |_| true) {
+            Ok(run) => {
+                let confirmed = self.inquiry.confirm(&finding.id, &run.witness, Claim::Reaches(&finding.id))?;
+                Status::Violated(finding.violated(confirmed.trace, confirmed.method).into())
+            }
+            Err(astray) => Status::Misled(astray.doubt(goal, self.round, &path)),
+        })
+    }
+
+    fn certified(&self, finding: Finding) -> Result<Finding, Abort> {
+        if !self.options.certify {
+            return Ok(finding);
+        }
+        let Inquiry { system, budget, .. } = *self.inquiry;
+        let outcome = self.certificate.get_or_init(|| check_certificate(system, self.round.whole(), budget));
+        budget.check()?;
+        Ok(match (outcome, finding.method.clone()) {
+            (Ok(()), method) => Finding { method: method.map(|text| text + "; certificate checked"), ..finding },
+            (Err(why), _) => Finding { method: None, assumptions: Vec::new(), ..finding }.unknown(format!("the certificate was not confirmed: {why}")),
+        })
+    }
+}

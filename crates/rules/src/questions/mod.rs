@@ -1,0 +1,126 @@
+//! What can be asked about a rule system. Each question examines the graphs of [`Rounds`] until
+//! it is settled, and sends back the paths that misled it.
+//!
+//! [`Rounds`]: crate::rounds::Rounds
+
+mod check;
+mod diagnose;
+mod diff;
+mod export;
+mod property;
+mod rerun;
+mod temporal;
+
+use wherefore_source::Diagnostic;
+use wherefore_system::{Budget, Finding, Results, Stop};
+
+pub use check::{CheckOptions, check};
+pub use diagnose::diagnose;
+pub use diff::diff;
+pub use export::mealy_machine;
+pub use property::{Property, Requirement};
+pub use rerun::{replay_inputs, replay_stored};
+
+use crate::RuleSystem;
+use crate::abstraction::Doubt;
+use crate::code::End;
+use crate::evidence::{Claim, Confirmed, Replayer};
+use crate::graph::{Graph, Paths};
+use crate::step::{Recording, Steppers};
+use crate::witness::{Follower, Witness};
+
+/// Why a question was not settled.
+#[derive(Debug)]
+pub enum Abort {
+    Stopped(Stop),
+    Input(Diagnostic),
+    /// The reference semantics contradict an engine.
+    Evidence(String),
+}
+
+impl From<Stop> for Abort {
+    fn from(stop: Stop) -> Self {
+        Self::Stopped(stop)
+    }
+}
+
+impl From<Diagnostic> for Abort {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Input(diagnostic)
+    }
+}
+
+const UNDECIDED: &str = "no refinement rules out the violation, and no search found it";
+/// The goal of ruling out the steps that cannot be followed.
+const OBSTACLE: usize = usize::MAX;
+
+/// What every question needs.
+struct Inquiry<'a> {
+    system: &'a RuleSystem,
+    budget: &'a Budget,
+    steppers: Steppers<'a>,
+    replayer: Replayer<'a>,
+}
+
+/// What a graph can say about behaviour that it does not contain.
+enum Coverage {
+    /// There is no such behaviour.
+    Whole,
+    /// A real run leaves what can be followed, for this reason, so no graph will tell.
+    Blocked(String),
+    /// A later graph may tell.
+    Partial(Option<Doubt>),
+}
+
+impl<'a> Inquiry<'a> {
+    fn new(system: &'a RuleSystem, recording: Recording, budget: &'a Budget) -> Result<Self, Abort> {
+        let (steppers, replayer) = (Steppers::new(system, recording, budget), Replayer::new(system, budget)?);
+        Ok(Self { system, budget, steppers, replayer })
+    }
+
+    fn follower(&'a self, graph: &'a Graph) -> Follower<'a> {
+        Follower { steppers: &self.steppers, graph }
+    }
+
+    fn confirm(&self, id: &str, witness: &Witness, claim: Claim) -> Result<Confirmed, Abort> {
+        let confirmed = self.replayer.confirm(witness, claim);
+        self.budget.check()?;
+        confirmed.map_err(|why| Abort::Evidence(format!("the trace for {id} failed its check: {why}")))
+    }
+
+    fn coverage(&'a self, graph: &'a Graph, paths: &Paths) -> Coverage {
+        let is_lost = |&id: &u32| matches!(graph.label(id).end, End::Unknown(_));
+        let lost = paths.order.iter().flat_map(|&node| graph.edge_ids(node)).find(is_lost);
+        let (true, Some(edge)) = (graph.is_closed, lost) else {
+            return if graph.is_closed { Coverage::Whole } else { Coverage::Partial(None) };
+        };
+        let path = paths.through(edge);
+        match (self.follower(graph).path(&path, |_| true), graph.label(edge).end) {
+            (Ok(_), End::Unknown(pc)) => Coverage::Blocked(self.system.obstacle(pc)),
+            (outcome, _) => Coverage::Partial(outcome.err().and_then(|astray| astray.doubt(OBSTACLE, graph, &path))),
+        }
+    }
+
+    /// A finding that holds because a closed graph has no violation.
+    fn proved(&self, finding: Finding, graph: &Graph) -> Finding {
+        let count = graph.node_count;
+        let method = match graph.is_abstract() {
+            true => format!("a closed abstract graph of {count} boxes, which covers every run"),
+            false => format!("exhaustive search of {count} states"),
+        };
+        let mut assumptions = vec!["integer arithmetic wraps".to_owned()];
+        if self.system.alphabet.trusts_enumerations() {
+            assumptions.push("an input of an enumeration type is one of its constants".into());
+        }
+        assumptions.extend(self.system.assumptions.iter().map(ToString::to_string));
+        Finding { assumptions, ..finding.holds(method) }
+    }
+}
+
+/// The statistics are those of the first closed graph, or until then of the latest.
+fn note_size(results: &Results, graph: &Graph, has_closed: &mut bool) {
+    if !*has_closed {
+        results.set_size(graph.node_count as u64, graph.edges.len() as u64);
+    }
+    *has_closed |= graph.is_closed;
+}

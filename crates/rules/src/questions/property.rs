@@ -1,0 +1,50 @@
+//! The properties of a rule system.
+
+use std::collections::BTreeMap;
+
+use wherefore_ltl::Formula;
+use wherefore_program::interpret::Fault;
+use wherefore_system::Finding;
+
+use crate::RuleSystem;
+use crate::code::{Node, Op, Part};
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    /// Its id and description, without an answer.
+    pub finding: Finding,
+    pub requirement: Requirement,
+}
+
+#[derive(Clone, Debug)]
+pub enum Requirement {
+    /// No run ends in the error or fault that has the property's id.
+    Unreachable,
+    Formula(Formula),
+}
+
+impl RuleSystem {
+    /// One property for each error label, and for each fault that some operation could raise.
+    pub fn error_properties(&self) -> Vec<Property> {
+        let mut errors = BTreeMap::new();
+        for (error, site) in self.program.errors.iter() {
+            let id = self.error_id(error);
+            let stem = id.trim_end_matches(|c: char| c.is_ascii_digit());
+            let order = (stem.to_owned(), id[stem.len()..].parse::<u64>().ok(), id.clone());
+            errors.entry(order).or_insert_with(|| Finding { location: self.location(site.span), ..Finding::new(id) });
+        }
+        let faults = [Fault::Bounds, Fault::Division].into_iter().filter(|&fault| self.may_raise(fault));
+        let faults = faults.map(|fault| Finding { description: Some(format!("no {fault}")), ..Finding::new(fault.property_id()) });
+        errors.into_values().chain(faults).map(|finding| Property { finding, requirement: Requirement::Unreachable }).collect()
+    }
+
+    fn may_raise(&self, fault: Fault) -> bool {
+        let code = &self.code;
+        let goes_through_pointer = || {
+            code.ops.iter().any(|op| matches!(op, Op::Store { .. }))
+                || code.prints.iter().flatten().any(|part| matches!(part, Part::String(_)))
+        };
+        (0..code.terms.len() as u32).any(|id| code.fault_at(Node::Term(id)) == Some(fault))
+            || (fault == Fault::Bounds && goes_through_pointer())
+    }
+}

@@ -1,0 +1,46 @@
+//! Directs a search: a state is worth keeping only if a rule has just fired with a counter at a
+//! value at which it had not fired before. So the search grows with the sum of the counters'
+//! ranges, not with their product.
+
+use rustc_hash::FxHashSet;
+
+use super::store::unpack;
+use crate::RuleSystem;
+use crate::code::extend_path;
+
+/// Values further than this from every constant that a counter is compared with count as one.
+const MARGIN: i64 = 8;
+/// A comparison with a constant beyond this only guards against overflow.
+const MAX_THRESHOLD: u64 = 1 << 30;
+
+pub(super) struct Novelty {
+    /// For each position that counts, the bounds of the values that are told apart.
+    windows: Vec<Option<(i64, i64)>>,
+    seen: FxHashSet<u64>,
+}
+
+impl Novelty {
+    /// Without counters, every position counts.
+    pub(super) fn new(system: &RuleSystem) -> Self {
+        let initial = system.initial_state();
+        let is_counter = |position| system.counter_steps(position).is_some();
+        let has_counters = (0..initial.len()).any(is_counter);
+        let window = |(position, &start): (usize, &i64)| {
+            let cuts = system.cuts(position).iter().filter(|cut| cut.unsigned_abs() < MAX_THRESHOLD);
+            let (lo, hi) = cuts.fold((start, start), |(lo, hi), &cut| (lo.min(cut), hi.max(cut)));
+            let bounds = (lo.saturating_sub(MARGIN), hi.saturating_add(MARGIN));
+            (!has_counters || is_counter(position)).then_some(bounds)
+        };
+        Self { windows: initial.iter().enumerate().map(window).collect(), seen: FxHashSet::default() }
+    }
+
+    pub(super) fn admits(&mut self, path: u64, state: &[u8]) -> bool {
+        let before = self.seen.len();
+        for ((position, window), value) in (0..).zip(&self.windows).zip(unpack(state)) {
+            if let Some((lo, hi)) = *window {
+                self.seen.insert(extend_path(extend_path(path, position), value.clamp(lo, hi) as u32));
+            }
+        }
+        self.seen.len() > before
+    }
+}

@@ -75,8 +75,10 @@ impl<'a> Rounds<'a> {
     pub(crate) fn new(steppers: &'a Steppers<'a>, engines: &[Engine]) -> Self {
         let turns = |search, share| Turns { search, share, next: Some(FIRST_TURN) };
         let uses = |engine| engines.contains(&engine);
-        let exhaustive = uses(Engine::Search).then(|| turns(Search::exhaustive(steppers), EXHAUSTIVE_SHARE));
-        let directed = uses(Engine::Directed).then(|| turns(Search::directed(steppers), DIRECTED_SHARE));
+        let exhaustive =
+            uses(Engine::Search).then(|| turns(Search::exhaustive(steppers), EXHAUSTIVE_SHARE));
+        let directed =
+            uses(Engine::Directed).then(|| turns(Search::directed(steppers), DIRECTED_SHARE));
         let abstraction = uses(Engine::Abstraction).then(|| Abstraction::new(steppers));
         let searches = exhaustive.into_iter().chain(directed).collect();
         Self { steppers, abstraction, searches, has_started: !uses(Engine::Search) }
@@ -90,11 +92,24 @@ impl<'a> Rounds<'a> {
     }
 
     /// `None` if no engine can do any more.
-    pub(crate) fn next(&mut self, is_open: impl Fn(usize) -> bool) -> Result<Option<Round<'_>>, Stop> {
+    pub(crate) fn next(
+        &mut self,
+        is_open: impl Fn(usize) -> bool,
+    ) -> Result<Option<Round<'_>>, Stop> {
         let Steppers { system, budget, .. } = *self.steppers;
         let Some(whole) = self.next_whole(is_open)? else { return Ok(None) };
         let mut round = Round { whole, allowed: None };
-        if std::env::var_os("WF_DEBUG").is_some() { eprintln!("round: abstract {} closed {} nodes {} edges {} uncertain {} [{}]", round.is_abstract(), round.is_closed, round.node_count, round.edges.len(), round.uncertain_edges().len(), budget.progress()); }
+        if std::env::var_os("WF_DEBUG").is_some() {
+            eprintln!(
+                "round: abstract {} closed {} nodes {} edges {} uncertain {} [{}]",
+                round.is_abstract(),
+                round.is_closed,
+                round.node_count,
+                round.edges.len(),
+                round.uncertain_edges().len(),
+                budget.progress()
+            );
+        }
         if !system.assumptions.is_empty() {
             round.allowed = Some(round.assuming(system, budget)?);
         }
@@ -110,12 +125,21 @@ impl<'a> Rounds<'a> {
             }
         }
         loop {
-            let due = self.searches.iter().enumerate().filter_map(|(index, turns)| Some((turns.next? / turns.share, index)));
+            let due = self
+                .searches
+                .iter()
+                .enumerate()
+                .filter_map(|(index, turns)| Some((turns.next? / turns.share, index)));
             let work = self.abstraction.as_ref().map_or(usize::MAX, |abstraction| abstraction.work);
             if let Some((_, index)) = due.min().filter(|&(cost, _)| cost <= work) {
                 return self.searches[index].take().map(|graph| Some(Whole::Borrowed(graph)));
             }
-            match self.abstraction.as_mut().map(|abstraction| abstraction.next(&is_open)).transpose()? {
+            match self
+                .abstraction
+                .as_mut()
+                .map(|abstraction| abstraction.next(&is_open))
+                .transpose()?
+            {
                 Some(Attempt::Graph(graph)) => return Ok(Some(Whole::Shared(graph))),
                 Some(Attempt::TooLarge) => {}
                 Some(Attempt::Exhausted) => self.abstraction = None,

@@ -51,15 +51,18 @@ impl RuleSystem {
     ) -> Result<Self, Diagnostic> {
         let reactor = prepare(&mut program, settings.scan.as_ref())?;
         let start = Start::new(&program, reactor)?;
-        let (mut conditions, mut spans, mut atoms) = (Vec::<(String, ExprId)>::new(), Vec::new(), Vec::new());
+        let (mut conditions, mut spans, mut atoms) =
+            (Vec::<(String, ExprId)>::new(), Vec::new(), Vec::new());
         for atom in formulas.into_iter().chain(&settings.assumptions).flat_map(Formula::atoms) {
             if atoms.contains(&atom.text) || conditions.iter().any(|known| known.0 == atom.text) {
                 continue;
             }
             match parse_condition(&mut program, &start, reactor.entry, (&atom.text, atom.span))? {
                 Some(_) if conditions.len() == MAX_CONDITIONS => {
-                    let message = format!("there are more than {MAX_CONDITIONS} conditions on variables");
-                    return Err(Diagnostic::error(atom.span, message).with_help("check fewer properties at a time"));
+                    let message =
+                        format!("there are more than {MAX_CONDITIONS} conditions on variables");
+                    return Err(Diagnostic::error(atom.span, message)
+                        .with_help("check fewer properties at a time"));
                 }
                 Some(condition) => {
                     conditions.push((atom.text.clone(), condition));
@@ -77,7 +80,19 @@ impl RuleSystem {
         let names = Names::new(&program, (&start, &code, &state, &usage), settings, atoms);
         let alphabet = Alphabet::new(&program, &start, &code, &usage, &names);
         let (sources, assumptions) = (sources.clone(), settings.assumptions.clone());
-        Ok(Self { program, sources, reactor, start, code, state, usage, names, alphabet, conditions, assumptions })
+        Ok(Self {
+            program,
+            sources,
+            reactor,
+            start,
+            code,
+            state,
+            usage,
+            names,
+            alphabet,
+            conditions,
+            assumptions,
+        })
     }
 
     /// With 0 for a cell that has no value.
@@ -160,6 +175,10 @@ impl RuleSystem {
 
     /// Why nothing can be shown about runs that come to this operation.
     pub(crate) fn obstacle(&self, pc: Pc) -> String {
-        format!("cannot follow {} at {}", self.code.obstacle(pc), self.place(self.code.spans[pc as usize]))
+        format!(
+            "cannot follow {} at {}",
+            self.code.obstacle(pc),
+            self.place(self.code.spans[pc as usize])
+        )
     }
 }

@@ -1,5 +1,6 @@
 //! Why there is no report.
 
+use wherefore_rules::Abort;
 use wherefore_source::{Diagnostic, Sources};
 use wherefore_system::Stop;
 
@@ -49,5 +50,15 @@ impl From<Diagnostic> for Failure {
 impl From<Stop> for Failure {
     fn from(stop: Stop) -> Self {
         Self::Stopped(stop)
+    }
+}
+
+impl From<Abort> for Failure {
+    fn from(abort: Abort) -> Self {
+        match abort {
+            Abort::Stopped(stop) => Self::Stopped(stop),
+            Abort::Input(diagnostic) => Self::Input(diagnostic),
+            Abort::Evidence(cause) => Self::Internal(cause),
+        }
     }
 }

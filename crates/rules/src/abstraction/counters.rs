@@ -27,8 +27,8 @@ struct Counter {
     modulus: u64,
 }
 
-pub(super) struct Product<'a> {
-    steppers: &'a Steppers<'a>,
+pub(super) struct Product<'a, 's> {
+    steppers: &'a Steppers<'s>,
     base: &'a Fixpoint,
     counters: Vec<Counter>,
     classes: Vec<Range>,
@@ -39,21 +39,30 @@ pub(super) struct Product<'a> {
     effects: FxHashMap<(u32, Classes), Vec<Classes>>,
 }
 
-impl<'a> Product<'a> {
-    pub(super) fn new(steppers: &'a Steppers<'a>, base: &'a Fixpoint, counters: Vec<(u32, Partition)>) -> Self {
+impl<'a, 's> Product<'a, 's> {
+    pub(super) fn new(
+        steppers: &'a Steppers<'s>,
+        base: &'a Fixpoint,
+        counters: Vec<(u32, Partition)>,
+    ) -> Self {
         let system = steppers.system;
         let counter = |(position, partition): (u32, Partition)| {
             let steps = system.counter_steps(position as usize).unwrap_or_default().iter();
-            let modulus = steps.filter(|&&step| step > 0 && partition.level > 1).fold(1, |known, &step| {
-                Some(known / gcd(known, step) * step).filter(|&m| m <= MAX_MODULUS).unwrap_or(known)
-            });
+            let modulus =
+                steps.filter(|&&step| step > 0 && partition.level > 1).fold(1, |known, &step| {
+                    Some(known / gcd(known, step) * step)
+                        .filter(|&m| m <= MAX_MODULUS)
+                        .unwrap_or(known)
+                });
             Counter { position, whole: system.whole_range(position as usize), partition, modulus }
         };
         let counters: Vec<Counter> = counters.into_iter().map(counter).collect();
         let touched = base.outcomes.iter().map(|outcome| {
             let touches = |at: u32| outcome.blamed.contains(&at) || outcome.change(at).is_some();
             let is_followed = !matches!(outcome.label.end, End::Unknown(_) | End::Diverges(_));
-            (0..counters.len()).filter(|&index| is_followed && touches(counters[index].position)).collect()
+            (0..counters.len())
+                .filter(|&index| is_followed && touches(counters[index].position))
+                .collect()
         });
         let (touched, (classes, class_ids, effects)) = (touched.collect(), Default::default());
         Self { steppers, base, counters, classes, class_ids, touched, effects }
@@ -63,8 +72,10 @@ impl<'a> Product<'a> {
     pub(super) fn build(mut self, max_nodes: usize) -> Result<Option<Graph>, Stop> {
         let base = &*self.base.graph;
         let mut graph = base.with_same_labels();
-        let starts: Vec<Range> = self.counters.iter().map(|c| base.regions[0].shared[c.position as usize]).collect();
-        let mut nodes = vec![(0, starts.into_iter().map(|range| self.class_id(range)).collect::<Classes>())];
+        let starts: Vec<Range> =
+            self.counters.iter().map(|c| base.regions[0].shared[c.position as usize]).collect();
+        let mut nodes =
+            vec![(0, starts.into_iter().map(|range| self.class_id(range)).collect::<Classes>())];
         let mut numbers = FxHashMap::default();
         while let Some((node, classes)) = nodes.get(graph.finished_nodes()).cloned() {
             self.steppers.budget.check()?;
@@ -88,8 +99,14 @@ impl<'a> Product<'a> {
                 }
             }
             mark_lone_edges(&mut graph, first);
-            let ranges = self.counters.iter().zip(classes).map(|(c, id)| (c.position, self.classes[id as usize]));
-            graph.regions.push(Region { counters: ranges.collect(), ..base.regions[node as usize].clone() });
+            let ranges = self
+                .counters
+                .iter()
+                .zip(classes)
+                .map(|(c, id)| (c.position, self.classes[id as usize]));
+            graph
+                .regions
+                .push(Region { counters: ranges.collect(), ..base.regions[node as usize].clone() });
             graph.finish_node();
         }
         graph.node_count = nodes.len();
@@ -137,7 +154,11 @@ impl<'a> Product<'a> {
                     Some(value) => self.classes_of(index, value.range),
                     None => vec![class],
                 };
-                let longer = |start: &Classes| next.iter().map(|&c| start.iter().copied().chain([c]).collect()).collect::<Vec<_>>();
+                let longer = |start: &Classes| {
+                    next.iter()
+                        .map(|&c| start.iter().copied().chain([c]).collect())
+                        .collect::<Vec<_>>()
+                };
                 combinations = combinations.iter().flat_map(longer).collect();
             }
             found.extend(combinations);
@@ -153,7 +174,9 @@ impl<'a> Product<'a> {
         for piece in range.pieces(&partition.cuts) {
             let cell = whole.piece_at(&partition.cuts, piece.lo);
             let members = piece.values().take(modulus as usize);
-            classes.extend(members.filter_map(|member| Range::congruent(cell.lo, cell.hi, member, modulus)));
+            classes.extend(
+                members.filter_map(|member| Range::congruent(cell.lo, cell.hi, member, modulus)),
+            );
         }
         classes.into_iter().map(|class| self.class_id(class)).collect()
     }
@@ -171,7 +194,8 @@ fn mark_lone_edges(graph: &mut Graph, first: usize) {
     let ids = first as u32..graph.edges.len() as u32;
     let open: SmallVec<[u32; 8]> = ids.filter(|&id| !graph.edge(id).is_certain).collect();
     for &id in &open {
-        let is_rival = |&other: &u32| other != id && graph.label(id).may_share_inputs(graph.label(other));
+        let is_rival =
+            |&other: &u32| other != id && graph.label(id).may_share_inputs(graph.label(other));
         graph.edges[id as usize].is_certain = !open.iter().any(is_rival);
     }
 }

@@ -30,13 +30,13 @@ pub(super) struct Way {
     pub(super) targets: SmallVec<[(Key, Vec<Range>); 1]>,
 }
 
-pub(super) struct Expander<'a> {
-    pub(super) steppers: &'a Steppers<'a>,
+pub(super) struct Expander<'a, 's> {
+    pub(super) steppers: &'a Steppers<'s>,
     pub(super) precision: &'a Precision,
     pub(super) initial: &'a [i64],
 }
 
-impl Expander<'_> {
+impl Expander<'_, '_> {
     pub(super) fn ways(&self, ranges: &[Range], routes: &mut Routes) -> Vec<Way> {
         let mut outcomes = self.steppers.ranges(|stepper| {
             stepper.load(ranges.iter().copied());
@@ -59,7 +59,8 @@ impl Expander<'_> {
             after[counter as usize] = self.steppers.system.whole_range(counter as usize);
         }
         let inputs = outcome.label.inputs.iter();
-        let route = inputs.fold(outcome.path, |hash, input| extend_path(hash, input.range.lo as u32));
+        let route =
+            inputs.fold(outcome.path, |hash, input| extend_path(hash, input.range.lo as u32));
         let mut pending = vec![(route, after)];
         while let Some((route, ranges)) = pending.pop() {
             let behaviour = *routes.entry(route).or_insert_with(|| self.behaviour(&ranges));
@@ -78,7 +79,9 @@ impl Expander<'_> {
                 continue;
             };
             outcome.is_certain = false;
-            outcome.blamed.extend(outcome.source_of(position).filter(|at| !outcome.blamed.contains(at)));
+            outcome
+                .blamed
+                .extend(outcome.source_of(position).filter(|at| !outcome.blamed.contains(at)));
             for piece in ranges[position as usize].pieces(&partition.cuts) {
                 let index = partition.cuts.partition_point(|&cut| cut <= piece.lo) as u32;
                 let mut narrower = ranges.clone();

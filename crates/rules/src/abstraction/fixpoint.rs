@@ -37,8 +37,8 @@ struct Node {
     is_queued: bool,
 }
 
-struct Growth<'a> {
-    steppers: &'a Steppers<'a>,
+struct Growth<'a, 's> {
+    steppers: &'a Steppers<'s>,
     precision: &'a Precision,
     nodes: Vec<Node>,
     numbers: FxHashMap<Key, u32>,
@@ -48,9 +48,9 @@ struct Growth<'a> {
 
 impl Fixpoint {
     /// `None` if it needs more than `max_nodes`. `work` counts the steps.
-    pub(super) fn compute<'a>(
-        steppers: &'a Steppers<'a>,
-        precision: &'a Precision,
+    pub(super) fn compute(
+        steppers: &Steppers,
+        precision: &Precision,
         max_nodes: usize,
         work: &mut usize,
     ) -> Result<Option<Self>, Stop> {
@@ -79,7 +79,7 @@ impl Fixpoint {
     }
 }
 
-impl Growth<'_> {
+impl Growth<'_, '_> {
     fn take_batch(&mut self) -> Vec<(u32, Routes)> {
         let ids = self.queue.drain(..self.queue.len().min(BATCH));
         ids.map(|id| {

@@ -75,9 +75,22 @@ pub(crate) struct Abstraction<'a> {
 
 impl<'a> Abstraction<'a> {
     pub(crate) fn new(steppers: &'a Steppers<'a>) -> Self {
-        let (precision, base, max_nodes) = (Precision::coarsest(steppers.system), None, FIRST_MAX_NODES);
+        let (precision, base, max_nodes) =
+            (Precision::coarsest(steppers.system), None, FIRST_MAX_NODES);
         let (plans, suspects, current, built, postponed, misleading) = Default::default();
-        Self { steppers, precision, base, max_nodes, plans, suspects, current, built, postponed, misleading, work: 0 }
+        Self {
+            steppers,
+            precision,
+            base,
+            max_nodes,
+            plans,
+            suspects,
+            current,
+            built,
+            postponed,
+            misleading,
+            work: 0,
+        }
     }
 
     /// Takes in a doubt about the last graph.
@@ -99,9 +112,13 @@ impl<'a> Abstraction<'a> {
         let is_open = |counter: &&u32| plan.get(counter).is_none_or(|&level| level < MAX_LEVEL);
         let culprits = if last.is_empty() { counters(reached) } else { last.clone() };
         let fresh = culprits.iter().rev().find(|counter| !plan.contains_key(counter));
-        let is_only_counters = reached.iter().all(|&id| counters(&[id]).len() == base.outcomes[id as usize].blamed.len());
+        let is_only_counters = reached
+            .iter()
+            .all(|&id| counters(&[id]).len() == base.outcomes[id as usize].blamed.len());
         match fresh.or_else(|| culprits.iter().rev().find(is_open)) {
-            Some(&counter) if !last.is_empty() || is_only_counters => *plan.entry(counter).or_insert(0) += 1,
+            Some(&counter) if !last.is_empty() || is_only_counters => {
+                *plan.entry(counter).or_insert(0) += 1
+            }
             _ => _ = self.misleading.insert(doubt.goal, reached.to_vec()),
         }
     }
@@ -109,7 +126,8 @@ impl<'a> Abstraction<'a> {
     /// A closed graph that is finer than the earlier ones in what matters to the open goals.
     pub(crate) fn next(&mut self, is_open: impl Fn(usize) -> bool) -> Result<Attempt, Stop> {
         // A plan that no doubt has changed since it was built has done what it can.
-        let is_spent = |goal, plan: &Plan| *plan == self.current && !self.misleading.contains_key(&goal);
+        let is_spent =
+            |goal, plan: &Plan| *plan == self.current && !self.misleading.contains_key(&goal);
         self.plans.retain(|&goal, plan| is_open(goal) && !is_spent(goal, plan));
         self.misleading.retain(|&goal, _| is_open(goal));
         self.suspects.retain(|_, goals| goals.iter().any(|&goal| is_open(goal)));
@@ -132,15 +150,23 @@ impl<'a> Abstraction<'a> {
     fn next_plan(&self) -> Option<Plan> {
         let singles = self.suspects.keys().map(|&counter| Plan::from([(counter, 1)]));
         let candidates = singles.chain(self.plans.values().cloned());
-        let is_due = |plan: &Plan| !plan.is_empty() && !self.built.contains(plan) && !self.postponed.contains(plan);
+        let is_due = |plan: &Plan| {
+            !plan.is_empty() && !self.built.contains(plan) && !self.postponed.contains(plan)
+        };
         let size = |plan: &Plan| plan.values().map(|&level| usize::from(level)).sum::<usize>();
-        let again = || self.plans.values().find(|&plan| *plan != self.current && self.built.contains(plan)).cloned();
+        let again = || {
+            self.plans
+                .values()
+                .find(|&plan| *plan != self.current && self.built.contains(plan))
+                .cloned()
+        };
         candidates.filter(is_due).min_by_key(size).or_else(again)
     }
 
     fn product(&mut self, plan: Plan) -> Result<Attempt, Stop> {
         let Some(base) = &self.base else { return Ok(Attempt::Exhausted) };
-        let partition = |(&at, &level)| (at, self.precision.partition(self.steppers.system, at, level));
+        let partition =
+            |(&at, &level)| (at, self.precision.partition(self.steppers.system, at, level));
         let product = Product::new(self.steppers, base, plan.iter().map(partition).collect());
         self.steppers.budget.set_progress(format!("following {} counters", plan.len()));
         let max_nodes = self.max_nodes * PRODUCT_NODES_PER_NODE;
@@ -174,7 +200,8 @@ impl<'a> Abstraction<'a> {
         (self.built, self.postponed, self.misleading, self.base) = Default::default();
         for round in 0..=MAX_SHARPENINGS {
             // Sharpening is a guess, so it may not cost much.
-            let sharper = self.base.as_ref().map(|base| 1000 + LIMIT_GROWTH * base.graph.node_count);
+            let sharper =
+                self.base.as_ref().map(|base| 1000 + LIMIT_GROWTH * base.graph.node_count);
             let (max_nodes, earlier) = (sharper.unwrap_or(self.max_nodes), self.precision.clone());
             if let Some(base) = &self.base {
                 let mut refiner = Refiner::new(self.steppers.system, base, &mut self.precision);
@@ -190,7 +217,16 @@ impl<'a> Abstraction<'a> {
                     break;
                 }
             }
-            if std::env::var_os("WF_DEBUG").is_some() { let g=&self.base.as_ref().unwrap().graph; eprintln!("  sharpen {round}: {} nodes {} edges {} uncertain work {}", g.node_count, g.edges.len(), g.uncertain_edges().len(), self.work); }
+            if std::env::var_os("WF_DEBUG").is_some() {
+                let g = &self.base.as_ref().unwrap().graph;
+                eprintln!(
+                    "  sharpen {round}: {} nodes {} edges {} uncertain work {}",
+                    g.node_count,
+                    g.edges.len(),
+                    g.uncertain_edges().len(),
+                    self.work
+                );
+            }
         }
         Ok(match &self.base {
             Some(base) => Attempt::Graph(base.graph.clone()),

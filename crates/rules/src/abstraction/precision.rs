@@ -57,7 +57,12 @@ impl Precision {
         self.tracked(behaviour).get(&position).map(|partition| partition.level)
     }
 
-    pub(super) fn partition(&mut self, system: &RuleSystem, position: u32, level: Level) -> Partition {
+    pub(super) fn partition(
+        &mut self,
+        system: &RuleSystem,
+        position: u32,
+        level: Level,
+    ) -> Partition {
         let make = || Partition { level, cuts: cuts(system, position as usize, level).into() };
         self.partitions.entry((position, level)).or_insert_with(make).clone()
     }

@@ -23,12 +23,23 @@ pub(super) struct Refiner<'a> {
 }
 
 impl<'a> Refiner<'a> {
-    pub(super) fn new(system: &'a RuleSystem, fixpoint: &'a Fixpoint, precision: &'a mut Precision) -> Self {
+    pub(super) fn new(
+        system: &'a RuleSystem,
+        fixpoint: &'a Fixpoint,
+        precision: &'a mut Precision,
+    ) -> Self {
         let mut entries = vec![Vec::new(); fixpoint.graph.node_count];
         for (id, edge) in (0..).zip(&fixpoint.graph.edges).filter(|(_, edge)| edge.to != NOWHERE) {
             entries[edge.to as usize].push(id);
         }
-        Self { system, fixpoint, precision, entries, visited: FxHashSet::default(), has_refined: false }
+        Self {
+            system,
+            fixpoint,
+            precision,
+            entries,
+            visited: FxHashSet::default(),
+            has_refined: false,
+        }
     }
 
     /// What is cheap and nearly always needed: cells for all that leaves a step open, and boxes
@@ -62,7 +73,9 @@ impl<'a> Refiner<'a> {
                 (node, at, level.map_or(1, |level| MAX_LEVEL.min(level + 1)))
             };
             let raised: Vec<_> = blamed.iter().map(level_of).collect();
-            raised.into_iter().for_each(|(node, position, level)| self.track(node, position, level));
+            raised
+                .into_iter()
+                .for_each(|(node, position, level)| self.track(node, position, level));
         }
         if !self.has_refined {
             self.refine_everything();
@@ -95,7 +108,9 @@ impl<'a> Refiner<'a> {
     fn track(&mut self, node: u32, position: u32, level: Level) {
         let mut pending = vec![(node, position)];
         while let Some((node, position)) = pending.pop() {
-            if self.precision.ignored.contains(&position) || !self.visited.insert((node, position, level)) {
+            if self.precision.ignored.contains(&position)
+                || !self.visited.insert((node, position, level))
+            {
                 continue;
             }
             let partition = self.precision.partition(self.system, position, level);
@@ -110,8 +125,11 @@ impl<'a> Refiner<'a> {
                 continue;
             }
             for &id in &self.entries[node as usize] {
-                let (outcome, from) = (&self.fixpoint.outcomes[id as usize], self.fixpoint.graph.edge(id).from);
-                let arriving = outcome.change(position).map_or(self.range(from, position), |value| value.range);
+                let (outcome, from) =
+                    (&self.fixpoint.outcomes[id as usize], self.fixpoint.graph.edge(id).from);
+                let arriving = outcome
+                    .change(position)
+                    .map_or(self.range(from, position), |value| value.range);
                 if arriving.crosses(&partition.cuts) {
                     pending.extend(outcome.source_of(position).map(|source| (from, source)));
                 }

@@ -19,7 +19,8 @@ pub(super) fn widen(old: Range, grown: Range, overdue: u8, whole: Range, cuts: &
     };
     let (mut lo, mut hi) = (grown.lo, grown.hi);
     if lo < old.lo {
-        lo = (-above(lo.saturating_neg())).saturating_sub(i64::from(overdue >= ROUNDED_GROWTHS + DECIMAL_GROWTHS));
+        lo = (-above(lo.saturating_neg()))
+            .saturating_sub(i64::from(overdue >= ROUNDED_GROWTHS + DECIMAL_GROWTHS));
         lo = lo.max(whole.piece_at(cuts, grown.lo).lo).min(grown.lo);
     }
     if hi > old.hi {
@@ -33,7 +34,13 @@ fn round_up(value: i64, to_power: bool) -> i64 {
     let Some(digits) = value.unsigned_abs().checked_ilog10() else { return 0 };
     let unit = 10i64.pow(digits);
     match (value > 0, to_power) {
-        (true, true) => if value == unit { unit } else { unit.saturating_mul(10) },
+        (true, true) => {
+            if value == unit {
+                unit
+            } else {
+                unit.saturating_mul(10)
+            }
+        }
         (true, false) => ((value - 1) / unit + 1).saturating_mul(unit),
         (false, true) => -unit,
         (false, false) => value / unit * unit,

@@ -14,15 +14,24 @@ impl Mapping {
         for (line, span) in sources.file(file).lines() {
             let is_separator = |c: char| c.is_whitespace() || ",;=:".contains(c);
             let fields = line.split(is_separator).map(|field| field.trim_matches('"'));
-            let (name, value) = match fields.filter(|field| !field.is_empty()).collect::<Vec<_>>()[..] {
+            let (name, value) = match fields.filter(|field| !field.is_empty()).collect::<Vec<_>>()[..]
+            {
                 [] => continue,
                 [first, ..] if first.starts_with('#') => continue,
                 [name, number] if let Ok(value) = number.parse() => (name, value),
                 [number, name] if let Ok(value) = number.parse() => (name, value),
-                _ => return Err(Diagnostic::error(span, "expected a name and a number, as in `iA 1`")),
+                _ => {
+                    return Err(Diagnostic::error(
+                        span,
+                        "expected a name and a number, as in `iA 1`",
+                    ));
+                }
             };
             if entries.iter().any(|entry| entry.0 == name && entry.1 != value) {
-                return Err(Diagnostic::error(span, format!("`{name}` already has another number")));
+                return Err(Diagnostic::error(
+                    span,
+                    format!("`{name}` already has another number"),
+                ));
             }
             entries.push((name.to_owned(), value));
         }

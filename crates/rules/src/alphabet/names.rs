@@ -56,7 +56,9 @@ impl Names {
         let entries = settings.mapping.iter().flat_map(|mapping| &mapping.entries);
         // A mapped name is for one side if that side lists it, or else by its first letter.
         let mapped = |own: &[String], other: &[String], other_prefix: char| -> Vec<(String, i64)> {
-            let fits = |name| own.contains(name) || !(other.contains(name) || name.starts_with(other_prefix));
+            let fits = |name| {
+                own.contains(name) || !(other.contains(name) || name.starts_with(other_prefix))
+            };
             entries.clone().filter(|entry| fits(&entry.0)).cloned().collect()
         };
         let has_mapping = settings.mapping.is_some();
@@ -74,8 +76,15 @@ impl Names {
                 && !state.has_several_inputs
                 && role.points.iter().all(|&point| letter(point).is_some());
             let is_alone = is_coded || site.source == InputSource::Stdin || is_character;
-            let channel = (state.has_several_inputs || !is_alone).then(|| channel(program, start, code, site));
-            SiteNames { ty: site.ty, constants, is_character, shows_letters, channel: channel.flatten() }
+            let channel = (state.has_several_inputs || !is_alone)
+                .then(|| channel(program, start, code, site));
+            SiteNames {
+                ty: site.ty,
+                constants,
+                is_character,
+                shows_letters,
+                channel: channel.flatten(),
+            }
         };
         let mut outputs = code.printed_names.clone();
         for part in code.prints.iter().flatten() {
@@ -87,12 +96,19 @@ impl Names {
         }
         outputs.extend(mapped(&settings.outputs, &settings.inputs, 'i'));
         let declared = [&settings.inputs[..], &settings.outputs].concat();
-        Self { sites: code.sites.iter().map(site_names).collect(), outputs, has_mapping, atoms, declared }
+        Self {
+            sites: code.sites.iter().map(site_names).collect(),
+            outputs,
+            has_mapping,
+            atoms,
+            declared,
+        }
     }
 
     /// The values of a site that the code or a formula has a name for.
     pub(crate) fn named_inputs(&self, program: &Program, site: u32) -> impl Iterator<Item = i64> {
-        let mentioned = self.atoms.iter().filter_map(move |atom| self.input_called(program, site, atom));
+        let mentioned =
+            self.atoms.iter().filter_map(move |atom| self.input_called(program, site, atom));
         self.sites[site as usize].constants.keys().copied().chain(mentioned)
     }
 
@@ -100,12 +116,16 @@ impl Names {
         let names = &self.sites[site as usize];
         let bare = name.strip_prefix('i').unwrap_or(name);
         let symbols = [name, bare, &format!("i{name}")].map(|text| program.symbols.find(text));
-        let characters = bare.bytes().chain(name.bytes()).flat_map(|code| [code.into(), i64::from(code) - 64]);
-        let guesses = symbols.into_iter().flatten().chain(program.read(names.ty, name)).chain(characters);
+        let characters =
+            bare.bytes().chain(name.bytes()).flat_map(|code| [code.into(), i64::from(code) - 64]);
+        let guesses =
+            symbols.into_iter().flatten().chain(program.read(names.ty, name)).chain(characters);
         let (min, max) = names.ty.bounds();
         (names.constants.keys().copied().chain(guesses))
             .filter(|&value| (min..=max).contains(&names.ty.number(value)))
-            .find(|&value| self.input_aliases(program, site, value).iter().any(|alias| alias == name))
+            .find(|&value| {
+                self.input_aliases(program, site, value).iter().any(|alias| alias == name)
+            })
     }
 
     /// All that a formula may call an input. The first is how it is shown.
@@ -115,8 +135,11 @@ impl Names {
         if names.ty == Type::Symbol {
             return with_prefix('i', raw);
         }
-        let mut aliases = names.constants.get(&value).cloned().map_or(Vec::new(), |n| with_prefix('i', n));
-        if let Some(code) = u8::try_from(value).ok().filter(|c| names.is_character && c.is_ascii_graphic()) {
+        let mut aliases =
+            names.constants.get(&value).cloned().map_or(Vec::new(), |n| with_prefix('i', n));
+        if let Some(code) =
+            u8::try_from(value).ok().filter(|c| names.is_character && c.is_ascii_graphic())
+        {
             aliases.extend(with_prefix('i', char::from(code).to_string()));
         }
         if let Some(letter) = letter(value).filter(|_| !self.has_mapping && !names.is_character) {
@@ -143,9 +166,11 @@ impl Names {
     pub(crate) fn output_aliases(&self, line: &str) -> Vec<String> {
         let Ok(value) = line.parse::<i64>() else { return with_prefix('o', line.to_owned()) };
         let named = self.outputs.iter().filter(|entry| entry.1 == value);
-        let mut aliases: Vec<String> = named.flat_map(|entry| with_prefix('o', entry.0.clone())).collect();
+        let mut aliases: Vec<String> =
+            named.flat_map(|entry| with_prefix('o', entry.0.clone())).collect();
         if let Some(letter) = letter(value).filter(|_| !self.has_mapping) {
-            let shows_letters = self.outputs.is_empty() && self.sites.iter().all(|site| site.shows_letters);
+            let shows_letters =
+                self.outputs.is_empty() && self.sites.iter().all(|site| site.shows_letters);
             aliases.extend(shows_letters.then(|| letter.to_string()));
             aliases.extend([line.to_owned(), format!("o{letter}")]);
         }
@@ -163,7 +188,8 @@ impl Names {
         let numbers = self.outputs.iter().map(|entry| entry.1).chain(1..=26).map(|n| n.to_string());
         let texts = self.atoms.iter().flat_map(|atom| with_prefix('o', atom.clone()));
         let fits = |text: &String| {
-            text.strip_prefix(before).is_some_and(|rest| rest.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
+            text.strip_prefix(before)
+                .is_some_and(|rest| rest.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
                 && self.output_aliases(text).iter().any(|alias| self.atoms.contains(alias))
         };
         numbers.chain(texts).filter(fits).collect::<BTreeSet<_>>().into_iter().collect()
@@ -172,15 +198,20 @@ impl Names {
     /// Whether no formula can tell an output from another, whatever its unknown numbers are.
     pub(crate) fn are_alike(&self, known: &[u8], other: &[u8]) -> bool {
         let is_nameless = |line: &String| {
-            self.completions(line).is_empty() && self.output_aliases(line).iter().all(|alias| !self.atoms.contains(alias))
+            self.completions(line).is_empty()
+                && self.output_aliases(line).iter().all(|alias| !self.atoms.contains(alias))
         };
         let (known, other) = (lines(known), lines(other));
-        known.len() == other.len() && known.iter().zip(&other).all(|(a, b)| a == b || (is_nameless(a) && is_nameless(b)))
+        known.len() == other.len()
+            && known.iter().zip(&other).all(|(a, b)| a == b || (is_nameless(a) && is_nameless(b)))
     }
 
     /// The names that exist whatever the program does.
     pub(crate) fn fixed(&self) -> impl Iterator<Item = String> {
-        self.declared.iter().cloned().chain(self.outputs.iter().flat_map(|e| with_prefix('o', e.0.clone())))
+        self.declared
+            .iter()
+            .cloned()
+            .chain(self.outputs.iter().flat_map(|e| with_prefix('o', e.0.clone())))
     }
 }
 

@@ -42,8 +42,11 @@ pub(crate) fn compile(
 /// The blocks that can run once the first input is asked for, by procedure, callers first.
 fn step_blocks(program: &Program, reactor: Reactor, first: BlockId) -> Vec<(ProcId, Vec<BlockId>)> {
     let start = |id| if id == reactor.entry { first } else { Procedure::ENTRY };
-    let mut orders: Table<ProcId, Vec<BlockId>> =
-        program.procedures.iter().map(|(id, procedure)| block_order(procedure, start(id))).collect();
+    let mut orders: Table<ProcId, Vec<BlockId>> = program
+        .procedures
+        .iter()
+        .map(|(id, procedure)| block_order(procedure, start(id)))
+        .collect();
     let called = |caller: usize| {
         let blocks = &program.procedures.values()[caller].blocks;
         orders.values()[caller].iter().flat_map(|&id| callees(&blocks[id])).map(ProcId::index)
@@ -67,7 +70,10 @@ impl Compiler<'_> {
         let mut is_fixed = true;
         code.walk(Node::Guard(guards[1]), &mut |node| is_fixed &= code.fault_at(node).is_none());
         if !is_fixed {
-            return Err(Diagnostic::error(span, "this goes through a pointer that steps can change"));
+            return Err(Diagnostic::error(
+                span,
+                "this goes through a pointer that steps can change",
+            ));
         }
         code.conditions.push(guards);
         Ok(())

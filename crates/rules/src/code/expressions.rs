@@ -69,7 +69,8 @@ impl<'a> Expressions<'a> {
             _ => unreachable!("the target of a statement is a place"),
         };
         let fixed = self.code.constant(base).zip(self.code.constant(offset));
-        let slot = fixed.and_then(|(base, offset)| self.code.layout.locate(base, offset, ty, 0).ok());
+        let slot =
+            fixed.and_then(|(base, offset)| self.code.layout.locate(base, offset, ty, 0).ok());
         slot.ok_or(Place { base, offset, ty })
     }
 
@@ -124,7 +125,9 @@ impl<'a> Expressions<'a> {
                 let minuend = self.add(Term::Const(minuend));
                 Term::Binary(BinaryOp::Subtract, ty, minuend, self.term(operand))
             }
-            Expr::Binary(op, left, right) => Term::Binary(op, ty, self.term(left), self.term(right)),
+            Expr::Binary(op, left, right) => {
+                Term::Binary(op, ty, self.term(left), self.term(right))
+            }
             Expr::Compare(..) | Expr::Not(_) | Expr::And(..) | Expr::Or(..) => {
                 let [otherwise, then] = [0, 1].map(|value| self.add(Term::Const(value)));
                 Term::Select { condition: self.guard(id, true), then, otherwise }
@@ -229,7 +232,8 @@ impl<'a> Expressions<'a> {
                 (Term::Slot(slot), Term::Const(constant)) => (slot, solutions(op, constant)),
                 // `x + k > x` asks whether the sum wraps, which intervals alone cannot see.
                 (Term::Binary(sign, sum, x, k), Term::Slot(slot)) if x == right && is_ordering => {
-                    let k = self.code.constant(k).filter(|&k| k != 0 && sum == ty && ty.bits() < 64)?;
+                    let k =
+                        self.code.constant(k).filter(|&k| k != 0 && sum == ty && ty.bits() < 64)?;
                     let (all, greater) = (Range::of_type(ty), op.holds(1, 0));
                     let step = match sign {
                         BinaryOp::Add => k,

@@ -54,16 +54,13 @@ pub(super) fn link_chains(code: &mut Code) {
         }
         if !members.is_empty() {
             let (known, fork) = Default::default();
-            code.chains.push(Chain { exit, root: Subtree { candidates: members.into(), known, fork } });
+            code.chains
+                .push(Chain { exit, root: Subtree { candidates: members.into(), known, fork } });
         }
     }
 }
 
 impl Chain {
-    pub(crate) fn rules(&self) -> &[RuleId] {
-        &self.root.candidates
-    }
-
     /// In order, the rules from `first` on that may be enabled or may fault.
     #[inline]
     pub(crate) fn candidates(

@@ -114,4 +114,3 @@ impl Layout {
         if ty.can_access(self.cells[slot as usize].ty) { Ok(slot) } else { Err(End::Unknown(pc)) }
     }
 }
-

@@ -112,7 +112,9 @@ impl Analysis<'_> {
         let mut restart = Some(start);
         while let Some(first) = restart.take() {
             for pc in first..routine.end {
-                let Some(mut facts) = before[(pc - routine.start) as usize].clone() else { continue };
+                let Some(mut facts) = before[(pc - routine.start) as usize].clone() else {
+                    continue;
+                };
                 for next in self.transfer(pc, &mut facts, &mut summary).into_iter().flatten() {
                     if merge(&mut before[(next - routine.start) as usize], &facts) && next <= pc {
                         restart = Some(restart.map_or(next, |other: Pc| other.min(next)));
@@ -187,7 +189,10 @@ impl Analysis<'_> {
             cell.persists || cell.is_addressable || cell.address.is_none()
         };
         exit.written.iter().filter(is_visible).for_each(|&slot| facts.write(slot));
-        exit.undefined.iter().filter(is_visible).for_each(|&slot| insert(&mut facts.undefined, slot));
+        exit.undefined
+            .iter()
+            .filter(is_visible)
+            .for_each(|&slot| insert(&mut facts.undefined, slot));
         true
     }
 

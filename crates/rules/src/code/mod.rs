@@ -17,7 +17,7 @@ pub(crate) use compile::compile;
 pub(crate) use index::Chain;
 pub(crate) use layout::Layout;
 pub(crate) use liveness::State;
-pub(crate) use usage::{Role, Usage};
+pub(crate) use usage::Usage;
 
 /// A memory cell, by its number.
 pub(crate) type Slot = u32;
@@ -59,12 +59,22 @@ pub(crate) struct Code {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Op {
-    Assign { slot: Slot, value: TermId },
-    Store { place: Place, value: TermId },
+    Assign {
+        slot: Slot,
+        value: TermId,
+    },
+    Store {
+        place: Place,
+        value: TermId,
+    },
     /// Takes an input at this site, or ends the step if the main loop has turned.
     Read(u32),
     /// A declaration: the slots become 0, or lose their values.
-    Forget { first: Slot, count: u32, zeroed: bool },
+    Forget {
+        first: Slot,
+        count: u32,
+        zeroed: bool,
+    },
     Test(RuleId),
     Jump(Pc),
     Call(Pc),
@@ -131,10 +141,25 @@ pub(crate) enum Term {
 pub(crate) enum Guard {
     Const(bool),
     /// Whether the slot lies from `lo` to `hi`, is `inside`.
-    Within { slot: Slot, lo: i64, hi: i64, inside: bool },
-    Compare { op: CompareOp, ty: Type, left: TermId, right: TermId, may_fault: bool },
+    Within {
+        slot: Slot,
+        lo: i64,
+        hi: i64,
+        inside: bool,
+    },
+    Compare {
+        op: CompareOp,
+        ty: Type,
+        left: TermId,
+        right: TermId,
+        may_fault: bool,
+    },
     /// With `all`, a conjunction; without, a disjunction.
-    Junction { all: bool, first: u32, count: u32 },
+    Junction {
+        all: bool,
+        first: u32,
+        count: u32,
+    },
 }
 
 /// A branch of the source.

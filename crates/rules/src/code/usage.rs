@@ -188,7 +188,10 @@ impl Usage {
                 let cells = object.map(|(_, length, start)| i64::from(length) - start);
                 note_index(offset, cells);
                 if let Term::RowMajor { row, width, .. } = code.terms[offset as usize] {
-                    note_index(row, cells.zip(code.constant(width)).and_then(|(n, w)| n.checked_div(w)));
+                    note_index(
+                        row,
+                        cells.zip(code.constant(width)).and_then(|(n, w)| n.checked_div(w)),
+                    );
                 }
                 [base, offset, offset]
             }
@@ -211,7 +214,9 @@ impl Usage {
             }
         }
         for &(slot, id) in &code.names {
-            if let (Some(name), Some(value)) = (program.exprs.name(id), program.exprs.as_constant(id)) {
+            if let (Some(name), Some(value)) =
+                (program.exprs.name(id), program.exprs.as_constant(id))
+            {
                 self.role_mut(slot).names.entry(value).or_insert_with(|| name.to_owned());
             }
         }
@@ -243,7 +248,9 @@ fn constants(code: &Code, term: TermId) -> Option<Vec<i64>> {
         Term::Const(value) => Some(vec![value]),
         Term::Load(place) => {
             let cells = code.slots_of(place)?.map(|slot| &code.layout.cells[slot as usize]);
-            cells.map(|cell| Some(place.ty.wrap(cell.initial.filter(|_| cell.is_constant)?))).collect()
+            cells
+                .map(|cell| Some(place.ty.wrap(cell.initial.filter(|_| cell.is_constant)?)))
+                .collect()
         }
         Term::Select { then, otherwise, .. } => {
             Some([constants(code, then)?, constants(code, otherwise)?].concat())

@@ -50,13 +50,14 @@ pub(super) struct Writes<'a> {
 
 impl<'a> Writes<'a> {
     pub(super) fn new(program: &'a Program, start: &'a Start, blocks: &StepBlocks) -> Self {
-        let initial = |(id, variable): (VarId, &Variable)| {
-            match start.memory.get(Address::from_pointer(start.pointer_to(id))) {
-                _ if variable.address_taken => Pointer::Any,
-                Some(pointer) => Pointer::Always(pointer),
-                None if variable.owner.is_none() => Pointer::Any,
-                None => Pointer::Unset,
-            }
+        let initial = |(id, variable): (VarId, &Variable)| match start
+            .memory
+            .get(Address::from_pointer(start.pointer_to(id)))
+        {
+            _ if variable.address_taken => Pointer::Any,
+            Some(pointer) => Pointer::Always(pointer),
+            None if variable.owner.is_none() => Pointer::Any,
+            None => Pointer::Unset,
         };
         let pointers = program.variables.iter().map(initial).collect();
         let mut writes = Self { program, start, pointers };
@@ -162,8 +163,11 @@ fn pointer_copies(program: &Program, blocks: &StepBlocks) -> Vec<(VarId, Option<
     };
     for statement in statements(program, blocks) {
         match (&statement.action, statement.action.target().map(|id| program.exprs[id])) {
-            (&Action::Assign { value, .. }, Some(Expr::Var(variable))) => copy(variable, Some(value)),
-            (_, Some(Expr::Var(variable))) | (&Action::Declare { variable, zeroed: true, .. }, _) => {
+            (&Action::Assign { value, .. }, Some(Expr::Var(variable))) => {
+                copy(variable, Some(value))
+            }
+            (_, Some(Expr::Var(variable)))
+            | (&Action::Declare { variable, zeroed: true, .. }, _) => {
                 copy(variable, None);
             }
             (Action::Call { callee, arguments, result }, _) => {

@@ -80,7 +80,7 @@ pub(crate) struct Confirmed {
 
 const REPLAYED: &str = "replay on the reference interpreter";
 
-impl Replayer<'_> {
+impl<'a> Replayer<'a> {
     /// Fails with the reason why the witness does not show the claim.
     pub(crate) fn confirm(&self, witness: &Witness, claim: Claim) -> Result<Confirmed, String> {
         let replay = self.run(&witness.steps, witness.loop_start)?;
@@ -90,28 +90,42 @@ impl Replayer<'_> {
             (Claim::Violates(formula), Some(start)) => {
                 return self.confirm_lasso(witness, &replay, start, formula);
             }
-            (Claim::Violates(formula), None) => is_bad_prefix(formula, &word(system, formula, &replay.steps)),
-            (Claim::Reaches(id), _) => ending.violation(system).is_some_and(|reached| reached == id),
+            (Claim::Violates(formula), None) => {
+                is_bad_prefix(formula, &word(system, formula, &replay.steps))
+            }
+            (Claim::Reaches(id), _) => {
+                ending.violation(system).is_some_and(|reached| reached == id)
+            }
             (Claim::Diverges, _) => *ending == Ending::Endless,
             (Claim::Runs, _) => true,
         };
         if !is_shown {
             let end = trace.end.take().unwrap_or_else(|| "the program waits for input".into());
-            return Err(format!("the run does not violate the property; after its last step: {end}"));
+            return Err(format!(
+                "the run does not violate the property; after its last step: {end}"
+            ));
         }
-        match system.assumptions.iter().find(|f| is_bad_prefix(f, &word(system, f, &replay.steps))) {
+        match system.assumptions.iter().find(|f| is_bad_prefix(f, &word(system, f, &replay.steps)))
+        {
             Some(broken) => Err(format!("the run breaks the assumption {broken}")),
             None => Ok(Confirmed { trace, method: REPLAYED }),
         }
     }
 
-    fn confirm_lasso(&self, witness: &Witness, replay: &Replay, start: usize, formula: &Formula) -> Result<Confirmed, String> {
+    fn confirm_lasso(
+        &self,
+        witness: &Witness,
+        replay: &Replay<'a>,
+        start: usize,
+        formula: &Formula,
+    ) -> Result<Confirmed, String> {
         let system = self.system;
         let (prefix, cycle) = replay.steps.split_at(start);
         if cycle.iter().all(|step| step.ending == Ending::Rejected) || replay.has_ended() {
             return Err("the run does not go on for ever".into());
         }
-        let holds = |f: &Formula| holds_on_lasso(f, &word(system, f, prefix), &word(system, f, cycle));
+        let holds =
+            |f: &Formula| holds_on_lasso(f, &word(system, f, prefix), &word(system, f, cycle));
         if let Some(broken) = system.assumptions.iter().find(|&assumption| !holds(assumption)) {
             return Err(format!("the run breaks the assumption {broken}"));
         } else if holds(formula) {
@@ -129,7 +143,11 @@ impl Replayer<'_> {
             max: range.hi,
             stride: range.stride,
         });
-        let trace = Trace { loop_start: Some(start), recurrent_set: ranges.collect(), ..replay.trace(system) };
+        let trace = Trace {
+            loop_start: Some(start),
+            recurrent_set: ranges.collect(),
+            ..replay.trace(system)
+        };
         Ok(Confirmed { trace, method })
     }
 }

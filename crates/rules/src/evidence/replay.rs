@@ -39,14 +39,22 @@ pub(crate) struct Replay<'a> {
 impl<'a> Replayer<'a> {
     pub(crate) fn new(system: &'a RuleSystem, budget: &'a Budget) -> Result<Self, Diagnostic> {
         let machine = Start::machine(&system.program, system.reactor)?;
-        Ok(Self { system, budget, root: Arc::new(Moment { machine, depth: 0, next: Mutex::default() }) })
+        Ok(Self {
+            system,
+            budget,
+            root: Arc::new(Moment { machine, depth: 0, next: Mutex::default() }),
+        })
     }
 
     fn start(&self) -> Replay<'a> {
         Replay { steps: Vec::new(), at_loop: self.root.clone(), last: self.root.clone() }
     }
 
-    pub(crate) fn run(&self, steps: &[Vec<i64>], loop_start: Option<usize>) -> Result<Replay<'a>, String> {
+    pub(crate) fn run(
+        &self,
+        steps: &[Vec<i64>],
+        loop_start: Option<usize>,
+    ) -> Result<Replay<'a>, String> {
         if loop_start.is_some_and(|start| start >= steps.len()) {
             return Err("the loop has no step".into());
         }
@@ -57,7 +65,9 @@ impl<'a> Replayer<'a> {
             } else if loop_start == Some(index) {
                 replay.at_loop = replay.last.clone();
             }
-            let (step, moment) = self.step(&replay.last, inputs).map_err(|why| format!("step {}: {why}", index + 1))?;
+            let (step, moment) = self
+                .step(&replay.last, inputs)
+                .map_err(|why| format!("step {}: {why}", index + 1))?;
             replay.steps.push(step);
             replay.last = moment;
         }
@@ -72,26 +82,36 @@ impl<'a> Replayer<'a> {
     ) -> Result<Replay<'a>, String> {
         let (mut replay, mut texts) = (self.start(), texts.iter().peekable());
         while texts.peek().is_some() && !replay.has_ended() {
-            let mut supply = |site| read(site, texts.next().ok_or("the last step needs more inputs")?);
-            let (step, machine) = take_step(self.system, self.budget, &replay.last.machine, &mut supply)?;
+            let mut supply =
+                |site| read(site, texts.next().ok_or("the last step needs more inputs")?);
+            let (step, machine) =
+                take_step(self.system, self.budget, &replay.last.machine, &mut supply)?;
             replay.steps.push(Arc::new(step));
             replay.last = Arc::new(Moment { machine, depth: SHARED_DEPTH, next: Mutex::default() });
         }
         Ok(replay)
     }
 
-    fn step(&self, from: &Moment<'a>, inputs: &[i64]) -> Result<(Arc<Observed>, Arc<Moment<'a>>), String> {
+    fn step(
+        &self,
+        from: &Moment<'a>,
+        inputs: &[i64],
+    ) -> Result<(Arc<Observed>, Arc<Moment<'a>>), String> {
         let known = || from.next.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(taken) = known().get(inputs) {
             return Ok(taken.clone());
         }
         let mut values = inputs.iter().copied();
-        let mut supply = |_| values.next().ok_or_else(|| "the program reads more inputs".to_owned());
+        let mut supply =
+            |_| values.next().ok_or_else(|| "the program reads more inputs".to_owned());
         let (step, machine) = take_step(self.system, self.budget, &from.machine, &mut supply)?;
         if values.next().is_some() {
             return Err("the program reads fewer inputs".into());
         }
-        let taken = (Arc::new(step), Arc::new(Moment { machine, depth: from.depth + 1, next: Mutex::default() }));
+        let taken = (
+            Arc::new(step),
+            Arc::new(Moment { machine, depth: from.depth + 1, next: Mutex::default() }),
+        );
         if from.depth < SHARED_DEPTH {
             known().insert(inputs.to_vec(), taken.clone());
         }
@@ -120,7 +140,9 @@ impl Observed {
 
 impl Replay<'_> {
     pub(crate) fn has_ended(&self) -> bool {
-        self.steps.last().is_some_and(|step| !matches!(step.ending, Ending::Next | Ending::Rejected))
+        self.steps
+            .last()
+            .is_some_and(|step| !matches!(step.ending, Ending::Next | Ending::Rejected))
     }
 
     pub(crate) fn trace(&self, system: &RuleSystem) -> Trace {
@@ -135,6 +157,10 @@ impl Replay<'_> {
             };
             Some(format!("{what} at {}", system.place(step.span)))
         });
-        Trace { steps: self.steps.iter().map(|step| step.shown.clone()).collect(), end, ..Trace::default() }
+        Trace {
+            steps: self.steps.iter().map(|step| step.shown.clone()).collect(),
+            end,
+            ..Trace::default()
+        }
     }
 }

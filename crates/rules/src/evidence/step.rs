@@ -78,8 +78,12 @@ impl Environment for Observer<'_> {
             Event::Branch { taken: true } if self.fired.len() < SLICE as usize => {
                 self.fired.extend(self.blocks.last());
             }
-            Event::Write { address, .. } if !self.written.contains(&address) => self.written.push(address),
-            Event::Print { stream: Stream::Output, text } if self.output.len() < MAX_OUTPUT_BYTES => {
+            Event::Write { address, .. } if !self.written.contains(&address) => {
+                self.written.push(address)
+            }
+            Event::Print { stream: Stream::Output, text }
+                if self.output.len() < MAX_OUTPUT_BYTES =>
+            {
                 self.output.push_str(text);
             }
             Event::Print { stream: Stream::Error, .. } | Event::Reject => self.is_rejecting = true,
@@ -109,25 +113,45 @@ pub(super) fn take_step<'a>(
 ) -> Result<(Observed, Machine<'a>), String> {
     let blocks = vec![(system.reactor.entry, before.frames()[0].block)];
     let (fired, written, output) = Default::default();
-    let mut world =
-        Observer { system, offered: None, blocks, fired, written, output, is_rejecting: false, has_turned: false };
+    let mut world = Observer {
+        system,
+        offered: None,
+        blocks,
+        fired,
+        written,
+        output,
+        is_rejecting: false,
+        has_turned: false,
+    };
     let (mut machine, mut inputs, mut at_turn) = (before.clone(), Vec::new(), None);
-    let is_idle = |world: &Observer, now: &Machine| world.output.is_empty() && !has_changed(system, before, now);
+    let is_idle = |world: &Observer, now: &Machine| {
+        world.output.is_empty() && !has_changed(system, before, now)
+    };
     let ending = loop {
         match run(&mut machine, &mut world, &mut at_turn, budget) {
             Halt::NeedsInput if world.has_turned => {
-                break if world.is_rejecting && is_idle(&world, &machine) { Ending::Rejected } else { Ending::Next };
+                break if world.is_rejecting && is_idle(&world, &machine) {
+                    Ending::Rejected
+                } else {
+                    Ending::Next
+                };
             }
             Halt::NeedsInput => {
-                let site = waiting_site(system, &machine).ok_or("the program reads outside its main loop")?;
-                if inputs.first().is_some_and(|first: &Input| first.site == site) && is_idle(&world, &machine) {
+                let site = waiting_site(system, &machine)
+                    .ok_or("the program reads outside its main loop")?;
+                if inputs.first().is_some_and(|first: &Input| first.site == site)
+                    && is_idle(&world, &machine)
+                {
                     break Ending::Rejected;
                 }
                 let value = supply(site)?;
                 inputs.push(Input { site, range: Range::single(value) });
                 world.offered = Some(value);
             }
-            Halt::Finished if (world.is_rejecting || leaves_main(system, &world)) && is_idle(&world, &machine) => {
+            Halt::Finished
+                if (world.is_rejecting || leaves_main(system, &world))
+                    && is_idle(&world, &machine) =>
+            {
                 machine = before.clone();
                 break Ending::Rejected;
             }
@@ -142,7 +166,10 @@ pub(super) fn take_step<'a>(
             Halt::Unsupported(what) => break Ending::Unsupported(what),
         }
     };
-    let conditions = [at_input(system, before, &inputs), at_turn.unwrap_or_else(|| conditions(system, &machine))];
+    let conditions = [
+        at_input(system, before, &inputs),
+        at_turn.unwrap_or_else(|| conditions(system, &machine)),
+    ];
     let shown = world.show(before.memory(), machine.memory(), &inputs, &ending);
     let mut letters = Vec::new();
     if ending != Ending::Rejected {
@@ -155,7 +182,12 @@ pub(super) fn take_step<'a>(
 }
 
 /// `OutOfFuel` means that a state has come back, so that the step never ends.
-fn run(machine: &mut Machine, world: &mut Observer, at_turn: &mut Option<u128>, budget: &Budget) -> Halt {
+fn run(
+    machine: &mut Machine,
+    world: &mut Observer,
+    at_turn: &mut Option<u128>,
+    budget: &Budget,
+) -> Halt {
     let (mut done, mut snapshot) = (0, None::<Machine>);
     while done < MAX_STATEMENTS && budget.check().is_ok() {
         let is_watched = at_turn.is_none() && !world.system.conditions.is_empty();
@@ -165,7 +197,9 @@ fn run(machine: &mut Machine, world: &mut Observer, at_turn: &mut Option<u128>, 
             *at_turn = Some(conditions(world.system, machine));
         }
         done += fuel;
-        if halt != Halt::OutOfFuel || snapshot.as_ref().is_some_and(|earlier| is_same(earlier, machine)) {
+        if halt != Halt::OutOfFuel
+            || snapshot.as_ref().is_some_and(|earlier| is_same(earlier, machine))
+        {
             return halt;
         } else if done >= SLICE && done.is_power_of_two() {
             snapshot = Some(machine.clone());
@@ -176,19 +210,25 @@ fn run(machine: &mut Machine, world: &mut Observer, at_turn: &mut Option<u128>, 
 
 /// Whether two machines must go on alike.
 pub(super) fn is_same(first: &Machine, second: &Machine) -> bool {
-    let place = |frame: &wherefore_program::interpret::Frame| (frame.procedure, frame.block, frame.statement);
+    let place = |frame: &wherefore_program::interpret::Frame| {
+        (frame.procedure, frame.block, frame.statement)
+    };
     first.frames().iter().map(place).eq(second.frames().iter().map(place))
         && first.memory().objects().eq(second.memory().objects())
 }
 
 fn leaves_main(system: &RuleSystem, world: &Observer) -> bool {
-    let terminator = |(procedure, block): (ProcId, BlockId)| &system.program.procedures[procedure].blocks[block].terminator;
+    let terminator = |(procedure, block): (ProcId, BlockId)| {
+        &system.program.procedures[procedure].blocks[block].terminator
+    };
     matches!(world.blocks[..], [only] if matches!(terminator(only), Terminator::Return(_)))
 }
 
 fn has_changed(system: &RuleSystem, before: &Machine, after: &Machine) -> bool {
     let value = |machine: &Machine, slot| cell_value(system, machine.memory(), slot).unwrap_or(0);
-    system.state.slots[1..system.state.live_end].iter().any(|&slot| value(before, slot) != value(after, slot))
+    system.state.slots[1..system.state.live_end]
+        .iter()
+        .any(|&slot| value(before, slot) != value(after, slot))
 }
 
 fn conditions(system: &RuleSystem, machine: &Machine) -> u128 {
@@ -196,7 +236,10 @@ fn conditions(system: &RuleSystem, machine: &Machine) -> u128 {
 }
 
 fn evaluate_conditions(system: &RuleSystem, machine: &mut Machine) -> u128 {
-    let each = system.conditions.iter().map(|(_, id)| machine.evaluate(*id, &mut Silent).is_ok_and(|value| value != 0));
+    let each = system
+        .conditions
+        .iter()
+        .map(|(_, id)| machine.evaluate(*id, &mut Silent).is_ok_and(|value| value != 0));
     (0..).zip(each).map(|(bit, holds)| u128::from(holds) << bit).sum()
 }
 
@@ -211,7 +254,10 @@ fn at_input(system: &RuleSystem, before: &Machine, inputs: &[Input]) -> u128 {
     for input in inputs {
         let slot = system.code.sites[input.site as usize].slot;
         if let Some(address) = system.code.layout.cells[slot as usize].address {
-            machine.set_cell(system.start.address_in(&system.program, machine.memory(), address), input.range.lo);
+            machine.set_cell(
+                system.start.address_in(&system.program, machine.memory(), address),
+                input.range.lo,
+            );
         }
     }
     evaluate_conditions(system, &mut machine)
@@ -225,13 +271,18 @@ impl Observer<'_> {
             value: program.show(code.sites[site as usize].ty, range.lo),
         };
         let is_rejected = *ending == Ending::Rejected;
-        let outputs = lines(self.output.as_bytes()).into_iter().map(|line| names.output_name(&line));
+        let outputs =
+            lines(self.output.as_bytes()).into_iter().map(|line| names.output_name(&line));
         Step {
             inputs: inputs.iter().map(choice).collect(),
             outputs: outputs.filter(|_| !is_rejected).collect(),
             location: self.rule().and_then(|span| self.system.location(span)),
             text: is_rejected.then(|| "rejected".into()),
-            changes: self.written.iter().filter_map(|&address| self.change(before, after, address)).collect(),
+            changes: self
+                .written
+                .iter()
+                .filter_map(|&address| self.change(before, after, address))
+                .collect(),
             ..Step::default()
         }
     }
@@ -239,16 +290,24 @@ impl Observer<'_> {
     /// The last branch that was taken because of an input, or else the first of all.
     fn rule(&self) -> Option<Span> {
         let RuleSystem { program, start, code, .. } = self.system;
-        let blocks = self.fired.iter().map(|&(procedure, block)| &program.procedures[procedure].blocks[block]);
+        let blocks = self
+            .fired
+            .iter()
+            .map(|&(procedure, block)| &program.procedures[procedure].blocks[block]);
         let tests_input = |block: &&wherefore_program::Block| {
             let mut found = false;
             let mut visit = |_, expr| {
                 if let Expr::Var(variable) | Expr::Cell(variable, _) = expr {
                     let object = code.layout.object_at(start.pointer_to(variable));
-                    found |= object.is_some_and(|(slot, length, _)| length > 0 && self.system.holds_input(slot));
+                    found |= object.is_some_and(|(slot, length, _)| {
+                        length > 0 && self.system.holds_input(slot)
+                    });
                 }
             };
-            block.terminator.operand().inspect(|&condition| program.exprs.walk(condition, &mut visit));
+            block
+                .terminator
+                .operand()
+                .inspect(|&condition| program.exprs.walk(condition, &mut visit));
             found
         };
         blocks.clone().rfind(tests_input).or_else(|| blocks.clone().next()).map(|block| block.span)
@@ -262,7 +321,8 @@ impl Observer<'_> {
         let object = variable.map_or(address.object, |variable| start.object_of(variable));
         let slot = code.layout.object_at(i64::from(object) << 32)?.0 + address.offset as u32;
         let is_shown = variable.map(|id| &program.variables[id]).is_none_or(|variable| {
-            let is_kept = state.positions.get(slot as usize).is_some_and(|&position| position != u32::MAX);
+            let is_kept =
+                state.positions.get(slot as usize).is_some_and(|&position| position != u32::MAX);
             !variable.is_temporary() && (variable.owner.is_none() || is_kept)
         });
         let name = || usage.role(slot).names.get(&value).cloned();

@@ -17,9 +17,13 @@ impl Graph {
     pub(crate) fn assuming(&self, system: &RuleSystem, budget: &Budget) -> Result<Self, Stop> {
         let automata = system.assumptions.iter().map(|f| Automaton::of_models(f, None, budget));
         let automata = automata.collect::<Result<Vec<_>, _>>()?;
-        let words: Vec<_> = self.labels.iter().map(|label| Letter::of_step(system, label)).collect();
+        let words: Vec<_> =
+            self.labels.iter().map(|label| Letter::of_step(system, label)).collect();
         let follow = |watch: &Watch, label: u32| -> Option<Watch> {
-            if matches!(self.labels[label as usize].end, End::Rejected | End::Retry | End::Unknown(_)) {
+            if matches!(
+                self.labels[label as usize].end,
+                End::Rejected | End::Retry | End::Unknown(_)
+            ) {
                 return Some(watch.clone());
             }
             let each = automata.iter().zip(&system.assumptions).zip(watch);

@@ -22,7 +22,8 @@ impl Letter {
     pub(crate) fn of_inputs(system: &RuleSystem, inputs: &[Input], conditions: u128) -> Self {
         // Every value that a formula names has a range of its own.
         let values = inputs.iter().filter_map(|input| Some((input.site, input.range.value()?)));
-        let names = values.flat_map(|(site, value)| system.names.input_aliases(&system.program, site, value));
+        let names = values
+            .flat_map(|(site, value)| system.names.input_aliases(&system.program, site, value));
         Self { names: names.collect(), conditions }
     }
 
@@ -41,10 +42,11 @@ impl Letter {
     }
 
     pub(crate) fn valuation(&self, system: &RuleSystem, formula: &Formula) -> u64 {
-        let holds = |text: &String| match system.conditions.iter().position(|known| known.0 == *text) {
-            Some(bit) => self.conditions >> bit & 1 == 1,
-            None => self.names.contains(text),
-        };
+        let holds =
+            |text: &String| match system.conditions.iter().position(|known| known.0 == *text) {
+                Some(bit) => self.conditions >> bit & 1 == 1,
+                None => self.names.contains(text),
+            };
         (0..).zip(formula.atoms()).map(|(bit, atom)| u64::from(holds(&atom.text)) << bit).sum()
     }
 }
@@ -76,7 +78,8 @@ impl Letters {
             for steps in steps_from(graph, from, only_certain) {
                 let edge = graph.edge(steps[steps.len() - 1]);
                 let word = &words[edge.label as usize];
-                let to = builder.spell(&word[1..], if edge.to == NOWHERE { nowhere } else { edge.to });
+                let to =
+                    builder.spell(&word[1..], if edge.to == NOWHERE { nowhere } else { edge.to });
                 builder.edges.push(Edge { from, letter: word[0][0], to });
                 builder.steps.push(steps);
             }

@@ -17,8 +17,11 @@ const ENDED: &str = "ended";
 
 /// The graph must have an edge for every input. Inputs that no state accepts are left out.
 pub(crate) fn to_dot(system: &RuleSystem, graph: &Graph, budget: &Budget) -> Result<String, Stop> {
-    let texts: Vec<(String, String)> =
-        graph.labels.iter().map(|label| (input_text(system, label), output_text(system, label))).collect();
+    let texts: Vec<(String, String)> = graph
+        .labels
+        .iter()
+        .map(|label| (input_text(system, label), output_text(system, label)))
+        .collect();
     let accepted = graph.labels.iter().zip(&texts).filter(|(label, _)| label.end != End::Rejected);
     let inputs: BTreeSet<&str> = accepted.map(|(_, text)| text.0.as_str()).collect();
     let ended = graph.node_count as u32;
@@ -51,8 +54,11 @@ pub(crate) fn to_dot(system: &RuleSystem, graph: &Graph, budget: &Budget) -> Res
         }
         next += 1;
     }
-    let states: String = (0..next).map(|n| format!("s{n} [shape=\"circle\" label=\"s{n}\"];\n")).collect();
-    Ok(format!("digraph g {{\n{states}{edges}__start0 [label=\"\" shape=\"none\"];\n__start0 -> s0;\n}}\n"))
+    let states: String =
+        (0..next).map(|n| format!("s{n} [shape=\"circle\" label=\"s{n}\"];\n")).collect();
+    Ok(format!(
+        "digraph g {{\n{states}{edges}__start0 [label=\"\" shape=\"none\"];\n__start0 -> s0;\n}}\n"
+    ))
 }
 
 /// Moore's refinement. It also serves a graph that is not deterministic.
@@ -62,7 +68,8 @@ fn coarsest_classes(moves: &[Vec<(&str, &str, u32)>], budget: &Budget) -> Result
         budget.check()?;
         let mut numbers = FxHashMap::default();
         let refined = moves.iter().zip(&classes).map(|(moves, &class)| {
-            let behaviour: BTreeSet<_> = moves.iter().map(|m| (m.0, m.1, classes[m.2 as usize])).collect();
+            let behaviour: BTreeSet<_> =
+                moves.iter().map(|m| (m.0, m.1, classes[m.2 as usize])).collect();
             let fresh = numbers.len();
             *numbers.entry((class, behaviour)).or_insert(fresh)
         });
@@ -79,7 +86,8 @@ fn input_text(system: &RuleSystem, label: &Label) -> String {
 }
 
 fn output_text(system: &RuleSystem, label: &Label) -> String {
-    let mut words: Vec<String> = lines(&label.output).iter().map(|line| system.names.output_name(line)).collect();
+    let mut words: Vec<String> =
+        lines(&label.output).iter().map(|line| system.names.output_name(line)).collect();
     words.extend(match label.end {
         End::Next => words.is_empty().then(|| "-".into()),
         End::Rejected | End::Retry => Some("rejected".into()),

@@ -150,7 +150,8 @@ impl Graph {
     /// Whether some path from the start never ends.
     pub(crate) fn has_cycle(&self) -> bool {
         let mut entries = vec![0u32; self.node_count];
-        let targets = |node| self.edge_ids(node).map(|id| self.edge(id).to).filter(|&to| to != NOWHERE);
+        let targets =
+            |node| self.edge_ids(node).map(|id| self.edge(id).to).filter(|&to| to != NOWHERE);
         (0..self.node_count as u32).flat_map(targets).for_each(|to| entries[to as usize] += 1);
         let mut free = Vec::from_iter((entries[0] == 0).then_some(0));
         while let Some(node) = free.pop() {
@@ -168,13 +169,17 @@ impl Graph {
 
     /// Shortest paths from the start, over the edges that pass the filter.
     pub(crate) fn shortest_paths(&self, is_usable: impl Fn(Edge) -> bool) -> Paths<'_> {
-        let mut paths = Paths { graph: self, parents: vec![NOWHERE; self.node_count], order: Vec::new() };
+        let mut paths =
+            Paths { graph: self, parents: vec![NOWHERE; self.node_count], order: Vec::new() };
         let mut pending = VecDeque::from([0]);
         while let Some(node) = pending.pop_front() {
             paths.order.push(node);
             for id in self.edge_ids(node) {
                 let edge = self.edge(id);
-                if ![0, NOWHERE].contains(&edge.to) && paths.parents[edge.to as usize] == NOWHERE && is_usable(edge) {
+                if ![0, NOWHERE].contains(&edge.to)
+                    && paths.parents[edge.to as usize] == NOWHERE
+                    && is_usable(edge)
+                {
                     paths.parents[edge.to as usize] = id;
                     pending.push_back(edge.to);
                 }

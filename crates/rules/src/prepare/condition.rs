@@ -167,8 +167,10 @@ impl<'a> Parser<'a> {
         }
         let variables = program.variables.values().iter().filter(|known| !known.is_temporary());
         let constants = program.exprs.names().map(|(_, name)| name);
-        let nearest = nearest_name(path, variables.map(|known| known.name.as_str()).chain(constants));
-        let hint = nearest.map(|name| format!("; the nearest name is `{name}`")).unwrap_or_default();
+        let nearest =
+            nearest_name(path, variables.map(|known| known.name.as_str()).chain(constants));
+        let hint =
+            nearest.map(|name| format!("; the nearest name is `{name}`")).unwrap_or_default();
         Err(format!("`{path}` is no constant, global or variable of the main loop{hint}"))
     }
 
@@ -242,7 +244,8 @@ impl<'a> Parser<'a> {
     }
 
     fn take(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
-        let (taken, rest) = self.rest.split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
+        let (taken, rest) =
+            self.rest.split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
         self.rest = rest;
         taken
     }

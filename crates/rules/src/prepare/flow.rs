@@ -33,7 +33,8 @@ pub(crate) fn block_order(procedure: &Procedure, start: BlockId) -> Vec<BlockId>
 
 /// Which blocks are the target of an edge that goes back in `order`. Every cycle has one.
 pub(crate) fn loop_heads(procedure: &Procedure, order: &[BlockId]) -> Table<BlockId, bool> {
-    let (mut passed, mut heads) = (procedure.blocks.map(|_| false), procedure.blocks.map(|_| false));
+    let (mut passed, mut heads) =
+        (procedure.blocks.map(|_| false), procedure.blocks.map(|_| false));
     for &block in order {
         passed[block] = true;
         for next in procedure.blocks[block].terminator.successors() {

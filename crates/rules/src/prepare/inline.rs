@@ -1,8 +1,8 @@
 //! Moves every input into the entry procedure, so that between steps no call is in progress.
 
 use wherefore_program::{
-    Action, Block, BlockId, Expr, ExprId, InputSource, ProcId, Program, Statement, Table, Terminator,
-    VarId,
+    Action, Block, BlockId, Expr, ExprId, InputSource, ProcId, Program, Statement, Table,
+    Terminator, VarId,
 };
 use wherefore_source::{Diagnostic, Span};
 
@@ -22,7 +22,8 @@ pub(crate) fn inline_readers(program: &mut Program, entry: ProcId) -> Result<(),
     let (mut next, mut inlined) = (0, 0);
     while let Some(block) = program.procedures[entry].blocks.values().get(next) {
         if let Some(position) = block.statements.iter().position(is_reader) {
-            let Statement { action: Action::Call { callee, .. }, span } = block.statements[position]
+            let Statement { action: Action::Call { callee, .. }, span } =
+                block.statements[position]
             else {
                 unreachable!("only calls are readers");
             };
@@ -99,7 +100,10 @@ fn inline_call(program: &mut Program, entry: ProcId, at: BlockId, position: usiz
                     Some(value) => assignment(program, variable, value, block.span),
                     None => {
                         let lengths = Box::default();
-                        Statement { action: Action::Declare { variable, lengths, zeroed: false }, span }
+                        Statement {
+                            action: Action::Declare { variable, lengths, zeroed: false },
+                            span,
+                        }
                     }
                 }));
                 block.terminator = Terminator::Goto(after);
@@ -130,7 +134,9 @@ fn latch_volatile_reads(program: &mut Program, entry: ProcId) {
             {
                 let ty = Some(program.exprs.ty(*target));
                 let named = program.variables.iter().find(|(_, variable)| {
-                    variable.owner.is_none() && variable.name == **name && variable.scalar_type() == ty
+                    variable.owner.is_none()
+                        && variable.name == **name
+                        && variable.scalar_type() == ty
                 });
                 if let Some((variable, _)) = named {
                     let value = place_of(program, variable);

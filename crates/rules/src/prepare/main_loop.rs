@@ -72,16 +72,17 @@ pub fn is_rule_system(program: &Program) -> bool {
         if let Some(main_loop) = MainLoop::find(procedure, reads) {
             let interactive = procedures_with(program, owner, reads_standard_input)[owner];
             let outside = |(id, block): (BlockId, &Block)| !main_loop.body[id] && reads(block);
-            let is_reactive = main_loop.is_endless(procedure, reads)
-                && !procedure.blocks.iter().any(outside);
+            let is_reactive =
+                main_loop.is_endless(procedure, reads) && !procedure.blocks.iter().any(outside);
             return (interactive || is_reactive) && !computes_after(program, owner, &main_loop);
         }
         // The loop may be in the one procedure to which this one hands over.
         let called = procedure.blocks.values().iter().flat_map(callees);
         let readers: Vec<ProcId> = called.filter(|&callee| reading[callee]).collect();
-        let only_hands_over = procedure.blocks.values().iter().all(|block| {
-            !reads_input(block) && !matches!(block.terminator, Terminator::Fail(_))
-        });
+        let only_hands_over =
+            procedure.blocks.values().iter().all(|block| {
+                !reads_input(block) && !matches!(block.terminator, Terminator::Fail(_))
+            });
         match readers[..] {
             [callee] if only_hands_over => owner = callee,
             _ => break,

@@ -25,7 +25,8 @@ pub(crate) fn add_main_loop(program: &mut Program, scan: &Scan) -> Result<ProcId
     let function = procedure_named(program, &scan.function)?;
     let Procedure { span, result, ref parameters, .. } = program.procedures[function];
     let parameters = parameters.clone();
-    let main = program.procedures.push(Procedure { name: "$scan".into(), span, ..Default::default() });
+    let main =
+        program.procedures.push(Procedure { name: "$scan".into(), span, ..Default::default() });
     let local = |program: &mut Program, like: Variable| {
         let variable = program.variables.push(Variable { owner: Some(main), ..like });
         program.procedures[main].locals.push(variable);

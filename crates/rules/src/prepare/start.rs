@@ -1,8 +1,6 @@
 //! The program's state when it first asks for input.
 
-use wherefore_program::interpret::{
-    Address, Environment, Halt, Machine, Memory, Overflow,
-};
+use wherefore_program::interpret::{Address, Environment, Halt, Machine, Memory, Overflow};
 use wherefore_program::{BlockId, InputSource, Program, Shape, Type, VarId};
 use wherefore_source::{Diagnostic, Span};
 

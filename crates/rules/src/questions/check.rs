@@ -42,17 +42,21 @@ pub fn check(
     results: &Results,
 ) -> Result<(), Abort> {
     properties.iter().for_each(|property| results.put(property.finding.clone()));
-    let recording = Recording { every_input: options.certify, regions: options.certify, rules: false };
+    let recording =
+        Recording { every_input: options.certify, regions: options.certify, rules: false };
     let inquiry = Inquiry::new(system, recording, budget)?;
     let all = [Engine::Search, Engine::Directed, Engine::Abstraction];
-    let mut rounds = Rounds::new(&inquiry.steppers, options.engine.as_ref().map_or(&all, std::slice::from_ref));
-    let (mut open, mut has_closed, mut count): (Vec<usize>, _, _) = ((0..properties.len()).collect(), false, 0);
+    let mut rounds =
+        Rounds::new(&inquiry.steppers, options.engine.as_ref().map_or(&all, std::slice::from_ref));
+    let (mut open, mut has_closed, mut count): (Vec<usize>, _, _) =
+        ((0..properties.len()).collect(), false, 0);
     let mut obstacle = None;
     while !open.is_empty() {
-        let Some(round) = rounds.next(|goal| goal == OBSTACLE || open.contains(&goal))? else { break };
+        let Some(round) = rounds.next(|goal| goal == OBSTACLE || open.contains(&goal))? else {
+            break;
+        };
         count += 1;
         results.set_count("rounds", count);
-        let temporal = OnceLock::new();
         let paths = round.shortest_paths(|_| true);
         let examination = Examination {
             inquiry: &inquiry,
@@ -61,7 +65,7 @@ pub fn check(
             errors: nearest_errors(system, &round, &paths),
             paths,
             round: &round,
-            temporal: &temporal,
+            temporal: OnceLock::new(),
             certificate: OnceLock::new(),
         };
         let formulas = properties.iter().filter_map(Property::formula).chain(&system.assumptions);
@@ -70,19 +74,20 @@ pub fn check(
         }
         note_size(results, &round, &mut has_closed);
         obstacle = round.obstacle().or(obstacle);
-        let examine = |&goal: &usize| Ok((goal, examination.examine(goal, &properties[goal], results)?));
+        let examine =
+            |&goal: &usize| Ok((goal, examination.examine(goal, &properties[goal], results)?));
         let remaining: Vec<_> = open.par_iter().map(examine).collect::<Result<_, Abort>>()?;
         open = remaining.iter().filter(|entry| entry.1.is_some()).map(|entry| entry.0).collect();
-        let mut doubts: Vec<Doubt> = remaining.into_iter().filter_map(|entry| entry.1.flatten()).collect();
-        if let Coverage::Partial(doubt) = examination.coverage {
-            doubts.extend(doubt);
-        }
-        drop(temporal);
+        let mut doubts: Vec<Doubt> =
+            remaining.into_iter().filter_map(|entry| entry.1.flatten()).collect();
+        doubts.extend(examination.coverage.doubt());
+        drop(examination);
         drop(round);
         rounds.note(&doubts);
     }
     let reason = obstacle.map_or(UNDECIDED.into(), |pc| system.obstacle(pc));
-    open.into_iter().for_each(|goal| results.put(properties[goal].finding.clone().unknown(&reason)));
+    open.into_iter()
+        .for_each(|goal| results.put(properties[goal].finding.clone().unknown(&reason)));
     Ok(())
 }
 
@@ -108,35 +113,46 @@ fn nearest_errors(system: &RuleSystem, graph: &Graph, paths: &Paths) -> FxHashMa
     errors
 }
 
-struct Examination<'a> {
-    inquiry: &'a Inquiry<'a>,
+struct Examination<'a, 's> {
+    inquiry: &'a Inquiry<'s>,
     options: &'a CheckOptions,
     round: &'a Round<'a>,
     paths: Paths<'a>,
     coverage: Coverage,
     errors: FxHashMap<String, u32>,
-    temporal: &'a OnceLock<Temporal<'a>>,
+    temporal: OnceLock<Temporal<'a, 's>>,
     certificate: OnceLock<Result<(), String>>,
 }
 
-impl<'a> Examination<'a> {
-    fn temporal(&self) -> &Temporal<'a> {
-        self.temporal.get_or_init(|| Temporal::new(self.inquiry, self.round, self.options.finite_runs))
+impl<'a, 's> Examination<'a, 's> {
+    fn temporal(&self) -> &Temporal<'a, 's> {
+        self.temporal
+            .get_or_init(|| Temporal::new(self.inquiry, self.round, self.options.finite_runs))
     }
 
     /// `None` once the property is answered, or else what may help to answer it.
-    fn examine(&self, goal: usize, property: &Property, results: &Results) -> Result<Option<Option<Doubt>>, Abort> {
+    fn examine(
+        &self,
+        goal: usize,
+        property: &Property,
+        results: &Results,
+    ) -> Result<Option<Option<Doubt>>, Abort> {
         let finding = property.finding.clone();
         let status = match &property.requirement {
             Requirement::Unreachable => self.reachability(goal, finding)?,
-            Requirement::Formula(formula) => {
-                self.temporal().status(goal, finding, formula, matches!(self.coverage, Coverage::Whole))?
-            }
+            Requirement::Formula(formula) => self.temporal().status(
+                goal,
+                finding,
+                formula,
+                matches!(self.coverage, Coverage::Whole),
+            )?,
         };
         self.inquiry.budget.check()?;
         results.put(match (status, &self.coverage) {
             (Status::Violated(finding), _) => *finding,
-            (Status::Absent(finding), Coverage::Whole) => self.certified(self.inquiry.proved(*finding, self.round))?,
+            (Status::Absent(finding), Coverage::Whole) => {
+                self.certified(self.inquiry.proved(*finding, self.round))?
+            }
             (Status::Absent(finding), Coverage::Blocked(reason)) => finding.unknown(reason),
             (Status::Absent(_), Coverage::Partial(_)) => return Ok(Some(None)),
             (Status::Misled(doubt), _) => return Ok(Some(doubt)),
@@ -145,11 +161,14 @@ impl<'a> Examination<'a> {
     }
 
     fn reachability(&self, goal: usize, finding: Finding) -> Result<Status, Abort> {
-        let Some(&edge) = self.errors.get(&finding.id) else { return Ok(Status::Absent(finding.into())) };
+        let Some(&edge) = self.errors.get(&finding.id) else {
+            return Ok(Status::Absent(finding.into()));
+        };
         let path = self.paths.through(edge);
         Ok(match self.inquiry.follower(self.round).path(&path, |_| true) {
             Ok(run) => {
-                let confirmed = self.inquiry.confirm(&finding.id, &run.witness, Claim::Reaches(&finding.id))?;
+                let confirmed =
+                    self.inquiry.confirm(&finding.id, &run.witness, Claim::Reaches(&finding.id))?;
                 Status::Violated(finding.violated(confirmed.trace, confirmed.method).into())
             }
             Err(astray) => Status::Misled(astray.doubt(goal, self.round, &path)),
@@ -161,11 +180,15 @@ impl<'a> Examination<'a> {
             return Ok(finding);
         }
         let Inquiry { system, budget, .. } = *self.inquiry;
-        let outcome = self.certificate.get_or_init(|| check_certificate(system, self.round.whole(), budget));
+        let outcome =
+            self.certificate.get_or_init(|| check_certificate(system, self.round.whole(), budget));
         budget.check()?;
         Ok(match (outcome, finding.method.clone()) {
-            (Ok(()), method) => Finding { method: method.map(|text| text + "; certificate checked"), ..finding },
-            (Err(why), _) => Finding { method: None, assumptions: Vec::new(), ..finding }.unknown(format!("the certificate was not confirmed: {why}")),
+            (Ok(()), method) => {
+                Finding { method: method.map(|text| text + "; certificate checked"), ..finding }
+            }
+            (Err(why), _) => Finding { method: None, assumptions: Vec::new(), ..finding }
+                .unknown(format!("the certificate was not confirmed: {why}")),
         })
     }
 }

@@ -50,7 +50,10 @@ impl Event {
 }
 
 pub fn diagnose(system: &RuleSystem, budget: &Budget, results: &Results) -> Result<(), Abort> {
-    let question = |index: usize| Finding { description: Some(QUESTIONS[index].1.into()), ..Finding::new(QUESTIONS[index].0) };
+    let question = |index: usize| Finding {
+        description: Some(QUESTIONS[index].1.into()),
+        ..Finding::new(QUESTIONS[index].0)
+    };
     (0..QUESTIONS.len()).for_each(|index| results.put(question(index)));
     let inquiry = Inquiry::new(system, Recording { rules: true, ..Recording::default() }, budget)?;
     let mut diagnosis = Diagnosis::new(&inquiry, results);
@@ -58,7 +61,9 @@ pub fn diagnose(system: &RuleSystem, budget: &Budget, results: &Results) -> Resu
     let mut rounds = Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]);
     let (mut open, mut has_closed) = (BTreeSet::from_iter(0..QUESTIONS.len()), false);
     while !open.is_empty() {
-        let Some(round) = rounds.next(|goal| goal == OBSTACLE || diagnosis.is_open(goal))? else { break };
+        let Some(round) = rounds.next(|goal| goal == OBSTACLE || diagnosis.is_open(goal))? else {
+            break;
+        };
         note_size(results, &round, &mut has_closed);
         let paths = round.shortest_paths(|_| true);
         let (coverage, mut doubts) = (inquiry.coverage(&round, &paths), Vec::new());
@@ -68,19 +73,28 @@ pub fn diagnose(system: &RuleSystem, budget: &Budget, results: &Results) -> Resu
         }
         open.retain(|&index| {
             let count = diagnosis.faults[index];
-            let is_settled = diagnosis.candidates.iter().all(|event| event.question() != index) && diagnosis.has_proof;
+            let is_settled = diagnosis.candidates.iter().all(|event| event.question() != index)
+                && diagnosis.has_proof;
             let summary = match &coverage {
-                _ if count > 0 => Finding { verdict: Some(Verdict::Violated), method: Some(format!("{count} found, listed below")), ..question(index) },
+                _ if count > 0 => Finding {
+                    verdict: Some(Verdict::Violated),
+                    method: Some(format!("{count} found, listed below")),
+                    ..question(index)
+                },
                 _ if is_settled => inquiry.proved(question(index), &round),
                 Coverage::Blocked(reason) => question(index).unknown(reason),
                 _ => question(index),
             };
-            results.put(Finding { reason: summary.reason.clone().or((count > 0 && !is_settled).then(|| "there may be more".into())), ..summary });
+            results.put(Finding {
+                reason: summary
+                    .reason
+                    .clone()
+                    .or((count > 0 && !is_settled).then(|| "there may be more".into())),
+                ..summary
+            });
             !is_settled && !matches!(coverage, Coverage::Blocked(_))
         });
-        if let Coverage::Partial(doubt) = coverage {
-            doubts.extend(doubt);
-        }
+        doubts.extend(coverage.doubt());
         drop(round);
         rounds.note(&doubts);
     }
@@ -107,7 +121,8 @@ struct Diagnosis<'a> {
 impl<'a> Diagnosis<'a> {
     fn new(inquiry: &'a Inquiry<'a>, results: &'a Results) -> Self {
         let system = inquiry.system;
-        let places: Vec<_> = (0..system.code.rules.len() as RuleId).map(|rule| place_of(system, rule)).collect();
+        let places: Vec<_> =
+            (0..system.code.rules.len() as RuleId).map(|rule| place_of(system, rule)).collect();
         let candidates = places.iter().flatten().map(|&place| Event::Fires(place)).collect();
         let (shown, goals, faults) = Default::default();
         Self { inquiry, results, places, candidates, shown, has_proof: false, goals, faults }
@@ -118,23 +133,44 @@ impl<'a> Diagnosis<'a> {
     }
 
     /// Tries to show each event of the graph, and returns them all.
-    fn examine(&mut self, graph: &'_ Graph, paths: &Paths, doubts: &mut Vec<Doubt>) -> Result<BTreeSet<Event>, Abort> {
+    fn examine(
+        &mut self,
+        graph: &'_ Graph,
+        paths: &Paths,
+        doubts: &mut Vec<Doubt>,
+    ) -> Result<BTreeSet<Event>, Abort> {
         let nearest = self.nearest(graph, paths);
-        let is_due = |event: &Event| !self.shown.contains(event) && (!self.has_proof || self.candidates.contains(event) || matches!(event, Event::Stuck(_)));
+        let is_due = |event: &Event| {
+            !self.shown.contains(event)
+                && (!self.has_proof
+                    || self.candidates.contains(event)
+                    || matches!(event, Event::Stuck(_)))
+        };
         let due: Vec<_> = nearest.iter().filter(|entry| is_due(entry.0)).collect();
-        let follower = crate::witness::Follower { steppers: &self.inquiry.steppers, graph };
-        let runs: Vec<_> = due.par_iter().map(|&(&event, (path, _))| follower.path(path, |run| self.shows(run, event))).collect();
+        let follower = self.inquiry.follower(graph);
+        let runs: Vec<_> = due
+            .par_iter()
+            .map(|&(&event, (path, _))| follower.path(path, |run| self.shows(run, event)))
+            .collect();
         self.inquiry.budget.check()?;
         for ((&event, (path, beyond)), run) in due.into_iter().zip(runs) {
             match run {
                 Ok(run) => self.report(event, &run)?,
                 Err(astray) => {
                     self.candidates.insert(event);
-                    let goal = self.goals.iter().position(|&known| known == event).unwrap_or(self.goals.len());
+                    let goal = self
+                        .goals
+                        .iter()
+                        .position(|&known| known == event)
+                        .unwrap_or(self.goals.len());
                     self.goals.extend((goal == self.goals.len()).then_some(event));
                     // A state that only looks stuck owes that to its own uncertain edges.
                     let whole = [&path[..], beyond].concat();
-                    let astray = if astray.0 == path.len() { crate::witness::Astray(whole.len()) } else { astray };
+                    let astray = if astray.0 == path.len() {
+                        crate::witness::Astray(whole.len())
+                    } else {
+                        astray
+                    };
                     doubts.extend(astray.doubt(goal, graph, &whole));
                 }
             }
@@ -146,12 +182,19 @@ impl<'a> Diagnosis<'a> {
     fn nearest(&self, graph: &Graph, paths: &Paths) -> BTreeMap<Event, (Vec<u32>, Vec<u32>)> {
         let (mut nearest, mut is_seen) = (BTreeMap::new(), vec![false; graph.labels.len()]);
         for &node in paths.order.iter().filter(|&&node| (node as usize) < graph.finished_nodes()) {
-            if !graph.restrained.contains(&node) && !graph.edge_ids(node).any(|id| graph.makes_progress(id)) {
+            if !graph.restrained.contains(&node)
+                && !graph.edge_ids(node).any(|id| graph.makes_progress(id))
+            {
                 let path = paths.to(node);
                 let rule = path.last().and_then(|&id| self.last_rule(graph.label(id)));
-                nearest.entry(Event::Stuck(rule)).or_insert_with(|| (path, graph.edge_ids(node).collect()));
+                nearest
+                    .entry(Event::Stuck(rule))
+                    .or_insert_with(|| (path, graph.edge_ids(node).collect()));
             }
-            for id in graph.edge_ids(node).filter(|&id| !std::mem::replace(&mut is_seen[graph.edge(id).label as usize], true)) {
+            for id in graph
+                .edge_ids(node)
+                .filter(|&id| !std::mem::replace(&mut is_seen[graph.edge(id).label as usize], true))
+            {
                 for event in self.events(graph.label(id)) {
                     nearest.entry(event).or_insert_with(|| (paths.through(id), Vec::new()));
                 }
@@ -186,14 +229,20 @@ impl<'a> Diagnosis<'a> {
         if !matches!(event, Event::Stuck(_)) {
             return run.labels.last().is_some_and(|label| self.events(label).contains(&event));
         }
-        let (before, state) = (Vec::from_iter(run.state.iter().copied().map(Range::single)), &self.inquiry.system.state);
+        let (before, state) = (
+            Vec::from_iter(run.state.iter().copied().map(Range::single)),
+            &self.inquiry.system.state,
+        );
         let outcomes = self.inquiry.steppers.ranges(|stepper| {
             stepper.load(before.iter().copied());
             stepper.outcomes()
         });
         outcomes.iter().all(|outcome| match outcome.label.end {
             End::Rejected | End::Retry => true,
-            End::Next => outcome.label.output.is_empty() && outcome.after(&before)[1..state.live_end] == before[1..state.live_end],
+            End::Next => {
+                outcome.label.output.is_empty()
+                    && outcome.after(&before)[1..state.live_end] == before[1..state.live_end]
+            }
             _ => false,
         })
     }
@@ -205,16 +254,28 @@ impl<'a> Diagnosis<'a> {
             Event::Fires(_) => return Ok(()),
             Event::Overlap(first, second) => {
                 let (a, b) = (self.line(first), self.line(second));
-                let text = format!("the rules at lines {a} and {b} are enabled together; the first wins by its place");
+                let text = format!(
+                    "the rules at lines {a} and {b} are enabled together; the first wins by its place"
+                );
                 ("overlap", vec![first, second], text, Claim::Runs)
             }
             Event::Stuck(rule) => {
-                let after = rule.map_or(String::new(), |place| format!(" after the rule at line {}", self.line(place)));
-                ("stuck", Vec::from_iter(rule), format!("no input has any effect{after}"), Claim::Runs)
+                let after = rule.map_or(String::new(), |place| {
+                    format!(" after the rule at line {}", self.line(place))
+                });
+                (
+                    "stuck",
+                    Vec::from_iter(rule),
+                    format!("no input has any effect{after}"),
+                    Claim::Runs,
+                )
             }
-            Event::Diverges(place) => {
-                ("diverges", vec![place], format!("the loop at line {} may never end", self.line(place)), Claim::Diverges)
-            }
+            Event::Diverges(place) => (
+                "diverges",
+                vec![place],
+                format!("the loop at line {} may never end", self.line(place)),
+                Claim::Diverges,
+            ),
         };
         let finding = self.finding(kind, &places, description);
         let confirmed = self.inquiry.confirm(&finding.id, &run.witness, claim)?;
@@ -226,10 +287,19 @@ impl<'a> Diagnosis<'a> {
     /// A closed graph has just these events.
     fn rule_out_all_but(&mut self, present: &BTreeSet<Event>, graph: &Graph) {
         self.has_proof = true;
-        for event in self.candidates.extract_if(.., |event| !present.contains(event)).collect::<Vec<_>>() {
+        for event in
+            self.candidates.extract_if(.., |event| !present.contains(event)).collect::<Vec<_>>()
+        {
             if let Event::Fires(place) = event {
-                let finding = self.finding("dead", &[place], format!("the rule at line {} can never fire", self.line(place)));
-                self.results.put(Finding { verdict: Some(Verdict::Violated), ..self.inquiry.proved(finding, graph) });
+                let finding = self.finding(
+                    "dead",
+                    &[place],
+                    format!("the rule at line {} can never fire", self.line(place)),
+                );
+                self.results.put(Finding {
+                    verdict: Some(Verdict::Violated),
+                    ..self.inquiry.proved(finding, graph)
+                });
                 self.faults[0] += 1;
             }
         }
@@ -241,8 +311,10 @@ impl<'a> Diagnosis<'a> {
 
     /// Its id has the lines, and a count if another finding has the same ones.
     fn finding(&self, kind: &str, places: &[Place], description: String) -> Finding {
-        let stem = places.iter().fold(kind.to_owned(), |id, &place| format!("{id}:{}", self.line(place)));
-        let mut ids = std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}#{count}")));
+        let stem =
+            places.iter().fold(kind.to_owned(), |id, &place| format!("{id}:{}", self.line(place)));
+        let mut ids =
+            std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}#{count}")));
         let id = ids.find(|id| self.results.get(id).is_none()).unwrap_or(stem.clone());
         let location = places.first().and_then(|&place| self.inquiry.system.location(place));
         Finding { description: Some(description), location, ..Finding::new(id) }
@@ -255,12 +327,15 @@ fn place_of(system: &RuleSystem, rule: RuleId) -> Option<Place> {
     let rule = code.rules[rule as usize];
     let aborts = |start: Pc| {
         let run = std::iter::successors(Some(start), |&pc| match code.ops[pc as usize] {
-            Op::Assign { .. } | Op::Store { .. } | Op::Forget { .. } | Op::Print(_) => Some(code.landing(pc + 1)),
+            Op::Assign { .. } | Op::Store { .. } | Op::Forget { .. } | Op::Print(_) => {
+                Some(code.landing(pc + 1))
+            }
             _ => None,
         });
         run.last().is_some_and(|pc| matches!(code.ops[pc as usize], Op::Stop(_) | Op::Reject))
     };
-    let is_assumption = matches!(code.ops[rule.otherwise as usize], Op::Stop(End::Rejected | End::Error(_)));
+    let is_assumption =
+        matches!(code.ops[rule.otherwise as usize], Op::Stop(End::Rejected | End::Error(_)));
     let is_fixed = matches!(code.guards[rule.guard as usize], Guard::Const(true));
     let span = code.spans[rule.at as usize];
     (!aborts(rule.then) && !is_assumption && !is_fixed && !span.is_none()).then_some(span)

@@ -35,28 +35,44 @@ enum Comparison {
 }
 
 pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Result<(), Abort> {
-    let finding = Finding { description: Some("both versions answer all inputs alike".into()), ..Finding::new(ID) };
+    let finding = Finding {
+        description: Some("both versions answer all inputs alike".into()),
+        ..Finding::new(ID)
+    };
     results.put(finding.clone());
     let recording = Recording { every_input: true, ..Recording::default() };
-    let inquiries = [Inquiry::new(systems[0], recording, budget)?, Inquiry::new(systems[1], recording, budget)?];
-    let mut rounds = inquiries.each_ref().map(|inquiry| Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]));
+    let inquiries = [
+        Inquiry::new(systems[0], recording, budget)?,
+        Inquiry::new(systems[1], recording, budget)?,
+    ];
+    let mut rounds = inquiries
+        .each_ref()
+        .map(|inquiry| Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]));
     let (mut graphs, pair) = ([Graph::default(), Graph::default()], Pair { systems, budget });
     loop {
         let mut has_news = false;
-        for (graph, rounds) in graphs.iter_mut().zip(&mut rounds).filter(|side| !side.0.is_exact()) {
+        for (graph, rounds) in graphs.iter_mut().zip(&mut rounds).filter(|side| !side.0.is_exact())
+        {
             if let Some(round) = rounds.next(|_| true)? {
                 (*graph, has_news) = (round.clone(), true);
             }
         }
-        let obstacle = (0..2).find_map(|side| Some(systems[side].obstacle(graphs[side].obstacle()?)));
+        let obstacle =
+            (0..2).find_map(|side| Some(systems[side].obstacle(graphs[side].obstacle()?)));
         match pair.compare(&graphs)? {
             Comparison::Same(pairs, true) => {
                 results.set_size(pairs as u64, 0);
                 let proved = inquiries[0].proved(finding, &graphs[0]);
-                results.put(proved.holds(format!("search of all {pairs} pairs of nodes of two closed graphs")));
+                results.put(
+                    proved.holds(format!(
+                        "search of all {pairs} pairs of nodes of two closed graphs"
+                    )),
+                );
                 return Ok(());
             }
-            Comparison::Differs(path) if let Some(witnesses) = pair.witnesses(&inquiries, &path) => {
+            Comparison::Differs(path)
+                if let Some(witnesses) = pair.witnesses(&inquiries, &path) =>
+            {
                 results.put(pair.violation(&inquiries, &witnesses, finding)?);
                 return Ok(());
             }
@@ -67,8 +83,10 @@ pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Re
             Comparison::Differs(path) => {
                 for side in 0..2 {
                     let edges: Vec<u32> = path.iter().map(|step| step.edges[side]).collect();
-                    let astray = inquiries[side].follower(&graphs[side]).path(&edges, |_| true).err();
-                    let doubt: Option<Doubt> = astray.unwrap_or(Astray(edges.len())).doubt(0, &graphs[side], &edges);
+                    let astray =
+                        inquiries[side].follower(&graphs[side]).path(&edges, |_| true).err();
+                    let doubt: Option<Doubt> =
+                        astray.unwrap_or(Astray(edges.len())).doubt(0, &graphs[side], &edges);
                     rounds[side].note(doubt.as_slice());
                 }
             }
@@ -85,19 +103,39 @@ struct Pair<'a> {
 impl Pair<'_> {
     fn compare(&self, graphs: &[Graph; 2]) -> Result<Comparison, Abort> {
         let mut nodes: Vec<([u32; 2], Option<(usize, Move)>)> = vec![([0, 0], None)];
-        let (mut seen, mut matches) = (rustc_hash::FxHashSet::from_iter([[0, 0]]), FxHashMap::default());
-        let (mut next, is_whole) = (0, graphs.iter().all(|graph| graph.is_closed && graph.obstacle().is_none()));
+        let (mut seen, mut matches) =
+            (rustc_hash::FxHashSet::from_iter([[0, 0]]), FxHashMap::default());
+        let (mut next, is_whole) =
+            (0, graphs.iter().all(|graph| graph.is_closed && graph.obstacle().is_none()));
         while let Some(&(from, _)) = nodes.get(next) {
             self.budget.check()?;
-            for edges in graphs[0].edge_ids(from[0]).flat_map(|a| graphs[1].edge_ids(from[1]).map(move |b| [a, b])) {
-                let (ids, labels) = ([0, 1].map(|side| graphs[side].edge(edges[side]).label), [0, 1].map(|side| graphs[side].label(edges[side])));
-                let known = matches.entry(ids).or_insert_with(|| self.common_inputs(labels).map(|inputs| (inputs, self.are_alike(labels))));
+            for edges in graphs[0]
+                .edge_ids(from[0])
+                .flat_map(|a| graphs[1].edge_ids(from[1]).map(move |b| [a, b]))
+            {
+                let (ids, labels) = (
+                    [0, 1].map(|side| graphs[side].edge(edges[side]).label),
+                    [0, 1].map(|side| graphs[side].label(edges[side])),
+                );
+                let known = matches.entry(ids).or_insert_with(|| {
+                    self.common_inputs(labels).map(|inputs| (inputs, self.are_alike(labels)))
+                });
                 let Some((inputs, is_alike)) = known else { continue };
-                let to = [0, 1].map(|side| if labels[side].end == End::Rejected { from[side] } else { graphs[side].edge(edges[side]).to });
+                let to = [0, 1].map(|side| {
+                    if labels[side].end == End::Rejected {
+                        from[side]
+                    } else {
+                        graphs[side].edge(edges[side]).to
+                    }
+                });
                 let step = || Move { edges, inputs: inputs.clone() };
                 if !*is_alike {
-                    let before = std::iter::successors(nodes[next].1.as_ref(), |entry| nodes[entry.0].1.as_ref());
-                    let mut path: Vec<Move> = std::iter::once(step()).chain(before.map(|entry| entry.1.clone())).collect();
+                    let before = std::iter::successors(nodes[next].1.as_ref(), |entry| {
+                        nodes[entry.0].1.as_ref()
+                    });
+                    let mut path: Vec<Move> = std::iter::once(step())
+                        .chain(before.map(|entry| entry.1.clone()))
+                        .collect();
                     path.reverse();
                     return Ok(Comparison::Differs(path));
                 } else if !to.contains(&NOWHERE) && seen.insert(to) {
@@ -114,29 +152,41 @@ impl Pair<'_> {
         if labels.iter().any(|label| matches!(label.end, End::Unknown(_))) {
             return None;
         }
-        let each = (0..labels[0].inputs.len().max(labels[1].inputs.len())).map(|index| match labels.map(|label| label.inputs.get(index)) {
-            [Some(&a), Some(&b)] => self.common_values([a, b]),
-            [a, b] => a.or(b).map(|only| [only.range; 2]),
-        });
+        let each =
+            (0..labels[0].inputs.len().max(labels[1].inputs.len())).map(|index| {
+                match labels.map(|label| label.inputs.get(index)) {
+                    [Some(&a), Some(&b)] => self.common_values([a, b]),
+                    [a, b] => a.or(b).map(|only| [only.range; 2]),
+                }
+            });
         each.collect()
     }
 
     /// Numbers go by value. Where one side reads text, inputs go by name.
     fn common_values(&self, inputs: [Input; 2]) -> Option<[Range; 2]> {
-        let is_text = |side: usize| self.systems[side].code.sites[inputs[side].site as usize].ty == Type::Symbol;
+        let is_text = |side: usize| {
+            self.systems[side].code.sites[inputs[side].site as usize].ty == Type::Symbol
+        };
         if !is_text(0) && !is_text(1) {
             let [a, b] = inputs.map(|input| input.range);
             return a.clamp(b.lo, b.hi).filter(|_| a.may_meet(b)).map(|both| [both; 2]);
         }
         let sites = inputs.map(|input| input.site);
         let mut pairs = (0..2).flat_map(|side| {
-            let values = self.systems[side].alphabet.ranges(sites[side], true).iter().map(|range| range.nearest_to_zero());
+            let values = self.systems[side]
+                .alphabet
+                .ranges(sites[side], true)
+                .iter()
+                .map(|range| range.nearest_to_zero());
             values.filter_map(move |value| {
-                let twin = self.twin(side, sites, value).or_else(|| self.stranger(1 - side, sites))?;
+                let twin =
+                    self.twin(side, sites, value).or_else(|| self.stranger(1 - side, sites))?;
                 Some(if side == 0 { [value, twin] } else { [twin, value] })
             })
         });
-        pairs.find(|values| (0..2).all(|side| inputs[side].range.contains(values[side]))).map(|values| values.map(Range::single))
+        pairs
+            .find(|values| (0..2).all(|side| inputs[side].range.contains(values[side])))
+            .map(|values| values.map(Range::single))
     }
 
     /// The other side's input of the same name.
@@ -145,12 +195,19 @@ impl Pair<'_> {
         let aliases = own.names.input_aliases(&own.program, sites[side], value);
         let is_alike = self.systems[0].program.language == self.systems[1].program.language;
         let exact = || other.program.symbols.find(&aliases[0]);
-        if is_alike { exact() } else { aliases.iter().find_map(|name| other.names.input_called(&other.program, sites[1 - side], name)) }
+        if is_alike {
+            exact()
+        } else {
+            aliases
+                .iter()
+                .find_map(|name| other.names.input_called(&other.program, sites[1 - side], name))
+        }
     }
 
     /// An input of this side that it does not tell apart, and that the other side has no name for.
     fn stranger(&self, side: usize, sites: [u32; 2]) -> Option<i64> {
-        let values = self.systems[side].alphabet.ranges(sites[side], true).iter().map(|range| range.hi);
+        let values =
+            self.systems[side].alphabet.ranges(sites[side], true).iter().map(|range| range.hi);
         values.filter(|&value| self.twin(side, sites, value).is_none()).max()
     }
 
@@ -168,7 +225,10 @@ impl Pair<'_> {
         match ending {
             Ending::Next => String::new(),
             Ending::Rejected => "rejects the input".into(),
-            Ending::Error(error) => self.systems[side].program.errors[*error].label.as_ref().map_or("fails an assertion".into(), |label| format!("reaches {label}")),
+            Ending::Error(error) => self.systems[side].program.errors[*error]
+                .label
+                .as_ref()
+                .map_or("fails an assertion".into(), |label| format!("reaches {label}")),
             Ending::Fault(fault) => format!("fails by {fault}"),
             Ending::Finished => "ends".into(),
             Ending::Endless | Ending::Unsupported(_) => "does not finish the step".into(),
@@ -181,7 +241,13 @@ impl Pair<'_> {
         let by_name = self.systems[0].program.language != self.systems[1].program.language;
         let is_alike = |(a, b): (&String, &String)| {
             let names = self.systems[1].names.output_aliases(b);
-            a == b || (by_name && self.systems[0].names.output_aliases(a).iter().any(|name| names.contains(name)))
+            a == b
+                || (by_name
+                    && self.systems[0]
+                        .names
+                        .output_aliases(a)
+                        .iter()
+                        .any(|name| names.contains(name)))
         };
         old.len() == new.len() && old.iter().zip(&new).all(is_alike)
     }
@@ -193,9 +259,12 @@ impl Pair<'_> {
                 inquiries[side].steppers.concrete(|stepper| {
                     stepper.load(self.systems[side].initial_state());
                     let steps = (0..).zip(path).map_while(|(number, step)| {
-                        let inputs = (0..).zip(&step.inputs).map(|(index, both)| sample(both[side], attempt, number << 8 | index));
+                        let inputs = (0..)
+                            .zip(&step.inputs)
+                            .map(|(index, both)| sample(both[side], attempt, number << 8 | index));
                         let label = stepper.step(&inputs.collect::<Vec<_>>());
-                        let is_known = !stepper.wants_input() && !matches!(label.end, End::Unknown(_));
+                        let is_known =
+                            !stepper.wants_input() && !matches!(label.end, End::Unknown(_));
                         if label.end.has_successor() {
                             stepper.advance();
                         }
@@ -205,14 +274,26 @@ impl Pair<'_> {
                 })
             });
             let goes_on = |label: &Label| label.end.has_successor() || label.end == End::Rejected;
-            let last = runs[0].iter().zip(&runs[1]).position(|(a, b)| !self.are_alike([a, b]) || !goes_on(a))?;
+            let last = runs[0]
+                .iter()
+                .zip(&runs[1])
+                .position(|(a, b)| !self.are_alike([a, b]) || !goes_on(a))?;
             let values = |label: &Label| label.inputs.iter().map(|input| input.range.lo).collect();
-            let witness = |labels: &Vec<Label>| Witness { steps: labels[..=last].iter().map(values).collect(), ..Witness::default() };
-            (!self.are_alike([&runs[0][last], &runs[1][last]])).then(|| runs.each_ref().map(witness))
+            let witness = |labels: &Vec<Label>| Witness {
+                steps: labels[..=last].iter().map(values).collect(),
+                ..Witness::default()
+            };
+            (!self.are_alike([&runs[0][last], &runs[1][last]]))
+                .then(|| runs.each_ref().map(witness))
         })
     }
 
-    fn violation(&self, inquiries: &[Inquiry; 2], witnesses: &[Witness; 2], finding: Finding) -> Result<Finding, Abort> {
+    fn violation(
+        &self,
+        inquiries: &[Inquiry; 2],
+        witnesses: &[Witness; 2],
+        finding: Finding,
+    ) -> Result<Finding, Abort> {
         let (mut sides, mut lasts) = (Vec::new(), Vec::new());
         for (inquiry, witness) in inquiries.iter().zip(witnesses) {
             sides.push(inquiry.confirm(ID, witness, Claim::Runs)?);
@@ -221,19 +302,41 @@ impl Pair<'_> {
         }
         let endings = [0, 1].map(|side| self.ending(side, &lasts[side].ending));
         let reads_alike = lasts[0].inputs.len() == lasts[1].inputs.len();
-        if endings[0] == endings[1] && reads_alike && self.print_alike([0, 1].map(|side| lasts[side].output.as_bytes())) {
-            return Err(Abort::Evidence("the two versions agree on the inputs that were to tell them apart".into()));
+        if endings[0] == endings[1]
+            && reads_alike
+            && self.print_alike([0, 1].map(|side| lasts[side].output.as_bytes()))
+        {
+            return Err(Abort::Evidence(
+                "the two versions agree on the inputs that were to tell them apart".into(),
+            ));
         }
         let [old, new] = [0, 1].map(|side| {
-            let outputs = sides[side].trace.steps.last().map(|step| step.outputs.join(", ")).unwrap_or_default();
-            let reads = (!reads_alike).then(|| format!("reads {} inputs", lasts[side].inputs.len()));
-            let prints = Some(format!("prints {}", if outputs.is_empty() { "nothing" } else { &outputs })).filter(|_| !outputs.is_empty() || endings[side].is_empty());
+            let outputs = sides[side]
+                .trace
+                .steps
+                .last()
+                .map(|step| step.outputs.join(", "))
+                .unwrap_or_default();
+            let reads =
+                (!reads_alike).then(|| format!("reads {} inputs", lasts[side].inputs.len()));
+            let prints =
+                Some(format!("prints {}", if outputs.is_empty() { "nothing" } else { &outputs }))
+                    .filter(|_| !outputs.is_empty() || endings[side].is_empty());
             let ends = Some(endings[side].clone()).filter(|text| !text.is_empty());
             reads.into_iter().chain(prints).chain(ends).collect::<Vec<_>>().join(" and ")
         });
         let (after, before) = (sides.swap_remove(1), sides.swap_remove(0));
-        let trace = wherefore_system::Trace { end: Some(format!("the new version {new}; the old one {old}")), ..after.trace };
-        let warnings = vec![Warning { message: "the old version runs like this".into(), trace: Some(before.trace) }];
-        Ok(Finding { warnings, ..finding.violated(trace, "replay of both versions on the reference interpreter") })
+        let trace = wherefore_system::Trace {
+            end: Some(format!("the new version {new}; the old one {old}")),
+            ..after.trace
+        };
+        let warnings = vec![Warning {
+            message: "the old version runs like this".into(),
+            trace: Some(before.trace),
+        }];
+        Ok(Finding {
+            warnings,
+            ..finding.violated(trace, "replay of both versions on the reference interpreter")
+        })
     }
 }

@@ -14,7 +14,7 @@ use crate::step::Recording;
 const MAX_INEXACT_GRAPHS: usize = 12;
 
 /// A graph whose paths are exactly the runs if one is found, or else one that has more.
-pub(super) fn closest_graph(inquiry: &Inquiry) -> Result<Graph, Abort> {
+pub(super) fn closest_graph<'a>(inquiry: &'a Inquiry<'a>) -> Result<Graph, Abort> {
     let mut rounds = Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]);
     let (mut first, mut count) = (None, 0);
     while count < MAX_INEXACT_GRAPHS {
@@ -25,9 +25,14 @@ pub(super) fn closest_graph(inquiry: &Inquiry) -> Result<Graph, Abort> {
             count += 1;
             first.get_or_insert_with(|| round.clone());
         }
-        let edges: Vec<u32> = round.uncertain_edges().iter().map(|&id| round.origins[id as usize]).collect();
+        let edges: Vec<u32> =
+            round.uncertain_edges().iter().map(|&id| round.origins[id as usize]).collect();
         drop(round);
-        rounds.note(Some(Doubt { goal: 0, reached: edges.len(), edges }).filter(|doubt| doubt.reached > 0).as_slice());
+        rounds.note(
+            Some(Doubt { goal: 0, reached: edges.len(), edges })
+                .filter(|doubt| doubt.reached > 0)
+                .as_slice(),
+        );
     }
     first.ok_or_else(|| Diagnostic::general("no finite graph of this rule system was found").into())
 }
@@ -35,6 +40,10 @@ pub(super) fn closest_graph(inquiry: &Inquiry) -> Result<Graph, Abort> {
 /// The minimal Mealy machine in DOT, and whether it is exact. If it is not, it has all the runs of
 /// the system and some more.
 pub fn mealy_machine(system: &RuleSystem, budget: &Budget) -> Result<(String, bool), Abort> {
-    let graph = closest_graph(&Inquiry::new(system, Recording { every_input: true, ..Recording::default() }, budget)?)?;
+    let graph = closest_graph(&Inquiry::new(
+        system,
+        Recording { every_input: true, ..Recording::default() },
+        budget,
+    )?)?;
     Ok((to_dot(system, &graph, budget)?, graph.is_exact()))
 }

@@ -72,23 +72,38 @@ enum Coverage {
     Partial(Option<Doubt>),
 }
 
+impl Coverage {
+    fn doubt(&self) -> Option<Doubt> {
+        match self {
+            Self::Partial(doubt) => doubt.clone(),
+            _ => None,
+        }
+    }
+}
+
 impl<'a> Inquiry<'a> {
-    fn new(system: &'a RuleSystem, recording: Recording, budget: &'a Budget) -> Result<Self, Abort> {
-        let (steppers, replayer) = (Steppers::new(system, recording, budget), Replayer::new(system, budget)?);
+    fn new(
+        system: &'a RuleSystem,
+        recording: Recording,
+        budget: &'a Budget,
+    ) -> Result<Self, Abort> {
+        let (steppers, replayer) =
+            (Steppers::new(system, recording, budget), Replayer::new(system, budget)?);
         Ok(Self { system, budget, steppers, replayer })
     }
 
-    fn follower(&'a self, graph: &'a Graph) -> Follower<'a> {
+    fn follower<'g>(&'g self, graph: &'g Graph) -> Follower<'g, 'a> {
         Follower { steppers: &self.steppers, graph }
     }
 
     fn confirm(&self, id: &str, witness: &Witness, claim: Claim) -> Result<Confirmed, Abort> {
         let confirmed = self.replayer.confirm(witness, claim);
         self.budget.check()?;
-        confirmed.map_err(|why| Abort::Evidence(format!("the trace for {id} failed its check: {why}")))
+        confirmed
+            .map_err(|why| Abort::Evidence(format!("the trace for {id} failed its check: {why}")))
     }
 
-    fn coverage(&'a self, graph: &'a Graph, paths: &Paths) -> Coverage {
+    fn coverage(&self, graph: &Graph, paths: &Paths) -> Coverage {
         let is_lost = |&id: &u32| matches!(graph.label(id).end, End::Unknown(_));
         let lost = paths.order.iter().flat_map(|&node| graph.edge_ids(node)).find(is_lost);
         let (true, Some(edge)) = (graph.is_closed, lost) else {
@@ -97,7 +112,9 @@ impl<'a> Inquiry<'a> {
         let path = paths.through(edge);
         match (self.follower(graph).path(&path, |_| true), graph.label(edge).end) {
             (Ok(_), End::Unknown(pc)) => Coverage::Blocked(self.system.obstacle(pc)),
-            (outcome, _) => Coverage::Partial(outcome.err().and_then(|astray| astray.doubt(OBSTACLE, graph, &path))),
+            (outcome, _) => Coverage::Partial(
+                outcome.err().and_then(|astray| astray.doubt(OBSTACLE, graph, &path)),
+            ),
         }
     }
 

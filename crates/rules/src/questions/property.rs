@@ -31,11 +31,22 @@ impl RuleSystem {
             let id = self.error_id(error);
             let stem = id.trim_end_matches(|c: char| c.is_ascii_digit());
             let order = (stem.to_owned(), id[stem.len()..].parse::<u64>().ok(), id.clone());
-            errors.entry(order).or_insert_with(|| Finding { location: self.location(site.span), ..Finding::new(id) });
+            errors.entry(order).or_insert_with(|| Finding {
+                location: self.location(site.span),
+                ..Finding::new(id)
+            });
         }
-        let faults = [Fault::Bounds, Fault::Division].into_iter().filter(|&fault| self.may_raise(fault));
-        let faults = faults.map(|fault| Finding { description: Some(format!("no {fault}")), ..Finding::new(fault.property_id()) });
-        errors.into_values().chain(faults).map(|finding| Property { finding, requirement: Requirement::Unreachable }).collect()
+        let faults =
+            [Fault::Bounds, Fault::Division].into_iter().filter(|&fault| self.may_raise(fault));
+        let faults = faults.map(|fault| Finding {
+            description: Some(format!("no {fault}")),
+            ..Finding::new(fault.property_id())
+        });
+        errors
+            .into_values()
+            .chain(faults)
+            .map(|finding| Property { finding, requirement: Requirement::Unreachable })
+            .collect()
     }
 
     fn may_raise(&self, fault: Fault) -> bool {

@@ -128,14 +128,17 @@ impl Range {
     pub(crate) fn piece_at(self, cuts: &[i64], value: i64) -> Self {
         let after = cuts.partition_point(|&cut| cut <= value);
         let lo = after.checked_sub(1).map_or(self.lo, |before| cuts[before]);
-        self.clamp(lo, cuts.get(after).map_or(self.hi, |cut| cut - 1)).unwrap_or(Self::single(value))
+        self.clamp(lo, cuts.get(after).map_or(self.hi, |cut| cut - 1))
+            .unwrap_or(Self::single(value))
     }
 
     /// Whether one of the rising cuts lies between its ends.
     #[inline]
     pub(crate) fn crosses(self, cuts: &[i64]) -> bool {
         !self.is_single()
-            && cuts.get(cuts.partition_point(|&cut| cut <= self.lo)).is_some_and(|&cut| cut <= self.hi)
+            && cuts
+                .get(cuts.partition_point(|&cut| cut <= self.lo))
+                .is_some_and(|&cut| cut <= self.hi)
     }
 
     /// The members below `cut` and the others, if there are both.

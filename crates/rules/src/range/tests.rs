@@ -53,7 +53,8 @@ fn comparisons_and_set_operations_agree_with_the_members() {
         let (left, right) = (random_range(rng, ty), random_range(rng, ty));
         for op in [C::Equal, C::NotEqual, C::Less, C::LessEqual, C::Greater, C::GreaterEqual] {
             let Some(outcome) = left.compare(op, ty, right) else { continue };
-            let agrees = |a| right.values().all(|b| op.holds(ty.number(a), ty.number(b)) == outcome);
+            let agrees =
+                |a| right.values().all(|b| op.holds(ty.number(a), ty.number(b)) == outcome);
             assert!(left.values().all(agrees), "{left:?} {op:?} {right:?} as {ty:?}");
         }
         let joined = left.join(right);

@@ -63,7 +63,8 @@ impl<'a> Search<'a> {
     fn run(&mut self, goes_on: impl Fn(&Self) -> bool) -> Result<(), Stop> {
         while !self.is_finished() && goes_on(self) {
             let first = self.graph.finished_nodes();
-            let batch = (first..self.store.len().min(first + BATCH)).into_par_iter().with_min_len(8);
+            let batch =
+                (first..self.store.len().min(first + BATCH)).into_par_iter().with_min_len(8);
             let found: Vec<_> =
                 batch.map(|id| Successors::of(self.steppers, self.store.get(id as u32))).collect();
             // A step that the budget has cut short must not enter the graph.

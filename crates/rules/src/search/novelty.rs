@@ -26,19 +26,24 @@ impl Novelty {
         let is_counter = |position| system.counter_steps(position).is_some();
         let has_counters = (0..initial.len()).any(is_counter);
         let window = |(position, &start): (usize, &i64)| {
-            let cuts = system.cuts(position).iter().filter(|cut| cut.unsigned_abs() < MAX_THRESHOLD);
+            let cuts =
+                system.cuts(position).iter().filter(|cut| cut.unsigned_abs() < MAX_THRESHOLD);
             let (lo, hi) = cuts.fold((start, start), |(lo, hi), &cut| (lo.min(cut), hi.max(cut)));
             let bounds = (lo.saturating_sub(MARGIN), hi.saturating_add(MARGIN));
             (!has_counters || is_counter(position)).then_some(bounds)
         };
-        Self { windows: initial.iter().enumerate().map(window).collect(), seen: FxHashSet::default() }
+        Self {
+            windows: initial.iter().enumerate().map(window).collect(),
+            seen: FxHashSet::default(),
+        }
     }
 
     pub(super) fn admits(&mut self, path: u64, state: &[u8]) -> bool {
         let before = self.seen.len();
         for ((position, window), value) in (0..).zip(&self.windows).zip(unpack(state)) {
             if let Some((lo, hi)) = *window {
-                self.seen.insert(extend_path(extend_path(path, position), value.clamp(lo, hi) as u32));
+                self.seen
+                    .insert(extend_path(extend_path(path, position), value.clamp(lo, hi) as u32));
             }
         }
         self.seen.len() > before

@@ -41,7 +41,9 @@ impl Successors {
         let paths = found.steps.iter().map(|step| step.path);
         found.behaviour = paths.fold(0, |hash, path| extend_path(hash ^ path, 1));
         if !steppers.recording.every_input {
-            found.steps.retain(|step| step.label.end != End::Rejected || !step.label.marks.is_empty());
+            found
+                .steps
+                .retain(|step| step.label.end != End::Rejected || !step.label.marks.is_empty());
         }
         found
     }
@@ -50,7 +52,8 @@ impl Successors {
         let has_tried_all = stepper.for_each_step(|stepper, label, path| {
             // Whether a rejection changes the state may depend on the very value that is stored.
             let is_wide = label.inputs.iter().any(|input| !input.range.is_single());
-            self.is_complete &= !(is_wide && stepper.has_met_rejection() && stepper.has_stored_input());
+            self.is_complete &=
+                !(is_wide && stepper.has_met_rejection() && stepper.has_stored_input());
             self.add(stepper, label, path);
         });
         self.is_complete &= has_tried_all;
@@ -58,19 +61,25 @@ impl Successors {
 
     fn add_outcome(&mut self, stepper: &mut Stepper, before: &[Range], outcome: Outcome) {
         let is_definite = outcome.changes.iter().all(|change| change.1.range.is_single());
-        if outcome.is_certain && is_definite && !outcome.label.output.contains(&crate::step::UNKNOWN_NUMBER) {
+        if outcome.is_certain
+            && is_definite
+            && !outcome.label.output.contains(&crate::step::UNKNOWN_NUMBER)
+        {
             let after = outcome.after(before).into_iter().map(|range| range.lo);
             let state = outcome.label.end.has_successor().then(|| pack(after));
             return self.steps.push(Successor { label: outcome.label, path: outcome.path, state });
         }
         let inputs = &outcome.label.inputs;
-        let count = inputs.iter().fold(1u64, |count, input| count.saturating_mul(input.range.count()));
-        let is_enumerated = count <= MAX_ENUMERATED && !matches!(outcome.label.end, End::Unknown(_));
+        let count =
+            inputs.iter().fold(1u64, |count, input| count.saturating_mul(input.range.count()));
+        let is_enumerated =
+            count <= MAX_ENUMERATED && !matches!(outcome.label.end, End::Unknown(_));
         self.is_complete &= is_enumerated;
         for values in combinations(inputs, is_enumerated) {
             let label = stepper.step(&values);
             let is_new = outcome.is_certain || self.steps.iter().all(|step| step.label != label);
-            if is_new && outcome.label.inputs.len() == label.inputs.len() && !stepper.wants_input() {
+            if is_new && outcome.label.inputs.len() == label.inputs.len() && !stepper.wants_input()
+            {
                 self.add(stepper, label, outcome.path);
             }
         }
@@ -89,7 +98,8 @@ fn combinations(inputs: &[Input], all: bool) -> Vec<Vec<i64>> {
             false => vec![range.lo, range.nearest_to_zero(), range.hi],
         };
         values.dedup();
-        let longer = starts.iter().flat_map(|start| values.iter().map(|v| [start, &[*v][..]].concat()));
+        let longer =
+            starts.iter().flat_map(|start| values.iter().map(|v| [start, &[*v][..]].concat()));
         longer.take(MAX_ENUMERATED as usize).collect()
     })
 }

@@ -31,7 +31,16 @@ impl<'a> Stepper<'a> {
     pub(crate) fn new(system: &'a RuleSystem, recording: Recording, budget: &'a Budget) -> Self {
         let values = system.code.layout.cells.iter().map(|cell| cell.initial.unwrap_or(0));
         let cells = Cells::new(values.collect());
-        Self { system, recording, budget, cells, given: None, choices: Vec::new(), wants_input: false, has_met_rejection: false }
+        Self {
+            system,
+            recording,
+            budget,
+            cells,
+            given: None,
+            choices: Vec::new(),
+            wants_input: false,
+            has_met_rejection: false,
+        }
     }
 
     pub(crate) fn load(&mut self, state: impl IntoIterator<Item = i64>) {
@@ -68,7 +77,8 @@ impl<'a> Stepper<'a> {
             let is_last = |index: usize, input: &Input| {
                 self.choices[index] + 1 == self.ranges(input.site).len()
             };
-            let turning = label.inputs.iter().enumerate().rposition(|(at, input)| !is_last(at, input));
+            let turning =
+                label.inputs.iter().enumerate().rposition(|(at, input)| !is_last(at, input));
             visit(self, label, path);
             let Some(index) = turning else { return true };
             self.choices.truncate(index + 1);
@@ -137,7 +147,9 @@ impl<'a> Stepper<'a> {
                 let column = Some(self.term(column, pc)?).filter(|at| (0..width).contains(at));
                 row.saturating_mul(width).saturating_add(column.ok_or(out_of_bounds)?)
             }
-            Term::Cast { from, to, operand } => Range::single(self.term(operand, pc)?).cast(from, to).lo,
+            Term::Cast { from, to, operand } => {
+                Range::single(self.term(operand, pc)?).cast(from, to).lo
+            }
             Term::Binary(op, ty, left, right) => {
                 let result = apply(op, ty, self.term(left, pc)?, self.term(right, pc)?);
                 result.ok_or(End::Fault(Fault::Division, pc))?
@@ -235,7 +247,10 @@ impl Domain for Stepper<'_> {
 
     fn has_changed(&mut self, _: Pc) -> Flow<bool> {
         self.has_met_rejection = true;
-        Ok(self.cells.writes().any(|(slot, old, new)| old != new && self.system.state.is_live(slot)))
+        Ok(self
+            .cells
+            .writes()
+            .any(|(slot, old, new)| old != new && self.system.state.is_live(slot)))
     }
 
     fn snapshot(&self) -> impl Iterator<Item = i64> {

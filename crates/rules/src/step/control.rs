@@ -159,7 +159,8 @@ impl<D: Domain> Step<'_, D> {
         marks.retain(|mark| !matches!(*mark, Mark::Overlap(_, second) if second == fired));
         let is_rival = |&&id: &&RuleId| {
             let rule = &rules[id as usize];
-            rule.then != rules[fired as usize].then && self.domain.test(rule.guard, rule.at) == Ok(true)
+            rule.then != rules[fired as usize].then
+                && self.domain.test(rule.guard, rule.at) == Ok(true)
         };
         let overlaps = later.iter().filter(is_rival).map(|&second| Mark::Overlap(fired, second));
         for mark in overlaps.chain([Mark::Fired(fired)]) {

@@ -30,7 +30,11 @@ impl<'a> Steppers<'a> {
     }
 }
 
-fn borrow<T, R>(idle: &Mutex<Vec<T>>, make: impl FnOnce() -> T, work: impl FnOnce(&mut T) -> R) -> R {
+fn borrow<T, R>(
+    idle: &Mutex<Vec<T>>,
+    make: impl FnOnce() -> T,
+    work: impl FnOnce(&mut T) -> R,
+) -> R {
     let lock = || idle.lock().unwrap_or_else(PoisonError::into_inner);
     let spare = lock().pop();
     let mut item = spare.unwrap_or_else(make);

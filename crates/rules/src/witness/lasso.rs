@@ -15,9 +15,14 @@ const MAX_STEPS: usize = 20_000;
 /// How often a range of a recurrent set grows by just what is needed.
 const TIGHT_GROWTHS: usize = 2;
 
-impl Follower<'_> {
+impl Follower<'_, '_> {
     /// `path` ends with the cycle, which starts at `loop_start`.
-    pub(crate) fn lasso(&self, path: &[u32], loop_start: usize, accepts: impl Fn(&Run) -> bool) -> Result<Run, Astray> {
+    pub(crate) fn lasso(
+        &self,
+        path: &[u32],
+        loop_start: usize,
+        accepts: impl Fn(&Run) -> bool,
+    ) -> Result<Run, Astray> {
         self.attempts(path, |stepper, inputs| {
             let mut run = self.start(stepper);
             self.extend(stepper, &mut run, &path[..loop_start], inputs)?;
@@ -26,7 +31,13 @@ impl Follower<'_> {
         })
     }
 
-    fn close(&self, stepper: &mut Stepper, mut run: Run, cycle: &[u32], inputs: &[Vec<i64>]) -> Option<Run> {
+    fn close(
+        &self,
+        stepper: &mut Stepper,
+        mut run: Run,
+        cycle: &[u32],
+        inputs: &[Vec<i64>],
+    ) -> Option<Run> {
         let mut seen = FxHashMap::default();
         let mut starts = Vec::new();
         for turn in 0..=SHORT_TURNS.max(MAX_STEPS / cycle.len()) {
@@ -39,7 +50,8 @@ impl Follower<'_> {
                 // From the earliest turn that serves, since that gives the shortest trace.
                 for (start, state) in &starts[turn - SHORT_TURNS..turn] {
                     let end = start + cycle.len();
-                    if let Some(set) = self.recurrent_set(state, cycle[0], &run.labels[*start..end]) {
+                    if let Some(set) = self.recurrent_set(state, cycle[0], &run.labels[*start..end])
+                    {
                         run.labels.truncate(end);
                         run.witness.steps.truncate(end);
                         (run.witness.loop_start, run.witness.recurrent_set) = (Some(*start), set);
@@ -54,12 +66,19 @@ impl Follower<'_> {
     }
 
     /// A range that keeps growing becomes that of the node at which the cycle starts.
-    fn recurrent_set(&self, state: &[i64], first_edge: u32, labels: &[Label]) -> Option<Vec<(u32, Range)>> {
+    fn recurrent_set(
+        &self,
+        state: &[i64],
+        first_edge: u32,
+        labels: &[Label],
+    ) -> Option<Vec<(u32, Range)>> {
         let bounds = self.graph.regions.get(self.graph.edge(first_edge).from as usize)?.ranges();
         let mut ranges: Vec<Range> = state.iter().copied().map(Range::single).collect();
         let mut growths = vec![0; ranges.len()];
         loop {
-            let after = labels.iter().try_fold(ranges.clone(), |before, label| self.after(&before, label))?;
+            let after = labels
+                .iter()
+                .try_fold(ranges.clone(), |before, label| self.after(&before, label))?;
             let mut has_grown = false;
             for (position, new) in after.into_iter().enumerate() {
                 let (old, bound) = (ranges[position], bounds[position]);
@@ -70,7 +89,9 @@ impl Follower<'_> {
                     let hi = if grown.hi > old.hi { bound.hi.max(grown.hi) } else { grown.hi };
                     ranges[position] = match growths[position] {
                         ..=TIGHT_GROWTHS => grown,
-                        late if late <= 2 * TIGHT_GROWTHS + 1 => Range::congruent(lo, hi, grown.lo, grown.stride)?,
+                        late if late <= 2 * TIGHT_GROWTHS + 1 => {
+                            Range::congruent(lo, hi, grown.lo, grown.stride)?
+                        }
                         _ if bound.includes(grown) => bound,
                         _ => return None,
                     };
@@ -90,9 +111,12 @@ impl Follower<'_> {
         });
         let system = self.steppers.system;
         let is_alike = |other: &Label| {
-            (other.end, other.conditions, other.inputs.len()) == (label.end, label.conditions, label.inputs.len()) && system.names.are_alike(&label.output, &other.output)
+            (other.end, other.conditions, other.inputs.len())
+                == (label.end, label.conditions, label.inputs.len())
+                && system.names.are_alike(&label.output, &other.output)
         };
-        let boxes = outcomes.iter().map(|outcome| is_alike(&outcome.label).then(|| outcome.after(before)));
+        let boxes =
+            outcomes.iter().map(|outcome| is_alike(&outcome.label).then(|| outcome.after(before)));
         let boxes = boxes.collect::<Option<Vec<_>>>()?.into_iter();
         boxes.reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| a.join(b)).collect())
     }

@@ -31,7 +31,11 @@ impl Astray {
             open.map(|&id| graph.origins[id as usize]).collect()
         };
         let reached = &path[..self.0.min(path.len())];
-        graph.is_abstract().then(|| Doubt { goal, edges: origins(path), reached: origins(reached).len() })
+        graph.is_abstract().then(|| Doubt {
+            goal,
+            edges: origins(path),
+            reached: origins(reached).len(),
+        })
     }
 }
 
@@ -43,12 +47,12 @@ pub(crate) struct Run {
     pub(crate) state: Vec<i64>,
 }
 
-pub(crate) struct Follower<'a> {
-    pub(crate) steppers: &'a Steppers<'a>,
+pub(crate) struct Follower<'a, 's> {
+    pub(crate) steppers: &'a Steppers<'s>,
     pub(crate) graph: &'a Graph,
 }
 
-impl Follower<'_> {
+impl Follower<'_, '_> {
     /// A run along the path that `accepts` agrees to.
     pub(crate) fn path(&self, path: &[u32], accepts: impl Fn(&Run) -> bool) -> Result<Run, Astray> {
         self.attempts(path, |stepper, inputs| {
@@ -65,13 +69,17 @@ impl Follower<'_> {
     ) -> Result<Run, Astray> {
         let system = self.steppers.system;
         let mut inputs = path.iter().flat_map(|&id| &self.graph.label(id).inputs);
-        let may_matter = !system.alphabet.is_uniform || system.state.slots.iter().any(|&slot| system.holds_input(slot));
-        let attempts = if may_matter && inputs.any(|input| !input.range.is_single()) { ATTEMPTS } else { 1 };
+        let may_matter = !system.alphabet.is_uniform
+            || system.state.slots.iter().any(|&slot| system.holds_input(slot));
+        let attempts =
+            if may_matter && inputs.any(|input| !input.range.is_single()) { ATTEMPTS } else { 1 };
         let mut furthest = Astray(0);
         for number in 0..attempts {
             let values = (0..).zip(path).map(|(step, &id)| {
                 let inputs = (0..).zip(&self.graph.label(id).inputs);
-                inputs.map(|(index, input)| sample(input.range, number, step << 8 | index)).collect()
+                inputs
+                    .map(|(index, input)| sample(input.range, number, step << 8 | index))
+                    .collect()
             });
             let values: Vec<Vec<i64>> = values.collect();
             match self.steppers.concrete(|stepper| attempt(stepper, &values)) {
@@ -88,7 +96,13 @@ impl Follower<'_> {
         Run { state, ..Run::default() }
     }
 
-    fn extend(&self, stepper: &mut Stepper, run: &mut Run, path: &[u32], inputs: &[Vec<i64>]) -> Result<(), Astray> {
+    fn extend(
+        &self,
+        stepper: &mut Stepper,
+        run: &mut Run,
+        path: &[u32],
+        inputs: &[Vec<i64>],
+    ) -> Result<(), Astray> {
         for (index, (&id, values)) in path.iter().zip(inputs).enumerate() {
             let label = stepper.step(values);
             if !self.graph.label(id).describes(&label) {
@@ -106,7 +120,8 @@ impl Follower<'_> {
 /// The first attempts take the plainest value and each end; later ones mix values near those.
 pub(crate) fn sample(range: Range, attempt: u32, place: u32) -> i64 {
     let random = extend_path(extend_path(u64::from(attempt) + 1, place), attempt) >> 32;
-    let (kind, distance) = if attempt < 3 { (u64::from(attempt), 0) } else { (random % 4, (random >> 2) % 3) };
+    let (kind, distance) =
+        if attempt < 3 { (u64::from(attempt), 0) } else { (random % 4, (random >> 2) % 3) };
     let offset = (distance % range.count()).wrapping_mul(range.stride);
     match kind {
         0 => range.nearest_to_zero(),

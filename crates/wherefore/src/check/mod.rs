@@ -1,5 +1,8 @@
 //! Picks the front end and the engine for an input.
 
+pub(crate) mod lower;
+pub(crate) mod rules;
+
 use wherefore_source::{Diagnostic, FileId};
 
 use crate::error::Failure;
@@ -7,9 +10,19 @@ use crate::job::Job;
 use crate::language::Language;
 
 pub(crate) fn check(job: &mut Job) -> Result<(), Failure> {
-    let (_file, language) = open(job)?;
-    let message = format!("this build cannot check {} yet", language.name());
-    Err(Diagnostic::general(message).into())
+    let (file, language) = open(job)?;
+    match language {
+        Language::C | Language::Java => {
+            let program = lower::lower(job, file, language)?;
+            if lower::is_rule_system(job, &program) {
+                return rules::check(job, program, language);
+            }
+            Err(Diagnostic::general("this build cannot check ordinary programs yet").into())
+        }
+        Language::Promela | Language::Prism => {
+            Err(Diagnostic::general("this build cannot check models yet").into())
+        }
+    }
 }
 
 /// Loads the job's input and tells its language.

@@ -35,13 +35,19 @@ impl BoxMachine<'_> {
             Expr::Address(variable) => Ok(Value::single(self.system.start.pointer_to(variable))),
             Expr::Offset(..) => {
                 let pointer = self.address(id)?.to_pointer();
-                pointer.map(Value::single).ok_or_else(|| unsupported("a pointer far from its object"))
+                pointer
+                    .map(Value::single)
+                    .ok_or_else(|| unsupported("a pointer far from its object"))
             }
             Expr::Distance(to, from) => match (self.address(to)?, self.address(from)?) {
-                (to, from) if to.object == from.object => Ok(Value::single(to.offset.saturating_sub(from.offset))),
+                (to, from) if to.object == from.object => {
+                    Ok(Value::single(to.offset.saturating_sub(from.offset)))
+                }
                 _ => Err(unsupported("the distance between two objects")),
             },
-            Expr::Length(array) => Ok(Value::single(self.extent(self.address(array)?.object)?.1.into())),
+            Expr::Length(array) => {
+                Ok(Value::single(self.extent(self.address(array)?.object)?.1.into()))
+            }
             Expr::RowMajor { row, width, column } => {
                 let (row, width) = (self.value(row)?, self.pinned(self.value(width)?)?);
                 let column = self.index(self.value(column)?, 0, width)?;
@@ -51,11 +57,22 @@ impl BoxMachine<'_> {
             Expr::Cast(operand) => self.cast(id, self.value(operand)?, exprs.ty(operand), ty),
             Expr::Unary(op, operand) => {
                 let minuend = if op == UnaryOp::Negate { 0 } else { ty.wrap(-1) };
-                self.arithmetic(id, BinaryOp::Subtract, Value::single(minuend), self.value(operand)?)
+                self.arithmetic(
+                    id,
+                    BinaryOp::Subtract,
+                    Value::single(minuend),
+                    self.value(operand)?,
+                )
             }
-            Expr::Binary(op, left, right) => self.arithmetic(id, op, self.value(left)?, self.value(right)?),
-            Expr::Compare(..) | Expr::Not(_) | Expr::And(..) | Expr::Or(..) => Ok(Value::single(self.test(id)?.into())),
-            Expr::Select { condition, then, otherwise } => self.value(if self.test(condition)? { then } else { otherwise }),
+            Expr::Binary(op, left, right) => {
+                self.arithmetic(id, op, self.value(left)?, self.value(right)?)
+            }
+            Expr::Compare(..) | Expr::Not(_) | Expr::And(..) | Expr::Or(..) => {
+                Ok(Value::single(self.test(id)?.into()))
+            }
+            Expr::Select { condition, then, otherwise } => {
+                self.value(if self.test(condition)? { then } else { otherwise })
+            }
         }
     }
 
@@ -69,14 +86,21 @@ impl BoxMachine<'_> {
     fn truth(&self, id: ExprId) -> Result<Truth, Pause> {
         let exprs = &self.system.program.exprs;
         match exprs[id] {
-            Expr::Compare(op, left, right) => self.compare(id, op, exprs.ty(left), [self.value(left)?, self.value(right)?]),
+            Expr::Compare(op, left, right) => {
+                self.compare(id, op, exprs.ty(left), [self.value(left)?, self.value(right)?])
+            }
             Expr::Not(operand) => Ok(match self.truth(operand)? {
                 Truth::Known(value) => Truth::Known(!value),
                 open => open,
             }),
             Expr::And(left, right) => self.junction(left, right, false),
             Expr::Or(left, right) => self.junction(left, right, true),
-            _ => self.compare(id, CompareOp::NotEqual, exprs.ty(id), [self.value(id)?, Value::single(0)]),
+            _ => self.compare(
+                id,
+                CompareOp::NotEqual,
+                exprs.ty(id),
+                [self.value(id)?, Value::single(0)],
+            ),
         }
     }
 
@@ -92,7 +116,13 @@ impl BoxMachine<'_> {
         }
     }
 
-    fn compare(&self, id: ExprId, op: CompareOp, ty: Type, [left, right]: [Value; 2]) -> Result<Truth, Pause> {
+    fn compare(
+        &self,
+        id: ExprId,
+        op: CompareOp,
+        ty: Type,
+        [left, right]: [Value; 2],
+    ) -> Result<Truth, Pause> {
         if let Some(value) = left.range.compare(op, ty, right.range) {
             return Ok(Truth::Known(value));
         }
@@ -112,14 +142,26 @@ impl BoxMachine<'_> {
         } else if narrow.range.count() <= MAX_SPLIT_OPERAND {
             Truth::Open(narrow.split(narrow.range.middle()))
         } else {
-            let outcome = self.unknown(Unknown::Outcome(self.statements, id), Range::between(0, 1))?;
-            outcome.range.value().map_or(Truth::Open(outcome.split(1)), |value| Truth::Known(value == 1))
+            let outcome =
+                self.unknown(Unknown::Outcome(self.statements, id), Range::between(0, 1))?;
+            outcome
+                .range
+                .value()
+                .map_or(Truth::Open(outcome.split(1)), |value| Truth::Known(value == 1))
         })
     }
 
-    fn arithmetic(&self, id: ExprId, op: BinaryOp, left: Value, right: Value) -> Result<Value, Pause> {
+    fn arithmetic(
+        &self,
+        id: ExprId,
+        op: BinaryOp,
+        left: Value,
+        right: Value,
+    ) -> Result<Value, Pause> {
         let ty = self.system.program.exprs.ty(id);
-        if matches!(op, BinaryOp::Divide | BinaryOp::Remainder) && right.lies_in(Range::single(0))? {
+        if matches!(op, BinaryOp::Divide | BinaryOp::Remainder)
+            && right.lies_in(Range::single(0))?
+        {
             return Err(Pause::Ended(Ending::Fault(Fault::Division)));
         }
         let range = left.range.apply(op, ty, right.range).ok_or(Pause::Empty)?;
@@ -138,15 +180,32 @@ impl BoxMachine<'_> {
         // A sum keeps its origin, once it is split where it wraps.
         let (min, max) = ty.bounds();
         moved.lies_in(Range::between((min - by) as i64, (max - by) as i64))?;
-        Ok(Value { range, origin: moved.origin.map(|(unknown, shift)| (unknown, shift + range.lo - moved.range.lo)) })
+        Ok(Value {
+            range,
+            origin: moved
+                .origin
+                .map(|(unknown, shift)| (unknown, shift + range.lo - moved.range.lo)),
+        })
     }
 
     fn result(&self, id: ExprId, range: Range) -> Result<Value, Pause> {
-        if range.is_single() { Ok(Value::single(range.lo)) } else { self.unknown(Unknown::Result(self.statements, id), range) }
+        if range.is_single() {
+            Ok(Value::single(range.lo))
+        } else {
+            self.unknown(Unknown::Result(self.statements, id), range)
+        }
     }
 
-    pub(super) fn cast(&self, id: ExprId, value: Value, from: Type, to: Type) -> Result<Value, Pause> {
-        let keeps = from == to || (Range::of_type(to).includes(value.range) && (from != Type::U64 || value.range.lo >= 0));
+    pub(super) fn cast(
+        &self,
+        id: ExprId,
+        value: Value,
+        from: Type,
+        to: Type,
+    ) -> Result<Value, Pause> {
+        let keeps = from == to
+            || (Range::of_type(to).includes(value.range)
+                && (from != Type::U64 || value.range.lo >= 0));
         if keeps { Ok(value) } else { self.result(id, value.range.cast(from, to)) }
     }
 
@@ -157,7 +216,11 @@ impl BoxMachine<'_> {
     /// The one value of an offset that, added to `start`, must be below `length`.
     fn index(&self, offset: Value, start: i64, length: i64) -> Result<i64, Pause> {
         let (lo, hi) = (start.saturating_neg(), length.saturating_sub(start).saturating_sub(1));
-        if lo <= hi && offset.lies_in(Range::between(lo, hi))? { self.pinned(offset) } else { Err(OUT_OF_BOUNDS) }
+        if lo <= hi && offset.lies_in(Range::between(lo, hi))? {
+            self.pinned(offset)
+        } else {
+            Err(OUT_OF_BOUNDS)
+        }
     }
 
     /// The first slot and the length of an object.
@@ -182,7 +245,9 @@ impl BoxMachine<'_> {
         let (exprs, start) = (&self.system.program.exprs, &self.system.start);
         let (base, offset) = match exprs[id] {
             Expr::Var(variable) => return Ok(self.cells_of(variable)?.0),
-            Expr::Cell(variable, offset) => (Address::from_pointer(start.pointer_to(variable)), self.value(offset)?),
+            Expr::Cell(variable, offset) => {
+                (Address::from_pointer(start.pointer_to(variable)), self.value(offset)?)
+            }
             Expr::Deref(pointer) => match exprs[pointer] {
                 Expr::Offset(base, cells) => (self.address(base)?, self.value(cells)?),
                 _ => (self.address(pointer)?, Value::single(0)),

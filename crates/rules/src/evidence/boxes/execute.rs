@@ -1,7 +1,9 @@
 //! Statements and steps on boxes.
 
 use rustc_hash::FxHashMap;
-use wherefore_program::{Action, BlockId, ExprId, Piece, ProcId, Procedure, Stream, Terminator, Type, VarId};
+use wherefore_program::{
+    Action, BlockId, ExprId, Piece, ProcId, Procedure, Stream, Terminator, Type, VarId,
+};
 
 use super::evaluate::unsupported;
 use super::{BoxMachine, Pause, Seen, Unknown, Value};
@@ -35,11 +37,25 @@ struct Step {
 
 impl BoxMachine<'_> {
     /// Takes a step. `inputs` gives the values that a site may read as the step's nth input.
-    pub(in crate::evidence) fn step(&mut self, inputs: &dyn Fn(usize, u32) -> Option<Range>) -> Result<Seen, Pause> {
-        let frame = Frame { procedure: self.system.reactor.entry, block: self.block, statement: 0, result: None };
-        let seen = Seen { inputs: Vec::new(), output: Vec::new(), conditions: [0; 2], ending: Ending::Next };
+    pub(in crate::evidence) fn step(
+        &mut self,
+        inputs: &dyn Fn(usize, u32) -> Option<Range>,
+    ) -> Result<Seen, Pause> {
+        let frame = Frame {
+            procedure: self.system.reactor.entry,
+            block: self.block,
+            statement: 0,
+            result: None,
+        };
+        let seen = Seen {
+            inputs: Vec::new(),
+            output: Vec::new(),
+            conditions: [0; 2],
+            ending: Ending::Next,
+        };
         let earlier = self.written.clone();
-        let mut step = Step { frames: vec![frame], earlier, seen, is_rejecting: false, has_turned: false };
+        let mut step =
+            Step { frames: vec![frame], earlier, seen, is_rejecting: false, has_turned: false };
         let ending = match self.run(&mut step, inputs) {
             Err(Pause::Ended(ending)) => ending,
             Err(pause) => return Err(pause),
@@ -58,12 +74,19 @@ impl BoxMachine<'_> {
         Ok(Seen { ending, ..step.seen })
     }
 
-    fn run(&mut self, step: &mut Step, inputs: &dyn Fn(usize, u32) -> Option<Range>) -> Result<std::convert::Infallible, Pause> {
+    fn run(
+        &mut self,
+        step: &mut Step,
+        inputs: &dyn Fn(usize, u32) -> Option<Range>,
+    ) -> Result<std::convert::Infallible, Pause> {
         let (mut done, mut snapshot) = (0u64, None);
         // A state that repeats shows a loop only if no restriction of the case lies ahead.
         let last_restricted = self.bounds.keys().map(|unknown| match *unknown {
             Unknown::Cell(_) => 0,
-            Unknown::Input(at) | Unknown::Result(at, _) | Unknown::Outcome(at, _) | Unknown::Undefined(at, _) => at,
+            Unknown::Input(at)
+            | Unknown::Result(at, _)
+            | Unknown::Outcome(at, _)
+            | Unknown::Undefined(at, _) => at,
         });
         let last_restricted = last_restricted.max().unwrap_or(0);
         loop {
@@ -73,7 +96,10 @@ impl BoxMachine<'_> {
                 continue;
             } else if done > MAX_STATEMENTS || self.budget.check().is_err() {
                 return Err(unsupported("a step that may not end"));
-            } else if snapshot.as_ref().is_some_and(|(frames, cells)| step.frames == *frames && self.written == *cells) {
+            } else if snapshot
+                .as_ref()
+                .is_some_and(|(frames, cells)| step.frames == *frames && self.written == *cells)
+            {
                 return Err(Pause::Ended(Ending::Endless));
             } else if done.is_power_of_two() && self.statements > last_restricted {
                 snapshot = Some((step.frames.clone(), self.written.clone()));
@@ -81,7 +107,11 @@ impl BoxMachine<'_> {
         }
     }
 
-    fn advance(&mut self, step: &mut Step, inputs: &dyn Fn(usize, u32) -> Option<Range>) -> Result<(), Pause> {
+    fn advance(
+        &mut self,
+        step: &mut Step,
+        inputs: &dyn Fn(usize, u32) -> Option<Range>,
+    ) -> Result<(), Pause> {
         let depth = step.frames.len() - 1;
         let frame = step.frames[depth];
         let block = &self.system.program.procedures[frame.procedure].blocks[frame.block];
@@ -91,7 +121,13 @@ impl BoxMachine<'_> {
         }
         let target = match block.terminator {
             Terminator::Goto(target) => target,
-            Terminator::Branch { condition, then, otherwise } => if self.test(condition)? { then } else { otherwise },
+            Terminator::Branch { condition, then, otherwise } => {
+                if self.test(condition)? {
+                    then
+                } else {
+                    otherwise
+                }
+            }
             Terminator::Return(value) if depth > 0 => return self.leave(value, step),
             Terminator::Return(value) => {
                 value.map(|value| self.value(value)).transpose()?;
@@ -106,21 +142,39 @@ impl BoxMachine<'_> {
         if depth == 0 && target == self.system.reactor.loop_head { self.turn(step) } else { Ok(()) }
     }
 
-    fn perform(&mut self, action: &Action, step: &mut Step, inputs: &dyn Fn(usize, u32) -> Option<Range>) -> Result<(), Pause> {
+    fn perform(
+        &mut self,
+        action: &Action,
+        step: &mut Step,
+        inputs: &dyn Fn(usize, u32) -> Option<Range>,
+    ) -> Result<(), Pause> {
         match *action {
             Action::Assign { target, value } => {
                 let value = self.value(value)?;
                 self.store(target, value)
             }
             Action::Input { target, .. } => self.read(target, step, inputs),
-            Action::Declare { variable, ref lengths, zeroed } if lengths.is_empty() => self.declare(variable, zeroed),
-            Action::Call { callee, ref arguments, result } if step.frames.iter().all(|f| f.procedure != callee) => {
-                let values = arguments.iter().map(|&argument| self.value(argument)).collect::<Result<Vec<_>, _>>()?;
+            Action::Declare { variable, ref lengths, zeroed } if lengths.is_empty() => {
+                self.declare(variable, zeroed)
+            }
+            Action::Call { callee, ref arguments, result }
+                if step.frames.iter().all(|f| f.procedure != callee) =>
+            {
+                let values = arguments
+                    .iter()
+                    .map(|&argument| self.value(argument))
+                    .collect::<Result<Vec<_>, _>>()?;
                 let parameters = &self.system.program.procedures[callee].parameters;
-                for ((&parameter, &argument), value) in parameters.iter().zip(arguments).zip(values) {
+                for ((&parameter, &argument), value) in parameters.iter().zip(arguments).zip(values)
+                {
                     self.set(self.cells_of(parameter)?.0, argument, value)?;
                 }
-                step.frames.push(Frame { procedure: callee, block: Procedure::ENTRY, statement: 0, result });
+                step.frames.push(Frame {
+                    procedure: callee,
+                    block: Procedure::ENTRY,
+                    statement: 0,
+                    result,
+                });
                 Ok(())
             }
             Action::Assume { condition } if self.test(condition)? => Ok(()),
@@ -141,7 +195,12 @@ impl BoxMachine<'_> {
         }
     }
 
-    fn read(&mut self, target: ExprId, step: &mut Step, inputs: &dyn Fn(usize, u32) -> Option<Range>) -> Result<(), Pause> {
+    fn read(
+        &mut self,
+        target: ExprId,
+        step: &mut Step,
+        inputs: &dyn Fn(usize, u32) -> Option<Range>,
+    ) -> Result<(), Pause> {
         let block = step.frames[0].block;
         if step.has_turned {
             let is_rejected = step.is_rejecting && self.is_idle(step)?;
@@ -150,8 +209,10 @@ impl BoxMachine<'_> {
         } else if !step.seen.inputs.is_empty() && block == self.block && self.is_idle(step)? {
             return Err(Pause::Ended(Ending::Rejected));
         }
-        let site = self.system.code.sites.iter().position(|site| site.block == block).unwrap_or(0) as u32;
-        let range = inputs(step.seen.inputs.len(), site).ok_or_else(|| unsupported("one more input"))?;
+        let site =
+            self.system.code.sites.iter().position(|site| site.block == block).unwrap_or(0) as u32;
+        let range =
+            inputs(step.seen.inputs.len(), site).ok_or_else(|| unsupported("one more input"))?;
         let value = self.unknown(Unknown::Input(self.statements), range)?;
         step.seen.inputs.push((site, value));
         self.store(target, value)
@@ -179,7 +240,10 @@ impl BoxMachine<'_> {
     }
 
     fn conditions(&self) -> Result<u128, Pause> {
-        (0..).zip(&self.system.conditions).map(|(bit, known)| Ok(u128::from(self.test(known.1)?) << bit)).sum()
+        (0..)
+            .zip(&self.system.conditions)
+            .map(|(bit, known)| Ok(u128::from(self.test(known.1)?) << bit))
+            .sum()
     }
 
     /// Whether the step has printed nothing and changed no variable of the state.
@@ -192,7 +256,8 @@ impl BoxMachine<'_> {
             if old != new && (is_related || !old.range.may_meet(new.range)) {
                 return Ok(false);
             } else if old != new {
-                let (wide, narrow) = if old.range.count() > new.range.count() { (old, new) } else { (new, old) };
+                let (wide, narrow) =
+                    if old.range.count() > new.range.count() { (old, new) } else { (new, old) };
                 doubt = Some(wide.split(wide.range.cut_at(narrow.range.lo, narrow.range.hi)));
             }
         }
@@ -205,10 +270,14 @@ impl BoxMachine<'_> {
 
     /// `like` is an expression of the value's type.
     fn set(&mut self, slot: Slot, like: ExprId, value: Value) -> Result<(), Pause> {
-        let (cell, from) = (self.system.code.layout.cells[slot as usize], self.system.program.exprs.ty(like));
+        let (cell, from) =
+            (self.system.code.layout.cells[slot as usize], self.system.program.exprs.ty(like));
         let value = match from == cell.ty || Range::of_type(cell.ty).includes(value.range) {
             true => value,
-            false => self.unknown(Unknown::Undefined(self.statements, slot), value.range.cast(from, cell.ty))?,
+            false => self.unknown(
+                Unknown::Undefined(self.statements, slot),
+                value.range.cast(from, cell.ty),
+            )?,
         };
         if cell.is_constant && cell.initial != value.range.value() {
             return Err(unsupported("a write to a cell that was taken for a constant"));
@@ -220,7 +289,11 @@ impl BoxMachine<'_> {
     fn declare(&mut self, variable: VarId, zeroed: bool) -> Result<(), Pause> {
         let (first, length) = self.cells_of(variable)?;
         for slot in first..first + length {
-            let range = if zeroed { Range::single(0) } else { Range::of_type(self.system.code.layout.cells[slot as usize].ty) };
+            let range = if zeroed {
+                Range::single(0)
+            } else {
+                Range::of_type(self.system.code.layout.cells[slot as usize].ty)
+            };
             let value = self.unknown(Unknown::Undefined(self.statements, slot), range)?;
             self.written.insert(slot, value);
         }
@@ -238,18 +311,25 @@ impl BoxMachine<'_> {
                 }
                 (value, ty) => output.extend(program.show(ty, self.pinned(value)?).bytes()),
             },
-            Piece::Character(id) => Piece::push_character(output, program.exprs.ty(id), self.pinned(self.value(id)?)?),
+            Piece::Character(id) => {
+                Piece::push_character(output, program.exprs.ty(id), self.pinned(self.value(id)?)?)
+            }
             Piece::String(id) => {
                 let base = self.address(id)?;
                 for offset in 0.. {
-                    match Type::U8.wrap(self.pinned(self.get(self.slot_at(base, Value::single(offset))?)?)?) {
+                    match Type::U8
+                        .wrap(self.pinned(self.get(self.slot_at(base, Value::single(offset))?)?)?)
+                    {
                         0 => break,
                         byte => output.push(byte as u8),
                     }
                 }
             }
         }
-        output[start..].iter_mut().filter(|byte| **byte == UNKNOWN_NUMBER).for_each(|byte| *byte -= 1);
+        output[start..]
+            .iter_mut()
+            .filter(|byte| **byte == UNKNOWN_NUMBER)
+            .for_each(|byte| *byte -= 1);
         Ok(())
     }
 }

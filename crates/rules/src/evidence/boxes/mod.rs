@@ -112,7 +112,15 @@ pub(super) fn check_cases(
         let Some(bounds) = cases.pop() else { return Ok(()) };
         budget.check().map_err(|stop| stop.to_string())?;
         let written = FxHashMap::default();
-        match check(&mut BoxMachine { system, budget, state, bounds: &bounds, written, block, statements: 0 }) {
+        match check(&mut BoxMachine {
+            system,
+            budget,
+            state,
+            bounds: &bounds,
+            written,
+            block,
+            statements: 0,
+        }) {
             Ok(verdict) => verdict?,
             Err(Pause::Empty) => {}
             Err(Pause::Ended(ending)) => return Err(format!("the check cannot go on: {ending:?}")),
@@ -140,12 +148,19 @@ impl BoxMachine<'_> {
 
     fn initial(&self, slot: Slot) -> Result<Value, Pause> {
         let cell = &self.system.code.layout.cells[slot as usize];
-        let range = match (self.state.get(self.system.state.positions[slot as usize] as usize), cell.initial) {
+        let range = match (
+            self.state.get(self.system.state.positions[slot as usize] as usize),
+            cell.initial,
+        ) {
             (Some(&range), _) => range,
             (None, Some(value)) if cell.is_constant => Range::single(value),
             (None, _) => Range::of_type(cell.ty),
         };
-        if range.is_single() { Ok(Value::single(range.lo)) } else { self.unknown(Unknown::Cell(slot), range) }
+        if range.is_single() {
+            Ok(Value::single(range.lo))
+        } else {
+            self.unknown(Unknown::Cell(slot), range)
+        }
     }
 
     fn get(&self, slot: Slot) -> Result<Value, Pause> {
@@ -156,7 +171,9 @@ impl BoxMachine<'_> {
     pub(super) fn state(&self) -> Result<Vec<Value>, Pause> {
         let site = self.system.code.sites.iter().find(|site| site.block == self.block);
         let resume = Value::single(site.map_or(-1, |site| site.at.into()));
-        std::iter::once(Ok(resume)).chain(self.system.state.slots[1..].iter().map(|&slot| self.get(slot))).collect()
+        std::iter::once(Ok(resume))
+            .chain(self.system.state.slots[1..].iter().map(|&slot| self.get(slot)))
+            .collect()
     }
 }
 

@@ -85,7 +85,8 @@ impl Domain for RangeStepper<'_> {
             self.trail.refute();
             return Err(VOID);
         };
-        self.cells.set(slot, cast(value, place.ty, self.system.code.layout.cells[slot as usize].ty));
+        self.cells
+            .set(slot, cast(value, place.ty, self.system.code.layout.cells[slot as usize].ty));
         Ok(())
     }
 
@@ -98,7 +99,9 @@ impl Domain for RangeStepper<'_> {
         let given = self.only_inputs.as_ref().and_then(|inputs| inputs.get(index));
         let value = match given.filter(|input| input.site == site).map(|input| input.range) {
             Some(range) => self.trail.choose(&[range]),
-            None => self.trail.choose(self.system.alphabet.ranges(site, self.recording.every_input)),
+            None => {
+                self.trail.choose(self.system.alphabet.ranges(site, self.recording.every_input))
+            }
         };
         self.cells.set(self.system.code.sites[site as usize].slot, value);
         Ok(value.range)

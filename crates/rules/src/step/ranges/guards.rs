@@ -98,7 +98,9 @@ impl RangeStepper<'_> {
 
     /// Takes both ways, unless splitting one of the values in doubt at its cut may avoid that.
     pub(super) fn fork(&mut self, doubt: &[(Value, i64)], pc: Pc) -> Flow<bool> {
-        if !self.trail.is_feasible() || doubt.iter().any(|&(value, cut)| self.trail.split(value, cut)) {
+        if !self.trail.is_feasible()
+            || doubt.iter().any(|&(value, cut)| self.trail.split(value, cut))
+        {
             return Err(VOID);
         }
         doubt.iter().for_each(|&(value, _)| self.trail.blame(value));
@@ -145,14 +147,20 @@ impl RangeStepper<'_> {
         let code = &self.system.code;
         match code.guards[id as usize] {
             Guard::Const(value) => value == wanted,
-            Guard::Within { slot, lo, hi, inside } => self.narrow(slot, (lo, hi, inside == wanted), old),
+            Guard::Within { slot, lo, hi, inside } => {
+                self.narrow(slot, (lo, hi, inside == wanted), old)
+            }
             Guard::Compare { op, ty, left, right, .. } => {
                 let op = if wanted { op } else { op.negated() };
-                [(op, left, right), (op.mirrored(), right, left)].into_iter().all(|(op, value, bound)| {
-                    let slot = code.slot_read(Node::Term(value)).filter(|_| ty.is_signed() || ty.bits() < 64);
-                    let limits = limits(op, self.term(bound, pc).range);
-                    slot.zip(limits).is_none_or(|(slot, limits)| self.narrow(slot, limits, old))
-                })
+                [(op, left, right), (op.mirrored(), right, left)].into_iter().all(
+                    |(op, value, bound)| {
+                        let slot = code
+                            .slot_read(Node::Term(value))
+                            .filter(|_| ty.is_signed() || ty.bits() < 64);
+                        let limits = limits(op, self.term(bound, pc).range);
+                        slot.zip(limits).is_none_or(|(slot, limits)| self.narrow(slot, limits, old))
+                    },
+                )
             }
             Guard::Junction { all, first, count } => {
                 let members = code.members(first, count);
@@ -169,7 +177,12 @@ impl RangeStepper<'_> {
         }
     }
 
-    fn narrow(&mut self, slot: Slot, (lo, hi, inside): (i64, i64, bool), old: &mut Narrowed) -> bool {
+    fn narrow(
+        &mut self,
+        slot: Slot,
+        (lo, hi, inside): (i64, i64, bool),
+        old: &mut Narrowed,
+    ) -> bool {
         let value = self.cells.get(slot);
         let range = if inside { value.range.clamp(lo, hi) } else { value.range.without(lo, hi) };
         old.push((slot, value));

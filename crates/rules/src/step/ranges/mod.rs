@@ -71,9 +71,10 @@ pub(crate) struct RangeStepper<'a> {
 
 impl<'a> RangeStepper<'a> {
     pub(crate) fn new(system: &'a RuleSystem, recording: Recording, budget: &'a Budget) -> Self {
-        let initial = system.code.layout.cells.iter().map(|cell| {
-            Value::plain(cell.initial.map_or(Range::of_type(cell.ty), Range::single))
-        });
+        let initial =
+            system.code.layout.cells.iter().map(|cell| {
+                Value::plain(cell.initial.map_or(Range::of_type(cell.ty), Range::single))
+            });
         let (cells, trail, hazards) = (Cells::new(initial.collect()), Trail::default(), Vec::new());
         let (only_inputs, open_select, forced) = (None, None, None);
         Self { system, recording, budget, cells, trail, only_inputs, hazards, open_select, forced }
@@ -82,7 +83,8 @@ impl<'a> RangeStepper<'a> {
     pub(crate) fn load(&mut self, state: impl IntoIterator<Item = Range>) {
         self.cells.undo();
         for ((position, &slot), range) in (0..).zip(&self.system.state.slots).zip(state) {
-            self.cells.load(slot, Value { range, origin: Origin::Shift(Source::State(position), 0) });
+            self.cells
+                .load(slot, Value { range, origin: Origin::Shift(Source::State(position), 0) });
         }
     }
 

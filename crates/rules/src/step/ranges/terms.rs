@@ -117,7 +117,8 @@ impl RangeStepper<'_> {
     /// The slots that an access may reach, and a value that carries the doubt about them.
     pub(super) fn locate(&mut self, place: Place, pc: Pc) -> (SmallVec<[Slot; 4]>, Value) {
         let (base, offset) = (self.term(place.base, pc), self.term(place.offset, pc));
-        let address = if base.range.is_single() { offset } else { base.combine(offset, base.range) };
+        let address =
+            if base.range.is_single() { offset } else { base.combine(offset, base.range) };
         let (layout, out_of_bounds) = (&self.system.code.layout, End::Fault(Fault::Bounds, pc));
         let (mut slots, mut failures) = (SmallVec::new(), SmallVec::<[(End, i64); 2]>::new());
         for pointer in self.pointers(base, pc) {
@@ -149,7 +150,9 @@ impl RangeStepper<'_> {
         for pointer in self.pointers(array, pc) {
             match self.system.code.layout.object_at(pointer).map(|at| Range::single(at.1.into())) {
                 Some(length) => lengths = Some(lengths.map_or(length, |known| known.join(length))),
-                None => self.hazard(End::Fault(Fault::Bounds, pc), array.range.is_single(), array, 0),
+                None => {
+                    self.hazard(End::Fault(Fault::Bounds, pc), array.range.is_single(), array, 0)
+                }
             }
         }
         array.derive(lengths.unwrap_or(Range::single(0)))

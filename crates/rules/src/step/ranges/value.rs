@@ -56,9 +56,12 @@ impl Value {
     /// This value moved by a constant, unless the move wraps for some members.
     pub(super) fn shift(self, range: Range) -> Self {
         let moved = |new: i64, old| new.checked_sub(old);
-        let by = moved(range.lo, self.range.lo).filter(|&by| moved(range.hi, self.range.hi) == Some(by));
+        let by =
+            moved(range.lo, self.range.lo).filter(|&by| moved(range.hi, self.range.hi) == Some(by));
         match (self.origin, by) {
-            (Origin::Shift(source, before), Some(by)) if let Some(total) = before.checked_add(by) => {
+            (Origin::Shift(source, before), Some(by))
+                if let Some(total) = before.checked_add(by) =>
+            {
                 Self { range, origin: Origin::Shift(source, total) }
             }
             _ => self.derive(range),
@@ -77,7 +80,8 @@ impl Value {
             (Some(only), None) => only.as_function(),
             (Some(a), Some(b)) if a.as_function() == b.as_function() => a.as_function(),
             (Some(a), Some(b)) => {
-                let effort = |value: &Self| (value.origin.position().is_none(), value.range.count());
+                let effort =
+                    |value: &Self| (value.origin.position().is_none(), value.range.count());
                 let easier = std::cmp::min_by_key(a, b, effort);
                 easier.origin.source().map_or(Origin::None, Origin::Mixed)
             }

@@ -1,0 +1,50 @@
+//! Brings C and Java into the Program form, and decides how that is to be read.
+
+use wherefore_program::Program;
+use wherefore_source::{Diagnostic, FileId};
+
+use crate::job::Job;
+use crate::language::Language;
+use crate::options::ReadAs;
+
+pub(crate) fn lower(
+    job: &mut Job,
+    file: FileId,
+    language: Language,
+) -> Result<Program, Diagnostic> {
+    job.budget.set_progress(format!("reading {}", job.sources.file(file).path.display()));
+    match language {
+        Language::Java => wherefore_java::lower(&job.sources, file),
+        Language::C => {
+            let options = wherefore_c::Options {
+                include_dirs: job.options.include_dirs.clone(),
+                defines: job.options.defines.clone(),
+                data_model: job.options.data_model.map(Into::into).unwrap_or_default(),
+                error_function: None,
+            };
+            let lowered = wherefore_c::lower(&mut job.sources, file, &options)?;
+            lowered.warnings.iter().for_each(|warning| job.warn(warning));
+            Ok(lowered.program)
+        }
+        Language::Promela | Language::Prism => {
+            let path = job.sources.file(file).path.display();
+            Err(Diagnostic::general(format!(
+                "{path} is a model, and this needs a C or Java program"
+            )))
+        }
+    }
+}
+
+/// By `--as`, or else by the kind of the properties, or else by the program's shape.
+pub(crate) fn is_rule_system(job: &Job, program: &Program) -> bool {
+    let options = &job.options;
+    let extension = options.properties.as_ref().and_then(|path| path.extension());
+    let has_formulas = options.properties.is_some() || !options.property.is_empty();
+    match options.read_as {
+        Some(kind) => kind == ReadAs::Rules,
+        None if extension.is_some_and(|extension| extension.eq_ignore_ascii_case("prp")) => false,
+        None => {
+            has_formulas || options.rules.scan.is_some() || wherefore_rules::is_rule_system(program)
+        }
+    }
+}

@@ -63,7 +63,8 @@ impl Block {
             let mut row = vec![Int::ZERO; self.width()];
             row[0] = constraint.expression.constant.clone();
             for (dimension, coefficient) in constraint.expression.terms() {
-                row[self.column(*dimension).expect("a dimension of the block")] = coefficient.clone();
+                row[self.column(*dimension).expect("a dimension of the block")] =
+                    coefficient.clone();
             }
             normalise(&mut row);
             if cone.cut(&row, constraint.is_equality) {
@@ -140,7 +141,8 @@ impl Block {
 
     /// The product with a block over other dimensions, unless it has too many vertices.
     pub(crate) fn product(&self, other: &Self) -> Option<Self> {
-        let vertices = |block: &Self| block.generators.iter().filter(|it| !it.0[0].is_zero()).count();
+        let vertices =
+            |block: &Self| block.generators.iter().filter(|it| !it.0[0].is_zero()).count();
         if vertices(self) * vertices(other) > MAX_GENERATORS {
             return None;
         }
@@ -153,7 +155,10 @@ impl Block {
         let (mut constraints, mut generators) = (Rows::default(), Rows::default());
         constraints.push(unit(dimensions.len() + 1, 0), false);
         let corners = [self, other].map(|block| {
-            block.constraints.iter().for_each(|(row, both)| constraints.push(widen(block, row), both));
+            block
+                .constraints
+                .iter()
+                .for_each(|(row, both)| constraints.push(widen(block, row), both));
             let (directions, corners): (Vec<_>, Vec<_>) =
                 block.generators.iter().partition(|it| it.0[0].is_zero());
             directions.into_iter().for_each(|(row, both)| generators.push(widen(block, row), both));

@@ -88,7 +88,9 @@ impl Bits {
     }
 
     fn union(&self, other: &Self) -> Self {
-        Self((0..self.0.len().max(other.0.len())).map(|at| self.word(at) | other.word(at)).collect())
+        Self(
+            (0..self.0.len().max(other.0.len())).map(|at| self.word(at) | other.word(at)).collect(),
+        )
     }
 
     fn is_subset(&self, other: &Self) -> bool {
@@ -168,7 +170,8 @@ impl Cone {
 
     /// Where the edges between adjacent rays on opposite sides meet the plane.
     fn crossings(&self, products: &[Int]) -> Option<Vec<(Row, Bits)>> {
-        let side = |test: fn(&Int) -> bool| (0..products.len()).filter(move |&i| test(&products[i]));
+        let side =
+            |test: fn(&Int) -> bool| (0..products.len()).filter(move |&i| test(&products[i]));
         let room = MAX_GENERATORS.saturating_sub(side(Int::is_positive).count());
         let shared_at_least = (self.width - self.lines.len()).saturating_sub(2);
         let mut crossings = Vec::new();

@@ -12,10 +12,11 @@ impl Polyhedron {
         let blocks = a.blocks.iter().chain(&b.blocks).map(|block| block.dimensions.clone());
         let changed = a.constants.iter().filter(|(it, value)| b.value(*it) != Some(value));
         let groups = connected(blocks.chain(changed.map(|constant| vec![constant.0])));
-        let is_shared = |dimension: &Dimension| match (a.block_of(*dimension), b.block_of(*dimension)) {
-            (Some(ours), Some(theirs)) => a.blocks[ours] == b.blocks[theirs],
-            _ => false,
-        };
+        let is_shared =
+            |dimension: &Dimension| match (a.block_of(*dimension), b.block_of(*dimension)) {
+                (Some(ours), Some(theirs)) => a.blocks[ours] == b.blocks[theirs],
+                _ => false,
+            };
         // What is the same on both sides stays apart. All else may become related.
         let groups: Vec<_> = groups.into_iter().filter(|it| !it.iter().all(is_shared)).collect();
         let mut all = groups.concat();
@@ -36,7 +37,8 @@ impl Polyhedron {
 
     /// The factor over whole blocks and constants as one block, unless it is too large.
     fn as_block(&self, dimensions: &[Dimension]) -> Option<Block> {
-        let fixed: Vec<_> = dimensions.iter().filter_map(|&it| Some((it, self.value(it)?))).collect();
+        let fixed: Vec<_> =
+            dimensions.iter().filter_map(|&it| Some((it, self.value(it)?))).collect();
         let point = Block::whole_space(fixed.iter().map(|it| it.0).collect())
             .meet(&fixed.iter().map(|it| fix(it.0, it.1)).collect::<Vec<_>>())?;
         let mut blocks = self.blocks.iter().filter(|it| dimensions.contains(&it.dimensions[0]));
@@ -88,7 +90,8 @@ fn on_common_dimensions(mut sides: [Polyhedron; 2]) -> [Polyhedron; 2] {
 fn weak_hull(sides: [&Polyhedron; 2], group: &[Dimension]) -> Option<Block> {
     let mut kept = Vec::new();
     for (side, other) in [(sides[0], sides[1]), (sides[1], sides[0])] {
-        let own = side.constraints().filter(|it| it.expression.dimensions().all(|d| group.contains(&d)));
+        let own =
+            side.constraints().filter(|it| it.expression.dimensions().all(|d| group.contains(&d)));
         for Constraint { expression, .. } in own.flat_map(|constraint| constraint.inequalities()) {
             let least = other.minimum(&expression).map(|least| least.min(0.into()));
             kept.extend(least.map(|least| Constraint::at_least(&expression, &least)));

@@ -55,7 +55,10 @@ impl Linear {
     #[must_use]
     pub fn plus_scaled(&self, factor: &Int, other: &Self) -> Self {
         let scaled = other.terms.iter().map(|(dimension, it)| (*dimension, it * factor));
-        Self::new(self.terms.iter().cloned().chain(scaled), factor * &other.constant + &self.constant)
+        Self::new(
+            self.terms.iter().cloned().chain(scaled),
+            factor * &other.constant + &self.constant,
+        )
     }
 
     #[must_use]

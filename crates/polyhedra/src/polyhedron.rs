@@ -63,7 +63,8 @@ impl Polyhedron {
     }
 
     fn blocks_under(&self, expression: &Linear) -> Vec<usize> {
-        let mut blocks: Vec<_> = expression.dimensions().filter_map(|it| self.block_of(it)).collect();
+        let mut blocks: Vec<_> =
+            expression.dimensions().filter_map(|it| self.block_of(it)).collect();
         blocks.sort_unstable();
         blocks.dedup();
         blocks
@@ -90,7 +91,8 @@ impl Polyhedron {
     pub fn satisfies(&self, constraint: &Constraint) -> bool {
         let expression = &constraint.expression;
         self.minimum(expression).is_some_and(|least| !least.is_negative())
-            && (!constraint.is_equality || self.maximum(expression).is_some_and(|it| !it.is_positive()))
+            && (!constraint.is_equality
+                || self.maximum(expression).is_some_and(|it| !it.is_positive()))
     }
 
     /// True only if every integer point of `other` is in this one.
@@ -130,13 +132,15 @@ impl Polyhedron {
         let free = expression.dimensions().filter(|&it| self.block_of(it).is_none()).collect();
         let touched = self.blocks_under(expression);
         let mut parts = touched.iter().map(|&at| &self.blocks[at]);
-        let Some(merged) = parts.try_fold(Block::whole_space(free), |all, it| all.product(it)) else {
+        let Some(merged) = parts.try_fold(Block::whole_space(free), |all, it| all.product(it))
+        else {
             return Some(self);
         };
         let mut block = merged.meet(&[constraint])?;
         for _ in 0..TIGHTENING_ROUNDS {
             if block.can_be_tightened() {
-                block = block.meet(&block.constraints().map(Constraint::tightened).collect::<Vec<_>>())?;
+                block = block
+                    .meet(&block.constraints().map(Constraint::tightened).collect::<Vec<_>>())?;
             }
         }
         touched.into_iter().rev().for_each(|at| drop(self.blocks.swap_remove(at)));

@@ -18,7 +18,9 @@ fn grid(reach: i64) -> impl Iterator<Item = Point> {
 
 fn value(expression: &Linear, point: Point) -> Int {
     let terms = expression.terms().iter();
-    terms.fold(expression.constant.clone(), |sum, (at, by)| sum + &(by * &point[*at as usize].into()))
+    terms.fold(expression.constant.clone(), |sum, (at, by)| {
+        sum + &(by * &point[*at as usize].into())
+    })
 }
 
 fn admits(constraints: &[Constraint], point: Point) -> bool {
@@ -109,7 +111,8 @@ fn projections_and_images_hold_the_mapped_points_and_keep_the_bounds() {
         let image = before.clone().assigned(axis, &assigned).unwrap();
         let mut shadow = before.clone();
         shadow.forget(axis);
-        let [in_image, in_shadow] = [&image, &shadow].map(|it| it.constraints().collect::<Vec<_>>());
+        let [in_image, in_shadow] =
+            [&image, &shadow].map(|it| it.constraints().collect::<Vec<_>>());
         for mut point in points(Some(&before)) {
             point[axis as usize] = value(&assigned, point).to_i64().unwrap();
             assert!(admits(&in_image, point) && admits(&in_shadow, point));
@@ -119,7 +122,8 @@ fn projections_and_images_hold_the_mapped_points_and_keep_the_bounds() {
                 assert_eq!(shadow.minimum(&direction), before.minimum(&direction));
                 continue;
             };
-            let pulled_back = direction.plus_scaled(factor, &assigned.minus(&Linear::variable(axis)));
+            let pulled_back =
+                direction.plus_scaled(factor, &assigned.minus(&Linear::variable(axis)));
             assert!(image.minimum(&direction) >= before.minimum(&pulled_back));
             assert_eq!(shadow.minimum(&direction), None);
         }
@@ -173,7 +177,9 @@ fn two_halves_cover_what_neither_subsumes() {
 #[test]
 fn a_box_of_many_dimensions_stays_in_blocks() {
     let cube = |side: i64| {
-        let bounds = |axis: Linear| [Constraint::at_most(&axis, &side.into()), Constraint::non_negative(axis)];
+        let bounds = |axis: Linear| {
+            [Constraint::at_most(&axis, &side.into()), Constraint::non_negative(axis)]
+        };
         Polyhedron::from_constraints((0..200).map(Linear::variable).flat_map(bounds)).unwrap()
     };
     let hull = cube(1).hull(&cube(2));

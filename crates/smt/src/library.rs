@@ -34,8 +34,10 @@ impl Library {
         // SAFETY: the types are those of `z3_api.h`, and the library stays loaded beside them.
         unsafe {
             let loaded = libloading::Library::new(path)?;
-            let version: unsafe extern "C" fn() -> *const c_char = *loaded.get(b"Z3_get_full_version")?;
-            let set: unsafe extern "C" fn(*const c_char, *const c_char) = *loaded.get(b"Z3_global_param_set")?;
+            let version: unsafe extern "C" fn() -> *const c_char =
+                *loaded.get(b"Z3_get_full_version")?;
+            let set: unsafe extern "C" fn(*const c_char, *const c_char) =
+                *loaded.get(b"Z3_global_param_set")?;
             // Z3 4.8 refuses this as an SMT-LIB option.
             set(c"unsat_core".as_ptr(), c"true".as_ptr());
             set(c"warning".as_ptr(), c"false".as_ptr());
@@ -75,9 +77,11 @@ impl Library {
 /// Where the `z3-solver` wheel has its library, if Python knows of one.
 fn wheel_libraries() -> Vec<OsString> {
     // The first entry of the search path is the current directory, which is not to be trusted.
-    let script = "import sys; del sys.path[0]; import importlib.util as u; print(u.find_spec('z3').origin)";
+    let script =
+        "import sys; del sys.path[0]; import importlib.util as u; print(u.find_spec('z3').origin)";
     let output = Command::new("python3").args(["-c", script]).stdin(Stdio::null()).output();
-    let origin = output.map(|it| String::from_utf8_lossy(&it.stdout).trim().to_owned()).unwrap_or_default();
+    let origin =
+        output.map(|it| String::from_utf8_lossy(&it.stdout).trim().to_owned()).unwrap_or_default();
     let package = Path::new(&origin).parent().filter(|path| path.is_absolute());
     package.iter().flat_map(|path| NAMES.map(|name| path.join("lib").join(name).into())).collect()
 }
@@ -123,7 +127,11 @@ impl Context {
         // SAFETY: the reply is copied before the next call on this context frees it.
         unsafe {
             let reply = (self.library.evaluate)(self.handle, commands.as_ptr());
-            if reply.is_null() { "(error)".into() } else { CStr::from_ptr(reply).to_string_lossy().into_owned() }
+            if reply.is_null() {
+                "(error)".into()
+            } else {
+                CStr::from_ptr(reply).to_string_lossy().into_owned()
+            }
         }
     }
 

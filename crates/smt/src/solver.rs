@@ -54,20 +54,52 @@ pub struct Solver {
 
 impl Solver {
     pub fn new(theory: Theory) -> Self {
-        Self { theory, context: None, declared: FxHashSet::default(), in_scope: false, switches: 0, patience: None }
+        Self {
+            theory,
+            context: None,
+            declared: FxHashSet::default(),
+            in_scope: false,
+            switches: 0,
+            patience: None,
+        }
     }
 
     /// Asks about one formula and forgets it.
-    pub fn solve(&mut self, terms: &mut Terms, formula: Term, budget: &Budget) -> Result<Answer, Failure> {
-        self.ask(terms, formula, budget, |text| format!("(push)(assert {text})"), "(check-sat)", true)
+    pub fn solve(
+        &mut self,
+        terms: &mut Terms,
+        formula: Term,
+        budget: &Budget,
+    ) -> Result<Answer, Failure> {
+        self.ask(
+            terms,
+            formula,
+            budget,
+            |text| format!("(push)(assert {text})"),
+            "(check-sat)",
+            true,
+        )
     }
 
     /// Asks about one formula, and keeps what was learnt of its parts for those that follow.
-    pub fn solve_incrementally(&mut self, terms: &mut Terms, formula: Term, budget: &Budget) -> Result<Answer, Failure> {
+    pub fn solve_incrementally(
+        &mut self,
+        terms: &mut Terms,
+        formula: Term,
+        budget: &Budget,
+    ) -> Result<Answer, Failure> {
         self.switches += 1;
         let switch = format!("q{}", self.switches);
-        let guarded = |text: &str| format!("(declare-const {switch} Bool)(assert (=> {switch} {text}))");
-        self.ask(terms, formula, budget, guarded, &format!("(check-sat-assuming ({switch}))"), false)
+        let guarded =
+            |text: &str| format!("(declare-const {switch} Bool)(assert (=> {switch} {text}))");
+        self.ask(
+            terms,
+            formula,
+            budget,
+            guarded,
+            &format!("(check-sat-assuming ({switch}))"),
+            false,
+        )
     }
 
     /// The positions of some of the `parts` that contradict the `background`, if they all do.
@@ -78,20 +110,36 @@ impl Solver {
         parts: &[Term],
         budget: &Budget,
     ) -> Result<Option<Vec<usize>>, Failure> {
-        let (mut script, mut assertions, mut switches) = (String::new(), String::from("(push)"), String::new());
+        let (mut script, mut assertions, mut switches) =
+            (String::new(), String::from("(push)"), String::new());
         let first = self.switches + 1;
         for &part in parts.iter().chain([&background]) {
-            let Some((text, _)) = self.print(terms, part, &mut script) else { return Ok(self.abandon(None)) };
+            let Some((text, _)) = self.print(terms, part, &mut script) else {
+                return Ok(self.abandon(None));
+            };
             self.switches += 1;
-            let _ = write!(assertions, "(declare-const q{0} Bool)(assert (=> q{0} {text}))", self.switches);
+            let _ = write!(
+                assertions,
+                "(declare-const q{0} Bool)(assert (=> q{0} {text}))",
+                self.switches
+            );
             let _ = write!(switches, " q{}", self.switches);
         }
-        if self.check(&(script + &assertions), &format!("(check-sat-assuming ({switches}))"), true, budget)? != Some(false) {
+        if self.check(
+            &(script + &assertions),
+            &format!("(check-sat-assuming ({switches}))"),
+            true,
+            budget,
+        )? != Some(false)
+        {
             return Ok(None);
         }
         let core = self.query("(get-unsat-core)")?;
-        let numbers = core.split(|it: char| !it.is_ascii_digit()).filter_map(|it| it.parse::<usize>().ok());
-        Ok(Some(numbers.filter_map(|it| it.checked_sub(first)).filter(|&at| at < parts.len()).collect()))
+        let numbers =
+            core.split(|it: char| !it.is_ascii_digit()).filter_map(|it| it.parse::<usize>().ok());
+        Ok(Some(
+            numbers.filter_map(|it| it.checked_sub(first)).filter(|&at| at < parts.len()).collect(),
+        ))
     }
 
     fn ask(
@@ -121,11 +169,17 @@ impl Solver {
     }
 
     /// A formula's text and its symbols, unless it is too large. New declarations go to `script`.
-    fn print(&mut self, terms: &mut Terms, mut formula: Term, script: &mut String) -> Option<(String, Vec<Term>)> {
+    fn print(
+        &mut self,
+        terms: &mut Terms,
+        mut formula: Term,
+        script: &mut String,
+    ) -> Option<(String, Vec<Term>)> {
         if self.theory == Theory::BitVectors {
             formula = with_consistent_reads(terms, formula)?;
         }
-        let (mut symbols, mut printer) = (terms.subterms([formula]), Printer::new(terms, self.theory));
+        let (mut symbols, mut printer) =
+            (terms.subterms([formula]), Printer::new(terms, self.theory));
         for &term in &symbols {
             script.extend(printer.declaration(term).filter(|_| self.declared.insert(term)));
         }
@@ -141,12 +195,20 @@ impl Solver {
     }
 
     /// Whether the assertions are satisfiable, if Z3 finds out.
-    fn check(&mut self, script: &str, question: &str, opens_scope: bool, budget: &Budget) -> Result<Option<bool>, Failure> {
+    fn check(
+        &mut self,
+        script: &str,
+        question: &str,
+        opens_scope: bool,
+        budget: &Budget,
+    ) -> Result<Option<bool>, Failure> {
         let mut commands = String::new();
         if self.context.is_none() {
             self.context = Some(Context::new().map_err(|missing| self.abandon(missing))?);
             commands += match self.theory {
-                Theory::Integers => "(declare-fun BitAnd (Int Int) Int)(declare-fun BitOr (Int Int) Int)(declare-fun BitXor (Int Int) Int)",
+                Theory::Integers => {
+                    "(declare-fun BitAnd (Int Int) Int)(declare-fun BitOr (Int Int) Int)(declare-fun BitXor (Int Int) Int)"
+                }
                 Theory::BitVectors => "(set-logic QF_BV)",
             };
         }
@@ -167,13 +229,18 @@ impl Solver {
 
     fn query(&mut self, command: &str) -> Result<String, Failure> {
         let reply = self.context.as_ref().expect("a context").evaluate(command);
-        if reply.contains("(error") { self.abandon(Err(Failure::Refused(reply))) } else { Ok(reply) }
+        if reply.contains("(error") {
+            self.abandon(Err(Failure::Refused(reply)))
+        } else {
+            Ok(reply)
+        }
     }
 
     fn model(&mut self, terms: &Terms, mut symbols: Vec<Term>) -> Result<Model, Failure> {
         symbols.retain(|&symbol| !terms.is_bitwise(symbol));
         let names: String = symbols.iter().map(|symbol| format!(" s{}", symbol.index())).collect();
-        let (reply, printer) = (self.query(&format!("(get-value ({names}))"))?, Printer::new(terms, self.theory));
+        let (reply, printer) =
+            (self.query(&format!("(get-value ({names}))"))?, Printer::new(terms, self.theory));
         let values = symbols.iter().zip(reply.split("(s").skip(1)).map(|(&symbol, pair)| {
             Some((symbol, printer.read_value(symbol, pair.split_once(char::is_whitespace)?.1)?))
         });
@@ -190,7 +257,8 @@ fn watched(
     patience: Option<Duration>,
     budget: &Budget,
 ) -> (String, Option<Result<(), Stop>>) {
-    let (start, interrupter, (done, is_done)) = (Instant::now(), context.interrupter(), channel::<()>());
+    let (start, interrupter, (done, is_done)) =
+        (Instant::now(), context.interrupter(), channel::<()>());
     let watch = move || {
         let (mut reason, mut reserve) = (None, None);
         while is_done.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
@@ -198,7 +266,8 @@ fn watched(
             let left = budget.memory_left().unwrap_or(u64::MAX);
             let is_short = left < *reserve.get_or_insert(left / 3);
             let stop = budget.check().err().or(is_short.then_some(Stop::Memory)).map(Err);
-            reason = reason.or(stop).or(patience.filter(|&it| start.elapsed() > it).map(|_| Ok(())));
+            reason =
+                reason.or(stop).or(patience.filter(|&it| start.elapsed() > it).map(|_| Ok(())));
             // An interrupt is lost if it comes before the search starts, so it is repeated.
             if reason.is_some() {
                 interrupter.interrupt();
@@ -217,9 +286,12 @@ fn watched(
 /// Adds that reads at equal indices are equal, unless there are too many pairs of them.
 fn with_consistent_reads(terms: &mut Terms, formula: Term) -> Option<Term> {
     let reads = terms.subterms([formula]).into_iter().filter_map(|term| match terms.node(term) {
-        Node::Read(array, index) => {
-            Some((index.iter().any(|&it| terms.as_number(it).is_none()), *array, index.clone(), term))
-        }
+        Node::Read(array, index) => Some((
+            index.iter().any(|&it| terms.as_number(it).is_none()),
+            *array,
+            index.clone(),
+            term,
+        )),
         _ => None,
     });
     let (mut reads, mut facts): (Vec<_>, _) = (reads.collect(), vec![formula]);

@@ -22,19 +22,26 @@ struct Generator {
 impl Generator {
     fn new(seed: u64) -> Self {
         let mut terms = Terms::default();
-        let variables = RANGES.map(|(min, max)| terms.declare("v", Range::new(min, max), 0)).to_vec();
+        let variables =
+            RANGES.map(|(min, max)| terms.declare("v", Range::new(min, max), 0)).to_vec();
         let axis = |at: usize| RANGES[at].0..=RANGES[at].1;
-        let assignments = axis(0).flat_map(|x| axis(1).flat_map(move |y| axis(2).map(move |z| [x, y, z])));
+        let assignments =
+            axis(0).flat_map(|x| axis(1).flat_map(move |y| axis(2).map(move |z| [x, y, z])));
         Self { rng: Rng::with_seed(seed), terms, variables, assignments: assignments.collect() }
     }
 
     fn integer(&mut self, depth: u32) -> Sample {
         if depth == 0 || self.rng.u8(..6) == 0 {
             let (at, constant) = (self.rng.usize(..5), self.rng.i64(-9..=9));
-            let values = self.assignments.iter().map(|it| i128::from(*it.get(at).unwrap_or(&constant)));
-            return (self.variables.get(at).copied().unwrap_or_else(|| self.terms.number(constant)), values.collect());
+            let values =
+                self.assignments.iter().map(|it| i128::from(*it.get(at).unwrap_or(&constant)));
+            return (
+                self.variables.get(at).copied().unwrap_or_else(|| self.terms.number(constant)),
+                values.collect(),
+            );
         }
-        let ((a, left), (b, right), (c, tests)) = (self.integer(depth - 1), self.integer(depth - 1), self.condition(depth - 1));
+        let ((a, left), (b, right), (c, tests)) =
+            (self.integer(depth - 1), self.integer(depth - 1), self.condition(depth - 1));
         let terms = &mut self.terms;
         let (term, apply): (_, fn(i128, i128, i128) -> i128) = match self.rng.u8(..14) {
             0 | 1 => (terms.add(a, b), |a, b, _| a + b),
@@ -63,7 +70,8 @@ impl Generator {
 
     fn condition(&mut self, depth: u32) -> Sample {
         let kind = self.rng.u8(..if depth == 0 { 3 } else { 6 });
-        let [(a, left), (b, right)] = [(); 2].map(|()| if kind < 3 { self.integer(depth) } else { self.condition(depth - 1) });
+        let [(a, left), (b, right)] = [(); 2]
+            .map(|()| if kind < 3 { self.integer(depth) } else { self.condition(depth - 1) });
         let (term, apply): (_, fn(i128, i128) -> bool) = match kind {
             0 => (self.terms.at_most(a, b), |a, b| a <= b),
             1 => (self.terms.less(a, b), |a, b| a < b),
@@ -89,10 +97,12 @@ fn normal_forms_keep_values_and_ranges_hold_them() {
         let (term, expected) = generator.integer(3);
         let Generator { mut terms, variables, assignments, .. } = generator;
         for (assignment, expected) in assignments.iter().zip(expected).step_by(7) {
-            let mut model = Model::new(&terms, variables.iter().copied().zip(assignment.map(Int::from)));
+            let mut model =
+                Model::new(&terms, variables.iter().copied().zip(assignment.map(Int::from)));
             assert_eq!(model.value(&terms, term), expected.into(), "seed {seed}");
             assert!(terms.range(term).contains(&expected.into()), "seed {seed}");
-            let mut known = variables.iter().copied().zip(assignment.map(|it| terms.number(it))).collect();
+            let mut known =
+                variables.iter().copied().zip(assignment.map(|it| terms.number(it))).collect();
             assert_eq!(terms.substitute(term, &mut known), terms.number(expected), "seed {seed}");
         }
     }
@@ -114,7 +124,9 @@ fn z3_finds_exactly_the_values_that_a_term_takes() {
         let is_inexact = terms.subterms([formula]).iter().any(|&it| terms.is_bitwise(it));
         for (solver, is_exact) in solvers.iter_mut().zip([!is_inexact, true]) {
             match solver.solve(terms, formula, &Budget::unlimited()).unwrap() {
-                Answer::Satisfiable(mut model) => assert!(!is_exact || model.holds(terms, formula), "{round}"),
+                Answer::Satisfiable(mut model) => {
+                    assert!(!is_exact || model.holds(terms, formula), "{round}")
+                }
                 Answer::Unsatisfiable => assert!(!values.contains(&wanted), "{round}"),
                 Answer::Unknown => panic!("no answer in round {round}"),
             }
@@ -128,7 +140,8 @@ fn reads_agree_at_equal_indices_and_a_core_names_what_is_needed() {
         return;
     }
     let (mut terms, budget) = (Terms::default(), Budget::unlimited());
-    let [array, i, j] = [1, 0, 0].map(|dimensions| terms.declare("v", Range::new(0, 9), dimensions));
+    let [array, i, j] =
+        [1, 0, 0].map(|dimensions| terms.declare("v", Range::new(0, 9), dimensions));
     let (first, second) = (terms.read(array, &[i]), terms.read(array, &[j]));
     let parts = [terms.less(Term::ONE, first), terms.equal(i, j), terms.less(first, second)];
     let all = terms.and(parts);
@@ -136,7 +149,10 @@ fn reads_agree_at_equal_indices_and_a_core_names_what_is_needed() {
         let answer = Solver::new(theory).solve_incrementally(&mut terms, all, &budget);
         assert!(matches!(answer, Ok(Answer::Unsatisfiable)));
     }
-    let mut core = Solver::new(Theory::Integers).contradiction(&mut terms, Term::TRUE, &parts, &budget).unwrap().unwrap();
+    let mut core = Solver::new(Theory::Integers)
+        .contradiction(&mut terms, Term::TRUE, &parts, &budget)
+        .unwrap()
+        .unwrap();
     core.sort_unstable();
     assert_eq!(core, [1, 2]);
 }
@@ -153,5 +169,8 @@ fn a_hard_question_ends_with_the_budget_and_the_solver_goes_on() {
     let short = Budget::new(Limits { time: Some(Duration::from_millis(100)), memory: None });
     assert_eq!(solver.solve(&mut terms, hard, &short).err(), Some(Failure::Stopped(Stop::Time)));
     let easy = terms.less(x, y);
-    assert!(matches!(solver.solve(&mut terms, easy, &Budget::unlimited()), Ok(Answer::Satisfiable(_))));
+    assert!(matches!(
+        solver.solve(&mut terms, easy, &Budget::unlimited()),
+        Ok(Answer::Satisfiable(_))
+    ));
 }

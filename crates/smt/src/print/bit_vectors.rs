@@ -15,7 +15,9 @@ fn number(value: &Int, width: u32) -> String {
 fn resized(text: String, from: u32, to: u32, is_signed: bool) -> String {
     match to.checked_sub(from) {
         Some(0) => text,
-        Some(more) => format!("((_ {}_extend {more}) {text})", if is_signed { "sign" } else { "zero" }),
+        Some(more) => {
+            format!("((_ {}_extend {more}) {text})", if is_signed { "sign" } else { "zero" })
+        }
         None => format!("((_ extract {} 0) {text})", to - 1),
     }
 }
@@ -47,10 +49,12 @@ impl Printer<'_> {
     pub(super) fn compare_vectors(&mut self, term: Term, is_equality: bool) -> String {
         let (summands, constant) = self.terms.summands(term);
         let is_strict = !is_equality && constant.is_one();
-        let (left, right): (Vec<_>, Vec<_>) = summands.into_iter().partition(|it| it.1.is_positive());
+        let (left, right): (Vec<_>, Vec<_>) =
+            summands.into_iter().partition(|it| it.1.is_positive());
         let right = right.into_iter().map(|(term, factor)| (term, -factor)).collect();
         let constant = if is_strict { Int::ZERO } else { constant };
-        let constants = if left.is_empty() { (constant, Int::ZERO) } else { (Int::ZERO, -constant) };
+        let constants =
+            if left.is_empty() { (constant, Int::ZERO) } else { (Int::ZERO, -constant) };
         let sides = [(left, constants.0), (right, constants.1)];
         let widths = sides.each_ref().map(|(summands, constant)| {
             let end = |pick: fn(&Range) -> &Int| {
@@ -60,8 +64,15 @@ impl Printer<'_> {
             end(|range| &range.min).max(end(|range| &range.max))
         });
         let width = widths[0].max(widths[1]);
-        let [left, right] = sides.map(|(summands, constant)| self.vector_sum(&summands, &constant, width));
-        let operator = if is_equality { "=" } else if is_strict { "bvslt" } else { "bvsle" };
+        let [left, right] =
+            sides.map(|(summands, constant)| self.vector_sum(&summands, &constant, width));
+        let operator = if is_equality {
+            "="
+        } else if is_strict {
+            "bvslt"
+        } else {
+            "bvsle"
+        };
         format!("({operator} {left} {right})")
     }
 
@@ -84,15 +95,25 @@ impl Printer<'_> {
         self.named(term, width, |this| match terms.node(term) {
             _ if width > MAX_WIDTH => String::new(),
             Node::Number(value) => number(value, width),
-            _ if this.is_symbol(term) => resized(format!("s{}", term.index()), own, width, this.is_signed(term)),
+            _ if this.is_symbol(term) => {
+                resized(format!("s{}", term.index()), own, width, this.is_signed(term))
+            }
             _ if width > own => resized(this.vector(term, own), own, width, this.is_signed(term)),
             Node::Sum(summands, constant) => this.vector_sum(summands, constant, width),
-            Node::Product(all) => application("bvmul", all.iter().map(|&it| this.vector(it, width))),
+            Node::Product(all) => {
+                application("bvmul", all.iter().map(|&it| this.vector(it, width)))
+            }
             Node::Quotient(a, b) => this.divide(*a, *b, width, true),
             Node::Modulo(a, b) => this.divide(*a, *b, width, false),
             Node::Fold(op @ (Fold::Minimum | Fold::Maximum), all) => {
-                let (wide, order) = (this.common_width(all), if *op == Fold::Minimum { "bvsle" } else { "bvsge" });
-                resized(extremum(order, all.iter().map(|&it| this.vector(it, wide))), wide, width, true)
+                let (wide, order) =
+                    (this.common_width(all), if *op == Fold::Minimum { "bvsle" } else { "bvsge" });
+                resized(
+                    extremum(order, all.iter().map(|&it| this.vector(it, wide))),
+                    wide,
+                    width,
+                    true,
+                )
             }
             Node::Fold(op, all) => {
                 let operator = match op {
@@ -103,21 +124,37 @@ impl Printer<'_> {
                 application(operator, all.iter().map(|&it| this.vector(it, width)))
             }
             Node::Choice(condition, a, b) => {
-                format!("(ite {} {} {})", this.condition(*condition), this.vector(*a, width), this.vector(*b, width))
+                format!(
+                    "(ite {} {} {})",
+                    this.condition(*condition),
+                    this.vector(*a, width),
+                    this.vector(*b, width)
+                )
             }
             _ => unreachable!("an integer term"),
         })
     }
 
-    fn divide(&mut self, dividend: Term, divisor: Term, width: u32, wants_quotient: bool) -> String {
+    fn divide(
+        &mut self,
+        dividend: Term,
+        divisor: Term,
+        width: u32,
+        wants_quotient: bool,
+    ) -> String {
         match self.terms.as_number(divisor).and_then(Int::exact_log2) {
             Some(shift) if wants_quotient => {
-                format!("((_ extract {} {shift}) {})", shift + width - 1, self.vector(dividend, shift + width))
+                format!(
+                    "((_ extract {} {shift}) {})",
+                    shift + width - 1,
+                    self.vector(dividend, shift + width)
+                )
             }
             // The range of the remainder has already limited the width.
             Some(_) => self.vector(dividend, width),
             None => {
-                let wide = self.common_width(&[dividend, divisor]) + u32::from(self.is_signed(dividend));
+                let wide =
+                    self.common_width(&[dividend, divisor]) + u32::from(self.is_signed(dividend));
                 let (a, b) = (self.vector(dividend, wide), self.vector(divisor, wide));
                 let text = match (self.is_signed(dividend), wants_quotient) {
                     (false, true) => format!("(bvudiv {a} {b})"),

@@ -53,11 +53,17 @@ impl Printer<'_> {
             Node::Product(factors) => application("*", factors.iter().map(|&it| this.integer(it))),
             Node::Quotient(a, b) => format!("(div {} {})", this.integer(*a), this.integer(*b)),
             Node::Modulo(a, b) => this.remainder(*a, *b),
-            Node::Fold(op, all) => {
-                extremum(if *op == Fold::Minimum { "<=" } else { ">=" }, all.iter().map(|&it| this.integer(it)))
-            }
+            Node::Fold(op, all) => extremum(
+                if *op == Fold::Minimum { "<=" } else { ">=" },
+                all.iter().map(|&it| this.integer(it)),
+            ),
             Node::Choice(condition, a, b) => {
-                format!("(ite {} {} {})", this.condition(*condition), this.integer(*a), this.integer(*b))
+                format!(
+                    "(ite {} {} {})",
+                    this.condition(*condition),
+                    this.integer(*a),
+                    this.integer(*b)
+                )
             }
             _ => number(terms.as_number(term).expect("an integer term")),
         })

@@ -25,7 +25,14 @@ pub(crate) struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub(crate) fn new(terms: &'a Terms, theory: Theory) -> Self {
-        Self { terms, theory, bindings: String::new(), names: FxHashMap::default(), depth: 0, widest: 0 }
+        Self {
+            terms,
+            theory,
+            bindings: String::new(),
+            names: FxHashMap::default(),
+            depth: 0,
+            widest: 0,
+        }
     }
 
     /// Whether the solver knows the term as a constant of its own.
@@ -45,7 +52,9 @@ impl<'a> Printer<'a> {
             }
             _ if !self.is_symbol(term) => None,
             (Theory::Integers, _) => Some(format!("(declare-const s{id} Int)")),
-            (Theory::BitVectors, _) => Some(format!("(declare-const s{id} (_ BitVec {}))", self.stored_width(term))),
+            (Theory::BitVectors, _) => {
+                Some(format!("(declare-const s{id} (_ BitVec {}))", self.stored_width(term)))
+            }
         }
     }
 
@@ -108,7 +117,11 @@ impl<'a> Printer<'a> {
 /// An associative operator on one operand or more.
 fn application(operator: &str, operands: impl Iterator<Item = String>) -> String {
     let mut operands: Vec<_> = operands.collect();
-    if operands.len() == 1 { operands.remove(0) } else { format!("({operator} {})", operands.join(" ")) }
+    if operands.len() == 1 {
+        operands.remove(0)
+    } else {
+        format!("({operator} {})", operands.join(" "))
+    }
 }
 
 /// The operand that `is_better` prefers to all others.

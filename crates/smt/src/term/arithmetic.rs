@@ -101,7 +101,11 @@ impl Terms {
     }
 
     fn positive(&mut self, divisor: Term) -> Term {
-        if self.range(divisor).min.is_positive() { divisor } else { self.fold(Fold::Maximum, divisor, Term::ONE) }
+        if self.range(divisor).min.is_positive() {
+            divisor
+        } else {
+            self.fold(Fold::Maximum, divisor, Term::ONE)
+        }
     }
 
     /// The quotient that all values of the term have, if there is one.
@@ -121,7 +125,8 @@ impl Terms {
             };
         };
         let (summands, constant) = self.summands(dividend);
-        let (whole, rest): (Vec<_>, Vec<_>) = summands.into_iter().partition(|it| it.1.rem_euclid(&by).is_zero());
+        let (whole, rest): (Vec<_>, Vec<_>) =
+            summands.into_iter().partition(|it| it.1.rem_euclid(&by).is_zero());
         let rest = self.sum(rest, constant.rem_euclid(&by));
         let rest = match self.only_quotient(rest, &by) {
             Some(quotient) => self.number(quotient),
@@ -136,7 +141,11 @@ impl Terms {
         let divisor = self.positive(divisor);
         let Some(by) = self.as_number(divisor).cloned() else {
             let vanishes = dividend == Term::ZERO || dividend == divisor;
-            return if vanishes { Term::ZERO } else { self.intern(Node::Modulo(dividend, divisor)) };
+            return if vanishes {
+                Term::ZERO
+            } else {
+                self.intern(Node::Modulo(dividend, divisor))
+            };
         };
         let mut reduced = dividend;
         if self.only_quotient(dividend, &by).is_none() {
@@ -153,7 +162,9 @@ impl Terms {
         let (summands, constant) = self.summands(term);
         let unwrapped = summands.into_iter().map(|(term, factor)| match *self.node(term) {
             Node::Modulo(inner, divisor)
-                if self.as_number(divisor).is_some_and(|it| (it * &factor).rem_euclid(modulus).is_zero()) =>
+                if self
+                    .as_number(divisor)
+                    .is_some_and(|it| (it * &factor).rem_euclid(modulus).is_zero()) =>
             {
                 (inner, factor)
             }

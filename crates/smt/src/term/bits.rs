@@ -84,7 +84,10 @@ impl Terms {
         let mut parts = Vec::from_iter(mask.is_negative().then_some((term, Int::ONE)));
         for (position, power) in edges.into_iter().enumerate() {
             let divisor = self.number(power);
-            parts.push((self.modulo(term, divisor), Int::from(if position % 2 == 0 { -1 } else { 1 })));
+            parts.push((
+                self.modulo(term, divisor),
+                Int::from(if position % 2 == 0 { -1 } else { 1 }),
+            ));
         }
         Some(self.sum(parts, Int::ZERO))
     }

@@ -74,7 +74,11 @@ impl Terms {
     }
 
     /// A comparison of a choice between constants is a statement about its condition.
-    fn compare_each_side(&mut self, term: Term, compare: fn(&mut Self, Term) -> Term) -> Option<Term> {
+    fn compare_each_side(
+        &mut self,
+        term: Term,
+        compare: fn(&mut Self, Term) -> Term,
+    ) -> Option<Term> {
         let (inner, factor, constant) = match self.node(term) {
             Node::Sum(summands, constant) if summands.len() == 1 => {
                 (summands[0].0, summands[0].1.clone(), constant.clone())
@@ -121,7 +125,9 @@ impl Terms {
             match (self.node(condition), is_and) {
                 (Node::Bool(value), _) if *value == is_and => {}
                 (Node::Bool(_), _) => return condition,
-                (Node::And(inner), true) | (Node::Or(inner), false) if inner.len() <= MAX_FLATTENED => {
+                (Node::And(inner), true) | (Node::Or(inner), false)
+                    if inner.len() <= MAX_FLATTENED =>
+                {
                     all.extend(inner.iter().copied());
                 }
                 _ => all.push(condition),
@@ -153,7 +159,9 @@ impl Terms {
             _ if then == otherwise => return then,
             Node::Bool(value) => return if value { then } else { otherwise },
             Node::Not(inner) => return self.choose(inner, otherwise, then),
-            _ if self.is_array(then) => return self.intern(Node::Choice(condition, then, otherwise)),
+            _ if self.is_array(then) => {
+                return self.intern(Node::Choice(condition, then, otherwise));
+            }
             Node::AtMostZero(tested) => {
                 if let Some(op) = self.extremum(tested, then, otherwise) {
                     return self.fold(op, then, otherwise);
@@ -165,8 +173,11 @@ impl Terms {
             }
             _ => {}
         }
-        let ((mut common, offset), (theirs, constant)) = (self.summands(then), self.summands(otherwise));
-        common.retain(|it| theirs.binary_search_by_key(&it.0, |their| their.0).is_ok_and(|at| theirs[at] == *it));
+        let ((mut common, offset), (theirs, constant)) =
+            (self.summands(then), self.summands(otherwise));
+        common.retain(|it| {
+            theirs.binary_search_by_key(&it.0, |their| their.0).is_ok_and(|at| theirs[at] == *it)
+        });
         if common.len() == theirs.len() && common.len() == self.summands(then).0.len() {
             let flag = self.intern(Node::Choice(condition, Term::ONE, Term::ZERO));
             return self.sum([(otherwise, Int::ONE), (flag, offset - &constant)], Int::ZERO);
@@ -184,7 +195,8 @@ impl Terms {
             return None;
         }
         [(Fold::Minimum, 1), (Fold::Maximum, -1)].into_iter().find_map(|(op, sign)| {
-            let parts = [(tested, Int::ONE), (then, Int::from(-sign)), (otherwise, Int::from(sign))];
+            let parts =
+                [(tested, Int::ONE), (then, Int::from(-sign)), (otherwise, Int::from(sign))];
             matches!(self.sum(parts, Int::ZERO), Term::ZERO | Term::ONE).then_some(op)
         })
     }
@@ -236,7 +248,10 @@ impl Terms {
                 _ => break self.intern(Node::Read(array, index)),
             }
         };
-        maybe_written.into_iter().rev().fold(oldest, |older, (same, value)| self.choose(same, value, older))
+        maybe_written
+            .into_iter()
+            .rev()
+            .fold(oldest, |older, (same, value)| self.choose(same, value, older))
     }
 }
 

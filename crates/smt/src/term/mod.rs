@@ -82,7 +82,9 @@ impl Node {
             Self::Quotient(a, b) | Self::Modulo(a, b) => [*a, *b].into_iter().for_each(visit),
             Self::Choice(a, b, c) => [*a, *b, *c].into_iter().for_each(visit),
             Self::AtMostZero(a) | Self::IsZero(a) | Self::Not(a) | Self::Filled(a) => visit(*a),
-            Self::Read(array, index) => [array].into_iter().chain(&**index).copied().for_each(visit),
+            Self::Read(array, index) => {
+                [array].into_iter().chain(&**index).copied().for_each(visit)
+            }
             Self::Write(array, index, value) => {
                 [array, value].into_iter().chain(&**index).copied().for_each(visit);
             }
@@ -122,7 +124,9 @@ impl Default for Terms {
     fn default() -> Self {
         let (entries, ids, variables, reads) = Default::default();
         let mut terms = Self { entries, ids, variables, reads, deepest: 0, size: 0 };
-        for node in [Node::Bool(false), Node::Bool(true), Node::Number(Int::ZERO), Node::Number(Int::ONE)] {
+        for node in
+            [Node::Bool(false), Node::Bool(true), Node::Number(Int::ZERO), Node::Number(Int::ONE)]
+        {
             terms.intern(node);
         }
         terms
@@ -149,7 +153,12 @@ impl Terms {
         };
         let term = Term(self.entries.len() as u32);
         (self.deepest, self.size) = (self.deepest.max(depth), self.size + 8 + operands);
-        self.entries.push(Entry { range: self.range_of(&node), node: node.clone(), depth, is_array });
+        self.entries.push(Entry {
+            range: self.range_of(&node),
+            node: node.clone(),
+            depth,
+            is_array,
+        });
         self.ids.insert(node, term);
         term
     }
@@ -200,12 +209,17 @@ impl Terms {
 
     /// A new variable with the name, range and dimensions of this one.
     pub fn declare_like(&mut self, variable: Term) -> Term {
-        let Variable { name, range, dimensions } = self.variable(variable).expect("a variable").clone();
+        let Variable { name, range, dimensions } =
+            self.variable(variable).expect("a variable").clone();
         self.declare(name, range, dimensions)
     }
 
     pub fn variable(&self, term: Term) -> Option<&Variable> {
-        if let Node::Variable(at) = self.node(term) { Some(&self.variables[*at as usize]) } else { None }
+        if let Node::Variable(at) = self.node(term) {
+            Some(&self.variables[*at as usize])
+        } else {
+            None
+        }
     }
 
     /// The terms and all that is under them, each once, operands before their users.
@@ -230,7 +244,9 @@ impl Terms {
     /// Whether it multiplies or divides by something that is not a constant.
     pub fn is_nonlinear(&self, term: Term) -> bool {
         match self.node(term) {
-            Node::Quotient(_, divisor) | Node::Modulo(_, divisor) => self.as_number(*divisor).is_none(),
+            Node::Quotient(_, divisor) | Node::Modulo(_, divisor) => {
+                self.as_number(*divisor).is_none()
+            }
             node => matches!(node, Node::Product(_)),
         }
     }

@@ -39,7 +39,8 @@ impl Range {
     }
 
     fn corners(&self, other: &Self, apply: impl Fn(&Int, &Int) -> Int) -> Self {
-        let [a, b] = [&self.min, &self.max].map(|end| (apply(end, &other.min), apply(end, &other.max)));
+        let [a, b] =
+            [&self.min, &self.max].map(|end| (apply(end, &other.min), apply(end, &other.max)));
         let mut all = [a.0, a.1, b.0, b.1];
         all.sort_unstable();
         let [min, _, _, max] = all;
@@ -78,7 +79,11 @@ impl Terms {
             Node::Quotient(a, b) => self.range(*a).corners(self.range(*b), Int::div_euclid),
             Node::Modulo(a, b) => {
                 let (dividend, below) = (self.range(*a), &self.range(*b).max - &Int::ONE);
-                let max = if dividend.min.is_negative() { below } else { below.min(dividend.max.clone()) };
+                let max = if dividend.min.is_negative() {
+                    below
+                } else {
+                    below.min(dividend.max.clone())
+                };
                 Range::new(0, max)
             }
             Node::Fold(op, operands) => {

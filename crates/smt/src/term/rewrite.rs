@@ -30,7 +30,8 @@ impl Terms {
             Node::Variable(_) => return lookup(term).unwrap_or(term),
             node => node.clone(),
         };
-        let result = self.rebuild(&node, &mut |terms, operand| terms.replace(operand, lookup, known));
+        let result =
+            self.rebuild(&node, &mut |terms, operand| terms.replace(operand, lookup, known));
         known.insert(term, result);
         result
     }
@@ -50,10 +51,11 @@ impl Terms {
         let mut new = Vec::new();
         node.for_each_operand(|operand| new.push(map(self, operand)));
         match node {
-            Node::Sum(summands, constant) => {
-                self.sum(new.into_iter().zip(summands.iter().map(|it| it.1.clone())), constant.clone())
+            Node::Sum(summands, constant) => self
+                .sum(new.into_iter().zip(summands.iter().map(|it| it.1.clone())), constant.clone()),
+            Node::Product(_) => {
+                new.into_iter().fold(Term::ONE, |all, next| self.multiply(all, next))
             }
-            Node::Product(_) => new.into_iter().fold(Term::ONE, |all, next| self.multiply(all, next)),
             Node::Quotient(..) => self.quotient(new[0], new[1]),
             Node::Modulo(..) => self.modulo(new[0], new[1]),
             Node::Fold(op, _) => self.fold_all(*op, &new),
@@ -65,7 +67,9 @@ impl Terms {
             Node::Read(..) => self.read(new[0], &new[1..]),
             Node::Write(..) => self.write(new[0], &new[2..], new[1]),
             Node::Filled(_) => self.filled(new[0]),
-            Node::Bool(_) | Node::Number(_) | Node::Variable(_) | Node::Choice(..) => self.intern(node.clone()),
+            Node::Bool(_) | Node::Number(_) | Node::Variable(_) | Node::Choice(..) => {
+                self.intern(node.clone())
+            }
         }
     }
 
@@ -80,10 +84,14 @@ impl Terms {
             Node::Sum(summands, constant) => {
                 summands.iter().fold(constant.clone(), |sum, (term, by)| sum + &(value(*term) * by))
             }
-            Node::Product(factors) => factors.iter().fold(Int::ONE, |all, &next| all * &value(next)),
+            Node::Product(factors) => {
+                factors.iter().fold(Int::ONE, |all, &next| all * &value(next))
+            }
             Node::Quotient(a, b) => value(*a).div_euclid(&value(*b).max(Int::ONE)),
             Node::Modulo(a, b) => value(*a).rem_euclid(&value(*b).max(Int::ONE)),
-            Node::Fold(op, all) => all.iter().map(|&it| value(it)).reduce(|a, b| op.apply(&a, &b))?,
+            Node::Fold(op, all) => {
+                all.iter().map(|&it| value(it)).reduce(|a, b| op.apply(&a, &b))?
+            }
             Node::Choice(condition, then, otherwise) => {
                 let chosen = if value(*condition).is_zero() { otherwise } else { then };
                 value(*chosen)

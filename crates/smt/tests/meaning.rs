@@ -143,7 +143,7 @@ fn reads_agree_at_equal_indices_and_a_core_names_what_is_needed() {
     let [array, i, j] =
         [1, 0, 0].map(|dimensions| terms.declare("v", Range::new(0, 9), dimensions));
     let (first, second) = (terms.read(array, &[i]), terms.read(array, &[j]));
-    let parts = [terms.less(Term::ONE, first), terms.equal(i, j), terms.less(first, second)];
+    let parts = [terms.less(Term::ONE, other), terms.equal(i, j), terms.less(first, second)];
     let all = terms.and(parts);
     for theory in [Theory::Integers, Theory::BitVectors] {
         let answer = Solver::new(theory).solve_incrementally(&mut terms, all, &budget);

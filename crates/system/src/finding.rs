@@ -54,6 +54,9 @@ pub struct Finding {
     pub verdict: Option<Verdict>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<Value>,
+    /// The true value differs from `value` by at most this share of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relative_error: Option<f64>,
     /// The property in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,

@@ -1,0 +1,166 @@
+//! What a search leaves behind: the states, a tree of paths to them, and the edges if asked for.
+
+use std::ops::Range;
+
+use wherefore_system::{Budget, Expander, Flags, Halt, Label, Predicate, Stop, Successors, System};
+
+use crate::{Store, breadth, depth};
+
+const NO_PARENT: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    /// Shortest paths, on all threads. The numbering does not depend on how many there are.
+    #[default]
+    Breadth,
+    /// Reaches deep states early, on one thread. It keeps no edges.
+    Depth,
+}
+
+/// What to search, and what to keep.
+#[derive(Clone, Copy, Default)]
+pub struct Plan<'a> {
+    pub order: Order,
+    /// Keep the edges' targets; the next three add to that.
+    pub edges: bool,
+    pub events: bool,
+    pub weights: bool,
+    pub choices: bool,
+    /// States where this is true are stored and flagged `STOPPED`, but not expanded.
+    pub stop_at: Option<&'a Predicate<'a>>,
+    /// End the search once each of these flags has been seen.
+    pub goal: Option<Flags>,
+}
+
+impl Plan<'_> {
+    /// The whole graph with all that its edges carry.
+    pub fn everything() -> Self {
+        Self { edges: true, events: true, weights: true, choices: true, ..Self::default() }
+    }
+
+    #[inline]
+    pub(crate) fn expand(
+        &self,
+        expander: &mut dyn Expander,
+        state: &[u64],
+        out: &mut Successors,
+    ) -> Result<Flags, Halt> {
+        match self.stop_at {
+            Some(stop_at) if stop_at(state)? => Ok(Flags::STOPPED),
+            _ => expander.expand(state, out),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    pub states: Store,
+    /// The initial states have the numbers below this.
+    pub initial: u32,
+    /// By state. After a breadth-first search that ended early, only the first `expanded` have any.
+    pub flags: Vec<Flags>,
+    pub expanded: usize,
+    pub transitions: u64,
+    /// For each expanded state where its edges start, and one more entry for the end.
+    pub starts: Vec<u32>,
+    pub targets: Vec<u32>,
+    pub events: Vec<u32>,
+    pub weights: Vec<f64>,
+    pub choices: Vec<u32>,
+    pub(crate) parents: Vec<u32>,
+    pub(crate) seen: Flags,
+}
+
+impl Graph {
+    /// Fills an empty graph. After an error it holds what was found until then.
+    pub fn explore(
+        &mut self,
+        system: &dyn System,
+        plan: &Plan<'_>,
+        budget: &Budget,
+    ) -> Result<(), Halt> {
+        let mut initial = Successors::default();
+        system.initial(&mut initial)?;
+        for (state, _) in initial.iter() {
+            self.states.insert(state, budget)?;
+        }
+        drop(initial);
+        self.initial = self.states.len() as u32;
+        self.parents = vec![NO_PARENT; self.states.len()];
+        self.starts = vec![0];
+        match plan.order {
+            Order::Breadth => breadth::search(self, system, plan, budget),
+            Order::Depth => depth::search(self, system, plan, budget),
+        }
+    }
+
+    /// Whether every reachable state has been expanded.
+    pub fn is_complete(&self) -> bool {
+        self.initial > 0 && self.expanded == self.states.len()
+    }
+
+    /// The indices of a state's edges.
+    #[inline]
+    pub fn edges(&self, state: u32) -> Range<usize> {
+        self.starts[state as usize] as usize..self.starts[state as usize + 1] as usize
+    }
+
+    pub fn first_with(&self, flags: Flags) -> Option<u32> {
+        self.flags.iter().position(|found| found.contains(flags)).map(|id| id as u32)
+    }
+
+    /// The states from an initial one to this one.
+    pub fn path_to(&self, state: u32) -> Vec<&[u64]> {
+        let parent = |&id: &u32| Some(self.parents[id as usize]).filter(|&id| id != NO_PARENT);
+        let ids = std::iter::successors(Some(state), parent);
+        let mut path: Vec<_> = ids.map(|id| self.states.get(id)).collect();
+        path.reverse();
+        path
+    }
+
+    /// Cuts the edges into one row for each choice, with an empty row for a state that has none.
+    /// Gives where each row's edges start and where each state's rows start, each with its end.
+    pub fn rows_by_choice(&self) -> (Vec<u32>, Vec<u32>) {
+        let (mut rows, mut groups) = (vec![0], vec![0]);
+        for state in 0..self.expanded as u32 {
+            let edges = self.edges(state);
+            let inner = edges.start + 1..edges.end;
+            let cuts = inner.filter(|&edge| self.choices[edge] != self.choices[edge - 1]);
+            rows.extend(cuts.chain([edges.end]).map(|edge| edge as u32));
+            groups.push(rows.len() as u32 - 1);
+        }
+        (rows, groups)
+    }
+
+    pub fn progress(&self) -> String {
+        let (found, waiting) = (self.states.len(), self.states.len() - self.expanded);
+        format!("{found} states found, {waiting} of them not yet expanded")
+    }
+
+    pub(crate) fn has_reached(&self, goal: Option<Flags>) -> bool {
+        goal.is_some_and(|goal| self.seen.contains(goal))
+    }
+
+    pub(crate) fn keep_edges(
+        &mut self,
+        plan: &Plan<'_>,
+        targets: &[u32],
+        labels: &[Label],
+        row_ends: &[u32],
+    ) -> Result<(), Stop> {
+        let base = self.targets.len() as u32;
+        u32::try_from(self.targets.len() + targets.len()).map_err(|_| Stop::Memory)?;
+        self.starts.extend(row_ends.iter().map(|end| base + end));
+        self.targets.extend_from_slice(targets);
+        if plan.events {
+            self.events.extend(labels.iter().map(|label| label.event));
+        }
+        if plan.weights {
+            self.weights.extend(labels.iter().map(|label| label.weight));
+        }
+        if plan.choices {
+            self.choices.extend(labels.iter().map(|label| label.choice));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,186 @@
+//! State elimination in the manner of Grassmann, Taksar and Heyman: a pivot is the sum of what
+//! leaves a state, never one minus what stays, so no digit is lost however rare the exits are.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use wherefore_system::{Budget, Stop};
+
+use crate::Values;
+use crate::equations::Equations;
+
+/// Fill-in may add this many entries, and this many times the original ones.
+const FREE_ENTRIES: usize = 4 << 20;
+const GROWTH: usize = 4;
+/// A smaller pivot may be made of products that have underflowed.
+const SMALLEST_PIVOT: f64 = 1e-280;
+
+#[derive(Clone, Default)]
+struct Row {
+    /// Sorted by column.
+    entries: Vec<(u32, f64)>,
+    constant: f64,
+    exit: f64,
+    duration: f64,
+    /// The rows that refer to this one; some may be eliminated already.
+    users: Vec<u32>,
+    live_users: usize,
+    is_eliminated: bool,
+}
+
+impl Row {
+    /// How many entries its elimination touches.
+    fn cost(&self) -> usize {
+        self.entries.len() * self.live_users
+    }
+}
+
+pub(crate) struct Elimination {
+    rows: Vec<Row>,
+    is_closed: bool,
+    /// Rows by cost. An entry whose cost is out of date is skipped.
+    cheapest: BinaryHeap<Reverse<(usize, u32)>>,
+    order: Vec<u32>,
+    room: usize,
+    /// The sum of the relative changes that rounding has made to single rows. By the Markov chain
+    /// tree theorem, each changes the solution by at most twice as much.
+    perturbation: f64,
+    merged: Vec<(u32, f64)>,
+}
+
+impl Elimination {
+    pub(crate) fn new(equations: &Equations, durations: Option<&[f64]>) -> Self {
+        let (matrix, mut rows) = (equations.matrix(), vec![Row::default(); equations.len()]);
+        for index in 0..rows.len() {
+            let mut entries: Vec<_> = matrix.row(index).map(|(t, w)| (t as u32, w)).collect();
+            entries.sort_by_key(|entry| entry.0);
+            entries.dedup_by(|next, kept| {
+                kept.1 += if next.0 == kept.0 { next.1 } else { 0.0 };
+                next.0 == kept.0
+            });
+            for &(target, _) in &entries {
+                rows[target as usize].users.push(index as u32);
+                rows[target as usize].live_users += 1;
+            }
+            let row = &mut rows[index];
+            (row.entries, row.duration) = (entries, durations.map_or(0.0, |all| all[index]));
+            (row.constant, row.exit) = (equations.constants[index], equations.exits[index]);
+        }
+        Self {
+            cheapest: rows
+                .iter()
+                .zip(0..)
+                .map(|(row, index)| Reverse((row.cost(), index)))
+                .collect(),
+            perturbation: rows.len() as f64 * matrix.rounding(),
+            rows,
+            is_closed: durations.is_some(),
+            order: Vec::new(),
+            room: FREE_ENTRIES + GROWTH * matrix.columns.len(),
+            merged: Vec::new(),
+        }
+    }
+
+    /// Goes on for about `work` entries. Once it has given up, it does nothing.
+    pub(crate) fn advance(&mut self, work: usize, budget: &Budget) -> Result<Option<Values>, Stop> {
+        let mut done = 0;
+        while done < work {
+            budget.check()?;
+            let Some(Reverse((cost, index))) = self.cheapest.pop() else { break };
+            let row = &self.rows[index as usize];
+            if row.is_eliminated || row.cost() != cost {
+                continue;
+            }
+            if self.is_closed && self.order.len() + 1 == self.rows.len() {
+                let values = vec![row.constant / row.duration];
+                return Ok(self.finish(values));
+            }
+            let pivot = row.exit + row.entries.iter().map(|entry| entry.1).sum::<f64>();
+            if cost > self.room || pivot < SMALLEST_PIVOT {
+                return Ok(self.give_up());
+            }
+            done += self.eliminate(index, pivot);
+            if self.order.len() == self.rows.len() {
+                let values = self.substitute_back();
+                return Ok(self.finish(values));
+            }
+        }
+        Ok(None)
+    }
+
+    fn give_up(&mut self) -> Option<Values> {
+        (self.rows, self.cheapest) = (Vec::new(), BinaryHeap::new());
+        None
+    }
+
+    fn finish(&mut self, values: Vec<f64>) -> Option<Values> {
+        if values.iter().any(|value| !value.is_finite()) {
+            return self.give_up();
+        }
+        Some(Values { values, error: 2.0 * self.perturbation })
+    }
+
+    fn eliminate(&mut self, index: u32, pivot: f64) -> usize {
+        let mut row = std::mem::take(&mut self.rows[index as usize]);
+        row.entries.iter_mut().for_each(|entry| entry.1 /= pivot);
+        [&mut row.constant, &mut row.exit, &mut row.duration].into_iter().for_each(|x| *x /= pivot);
+        self.perturbation += (row.entries.len() + 2) as f64 * f64::EPSILON;
+        let mut work = 8;
+        for user in std::mem::take(&mut row.users) {
+            if !self.rows[user as usize].is_eliminated {
+                work += self.substitute(index, &row, user);
+                self.cheapest.push(Reverse((self.rows[user as usize].cost(), user)));
+                self.perturbation += 2.0 * f64::EPSILON;
+            }
+        }
+        for &(target, _) in &row.entries {
+            self.rows[target as usize].live_users -= 1;
+            self.cheapest.push(Reverse((self.rows[target as usize].cost(), target)));
+        }
+        self.rows[index as usize] = Row { is_eliminated: true, ..row };
+        self.order.push(index);
+        work
+    }
+
+    /// Replaces the entry of `user` that refers to `index` by the whole of `row`.
+    fn substitute(&mut self, index: u32, row: &Row, user: u32) -> usize {
+        let mut old = std::mem::take(&mut self.rows[user as usize].entries);
+        let (_, factor) = old.remove(old.partition_point(|entry| entry.0 < index));
+        self.merged.clear();
+        let mut kept = 0;
+        for &(target, weight) in row.entries.iter().filter(|entry| entry.0 != user) {
+            while kept < old.len() && old[kept].0 < target {
+                self.merged.push(old[kept]);
+                kept += 1;
+            }
+            if old.get(kept).is_some_and(|entry| entry.0 == target) {
+                self.merged.push((target, old[kept].1 + factor * weight));
+                kept += 1;
+            } else {
+                self.merged.push((target, factor * weight));
+                self.rows[target as usize].users.push(user);
+                self.rows[target as usize].live_users += 1;
+                self.room = self.room.saturating_sub(1);
+            }
+        }
+        self.merged.extend_from_slice(&old[kept..]);
+        old.clone_from(&self.merged);
+        let user = &mut self.rows[user as usize];
+        user.entries = old;
+        user.constant += factor * row.constant;
+        user.exit += factor * row.exit;
+        user.duration += factor * row.duration;
+        self.merged.len() + 16
+    }
+
+    fn substitute_back(&self) -> Vec<f64> {
+        let mut values = vec![0.0; self.rows.len()];
+        for &index in self.order.iter().rev() {
+            let row = &self.rows[index as usize];
+            let rest: f64 =
+                row.entries.iter().map(|&(t, weight)| weight * values[t as usize]).sum();
+            values[index as usize] = row.constant + rest;
+        }
+        values
+    }
+}

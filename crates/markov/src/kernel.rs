@@ -1,0 +1,143 @@
+//! A square matrix laid out for being multiplied many thousand times.
+//!
+//! Rows of like length are stored eight abreast, so that the inner loop has no branch on a row's
+//! end and fills vector registers. For that the rows are renumbered, each within its block.
+
+use rayon::prelude::*;
+
+const LANES: usize = 8;
+const BLOCK_ROWS: usize = 2048;
+/// Rows are sorted by length in windows of this size: larger ones would scatter neighbours.
+const WINDOW: usize = 256;
+/// With fewer entries, waking a thread costs more than it saves.
+const ENTRIES_PER_THREAD: usize = 150_000;
+/// Smaller results become 0, since subnormal numbers are slow.
+const FLUSHED: f64 = 1e-290;
+
+#[derive(Default)]
+struct Block {
+    /// For each eight rows, the length of the longest.
+    widths: Vec<u32>,
+    diagonal: Vec<[f64; LANES]>,
+    columns: Vec<[u32; LANES]>,
+    values: Vec<[f64; LANES]>,
+}
+
+pub(crate) struct Kernel {
+    blocks: Vec<Block>,
+    /// Where each row's value stands in a vector.
+    pub places: Vec<u32>,
+    entries: usize,
+    longest: u32,
+}
+
+impl Kernel {
+    /// `row` appends a row's entries, and gives its diagonal. `length` need only estimate how many.
+    pub(crate) fn new(
+        count: usize,
+        length: impl Fn(usize) -> usize + Sync,
+        row: impl Fn(usize, &mut Vec<(u32, f64)>) -> f64 + Sync,
+    ) -> Self {
+        let mut order: Vec<u32> = (0..count as u32).collect();
+        let windows = order.par_chunks_mut(WINDOW).with_min_len(BLOCK_ROWS / WINDOW);
+        windows.for_each(|window| window.sort_by_cached_key(|&row| length(row as usize)));
+        let mut places = vec![0; count];
+        order.iter().zip(0..).for_each(|(&row, place)| places[row as usize] = place);
+        let blocks: Vec<Block> =
+            order.par_chunks(BLOCK_ROWS).map(|rows| Block::new(rows, &places, &row)).collect();
+        let entries = blocks.iter().map(|block| block.columns.len() * LANES).sum();
+        let longest = blocks.iter().flat_map(|block| &block.widths).copied().max().unwrap_or(0);
+        Self { blocks, places, entries, longest }
+    }
+
+    /// The length of the vectors that it multiplies.
+    pub(crate) fn len(&self) -> usize {
+        self.places.len().next_multiple_of(LANES)
+    }
+
+    /// A bound on the relative rounding error of one multiplication.
+    pub(crate) fn rounding(&self) -> f64 {
+        f64::from(self.longest + 2) * f64::EPSILON
+    }
+
+    pub(crate) fn multiply(&self, vector: &[f64], result: &mut [f64]) {
+        assert!(vector.len() == self.len() && result.len() == self.len());
+        let of_block = |(index, out): (usize, &mut [f64])| {
+            // SAFETY: all columns are places, and those are below `self.len()`.
+            unsafe { self.blocks[index].multiply(vector, index * BLOCK_ROWS, out) }
+        };
+        if self.entries < 2 * ENTRIES_PER_THREAD {
+            result.chunks_mut(BLOCK_ROWS).enumerate().for_each(of_block);
+        } else {
+            result.par_chunks_mut(BLOCK_ROWS).enumerate().for_each(of_block);
+        }
+    }
+}
+
+impl Block {
+    fn new(
+        rows: &[u32],
+        places: &[u32],
+        row: &impl Fn(usize, &mut Vec<(u32, f64)>) -> f64,
+    ) -> Self {
+        let (mut block, mut entries) = (Self::default(), Vec::new());
+        for abreast in rows.chunks(LANES) {
+            let (start, mut diagonal) = (block.columns.len(), [0.0; LANES]);
+            for (lane, &index) in abreast.iter().enumerate() {
+                entries.clear();
+                diagonal[lane] = row(index as usize, &mut entries);
+                let end = block.columns.len().max(start + entries.len());
+                block.columns.resize(end, [places[index as usize]; LANES]);
+                block.values.resize(end, [0.0; LANES]);
+                for (at, &(column, value)) in (start..).zip(&entries) {
+                    block.columns[at][lane] = places[column as usize];
+                    block.values[at][lane] = value;
+                }
+            }
+            block.widths.push((block.columns.len() - start) as u32);
+            block.diagonal.push(diagonal);
+        }
+        block.columns.shrink_to_fit();
+        block.values.shrink_to_fit();
+        block
+    }
+
+    /// # Safety
+    /// Every column must be an index of `vector`.
+    unsafe fn multiply(&self, vector: &[f64], first: usize, result: &mut [f64]) {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has the instructions, and the caller vouches for the columns.
+            return unsafe { self.multiply_wide(vector, first, result) };
+        }
+        // SAFETY: the caller vouches for the columns.
+        unsafe { self.multiply_plain(vector, first, result) }
+    }
+
+    /// The same loop, compiled for wider registers. Without fused operations, the digits agree.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    unsafe fn multiply_wide(&self, vector: &[f64], first: usize, result: &mut [f64]) {
+        // SAFETY: the caller vouches for the columns.
+        unsafe { self.multiply_plain(vector, first, result) }
+    }
+
+    #[inline(always)]
+    unsafe fn multiply_plain(&self, vector: &[f64], first: usize, result: &mut [f64]) {
+        let own = vector[first..].as_chunks::<LANES>().0.iter().zip(&self.diagonal);
+        let groups = result.as_chunks_mut::<LANES>().0.iter_mut().zip(&self.widths).zip(own);
+        let mut start = 0;
+        for ((out, &width), (own, diagonal)) in groups {
+            let mut sums: [f64; LANES] = std::array::from_fn(|lane| own[lane] * diagonal[lane]);
+            let range = start..start + width as usize;
+            start = range.end;
+            for (columns, values) in self.columns[range.clone()].iter().zip(&self.values[range]) {
+                // SAFETY: the caller vouches for the columns.
+                let gathered =
+                    columns.map(|column| unsafe { *vector.get_unchecked(column as usize) });
+                sums = std::array::from_fn(|lane| sums[lane] + values[lane] * gathered[lane]);
+            }
+            *out = sums.map(|sum| if sum < FLUSHED { 0.0 } else { sum });
+        }
+    }
+}

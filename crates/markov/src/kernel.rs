@@ -110,34 +110,96 @@ impl Block {
             // SAFETY: the processor has the instructions, and the caller vouches for the columns.
             return unsafe { self.multiply_wide(vector, first, result) };
         }
-        // SAFETY: the caller vouches for the columns.
-        unsafe { self.multiply_plain(vector, first, result) }
+        self.multiply_plain(vector, first, result);
     }
 
-    /// The same loop, compiled for wider registers. Without fused operations, the digits agree.
+    /// The same loop on vector registers. Without fused operations, the digits agree.
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
     unsafe fn multiply_wide(&self, vector: &[f64], first: usize, result: &mut [f64]) {
+        use std::arch::x86_64::{
+            _CMP_GE_OQ, _mm256_add_pd, _mm256_and_pd, _mm256_cmp_pd, _mm256_loadu_pd,
+            _mm256_mul_pd, _mm256_set1_pd, _mm256_setr_pd, _mm256_storeu_pd,
+        };
+        // SAFETY: each half of eight numbers has the four that are read.
+        let halves = |x: &[f64; LANES]| unsafe {
+            [_mm256_loadu_pd(x.as_ptr()), _mm256_loadu_pd(x[4..].as_ptr())]
+        };
         // SAFETY: the caller vouches for the columns.
-        unsafe { self.multiply_plain(vector, first, result) }
+        let at = |column: u32| unsafe { *vector.get_unchecked(column as usize) };
+        let (own, mut start) = (vector[first..].as_chunks::<LANES>().0, 0);
+        for (group, out) in result.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+            let (own, diagonal) = (halves(&own[group]), halves(&self.diagonal[group]));
+            let mut sums = [_mm256_mul_pd(own[0], diagonal[0]), _mm256_mul_pd(own[1], diagonal[1])];
+            let range = start..start + self.widths[group] as usize;
+            start = range.end;
+            for (c, values) in self.columns[range.clone()].iter().zip(&self.values[range]) {
+                // Single loads beat the gather instruction on many processors.
+                let low = _mm256_setr_pd(at(c[0]), at(c[1]), at(c[2]), at(c[3]));
+                let high = _mm256_setr_pd(at(c[4]), at(c[5]), at(c[6]), at(c[7]));
+                let values = halves(values);
+                sums[0] = _mm256_add_pd(sums[0], _mm256_mul_pd(values[0], low));
+                sums[1] = _mm256_add_pd(sums[1], _mm256_mul_pd(values[1], high));
+            }
+            for half in 0..2 {
+                let is_kept = _mm256_cmp_pd::<_CMP_GE_OQ>(sums[half], _mm256_set1_pd(FLUSHED));
+                // SAFETY: each half of `out` has room for four numbers.
+                unsafe {
+                    _mm256_storeu_pd(
+                        out[4 * half..].as_mut_ptr(),
+                        _mm256_and_pd(sums[half], is_kept),
+                    )
+                };
+            }
+        }
     }
 
-    #[inline(always)]
-    unsafe fn multiply_plain(&self, vector: &[f64], first: usize, result: &mut [f64]) {
-        let own = vector[first..].as_chunks::<LANES>().0.iter().zip(&self.diagonal);
-        let groups = result.as_chunks_mut::<LANES>().0.iter_mut().zip(&self.widths).zip(own);
+    fn multiply_plain(&self, vector: &[f64], first: usize, result: &mut [f64]) {
         let mut start = 0;
-        for ((out, &width), (own, diagonal)) in groups {
-            let mut sums: [f64; LANES] = std::array::from_fn(|lane| own[lane] * diagonal[lane]);
-            let range = start..start + width as usize;
+        for (group, out) in result.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+            let range = start..start + self.widths[group] as usize;
             start = range.end;
+            let own = &vector[first + group * LANES..][..LANES];
+            let mut sums: [f64; LANES] =
+                std::array::from_fn(|lane| own[lane] * self.diagonal[group][lane]);
             for (columns, values) in self.columns[range.clone()].iter().zip(&self.values[range]) {
-                // SAFETY: the caller vouches for the columns.
-                let gathered =
-                    columns.map(|column| unsafe { *vector.get_unchecked(column as usize) });
-                sums = std::array::from_fn(|lane| sums[lane] + values[lane] * gathered[lane]);
+                for lane in 0..LANES {
+                    sums[lane] += values[lane] * vector[columns[lane] as usize];
+                }
             }
-            *out = sums.map(|sum| if sum < FLUSHED { 0.0 } else { sum });
+            *out = sums.map(|sum| if sum >= FLUSHED { sum } else { 0.0 });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_loops_give_the_digits_of_a_row_by_row_product() {
+        let (mut random, count) = (fastrand::Rng::with_seed(1), 1003);
+        let mut row = |_| {
+            (0..random.usize(..7)).map(|_| (random.u32(..count as u32), random.f64())).collect()
+        };
+        let rows: Vec<Vec<(u32, f64)>> = (0..count).map(&mut row).collect();
+        let kernel = Kernel::new(
+            count,
+            |row| rows[row].len(),
+            |row, entries| {
+                entries.extend(&rows[row]);
+                0.25
+            },
+        );
+        let vector: Vec<f64> = (0..kernel.len()).map(|_| random.f64()).collect();
+        let (mut fast, mut plain) = (vector.clone(), vector.clone());
+        kernel.multiply(&vector, &mut fast);
+        kernel.blocks[0].multiply_plain(&vector, 0, &mut plain);
+        for (row, &place) in rows.iter().zip(&kernel.places) {
+            let terms =
+                row.iter().map(|&(column, x)| x * vector[kernel.places[column as usize] as usize]);
+            let expected = terms.fold(0.25 * vector[place as usize], |sum, term| sum + term);
+            assert_eq!([fast[place as usize], plain[place as usize]], [expected; 2]);
         }
     }
 }

@@ -105,7 +105,7 @@ impl Solver<'_> {
     }
 
     /// Where the probability of reaching `goal` over `through` is above 0, and where it is 1.
-    pub(crate) fn possible_and_sure(
+    pub fn possible_and_sure(
         &self,
         through: &[bool],
         goal: &[bool],

@@ -49,3 +49,25 @@ pub struct Window {
     pub from: f64,
     pub to: f64,
 }
+
+impl Query {
+    /// Whether it reads one of the reward structures that `is_meant` accepts.
+    pub fn reads_rewards(&self, is_meant: &dyn Fn(usize) -> bool) -> bool {
+        let reads = |query: &Self| query.reads_rewards(is_meant);
+        match self {
+            Self::Term(_) | Self::Initial | Self::Deadlock => false,
+            Self::Apply(_, operands) => operands.iter().any(reads),
+            Self::Filter { operand, states, .. } => reads(operand) || reads(states),
+            Self::Measure(measure, _) => match &**measure {
+                Measure::Next(set) | Measure::LongRun(set) => reads(set),
+                Measure::Path(path, _) => reads(&path.through) || reads(&path.goal),
+                Measure::RewardUntil(structure, goal) => {
+                    structure.is_some_and(is_meant) || reads(goal)
+                }
+                Measure::CumulativeReward(structure, _)
+                | Measure::InstantReward(structure, _)
+                | Measure::LongRunReward(structure) => structure.is_some_and(is_meant),
+            },
+        }
+    }
+}

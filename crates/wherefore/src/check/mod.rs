@@ -1,6 +1,7 @@
 //! Picks the front end and the engine for an input.
 
 pub(crate) mod lower;
+pub(crate) mod models;
 pub(crate) mod rules;
 
 use wherefore_source::{Diagnostic, FileId};
@@ -19,9 +20,7 @@ pub(crate) fn check(job: &mut Job) -> Result<(), Failure> {
             }
             Err(Diagnostic::general("this build cannot check ordinary programs yet").into())
         }
-        Language::Promela | Language::Prism => {
-            Err(Diagnostic::general("this build cannot check models yet").into())
-        }
+        Language::Promela | Language::Prism => models::check(job, file, language),
     }
 }
 

@@ -1,0 +1,157 @@
+//! The searches against plain algorithms on random graphs.
+
+use std::collections::VecDeque;
+
+use wherefore_explore::{CycleSearch, Graph, Order, Plan};
+use wherefore_system::{
+    Budget, Expander, Flags, Halt, Label, Predicate, Stop, Successors, System, significant,
+};
+
+/// Each node's arcs, as targets with marks.
+struct Table(Vec<Vec<(usize, u64)>>);
+
+impl Table {
+    fn random(seed: u64, nodes: usize, most_arcs: usize) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut arcs = |node| {
+            let count = random.usize(usize::from(node < 3)..=most_arcs);
+            (0..count).map(|_| (random.usize(..nodes), random.u64(..4) & random.u64(..4))).collect()
+        };
+        Self((0..nodes).map(&mut arcs).collect())
+    }
+
+    /// The nodes in breadth-first order, with their distances.
+    fn reachable(&self, start: usize) -> Vec<(usize, usize)> {
+        let (mut seen, mut queue) = (vec![false; self.0.len()], VecDeque::from([(start, 0)]));
+        seen[start] = true;
+        let mut found = Vec::new();
+        while let Some((node, distance)) = queue.pop_front() {
+            found.push((node, distance));
+            let new = self.0[node].iter().filter(|arc| !std::mem::replace(&mut seen[arc.0], true));
+            queue.extend(new.map(|arc| (arc.0, distance + 1)));
+        }
+        found
+    }
+
+    fn leads(&self, from: usize, to: usize) -> bool {
+        self.reachable(from).iter().any(|found| found.0 == to)
+    }
+}
+
+/// Later nodes have longer states, so the store must widen as it goes.
+fn encoded(node: usize) -> Vec<u64> {
+    vec![node as u64; 1 + (node + 1).ilog10() as usize]
+}
+
+impl System for Table {
+    fn initial(&self, out: &mut Successors) -> Result<(), Halt> {
+        out.push(&encoded(0), Label::default());
+        Ok(())
+    }
+
+    fn expander(&self) -> Box<dyn Expander + '_> {
+        Box::new(self)
+    }
+}
+
+impl Expander for &Table {
+    fn expand(&mut self, state: &[u64], out: &mut Successors) -> Result<Flags, Halt> {
+        let arcs = &self.0[state[0] as usize];
+        for &(target, marks) in arcs {
+            let mut words = encoded(target);
+            words.resize(words.len().max(state.len()), 0);
+            out.push(&words, Label { marks, event: target as u32, ..Label::default() });
+        }
+        Ok(if arcs.is_empty() { Flags::DEADLOCK } else { Flags::NONE })
+    }
+}
+
+fn explored(table: &Table, plan: &Plan<'_>, threads: usize) -> Graph {
+    let (pool, mut graph) =
+        (rayon::ThreadPoolBuilder::new().num_threads(threads), Graph::default());
+    pool.build().unwrap().install(|| graph.explore(table, plan, &Budget::unlimited())).unwrap();
+    graph
+}
+
+fn nodes(graph: &Graph) -> Vec<usize> {
+    (0..graph.states.len() as u32).map(|id| graph.states.get(id)[0] as usize).collect()
+}
+
+#[test]
+fn any_number_of_threads_gives_the_graph_of_a_plain_search() {
+    for (seed, size) in [(0, 1), (1, 30), (2, 2000), (3, 60_000)] {
+        let table = Table::random(seed, size, 6);
+        let expected = table.reachable(0);
+        for threads in [1, 2, 5] {
+            let graph = explored(&table, &Plan::everything(), threads);
+            let nodes = nodes(&graph);
+            assert!(graph.is_complete() && nodes.iter().eq(expected.iter().map(|found| &found.0)));
+            for (id, &(node, distance)) in (0..).zip(&expected) {
+                assert_eq!(significant(graph.states.get(id)), significant(&encoded(node)));
+                assert_eq!(graph.path_to(id).len(), distance + 1);
+                let arcs = || table.0[node].iter().map(|arc| arc.0);
+                assert!(graph.edges(id).map(|edge| nodes[graph.targets[edge] as usize]).eq(arcs()));
+                assert!(graph.edges(id).map(|edge| graph.events[edge] as usize).eq(arcs()));
+            }
+        }
+        let mut deep =
+            nodes(&explored(&table, &Plan { order: Order::Depth, ..Plan::default() }, 1));
+        let mut wide: Vec<_> = expected.iter().map(|found| found.0).collect();
+        deep.sort_unstable();
+        wide.sort_unstable();
+        assert_eq!(deep, wide);
+    }
+}
+
+#[test]
+fn a_goal_ends_the_search_at_one_state_whatever_the_threads() {
+    let mut table = Table::random(4, 50_000, 5);
+    table.0.iter_mut().for_each(|arcs| arcs.push((1, 0)));
+    let last = table.reachable(0)[30_000].0;
+    table.0[last].clear();
+    let plan = Plan { goal: Some(Flags::DEADLOCK), ..Plan::default() };
+    for graph in [1, 2, 5].map(|threads| explored(&table, &plan, threads)) {
+        assert_eq!((graph.expanded, graph.first_with(Flags::DEADLOCK)), (30_001, Some(30_000)));
+        assert!(!graph.is_complete());
+    }
+}
+
+#[test]
+fn stopped_states_are_not_expanded_and_a_spent_budget_is_reported() {
+    let table = Table(vec![vec![(1, 0), (2, 0)], vec![(3, 0)], vec![], vec![]]);
+    let stop_at: Predicate<'_> = Box::new(|state| Ok(state[0] == 1));
+    let graph = explored(&table, &Plan { stop_at: Some(&stop_at), ..Plan::everything() }, 1);
+    assert_eq!(graph.flags, [Flags::NONE, Flags::STOPPED, Flags::DEADLOCK]);
+    let (budget, mut graph) = (Budget::unlimited(), Graph::default());
+    budget.cancel();
+    let outcome = graph.explore(&table, &Plan::default(), &budget);
+    assert_eq!((outcome, graph.is_complete()), (Err(Halt::Stopped(Stop::Interrupted)), false));
+}
+
+#[test]
+fn a_lasso_is_found_just_when_some_component_has_all_marks() {
+    let mut found = 0;
+    for seed in 0..3000 {
+        let (table, all_marks) = (Table::random(seed, 9, 2), seed % 4);
+        let is_accepting = |&(node, _): &(usize, usize)| {
+            let arcs =
+                (0..9).filter(|&from| table.leads(node, from)).flat_map(|from| &table.0[from]);
+            let marks = arcs.filter(|arc| table.leads(arc.0, node)).map(|arc| arc.1);
+            marks.reduce(|a, b| a | b).is_some_and(|marks| marks & all_marks == all_marks)
+        };
+        let budget = Budget::unlimited();
+        let witness = CycleSearch::new(&table, &budget).run(all_marks).unwrap();
+        assert_eq!(witness.is_some(), table.reachable(0).iter().any(is_accepting), "seed {seed}");
+        let Some(witness) = witness else { continue };
+        let (start, mut marks) = (witness.loop_start.unwrap(), 0);
+        let run: Vec<usize> = witness.states.iter().map(|state| state[0] as usize).collect();
+        assert!(run[0] == 0 && start + 1 < run.len() && run[start] == run[run.len() - 1]);
+        for (at, &step) in witness.steps.iter().enumerate() {
+            assert_eq!(table.0[run[at]][step].0, run[at + 1]);
+            marks |= if at >= start { table.0[run[at]][step].1 } else { 0 };
+        }
+        assert_eq!(marks & all_marks, all_marks, "seed {seed}");
+        found += 1;
+    }
+    assert!((500..2500).contains(&found), "{found}");
+}

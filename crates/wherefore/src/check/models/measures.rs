@@ -1,0 +1,247 @@
+//! The `P`, `R` and `S` operators in terms of the numerical methods.
+
+use wherefore_markov::{Accrual, Optimum, Time, Values, indicator};
+use wherefore_prism::{Measure, Operator, Path, Query, Term, Window};
+
+use super::estimate::Estimate;
+use super::queries::{Answer, Evaluator};
+
+/// Measures of the initial states that differ in their time bound alone. One pass computes all.
+pub(super) struct TimeSeries {
+    shape: (Measure, bool),
+    times: Vec<f64>,
+    results: Vec<Values>,
+}
+
+/// The measure with its one time bound set to 0, and that bound.
+fn without_time(measure: &Measure) -> Option<(Measure, f64)> {
+    let mut shape = measure.clone();
+    let time = match &mut shape {
+        Measure::Path(_, Window { from: 0.0, to: time })
+        | Measure::CumulativeReward(_, time)
+        | Measure::InstantReward(_, time) => std::mem::take(time),
+        _ => return None,
+    };
+    time.is_finite().then_some((shape, time))
+}
+
+fn optimum(is_maximum: bool) -> Optimum {
+    if is_maximum { Optimum::Max } else { Optimum::Min }
+}
+
+fn picked(all: &Values, wanted: &[u32]) -> Values {
+    Values {
+        values: wanted.iter().map(|&state| all.values[state as usize]).collect(),
+        error: all.error,
+    }
+}
+
+impl Evaluator<'_> {
+    /// Announces a query that will be asked of the initial states.
+    pub(super) fn expect(&mut self, query: &Query) {
+        match query {
+            Query::Apply(_, operands) => operands.iter().for_each(|operand| self.expect(operand)),
+            Query::Measure(measure, is_maximum)
+                if let Some((shape, time)) = without_time(measure) =>
+            {
+                let shape = (shape, *is_maximum);
+                match self.series.iter_mut().rfind(|series| series.shape == shape) {
+                    Some(series) => series.times.push(time),
+                    None => {
+                        self.series.push(TimeSeries { shape, times: vec![time], results: vec![] })
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn measure(
+        &mut self,
+        measure: &Measure,
+        is_maximum: bool,
+        wanted: &[u32],
+    ) -> Answer<Vec<Estimate>> {
+        let optimum = optimum(is_maximum);
+        let values = match measure {
+            _ if let Some((shape, time)) = without_time(measure) => {
+                self.at_time((shape, is_maximum), time, wanted)?
+            }
+            Measure::Path(path, window) => self.in_window(path, *window, wanted, optimum)?,
+            Measure::Next(goal) => {
+                let goal = self.set(goal)?;
+                picked(&self.solver.next(&goal, optimum), wanted)
+            }
+            Measure::LongRun(set) => {
+                let set = self.set(set)?;
+                picked(&self.solver.long_run_share(&set)?, wanted)
+            }
+            Measure::RewardUntil(structure, goal) => {
+                let (rewards, goal) = (self.row_rewards(*structure)?, self.set(goal)?);
+                picked(&self.solver.reward_until(&rewards, &goal, optimum)?, wanted)
+            }
+            Measure::LongRunReward(structure) => {
+                picked(&self.solver.long_run_reward(&self.row_rewards(*structure)?)?, wanted)
+            }
+            Measure::CumulativeReward(structure, _) | Measure::InstantReward(structure, _) => {
+                picked(&self.solver.total_reward(&self.row_rewards(*structure)?)?, wanted)
+            }
+        };
+        let is_probability =
+            matches!(measure, Measure::Next(_) | Measure::Path(..) | Measure::LongRun(_));
+        Ok(Estimate::all_of(&values, is_probability))
+    }
+
+    /// If an unbounded probability is compared with 0 or 1: a stand-in for it that needs no numerics.
+    pub(super) fn qualitative(
+        &mut self,
+        operator: Operator,
+        operands: &[Query],
+        wanted: &[u32],
+    ) -> Answer<Option<Vec<Estimate>>> {
+        use Operator::{Greater, GreaterEqual, Less, LessEqual};
+        let (
+            Less | LessEqual | Greater | GreaterEqual,
+            [Query::Measure(measure, is_maximum), Query::Term(Term::Constant(0.0 | 1.0))],
+        ) = (operator, operands)
+        else {
+            return Ok(None);
+        };
+        let Measure::Path(path, Window { from: 0.0, to: f64::INFINITY }) = &**measure else {
+            return Ok(None);
+        };
+        let (through, goal) = (self.set(&path.through)?, self.set(&path.goal)?);
+        let (possible, sure) = self.solver.possible_and_sure(
+            &through,
+            &goal,
+            optimum(*is_maximum != path.is_negated),
+        )?;
+        let stand_in = |&state: &u32| {
+            let value =
+                f64::from(possible[state as usize]).midpoint(f64::from(sure[state as usize]));
+            Estimate::exact(if path.is_negated { 1.0 - value } else { value })
+        };
+        Ok(Some(wanted.iter().map(stand_in).collect()))
+    }
+
+    fn at_time(&mut self, shape: (Measure, bool), time: f64, wanted: &[u32]) -> Answer<Values> {
+        let is_initial = wanted.iter().copied().eq(0..self.graph.initial);
+        let found = self
+            .series
+            .iter()
+            .enumerate()
+            .filter(|(_, series)| is_initial && series.shape == shape);
+        let mut places = found.filter_map(|(index, series)| {
+            Some((index, series.times.iter().position(|&t| t == time)?))
+        });
+        let Some((index, place)) = places.next() else {
+            return Ok(self.at_times(&shape.0, &[time], wanted, optimum(shape.1))?.swap_remove(0));
+        };
+        if self.series[index].results.is_empty() {
+            // Taken out, so that a measure nested in this one cannot mistake it for its own.
+            let times = std::mem::take(&mut self.series[index].times);
+            self.series[index].results =
+                self.at_times(&shape.0, &times, wanted, optimum(shape.1))?;
+            self.series[index].times = times;
+        }
+        Ok(self.series[index].results[place].clone())
+    }
+
+    fn at_times(
+        &mut self,
+        shape: &Measure,
+        times: &[f64],
+        wanted: &[u32],
+        optimum: Optimum,
+    ) -> Answer<Vec<Values>> {
+        let (last, moving);
+        let accrual = match shape {
+            Measure::Path(path, _) => {
+                let (through, goal) = (self.set(&path.through)?, self.set(&path.goal)?);
+                moving =
+                    through.iter().zip(&goal).map(|(&on, &done)| on && !done).collect::<Vec<_>>();
+                last = indicator(
+                    &goal.into_iter().map(|done| done != path.is_negated).collect::<Vec<_>>(),
+                );
+                Accrual::Probability { last: &last, moving: &moving }
+            }
+            Measure::CumulativeReward(structure, _) => {
+                last = self.row_rewards(*structure)?;
+                Accrual::Cumulative(&last)
+            }
+            Measure::InstantReward(structure, _) => {
+                last = self.state_rewards(*structure)?;
+                Accrual::Instant(&last)
+            }
+            _ => unreachable!("no other measure has a time bound"),
+        };
+        Ok(self.solver.at_times(accrual, times, wanted, optimum)?)
+    }
+
+    /// First the probabilities from the window's start on, then the way there.
+    fn in_window(
+        &mut self,
+        path: &Path,
+        window: Window,
+        wanted: &[u32],
+        optimum: Optimum,
+    ) -> Answer<Values> {
+        let (through, all) = (self.set(&path.through)?, self.all_states());
+        let mut later = if window.to.is_finite() {
+            let shape = Measure::Path(path.clone(), window);
+            self.at_times(&shape, &[window.to - window.from], &all, optimum)?.swap_remove(0)
+        } else {
+            let goal = self.set(&path.goal)?;
+            match path.is_negated {
+                true => self.solver.not_until(&through, &goal, optimum)?,
+                false => self.solver.until(&through, &goal, optimum)?,
+            }
+        };
+        if window.from == 0.0 {
+            return Ok(picked(&later, wanted));
+        }
+        let wait = |later: &Values, moving: &[bool], time: f64, wanted: &[u32]| -> Answer<Values> {
+            let accrual = Accrual::Probability { last: &later.values, moving };
+            let Values { values, error } =
+                self.solver.at_times(accrual, &[time], wanted, optimum)?.swap_remove(0);
+            Ok(Values { values, error: error + later.error * (1.0 + error) })
+        };
+        // In discrete time, the state at the window's start need not satisfy the left operand.
+        let is_discrete = self.process.time == Time::Discrete;
+        if is_discrete {
+            later = wait(&later, &through, 1.0, &all)?;
+        }
+        let broken = later.values.iter_mut().zip(&through).filter(|(_, on)| !**on);
+        broken.for_each(|(value, _)| *value = f64::from(path.is_negated));
+        wait(&later, &through, window.from - f64::from(is_discrete), wanted)
+    }
+
+    fn state_rewards(&self, structure: Option<usize>) -> Answer<Vec<f64>> {
+        let of_state = |state: u32| {
+            structure.map_or(Ok(1.0), |index| {
+                self.model.state_reward(index, self.graph.states.get(state))
+            })
+        };
+        Ok((0..self.graph.expanded as u32).map(of_state).collect::<Result<_, _>>()?)
+    }
+
+    /// What each row earns: its state's reward, and each step's in proportion to its weight.
+    fn row_rewards(&self, structure: Option<usize>) -> Answer<Vec<f64>> {
+        let (graph, mut rewards) = (self.graph, Vec::new());
+        let for_steps = structure.filter(|&index| self.model.has_step_rewards(index));
+        for (state, own) in self.state_rewards(structure)?.into_iter().enumerate() {
+            for row in self.process.rows(state) {
+                let mut reward = own;
+                if let Some(index) = for_steps {
+                    for edge in self.process.matrix.range(row) {
+                        let source = graph.states.get(state as u32);
+                        reward += graph.weights[edge]
+                            * self.model.step_reward(index, source, graph.events[edge])?;
+                    }
+                }
+                rewards.push(reward);
+            }
+        }
+        Ok(rewards)
+    }
+}

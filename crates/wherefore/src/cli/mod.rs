@@ -24,7 +24,7 @@ Exit codes:
 #[derive(Parser)]
 #[command(name = "wherefore", version, after_help = EXIT_CODES, max_term_width = 100)]
 enum Command {
-    Check(check::Check),
+    Check(Box<check::Check>),
     Generate(generate::Generate),
 }
 

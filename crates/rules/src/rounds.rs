@@ -15,7 +15,7 @@ use crate::step::Steppers;
 const FIRST_TURN: usize = 1 << 14;
 const TURN_GROWTH: usize = 3;
 /// A search gets this many edges for each step of the abstraction.
-const DIRECTED_SHARE: usize = 8;
+const DIRECTED_SHARE: usize = 2;
 const EXHAUSTIVE_SHARE: usize = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

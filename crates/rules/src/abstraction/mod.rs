@@ -97,8 +97,12 @@ impl<'a> Abstraction<'a> {
     pub(crate) fn note(&mut self, doubt: &Doubt) {
         let Some(base) = &self.base else { return };
         let counters = |edges: &[u32]| -> Vec<u32> {
-            let blamed = edges.iter().flat_map(|&id| &base.outcomes[id as usize].blamed);
-            blamed.copied().filter(|position| self.precision.ignored.contains(position)).collect()
+            let outcomes = edges.iter().map(|&id| &base.outcomes[id as usize]);
+            let involved = outcomes.flat_map(|outcome| {
+                let moved = self.current.keys().filter(|&&at| outcome.change(at).is_some());
+                moved.chain(&outcome.blamed)
+            });
+            involved.copied().filter(|position| self.precision.ignored.contains(position)).collect()
         };
         for counter in counters(&doubt.edges) {
             self.suspects.entry(counter).or_default().insert(doubt.goal);
@@ -112,9 +116,8 @@ impl<'a> Abstraction<'a> {
         let is_open = |counter: &&u32| plan.get(counter).is_none_or(|&level| level < MAX_LEVEL);
         let culprits = if last.is_empty() { counters(reached) } else { last.clone() };
         let fresh = culprits.iter().rev().find(|counter| !plan.contains_key(counter));
-        let is_only_counters = reached
-            .iter()
-            .all(|&id| counters(&[id]).len() == base.outcomes[id as usize].blamed.len());
+        let mut blamed = reached.iter().flat_map(|&id| &base.outcomes[id as usize].blamed);
+        let is_only_counters = blamed.all(|position| self.precision.ignored.contains(position));
         match fresh.or_else(|| culprits.iter().rev().find(is_open)) {
             Some(&counter) if !last.is_empty() || is_only_counters => {
                 *plan.entry(counter).or_insert(0) += 1
@@ -132,7 +135,10 @@ impl<'a> Abstraction<'a> {
         self.misleading.retain(|&goal, _| is_open(goal));
         self.suspects.retain(|_, goals| goals.iter().any(|&goal| is_open(goal)));
         if self.base.is_none() {
-            return self.sharpened();
+            let (attempt, earlier) = (self.sharpened()?, self.work);
+            // The first graph is needed in any case, so it earns the searches no turn.
+            self.work = if self.base.is_some() { 0 } else { earlier };
+            return Ok(attempt);
         }
         if self.misleading.is_empty() {
             if let Some(plan) = self.next_plan() {

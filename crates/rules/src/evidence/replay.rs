@@ -26,8 +26,11 @@ pub(crate) struct Replayer<'a> {
 pub(super) struct Moment<'a> {
     pub(super) machine: Machine<'a>,
     depth: usize,
-    next: Mutex<FxHashMap<Vec<i64>, (Arc<Observed>, Arc<Moment<'a>>)>>,
+    next: Mutex<FxHashMap<Vec<i64>, Taken<'a>>>,
 }
+
+/// A step, and where it leads.
+type Taken<'a> = (Arc<Observed>, Arc<Moment<'a>>);
 
 pub(crate) struct Replay<'a> {
     pub(crate) steps: Vec<Arc<Observed>>,
@@ -92,11 +95,7 @@ impl<'a> Replayer<'a> {
         Ok(replay)
     }
 
-    fn step(
-        &self,
-        from: &Moment<'a>,
-        inputs: &[i64],
-    ) -> Result<(Arc<Observed>, Arc<Moment<'a>>), String> {
+    fn step(&self, from: &Moment<'a>, inputs: &[i64]) -> Result<Taken<'a>, String> {
         let known = || from.next.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(taken) = known().get(inputs) {
             return Ok(taken.clone());

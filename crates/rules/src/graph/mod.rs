@@ -167,25 +167,34 @@ impl Graph {
         (0..self.edges.len() as u32).filter(|&id| !self.edge(id).is_certain).collect()
     }
 
-    /// Shortest paths from the start, over the edges that pass the filter.
-    pub(crate) fn shortest_paths(&self, is_usable: impl Fn(Edge) -> bool) -> Paths<'_> {
-        let mut paths =
-            Paths { graph: self, parents: vec![NOWHERE; self.node_count], order: Vec::new() };
-        let mut pending = VecDeque::from([0]);
-        while let Some(node) = pending.pop_front() {
-            paths.order.push(node);
-            for id in self.edge_ids(node) {
-                let edge = self.edge(id);
-                if ![0, NOWHERE].contains(&edge.to)
-                    && paths.parents[edge.to as usize] == NOWHERE
-                    && is_usable(edge)
-                {
-                    paths.parents[edge.to as usize] = id;
-                    pending.push_back(edge.to);
-                }
+    pub(crate) fn shortest_paths(&self) -> Paths<'_> {
+        self.paths(|_| false)
+    }
+
+    /// Paths with the fewest uncertain edges, which the program is most likely to follow.
+    pub(crate) fn surest_paths(&self) -> Paths<'_> {
+        self.paths(|edge| !edge.is_certain)
+    }
+
+    /// Breadth first, with the dear edges put off until all others are done.
+    fn paths(&self, is_dear: impl Fn(Edge) -> bool) -> Paths<'_> {
+        let (mut parents, mut order) = (vec![NOWHERE; self.node_count], vec![0]);
+        let (mut cheap, mut dear) = (VecDeque::from_iter(self.edge_ids(0)), VecDeque::new());
+        loop {
+            let is_put_off = !cheap.is_empty();
+            let Some(id) = cheap.pop_front().or_else(|| dear.pop_front()) else { break };
+            let edge = self.edge(id);
+            if [0, NOWHERE].contains(&edge.to) || parents[edge.to as usize] != NOWHERE {
+                continue;
+            } else if is_put_off && is_dear(edge) {
+                dear.push_back(id);
+            } else {
+                parents[edge.to as usize] = id;
+                order.push(edge.to);
+                cheap.extend(self.edge_ids(edge.to));
             }
         }
-        paths
+        Paths { graph: self, parents, order }
     }
 }
 

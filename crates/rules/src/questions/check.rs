@@ -57,13 +57,14 @@ pub fn check(
         };
         count += 1;
         results.set_count("rounds", count);
-        let paths = round.shortest_paths(|_| true);
+        let paths = round.shortest_paths();
         let examination = Examination {
             inquiry: &inquiry,
             options,
             coverage: inquiry.coverage(&round, &paths),
             errors: nearest_errors(system, &round, &paths),
             paths,
+            surest: OnceLock::new(),
             round: &round,
             temporal: OnceLock::new(),
             certificate: OnceLock::new(),
@@ -118,6 +119,7 @@ struct Examination<'a, 's> {
     options: &'a CheckOptions,
     round: &'a Round<'a>,
     paths: Paths<'a>,
+    surest: OnceLock<(Paths<'a>, FxHashMap<String, u32>)>,
     coverage: Coverage,
     errors: FxHashMap<String, u32>,
     temporal: OnceLock<Temporal<'a, 's>>,
@@ -164,8 +166,18 @@ impl<'a, 's> Examination<'a, 's> {
         let Some(&edge) = self.errors.get(&finding.id) else {
             return Ok(Status::Absent(finding.into()));
         };
-        let path = self.paths.through(edge);
-        Ok(match self.inquiry.follower(self.round).path(&path, |_| true) {
+        let follower = self.inquiry.follower(self.round);
+        let mut path = self.paths.through(edge);
+        let run = follower.path(&path, |_| true).or_else(|_| {
+            let (paths, errors) = self.surest.get_or_init(|| {
+                let paths = self.round.surest_paths();
+                let errors = nearest_errors(self.inquiry.system, self.round, &paths);
+                (paths, errors)
+            });
+            path = paths.through(errors[&finding.id]);
+            follower.path(&path, |_| true)
+        });
+        Ok(match run {
             Ok(run) => {
                 let confirmed =
                     self.inquiry.confirm(&finding.id, &run.witness, Claim::Reaches(&finding.id))?;

@@ -65,7 +65,7 @@ pub fn diagnose(system: &RuleSystem, budget: &Budget, results: &Results) -> Resu
             break;
         };
         note_size(results, &round, &mut has_closed);
-        let paths = round.shortest_paths(|_| true);
+        let paths = round.shortest_paths();
         let (coverage, mut doubts) = (inquiry.coverage(&round, &paths), Vec::new());
         let present = diagnosis.examine(&round, &paths, &mut doubts)?;
         if matches!(coverage, Coverage::Whole) {

@@ -102,7 +102,7 @@ struct Pair<'a> {
 
 impl Pair<'_> {
     fn compare(&self, graphs: &[Graph; 2]) -> Result<Comparison, Abort> {
-        let mut nodes: Vec<([u32; 2], Option<(usize, Move)>)> = vec![([0, 0], None)];
+        let mut nodes = vec![([0, 0], None::<(usize, Move)>)];
         let (mut seen, mut matches) =
             (rustc_hash::FxHashSet::from_iter([[0, 0]]), FxHashMap::default());
         let (mut next, is_whole) =

@@ -129,7 +129,7 @@ impl<'a, 's> Temporal<'a, 's> {
     }
 
     fn no_run_is_infinite(&self) -> Warning {
-        let paths = self.graph.shortest_paths(|_| true);
+        let paths = self.graph.shortest_paths();
         let ends = |&id: &u32| {
             self.graph.edge(id).to == NOWHERE && self.graph.label(id).end != End::Rejected
         };

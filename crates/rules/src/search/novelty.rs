@@ -10,8 +10,8 @@ use crate::code::extend_path;
 
 /// Values further than this from every constant that a counter is compared with count as one.
 const MARGIN: i64 = 8;
-/// A comparison with a constant beyond this only guards against overflow.
-const MAX_THRESHOLD: u64 = 1 << 30;
+/// Constants further than this from a counter's start are left to the abstraction.
+const MAX_DISTANCE: u64 = 512;
 
 pub(super) struct Novelty {
     /// For each position that counts, the bounds of the values that are told apart.
@@ -27,7 +27,7 @@ impl Novelty {
         let has_counters = (0..initial.len()).any(is_counter);
         let window = |(position, &start): (usize, &i64)| {
             let cuts =
-                system.cuts(position).iter().filter(|cut| cut.unsigned_abs() < MAX_THRESHOLD);
+                system.cuts(position).iter().filter(|cut| cut.abs_diff(start) <= MAX_DISTANCE);
             let (lo, hi) = cuts.fold((start, start), |(lo, hi), &cut| (lo.min(cut), hi.max(cut)));
             let bounds = (lo.saturating_sub(MARGIN), hi.saturating_add(MARGIN));
             (!has_counters || is_counter(position)).then_some(bounds)

@@ -1,7 +1,6 @@
 //! Wherefore tells whether a system can fail, why, and how likely each cause is.
 
-#![allow(dead_code)]
-
+mod challenge;
 mod check;
 #[doc(hidden)]
 pub mod cli;
@@ -10,5 +9,6 @@ mod files;
 mod job;
 mod language;
 mod options;
+mod replay;
 
 pub use error::Error;

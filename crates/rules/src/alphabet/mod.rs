@@ -3,7 +3,7 @@
 mod mapping;
 mod names;
 
-use wherefore_program::{InputSource, Program, Type};
+use wherefore_program::{Enumeration, InputSource, Program, Type};
 
 pub use mapping::Mapping;
 pub(crate) use names::{Names, lines};
@@ -109,9 +109,18 @@ fn enumerators(program: &Program, start: &Start, code: &Code, site: &Site) -> Op
     if matches!(site.source, InputSource::Stdin | InputSource::StdinByte) {
         return None;
     }
-    let address = code.layout.cells[site.slot as usize].address?;
-    let variable = &program.variables[start.variable_of(program, address.object)?];
-    let constants = variable.enumeration.as_ref()?.constants.iter().map(|constant| constant.1);
+    let constants =
+        enumeration(program, start, code, site)?.constants.iter().map(|constant| constant.1);
     let values: std::collections::BTreeSet<i64> = constants.collect();
     (!values.is_empty()).then(|| values.into_iter().map(Range::single).collect())
+}
+
+fn enumeration<'p>(
+    program: &'p Program,
+    start: &Start,
+    code: &Code,
+    site: &Site,
+) -> Option<&'p Enumeration> {
+    let address = code.layout.cells[site.slot as usize].address?;
+    program.variables[start.variable_of(program, address.object)?].enumeration.as_deref()
 }

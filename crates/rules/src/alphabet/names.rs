@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wherefore_program::{InputSource, Program, Type};
 
+use super::enumeration;
 use crate::Settings;
 use crate::code::{Code, Node, Part, Site, State, Usage};
 use crate::prepare::Start;
@@ -64,7 +65,10 @@ impl Names {
         let has_mapping = settings.mapping.is_some();
         let site_names = |site: &Site| {
             let role = usage.role(site.slot);
-            let mut constants = role.names.clone();
+            let own = enumeration(program, start, code, site).map(|own| own.constants.iter().rev());
+            let own = own
+                .map(|constants| constants.map(|(name, value)| (*value, name.clone())).collect());
+            let mut constants: BTreeMap<i64, String> = own.unwrap_or_else(|| role.names.clone());
             constants.retain(|_, _| site.ty.is_integer());
             let inputs = mapped(&settings.inputs, &settings.outputs, 'o');
             constants.extend(inputs.into_iter().map(|(name, value)| (value, name)));

@@ -261,6 +261,7 @@ impl<'a> Expressions<'a> {
     pub(super) fn note_name(&mut self, holder: TermId, constant: ExprId) {
         let slot = match self.code.terms[holder as usize] {
             Term::Slot(slot) => Some(slot),
+            Term::Cast { operand, .. } => return self.note_name(operand, constant),
             Term::Load(place) => self.code.slots_of(place).and_then(|mut slots| slots.next()),
             _ => None,
         };

@@ -13,6 +13,7 @@ use wherefore_program::interpret::Fault;
 use wherefore_program::{BinaryOp, CompareOp, ErrorId, ExprId, InputSource, Type};
 use wherefore_source::Span;
 
+use crate::range::Range;
 pub(crate) use compile::compile;
 pub(crate) use index::Chain;
 pub(crate) use layout::Layout;
@@ -274,13 +275,34 @@ impl Code {
     /// The slots that a place can name, as far as its text shows. `None` if any addressable one.
     fn slots_of(&self, place: Place) -> Option<impl Iterator<Item = Slot> + use<>> {
         let (first, length, start) = self.layout.object_at(self.constant(place.base)?)?;
-        let (width, column) = match self.terms[place.offset as usize] {
-            Term::RowMajor { width, column, .. } => (self.constant(width), self.constant(column)),
-            _ => (None, None),
-        };
-        let (width, column) = width.filter(|&width| width > 0).zip(column).unwrap_or((1, 0));
-        let skipped = (start + column).rem_euclid(width) as usize;
-        Some((first..first + length).skip(skipped).step_by(width as usize))
+        let offsets = self.offsets(place.offset).clamp(-start, i64::from(length) - 1 - start);
+        Some(
+            offsets
+                .into_iter()
+                .flat_map(Range::values)
+                .map(move |offset| first + (start + offset) as Slot),
+        )
+    }
+
+    /// Covers the values of an index that can lie inside an object.
+    fn offsets(&self, id: TermId) -> Range {
+        const ANY: Range = Range::between(-(1 << 40), 1 << 40);
+        let apply = |op, left: Range, right| left.apply(op, Type::Index, right).unwrap_or(ANY);
+        match self.terms[id as usize] {
+            Term::Const(value) => Range::single(value),
+            Term::Binary(op @ (BinaryOp::Add | BinaryOp::Multiply), Type::Index, left, right) => {
+                apply(op, self.offsets(left), self.offsets(right))
+            }
+            Term::RowMajor { row, width, column } if let Some(width) = self.constant(width) => {
+                let column = self.offsets(column).clamp(0, width.saturating_sub(1)).unwrap_or(ANY);
+                apply(
+                    BinaryOp::Add,
+                    apply(BinaryOp::Multiply, self.offsets(row), Range::single(width)),
+                    column,
+                )
+            }
+            _ => ANY,
+        }
     }
 
     /// The first operation at or after `pc` that is not a jump.

@@ -5,10 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use wherefore_program::{BinaryOp, CompareOp, Program};
+use wherefore_program::{BinaryOp, CompareOp, Program, Type};
 
 use super::{Code, Guard, Node, Op, Part, Place, Slot, State, Term, TermId};
 use crate::prepare::Start;
+use crate::range::Range;
 
 /// A counter changes by at most this much at a time.
 const MAX_COUNTER_STEP: u64 = 1000;
@@ -26,6 +27,8 @@ pub(crate) struct Role {
     pub(crate) is_computed_with: bool,
     /// Whether it can end up in the state.
     pub(crate) is_stored: bool,
+    /// The types between which it is cast.
+    types: BTreeSet<Type>,
 }
 
 #[derive(Debug)]
@@ -35,6 +38,20 @@ pub(crate) struct Usage {
     unused: Role,
     /// For each slot that is only ever reset or moved by small steps, those steps.
     pub(crate) counters: FxHashMap<Slot, Vec<u64>>,
+}
+
+impl Role {
+    fn close_under_casts(&mut self) {
+        let types = || self.types.iter().filter(|ty| !matches!(ty, Type::Index | Type::Bool));
+        let ends = types().flat_map(|&ty| [0, Range::of_type(ty).hi.wrapping_add(1)]);
+        let cuts: Vec<i64> = self.cuts.iter().copied().chain(ends).collect();
+        self.cuts.extend(
+            types().flat_map(|ty| cuts.iter().map(|&cut| ty.wrap(cut))).chain(cuts.iter().copied()),
+        );
+        let points: Vec<i64> =
+            types().flat_map(|ty| self.points.iter().map(|&point| ty.wrap(point))).collect();
+        self.points.extend(points);
+    }
 }
 
 impl Usage {
@@ -63,6 +80,7 @@ impl Usage {
         state.slots.iter().for_each(|&slot| usage.role_mut(slot).is_stored = true);
         usage.note_names(program, start, code);
         for role in usage.roles.values_mut() {
+            role.close_under_casts();
             role.cuts.retain(|&cut| cut != i64::MIN);
             role.cuts.sort_unstable();
             role.cuts.dedup();
@@ -199,10 +217,22 @@ impl Usage {
                 note_index(column, code.constant(width));
                 [row, width, column]
             }
-            Term::Length(a) | Term::Cast { operand: a, .. } => [a; 3],
+            Term::Cast { from, to, operand } => return self.note_cast(code, operand, [from, to]),
+            Term::Length(a) => [a; 3],
             Term::Offset(a, b) | Term::Distance(a, b) | Term::Binary(_, _, a, b) => [a, b, b],
         };
         operands.into_iter().for_each(|operand| self.note_computed(code, operand));
+    }
+
+    /// A cast that loses no bits keeps cells together, once they are cut in the terms of both types.
+    fn note_cast(&mut self, code: &Code, operand: TermId, [from, to]: [Type; 2]) {
+        let mut slots = Vec::new();
+        sources(code, operand, &mut slots);
+        for slot in slots {
+            let role = self.role_mut(slot);
+            role.types.extend([from, to]);
+            role.is_computed_with |= to.bits() < from.bits() || to == Type::Index;
+        }
     }
 
     fn note_names(&mut self, program: &Program, start: &Start, code: &Code) {
@@ -226,13 +256,14 @@ impl Usage {
 /// Cuts are in the order of `i64`, which is not that of `U64`.
 fn is_plain_comparison(op: CompareOp, guard: Guard) -> bool {
     matches!(op, CompareOp::Equal | CompareOp::NotEqual)
-        || !matches!(guard, Guard::Compare { ty: wherefore_program::Type::U64, .. })
+        || !matches!(guard, Guard::Compare { ty: Type::U64, .. })
 }
 
 /// The slots whose value a term may pass on unchanged.
 fn sources(code: &Code, term: TermId, slots: &mut Vec<Slot>) {
     match code.terms[term as usize] {
         Term::Slot(slot) => slots.push(slot),
+        Term::Cast { operand, .. } => sources(code, operand, slots),
         Term::Load(place) => slots.extend(code.slots_of(place).into_iter().flatten().take(1)),
         Term::Select { then, otherwise, .. } => {
             sources(code, then, slots);

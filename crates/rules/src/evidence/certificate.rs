@@ -91,3 +91,49 @@ fn has_edge(graph: &Graph, node: u32, seen: &Seen, machine: &BoxMachine) -> Resu
     }
     doubt.map_or(Ok(false), Err)
 }
+
+#[cfg(test)]
+mod tests {
+    use wherefore_source::Sources;
+
+    use super::*;
+    use crate::range::Range;
+    use crate::rounds::{Engine, Rounds};
+    use crate::step::{Recording, Steppers};
+
+    const PROGRAM: &str = "extern int next(void); extern void __VERIFIER_error(int); int x;
+        int main(void) { for (;;) { int input = next();
+            if (input == 1) x = (x * 7 + 3) % 1000;
+            if (input == 2 && x > 500) __VERIFIER_error(0); } }";
+
+    #[test]
+    fn a_graph_that_is_not_closed_is_refused() {
+        let (mut sources, budget) = (Sources::default(), Budget::unlimited());
+        let file = sources.add("test.c", PROGRAM);
+        let program = wherefore_c::lower(&mut sources, file, &Default::default()).unwrap().program;
+        let system = RuleSystem::new(program, &sources, &Default::default(), []).unwrap();
+        let steppers = Steppers::new(
+            &system,
+            Recording { every_input: true, ..Recording::default() },
+            &budget,
+        );
+        let graph: Graph =
+            Rounds::new(&steppers, &[Engine::Abstraction]).next(|_| true).unwrap().unwrap().clone();
+        let is_refused = |spoil: &dyn Fn(&mut Graph)| {
+            let mut spoilt = graph.clone();
+            spoil(&mut spoilt);
+            check_certificate(&system, &spoilt, &budget).is_err()
+        };
+        assert!(!is_refused(&|_| {}));
+        let error =
+            graph.labels.iter().position(|label| matches!(label.end, End::Error(_))).unwrap();
+        assert!(is_refused(&|graph| graph.labels[error].end = End::Finished));
+        assert!(is_refused(&|graph| graph.labels[0].output.push(b'1')));
+        assert!(is_refused(&|graph| graph.edges[0].to = 0));
+        for node in 0..graph.node_count {
+            assert!(is_refused(&|graph| graph.regions[node]
+                .counters
+                .push((1, Range::single(777)))));
+        }
+    }
+}

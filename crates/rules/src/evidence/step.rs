@@ -287,13 +287,14 @@ impl Observer<'_> {
         }
     }
 
-    /// The last branch that was taken because of an input, or else the first of all.
+    /// The last branch that was taken because of an input, or else the last of all. One that only
+    /// checks whether reading has worked does not count.
     fn rule(&self) -> Option<Span> {
-        let RuleSystem { program, start, code, .. } = self.system;
-        let blocks = self
-            .fired
-            .iter()
-            .map(|&(procedure, block)| &program.procedures[procedure].blocks[block]);
+        let RuleSystem { program, start, code, reactor, .. } = self.system;
+        let reads =
+            |at: (ProcId, BlockId)| code.sites.iter().any(|site| at == (reactor.entry, site.block));
+        let fired = self.fired.iter().filter(|&&at| !reads(at));
+        let blocks = fired.map(|&(procedure, block)| &program.procedures[procedure].blocks[block]);
         let tests_input = |block: &&wherefore_program::Block| {
             let mut found = false;
             let mut visit = |_, expr| {
@@ -310,7 +311,11 @@ impl Observer<'_> {
                 .inspect(|&condition| program.exprs.walk(condition, &mut visit));
             found
         };
-        blocks.clone().rfind(tests_input).or_else(|| blocks.clone().next()).map(|block| block.span)
+        blocks
+            .clone()
+            .rfind(tests_input)
+            .or_else(|| blocks.clone().next_back())
+            .map(|block| block.span)
     }
 
     /// Locals of the main loop count only if they carry something to later steps.
@@ -325,7 +330,10 @@ impl Observer<'_> {
                 state.positions.get(slot as usize).is_some_and(|&position| position != u32::MAX);
             !variable.is_temporary() && (variable.owner.is_none() || is_kept)
         });
-        let name = || usage.role(slot).names.get(&value).cloned();
+        let role = usage.role(slot);
+        let name = || {
+            role.names.get(&value).filter(|_| !role.is_computed_with && !role.is_ordered).cloned()
+        };
         (is_shown && code.sites.iter().all(|site| site.slot != slot)).then(|| Change {
             variable: after.name(program, address),
             value: name().unwrap_or_else(|| after.show(program, address, value)),

@@ -161,7 +161,13 @@ impl<'a> Parser<'a> {
         let program = &mut *self.program;
         let short = path.rsplit('.').next().unwrap_or(path);
         if let Some(value) = program.constant_named(short) {
-            return Ok(program.exprs.constant(value, Type::I64));
+            let used = program.exprs.names().find(|known| known.1 == short);
+            let is_symbol = used.map_or(program.symbols.find(short) == Some(value), |(id, _)| {
+                program.exprs.ty(id) == Type::Symbol
+            });
+            return Ok(program
+                .exprs
+                .constant(value, if is_symbol { Type::Symbol } else { Type::I64 }));
         } else if let Some(symbol) = program.symbols.find(short) {
             return Ok(program.exprs.constant(symbol, Type::Symbol));
         }

@@ -206,9 +206,18 @@ impl Pair<'_> {
 
     /// An input of this side that it does not tell apart, and that the other side has no name for.
     fn stranger(&self, side: usize, sites: [u32; 2]) -> Option<i64> {
-        let values =
-            self.systems[side].alphabet.ranges(sites[side], true).iter().map(|range| range.hi);
-        values.filter(|&value| self.twin(side, sites, value).is_none()).max()
+        let system = self.systems[side];
+        let site = &system.code.sites[sites[side] as usize];
+        let values = system
+            .alphabet
+            .ranges(sites[side], true)
+            .iter()
+            .flat_map(|range| [range.nearest_to_zero(), range.hi]);
+        let is_plain = |value: &i64| match site.ty {
+            Type::Symbol => *value == system.program.symbols.other(),
+            _ => !system.usage.role(site.slot).points.contains(value),
+        };
+        values.filter(is_plain).find(|&value| self.twin(side, sites, value).is_none())
     }
 
     /// False also if an unknown number leaves it open.

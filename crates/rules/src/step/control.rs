@@ -155,19 +155,57 @@ impl<D: Domain> Step<'_, D> {
     }
 
     fn mark(&mut self, fired: RuleId, later: &[RuleId]) {
-        let (rules, marks) = (&self.system.code.rules, &mut self.progress.label.marks);
-        marks.retain(|mark| !matches!(*mark, Mark::Overlap(_, second) if second == fired));
-        let is_rival = |&&id: &&RuleId| {
-            let rule = &rules[id as usize];
-            rule.then != rules[fired as usize].then
-                && self.domain.test(rule.guard, rule.at) == Ok(true)
-        };
-        let overlaps = later.iter().filter(is_rival).map(|&second| Mark::Overlap(fired, second));
-        for mark in overlaps.chain([Mark::Fired(fired)]) {
-            if !marks.contains(&mark) {
-                marks.push(mark);
+        let rules = &self.system.code.rules;
+        self.progress
+            .label
+            .marks
+            .retain(|mark| !matches!(*mark, Mark::Overlap(_, second) if second == fired));
+        let rivals =
+            later.iter().filter(|&&id| rules[id as usize].then != rules[fired as usize].then);
+        let overlaps: Vec<_> = rivals
+            .filter_map(|&id| self.enabled_within(id))
+            .map(|second| Mark::Overlap(fired, second))
+            .collect();
+        for mark in overlaps.into_iter().chain([Mark::Fired(fired)]) {
+            if !self.progress.label.marks.contains(&mark) {
+                self.progress.label.marks.push(mark);
             }
         }
+    }
+
+    /// The rule that would act if control came to this one. A branch that only leads to further
+    /// tests, as a `case` often does, does not act by itself.
+    fn enabled_within(&mut self, mut id: RuleId) -> Option<RuleId> {
+        let code = &self.system.code;
+        let mut is_enabled = |id: &RuleId| {
+            self.domain.test(code.rules[*id as usize].guard, code.rules[*id as usize].at)
+                == Ok(true)
+        };
+        if !is_enabled(&id) {
+            return None;
+        }
+        let exit = |rule: RuleId| code.chains[code.rules[rule as usize].chain as usize].exit;
+        let join = exit(id);
+        while let Op::Test(inner) = code.ops[code.rules[id as usize].then as usize]
+            && inner > id
+        {
+            let chain = &code.chains[code.rules[inner as usize].chain as usize];
+            match chain
+                .candidates(code, inner, |_| (i64::MIN, i64::MAX))
+                .iter()
+                .copied()
+                .find(&mut is_enabled)
+            {
+                Some(nested) => id = nested,
+                None if chain.exit >= join
+                    || matches!(code.ops[chain.exit as usize], Op::Return | Op::Turn) =>
+                {
+                    return None;
+                }
+                None => break,
+            }
+        }
+        Some(id)
     }
 
     fn print(&mut self, parts: &[Part], pc: Pc) -> Flow {

@@ -1,5 +1,7 @@
 //! Runs the engine for rule systems.
 
+use std::path::PathBuf;
+
 use wherefore_ltl::{Formula, PropertyFile, parse, read_properties};
 use wherefore_program::Program;
 use wherefore_rules::{
@@ -44,6 +46,24 @@ pub(super) fn check(job: &mut Job, program: Program, language: Language) -> Resu
             job.results.warn(format!("warning: the machine in {} {doubt}", path.display()));
         }
     }
+    job.finish();
+    Ok(())
+}
+
+pub(crate) fn diagnose(job: &mut Job) -> Result<(), Failure> {
+    let system = open(job)?.system;
+    wherefore_rules::diagnose(&system, &job.budget, &job.results)?;
+    job.finish();
+    Ok(())
+}
+
+/// The job's input is the new version.
+pub(crate) fn diff(job: &mut Job, old: PathBuf) -> Result<(), Failure> {
+    let new = std::mem::replace(&mut job.input, old);
+    let old = open(job)?.system;
+    job.input = new;
+    let new = open(job)?.system;
+    wherefore_rules::diff([&old, &new], &job.budget, &job.results)?;
     job.finish();
     Ok(())
 }

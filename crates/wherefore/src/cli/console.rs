@@ -74,6 +74,12 @@ pub(super) fn write(path: &Path, content: &str) -> Result<(), Error> {
         .map_err(|error| Error::Input(error.render(&Sources::default())))
 }
 
+pub(super) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Error> {
+    let json =
+        serde_json::to_string_pretty(value).map_err(|cause| Error::Internal(cause.to_string()))?;
+    write(path, &(json + "\n"))
+}
+
 pub(super) fn is_standard_output(path: &Path) -> bool {
     path.as_os_str() == "-"
 }

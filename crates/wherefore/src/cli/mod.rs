@@ -2,8 +2,12 @@
 
 mod check;
 mod console;
+mod diff;
 mod generate;
 mod output;
+mod replay;
+mod rules;
+mod score;
 
 use std::process::ExitCode;
 
@@ -24,7 +28,11 @@ Exit codes:
 #[derive(Parser)]
 #[command(name = "wherefore", version, after_help = EXIT_CODES, max_term_width = 100)]
 enum Command {
-    Check(Box<check::Check>),
+    Check(check::Check),
+    Replay(replay::Replay),
+    Rules(rules::Rules),
+    Diff(diff::Diff),
+    Score(score::Score),
     Generate(generate::Generate),
 }
 
@@ -33,6 +41,10 @@ pub fn main() -> ExitCode {
     console::catch_interrupts();
     let outcome = std::panic::catch_unwind(|| match command {
         Command::Check(check) => check.run(),
+        Command::Replay(replay) => replay.run(),
+        Command::Rules(rules) => rules.run(),
+        Command::Diff(diff) => diff.run(),
+        Command::Score(score) => score.run(),
         Command::Generate(generate) => generate.run(),
     });
     let outcome = outcome.unwrap_or_else(|_| Err(Error::Internal("a thread panicked".into())));

@@ -7,6 +7,7 @@ use wherefore_source::Sources;
 
 use super::console;
 use crate::Error;
+use crate::challenge::Sheet;
 use crate::job::Finished;
 
 #[derive(clap::Args)]
@@ -15,6 +16,12 @@ pub(super) struct Output {
     /// Write the report as JSON; `-` puts it, and nothing else, on standard output
     #[arg(long, value_name = "PATH")]
     json: Option<PathBuf>,
+    /// Write the answers as a RERS submission: `index,yes|no,confidence`
+    #[arg(long, value_name = "PATH")]
+    submission: Option<PathBuf>,
+    /// Write the submission in the later form, `problem,n,true|false`, with this number
+    #[arg(long, value_name = "N", requires = "submission")]
+    problem: Option<u32>,
     /// Show every result with its whole trace
     #[arg(long, short)]
     verbose: bool,
@@ -22,7 +29,7 @@ pub(super) struct Output {
 
 impl Output {
     fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.json.iter()
+        self.json.iter().chain(&self.submission)
     }
 
     pub(super) fn check_paths(&self) -> Result<(), Error> {
@@ -36,8 +43,13 @@ impl Output {
         let report = &finished.report;
         report.warnings.iter().for_each(|warning| console::complain(warning));
         if let Some(path) = &self.json {
-            let json = serde_json::to_string_pretty(report);
-            console::write(path, &(json.map_err(|e| Error::Internal(e.to_string()))? + "\n"))?;
+            console::write_json(path, report)?;
+        }
+        if let Some(path) = &self.submission {
+            console::write(
+                path,
+                &Sheet::of_report(report).submission(self.problem).map_err(Error::general)?,
+            )?;
         }
         if self.paths().any(|path| console::is_standard_output(path)) {
             return Ok(());

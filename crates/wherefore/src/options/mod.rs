@@ -100,6 +100,16 @@ impl Options {
         Budget::new(Limits { time, memory: Some(self.memory.unwrap_or_else(default_memory_limit)) })
     }
 
+    /// The options of a stored report, with those that are given now in their place. A report's
+    /// budget and selection are not taken over.
+    pub(crate) fn over(&self, stored: &Map<String, Value>) -> Result<Self, String> {
+        let mut all = stored.clone();
+        all.retain(|name, _| !["only", "timeout", "memory", "threads"].contains(&name.as_str()));
+        all.extend(self.given());
+        serde_json::from_value(Value::Object(all))
+            .map_err(|cause| format!("the report has a bad option: {cause}"))
+    }
+
     /// Those that differ from their defaults, for the report.
     pub(crate) fn given(&self) -> Map<String, Value> {
         let fields = |options: &Self| match serde_json::to_value(options) {

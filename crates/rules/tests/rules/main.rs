@@ -1,0 +1,96 @@
+//! The engine for rule systems, from source text to findings.
+
+mod brute_force;
+mod diagnosis;
+mod evidence;
+mod generated;
+mod random;
+mod random_programs;
+mod semantics;
+
+use wherefore_ltl::parse;
+use wherefore_program::Program;
+use wherefore_rules::{CheckOptions, Property, Requirement, RuleSystem, Scan, Settings, check};
+use wherefore_source::Sources;
+use wherefore_system::{Budget, Finding, Results, Verdict};
+
+/// Text with `class` in it is Java.
+fn lower(sources: &mut Sources, text: &str) -> Program {
+    let file = sources.add("test", text);
+    let program = match text.contains("class ") {
+        true => wherefore_java::lower(sources, file),
+        false => {
+            wherefore_c::lower(sources, file, &Default::default()).map(|lowered| lowered.program)
+        }
+    };
+    program.unwrap_or_else(|error| panic!("{}", error.render(sources)))
+}
+
+/// A C program whose main loop reads `input` and runs `body`.
+fn looping(globals: &str, body: &str) -> String {
+    format!(
+        "#include <stdio.h>\n#include <assert.h>\n{globals}\n\
+         int main(void) {{ for (;;) {{ int input; scanf(\"%d\", &input);\n{body}\n}} }}\n"
+    )
+}
+
+#[derive(Default)]
+struct Case<'a> {
+    text: &'a str,
+    formulas: &'a [&'a str],
+    assumptions: &'a [&'a str],
+    scan: Option<Scan>,
+    options: CheckOptions,
+}
+
+impl<'a> Case<'a> {
+    fn of(text: &'a str, formulas: &'a [&'a str]) -> Self {
+        Self { text, formulas, ..Self::default() }
+    }
+
+    fn load(&self) -> (RuleSystem, Vec<Property>) {
+        let mut sources = Sources::default();
+        let program = lower(&mut sources, self.text);
+        let [formulas, assumptions] = [self.formulas, self.assumptions].map(|texts| {
+            let each = texts.iter().map(|text| {
+                let file = sources.add("formula", *text);
+                parse(&sources, sources.file(file).span()).unwrap()
+            });
+            each.collect::<Vec<_>>()
+        });
+        let settings = Settings { scan: self.scan.clone(), assumptions, ..Settings::default() };
+        let system = RuleSystem::new(program, &sources, &settings, &formulas);
+        let system = system.unwrap_or_else(|error| panic!("{}", error.render(&sources)));
+        let formulas = formulas.into_iter().enumerate().map(|(number, formula)| Property {
+            finding: Finding::new(format!("ltl_{number}")),
+            requirement: Requirement::Formula(formula),
+        });
+        let properties = system.error_properties().into_iter().chain(formulas).collect();
+        (system, properties)
+    }
+
+    fn check(&self) -> Vec<Finding> {
+        let ((system, properties), results) = (self.load(), Results::default());
+        if let Err(abort) =
+            check(&system, &properties, &self.options, &Budget::unlimited(), &results)
+        {
+            panic!("{abort:?}\n{}\n{:?}", self.text, self.formulas);
+        }
+        results.snapshot().findings
+    }
+}
+
+/// One word for each finding: its id, then `+` if it holds, `-` if it is violated, or else `?`.
+fn verdicts(findings: &[Finding]) -> String {
+    let word = |finding: &Finding| match finding.verdict {
+        Some(Verdict::Holds) => format!("{}+", finding.id),
+        Some(Verdict::Violated) => format!("{}-", finding.id),
+        _ => format!("{}?", finding.id),
+    };
+    findings.iter().map(word).collect::<Vec<_>>().join(" ")
+}
+
+fn inputs_of(findings: &[Finding], id: &str) -> String {
+    let finding = findings.iter().find(|finding| finding.id == id).unwrap();
+    finding.inputs.as_ref().unwrap().join(" ")
+}

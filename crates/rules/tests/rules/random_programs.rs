@@ -1,0 +1,88 @@
+//! The engines against brute force and against each other, on random programs.
+
+use wherefore_rules::{CheckOptions, Engine, diff};
+use wherefore_source::Sources;
+use wherefore_system::{Budget, Results, Verdict};
+
+use crate::random::Writer;
+use crate::{Case, brute_force, lower, verdicts};
+
+/// `WHEREFORE_SEEDS=5000` makes a long run of it.
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("WHEREFORE_SEEDS").map_or(120, |count| count.parse().unwrap())
+}
+
+fn alone(engine: Engine) -> CheckOptions {
+    CheckOptions { engine: Some(engine), certify: true, finite_runs: false }
+}
+
+#[test]
+fn errors_are_found_as_by_brute_force_and_by_the_fewest_inputs() {
+    let mut violations = 0;
+    for seed in seeds() {
+        let text = Writer::new(seed).program();
+        let expected = brute_force::reachable(&lower(&mut Sources::default(), &text));
+        violations += expected.len();
+        for engine in [Engine::Search, Engine::Abstraction] {
+            let findings = Case { options: alone(engine), ..Case::of(&text, &[]) }.check();
+            assert!(
+                expected.keys().all(|id| findings.iter().any(|finding| finding.id == *id)),
+                "{text}"
+            );
+            for finding in findings {
+                let (steps, about) = (
+                    expected.get(&finding.id).copied(),
+                    format!("seed {seed}, {engine:?}: {finding:?}\n{text}"),
+                );
+                let verdict = if steps.is_some() { Verdict::Violated } else { Verdict::Holds };
+                assert_eq!(finding.verdict, Some(verdict), "{about}");
+                let length = finding.trace.map(|trace| trace.steps.len());
+                assert!(engine == Engine::Abstraction || length == steps, "{about}");
+            }
+        }
+    }
+    assert!(violations > 40);
+}
+
+#[test]
+fn the_abstraction_decides_formulas_as_plain_search_does() {
+    for seed in seeds() {
+        let mut writer = Writer::new(seed + (1 << 32));
+        let (text, formulas) = (writer.program(), [(); 6].map(|()| writer.formula(3)));
+        let formulas = formulas.each_ref().map(String::as_str);
+        let [search, abstraction] = [Engine::Search, Engine::Abstraction].map(|engine| {
+            let options = CheckOptions { finite_runs: seed % 4 == 0, ..alone(engine) };
+            Case { options, ..Case::of(&text, &formulas) }.check()
+        });
+        assert!(!verdicts(&search).contains('?'), "seed {seed}: {search:?}\n{text}");
+        let reasons: Vec<_> =
+            abstraction.iter().filter_map(|finding| finding.reason.as_ref()).collect();
+        assert_eq!(
+            verdicts(&search),
+            verdicts(&abstraction),
+            "seed {seed}: {formulas:?} {reasons:?}\n{text}"
+        );
+    }
+}
+
+#[test]
+fn a_program_equals_itself_and_differs_from_one_that_reaches_other_errors() {
+    for seed in seeds().step_by(3) {
+        let old = Writer::new(seed).program();
+        let new = old.replacen("input == 1", "input == 2", 1).replacen("<=", "<", 1);
+        let verdict = |texts: [&str; 2]| {
+            let (systems, results) =
+                (texts.map(|text| Case::of(text, &[]).load().0), Results::default());
+            diff(systems.each_ref(), &Budget::unlimited(), &results).unwrap();
+            results.snapshot().findings[0].verdict.unwrap()
+        };
+        assert_eq!(verdict([&old, &old]), Verdict::Holds, "seed {seed}\n{old}");
+        let [before, after] =
+            [&old, &new].map(|text| brute_force::reachable(&lower(&mut Sources::default(), text)));
+        let changed = verdict([&old, &new]);
+        assert!(
+            changed == Verdict::Violated || (changed == Verdict::Holds && before == after),
+            "seed {seed}\n{old}"
+        );
+    }
+}

@@ -1,0 +1,34 @@
+//! `wherefore diff`.
+
+use std::path::PathBuf;
+
+use wherefore_system::Verdict;
+
+use super::console;
+use super::output::Output;
+use crate::Error;
+use crate::check::rules;
+use crate::options::Options;
+
+/// Decide whether two rule systems behave alike, or find the shortest inputs that tell them apart
+#[derive(clap::Args)]
+pub(super) struct Diff {
+    /// A rule system in C or Java
+    old: PathBuf,
+    /// Another version of it, in either language
+    new: PathBuf,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Diff {
+    pub(super) fn run(self) -> Result<Verdict, Error> {
+        self.output.check_paths()?;
+        let finished =
+            console::run("diff", &self.new, &self.options, |job| rules::diff(job, self.old))?;
+        self.output.write(&finished)?;
+        Ok(finished.report.verdict)
+    }
+}

@@ -1,0 +1,52 @@
+//! Runs stored traces, or typed inputs, on the reference semantics.
+
+use wherefore_report::{InputFile, Report};
+use wherefore_source::Diagnostic;
+use wherefore_system::Finding;
+
+use crate::check::rules;
+use crate::error::Failure;
+use crate::job::Job;
+
+/// Checks the trace of each violation again. The job has the report's input and options.
+pub(crate) fn stored(job: &mut Job, report: Report) -> Result<(), Failure> {
+    let traced = report.results.into_iter().filter(|finding| finding.trace.is_some()).collect();
+    let findings = job.select(traced, |finding: &Finding| &finding.id)?;
+    findings.iter().for_each(|finding| job.results.put(Finding::new(&finding.id)));
+    match report.provenance.read_as.as_deref() {
+        Some("rules") => rule_traces(job, &findings)?,
+        _ if findings.is_empty() => {}
+        _ => {
+            return Err(Diagnostic::general("the report does not say how its input was read").into());
+        }
+    }
+    for now in InputFile::all_of(&job.sources) {
+        if report.provenance.files.iter().all(|then| then.sha256 != now.sha256) {
+            job.results
+                .warn(format!("warning: {} is not as it was when the report was made", now.path));
+        }
+    }
+    Ok(())
+}
+
+fn rule_traces(job: &mut Job, findings: &[Finding]) -> Result<(), Failure> {
+    let loaded = rules::open(job)?;
+    for stored in findings {
+        let property = loaded.properties.iter().find(|property| property.finding.id == stored.id);
+        job.results.put(match property.zip(stored.trace.as_ref()) {
+            Some((property, trace)) => {
+                wherefore_rules::replay_stored(&loaded.system, property, trace, &job.budget)?
+            }
+            None => Finding::new(&stored.id).unknown("the input no longer has this property"),
+        });
+    }
+    Ok(())
+}
+
+/// Feeds inputs to a rule system.
+pub(crate) fn typed(job: &mut Job, inputs: &[String]) -> Result<(), Failure> {
+    let system = rules::open(job)?.system;
+    let inputs: Vec<&str> = inputs.iter().map(String::as_str).collect();
+    job.results.put(wherefore_rules::replay_inputs(&system, &inputs, &job.budget)?);
+    Ok(())
+}

@@ -17,7 +17,9 @@ pub(crate) fn stored(job: &mut Job, report: Report) -> Result<(), Failure> {
         Some("rules") => rule_traces(job, &findings)?,
         _ if findings.is_empty() => {}
         _ => {
-            return Err(Diagnostic::general("the report does not say how its input was read").into());
+            return Err(
+                Diagnostic::general("the report does not say how its input was read").into()
+            );
         }
     }
     for now in InputFile::all_of(&job.sources) {

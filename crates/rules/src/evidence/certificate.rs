@@ -8,7 +8,7 @@ use super::boxes::{BoxMachine, Pause, Seen, check_cases, holds_state};
 use crate::RuleSystem;
 use crate::code::End;
 use crate::graph::{Graph, NOWHERE};
-use crate::step::is_instance;
+use crate::step::{Input, is_instance};
 
 /// The graph must have regions and an edge for every input, and no assumption may have cut it.
 pub(crate) fn check_certificate(
@@ -38,20 +38,24 @@ pub(crate) fn check_certificate(
                     return Err(Pause::Empty);
                 }
             }
-            Ok(has_edge(graph, node, &seen, machine)?.then_some(()).ok_or_else(|| {
-                let inputs: Vec<_> = seen
-                    .inputs
-                    .iter()
-                    .map(|&(site, value)| {
-                        system.input_text(crate::step::Input { site, range: value.range })
-                    })
-                    .collect();
-                format!(
-                    "box {node} has no edge for a step on {} that ends as {:?}",
-                    inputs.join(", "),
-                    seen.ending
-                )
-            }))
+            if has_edge(graph, node, &seen, machine)? {
+                return Ok(Ok(()));
+            }
+            // The edges' own inputs are the likeliest cases.
+            for label in graph.edge_ids(node).map(|id| graph.label(id)) {
+                for (input, (_, value)) in label.inputs.iter().zip(&seen.inputs) {
+                    value.lies_in(input.range)?;
+                }
+            }
+            let inputs = seen
+                .inputs
+                .iter()
+                .map(|&(site, value)| system.input_text(Input { site, range: value.range }));
+            let inputs = inputs.collect::<Vec<_>>().join(", ");
+            machine.fail(format!(
+                "box {node} has no edge for a step on {inputs} that ends as {:?}",
+                seen.ending
+            ))
         })
     })
 }

@@ -36,13 +36,13 @@ pub(super) fn check(
                 && seen.inputs.len() == step.inputs.len()
                 && system.names.are_alike(step.output.as_bytes(), &seen.output);
             if seen.ending != step.ending || !(is_rejected || has_same_letters) {
-                return Ok(Err(format!(
-                    "step {number} differs for some states of the recurrent set"
-                )));
+                return machine
+                    .fail(format!("step {number} differs for some states of the recurrent set"));
             }
         }
-        Ok(holds_state(&ranges, &machine.state()?)?
-            .then_some(())
-            .ok_or_else(|| "the loop does not come back to where it starts".into()))
+        match holds_state(&ranges, &machine.state()?)? {
+            true => Ok(Ok(())),
+            false => machine.fail("the loop does not come back to where it starts".into()),
+        }
     })
 }

@@ -16,6 +16,7 @@ pub(crate) fn apply(op: BinaryOp, ty: Type, left: i64, right: i64) -> Option<i64
         BinaryOp::Subtract => left.wrapping_sub(right),
         BinaryOp::Multiply => left.wrapping_mul(right),
         BinaryOp::Divide | BinaryOp::Remainder if right == 0 => return None,
+        BinaryOp::Divide if ty == Type::Index => left.saturating_div(right),
         BinaryOp::Divide if unsigned => (left as u64 / right as u64) as i64,
         BinaryOp::Remainder if unsigned => (left as u64 % right as u64) as i64,
         BinaryOp::Divide => left.wrapping_div(right),

@@ -94,7 +94,11 @@ impl<'a> Search<'a> {
         if let Some(known) = self.store.find(state) {
             return known;
         }
-        if self.novelty.as_mut().is_some_and(|novelty| !novelty.admits(path, state)) {
+        if self
+            .novelty
+            .as_mut()
+            .is_some_and(|novelty| !novelty.admits(self.graph.finished_nodes(), path, state))
+        {
             self.is_complete = false;
             return NOWHERE;
         }

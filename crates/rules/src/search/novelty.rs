@@ -13,10 +13,17 @@ const MARGIN: i64 = 8;
 /// Constants further than this from a counter's start are left to the abstraction.
 const MAX_DISTANCE: u64 = 512;
 
+/// A rule that first fires this deep was hard to reach. It starts a *stage*, in which everything
+/// is new again.
+const STAGE_DEPTH: u32 = 24;
+
 pub(super) struct Novelty {
     /// For each position that counts, the bounds of the values that are told apart.
     windows: Vec<Option<(i64, i64)>>,
     seen: FxHashSet<u64>,
+    paths: FxHashSet<u64>,
+    /// The stage and the depth of each node.
+    nodes: Vec<(u32, u32)>,
 }
 
 impl Novelty {
@@ -35,17 +42,26 @@ impl Novelty {
         Self {
             windows: initial.iter().enumerate().map(window).collect(),
             seen: FxHashSet::default(),
+            paths: FxHashSet::default(),
+            nodes: vec![(0, 0)],
         }
     }
 
-    pub(super) fn admits(&mut self, path: u64, state: &[u8]) -> bool {
-        let before = self.seen.len();
+    /// Whether to keep the state to which a step leads from the node `from`.
+    pub(super) fn admits(&mut self, from: usize, path: u64, state: &[u8]) -> bool {
+        let (mut stage, depth) = self.nodes[from];
+        if self.paths.insert(path) && depth >= STAGE_DEPTH {
+            stage = self.nodes.len() as u32;
+        }
+        let (path, before) = (extend_path(path, stage), self.seen.len());
         for ((position, window), value) in (0..).zip(&self.windows).zip(unpack(state)) {
             if let Some((lo, hi)) = *window {
                 self.seen
                     .insert(extend_path(extend_path(path, position), value.clamp(lo, hi) as u32));
             }
         }
-        self.seen.len() > before
+        let is_novel = self.seen.len() > before;
+        self.nodes.extend(is_novel.then_some((stage, depth + 1)));
+        is_novel
     }
 }

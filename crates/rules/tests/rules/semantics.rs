@@ -81,7 +81,7 @@ fn the_directed_search_alone_finds_deep_errors_but_proves_nothing() {
 fn a_lasso_that_does_not_close_gets_a_recurrent_set() {
     let body = "x = (x * 31 + 7) % 1000003; puts(x >= 0 ? \"25\" : \"26\");";
     let findings = Case::of(&looping("int x = 1;", body), &["F oZ"]).check();
-    let trace = findings[0].trace.as_ref().unwrap();
+    let trace = findings.last().unwrap().trace.as_ref().unwrap();
     assert_eq!((trace.recurrent_set[0].variable.as_str(), trace.steps.len() < 5), ("x", true));
 }
 

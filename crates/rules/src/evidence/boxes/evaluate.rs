@@ -142,6 +142,7 @@ impl BoxMachine<'_> {
         } else if narrow.range.count() <= MAX_SPLIT_OPERAND {
             Truth::Open(narrow.split(narrow.range.middle()))
         } else {
+            self.blur(narrow);
             let outcome =
                 self.unknown(Unknown::Outcome(self.statements, id), Range::between(0, 1))?;
             outcome
@@ -172,10 +173,10 @@ impl BoxMachine<'_> {
             (BinaryOp::Add, None, Some(by)) => (left, i128::from(by)),
             (BinaryOp::Add, Some(by), None) => (right, i128::from(by)),
             (BinaryOp::Subtract, None, Some(by)) => (left, -i128::from(by)),
-            _ => return self.result(id, range),
+            _ => return self.result(id, range, &[left, right]),
         };
         if ty.bits() == 64 {
-            return self.result(id, range);
+            return self.result(id, range, &[left, right]);
         }
         // A sum keeps its origin, once it is split where it wraps.
         let (min, max) = ty.bounds();
@@ -188,7 +189,8 @@ impl BoxMachine<'_> {
         })
     }
 
-    fn result(&self, id: ExprId, range: Range) -> Result<Value, Pause> {
+    fn result(&self, id: ExprId, range: Range, operands: &[Value]) -> Result<Value, Pause> {
+        operands.iter().for_each(|&operand| self.blur(operand));
         if range.is_single() {
             Ok(Value::single(range.lo))
         } else {
@@ -206,7 +208,7 @@ impl BoxMachine<'_> {
         let keeps = from == to
             || (Range::of_type(to).includes(value.range)
                 && (from != Type::U64 || value.range.lo >= 0));
-        if keeps { Ok(value) } else { self.result(id, value.range.cast(from, to)) }
+        if keeps { Ok(value) } else { self.result(id, value.range.cast(from, to), &[value]) }
     }
 
     pub(super) fn pinned(&self, value: Value) -> Result<i64, Pause> {

@@ -274,10 +274,13 @@ impl BoxMachine<'_> {
             (self.system.code.layout.cells[slot as usize], self.system.program.exprs.ty(like));
         let value = match from == cell.ty || Range::of_type(cell.ty).includes(value.range) {
             true => value,
-            false => self.unknown(
-                Unknown::Undefined(self.statements, slot),
-                value.range.cast(from, cell.ty),
-            )?,
+            false => {
+                self.blur(value);
+                self.unknown(
+                    Unknown::Undefined(self.statements, slot),
+                    value.range.cast(from, cell.ty),
+                )?
+            }
         };
         if cell.is_constant && cell.initial != value.range.value() {
             return Err(unsupported("a write to a cell that was taken for a constant"));

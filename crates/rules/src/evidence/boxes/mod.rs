@@ -6,6 +6,8 @@
 mod evaluate;
 mod execute;
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashMap;
 use wherefore_program::{BlockId, ExprId};
 use wherefore_system::Budget;
@@ -95,6 +97,9 @@ pub(super) struct BoxMachine<'a> {
     /// Where the next step starts.
     block: BlockId,
     statements: u64,
+    /// The narrowest input or cell of the start that was computed with, which loses its relation
+    /// to the result.
+    blurred: Cell<Option<Value>>,
 }
 
 /// Runs `check` on cases that together cover the box. It says what is wrong with a case, if
@@ -120,6 +125,7 @@ pub(super) fn check_cases(
             written,
             block,
             statements: 0,
+            blurred: Cell::new(None),
         }) {
             Ok(verdict) => verdict?,
             Err(Pause::Empty) => {}
@@ -165,6 +171,20 @@ impl BoxMachine<'_> {
 
     fn get(&self, slot: Slot) -> Result<Value, Pause> {
         self.written.get(&slot).map_or_else(|| self.initial(slot), |value| Ok(*value))
+    }
+
+    fn blur(&self, operand: Value) {
+        let is_root = matches!(operand.origin, Some((Unknown::Cell(_) | Unknown::Input(_), _)));
+        if is_root
+            && self.blurred.get().is_none_or(|known| operand.range.count() < known.range.count())
+        {
+            self.blurred.set(Some(operand));
+        }
+    }
+
+    /// Fails the case, unless a split may yet show that no state takes it.
+    pub(super) fn fail(&self, why: String) -> Result<Result<(), String>, Pause> {
+        self.blurred.get().map_or(Ok(Err(why)), |value| Err(value.split(value.range.middle())))
     }
 
     /// The state after the last step.

@@ -28,10 +28,10 @@ Exit codes:
 #[derive(Parser)]
 #[command(name = "wherefore", version, after_help = EXIT_CODES, max_term_width = 100)]
 enum Command {
-    Check(check::Check),
-    Replay(replay::Replay),
-    Rules(rules::Rules),
-    Diff(diff::Diff),
+    Check(Box<check::Check>),
+    Replay(Box<replay::Replay>),
+    Rules(Box<rules::Rules>),
+    Diff(Box<diff::Diff>),
     Score(score::Score),
     Generate(generate::Generate),
 }

@@ -54,7 +54,12 @@ impl Sheet {
         {
             let fields: Vec<_> =
                 line.split([',', ';', '\t']).map(|field| field.trim().trim_matches('"')).collect();
-            let Some((question, answer)) = row(&fields) else {
+            let parsed = row(&fields);
+            let is_title = || sheet.answers.is_empty() && fields[0].parse::<i64>().is_err();
+            if fields.iter().all(|field| field.is_empty()) || (parsed.is_none() && is_title()) {
+                continue;
+            }
+            let Some((question, answer)) = parsed else {
                 let forms = "a row is `index,yes|no,confidence` with a confidence from 0 to 9, `problem,n,true|false` or `n,true|false`";
                 return Err(Diagnostic::error(span, "this is not an answer").with_help(forms));
             };

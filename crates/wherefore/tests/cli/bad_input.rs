@@ -1,0 +1,30 @@
+//! Bad input ends with exit code 2, its place and its cause.
+
+use crate::Desk;
+
+#[test]
+fn each_refusal_says_where_and_why() {
+    let desk = Desk::new();
+    desk.write("syntax.c", "int main(void) {\n  return 1 +;\n}\n");
+    desk.write("Syntax.java", "class A {\n  int x = ;\n}\n");
+    desk.write("empty.c", "");
+    desk.write("binary.c", b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\x03\0>\0");
+    desk.write("bad.ltl", "#0: fine\nG iA\n#1: not\nG (iA U)\n");
+    for (line, expected) in [
+        ("check syntax.c", &["syntax.c:2:", "return 1 +;"][..]),
+        ("check Syntax.java", &["Syntax.java:2:", "int x = ;"]),
+        ("check empty.c", &["empty.c is empty"]),
+        ("check binary.c", &["binary.c", "binary"]),
+        ("check missing.c", &["missing.c"]),
+        ("check examples/rules/lift.c --properties bad.ltl", &["bad.ltl:4:", "G (iA U)"]),
+        ("check examples/rules/lift.c --property 'G dwel < 3'", &["the nearest name is `dwell`"]),
+        ("check examples/rules/lift.c --only runway", &["the nearest id is `runaway`"]),
+        ("check examples/rules/lift.c --engine cegar", &["search, directed, abstraction"]),
+        ("check examples/rules/lift.c --json nowhere/r.json", &["its directory does not exist"]),
+        ("rules examples/rules/boiler.c", &["no `main`", "--scan"]),
+        ("replay examples/rules/lift.c", &["not a JSON report", "--inputs"]),
+    ] {
+        let message = desk.refusal(line);
+        assert!(expected.iter().all(|part| message.contains(part)), "{line}\n{message}");
+    }
+}

@@ -1,0 +1,103 @@
+//! The binary, run as a user runs it.
+
+mod bad_input;
+mod budget;
+mod challenge;
+mod rule_systems;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+/// A directory to work in, with a copy of the examples.
+struct Desk(tempfile::TempDir);
+
+struct Outcome {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+fn copy_tree(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        match entry.file_type().unwrap().is_dir() {
+            true => copy_tree(&entry.path(), &to.join(entry.file_name())),
+            false => _ = std::fs::copy(entry.path(), to.join(entry.file_name())).unwrap(),
+        }
+    }
+}
+
+impl Desk {
+    fn new() -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        copy_tree(&root().join("examples"), &desk.path("examples"));
+        desk
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Arguments are separated by spaces, except inside single quotes.
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wherefore"));
+        for (index, part) in line.split('\'').enumerate() {
+            if index % 2 == 0 {
+                command.args(part.split_whitespace())
+            } else {
+                command.arg(part)
+            };
+        }
+        command.current_dir(self.0.path());
+        command
+    }
+
+    fn run(&self, line: &str) -> Outcome {
+        Outcome::from(self.command(line).output().unwrap())
+    }
+
+    /// The report of a command that must end with this exit code.
+    fn json(&self, line: &str, code: i32) -> Value {
+        let outcome = self.run(&format!("{line} --json -"));
+        assert_eq!(outcome.code, code, "{line}\n{}{}", outcome.stdout, outcome.stderr);
+        serde_json::from_str(&outcome.stdout).unwrap()
+    }
+
+    /// The message of a command that must be refused.
+    fn refusal(&self, line: &str) -> String {
+        let outcome = self.run(line);
+        assert_eq!((outcome.code, outcome.stdout.as_str()), (2, ""), "{line}\n{}", outcome.stderr);
+        outcome.stderr
+    }
+}
+
+impl From<std::process::Output> for Outcome {
+    fn from(output: std::process::Output) -> Self {
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { code: output.status.code().unwrap(), stdout, stderr }
+    }
+}
+
+/// The ids of a report's results that have this verdict.
+fn ids(report: &Value, verdict: &str) -> String {
+    let results = report["results"].as_array().unwrap().iter();
+    let ids = results
+        .filter(|result| result["verdict"] == verdict)
+        .map(|result| result["id"].as_str().unwrap());
+    ids.collect::<Vec<_>>().join(" ")
+}

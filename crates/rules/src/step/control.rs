@@ -198,7 +198,10 @@ impl<D: Domain> Step<'_, D> {
             {
                 Some(nested) => id = nested,
                 None if chain.exit >= join
-                    || matches!(code.ops[chain.exit as usize], Op::Return | Op::Turn) =>
+                    || matches!(
+                        code.ops[chain.exit as usize],
+                        Op::Return | Op::Turn | Op::Test(_)
+                    ) =>
                 {
                     return None;
                 }

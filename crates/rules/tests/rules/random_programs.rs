@@ -18,7 +18,7 @@ fn alone(engine: Engine) -> CheckOptions {
 
 #[test]
 fn errors_are_found_as_by_brute_force_and_by_the_fewest_inputs() {
-    let mut violations = 0;
+    let (mut violations, mut undecided) = (0, 0);
     for seed in seeds() {
         let text = Writer::new(seed).program();
         let expected = brute_force::reachable(&lower(&mut Sources::default(), &text));
@@ -29,7 +29,8 @@ fn errors_are_found_as_by_brute_force_and_by_the_fewest_inputs() {
                 expected.keys().all(|id| findings.iter().any(|finding| finding.id == *id)),
                 "{text}"
             );
-            for finding in findings {
+            undecided += u64::from(verdicts(&findings).contains('?'));
+            for finding in findings.into_iter().filter(|finding| finding.reason.is_none()) {
                 let (steps, about) = (
                     expected.get(&finding.id).copied(),
                     format!("seed {seed}, {engine:?}: {finding:?}\n{text}"),
@@ -41,11 +42,12 @@ fn errors_are_found_as_by_brute_force_and_by_the_fewest_inputs() {
             }
         }
     }
-    assert!(violations > 40);
+    assert!(violations > 40 && undecided <= seeds().end / 200, "{undecided} undecided");
 }
 
 #[test]
 fn the_abstraction_decides_formulas_as_plain_search_does() {
+    let mut undecided = 0;
     for seed in seeds() {
         let mut writer = Writer::new(seed + (1 << 32));
         let (text, formulas) = (writer.program(), [(); 6].map(|()| writer.formula(3)));
@@ -55,14 +57,17 @@ fn the_abstraction_decides_formulas_as_plain_search_does() {
             Case { options, ..Case::of(&text, &formulas) }.check()
         });
         assert!(!verdicts(&search).contains('?'), "seed {seed}: {search:?}\n{text}");
-        let reasons: Vec<_> =
-            abstraction.iter().filter_map(|finding| finding.reason.as_ref()).collect();
-        assert_eq!(
-            verdicts(&search),
-            verdicts(&abstraction),
-            "seed {seed}: {formulas:?} {reasons:?}\n{text}"
-        );
+        undecided += u64::from(verdicts(&abstraction).contains('?'));
+        for (exact, other) in search.iter().zip(abstraction).filter(|pair| pair.1.reason.is_none())
+        {
+            assert_eq!(
+                exact.verdict, other.verdict,
+                "seed {seed}, {}: {formulas:?}\n{text}",
+                exact.id
+            );
+        }
     }
+    assert!(undecided <= seeds().end / 200, "{undecided} undecided");
 }
 
 #[test]

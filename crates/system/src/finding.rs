@@ -74,6 +74,15 @@ pub struct Finding {
     /// What a `holds` rests on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assumptions: Vec<String>,
+    /// The engine that gave the verdict, where several compete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub engine: Option<String>,
+    /// The invariants and summaries of a proof, each with its place.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub invariants: Vec<String>,
+    /// What each round of refinement added.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refinements: Vec<String>,
     /// The names of the trace's inputs, in order.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inputs: Option<Vec<String>>,

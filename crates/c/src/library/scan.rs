@@ -14,6 +14,9 @@ fn is_standard_input(operand: Option<&Operand>) -> bool {
     matches!(operand, Some(Operand { kind: Kind::Stream(None), .. }))
 }
 
+/// A place to read into. A character comes with whether white space before it is skipped.
+type Target = (ExprId, Option<bool>);
+
 impl Lowerer<'_> {
     pub(super) fn scan(&mut self, call: &Call) -> Result<Operand> {
         let mut arguments = call.arguments.iter();
@@ -41,13 +44,12 @@ impl Lowerer<'_> {
         Ok(self.int_constant(targets.len() as i64, call.span))
     }
 
-    /// The places to read into. A character comes with whether white space before it is skipped.
     fn scan_targets(
         &mut self,
         format: &str,
         arguments: &[Operand],
         span: Span,
-    ) -> Result<Option<Vec<(ExprId, Option<bool>)>>> {
+    ) -> Result<Option<Vec<Target>>> {
         let (mut targets, mut rest) = (Vec::new(), format);
         for &argument in arguments {
             let conversion = rest.trim_start().strip_prefix('%').and_then(Conversion::parse);

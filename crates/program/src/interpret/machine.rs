@@ -130,12 +130,18 @@ impl<'p> Machine<'p> {
                 let declared = &self.program.variables[*variable].shape;
                 let shape = self.with_lengths(declared, lengths, world)?;
                 self.declare(*variable, shape, *zeroed);
+                if !zeroed {
+                    self.tell(world, Event::Blank(self.memory.homes[*variable]));
+                }
             }
             Action::Allocate { target, element, count, zeroed } => {
                 let count = self.length(*count, world)?;
                 let shape = Shape::Array(Arc::new((**element).clone()), Some(count));
                 let length = shape.cells().unwrap_or(0);
                 let object = self.memory.create(Object::new(None, shape, length, *zeroed));
+                if !zeroed {
+                    self.tell(world, Event::Blank(object));
+                }
                 let address = self.place(*target, world)?;
                 self.write(address, i64::from(object) << 32, world);
             }
@@ -145,6 +151,7 @@ impl<'p> Machine<'p> {
             }
             Action::Clobber { pointer } => {
                 let mut reached = vec![self.address(*pointer, world)?.object];
+                self.tell(world, Event::Blank(reached[0]));
                 while let Some(number) = reached.pop() {
                     let pointers = self.memory.object_mut(number).map(Object::clobber);
                     let addresses = pointers.into_iter().flatten().map(Address::from_pointer);

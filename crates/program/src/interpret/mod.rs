@@ -83,6 +83,8 @@ pub enum Event<'a> {
         address: Address,
         value: i64,
     },
+    /// A declaration, an allocation or an undefined function leaves this object without values.
+    Blank(u32),
     Call(ProcId),
     Return(ProcId),
     Print {

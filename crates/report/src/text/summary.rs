@@ -155,6 +155,15 @@ fn details(result: &Finding, detail: Detail) -> String {
     };
     result.formula.iter().for_each(|formula| field("formula:", formula));
     result.method.iter().for_each(|method| field("shown by:", method));
+    let proof = [("refined:", &result.refinements), ("invariant:", &result.invariants)];
+    for (name, lines) in proof {
+        let (count, width) =
+            if detail == Detail::Full { (lines.len(), usize::MAX) } else { (8, 3 * WIDTH) };
+        lines.iter().take(count).for_each(|line| field(name, &shortened(line, width)));
+        if lines.len() > count {
+            field(name, &format!("... and {} more, with --verbose", lines.len() - count));
+        }
+    }
     result.assumptions.iter().for_each(|assumption| field("assuming:", assumption));
     out.extend(result.trace.iter().map(|run| trace(run, detail)));
     for warning in &result.warnings {

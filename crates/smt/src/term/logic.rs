@@ -114,6 +114,26 @@ impl Terms {
         self.connect(conditions, false)
     }
 
+    /// Conditions that together say the same, and of which none is a conjunction.
+    pub fn conjuncts(&self, condition: Term) -> Vec<Term> {
+        match self.node(condition) {
+            Node::And(all) => all.iter().flat_map(|&it| self.conjuncts(it)).collect(),
+            _ => Vec::from_iter((condition != Term::TRUE).then_some(condition)),
+        }
+    }
+
+    /// Whether it looks like a test that something fits a 32-bit or 64-bit type.
+    pub fn is_range_check(&self, condition: Term) -> bool {
+        match self.node(condition) {
+            Node::And(all) => all.iter().all(|&it| self.is_range_check(it)),
+            Node::Or(any) => any.iter().any(|&it| self.is_range_check(it)),
+            Node::AtMostZero(inner) => {
+                matches!(self.node(*inner), Node::Sum(_, it) if it.abs() > Int::from(2_147_000_000))
+            }
+            _ => false,
+        }
+    }
+
     pub fn implies(&mut self, premise: Term, conclusion: Term) -> Term {
         let denied = self.not(premise);
         self.or([denied, conclusion])

@@ -20,7 +20,12 @@ pub(crate) fn lower(
                 include_dirs: job.options.include_dirs.clone(),
                 defines: job.options.defines.clone(),
                 data_model: job.options.data_model.map(Into::into).unwrap_or_default(),
-                error_function: None,
+                error_function: job
+                    .options
+                    .programs
+                    .specification
+                    .as_ref()
+                    .and_then(|it| it.error_function.clone()),
             };
             let lowered = wherefore_c::lower(&mut job.sources, file, &options)?;
             lowered.warnings.iter().for_each(|warning| job.warn(warning));
@@ -38,11 +43,10 @@ pub(crate) fn lower(
 /// By `--as`, or else by the kind of the properties, or else by the program's shape.
 pub(crate) fn is_rule_system(job: &Job, program: &Program) -> bool {
     let options = &job.options;
-    let extension = options.properties.as_ref().and_then(|path| path.extension());
     let has_formulas = options.properties.is_some() || !options.property.is_empty();
     match options.read_as {
         Some(kind) => kind == ReadAs::Rules,
-        None if extension.is_some_and(|extension| extension.eq_ignore_ascii_case("prp")) => false,
+        None if options.programs.specification.is_some() => false,
         None => {
             has_formulas || options.rules.scan.is_some() || wherefore_rules::is_rule_system(program)
         }

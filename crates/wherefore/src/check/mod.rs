@@ -2,6 +2,7 @@
 
 pub(crate) mod lower;
 pub(crate) mod models;
+pub(crate) mod programs;
 pub(crate) mod rules;
 
 use wherefore_source::{Diagnostic, FileId};
@@ -18,7 +19,7 @@ pub(crate) fn check(job: &mut Job) -> Result<(), Failure> {
             if lower::is_rule_system(job, &program) {
                 return rules::check(job, program, language);
             }
-            Err(Diagnostic::general("this build cannot check ordinary programs yet").into())
+            programs::check(job, &program)
         }
         Language::Promela | Language::Prism => models::check(job, file, language),
     }
@@ -26,6 +27,7 @@ pub(crate) fn check(job: &mut Job) -> Result<(), Failure> {
 
 /// Loads the job's input and tells its language.
 pub(crate) fn open(job: &mut Job) -> Result<(FileId, Language), Diagnostic> {
+    programs::read_specification(job)?;
     let id = job.load(&job.input.clone())?;
     let file = job.sources.file(id);
     if file.text.trim().is_empty() {

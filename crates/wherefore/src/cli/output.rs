@@ -25,6 +25,9 @@ pub(super) struct Output {
     /// Show every result with its whole trace
     #[arg(long, short)]
     verbose: bool,
+    /// End with the verdict in SV-COMP's words: true, false(PROPERTY) or unknown
+    #[arg(long)]
+    sv_comp: bool,
 }
 
 impl Output {
@@ -55,6 +58,13 @@ impl Output {
             return Ok(());
         }
         let detail = if self.verbose { Detail::Full } else { Detail::Brief };
-        console::print(&text::summary(report, detail))
+        console::print(&text::summary(report, detail))?;
+        if self.sv_comp {
+            console::print(&format!(
+                "SV-COMP verdict: {}\n",
+                crate::check::programs::verdict_word(report)
+            ))?;
+        }
+        Ok(())
     }
 }

@@ -1,7 +1,22 @@
 //! The options that only ordinary C programs have.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
+
+use crate::check::programs::Specification;
 
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-pub(crate) struct ProgramOptions {}
+pub(crate) struct ProgramOptions {
+    /// Write a C file that, compiled with the program, makes it fail as the first violation does
+    #[arg(long, value_name = "FILE")]
+    pub(crate) harness: Option<PathBuf>,
+    /// Write an SV-COMP witness (YAML, format 2.0) of the verdict
+    #[arg(long, value_name = "FILE")]
+    pub(crate) witness: Option<PathBuf>,
+    /// What SV-COMP's property and task files ask for, once they are read.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub(crate) specification: Option<Specification>,
+}

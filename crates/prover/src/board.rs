@@ -1,0 +1,107 @@
+//! What the engines share: the task, its flow, the outcomes so far and the lemmas.
+
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use wherefore_program::interpret::Halt;
+use wherefore_system::Budget;
+
+use crate::flow::{Flow, Goal};
+use crate::schedule::GiveUp;
+use crate::{Argument, Doubt, Engine, Outcome, Run, Task};
+
+pub(crate) type Listener<'a> = &'a (dyn Fn(usize, &Outcome) + Sync);
+
+pub(crate) struct Board<'a> {
+    pub(crate) task: Task<'a>,
+    /// Cancelled when nothing is left to do.
+    pub(crate) budget: Budget,
+    listener: Listener<'a>,
+    flow: OnceLock<Result<Flow, GiveUp>>,
+    outcomes: Mutex<Vec<Option<Outcome>>>,
+    /// A construct that is not modelled and that some run reaches. Then no proof can exist.
+    obstacle: OnceLock<Doubt>,
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<'a> Board<'a> {
+    pub(crate) fn new(task: Task<'a>, budget: &Budget, listener: Listener<'a>) -> Self {
+        let outcomes = Mutex::new(vec![None; task.properties.len()]);
+        let (flow, obstacle) = Default::default();
+        Self { task, budget: budget.part(None), listener, flow, outcomes, obstacle }
+    }
+
+    pub(crate) fn flow(&self) -> Result<&Flow, GiveUp> {
+        self.flow.get_or_init(|| Flow::of(self.task, &self.budget)).as_ref().map_err(Clone::clone)
+    }
+
+    pub(crate) fn open_properties(&self) -> Vec<usize> {
+        let outcomes = lock(&self.outcomes);
+        (0..outcomes.len()).filter(|&at| outcomes[at].is_none()).collect()
+    }
+
+    pub(crate) fn is_open(&self, goal: Goal) -> bool {
+        match goal {
+            Goal::Property(at) => lock(&self.outcomes)[at].is_none(),
+            Goal::Obstacle(_) => self.obstacle.get().is_none(),
+        }
+    }
+
+    pub(crate) fn obstacle(&self) -> Option<&Doubt> {
+        self.obstacle.get()
+    }
+
+    /// Ends an engine that can only prove, once that is pointless.
+    pub(crate) fn check_provable(&self) -> Result<(), GiveUp> {
+        self.obstacle.get().map_or(Ok(()), |doubt| Err(GiveUp::Because(doubt.clone())))
+    }
+
+    /// Takes note of how a run has ended, and says whether that was news.
+    pub(crate) fn submit(&self, engine: Engine, run: Run) -> Result<bool, GiveUp> {
+        if let Halt::Unsupported(construct) = &run.halt {
+            return Ok(self.obstacle.set(Doubt::unmodelled(construct, run.end)).is_ok());
+        }
+        match self.task.violated_by(&run.halt) {
+            Some(property) => self.record(property, Outcome::Violated(engine, Arc::new(run))),
+            None => Ok(false),
+        }
+    }
+
+    pub(crate) fn holds(&self, properties: &[usize], argument: &Argument) -> Result<(), GiveUp> {
+        properties
+            .iter()
+            .try_for_each(|&at| self.record(at, Outcome::Holds(argument.clone())).map(drop))
+    }
+
+    fn record(&self, property: usize, outcome: Outcome) -> Result<bool, GiveUp> {
+        let mut outcomes = lock(&self.outcomes);
+        match (&outcomes[property], &outcome) {
+            (Some(Outcome::Holds(proof)), Outcome::Violated(engine, _))
+            | (Some(Outcome::Violated(engine, _)), Outcome::Holds(proof)) => {
+                let prover = proof.engine;
+                Err(GiveUp::Defect(format!(
+                    "engine `{prover}` proved what engine `{engine}` refuted"
+                )))
+            }
+            (Some(_), _) => Ok(false),
+            (None, _) => {
+                (self.listener)(property, &outcome);
+                outcomes[property] = Some(outcome);
+                if outcomes.iter().all(Option::is_some) {
+                    self.budget.cancel();
+                }
+                Ok(true)
+            }
+        }
+    }
+
+    pub(crate) fn into_outcomes(self, doubt: &Doubt) -> Vec<Outcome> {
+        let outcomes = self.outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
+        outcomes
+            .into_iter()
+            .map(|it| it.unwrap_or_else(|| Outcome::Unknown(doubt.clone())))
+            .collect()
+    }
+}

@@ -1,0 +1,106 @@
+//! Inputs for trial runs. Each input statement keeps one habit for a whole run, since a long loop
+//! is often got through only by values that are all equal, all rising or all non-zero.
+
+use fastrand::Rng;
+use rustc_hash::FxHashMap;
+use wherefore_program::interpret::{Address, Environment, Memory};
+use wherefore_program::{ExprId, InputSource, Program, Type};
+use wherefore_source::Span;
+
+use crate::run::World;
+
+#[derive(Clone, Copy)]
+enum Habit {
+    Varied,
+    Below(i64),
+    Uniform,
+    /// The next value and the step to the one after.
+    Progression(i64, i64),
+    /// This value so many more times, and then varied ones.
+    Until(i64, u32),
+}
+
+pub(crate) struct Chance<'a> {
+    rng: Rng,
+    constants: &'a [i64],
+    /// Early runs keep to small numbers, which give small arrays and short traces.
+    is_modest: bool,
+    habits: FxHashMap<Span, Habit>,
+    pub(crate) answers: u64,
+}
+
+/// The numbers that the program mentions.
+pub(crate) fn constants(program: &Program) -> Vec<i64> {
+    let ids = (0..program.exprs.len()).map(ExprId::from);
+    let mut all: Vec<_> = ids.filter_map(|id| program.exprs.as_constant(id)).chain([0]).collect();
+    all.sort_unstable();
+    all.dedup();
+    all
+}
+
+impl<'a> Chance<'a> {
+    pub(crate) fn new(seed: u64, constants: &'a [i64]) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let is_modest = seed < 24 || rng.bool();
+        Self { rng, constants, is_modest, habits: FxHashMap::default(), answers: 0 }
+    }
+
+    fn varied(&mut self, ty: Type) -> i64 {
+        let (rng, (min, max)) = (&mut self.rng, ty.bounds());
+        match rng.u8(..if self.is_modest { 8 } else { 16 }) {
+            0 => 0,
+            1 => 1,
+            2..=5 => rng.i64(2..10),
+            6 => rng.i64(-3..0).max(min as i64),
+            7 => rng.i64(..).rem_euclid(40),
+            8..=11 => {
+                self.constants[rng.usize(..self.constants.len())].wrapping_add(rng.i64(-2..=2) / 2)
+            }
+            12 => (max as i64).wrapping_sub(rng.i64(0..2)),
+            13 => (min as i64).wrapping_add(rng.i64(0..2)),
+            _ => rng.i64(..) >> rng.u32(..64),
+        }
+    }
+
+    fn habit(&mut self, ty: Type) -> Habit {
+        let value = self.varied(ty);
+        match self.rng.u8(..10) {
+            0..=2 => Habit::Varied,
+            3 => Habit::Below(self.rng.i64(2..12)),
+            4 if !self.is_modest => Habit::Uniform,
+            4..=6 => Habit::Progression(value, 0),
+            7 => Habit::Progression(value, if self.rng.bool() { 1 } else { -1 }),
+            _ => Habit::Until(value, 1 << self.rng.u32(..if self.is_modest { 6 } else { 16 })),
+        }
+    }
+
+    fn next(&mut self, ty: Type, span: Span) -> i64 {
+        self.answers += 1;
+        let mut habit = self.habits.get(&span).copied().unwrap_or_else(|| self.habit(ty));
+        let value = match &mut habit {
+            Habit::Varied | Habit::Until(_, 0) => self.varied(ty),
+            Habit::Below(limit) => self.rng.i64(0..*limit),
+            Habit::Uniform => self.rng.i64(..),
+            Habit::Progression(next, step) => std::mem::replace(next, next.wrapping_add(*step)),
+            Habit::Until(value, left) => {
+                *left -= 1;
+                *value
+            }
+        };
+        self.habits.insert(span, habit);
+        if ty == Type::Bool { i64::from(value != 0) } else { value }
+    }
+}
+
+impl Environment for Chance<'_> {
+    fn input(&mut self, source: &InputSource, ty: Type, span: Span) -> Option<i64> {
+        let value = self.next(ty, span);
+        Some(if *source == InputSource::StdinByte { value & 0xff } else { value })
+    }
+
+    fn undefined(&mut self, memory: &Memory, address: Address, span: Span) -> Option<i64> {
+        Some(self.next(memory.object(address.object)?.shape.cell_type(address.offset as u64), span))
+    }
+}
+
+impl World for Chance<'_> {}

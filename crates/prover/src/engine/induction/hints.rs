@@ -1,0 +1,307 @@
+//! What the text of the program suggests for lemmas.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use wherefore_integer::Int;
+use wherefore_smt::{Node, Substitution, Term, Terms};
+
+use super::shrink::Shrunk;
+use crate::flow::{Edge, Flow, NodeId};
+use crate::proof::{Checker, at};
+use crate::schedule::GiveUp;
+
+/// Larger terms make poor lemmas.
+const MAX_TERM_SIZE: usize = 60;
+const MAX_HINTS: usize = 60;
+
+/// For the whole program.
+#[derive(Default)]
+pub(super) struct Hints {
+    /// Conditions that would keep runs from the goals.
+    aims: Vec<Term>,
+    comparisons: Vec<Term>,
+    /// Conditions about cells at the ghosts.
+    templates: Vec<Term>,
+    /// The indices that each loop uses.
+    indices: BTreeMap<NodeId, Vec<Vec<Term>>>,
+    /// The comparisons in each loop.
+    tests: BTreeMap<NodeId, Vec<Term>>,
+}
+
+/// Those that make sense at one node, with large constants as parameters.
+pub(super) struct LocalHints {
+    /// Counters and sizes first.
+    pub(super) integers: Vec<Term>,
+    /// How many of the integers are counters or sizes.
+    pub(super) counters: usize,
+    pub(super) arrays: Vec<Term>,
+    pub(super) aims: Vec<Term>,
+    pub(super) comparisons: Vec<Term>,
+    pub(super) templates: Vec<Term>,
+    pub(super) indices: Vec<Vec<Term>>,
+    /// What indices are compared with anywhere.
+    pub(super) limits: Vec<Term>,
+}
+
+pub(super) fn distinct<T: Ord + Clone>(all: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = BTreeSet::new();
+    all.into_iter().filter(|it| seen.insert(it.clone())).collect()
+}
+
+fn indices_in(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<Vec<Term>> {
+    distinct(terms.subterms(roots).into_iter().filter_map(|term| match terms.node(term) {
+        Node::Read(_, index) | Node::Write(_, index, _) => Some(index.to_vec()),
+        _ => None,
+    }))
+}
+
+fn comparisons_in<'a>(terms: &Terms, edges: impl Iterator<Item = &'a Edge>) -> Vec<Term> {
+    let mut all =
+        terms.subterms(edges.flat_map(Edge::terms).filter(|&it| !terms.is_range_check(it)));
+    all.retain(|&it| {
+        matches!(terms.node(it), Node::AtMostZero(_) | Node::IsZero(_)) && !terms.is_range_check(it)
+    });
+    all
+}
+
+impl Hints {
+    pub(super) fn gather(checker: &mut Checker<'_, '_>) -> Result<Self, GiveUp> {
+        let (flow, mut hints) = (checker.flow, Self::default());
+        hints.comparisons = comparisons_in(checker.terms, flow.edges());
+        for nodes in flow.loops() {
+            let edges = || nodes.iter().flat_map(|&node| &flow.nodes[node].edges);
+            hints
+                .indices
+                .insert(nodes[0], indices_in(checker.terms, edges().flat_map(Edge::terms)));
+            hints.tests.insert(nodes[0], comparisons_in(checker.terms, edges()));
+        }
+        let goals =
+            flow.edges().flat_map(|edge| &edge.conditions).filter(|it| it.otherwise.is_some());
+        hints.aims = goals.flat_map(|it| checker.terms.conjuncts(it.holds)).collect();
+        let (mut written, mut seen) = (Vec::new(), Vec::new());
+        for from in flow.cutpoints().into_iter().rev() {
+            let segment = checker.segments(from, 1)?.remove(0);
+            let terms = &mut *checker.terms;
+            for &(_, when) in segment.hits.iter().take(MAX_HINTS) {
+                let mut causes = terms.conjuncts(when);
+                causes.retain(|&it| {
+                    !terms.is_range_check(it) || hints.aims.iter().any(|&aim| terms.not(aim) == it)
+                });
+                hints.aims.extend(denials(terms, &causes));
+            }
+            for arrival in &segment.arrivals {
+                let live = &flow.nodes[arrival.node].live;
+                let is_meant =
+                    |it: &Term| terms.variables_in([*it]).iter().all(|it| live.contains(it));
+                let later: Vec<_> = distinct(hints.aims.iter().copied())
+                    .into_iter()
+                    .filter(is_meant)
+                    .take(MAX_HINTS)
+                    .collect();
+                hints.aims.extend(at(terms, arrival, &later));
+                seen.extend(terms.conjuncts(arrival.guard));
+                for (&array, &value) in arrival
+                    .values
+                    .iter()
+                    .filter(|it| flow.terms.is_array(*it.0) && live.contains(it.0))
+                {
+                    for index in indices_in(terms, [value]) {
+                        let (before, after) =
+                            (terms.read(array, &index), terms.read(value, &index));
+                        written.extend((before != after).then_some((before, after)));
+                    }
+                }
+            }
+        }
+        let terms = &mut *checker.terms;
+        hints.aims = distinct(hints.aims)
+            .into_iter()
+            .filter(|&it| terms.subterms([it]).len() <= MAX_TERM_SIZE)
+            .collect();
+        hints.templates = templates(flow, terms, &hints, &distinct(written), &distinct(seen));
+        Ok(hints)
+    }
+
+    pub(super) fn at(
+        &self,
+        flow: &Flow,
+        terms: &mut Terms,
+        shrunk: &mut Shrunk,
+        node: NodeId,
+    ) -> LocalHints {
+        let live = &flow.nodes[node].live;
+        let is_meant = |terms: &Terms, term: Term| {
+            terms
+                .variables_in([term])
+                .iter()
+                .all(|it| live.contains(it) || flow.ghosts.contains(it))
+        };
+        let mut local = |terms: &mut Terms, all: &[Term]| -> Vec<Term> {
+            let meant: Vec<_> = distinct(all.iter().copied())
+                .into_iter()
+                .filter(|&it| is_meant(terms, it))
+                .take(MAX_HINTS)
+                .collect();
+            meant.into_iter().map(|it| shrunk.apply(terms, it)).collect()
+        };
+        let own_tests = self.tests.get(&node).cloned().unwrap_or_default();
+        let comparisons = local(terms, &[&own_tests[..], &self.comparisons].concat());
+        let (aims, templates) = (local(terms, &self.aims), local(terms, &self.templates));
+        let mut indices = Vec::new();
+        for index in self.indices.get(&node).into_iter().flatten() {
+            indices.push(
+                index.iter().map(|&it| local(terms, &[it]).pop().unwrap_or(Term::ZERO)).collect(),
+            );
+        }
+        let subscripts = terms.variables_in(self.indices.values().flatten().flatten().copied());
+        let limits: Vec<_> =
+            self.comparisons.iter().flat_map(|&it| limits(terms, it, &subscripts)).collect();
+        let limits = local(terms, &[limits, subscripts].concat());
+        let is_plain = |&it: &Term| {
+            matches!(terms.node(it), Node::AtMostZero(_)) && indices_in(terms, [it]).is_empty()
+        };
+        let steering =
+            own_tests.iter().chain(self.tests.values().flatten()).copied().filter(is_plain);
+        let mut integers: Vec<_> = shrunk.parameters.iter().map(|it| it.0).collect();
+        integers.extend(
+            steering.flat_map(|it| terms.variables_in([it])).filter(|it| live.contains(it)),
+        );
+        integers.extend(
+            flow.routines
+                .iter()
+                .flat_map(|it| &it.copies)
+                .map(|it| it.0)
+                .filter(|&it| live.contains(&it) && !terms.is_array(it)),
+        );
+        let counters = distinct(integers.iter().copied()).len();
+        let (arrays, others): (Vec<_>, Vec<_>) = live.iter().partition(|&&it| terms.is_array(it));
+        // A length matters only to the bounds, and is otherwise one more term to relate.
+        let is_needed = |it: &Term| {
+            !terms.variable(*it).is_some_and(|it| it.name.starts_with("\\length"))
+                || terms.variables_in(aims.iter().copied()).contains(it)
+        };
+        let (integers, rest): (Vec<_>, Vec<_>) = distinct(integers.into_iter().chain(others))
+            .into_iter()
+            .enumerate()
+            .partition(|it| is_needed(&it.1));
+        let counters = counters - rest.iter().filter(|it| it.0 < counters).count();
+        let limits = limits
+            .into_iter()
+            .filter(|&it| terms.variables_in([it]).iter().all(is_needed))
+            .collect();
+        let comparisons = comparisons
+            .into_iter()
+            .filter(|&it| terms.variables_in([it]).iter().all(is_needed))
+            .collect();
+        LocalHints {
+            integers: integers.into_iter().map(|it| it.1).collect(),
+            counters,
+            arrays,
+            aims,
+            comparisons,
+            templates,
+            indices,
+            limits,
+        }
+    }
+}
+
+/// That not all of the causes hold, and the same without those that only keep indices in range.
+fn denials(terms: &mut Terms, causes: &[Term]) -> Vec<Term> {
+    let subscripts =
+        terms.variables_in(indices_in(terms, causes.iter().copied()).into_iter().flatten());
+    let is_essential = |&it: &Term| {
+        !indices_in(terms, [it]).is_empty()
+            || terms.variables_in([it]).iter().all(|it| !subscripts.contains(it))
+    };
+    let essential: Vec<_> = causes.iter().copied().filter(is_essential).collect();
+    let both = [causes, &essential].map(|all| terms.and(all.iter().copied()));
+    both.map(|it| terms.not(it)).to_vec()
+}
+
+/// What a comparison sets against a subscript, and the number after that.
+fn limits(terms: &mut Terms, comparison: Term, subscripts: &[Term]) -> Vec<Term> {
+    let Node::AtMostZero(inner) = *terms.node(comparison) else { return Vec::new() };
+    if !indices_in(terms, [inner]).is_empty() {
+        return Vec::new();
+    }
+    let summands = terms
+        .summands(inner)
+        .0
+        .into_iter()
+        .filter(|it| it.1.abs().is_one() && subscripts.contains(&it.0));
+    let limit = |(variable, sign): (Term, Int)| {
+        let at_zero = terms.sum([(variable, Int::ONE), (inner, -&sign)], Int::ZERO);
+        terms.offset(at_zero, i64::from(sign.is_one()))
+    };
+    summands.map(limit).collect()
+}
+
+/// The condition with the ghosts in place of one of its indices, for each of them.
+fn generalised(flow: &Flow, terms: &mut Terms, condition: Term) -> Vec<Term> {
+    let indices = indices_in(terms, [condition]);
+    let at_ghosts = |index: Vec<Term>| {
+        let mut known = Substitution::default();
+        for (&at, &ghost) in index.iter().zip(flow.ghosts.get(..index.len())?) {
+            let is_counter = |it: &(Term, Int)| {
+                it.1.abs().is_one() && terms.variable(it.0).is_some() && !known.contains_key(&it.0)
+            };
+            if let Some((counter, sign)) = terms.summands(at).0.into_iter().rfind(is_counter) {
+                known.insert(
+                    counter,
+                    terms.sum([(counter, Int::ONE), (ghost, sign.clone()), (at, -sign)], Int::ZERO),
+                );
+            } else {
+                known.insert(at, terms.as_number(at).is_none().then_some(ghost)?);
+            }
+        }
+        Some(terms.substitute(condition, &mut known))
+    };
+    indices.into_iter().filter_map(at_ghosts).collect()
+}
+
+/// What the goals ask of cells, also of those that they are copied from; what is written to cells;
+/// and what loops test cells for.
+fn templates(
+    flow: &Flow,
+    terms: &mut Terms,
+    hints: &Hints,
+    written: &[(Term, Term)],
+    seen: &[Term],
+) -> Vec<Term> {
+    let mut all = distinct(hints.aims.iter().flat_map(|&aim| generalised(flow, terms, aim)));
+    let mut sources = Vec::new();
+    for &(cell, value) in written.iter().take(MAX_HINTS) {
+        let equality = terms.equal(cell, value);
+        sources.extend(generalised(flow, terms, equality));
+    }
+    for &source in &sources {
+        let Node::IsZero(difference) = *terms.node(source) else { continue };
+        for (cell, sign) in terms.summands(difference).0 {
+            if sign.abs().is_one()
+                && matches!(terms.node(cell), Node::Read(_, index) if flow.ghosts.contains(&index[0]))
+            {
+                let value = terms.sum([(cell, Int::ONE), (difference, -sign)], Int::ZERO);
+                let mut known = Substitution::from_iter([(cell, value)]);
+                let earlier: Vec<_> = all
+                    .iter()
+                    .take(MAX_HINTS)
+                    .map(|&it| terms.substitute(it, &mut known))
+                    .collect();
+                all = distinct(all.into_iter().chain(earlier));
+            }
+        }
+    }
+    all.extend(sources);
+    for &test in seen.iter().chain(&hints.comparisons).take(4 * MAX_HINTS) {
+        for general in generalised(flow, terms, test) {
+            all.extend([general, terms.not(general)]);
+        }
+    }
+    distinct(all)
+        .into_iter()
+        .filter(|&it| {
+            !indices_in(terms, [it]).is_empty() && terms.subterms([it]).len() <= MAX_TERM_SIZE
+        })
+        .collect()
+}

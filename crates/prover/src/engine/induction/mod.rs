@@ -1,0 +1,167 @@
+//! Guess and check. Runs on small sizes and the program's own conditions suggest lemmas: polynomial
+//! equalities, bounds, congruences, and facts about ranges of cells. Those that are inductive together
+//! then hold for every size, and strengthen k-induction.
+
+mod cells;
+mod equalities;
+mod hints;
+mod prune;
+mod rows;
+mod sample;
+mod scalars;
+mod shrink;
+
+use std::time::Duration;
+
+use wherefore_smt::{Term, Terms};
+
+use crate::flow::Flow;
+use crate::oracle::Oracle;
+use crate::proof::{Checked, Checker, Induction, Invariants};
+use crate::schedule::{GiveUp, Worker};
+use hints::Hints;
+use shrink::Shrunk;
+
+/// How hard one attempt looks for lemmas.
+#[derive(Clone, Copy)]
+struct Attempt {
+    /// Whether the samples come from the program with its large constants made small.
+    shrinks: bool,
+    /// Whether to guess implications too, which are many.
+    has_cases: bool,
+    runs: u64,
+}
+
+const ATTEMPTS: [Attempt; 4] = [
+    Attempt { shrinks: true, has_cases: false, runs: 60 },
+    Attempt { shrinks: true, has_cases: true, runs: 150 },
+    Attempt { shrinks: false, has_cases: true, runs: 100 },
+    Attempt { shrinks: true, has_cases: true, runs: 600 },
+];
+const MAX_DEPTH: usize = 64;
+
+struct Prover<'a, 'w> {
+    checker: Checker<'a, 'w>,
+    /// Inductive by the word of this engine. The checker has its own say before a verdict.
+    known: Invariants,
+}
+
+pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
+    let flow = worker.board.flow()?;
+    let (mut terms, mut oracle) =
+        (flow.terms.clone(), Oracle::new(worker, Duration::from_millis(250)));
+    let mut prover = Prover {
+        checker: Checker { flow, terms: &mut terms, oracle: &mut oracle },
+        known: Invariants::new(),
+    };
+    prover.conclude(0)?;
+    let hints = Hints::gather(&mut prover.checker)?;
+    for (position, attempt) in ATTEMPTS.into_iter().enumerate() {
+        let guesses = guess(flow, prover.checker.terms, worker, &hints, attempt)?;
+        worker.progress(format_args!("{} guesses", guesses.values().map(Vec::len).sum::<usize>()));
+        let mut simple = guesses.clone();
+        simple.values_mut().for_each(|all| all.retain(|&it| is_simple(prover.checker.terms, it)));
+        prover.learn(simple)?;
+        prover.learn(guesses)?;
+        if position == 0 {
+            prover.conclude(1)?;
+        } else if position == 1 {
+            let polyhedra = super::cegar::coarse_invariants(flow, prover.checker.terms, worker)?;
+            prover.learn(polyhedra)?;
+            prover.conclude(2)?;
+        }
+        prover.checker.oracle.patience += Duration::from_millis(250);
+    }
+    for depth in
+        std::iter::successors(Some(1), |depth| Some(depth * 2)).take_while(|&it| it <= MAX_DEPTH)
+    {
+        worker.progress(format_args!("k-induction with k = {}", depth + 1));
+        prover.checker.oracle.patience = worker.used();
+        prover.conclude(depth)?;
+    }
+    Err(GiveUp::because("no inductive invariant was found"))
+}
+
+/// Linear and without arrays, so that it is cheap to check.
+fn is_simple(terms: &Terms, lemma: Term) -> bool {
+    terms.subterms([lemma]).into_iter().all(|it| !terms.is_array(it) && !terms.is_nonlinear(it))
+}
+
+fn guess(
+    flow: &Flow,
+    terms: &mut Terms,
+    worker: &Worker<'_>,
+    hints: &Hints,
+    attempt: Attempt,
+) -> Result<Invariants, GiveUp> {
+    let mut shrunk = Shrunk::new(flow, terms, attempt.shrinks);
+    let mut samples = sample::collect(flow, terms, &shrunk, attempt.runs, worker)?;
+    let mut guesses = Invariants::new();
+    for node in flow.cutpoints().into_iter().skip(1) {
+        let (samples, hints) =
+            (samples.remove(&node).unwrap_or_default(), hints.at(flow, terms, &mut shrunk, node));
+        let mut lemmas = scalars::guess(terms, &hints, &samples, attempt.has_cases);
+        worker.poll_with(terms)?;
+        lemmas.extend(cells::guess(flow, terms, &hints, &samples, attempt.has_cases, worker)?);
+        guesses
+            .insert(node, lemmas.into_iter().map(|lemma| shrunk.restore(terms, lemma)).collect());
+    }
+    Ok(guesses)
+}
+
+impl Prover<'_, '_> {
+    fn learn(&mut self, guesses: Invariants) -> Result<(), GiveUp> {
+        let learnt = prune::inductive_part(&mut self.checker, &mut self.known, guesses)?;
+        self.checker.oracle.worker.progress(format_args!("{learnt} more lemmas are inductive"));
+        if std::env::var_os("WHEREFORE_LEMMAS").is_some() {
+            for (node, lemmas) in &self.known {
+                lemmas.iter().for_each(|&it| {
+                    eprintln!(
+                        "  {node}: {:?}",
+                        crate::proof::show::show(self.checker.flow, self.checker.terms, &[it])
+                    )
+                });
+            }
+        }
+        if learnt > 0 { self.conclude(0) } else { Ok(()) }
+    }
+
+    fn conclude(&mut self, depth: usize) -> Result<(), GiveUp> {
+        let board = self.checker.oracle.worker.board;
+        board.check_provable()?;
+        let hopeful =
+            self.checker.safe_if_invariant(&self.known, &board.open_properties(), depth)?;
+        if hopeful.is_empty() {
+            return Ok(());
+        }
+        let patience = self.checker.oracle.patience;
+        self.checker.oracle.patience *= 3;
+        let concise = prune::concise(&mut self.checker, &self.known)?;
+        for invariants in [concise, self.known.clone()] {
+            if let Some(checked) = self.check(invariants)? {
+                let safe = self.checker.safe(&checked, &hopeful, depth)?;
+                let kind = if depth == 0 {
+                    "induction".into()
+                } else {
+                    format!("k-induction with k = {}", depth + 1)
+                };
+                let argument = self.checker.argument(&checked, format!("{kind}, checked by SMT"));
+                board.holds(&safe, &argument)?;
+                if safe == hopeful {
+                    break;
+                }
+            }
+        }
+        self.checker.oracle.patience = patience;
+        Ok(board.budget.check()?)
+    }
+
+    /// Lemmas about cells are used only at some indices, so a sound set of them can still fail.
+    fn check(&mut self, invariants: Invariants) -> Result<Option<Checked>, GiveUp> {
+        Ok(if let Induction::Holds(checked) = self.checker.inductive(invariants)? {
+            Some(checked)
+        } else {
+            None
+        })
+    }
+}

@@ -1,0 +1,251 @@
+//! States that short random runs of the flow have at cutpoints.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+use fastrand::Rng;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use wherefore_integer::Int;
+use wherefore_smt::{Node, Range, Term, Terms};
+
+use super::shrink::Shrunk;
+use crate::flow::{Edge, Flow, NOWHERE, NodeId};
+use crate::schedule::{GiveUp, Worker};
+
+const STEPS_PER_RUN: usize = 1500;
+const SAMPLES_PER_NODE: usize = 240;
+/// How often inputs are drawn again when they would end the run.
+const RETRIES: usize = 30;
+const MAX_CALL_DEPTH: usize = 200;
+
+#[derive(Clone)]
+struct Array {
+    written: BTreeMap<Vec<Int>, Int>,
+    /// The other cells have this value, or else noise from this seed.
+    rest: Result<Int, u64>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Sample {
+    pub(super) integers: FxHashMap<Term, Int>,
+    arrays: FxHashMap<Term, Rc<Array>>,
+}
+
+/// Evaluates terms in one sample.
+pub(super) struct Evaluator<'a> {
+    terms: &'a Terms,
+    sample: &'a Sample,
+    pub(super) known: FxHashMap<Term, Int>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn new(terms: &'a Terms, sample: &'a Sample) -> Self {
+        Self { terms, sample, known: FxHashMap::default() }
+    }
+
+    pub(super) fn value(&mut self, term: Term) -> Int {
+        if let Some(known) = self.terms.as_number(term).or_else(|| self.known.get(&term)) {
+            return known.clone();
+        }
+        let terms = self.terms;
+        let value = match terms.node(term) {
+            Node::Variable(_) => {
+                return self.sample.integers.get(&term).cloned().unwrap_or_default();
+            }
+            Node::Read(array, index) => {
+                let (index, array): (Vec<_>, _) =
+                    (index.iter().map(|&it| self.value(it)).collect(), self.array(*array));
+                let noise = |seed| {
+                    fitted(
+                        Rng::with_seed(FxBuildHasher.hash_one((seed, &index))).i64(-300..300),
+                        terms.range(term),
+                    )
+                };
+                array
+                    .written
+                    .get(&index)
+                    .cloned()
+                    .unwrap_or_else(|| array.rest.clone().unwrap_or_else(noise))
+            }
+            _ => terms.apply(term, |operand| self.value(operand)).unwrap_or_default(),
+        };
+        self.known.insert(term, value.clone());
+        value
+    }
+
+    pub(super) fn holds(&mut self, condition: Term) -> bool {
+        !self.value(condition).is_zero()
+    }
+
+    fn array(&mut self, term: Term) -> Rc<Array> {
+        let blank = |rest| Rc::new(Array { written: BTreeMap::new(), rest });
+        match self.terms.node(term) {
+            Node::Filled(value) => blank(Ok(self.value(*value))),
+            Node::Choice(condition, then, otherwise) => {
+                let chosen = if self.holds(*condition) { then } else { otherwise };
+                self.array(*chosen)
+            }
+            Node::Write(before, index, value) => {
+                let (mut array, index) =
+                    (self.array(*before), index.iter().map(|&it| self.value(it)).collect());
+                Rc::make_mut(&mut array).written.insert(index, self.value(*value));
+                array
+            }
+            _ => self.sample.arrays.get(&term).cloned().unwrap_or_else(|| blank(Err(0))),
+        }
+    }
+}
+
+fn fitted(value: i64, range: &Range) -> Int {
+    let folded = if range.min.is_negative() { value } else { value.abs() };
+    (Int::from(folded) - &range.min).rem_euclid(&(&range.max - &range.min + &Int::ONE)) + &range.min
+}
+
+impl Sample {
+    fn assign(&mut self, terms: &Terms, updates: &[(Term, Term)]) {
+        let (mut before, mut after) = (Evaluator::new(terms, self), Self::default());
+        for &(variable, value) in updates {
+            if terms.is_array(variable) {
+                after.arrays.insert(variable, before.array(value));
+            } else {
+                after.integers.insert(variable, before.value(value));
+            }
+        }
+        self.integers.extend(after.integers);
+        self.arrays.extend(after.arrays);
+    }
+
+    fn take(&mut self, other: &Self, variables: &[Term]) {
+        self.integers
+            .extend(variables.iter().filter_map(|it| Some((*it, other.integers.get(it)?.clone()))));
+        self.arrays
+            .extend(variables.iter().filter_map(|it| Some((*it, other.arrays.get(it)?.clone()))));
+    }
+}
+
+struct Sampler<'a> {
+    flow: &'a Flow,
+    terms: &'a Terms,
+    shrunk: &'a Shrunk,
+    rng: Rng,
+    /// Fixes each input's habit for one run.
+    run: u64,
+    steps: usize,
+    /// How often this run has been at each node.
+    visits: FxHashMap<NodeId, usize>,
+    /// The samples of each node, and the number of those that they were drawn from.
+    found: BTreeMap<NodeId, (Vec<Sample>, usize)>,
+}
+
+pub(super) fn collect(
+    flow: &Flow,
+    terms: &Terms,
+    shrunk: &Shrunk,
+    runs: u64,
+    worker: &Worker<'_>,
+) -> Result<BTreeMap<NodeId, Vec<Sample>>, GiveUp> {
+    let (visits, found) = Default::default();
+    let mut sampler =
+        Sampler { flow, terms, shrunk, rng: Rng::with_seed(runs), run: 0, steps: 0, visits, found };
+    let dimensions = flow
+        .nodes
+        .iter()
+        .flat_map(|it| &it.live)
+        .filter_map(|&it| terms.variable(it))
+        .map(|it| it.dimensions)
+        .max();
+    for run in 0..runs {
+        worker.poll()?;
+        let (mut state, mut size) = (Sample::default(), 0);
+        for &(parameter, _) in &shrunk.parameters {
+            size += sampler.rng.i64(
+                1..=if dimensions > Some(1) { 3 } else { 14 / shrunk.parameters.len() as i64 + 1 },
+            );
+            state.integers.insert(parameter, (size + 1).into());
+        }
+        (sampler.run, sampler.steps) = (run, if run < 2 { 0 } else { 19 * STEPS_PER_RUN });
+        sampler.visits.clear();
+        sampler.routine(0, state, 0);
+    }
+    Ok(sampler.found.into_iter().map(|(node, found)| (node, found.0)).collect())
+}
+
+impl Sampler<'_> {
+    fn routine(&mut self, at: usize, mut state: Sample, depth: usize) -> Option<Sample> {
+        let (mut node, exit) = (self.flow.routines[at].entry, self.flow.routines[at].exit);
+        while node != NOWHERE && self.steps < 20 * STEPS_PER_RUN && depth < MAX_CALL_DEPTH {
+            self.steps += 1;
+            self.note(node, &state);
+            if node == exit {
+                return Some(state);
+            }
+            let edges = &self.shrunk.edges[node];
+            let mut test = Evaluator::new(self.terms, &state);
+            let edge = edges.iter().find(|it| {
+                edges.len() == 1 || it.conditions.first().is_none_or(|it| test.holds(it.holds))
+            })?;
+            if let Some(call) = &edge.call {
+                let mut callee = state.clone();
+                callee.assign(self.terms, &call.arguments);
+                let end = self.routine(call.routine, callee, depth + 1)?;
+                state.take(&end, &self.flow.routines[call.routine].changes);
+            } else {
+                (0..if edge.inputs.is_empty() { 1 } else { RETRIES })
+                    .find(|&retry| self.admits(edge, &mut state, retry))?;
+                state.assign(self.terms, &edge.updates);
+            }
+            node = edge.to;
+        }
+        None
+    }
+
+    /// Draws the edge's inputs, and says whether the run goes on.
+    fn admits(&mut self, edge: &Edge, state: &mut Sample, retry: usize) -> bool {
+        for input in edge.input_variables().filter(|&it| self.terms.variable(it).is_some()) {
+            let mut fixed = Rng::with_seed(FxBuildHasher.hash_one((self.run, input, retry / 3)));
+            let value = match fixed.u8(..8) {
+                _ if retry > RETRIES - 6 => self
+                    .rng
+                    .i64(-1 << (2 * (retry + 8 - RETRIES))..1 << (2 * (retry + 8 - RETRIES))),
+                0 => self.rng.i64(0..2),
+                1 => fixed.i64(0..9),
+                2 => self.rng.i64(-6..12),
+                3 => self.rng.i64(-40..40),
+                4 => self.rng.i64(0..5),
+                _ => self.rng.i64(0..13),
+            };
+            if self.terms.is_array(input) {
+                let rest = if fixed.u8(..8) == 0 {
+                    Ok(fitted(value, self.terms.range(input)))
+                } else {
+                    Err(self.rng.u64(..))
+                };
+                state.arrays.insert(input, Rc::new(Array { written: BTreeMap::new(), rest }));
+            } else {
+                state.integers.insert(input, fitted(value, self.terms.range(input)));
+            }
+        }
+        let mut test = Evaluator::new(self.terms, state);
+        edge.conditions.iter().all(|condition| test.holds(condition.holds))
+    }
+
+    /// Reservoir sampling, in which the late rounds of a long loop count for less.
+    fn note(&mut self, node: NodeId, state: &Sample) {
+        if self.flow.nodes[node].point.is_none() {
+            return;
+        }
+        let visits = self.visits.entry(node).or_default();
+        *visits += 1;
+        if self.rng.usize(..*visits) >= 16 {
+            return;
+        }
+        let (samples, seen) = self.found.entry(node).or_default();
+        *seen += 1;
+        match self.rng.usize(..*seen) {
+            _ if samples.len() < SAMPLES_PER_NODE => samples.push(state.clone()),
+            at if at < SAMPLES_PER_NODE => samples[at] = state.clone(),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Reads and writes of cells, with the checks that they need.
+
+use std::sync::Arc;
+
+use wherefore_program::interpret::Fault;
+use wherefore_program::{Expr, ExprId, Type};
+use wherefore_smt::Term;
+
+use super::objects::{Object, UNSET};
+use super::pointers::Site;
+use super::{Builder, Value};
+use crate::operators::cast;
+
+/// One of the cells that a place may name.
+pub(super) struct Cell {
+    when: Term,
+    column: Value,
+    ty: Type,
+    index: Vec<Term>,
+}
+
+/// An offset in cells, with the rows and columns that it was computed from, if any.
+pub(super) struct Offset {
+    pub(super) cells: Term,
+    pub(super) parts: Option<Box<(Offset, Term, Term)>>,
+}
+
+impl Offset {
+    pub(super) fn plain(cells: Term) -> Self {
+        Self { cells, parts: None }
+    }
+}
+
+impl Builder<'_> {
+    /// The objects that a pointer may lead to, each with the condition that it does and is alive.
+    pub(super) fn pointees(&mut self, pointer: ExprId, value: Value) -> Vec<(Arc<Object>, Term)> {
+        let sites = self.pointers.targets(pointer);
+        let objects: Vec<_> = sites.into_iter().flat_map(|site| self.objects(site)).collect();
+        let with_condition = |object: Arc<Object>| {
+            let both = [self.flow.terms.equal(value.object, object.number), self.is_alive(&object)];
+            (object, self.flow.terms.and(both))
+        };
+        objects.into_iter().map(with_condition).filter(|it| it.1 != Term::FALSE).collect()
+    }
+
+    pub(super) fn place(&mut self, place: ExprId) -> Vec<Cell> {
+        let exprs = &self.task.program.exprs;
+        let whole =
+            |this: &mut Self, id| vec![(this.objects(Site::Variable(id)).remove(0), Term::TRUE)];
+        let (offset, objects) = match exprs[place] {
+            Expr::Var(variable) => (Offset::plain(Term::ZERO), whole(self, variable)),
+            Expr::Cell(variable, offset) => (self.offset(offset), whole(self, variable)),
+            Expr::Deref(pointer) => {
+                let value = self.value(pointer);
+                (Offset::plain(value.number), self.pointees(pointer, value))
+            }
+            _ => {
+                self.insist(Term::FALSE, "an assignment to what is not a place");
+                return Vec::new();
+            }
+        };
+        self.cells(&objects, &offset, exprs.ty(place))
+    }
+
+    pub(super) fn cells(
+        &mut self,
+        objects: &[(Arc<Object>, Term)],
+        offset: &Offset,
+        ty: Type,
+    ) -> Vec<Cell> {
+        let (mut cells, mut valid, mut mistyped) = (Vec::new(), Vec::new(), Vec::new());
+        for (object, when) in objects {
+            let Some(layout) = &object.layout else {
+                let elsewhere = self.flow.terms.not(*when);
+                self.insist(elsewhere, "a struct with thousands of fields");
+                continue;
+            };
+            let size = self.flow.terms.number(i128::from(layout.element_cells));
+            let (element, within) = match object.lengths.is_empty() {
+                true => (Offset::plain(Term::ZERO), offset.cells),
+                false => (
+                    Offset::plain(self.flow.terms.quotient(offset.cells, size)),
+                    self.flow.terms.modulo(offset.cells, size),
+                ),
+            };
+            let lengths: Vec<_> = object.lengths.iter().map(|&it| self.draft.get(it)).collect();
+            let index = self.split(if size == Term::ONE { offset } else { &element }, &lengths);
+            let terms = &mut self.flow.terms;
+            let limits = index.iter().copied().zip(lengths).chain([(within, size)]);
+            let inside: Vec<_> =
+                limits.map(|(at, length)| terms.within(at, length)).chain([*when]).collect();
+            valid.push(terms.and(inside));
+            for (column, &variables) in layout.columns.iter().zip(&object.columns) {
+                let position = terms.offset(within, -i128::from(column.start));
+                let count = terms.number(i128::from(column.count));
+                let is_here = if layout.columns.len() == 1 {
+                    Term::TRUE
+                } else {
+                    terms.within(position, count)
+                };
+                let when = terms.and([*when, is_here]);
+                if !ty.can_access(column.ty) {
+                    mistyped.push(when);
+                } else if when != Term::FALSE {
+                    let index =
+                        index.iter().copied().chain((column.count != 1).then_some(position));
+                    cells.push(Cell {
+                        when,
+                        column: variables,
+                        ty: column.ty,
+                        index: index.collect(),
+                    });
+                }
+            }
+        }
+        let (valid, mistyped) = (self.flow.terms.or(valid), self.flow.terms.or(mistyped));
+        self.require(valid, Fault::Bounds);
+        let is_typed = self.flow.terms.not(mistyped);
+        self.insist(is_typed, "an access through a pointer of another type");
+        // After the checks, a sole candidate is the cell.
+        if let [only] = &mut cells[..] {
+            only.when = Term::TRUE;
+        }
+        cells
+    }
+
+    /// One index for each length. Division is the fallback when the source's rows are not the object's.
+    fn split(&mut self, offset: &Offset, lengths: &[Term]) -> Vec<Term> {
+        let Some((&last, outer @ [_, ..])) = lengths.split_last() else {
+            return lengths.iter().map(|_| offset.cells).collect();
+        };
+        let row = Offset::plain(self.flow.terms.quotient(offset.cells, last));
+        let mut index = self.split(&row, outer);
+        index.push(self.flow.terms.modulo(offset.cells, last));
+        if let Some((row, width, column)) = offset.parts.as_deref() {
+            let fits = self.flow.terms.equal(*width, last);
+            let direct = self.split(row, outer).into_iter().chain([*column]);
+            index = direct.zip(index).map(|(a, b)| self.flow.terms.choose(fits, a, b)).collect();
+        }
+        index
+    }
+
+    fn content(&mut self, variable: Term, index: &[Term]) -> Term {
+        let current = self.draft.get(variable);
+        if self.flow.terms.is_array(current) {
+            self.flow.terms.read(current, index)
+        } else {
+            current
+        }
+    }
+
+    pub(super) fn load(&mut self, cells: &[Cell], ty: Type) -> Value {
+        let mut loaded = None;
+        for cell in cells {
+            let [number, object] = cell.column.parts().map(|part| self.content(part, &cell.index));
+            let number = if ty == cell.ty {
+                number
+            } else {
+                cast(&mut self.flow.terms, number, cell.ty, ty)
+            };
+            let value = Value { number, object };
+            loaded = Some(loaded.map_or(value, |others| self.choose(cell.when, value, others)));
+        }
+        let loaded = loaded.unwrap_or(Value::integer(Term::ZERO));
+        if ty == Type::Pointer {
+            let unset = self.flow.terms.number(UNSET);
+            let is_unset = self.flow.terms.equal(loaded.object, unset);
+            let is_set = self.flow.terms.not(is_unset);
+            self.insist(is_set, "a read of a pointer that has no value");
+        }
+        loaded
+    }
+
+    pub(super) fn store(&mut self, cells: &[Cell], ty: Type, value: Value) {
+        for cell in cells {
+            let number = if ty == cell.ty {
+                value.number
+            } else {
+                cast(&mut self.flow.terms, value.number, ty, cell.ty)
+            };
+            for (variable, new) in cell.column.parts().into_iter().zip([number, value.object]) {
+                let (current, terms) = (self.draft.get(variable), &mut self.flow.terms);
+                let changed = if terms.is_array(current) {
+                    terms.write(current, &cell.index, new)
+                } else {
+                    new
+                };
+                let result = terms.choose(cell.when, changed, current);
+                self.set(variable, result);
+            }
+        }
+    }
+
+    /// The number of cells in the object of a pointer.
+    pub(super) fn length(&mut self, pointer: ExprId) -> Term {
+        let value = self.value(pointer);
+        let (mut length, mut valid) = (Term::ZERO, Vec::new());
+        for (object, when) in self.pointees(pointer, value) {
+            let terms = &mut self.flow.terms;
+            let size =
+                terms.number(i128::from(object.layout.as_ref().map_or(0, |it| it.element_cells)));
+            let own = object
+                .lengths
+                .iter()
+                .fold(size, |all, &next| terms.multiply(all, self.draft.get(next)));
+            length = terms.choose(when, own, length);
+            valid.push(when);
+            if object.layout.is_none() {
+                let elsewhere = terms.not(when);
+                self.insist(elsewhere, "a struct with thousands of fields");
+            }
+        }
+        let valid = self.flow.terms.or(valid);
+        self.require(valid, Fault::Bounds);
+        length
+    }
+}

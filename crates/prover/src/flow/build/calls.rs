@@ -1,0 +1,67 @@
+//! Decides which procedures are inlined. The others get summaries.
+
+use rustc_hash::FxHashSet;
+use wherefore_program::{Action, ProcId, Procedure, Program, Table};
+
+/// A procedure of more statements, with all that is inlined in it, is inlined only at a sole call.
+const MAX_INLINED_SIZE: usize = 1500;
+
+pub(super) struct CallPlan {
+    /// Those that a run may enter, callers first where that is possible.
+    pub(super) used: Vec<ProcId>,
+    pub(super) is_summarised: Table<ProcId, bool>,
+    /// How many copies of each the flow has.
+    pub(super) copies: Table<ProcId, usize>,
+}
+
+pub(super) fn actions(procedure: &Procedure) -> impl Iterator<Item = &Action> {
+    procedure.blocks.values().iter().flat_map(|block| &block.statements).map(|it| &it.action)
+}
+
+impl CallPlan {
+    pub(super) fn new(program: &Program, entry: ProcId) -> Self {
+        let callees: Table<ProcId, Vec<ProcId>> = program.procedures.map(|procedure| {
+            let callee = |action: &Action| {
+                if let Action::Call { callee, .. } = action { Some(*callee) } else { None }
+            };
+            actions(procedure).filter_map(callee).collect()
+        });
+        let used = callers_first(&callees, &[entry]);
+        let (mut sites, mut sizes) = (callees.map(|_| 0), callees.map(|_| 0usize));
+        used.iter().flat_map(|&it| &callees[it]).for_each(|&callee| sites[callee] += 1);
+        let mut is_summarised = callees.map(|_| false);
+        for &id in used.iter().rev() {
+            let own = &program.procedures[id];
+            let inlined = callees[id].iter().filter(|&&it| !is_summarised[it]).map(|&it| sizes[it]);
+            sizes[id] =
+                inlined.fold(own.blocks.len() + actions(own).count(), usize::saturating_add);
+            let is_recursive = callers_first(&callees, &callees[id]).contains(&id);
+            is_summarised[id] = is_recursive || (sites[id] > 1 && sizes[id] > MAX_INLINED_SIZE);
+        }
+        let mut copies = is_summarised.map(|_| 0usize);
+        for &id in &used {
+            if is_summarised[id] || id == entry {
+                copies[id] = 1;
+            }
+            for &callee in callees[id].iter().filter(|&&it| !is_summarised[it]) {
+                copies[callee] = copies[callee].saturating_add(copies[id]);
+            }
+        }
+        Self { used, is_summarised, copies }
+    }
+}
+
+fn callers_first(callees: &Table<ProcId, Vec<ProcId>>, roots: &[ProcId]) -> Vec<ProcId> {
+    let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
+    let mut open: Vec<_> = roots.iter().map(|&root| (root, false)).collect();
+    while let Some((id, is_done)) = open.pop() {
+        if is_done {
+            order.push(id);
+        } else if seen.insert(id) {
+            open.push((id, true));
+            open.extend(callees[id].iter().map(|&callee| (callee, false)));
+        }
+    }
+    order.reverse();
+    order
+}

@@ -1,0 +1,278 @@
+//! Objects as variables of the flow, and their births and deaths.
+
+use std::sync::Arc;
+
+use wherefore_integer::Int;
+use wherefore_program::{Action, Expr, Shape, Type};
+use wherefore_smt::{Range, Term};
+
+use super::calls::actions;
+use super::pointers::Site;
+use super::{Builder, Value};
+use crate::flow::layout::outer_lengths;
+use crate::flow::{Input, Layout, Origin};
+use crate::operators::range_of;
+
+/// The object number of a pointer that was never set. Null has 0.
+pub(super) const UNSET: i64 = -1;
+/// The object number of a pointer whose object's life is over.
+const DANGLING: i64 = -2;
+/// Offsets and lengths are mathematical integers. No run that C defines comes near this many bits.
+const INDEX_BITS: u32 = 130;
+/// An allocation in a procedure that is inlined more often shares its objects.
+const MAX_INSTANCES: usize = 12;
+
+/// The values of [`Object::life`].
+const VACANT: Term = Term::ZERO;
+const ALIVE: Term = Term::ONE;
+const RETIRED: i64 = 2;
+
+pub(super) struct Object {
+    pub(super) site: Site,
+    pub(super) number: Term,
+    /// `None` if it is too intricate to model.
+    pub(super) layout: Option<Arc<Layout>>,
+    /// Numbers or variables.
+    pub(super) lengths: Vec<Term>,
+    /// The variables of each column.
+    pub(super) columns: Vec<Value>,
+    /// For an object that pointers may outlive.
+    pub(super) life: Option<Term>,
+}
+
+impl Builder<'_> {
+    /// The objects of a site. They are made when they are first needed.
+    pub(super) fn objects(&mut self, site: Site) -> Vec<Arc<Object>> {
+        if let Some(known) = self.objects.get(&site) {
+            return known.clone();
+        }
+        let program = self.task.program;
+        let made: Vec<_> = match site {
+            Site::Variable(id) => {
+                let variable = &program.variables[id];
+                let is_local = variable.owner.is_some();
+                let dies = variable
+                    .owner
+                    .is_some_and(|it| it != self.task.entry || self.plan.is_summarised[it]);
+                let (shared, shape) = (variable.address_taken, &variable.shape);
+                vec![self.object(
+                    site,
+                    &variable.name,
+                    shape,
+                    (shared && dies, is_local && !shared),
+                )]
+            }
+            Site::Result(id) => {
+                let shape = Shape::Scalar(program.procedures[id].result.unwrap_or(Type::Opaque));
+                vec![self.object(site, "\\result", &shape, (false, true))]
+            }
+            Site::Heap(id, count, target) => {
+                let elements: Vec<_> = actions(&program.procedures[id])
+                    .filter_map(|action| match action {
+                        Action::Allocate { target: t, count: c, element, .. }
+                            if (*t, *c) == (target, count) =>
+                        {
+                            Some(element)
+                        }
+                        _ => None,
+                    })
+                    .collect();
+                let name = self.holder_name(site, program.exprs[target]);
+                let shapes = elements.iter().flat_map(|element| {
+                    let shape = Shape::Array(Arc::new((***element).clone()), None);
+                    std::iter::repeat_n(shape, self.plan.copies[id].clamp(1, MAX_INSTANCES))
+                });
+                let shapes: Vec<_> = shapes.collect();
+                shapes.iter().map(|shape| self.object(site, &name, shape, (true, false))).collect()
+            }
+        };
+        self.objects.insert(site, made.clone());
+        made
+    }
+
+    /// An allocated object goes by the name of a variable that points to it.
+    fn holder_name(&self, site: Site, target: Expr) -> String {
+        let variables = &self.task.program.variables;
+        let direct = if let Expr::Var(id) = target { Some(Site::Variable(id)) } else { None };
+        let named =
+            direct.into_iter().chain(self.pointers.holders_of(site)).find_map(
+                |holder| match holder {
+                    Site::Variable(id) if !variables[id].is_temporary() => {
+                        Some(variables[id].name.clone())
+                    }
+                    _ => None,
+                },
+            );
+        named.unwrap_or_else(|| "$object".into())
+    }
+
+    fn object(
+        &mut self,
+        site: Site,
+        name: &str,
+        shape: &Shape,
+        (dies, is_framed): (bool, bool),
+    ) -> Arc<Object> {
+        let layout = Layout::of(shape, !is_framed && self.is_pointed_to(site)).map(Arc::new);
+        self.object_count += 1;
+        let terms = &mut self.flow.terms;
+        let number = terms.number(self.object_count);
+        let (mut lengths, mut columns) = (Vec::new(), Vec::new());
+        for (position, length) in layout.iter().flat_map(|it| &it.lengths).enumerate() {
+            let name = format!("\\length({name}{})", "[0]".repeat(position));
+            lengths.push(match length {
+                Some(length) => terms.number(i128::from(*length)),
+                None => terms.declare(name, Range::new(0, Int::power_of_two(INDEX_BITS)), 0),
+            });
+        }
+        for (layout, column) in
+            layout.iter().flat_map(|it| it.columns.iter().map(move |column| (it, column)))
+        {
+            let (outer, inner) =
+                ("[]".repeat(layout.lengths.len()), if column.count == 1 { "" } else { "[]" });
+            let (name, dimensions) =
+                (format!("{name}{outer}{}{inner}", column.path), layout.dimensions(column));
+            columns.push(match column.ty {
+                Type::Opaque => Value::integer(Term::ZERO),
+                Type::Pointer => Value {
+                    number: terms.declare(format!("\\offset({name})"), index_range(), dimensions),
+                    object: terms.declare(
+                        format!("\\base({name})"),
+                        Range::new(DANGLING, i32::MAX),
+                        dimensions,
+                    ),
+                },
+                Type::Index => Value::integer(terms.declare(name, index_range(), dimensions)),
+                ty => Value::integer(terms.declare(name, range_of(ty), dimensions)),
+            });
+            let size = layout
+                .lengths
+                .iter()
+                .try_fold(column.count, |all, &next| Some(all.saturating_mul(next?)));
+            self.flow.sizes.extend(
+                size.into_iter()
+                    .flat_map(|size| columns[columns.len() - 1].parts().map(|it| (it, size))),
+            );
+        }
+        let life =
+            dies.then(|| terms.declare(format!("\\life({name})"), Range::new(0, RETIRED), 0));
+        self.lives.extend(life);
+        if let (Site::Variable(id), Shape::Scalar(ty)) = (site, shape)
+            && ty.is_integer()
+        {
+            self.flow.scalars.insert(columns[0].number, id);
+        }
+        if is_framed {
+            self.flow
+                .framed
+                .extend(columns.iter().flat_map(|it| it.parts()).chain(lengths.iter().copied()));
+        }
+        Arc::new(Object { site, number, layout, lengths, columns, life })
+    }
+
+    fn is_pointed_to(&self, site: Site) -> bool {
+        !matches!(site, Site::Variable(id) if !self.task.program.variables[id].address_taken)
+    }
+
+    /// Sets the lengths that the shape leaves open, outermost first.
+    pub(super) fn set_lengths(&mut self, object: &Object, shape: &Shape, given: &[Term]) {
+        let mut given = given.iter().copied();
+        let terms = &mut self.flow.terms;
+        let mut lengths: Vec<_> = (outer_lengths(shape).into_iter())
+            .map(|known| {
+                known.map_or_else(
+                    || given.next().unwrap_or(Term::ZERO),
+                    |it| terms.number(i128::from(it)),
+                )
+            })
+            .collect();
+        if object.lengths.len() == 1 {
+            lengths =
+                vec![lengths.into_iter().fold(Term::ONE, |all, next| terms.multiply(all, next))];
+        }
+        object
+            .lengths
+            .iter()
+            .zip(lengths)
+            .for_each(|(&variable, length)| self.set(variable, length));
+    }
+
+    /// Gives all cells the value 0, or else takes their values away.
+    pub(super) fn blank(&mut self, object: &Object, zeroed: bool, is_steered: bool) {
+        let mut variables = Vec::new();
+        for column in &object.columns {
+            let is_pointer = column.object != Term::ZERO;
+            let is_arbitrary = !zeroed && !is_pointer && column.number != Term::ZERO;
+            let fresh =
+                if is_arbitrary { self.flow.terms.declare_like(column.number) } else { Term::ZERO };
+            variables.push(fresh);
+            let base = self.flow.terms.number(if zeroed { 0 } else { UNSET });
+            for (variable, value) in [(column.number, fresh), (column.object, base)] {
+                let terms = &mut self.flow.terms;
+                let is_filled = terms.is_array(variable) && !terms.is_array(value);
+                let value = if is_filled { terms.filled(value) } else { value };
+                self.set(variable, value);
+            }
+        }
+        let origin = match (&object.layout, object.site) {
+            (Some(layout), Site::Variable(id)) if is_steered => {
+                Origin::Content(Some(id), layout.clone())
+            }
+            (Some(layout), Site::Heap(..)) if is_steered => Origin::Content(None, layout.clone()),
+            _ => Origin::Hidden,
+        };
+        if !zeroed {
+            self.draft.inputs.push(Input { variables, origin });
+        }
+    }
+
+    pub(super) fn is_alive(&mut self, object: &Object) -> Term {
+        object.life.map_or(Term::TRUE, |life| self.flow.terms.equal(self.draft.get(life), ALIVE))
+    }
+
+    /// One set of variables cannot stand for two objects at a time.
+    pub(super) fn bring_to_life(&mut self, object: &Object, construct: &str) {
+        if let Some(life) = object.life {
+            let is_vacant = self.flow.terms.equal(self.draft.get(life), VACANT);
+            self.insist(is_vacant, construct);
+            self.set(life, ALIVE);
+        }
+    }
+
+    /// Ends an object's life if `when` holds. Its variables can serve again only if every pointer
+    /// to it can be told.
+    pub(super) fn bury(&mut self, object: &Object, when: Term) {
+        let Some(life) = object.life else { return };
+        let variables = &self.task.program.variables;
+        let owner = |site| if let Site::Variable(id) = site { variables[id].owner } else { None };
+        // The callers of a routine may hold pointers in their own frames.
+        let has_frames = self.plan.is_summarised.values().contains(&true);
+        let mut is_reusable = owner(object.site).is_some() || !has_frames;
+        let dangling = self.flow.terms.number(DANGLING);
+        for site in self.pointers.holders_of(object.site) {
+            if owner(site).is_some() && owner(site) == owner(object.site) {
+                continue;
+            }
+            for base in
+                self.objects(site).iter().flat_map(|holder| &holder.columns).map(|it| it.object)
+            {
+                if self.flow.terms.is_array(base) {
+                    is_reusable = false;
+                    continue;
+                }
+                let (old, terms) = (self.draft.get(base), &mut self.flow.terms);
+                let points_here = terms.equal(old, object.number);
+                let is_lost = terms.and([when, points_here]);
+                let new = terms.choose(is_lost, dangling, old);
+                self.set(base, new);
+            }
+        }
+        let end = if is_reusable { VACANT } else { self.flow.terms.number(RETIRED) };
+        let new = self.flow.terms.choose(when, end, self.draft.get(life));
+        self.set(life, new);
+    }
+}
+
+pub(super) fn index_range() -> Range {
+    Range::new(-Int::power_of_two(INDEX_BITS), Int::power_of_two(INDEX_BITS))
+}

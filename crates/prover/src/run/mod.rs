@@ -1,0 +1,142 @@
+//! Runs on the reference interpreter: the only source of violations.
+
+mod fold;
+mod record;
+mod script;
+mod shadow;
+
+use wherefore_program::interpret::{Address, Environment, Halt, Machine, Memory, Overflow};
+use wherefore_program::{InputSource, Type};
+use wherefore_source::Span;
+use wherefore_system::{Budget, Stop, Trace};
+
+pub(crate) use fold::Leap;
+pub(crate) use script::Script;
+
+use crate::Task;
+use crate::schedule::{GiveUp, Worker};
+use record::Recorder;
+
+/// The interpreter runs this many steps between looks at the budget and for a loop to fold.
+const STRETCH: u64 = 4096;
+const MAX_STRETCHES_BETWEEN_FOLDS: u64 = 512;
+const MAX_CALL_DEPTH: usize = 500_000;
+/// A solver's run that has not ended after this many steps has gone astray.
+const SCRIPT_STEPS: u64 = 100_000_000;
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub halt: Halt,
+    /// The statement at which it ends.
+    pub end: Span,
+    pub trace: Trace,
+    /// All that the environment supplied, in order.
+    pub answers: Vec<Answer>,
+    pub sources: Vec<InputSource>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Answer {
+    /// A position in [`Run::sources`]; `None` for a cell that is read before it is written.
+    pub source: Option<u32>,
+    pub ty: Type,
+    pub value: i64,
+    pub span: Span,
+}
+
+/// An environment that also hears of folded loops.
+pub(crate) trait World: Environment {
+    fn leap(&mut self, _memory: &Memory, _leap: &Leap, _span: Span) {}
+}
+
+pub(crate) struct End {
+    /// `OutOfFuel` also for a run that needs too much memory.
+    pub(crate) halt: Halt,
+    pub(crate) span: Span,
+    pub(crate) steps: u64,
+    pub(crate) leaps: u64,
+    /// The run has come back to a state that it was in, with no input between.
+    pub(crate) is_endless: bool,
+}
+
+/// Runs the program for about `fuel` steps, not counting those of folded loops.
+pub(crate) fn drive(
+    task: Task<'_>,
+    world: &mut impl World,
+    fuel: u64,
+    budget: &Budget,
+    poll: &dyn Fn() -> Result<(), Stop>,
+) -> Result<End, Stop> {
+    let mut end =
+        End { halt: Halt::OutOfFuel, span: Span::NONE, steps: 0, leaps: 0, is_endless: false };
+    let mut machine = match Machine::new(task.program, task.entry, Overflow::Fault) {
+        Ok(machine) => machine,
+        Err(halt) => return Ok(End { halt, ..end }),
+    };
+    let (mut pause, mut wait, reserve) =
+        (4, 4, std::cell::LazyCell::new(|| budget.memory_left().map(|it| it / 3)));
+    while end.halt == Halt::OutOfFuel && end.steps < fuel && !end.is_endless {
+        poll()?;
+        end.halt = machine.run(world, STRETCH);
+        end.steps += STRETCH;
+        let is_large = end.steps.is_multiple_of(64 * STRETCH) && budget.memory_left() < *reserve;
+        if is_large || machine.frames().len() > MAX_CALL_DEPTH {
+            break;
+        }
+        wait -= 1;
+        if wait > 0 || end.halt != Halt::OutOfFuel {
+            continue;
+        }
+        while end.halt == Halt::OutOfFuel
+            && machine.frames().last().is_some_and(|it| it.statement > 0)
+        {
+            end.halt = machine.run(world, 1);
+        }
+        pause = (2 * pause).min(MAX_STRETCHES_BETWEEN_FOLDS);
+        if let Some(leap) =
+            fold::find(task.program, &machine).filter(|_| end.halt == Halt::OutOfFuel)
+        {
+            leap.cells.iter().for_each(|&(address, value)| _ = machine.set_cell(address, value));
+            world.leap(machine.memory(), &leap, machine.span());
+            (end.leaps, end.is_endless, pause) = (end.leaps + 1, leap.cells.is_empty(), 1);
+        }
+        wait = pause;
+    }
+    Ok(End { span: machine.span(), ..end })
+}
+
+/// Runs the program and keeps what a report needs of the run.
+pub(crate) fn record(
+    worker: &Worker<'_>,
+    environment: impl Environment,
+    fuel: u64,
+) -> Result<Run, Stop> {
+    let (board, mut recorder) = (worker.board, Recorder::new(worker.board.task, environment));
+    let end = drive(board.task, &mut recorder, fuel, &board.budget, &|| worker.poll())?;
+    Ok(recorder.finish(end))
+}
+
+/// Plays the run that a solver has found, and says whether it ends in something new.
+pub(crate) fn confirm(worker: &Worker<'_>, script: Script) -> Result<bool, GiveUp> {
+    worker.board.submit(worker.engine, record(worker, script, SCRIPT_STEPS)?)
+}
+
+/// Runs the program on the inputs of a stored trace. Gives `None` if they cannot be read.
+pub fn replay(task: Task<'_>, trace: &Trace, budget: &Budget) -> Result<Option<Run>, Stop> {
+    let Some(values) = record::inputs_of(trace) else { return Ok(None) };
+    let mut recorder = Recorder::new(task, Tape(values));
+    let end = drive(task, &mut recorder, u64::MAX, budget, &|| budget.check())?;
+    Ok(Some(recorder.finish(end)))
+}
+
+struct Tape<I>(I);
+
+impl<I: Iterator<Item = i64>> Environment for Tape<I> {
+    fn input(&mut self, _: &InputSource, _: Type, _: Span) -> Option<i64> {
+        self.0.next()
+    }
+
+    fn undefined(&mut self, _: &Memory, _: Address, _: Span) -> Option<i64> {
+        self.0.next()
+    }
+}

@@ -1,0 +1,274 @@
+//! Turns a run into a trace. Of a long run only the start and the end are spelt out.
+
+use std::collections::VecDeque;
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+use wherefore_program::interpret::{Address, Environment, Event, Halt, Memory};
+use wherefore_program::{InputSource, ProcId, Shape, Type, VarId};
+use wherefore_source::Span;
+use wherefore_system::{Change, Choice, Location, Step, Trace};
+
+use super::{Answer, End, Leap, Run, World};
+use crate::Task;
+
+const FIRST_STEPS: usize = 300;
+const LAST_STEPS: usize = 700;
+/// An initialiser or a `memset` shows only so many of its cells.
+const MAX_CHANGES: usize = 16;
+const TEXT_WIDTH: usize = 120;
+
+/// A step as it is cheap to keep: most are dropped before they are put into words.
+#[derive(Default)]
+struct Note {
+    span: Span,
+    procedure: ProcId,
+    /// The position of its first answer.
+    answers: usize,
+    writes: Vec<Written>,
+    remark: Option<Remark>,
+    output: String,
+}
+
+enum Remark {
+    Branch(bool),
+    Leap(u128),
+}
+
+enum Written {
+    Number { object: u32, variable: Option<VarId>, shape: Shape, offset: u64, value: i64 },
+    Spelt(Change),
+}
+
+pub(super) struct Recorder<'a, E> {
+    task: Task<'a>,
+    inner: E,
+    answers: Vec<Answer>,
+    sources: Vec<InputSource>,
+    first: Vec<Note>,
+    last: VecDeque<Note>,
+    /// How many steps are left out, and the position of their first answer.
+    skipped: Option<(u64, usize)>,
+    calls: Vec<ProcId>,
+    heap_names: FxHashMap<u32, String>,
+}
+
+impl<'a, E> Recorder<'a, E> {
+    pub(super) fn new(task: Task<'a>, inner: E) -> Self {
+        let (answers, sources, first, last, skipped, heap_names) = Default::default();
+        Self { task, inner, answers, sources, first, last, skipped, calls: Vec::new(), heap_names }
+    }
+
+    /// The step of the statement at hand.
+    fn note(&mut self, span: Span) -> &mut Note {
+        if self.last.back().is_none_or(|note| note.span != span || note.remark.is_some()) {
+            let mut writes = Vec::new();
+            if let Some(oldest) =
+                (self.last.len() == LAST_STEPS).then(|| self.last.pop_front()).flatten()
+            {
+                if self.first.len() < FIRST_STEPS {
+                    self.first.push(oldest);
+                } else {
+                    self.skipped.get_or_insert((0, oldest.answers)).0 += 1;
+                    writes = oldest.writes;
+                    writes.clear();
+                }
+            }
+            let procedure = self.calls.last().copied().unwrap_or(self.task.entry);
+            self.last.push_back(Note {
+                span,
+                procedure,
+                answers: self.answers.len(),
+                writes,
+                ..Note::default()
+            });
+        }
+        self.last.back_mut().expect("a step")
+    }
+
+    fn write(&mut self, memory: &Memory, address: Address, value: i64, span: Span) {
+        let (program, Some(object)) = (self.task.program, memory.object(address.object)) else {
+            return;
+        };
+        let variable = object.variable.map(|id| &program.variables[id]);
+        if variable.is_some_and(|it| it.is_temporary()) {
+            return;
+        }
+        let offset = address.offset as u64;
+        let written = if object.shape.cell_type(offset) == Type::Pointer
+            || variable.is_some_and(|it| it.enumeration.is_some())
+        {
+            Written::Spelt(Change {
+                variable: memory.name(program, address),
+                value: memory.show(program, address, value),
+            })
+        } else {
+            if variable.is_none() {
+                let name = || {
+                    memory.name(program, address).split('[').next().unwrap_or_default().to_owned()
+                };
+                self.heap_names.entry(address.object).or_insert_with(name);
+            }
+            Written::Number {
+                object: address.object,
+                variable: object.variable,
+                shape: object.shape.clone(),
+                offset,
+                value,
+            }
+        };
+        let writes = &mut self.note(span).writes;
+        writes.extend((writes.len() < MAX_CHANGES).then_some(written));
+    }
+
+    fn change(&self, written: Written) -> Change {
+        match written {
+            Written::Spelt(change) => change,
+            Written::Number { object, variable, shape, offset, value } => {
+                let name = variable.map_or_else(
+                    || &self.heap_names[&object],
+                    |id| &self.task.program.variables[id].name,
+                );
+                let value = shape.cell_type(offset).number(value).to_string();
+                Change { variable: format!("{name}{}", shape.cell_path(offset)), value }
+            }
+        }
+    }
+
+    fn step(&self, note: Note, answers_end: usize) -> Step {
+        let text = self.task.sources.excerpt(note.span, TEXT_WIDTH);
+        let choice = |answer: &Answer| {
+            let value = answer.ty.number(answer.value).to_string();
+            Choice {
+                name: if answer.source.is_some() {
+                    value.clone()
+                } else {
+                    format!("{value} (unset)")
+                },
+                value,
+            }
+        };
+        Step {
+            actor: Some(self.task.program.procedures[note.procedure].name.clone()),
+            inputs: self.answers[note.answers..answers_end].iter().map(choice).collect(),
+            outputs: note.output.lines().map(str::to_owned).collect(),
+            location: Location::of(note.span, self.task.sources),
+            text: Some(match note.remark {
+                None => text,
+                Some(Remark::Branch(taken)) => format!("[{taken}] {text}"),
+                Some(Remark::Leap(rounds)) => format!("the loop goes on for {rounds} more rounds"),
+            }),
+            changes: note.writes.into_iter().map(|written| self.change(written)).collect(),
+        }
+    }
+
+    pub(super) fn finish(mut self, end: End) -> Run {
+        if self.last.back().is_none_or(|note| note.span != end.span) {
+            self.note(end.span);
+        }
+        let notes: Vec<_> = std::mem::take(&mut self.first)
+            .into_iter()
+            .chain(std::mem::take(&mut self.last))
+            .collect();
+        let mut ends: Vec<_> =
+            notes.iter().skip(1).map(|note| note.answers).chain([self.answers.len()]).collect();
+        let gap = self.skipped.map(|(count, start)| {
+            let answers =
+                &self.answers[start..std::mem::replace(&mut ends[FIRST_STEPS - 1], start)];
+            let all = Choice { name: format!("{} more", answers.len()), value: packed(answers) };
+            let inputs = Vec::from_iter((!answers.is_empty()).then_some(all));
+            Step { inputs, text: Some(format!("{count} steps are left out")), ..Step::default() }
+        });
+        let mut steps: Vec<_> =
+            notes.into_iter().zip(ends).map(|(note, end)| self.step(note, end)).collect();
+        gap.into_iter().for_each(|gap| steps.insert(FIRST_STEPS, gap));
+        let what = match &end.halt {
+            Halt::Error(_) => "the error is reached".to_owned(),
+            Halt::Fault(fault) => fault.to_string(),
+            Halt::Unsupported(construct) => format!("not modelled: {construct}"),
+            Halt::NeedsInput => "the inputs are used up".to_owned(),
+            Halt::AssumptionFailed => "an assumption fails".to_owned(),
+            Halt::OutOfFuel => "the run goes on".to_owned(),
+            Halt::Finished => "the run ends".to_owned(),
+        };
+        let place = Location::of(end.span, self.task.sources).map(|it| format!(" at {it}"));
+        let trace =
+            Trace { steps, end: Some(what + &place.unwrap_or_default()), ..Trace::default() };
+        Run { halt: end.halt, end: end.span, trace, answers: self.answers, sources: self.sources }
+    }
+}
+
+/// Values with spaces between them, and `VALUE*COUNT` for a repeated one.
+fn packed(answers: &[Answer]) -> String {
+    let mut text = String::new();
+    for run in answers.chunk_by(|a, b| a.value == b.value) {
+        let _ = write!(
+            text,
+            "{}{}",
+            if text.is_empty() { "" } else { " " },
+            run[0].ty.number(run[0].value)
+        );
+        if run.len() > 1 {
+            let _ = write!(text, "*{}", run.len());
+        }
+    }
+    text
+}
+
+pub(super) fn inputs_of(trace: &Trace) -> Option<impl Iterator<Item = i64> + use<>> {
+    let choices = trace.steps.iter().flat_map(|step| &step.inputs);
+    let runs = choices.flat_map(|choice| choice.value.split(' ')).map(|word| {
+        let (value, count) = word.split_once('*').unwrap_or((word, "1"));
+        Some(std::iter::repeat_n(value.parse::<i128>().ok()? as i64, count.parse().ok()?))
+    });
+    Some(runs.collect::<Option<Vec<_>>>()?.into_iter().flatten())
+}
+
+impl<E: Environment> Environment for Recorder<'_, E> {
+    fn input(&mut self, source: &InputSource, ty: Type, span: Span) -> Option<i64> {
+        let value = ty.wrap(self.inner.input(source, ty, span)?);
+        let position = self.sources.iter().position(|known| known == source).unwrap_or_else(|| {
+            self.sources.push(source.clone());
+            self.sources.len() - 1
+        });
+        self.note(span);
+        self.answers.push(Answer { source: Some(position as u32), ty, value, span });
+        Some(value)
+    }
+
+    fn undefined(&mut self, memory: &Memory, address: Address, span: Span) -> Option<i64> {
+        let ty = memory.object(address.object)?.shape.cell_type(address.offset as u64);
+        let value = ty.wrap(self.inner.undefined(memory, address, span)?);
+        self.note(span);
+        self.answers.push(Answer { source: None, ty, value, span });
+        self.write(memory, address, value, span);
+        Some(value)
+    }
+
+    fn observe(&mut self, memory: &Memory, event: Event<'_>, span: Span) {
+        self.inner.observe(memory, event, span);
+        match event {
+            Event::Write { address, value } => self.write(memory, address, value, span),
+            Event::Branch { taken } => self.note(span).remark = Some(Remark::Branch(taken)),
+            Event::Print { text, .. } => self.note(span).output.push_str(text),
+            Event::Call(callee) => {
+                self.note(span);
+                self.calls.push(callee);
+            }
+            Event::Return(_) => {
+                self.note(span);
+                self.calls.pop();
+            }
+            _ => {}
+        }
+    }
+}
+
+impl<E: Environment> World for Recorder<'_, E> {
+    fn leap(&mut self, memory: &Memory, leap: &Leap, span: Span) {
+        self.note(Span::NONE);
+        self.last.back_mut().expect("a step").span = span;
+        leap.cells.iter().for_each(|&(address, value)| self.write(memory, address, value, span));
+        self.note(span).remark = Some(Remark::Leap(leap.rounds));
+    }
+}

@@ -1,0 +1,117 @@
+//! A C file that gives a compiled program the inputs of a violation.
+
+use std::fmt::Write;
+
+use wherefore_program::{InputSource, Type};
+use wherefore_prover::{Answer, Run};
+
+const HEAD: &str = r#"/* Makes the program take the run that Wherefore found:
+ *     gcc -fsanitize=address,undefined -fno-sanitize-recover=all PROGRAM.c THIS_FILE.c && ./a.out
+ * The program's own definitions take precedence over these. */
+#define WEAK __attribute__((weak))
+struct stream;
+extern struct stream *stdin, *stderr;
+int fputs(const char *, struct stream *);
+void abort(void);
+void exit(int);
+
+static void fail(void) { fputs("the error is reached\n", stderr); abort(); }
+WEAK void reach_error(void) { fail(); }
+WEAK void __VERIFIER_error(void) { fail(); }
+WEAK void __VERIFIER_assert(int holds) { if (!holds) fail(); }
+WEAK void assert(int holds) { if (!holds) fail(); }
+WEAK void __VERIFIER_assume(int holds) { if (!holds) exit(0); }
+"#;
+
+/// The program may call these on paths that the run does not take, and must still link.
+const USUAL_INPUTS: &str = "bool char uchar short ushort int uint unsigned long ulong longlong ulonglong size_t u8 u16 u32 u64 float double";
+
+pub(super) fn is_faithful(run: &Run) -> bool {
+    run.answers.iter().all(|it| it.source.is_some())
+        && !run.sources.iter().any(|it| matches!(it, InputSource::Volatile(_)))
+}
+
+pub(super) fn of(run: &Run) -> String {
+    let mut text = HEAD.to_owned();
+    for (position, source) in (0..).zip(&run.sources) {
+        if let InputSource::Function(name) = source {
+            text += &function(
+                name,
+                &Vec::from_iter(run.answers.iter().filter(|it| it.source == Some(position))),
+            );
+        }
+    }
+    text.push('\n');
+    for name in USUAL_INPUTS.split(' ').map(|kind| format!("__VERIFIER_nondet_{kind}")) {
+        if !run.sources.contains(&InputSource::Function(name.as_str().into())) {
+            let _ = writeln!(text, "WEAK long long {name}(void) {{ return 0; }}");
+        }
+    }
+    text + &standard_input(run)
+}
+
+fn function(name: &str, answers: &[&Answer]) -> String {
+    let ty = answers.first().map_or(Type::I32, |answer| answer.ty);
+    let width = match ty.bits() {
+        1 | 8 => "char",
+        16 => "short",
+        32 => "int",
+        _ => "long long",
+    };
+    let (ty_name, suffix) = (
+        format!("{}signed {width}", if ty.is_signed() { "" } else { "un" }),
+        if ty == Type::U64 { "ULL" } else { "" },
+    );
+    let number = |answer: &&Answer| match ty.number(answer.value) {
+        least if least == i128::from(i64::MIN) => format!("{} - 1", least + 1),
+        number => format!("{number}{suffix}"),
+    };
+    let rows: Vec<_> = answers
+        .chunks(12)
+        .map(|row| row.iter().map(number).collect::<Vec<_>>().join(", "))
+        .collect();
+    let (values, count) = (rows.join(",\n        "), answers.len());
+    format!(
+        "\n{ty_name} {name}() {{\n    static const {ty_name} values[] = {{\n        {values}}};\n    \
+         static unsigned long next;\n    return next < {count} ? values[next++] : 0;\n}}\n"
+    )
+}
+
+fn standard_input(run: &Run) -> String {
+    let (mut bytes, mut after_number) = (Vec::new(), false);
+    for answer in &run.answers {
+        match answer.source.map(|position| &run.sources[position as usize]) {
+            Some(InputSource::StdinByte) => {
+                bytes.push(answer.value as u8);
+                after_number = false;
+            }
+            Some(InputSource::Stdin) => {
+                bytes.extend(
+                    format!(
+                        "{}{}",
+                        if after_number { " " } else { "" },
+                        answer.ty.number(answer.value)
+                    )
+                    .bytes(),
+                );
+                after_number = true;
+            }
+            _ => {}
+        }
+    }
+    if bytes.is_empty() {
+        return String::new();
+    }
+    let escape = |&byte: &u8| {
+        if byte.is_ascii_alphanumeric() || b" -".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("\\{byte:03o}")
+        }
+    };
+    let text: String = bytes.iter().map(escape).collect();
+    format!(
+        "\nstruct stream *fmemopen(void *, __SIZE_TYPE__, const char *);\nstatic char typed[] = \"{text}\";\n\
+         __attribute__((constructor)) static void feed(void) {{ stdin = fmemopen(typed, sizeof typed - 1, \"r\"); }}\n"
+    )
+}

@@ -15,6 +15,7 @@ pub(crate) fn stored(job: &mut Job, report: Report) -> Result<(), Failure> {
     findings.iter().for_each(|finding| job.results.put(Finding::new(&finding.id)));
     match report.provenance.read_as.as_deref() {
         Some("rules") => rule_traces(job, &findings)?,
+        Some("program") => crate::check::programs::replay(job, &findings)?,
         _ if findings.is_empty() => {}
         _ => {
             return Err(

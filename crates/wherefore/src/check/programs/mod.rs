@@ -8,10 +8,10 @@ mod witness;
 use std::time::{Duration, Instant};
 
 use wherefore_program::{Language, ProcId, Program};
-use wherefore_prover::{Engine, Outcome, Property, Settings, Task, Vacuity};
+use wherefore_prover::{Engine, Outcome, Settings, Task, Vacuity};
 use wherefore_report::Report;
 use wherefore_source::Diagnostic;
-use wherefore_system::{Finding, Location, Trace, Verdict, Warning};
+use wherefore_system::{Finding, Verdict, Warning};
 
 pub(crate) use specification::{Specification, read_specification};
 
@@ -167,31 +167,38 @@ fn amend(job: &Job, id: &str, change: impl FnOnce(&mut Finding)) {
     }
 }
 
-/// Runs the inputs of a stored trace again. Gives the new trace if it violates the same property.
-pub(crate) fn replay(
-    job: &Job,
-    program: &Program,
-    id: &str,
-    trace: &Trace,
-) -> Result<Result<Trace, String>, Failure> {
+/// Runs the inputs of stored traces again.
+pub(crate) fn replay(job: &mut Job, stored: &[Finding]) -> Result<(), Failure> {
+    let (file, language) = super::open(job)?;
+    let program = &super::lower::lower(job, file, language)?;
+    job.read_as(language, "program");
     let all = properties::of(program, &job.sources, job.options.programs.specification.as_ref());
-    let properties: Vec<Property> =
-        all.into_iter().filter(|it| it.1.id == id).map(|it| it.0).collect();
-    let task = Task {
-        program,
-        sources: &job.sources,
-        entry: entry(job, program)?,
-        properties: &properties,
-    };
-    Ok(match wherefore_prover::replay(task, trace, &job.budget)? {
-        None => Err("its inputs are not numbers".into()),
-        Some(run) if task.violated_by(&run.halt).is_some() => Ok(run.trace),
-        Some(run) => Err(run
-            .trace
-            .end
-            .or_else(|| Location::of(run.end, &job.sources).map(|it| it.to_string()))
-            .unwrap_or_default()),
-    })
+    for finding in stored {
+        let Some(((property, blank), trace)) =
+            all.iter().find(|it| it.1.id == finding.id).cloned().zip(finding.trace.as_ref())
+        else {
+            job.results
+                .put(Finding::new(&finding.id).unknown("the input no longer has this property"));
+            continue;
+        };
+        let task = Task {
+            program,
+            sources: &job.sources,
+            entry: entry(job, program)?,
+            properties: &[property],
+        };
+        job.results.put(match wherefore_prover::replay(task, trace, &job.budget)? {
+            None => blank.unknown("the trace's inputs are not numbers"),
+            Some(run) if task.violated_by(&run.halt).is_some() => {
+                blank.violated(run.trace, "replayed on the reference interpreter")
+            }
+            Some(run) => blank.unknown(format!(
+                "the trace no longer violates it: {}",
+                run.trace.end.unwrap_or_default()
+            )),
+        });
+    }
+    Ok(())
 }
 
 /// The verdict as SV-COMP spells it.

@@ -1,6 +1,7 @@
 //! The functions that have a meaning without a body: the C library's and the verifier's.
 
 mod errors;
+mod files;
 mod memory;
 mod print;
 mod scan;
@@ -67,6 +68,9 @@ fn model(name: &str) -> Option<Model> {
         "strlen" => |this, call| this.string_length(call),
         "strcmp" | "strncmp" => |this, call| this.compare_strings(call),
         "strcpy" | "strcat" => |this, call| this.copy_string(call),
+        "strncpy" => |this, call| this.copy_limited_string(call),
+        "fopen" => |this, call| this.open_file(call),
+        "fclose" => |this, call| this.close_file(call),
         "expect" if name != "expect" => |this, call| this.first_argument(call),
         _ if name.starts_with(NONDET) => |this, call| this.nondeterministic(call),
         _ => return None,
@@ -88,9 +92,9 @@ fn is_refused(name: &str) -> bool {
     ];
     const NAMES: &str = "realloc aligned_alloc setjmp _setjmp __sigsetjmp sigsetjmp longjmp siglongjmp \
         fork vfork signal raise atexit qsort bsearch atoi atol atoll atof strtol strtoul strtoll \
-        strtoull strtod div ldiv memcmp memchr strncpy strncat strchr strrchr strstr strdup strtok \
+        strtoull strtod div ldiv memcmp memchr strncat strchr strrchr strstr strdup strtok \
         strspn strcspn strnlen strcasecmp sprintf snprintf sscanf vprintf vfprintf vsnprintf fgets \
-        gets fread fwrite fopen fclose feof ungetc isalnum isalpha isdigit islower isupper isspace \
+        gets fread fwrite feof ungetc isalnum isalpha isdigit islower isupper isspace \
         isxdigit isprint ispunct iscntrl isgraph isblank tolower toupper sqrt pow fabs floor ceil";
     PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || NAMES.split(' ').any(|it| it == name)
 }

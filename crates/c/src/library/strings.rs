@@ -73,6 +73,27 @@ impl Lowerer<'_> {
         Ok(Operand::value(self.saved(result, call.span), CType::INT, call.span))
     }
 
+    /// Zeros fill the rest once the source has ended.
+    pub(super) fn copy_limited_string(&mut self, call: &Call) -> Result<Operand> {
+        let ([to, from, limit], span) = (call.exactly()?, call.span);
+        let (to, from, limit) =
+            (self.string_argument(to)?, self.string_argument(from)?, self.size_argument(limit)?);
+        let (limit, last, nul) = (
+            self.cast(limit, Type::Index),
+            self.temporary(Type::I8, span),
+            self.constant(0, Type::I8),
+        );
+        let (limit, one) = (self.saved(limit, span), self.constant(1, Type::I8));
+        self.assign(last, one, span);
+        self.repeat(limit, span, |this, at| {
+            let (goes_on, character) = (this.cast(last, Type::Bool), this.at(from, at, Type::I8));
+            let (next, target) = (this.select(goes_on, character, nul), this.at(to, at, Type::I8));
+            this.assign(last, next, span);
+            this.assign(target, last, span);
+        });
+        Ok(Operand::value(to, self.types.pointer_to(CType::CHAR), span))
+    }
+
     pub(super) fn copy_string(&mut self, call: &Call) -> Result<Operand> {
         let ([to, from], span) = (call.exactly()?, call.span);
         let (start, from) = (self.string_argument(to)?, self.string_argument(from)?);

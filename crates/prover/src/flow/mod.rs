@@ -146,6 +146,8 @@ pub(crate) struct Flow {
     pub(crate) scalars: FxHashMap<Term, VarId>,
     /// The number of cells of each array whose size is fixed.
     pub(crate) sizes: FxHashMap<Term, u64>,
+    /// The variables that hold the lengths of objects.
+    pub(crate) lengths: FxHashSet<Term>,
     /// The procedures of which there is just one copy.
     pub(crate) unique: FxHashSet<ProcId>,
     /// Variables of which a call has its own.
@@ -170,7 +172,7 @@ impl Flow {
         let mut terms = Terms::default();
         let ghosts =
             ["$k", "$l", "$m"].map(|it| terms.declare(it, Range::new(i64::MIN, i64::MAX), 0));
-        let (routines, obstacles, scalars, sizes, unique, framed) = Default::default();
+        let (routines, obstacles, scalars, sizes, lengths, unique, framed) = Default::default();
         Self {
             terms,
             nodes: vec![Node::default()],
@@ -179,6 +181,7 @@ impl Flow {
             ghosts,
             scalars,
             sizes,
+            lengths,
             unique,
             framed,
         }

@@ -1,11 +1,11 @@
 //! Lemmas about every cell, applied to the cells that a formula reads. Z3 then meets no quantifier.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use wherefore_smt::{Node, Substitution, Term, Terms};
 
 use super::Invariants;
-use crate::flow::Flow;
+use crate::flow::{Flow, NodeId};
 use crate::operators::in_range;
 use crate::symbolic::Visit;
 
@@ -26,41 +26,66 @@ pub(crate) fn assuming(
     premises: &[Visit],
     event: Term,
 ) -> Term {
-    if event == Term::FALSE {
-        return event;
-    }
-    // What is assumed, by the ghosts that it has and by whether they index one array together.
-    let mut groups: std::collections::BTreeMap<(Vec<Term>, bool), Vec<Term>> = Default::default();
-    for premise in premises {
-        for lemma in at(terms, premise, invariants.get(&premise.node).map_or(&[], Vec::as_slice)) {
-            let inside = terms.subterms([lemma]);
+    let facts = facts(flow, terms, invariants, premises, event);
+    terms.and(facts.into_iter().map(|fact| fact.holds).chain([event]))
+}
+
+/// What one lemma says of one premise.
+pub(crate) struct Fact {
+    pub(crate) node: NodeId,
+    pub(crate) lemma: Term,
+    pub(crate) holds: Term,
+}
+
+pub(crate) fn facts(
+    flow: &Flow,
+    terms: &mut Terms,
+    invariants: &Invariants,
+    premises: &[Visit],
+    event: Term,
+) -> Vec<Fact> {
+    // By the ghosts that they have, and by whether those index one array together.
+    let mut groups: BTreeMap<(Vec<Term>, bool), Vec<Fact>> = BTreeMap::new();
+    for premise in premises.iter().filter(|_| event != Term::FALSE) {
+        let lemmas = invariants.get(&premise.node).map_or(&[][..], Vec::as_slice);
+        for (&lemma, here) in lemmas.iter().zip(at(terms, premise, lemmas)) {
+            let inside = terms.subterms([here]);
             let ghosts: Vec<_> =
                 flow.ghosts.into_iter().filter(|it| inside.binary_search(it).is_ok()).collect();
             let is_tuple = inside
                 .iter()
                 .any(|&it| matches!(terms.node(it), Node::Read(_, index) if **index == *ghosts));
-            groups.entry((ghosts, is_tuple)).or_default().push(terms.implies(premise.guard, lemma));
+            let fact =
+                Fact { node: premise.node, lemma, holds: terms.implies(premise.guard, here) };
+            groups.entry((ghosts, is_tuple)).or_default().push(fact);
         }
     }
-    let ground = groups.remove(&(Vec::new(), false)).unwrap_or_default();
-    let reads = terms.subterms(ground.iter().copied().chain([event]));
+    let mut all = groups.remove(&(Vec::new(), false)).unwrap_or_default();
+    let reads = terms.subterms(all.iter().map(|fact| fact.holds).chain([event]));
     let indices: BTreeSet<Vec<Term>> = (reads.into_iter())
         .filter_map(|term| {
             if let Node::Read(_, index) = terms.node(term) { Some(index.to_vec()) } else { None }
         })
         .collect();
-    let mut all = [vec![event], ground].concat();
-    for ((ghosts, is_tuple), lemmas) in groups {
-        let body = terms.and(lemmas);
+    for ((ghosts, is_tuple), mut group) in groups {
+        let mut instances = vec![Vec::new(); group.len()];
         for choice in choices(&indices, &ghosts, is_tuple) {
             let range = terms.range(ghosts[0]).clone();
             let fit: Vec<_> = choice.iter().map(|&index| in_range(terms, index, &range)).collect();
-            let mut known: Substitution = ghosts.iter().copied().zip(choice).collect();
-            let (fit, instance) = (terms.and(fit), terms.substitute(body, &mut known));
-            all.push(terms.implies(fit, instance));
+            let (fit, mut known): (_, Substitution) =
+                (terms.and(fit), ghosts.iter().copied().zip(choice).collect());
+            for (fact, instances) in group.iter().zip(&mut instances) {
+                let instance = terms.substitute(fact.holds, &mut known);
+                instances.push(terms.implies(fit, instance));
+            }
         }
+        group
+            .iter_mut()
+            .zip(instances)
+            .for_each(|(fact, instances)| fact.holds = terms.and(instances));
+        all.extend(group);
     }
-    terms.and(all)
+    all
 }
 
 fn choices(indices: &BTreeSet<Vec<Term>>, ghosts: &[Term], is_tuple: bool) -> BTreeSet<Vec<Term>> {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wherefore_smt::{Answer, Term, Terms};
 
-pub(crate) use instantiate::{assuming, at};
+pub(crate) use instantiate::{assuming, at, facts};
 
 use crate::flow::{Flow, Goal, NodeId};
 use crate::oracle::Oracle;

@@ -135,7 +135,12 @@ impl Printer<'_> {
                 _ => (format!("!{}", self.print(*inner, Binding::Atom)), Binding::Atom),
             },
             Node::And(all) => (self.list(all, " && ", Binding::And), Binding::And),
-            Node::Or(all) => (self.list(all, " || ", Binding::Comparison), Binding::Or),
+            Node::Or(all) => {
+                let mut all = all.to_vec();
+                // A premise reads best before its conclusion.
+                all.sort_by_key(|&it| !matches!(terms.node(it), Node::Not(inner) if matches!(terms.node(*inner), Node::And(_))));
+                (self.list(&all, " || ", Binding::Comparison), Binding::Or)
+            }
             Node::Read(array, index) => {
                 let name = self.name(*array);
                 let indices =

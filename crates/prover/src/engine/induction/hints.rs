@@ -17,6 +17,8 @@ const MAX_HINTS: usize = 60;
 /// For the whole program.
 #[derive(Default)]
 pub(super) struct Hints {
+    /// Lengths of objects that no goal depends on.
+    idle: BTreeSet<Term>,
     /// Conditions that would keep runs from the goals.
     aims: Vec<Term>,
     comparisons: Vec<Term>,
@@ -78,6 +80,8 @@ impl Hints {
         let goals =
             flow.edges().flat_map(|edge| &edge.conditions).filter(|it| it.otherwise.is_some());
         hints.aims = goals.flat_map(|it| checker.terms.conjuncts(it.holds)).collect();
+        let asked = checker.terms.variables_in(hints.aims.iter().copied());
+        hints.idle = flow.lengths.iter().copied().filter(|it| !asked.contains(it)).collect();
         let (mut written, mut seen) = (Vec::new(), Vec::new());
         for from in flow.cutpoints().into_iter().rev() {
             let segment = checker.segments(from, 1)?.remove(0);
@@ -87,6 +91,7 @@ impl Hints {
                 causes.retain(|&it| {
                     !terms.is_range_check(it) || hints.aims.iter().any(|&aim| terms.not(aim) == it)
                 });
+                causes.retain(|&it| hints.matters(terms, it));
                 hints.aims.extend(denials(terms, &causes));
             }
             for arrival in &segment.arrivals {
@@ -131,10 +136,8 @@ impl Hints {
     ) -> LocalHints {
         let live = &flow.nodes[node].live;
         let is_meant = |terms: &Terms, term: Term| {
-            terms
-                .variables_in([term])
-                .iter()
-                .all(|it| live.contains(it) || flow.ghosts.contains(it))
+            let is_known = |it: &Term| live.contains(it) || flow.ghosts.contains(it);
+            self.matters(terms, term) && terms.variables_in([term]).iter().all(is_known)
         };
         let mut local = |terms: &mut Terms, all: &[Term]| -> Vec<Term> {
             let meant: Vec<_> = distinct(all.iter().copied())
@@ -164,7 +167,9 @@ impl Hints {
             own_tests.iter().chain(self.tests.values().flatten()).copied().filter(is_plain);
         let mut integers: Vec<_> = shrunk.parameters.iter().map(|it| it.0).collect();
         integers.extend(
-            steering.flat_map(|it| terms.variables_in([it])).filter(|it| live.contains(it)),
+            steering
+                .flat_map(|it| terms.variables_in([it]))
+                .filter(|it| live.contains(it) && !self.idle.contains(it)),
         );
         integers.extend(
             flow.routines
@@ -175,34 +180,14 @@ impl Hints {
         );
         let counters = distinct(integers.iter().copied()).len();
         let (arrays, others): (Vec<_>, Vec<_>) = live.iter().partition(|&&it| terms.is_array(it));
-        // A length matters only to the bounds, and is otherwise one more term to relate.
-        let is_needed = |it: &Term| {
-            !terms.variable(*it).is_some_and(|it| it.name.starts_with("\\length"))
-                || terms.variables_in(aims.iter().copied()).contains(it)
-        };
-        let (integers, rest): (Vec<_>, Vec<_>) = distinct(integers.into_iter().chain(others))
-            .into_iter()
-            .enumerate()
-            .partition(|it| is_needed(&it.1));
-        let counters = counters - rest.iter().filter(|it| it.0 < counters).count();
-        let limits = limits
-            .into_iter()
-            .filter(|&it| terms.variables_in([it]).iter().all(is_needed))
-            .collect();
-        let comparisons = comparisons
-            .into_iter()
-            .filter(|&it| terms.variables_in([it]).iter().all(is_needed))
-            .collect();
-        LocalHints {
-            integers: integers.into_iter().map(|it| it.1).collect(),
-            counters,
-            arrays,
-            aims,
-            comparisons,
-            templates,
-            indices,
-            limits,
-        }
+        let integers = distinct(
+            integers.into_iter().chain(others.into_iter().filter(|it| !self.idle.contains(it))),
+        );
+        LocalHints { integers, counters, arrays, aims, comparisons, templates, indices, limits }
+    }
+
+    fn matters(&self, terms: &Terms, term: Term) -> bool {
+        terms.variables_in([term]).iter().all(|it| !self.idle.contains(it))
     }
 }
 

@@ -3,6 +3,7 @@
 //! then hold for every size, and strengthen k-induction.
 
 mod cells;
+mod concise;
 mod equalities;
 mod hints;
 mod prune;
@@ -135,9 +136,9 @@ impl Prover<'_, '_> {
             return Ok(());
         }
         let patience = self.checker.oracle.patience;
+        let concise = concise::needed(&mut self.checker, &self.known, &hopeful, depth)?;
         self.checker.oracle.patience *= 3;
-        let concise = prune::concise(&mut self.checker, &self.known)?;
-        for invariants in [concise, self.known.clone()] {
+        for invariants in concise.into_iter().chain([self.known.clone()]) {
             if let Some(checked) = self.check(invariants)? {
                 let safe = self.checker.safe(&checked, &hopeful, depth)?;
                 let kind = if depth == 0 {

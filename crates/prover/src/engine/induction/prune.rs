@@ -1,15 +1,12 @@
 //! Houdini's algorithm: drops guesses that a segment can break, until the rest are inductive.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
-use wherefore_smt::{Answer, Substitution, Term};
+use wherefore_smt::{Answer, Term};
 
 use crate::proof::{Checker, Invariants, at};
 use crate::schedule::GiveUp;
 use crate::symbolic::{Segment, Visit};
-
-const TIDYING_TIME: Duration = Duration::from_millis(150);
 
 /// Adds to `known` the guesses that are inductive with it, and counts them.
 pub(super) fn inductive_part(
@@ -88,28 +85,4 @@ fn weaken(
         groups.push(group);
     }
     Ok(guesses[&arrival.node].len() < before.len())
-}
-
-/// The same invariants without the lemmas that others imply, as far as that is quickly seen.
-pub(super) fn concise(
-    checker: &mut Checker<'_, '_>,
-    invariants: &Invariants,
-) -> Result<Invariants, GiveUp> {
-    let (worker, mut concise) = (checker.oracle.worker, invariants.clone());
-    let (deadline, patience) = (
-        worker.used() + TIDYING_TIME,
-        std::mem::replace(&mut checker.oracle.patience, TIDYING_TIME / 4),
-    );
-    for (&node, lemmas) in &mut concise {
-        let here = [Visit { node, guard: Term::TRUE, values: Substitution::default() }];
-        for position in (0..lemmas.len()).rev().take_while(|_| worker.used() < deadline) {
-            let lemma = lemmas.remove(position);
-            let others = Invariants::from([(node, lemmas.clone())]);
-            if !matches!(checker.breaks(&others, &here, &here[0], lemma)?, Answer::Unsatisfiable) {
-                lemmas.insert(position, lemma);
-            }
-        }
-    }
-    checker.oracle.patience = patience;
-    Ok(concise)
 }

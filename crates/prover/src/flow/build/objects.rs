@@ -157,6 +157,7 @@ impl Builder<'_> {
         let life =
             dies.then(|| terms.declare(format!("\\life({name})"), Range::new(0, RETIRED), 0));
         self.lives.extend(life);
+        self.flow.lengths.extend(&lengths);
         if let (Site::Variable(id), Shape::Scalar(ty)) = (site, shape)
             && ty.is_integer()
         {

@@ -57,8 +57,10 @@ pub(super) fn of(
 /// What a proof takes for granted: the faults that end a run, and that nothing here checks.
 pub(super) fn assumption(checked: &[Property]) -> Option<String> {
     let unchecked = FAULTS.into_iter().filter(|&it| !checked.contains(&Property::Fault(it)));
-    let names: Vec<_> = unchecked.map(|fault| fault.to_string()).collect();
-    (!names.is_empty()).then(|| format!("a run ends at its first {}", names.join(" or ")))
+    let mut names: Vec<_> = unchecked.map(|fault| fault.to_string()).collect();
+    let last = names.pop()?;
+    let others = if names.is_empty() { String::new() } else { names.join(", ") + " or " };
+    Some(format!("a run ends at its first {others}{last}"))
 }
 
 pub(super) fn answered(

@@ -1,0 +1,96 @@
+//! Each engine alone against gcc, which runs generated programs on all their inputs.
+//!
+//! `WHEREFORE_SEEDS=0..10000` makes a long run of it.
+
+mod generate;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::process::Command;
+use std::time::Duration;
+
+use wherefore_prover::{Engine, Outcome};
+
+use crate::{Subject, has, has_z3};
+
+const BATCH: usize = 100;
+const TIME_PER_PROGRAM: Duration = Duration::from_millis(300);
+const PLAIN: &str = include_str!("plain.h");
+
+/// For each program, the properties that some input violates.
+fn by_gcc(seeds: &[u64]) -> Vec<String> {
+    let (mut text, mut calls) = (include_str!("checked.h").to_owned(), String::new());
+    for &seed in seeds {
+        let first_line = PLAIN.lines().count() + 1;
+        let _ = writeln!(
+            text,
+            "#define SEED {seed}\n#line {first_line}\n{}#undef SEED",
+            generate::program(seed)
+        );
+        let _ = writeln!(calls, "run_all(reset{seed}, main{seed});");
+    }
+    let directory = tempfile::tempdir().unwrap();
+    let (source, binary) = (directory.path().join("all.c"), directory.path().join("all"));
+    std::fs::write(&source, format!("{text}int main(void) {{\n{calls}}}\n")).unwrap();
+    assert!(
+        Command::new("gcc")
+            .arg("-w")
+            .arg(&source)
+            .arg("-o")
+            .arg(&binary)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let output = Command::new(&binary).output().unwrap();
+    assert!(output.status.success());
+    String::from_utf8(output.stdout).unwrap().lines().map(str::to_owned).collect()
+}
+
+#[test]
+fn no_engine_contradicts_gcc() {
+    if !has_z3() || !has("gcc", Command::new("gcc").arg("--version").output().is_ok()) {
+        return;
+    }
+    let range = std::env::var("WHEREFORE_SEEDS").unwrap_or_else(|_| "0..60".into());
+    let (first, end) = range.split_once("..").expect("a range of seeds");
+    let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
+    let (mut tally, mut wrong) = (BTreeMap::<_, u32>::new(), Vec::new());
+    for batch in seeds.chunks(BATCH) {
+        for (&seed, violated) in batch.iter().zip(by_gcc(batch)) {
+            let text = format!("{PLAIN}{}", generate::program(seed));
+            let engine =
+                [Some(Engine::Bounded), Some(Engine::Cegar), Some(Engine::Induction), None]
+                    [seed as usize % 4];
+            let (subject, mut errors) = (Subject::new(&text), Vec::new());
+            let outcomes =
+                subject.prove(engine, TIME_PER_PROGRAM).map_err(|defect| errors.push(defect.0));
+            for (id, outcome) in subject.ids.iter().zip(outcomes.unwrap_or_default()) {
+                let (verdict, by) = match outcome {
+                    Outcome::Holds(argument) => ("holds", argument.engine.name()),
+                    Outcome::Violated(engine, _) => ("violated", engine.name()),
+                    Outcome::Unknown(doubt) if doubt.reason.contains("replayed") => {
+                        ("not replayed", "")
+                    }
+                    Outcome::Unknown(_) => ("unknown", ""),
+                };
+                let expected =
+                    if violated.split(' ').any(|it| it == id) { "violated" } else { "holds" };
+                errors.extend(
+                    (verdict != expected && verdict != "unknown")
+                        .then(|| format!("{id}: {verdict} {by}")),
+                );
+                *tally.entry((verdict, by)).or_default() += 1;
+            }
+            if !errors.is_empty() {
+                println!("seed {seed}: {errors:?}\n{text}");
+                wrong.push(seed);
+            }
+        }
+        println!("up to seed {}: {tally:?}, wrong: {wrong:?}", batch[batch.len() - 1]);
+    }
+    assert_eq!(wrong, []);
+    for by in ["bounded", "cegar", "induction"] {
+        assert!(tally.contains_key(&("holds", by)), "{by} proved nothing");
+    }
+}

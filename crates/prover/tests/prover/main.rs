@@ -1,0 +1,73 @@
+//! The prover through its public interface.
+
+mod differential;
+mod semantics;
+
+use std::time::Duration;
+
+use wherefore_program::Program;
+use wherefore_program::interpret::Fault;
+use wherefore_prover::{Engine, Outcome, Property, Settings, Task, prove};
+use wherefore_source::Sources;
+use wherefore_system::{Budget, Limits, Location};
+
+/// Whether a test that needs this tool can run.
+fn has(tool: &str, is_found: bool) -> bool {
+    assert!(is_found || std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "{tool} is missing");
+    is_found
+}
+
+fn has_z3() -> bool {
+    has("Z3", wherefore_smt::version().is_ok())
+}
+
+/// A program with its properties: `assert:LINE`, `overflow`, `bounds` and `division`.
+struct Subject {
+    program: Program,
+    sources: Sources,
+    ids: Vec<String>,
+    properties: Vec<Property>,
+}
+
+impl Subject {
+    fn new(text: &str) -> Self {
+        let mut sources = Sources::default();
+        let file = sources.add("test.c", text);
+        let lowered = wherefore_c::lower(&mut sources, file, &wherefore_c::Options::default());
+        let program = lowered.unwrap_or_else(|error| panic!("{}", error.render(&sources))).program;
+        let line = |span| Location::of(span, &sources).expect("a place").line;
+        let assertions = program
+            .errors
+            .iter()
+            .map(|(id, site)| (format!("assert:{}", line(site.span)), Property::Errors(vec![id])));
+        let faults = [Fault::Overflow, Fault::Bounds, Fault::Division]
+            .map(|it| (it.property_id().to_owned(), Property::Fault(it)));
+        let (ids, properties) = assertions.chain(faults).unzip();
+        Self { program, sources, ids, properties }
+    }
+
+    /// Keeps the properties whose ids start so.
+    fn only(mut self, start: &str) -> Self {
+        (self.ids, self.properties) =
+            self.ids.into_iter().zip(self.properties).filter(|it| it.0.starts_with(start)).unzip();
+        self
+    }
+
+    fn task(&self) -> Task<'_> {
+        Task {
+            program: &self.program,
+            sources: &self.sources,
+            entry: self.program.entry.expect("main"),
+            properties: &self.properties,
+        }
+    }
+
+    fn prove(
+        &self,
+        engine: Option<Engine>,
+        time: Duration,
+    ) -> Result<Vec<Outcome>, wherefore_prover::Defect> {
+        let budget = Budget::new(Limits { time: Some(time), memory: None });
+        prove(self.task(), Settings { engine, threads: 1 }, &budget, &|_, _| {})
+    }
+}

@@ -158,6 +158,21 @@ fn reads_agree_at_equal_indices_and_a_core_names_what_is_needed() {
 }
 
 #[test]
+fn a_prefix_is_the_sum_of_its_cells() {
+    let (mut rng, mut terms) = (Rng::with_seed(1), Terms::default());
+    let blank = terms.number(3);
+    let (mut array, mut cells) = (terms.filled(blank), [3; 8]);
+    for _ in 0..100 {
+        let (at, value, end) = (rng.i64(-2..8), rng.i64(-9..9), rng.i64(-2..9));
+        let [index, stored, last] = [at, value, end].map(|it| terms.number(it));
+        array = terms.write(array, &[index], stored);
+        cells.iter_mut().zip(0..).filter(|it| it.1 == at).for_each(|it| *it.0 = value);
+        let expected = terms.number(cells[..end.max(0) as usize].iter().sum::<i64>());
+        assert_eq!(terms.prefix(array, last), expected);
+    }
+}
+
+#[test]
 fn a_hard_question_ends_with_the_budget_and_the_solver_goes_on() {
     if !has_z3() {
         return;

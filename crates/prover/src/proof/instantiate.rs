@@ -27,7 +27,9 @@ pub(crate) fn assuming(
     event: Term,
 ) -> Term {
     let facts = facts(flow, terms, invariants, premises, event);
-    terms.and(facts.into_iter().map(|fact| fact.holds).chain([event]))
+    let all = terms.and(facts.into_iter().map(|fact| fact.holds).chain([event]));
+    let axioms = terms.prefix_axioms([all]);
+    terms.and([all, axioms])
 }
 
 /// What one lemma says of one premise.

@@ -148,6 +148,11 @@ impl Printer<'_> {
                 let parts = name.split("[]").zip(indices.chain([String::new()]));
                 (parts.flat_map(|(part, index)| [part.to_owned(), index]).collect(), Binding::Atom)
             }
+            Node::Prefix(array, end) => {
+                let (cell, end) =
+                    (self.name(*array).replace("[]", "[$i]"), self.print(*end, Binding::Sum));
+                (format!("\\sum(0, {end} - 1, \\lambda integer $i; {cell})"), Binding::Atom)
+            }
             Node::Write(..) | Node::Filled(_) => ("...".into(), Binding::Atom),
         }
     }

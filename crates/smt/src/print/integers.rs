@@ -21,6 +21,9 @@ impl Printer<'_> {
                 let index: Vec<_> = index.iter().map(|&it| self.integer(it)).collect();
                 format!(" (= s{id} (s{} {}))", array.index(), index.join(" "))
             }
+            Node::Prefix(array, end) => {
+                format!(" (= s{id} (p{} {}))", array.index(), self.integer(*end))
+            }
             Node::Fold(op, operands) => {
                 let operands: Vec<_> = operands.iter().map(|&it| self.integer(it)).collect();
                 let applied = operands.iter().cloned().reduce(|a, b| format!("({op:?} {a} {b})"));

@@ -39,7 +39,7 @@ impl<'a> Printer<'a> {
     pub(crate) fn is_symbol(&self, term: Term) -> bool {
         match self.terms.node(term) {
             Node::Variable(_) => !self.terms.is_array(term),
-            Node::Read(..) => true,
+            Node::Read(..) | Node::Prefix(..) => true,
             _ => self.theory == Theory::Integers && self.terms.is_bitwise(term),
         }
     }
@@ -48,7 +48,8 @@ impl<'a> Printer<'a> {
         let id = term.index();
         match (self.theory, self.terms.variable(term)) {
             (Theory::Integers, Some(array)) if array.dimensions > 0 => {
-                Some(format!("(declare-fun s{id} ({}) Int)", "Int ".repeat(array.dimensions)))
+                let indices = "Int ".repeat(array.dimensions);
+                Some(format!("(declare-fun s{id} ({indices}) Int)(declare-fun p{id} (Int) Int)"))
             }
             _ if !self.is_symbol(term) => None,
             (Theory::Integers, _) => Some(format!("(declare-const s{id} Int)")),

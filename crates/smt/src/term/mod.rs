@@ -3,6 +3,7 @@
 mod arithmetic;
 mod bits;
 mod logic;
+mod prefix;
 mod range;
 mod rewrite;
 
@@ -67,6 +68,9 @@ pub enum Node {
     /// A cell of an array variable. Reads of other arrays are resolved when they are made.
     Read(Term, Arc<[Term]>),
     Write(Term, Arc<[Term]>, Term),
+    /// The sum of the cells of an array variable from 0 to before this index. The solver knows no
+    /// more of it than that it is a function: see [`Terms::prefix_axioms`].
+    Prefix(Term, Term),
     /// The array with this value in every cell.
     Filled(Term),
 }
@@ -79,7 +83,9 @@ impl Node {
             Self::Product(all) | Self::Fold(_, all) | Self::And(all) | Self::Or(all) => {
                 all.iter().copied().for_each(visit);
             }
-            Self::Quotient(a, b) | Self::Modulo(a, b) => [*a, *b].into_iter().for_each(visit),
+            Self::Quotient(a, b) | Self::Modulo(a, b) | Self::Prefix(a, b) => {
+                [*a, *b].into_iter().for_each(visit)
+            }
             Self::Choice(a, b, c) => [*a, *b, *c].into_iter().for_each(visit),
             Self::AtMostZero(a) | Self::IsZero(a) | Self::Not(a) | Self::Filled(a) => visit(*a),
             Self::Read(array, index) => {

@@ -91,6 +91,9 @@ impl Terms {
                 operands[1..].iter().fold(first, |all, &next| all.folded(*op, self.range(next)))
             }
             Node::Choice(_, a, b) | Node::Write(a, _, b) => self.range(*a).hull(self.range(*b)),
+            Node::Prefix(array, end) => {
+                self.range(*array).times(&self.range(*end).hull(&Range::new(0, 0)))
+            }
             Node::Read(inner, _) | Node::Filled(inner) => self.range(*inner).clone(),
             _ => Range::new(0, 1),
         }

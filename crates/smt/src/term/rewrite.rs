@@ -66,6 +66,7 @@ impl Terms {
             Node::Or(_) => self.or(new),
             Node::Read(..) => self.read(new[0], &new[1..]),
             Node::Write(..) => self.write(new[0], &new[2..], new[1]),
+            Node::Prefix(..) => self.prefix(new[0], new[1]),
             Node::Filled(_) => self.filled(new[0]),
             Node::Bool(_) | Node::Number(_) | Node::Variable(_) | Node::Choice(..) => {
                 self.intern(node.clone())
@@ -100,7 +101,11 @@ impl Terms {
             Node::IsZero(inner) | Node::Not(inner) => truth(value(*inner).is_zero()),
             Node::And(all) => truth(all.iter().all(|&it| !value(it).is_zero())),
             Node::Or(all) => truth(all.iter().any(|&it| !value(it).is_zero())),
-            Node::Variable(_) | Node::Read(..) | Node::Write(..) | Node::Filled(_) => return None,
+            Node::Variable(_)
+            | Node::Read(..)
+            | Node::Prefix(..)
+            | Node::Write(..)
+            | Node::Filled(_) => return None,
         })
     }
 }

@@ -37,6 +37,8 @@ pub(super) struct LocalHints {
     /// How many of the integers are counters or sizes.
     pub(super) counters: usize,
     pub(super) arrays: Vec<Term>,
+    /// Sums of arrays up to the indices and limits, and the cells at the indices.
+    pub(super) sums: Vec<Term>,
     pub(super) aims: Vec<Term>,
     pub(super) comparisons: Vec<Term>,
     pub(super) templates: Vec<Term>,
@@ -183,12 +185,36 @@ impl Hints {
         let integers = distinct(
             integers.into_iter().chain(others.into_iter().filter(|it| !self.idle.contains(it))),
         );
-        LocalHints { integers, counters, arrays, aims, comparisons, templates, indices, limits }
+        let sums = sums(terms, &arrays, &indices, &limits);
+        LocalHints {
+            integers,
+            counters,
+            arrays,
+            sums,
+            aims,
+            comparisons,
+            templates,
+            indices,
+            limits,
+        }
     }
 
     fn matters(&self, terms: &Terms, term: Term) -> bool {
         terms.variables_in([term]).iter().all(|it| !self.idle.contains(it))
     }
+}
+
+fn sums(terms: &mut Terms, arrays: &[Term], indices: &[Vec<Term>], limits: &[Term]) -> Vec<Term> {
+    let own = distinct(indices.iter().filter(|it| it.len() == 1).map(|it| it[0]));
+    let ends = distinct(own.iter().take(2).chain(limits.iter().take(4)).copied());
+    let (mut sums, mut cells) = (Vec::new(), Vec::new());
+    for &array in arrays.iter().take(3) {
+        if terms.variable(array).is_some_and(|it| it.dimensions == 1) {
+            sums.extend(ends.iter().map(|&end| terms.prefix(array, end)));
+            cells.extend(own.iter().take(1).map(|&at| terms.read(array, &[at])));
+        }
+    }
+    [cells, sums].concat()
 }
 
 /// That not all of the causes hold, and the same without those that only keep indices in range.

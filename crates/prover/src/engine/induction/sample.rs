@@ -17,6 +17,7 @@ const STEPS_PER_RUN: usize = 1500;
 const SAMPLES_PER_NODE: usize = 240;
 /// How often inputs are drawn again when they would end the run.
 const RETRIES: usize = 30;
+const MAX_SUMMED: i64 = 200;
 const MAX_CALL_DEPTH: usize = 200;
 
 #[derive(Clone)]
@@ -24,6 +25,15 @@ struct Array {
     written: BTreeMap<Vec<Int>, Int>,
     /// The other cells have this value, or else noise from this seed.
     rest: Result<Int, u64>,
+}
+
+impl Array {
+    fn get(&self, index: &[Int], range: &Range) -> Int {
+        let noise = |seed| {
+            fitted(Rng::with_seed(FxBuildHasher.hash_one((seed, index))).i64(-300..300), range)
+        };
+        self.written.get(index).cloned().unwrap_or_else(|| self.rest.clone().unwrap_or_else(noise))
+    }
 }
 
 #[derive(Clone, Default)]
@@ -54,19 +64,14 @@ impl<'a> Evaluator<'a> {
                 return self.sample.integers.get(&term).cloned().unwrap_or_default();
             }
             Node::Read(array, index) => {
-                let (index, array): (Vec<_>, _) =
-                    (index.iter().map(|&it| self.value(it)).collect(), self.array(*array));
-                let noise = |seed| {
-                    fitted(
-                        Rng::with_seed(FxBuildHasher.hash_one((seed, &index))).i64(-300..300),
-                        terms.range(term),
-                    )
-                };
-                array
-                    .written
-                    .get(&index)
-                    .cloned()
-                    .unwrap_or_else(|| array.rest.clone().unwrap_or_else(noise))
+                let index: Vec<_> = index.iter().map(|&it| self.value(it)).collect();
+                self.array(*array).get(&index, terms.range(term))
+            }
+            Node::Prefix(array, end) => {
+                let (cells, end) =
+                    (self.array(*array), self.value(*end).to_i64().unwrap_or(0).min(MAX_SUMMED));
+                (0..end)
+                    .fold(Int::ZERO, |sum, at| sum + &cells.get(&[at.into()], terms.range(*array)))
             }
             _ => terms.apply(term, |operand| self.value(operand)).unwrap_or_default(),
         };

@@ -25,7 +25,10 @@ pub(super) fn guess(
         (table.columns(terms, &hints.integers), Rows::of(samples.iter().map(|_| true)));
     let mut claims = vec![Term::FALSE];
     let factors = if has_cases { hints.integers.len() } else { hints.counters };
-    for zero in vanishing(terms, &hints.integers, &columns, everywhere.iter(), factors) {
+    let features = [&hints.integers[..], if has_cases { &hints.sums } else { &[] }].concat();
+    for zero in
+        vanishing(terms, &features, &table.columns(terms, &features), everywhere.iter(), factors)
+    {
         claims.push(terms.is_zero(zero));
         if has_cases {
             claims.extend(weaker_than_zero(terms, zero));
@@ -71,10 +74,10 @@ pub(super) fn literals(terms: &mut Terms, comparisons: &[Term]) -> Vec<Term> {
     distinct(comparisons.iter().flat_map(|&it| [it, terms.not(it)]))
 }
 
-/// What may be left of an equality when other inputs are tried, or when unsigned numbers wrap.
+/// What may be left of an equality when other inputs are tried, or when numbers wrap.
 fn weaker_than_zero(terms: &mut Terms, zero: Term) -> Vec<Term> {
     let ranges = terms.variables_in([zero]).into_iter().map(|it| terms.range(it));
-    let size = ranges.filter(|it| it.min.is_zero()).map(|it| &it.max + &Int::ONE).min();
+    let size = ranges.map(|it| &it.max - &it.min + &Int::ONE).min();
     let wrapped = size.filter(|it| it.exact_log2().is_some()).map(|size| {
         let size = terms.number(size);
         let rest = terms.modulo(zero, size);

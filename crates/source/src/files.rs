@@ -116,9 +116,14 @@ impl Sources {
         self.files.iter().map(Arc::as_ref)
     }
 
-    fn file_at(&self, span: Span) -> Option<&SourceFile> {
+    /// The file in which a span starts.
+    pub fn id_at(&self, span: Span) -> Option<FileId> {
         let following = self.files.partition_point(|file| file.start <= span.start);
-        Some(&self.files[following.checked_sub(1)?])
+        Some(FileId(following.checked_sub(1)? as u32))
+    }
+
+    fn file_at(&self, span: Span) -> Option<&SourceFile> {
+        Some(self.file(self.id_at(span)?))
     }
 
     /// The text under a span, cut at the end of the file in which it starts.

@@ -100,6 +100,11 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
+    /// Goes on after the end with another file, under the macros defined so far.
+    pub fn continue_with(&mut self, file: FileId) {
+        self.file = OpenFile::new(self.sources, file, false);
+    }
+
     /// The next token after preprocessing. At the end it gives [`TokenKind::End`] for ever.
     #[inline]
     pub fn next_token(&mut self) -> Result<Token, Diagnostic> {

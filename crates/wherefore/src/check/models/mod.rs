@@ -3,6 +3,7 @@
 mod estimate;
 mod measures;
 pub(crate) mod prism;
+pub(crate) mod promela;
 mod queries;
 
 use wherefore_source::{Diagnostic, FileId};
@@ -16,7 +17,7 @@ pub(crate) fn check(job: &mut Job, file: FileId, language: Language) -> Result<(
     refuse_foreign_options(job, language)?;
     match language {
         Language::Prism => prism::check(job, file),
-        _ => Err(Diagnostic::general("this build cannot check Promela yet").into()),
+        _ => promela::check(job, file),
     }
 }
 

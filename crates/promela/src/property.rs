@@ -1,0 +1,113 @@
+//! What can be asked of a model.
+
+use wherefore_ltl::Formula;
+use wherefore_source::{Diagnostic, Sources, Span};
+
+use crate::program::{Expr, Probe};
+use crate::run::{Fault, Machine};
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub id: String,
+    pub demand: Demand,
+    pub span: Span,
+    pub formula: Option<String>,
+    pub description: Option<&'static str>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Demand {
+    /// No assertion fails, and every statement that is reached has a meaning.
+    Assertions,
+    EndStates,
+    Temporal(Temporal),
+    /// The claim with this number among the proctypes accepts no run.
+    Never(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct Temporal {
+    pub formula: Formula,
+    /// In the order of the formula's.
+    pub(crate) atoms: Vec<Expr>,
+    /// Whether a run that ends repeats its last state. If not, it counts for nothing.
+    pub(crate) stutters: bool,
+    pub(crate) has_next: bool,
+}
+
+impl Demand {
+    pub(crate) fn claim(&self) -> Option<u32> {
+        if let Self::Never(claim) = *self { Some(claim) } else { None }
+    }
+}
+
+impl Temporal {
+    pub(crate) fn valuation(&self, machine: &Machine<'_>) -> Result<u64, Fault> {
+        self.atoms
+            .iter()
+            .rev()
+            .try_fold(0, |bits, atom| Ok(bits << 1 | u64::from(machine.holds(atom)?)))
+    }
+
+    /// `text` has the atom `pN` for the expression `N`.
+    pub(crate) fn new(text: &str, expressions: Vec<Expr>) -> Result<Self, Diagnostic> {
+        let mut sources = Sources::default();
+        let file = sources.add("formula", text);
+        let formula = wherefore_ltl::parse(&sources, sources.file(file).span())?;
+        let indices =
+            formula.atoms().iter().filter_map(|atom| atom.text[1..].parse::<usize>().ok());
+        let atoms = indices.map(|index| expressions[index].clone()).collect();
+        Ok(Self { formula, atoms, stutters: true, has_next: text.contains('X') })
+    }
+}
+
+impl Property {
+    fn built_in(id: &str, description: &'static str, demand: Demand) -> Self {
+        Self {
+            id: id.into(),
+            demand,
+            span: Span::NONE,
+            formula: None,
+            description: Some(description),
+        }
+    }
+
+    fn of_cycles(id: &str, description: &'static str, text: &str, probe: Probe) -> Self {
+        let temporal =
+            Temporal::new(text, vec![Expr::probe(probe)]).expect("the formula is well formed");
+        Self::built_in(id, description, Demand::Temporal(Temporal { stutters: false, ..temporal }))
+    }
+
+    pub(crate) fn safety() -> [Self; 2] {
+        [
+            Self::built_in(
+                "assertions",
+                "no assertion fails, and no statement is invalid",
+                Demand::Assertions,
+            ),
+            Self::built_in(
+                "end-states",
+                "processes stop only at their end or an end label",
+                Demand::EndStates,
+            ),
+        ]
+    }
+
+    pub(crate) fn acceptance() -> Self {
+        Self::of_cycles(
+            "acceptance",
+            "no cycle passes an accept label",
+            "F G !p0",
+            Probe::Accepting,
+        )
+    }
+
+    pub fn non_progress() -> Self {
+        Self::of_cycles(
+            "non-progress",
+            "every cycle passes a progress label",
+            "G F !p0",
+            Probe::NonProgress,
+        )
+    }
+}

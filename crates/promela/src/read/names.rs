@@ -1,0 +1,187 @@
+//! References to variables, their elements and fields, and to other processes.
+
+use wherefore_source::{Diagnostic, Span, nearest_name};
+
+use super::{Parsed, Reader, Token};
+use crate::program::{Cell, Expr, Index, Meaning, Member, Place, Probe, Process, Slot, Type};
+
+/// A variable or a part of it, which may be a whole structure.
+pub(super) struct Reference {
+    place: Place,
+    pub of_type: Type,
+    pub span: Span,
+}
+
+pub(super) fn unknown<'a>(
+    kind: &str,
+    name: &Token,
+    known: impl Iterator<Item = &'a str>,
+) -> Diagnostic {
+    let error = Diagnostic::error(name.span, format!("there is no {kind} `{}`", name.text));
+    match nearest_name(&name.text, known) {
+        Some(nearest) => error.with_help(format!("the nearest name is `{nearest}`")),
+        None => error,
+    }
+}
+
+impl Reference {
+    pub(super) fn scalar(self) -> Parsed<Place> {
+        match self.of_type {
+            Type::Scalar(..) => Ok(self.place),
+            Type::Structure(_) => {
+                Err(Diagnostic::error(self.span, "this is a structure: name one of its fields"))
+            }
+        }
+    }
+
+    pub(super) fn channel(self) -> Parsed<Expr> {
+        match self.of_type {
+            Type::Scalar(_, Meaning::Channel) => Ok(self.place.read()),
+            _ => Err(Diagnostic::error(self.span, "this is not a channel")),
+        }
+    }
+}
+
+impl Reader {
+    pub(super) fn mtype_value(&self, name: &str) -> Option<i32> {
+        let mut sets = self.program.mtypes.iter();
+        sets.find_map(|(_, names)| names.iter().position(|known| known == name))
+            .map(|at| at as i32 + 1)
+    }
+
+    pub(super) fn proctype_named(&self, name: &str) -> Option<u32> {
+        self.program.proctypes.iter().position(|known| known.name == name).map(|index| index as u32)
+    }
+
+    pub(super) fn variable_named(&self, name: &str) -> Option<u32> {
+        let mut scopes =
+            self.body.iter().flat_map(|body| body.scopes.iter().rev()).chain([&self.globals]);
+        // Before Spin 6 a block was no scope, and old models rely on that.
+        let out_of_scope = || self.local_named(self.body.as_ref()?.proctype, name);
+        scopes.find_map(|scope| scope.get(name).copied()).or_else(out_of_scope)
+    }
+
+    fn local_named(&self, proctype: u32, name: &str) -> Option<u32> {
+        let mut variables = self.program.variables.iter();
+        variables
+            .position(|known| known.owner == Some(proctype) && known.member.name == name)
+            .map(|at| at as u32)
+    }
+
+    pub(super) fn reference(&mut self) -> Parsed<Reference> {
+        let name = self.name()?;
+        let Some(variable) = self.variable_named(&name.text) else {
+            let owner = self.body.as_ref().map(|body| body.proctype);
+            let visible = self
+                .program
+                .variables
+                .iter()
+                .filter(|known| known.owner.is_none_or(|own| Some(own) == owner));
+            let mtypes = self.program.mtypes.iter().flat_map(|set| &set.1);
+            return Err(unknown(
+                "variable",
+                &name,
+                visible.map(|known| &known.member.name).chain(mtypes).map(String::as_str),
+            ));
+        };
+        self.selection(variable, name.span)
+    }
+
+    /// Reads the indices and fields after a variable's name.
+    fn selection(&mut self, variable: u32, start: Span) -> Parsed<Reference> {
+        let declared = &self.program.variables[variable as usize];
+        let slot =
+            Slot { variable, offset: 0, is_local: declared.owner.is_some(), cell: Cell::BYTE };
+        let (mut place, mut member) =
+            (Place { slot, indices: Vec::new() }, declared.member.clone());
+        loop {
+            place.slot.offset += member.offset;
+            self.index(&member, &mut place)?;
+            match member.of_type {
+                Type::Structure(structure) if self.accept(".") => {
+                    let (name, fields) = (self.name()?, &self.program.structures[structure].fields);
+                    let missing =
+                        || unknown("field", &name, fields.iter().map(|field| field.name.as_str()));
+                    member = fields
+                        .iter()
+                        .find(|field| field.name == *name.text)
+                        .ok_or_else(missing)?
+                        .clone();
+                }
+                of_type => {
+                    if let Type::Scalar(cell, _) = of_type {
+                        place.slot.cell = cell;
+                    }
+                    return Ok(Reference { place, of_type, span: start.to(self.last_span()) });
+                }
+            }
+        }
+    }
+
+    fn index(&mut self, member: &Member, place: &mut Place) -> Parsed<()> {
+        if !self.is_at("[") || &*self.peek(1).text == "]" {
+            if member.length > Some(1) {
+                self.warn(self.last_span(), "an array without an index means its element 0");
+            }
+            return Ok(());
+        }
+        let (name, value) = (self.last_span(), self.between("[", "]", Self::expression)?);
+        let (length, stride) = (member.length.unwrap_or(1), self.program.size_of(member.of_type));
+        match value.constant() {
+            Some(index) if (index as u32) < length => place.slot.offset += index as u32 * stride,
+            _ if member.length.is_none() => {
+                return Err(Diagnostic::error(name, "this is not an array"));
+            }
+            _ => place.indices.push(Index { value, length, stride }),
+        }
+        Ok(())
+    }
+
+    /// The places of all numbers in what is referred to.
+    pub(super) fn places(&self, reference: &Reference) -> Vec<Place> {
+        let Place { slot, indices } = &reference.place;
+        let leaves = self.program.leaves_of(reference.of_type).into_iter();
+        let slots =
+            leaves.map(|leaf| Slot { offset: slot.offset + leaf.offset, cell: leaf.cell, ..*slot });
+        slots.map(|slot| Place { slot, indices: indices.clone() }).collect()
+    }
+
+    pub(super) fn label_number(&mut self, name: &str) -> u32 {
+        let count = self.program.labels.len() as u32;
+        *self.program.labels.entry(name.to_owned()).or_insert(count)
+    }
+
+    /// `P@label` or `P:variable`, with an optional pid after `P`.
+    pub(super) fn remote(&mut self, proctype: u32) -> Parsed<Expr> {
+        self.next();
+        let pid = self.is_at("[").then(|| self.between("[", "]", Self::expression)).transpose()?;
+        let process = Process { proctype, pid };
+        if self.accept("@") {
+            let name = self.name()?;
+            let label = self.label_number(&name.text);
+            self.remote_labels.push((proctype, label, name.span));
+            return Ok(Expr::probe(Probe::AtLabel(process, label)));
+        } else if !self.accept(":") {
+            return Err(self.expected("`@` and a label, or `:` and a variable"));
+        }
+        let name = self.name()?;
+        let locals = self.program.variables.iter().filter(|known| known.owner == Some(proctype));
+        let missing =
+            || unknown("local variable", &name, locals.map(|known| known.member.name.as_str()));
+        let variable = self.local_named(proctype, &name.text).ok_or_else(missing)?;
+        Ok(Expr::probe(Probe::Remote(process, self.selection(variable, name.span)?.scalar()?)))
+    }
+
+    pub(super) fn check_remote_labels(&self) -> Parsed<()> {
+        for &(proctype, label, span) in &self.remote_labels {
+            let proctype = &self.program.proctypes[proctype as usize];
+            if !proctype.labels.contains(&label) {
+                return Err(Diagnostic::error(
+                    span,
+                    format!("`{}` has no such label", proctype.name),
+                ));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! Which statements can be taken in a state.
+
+use super::{Fault, Machine, Move, Port, Who};
+use crate::program::{Action, Expr, Location, MAX_PROCESSES, Send, Transition};
+
+impl Machine<'_> {
+    /// Appends the moves of all processes, when none is in an atomic sequence.
+    #[inline]
+    pub(crate) fn all_moves(&mut self, out: &mut Vec<Move>) {
+        let start = out.len();
+        for is_timed_out in [false, true] {
+            self.is_timed_out = is_timed_out;
+            for &who in &self.processes {
+                self.moves(who, out);
+            }
+            if out.len() > start || !self.program.has_timeouts {
+                break;
+            }
+        }
+        if self.program.has_priorities {
+            let mut own = out.split_off(start);
+            let highest = own.iter().map(|found| self.priority(found.who)).max();
+            own.retain(|found| Some(self.priority(found.who)) == highest);
+            out.append(&mut own);
+        }
+    }
+
+    /// Appends the moves with which a process goes on in its atomic sequence or d_step.
+    #[inline]
+    pub(crate) fn further_moves(&self, who: Who, out: &mut Vec<Move>) {
+        let location = self.location(who);
+        if location.is_in_d_step {
+            self.moves_from(location, who, out);
+        } else if !(self.program.has_priorities && self.is_outranked(who)) {
+            self.moves(who, out);
+        }
+    }
+
+    fn is_outranked(&self, who: Who) -> bool {
+        let mut moves = Vec::new();
+        let higher =
+            self.processes.iter().filter(|&&other| self.priority(other) > self.priority(who));
+        higher.for_each(|&other| self.moves(other, &mut moves));
+        who.pid != super::CLAIM && !moves.is_empty()
+    }
+
+    #[inline]
+    fn is_provided(&self, location: &Location, who: Who) -> bool {
+        let clause = self.program.proctypes[location.proctype as usize].provided.as_ref();
+        clause.is_none_or(|clause| self.value(clause, who) != 0 || self.fault.get().is_some())
+    }
+
+    #[inline]
+    pub(crate) fn moves(&self, who: Who, out: &mut Vec<Move>) {
+        let location = self.location(who);
+        if !self.program.has_schedule || self.is_provided(location, who) {
+            self.moves_from(location, who, out);
+        }
+    }
+
+    #[inline]
+    fn moves_from(&self, location: &Location, who: Who, out: &mut Vec<Move>) {
+        let mut taken: Option<&Transition> = None;
+        for (transition, index) in
+            self.program.transitions_at(location).iter().zip(location.transitions.start..)
+        {
+            if let Some(taken) = taken {
+                if taken.rank < transition.rank {
+                    break;
+                } else if taken.d_step.is_some() && taken.d_step == transition.d_step {
+                    continue;
+                }
+            }
+            let before = out.len();
+            let is_possible = match &transition.action {
+                Action::Guard(condition) => self.value(condition, who) != 0,
+                Action::Else => taken.is_none(),
+                Action::Send(send) => self.can_send(send, who, index, out),
+                Action::Receive(receive) => self
+                    .usable_port(&receive.channel, receive.fields.len(), who)
+                    .is_some_and(|port| {
+                        self.touch(&port, who, Some(false).filter(|_| !transition.is_observant));
+                        self.matching(&port, receive, who).is_some()
+                    }),
+                Action::Run(_) => self.processes.len() < MAX_PROCESSES,
+                Action::Exit => usize::from(who.pid) + 1 == self.processes.len(),
+                _ => true,
+            };
+            if is_possible || self.fault.get().is_some() {
+                out.push(Move { who, transition: index, partner: None, fault: self.fault.take() });
+            }
+            if out.len() > before {
+                taken = Some(transition);
+            }
+        }
+    }
+
+    #[inline]
+    fn usable_port(&self, channel: &Expr, fields: usize, who: Who) -> Option<Port<'_>> {
+        let port = self.port(channel, who)?;
+        if port.kind.fields.len() != fields {
+            self.fail(Fault::FieldCount);
+            return None;
+        }
+        Some(port)
+    }
+
+    /// Whether a buffer has room. For a rendezvous, it appends a move for each receiver instead.
+    fn can_send(&self, send: &Send, who: Who, index: u32, out: &mut Vec<Move>) -> bool {
+        let Some(port) = self.usable_port(&send.channel, send.values.len(), who) else {
+            return false;
+        };
+        let transition = &self.program.transitions[index as usize];
+        if port.kind.capacity > 0 {
+            self.touch(&port, who, Some(true).filter(|_| !transition.is_observant));
+            return self.length(&port) < port.kind.capacity;
+        } else if transition.d_step.is_some() {
+            self.fail(Fault::RendezvousInDStep);
+        }
+        // A value that has none fails the send, whether or not anybody listens.
+        send.values.iter().for_each(|value| _ = self.value(value, who));
+        let number = self.value(&send.channel, who);
+        if self.fault.get().is_some() {
+            return false;
+        }
+        let field = |at: usize| port.kind.fields[at].1.cut(self.value(&send.values[at], who));
+        for &other in &self.processes {
+            let location = self.location(other);
+            if !location.has_receives || other == who {
+                continue;
+            }
+            let mut rank = u8::MAX;
+            for (offer, at) in
+                self.program.transitions_at(location).iter().zip(location.transitions.start..)
+            {
+                let Action::Receive(receive) = &offer.action else { continue };
+                let is_taken = offer.rank <= rank
+                    && self.value(&receive.channel, other) == number
+                    && receive.fields.len() == send.values.len()
+                    && self.accepts(receive, other, field)
+                    && self.is_provided(location, other);
+                let fault = self.fault.take();
+                if is_taken {
+                    out.push(Move { who, transition: index, partner: Some((other, at)), fault });
+                    rank = offer.rank;
+                }
+            }
+        }
+        false
+    }
+}

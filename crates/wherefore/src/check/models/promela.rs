@@ -1,0 +1,221 @@
+//! Answers the properties of a Promela model.
+
+use wherefore_explore::{CycleSearch, Graph, Plan};
+use wherefore_promela::{Demand, Ending, Promela, Property, Reduction, Search, Settings};
+use wherefore_source::{Diagnostic, FileId};
+use wherefore_system::{Finding, Flags, Halt, Location, Stop, Trace, Warning};
+
+use super::{note_progress, unconfirmed};
+use crate::error::Failure;
+use crate::job::Job;
+use crate::language::Language;
+
+/// Reads a model under the job's options.
+pub(crate) fn read(
+    job: &mut Job,
+    file: FileId,
+    ends_at_failure: bool,
+) -> Result<Promela, Diagnostic> {
+    let (include_dirs, defines) = (job.options.include_dirs.clone(), job.options.defines.clone());
+    let settings = Settings { include_dirs, defines, ends_at_failure };
+    let model = Promela::read(&mut job.sources, file, settings, &job.budget)?;
+    job.read_as(Language::Promela, "model");
+    model.warnings.iter().for_each(|warning| job.warn(warning));
+    Ok(model)
+}
+
+/// The model's own properties, and then those that the options add.
+pub(crate) fn properties(job: &mut Job, model: &Promela) -> Result<Vec<Property>, Diagnostic> {
+    let (mut properties, cycles) = (model.properties.clone(), Property::non_progress());
+    if job.options.models.non_progress || job.options.only.contains(&cycles.id) {
+        properties.push(cycles);
+    }
+    for (index, text) in job.options.property.clone().iter().enumerate() {
+        let (span, id) = (job.add_text("--property", text), format!("property_{index}"));
+        if properties.iter().any(|other| other.id == id) {
+            return Err(Diagnostic::error(
+                span,
+                format!("the model already has a property `{id}`"),
+            ));
+        }
+        properties.push(model.formula(id, span, &job.sources)?);
+    }
+    Ok(properties)
+}
+
+pub(super) fn check(job: &mut Job, file: FileId) -> Result<(), Failure> {
+    let model = read(job, file, false)?;
+    let all = properties(job, &model)?;
+    let chosen = job.select(all, |property| &property.id)?;
+    for property in &chosen {
+        let is_in_file = job.sources.position(property.span).is_some_and(|at| at.file.on_disk);
+        job.results.put(Finding {
+            description: property.description.map(str::to_owned),
+            formula: property.formula.clone(),
+            location: Location::of(property.span, &job.sources).filter(|_| is_in_file),
+            ..Finding::new(&property.id)
+        });
+    }
+    let reduction =
+        if job.options.models.no_reduction { Reduction::None } else { Reduction::OwnChannels };
+    let mut checker = Checker { job, model: &model, reduction, size: (0, 0) };
+    let (safety, others): (Vec<&Property>, Vec<&Property>) =
+        chosen.iter().partition(|property| flag_of(property) != Flags::REFUTED);
+    let searches = [safety]
+        .into_iter()
+        .filter(|group| !group.is_empty())
+        .chain(others.into_iter().map(|one| vec![one]));
+    searches.into_iter().try_for_each(|group| checker.answer(&group))
+}
+
+/// The flag of the states that violate it.
+fn flag_of(property: &Property) -> Flags {
+    match property.demand {
+        Demand::Assertions => Flags::FAILURE,
+        Demand::EndStates => Flags::DEADLOCK,
+        _ => Flags::REFUTED,
+    }
+}
+
+struct Checker<'a> {
+    job: &'a Job,
+    model: &'a Promela,
+    reduction: Reduction,
+    /// The states and transitions of all searches so far.
+    size: (u64, u64),
+}
+
+/// How a search ended.
+struct Outcome {
+    halt: Option<Halt>,
+    states: usize,
+    progress: String,
+    /// For each property, its violation, or why the run that was found is none.
+    traces: Vec<Option<Result<Trace, String>>>,
+}
+
+impl Checker<'_> {
+    /// Answers properties that share one search.
+    fn answer(&mut self, properties: &[&Property]) -> Result<(), Failure> {
+        let mut ends_early = true;
+        loop {
+            let mut search = Search::new(
+                self.model,
+                properties[0],
+                self.reduction,
+                self.job.options.models.fair,
+            )?;
+            search.ends_early = ends_early;
+            let earlier = self.size;
+            let outcome = match search.needs_cycles() {
+                true => self.find_cycle(&search, properties[0]),
+                false => self.find_flags(&search, properties),
+            };
+            let is_formula = matches!(properties[0].demand, Demand::Temporal(_));
+            if outcome.halt == Some(Stop::Interrupted.into()) && search.has_met_trespass() {
+                // Another process uses or watches a channel that one has declared its own.
+                self.reduction = Reduction::PrivateSteps;
+            } else if is_formula && ends_early && matches!(outcome.traces[0], Some(Err(_))) {
+                // Not every run that refutes a formula shows that on its face, but a lasso does.
+                ends_early = false;
+            } else {
+                return self.report(&search, properties, outcome);
+            }
+            self.size = earlier;
+        }
+    }
+
+    fn count(&mut self, states: usize, transitions: u64) {
+        self.size = (self.size.0 + states as u64, self.size.1 + transitions);
+        self.job.results.set_size(self.size.0, self.size.1);
+    }
+
+    fn find_flags(&mut self, search: &Search<'_>, properties: &[&Property]) -> Outcome {
+        let goal = properties.iter().map(|property| flag_of(property)).reduce(|a, b| a | b);
+        let (plan, mut graph) = (
+            Plan { order: self.job.options.models.order(), goal, ..Plan::default() },
+            Graph::default(),
+        );
+        let halt = graph.explore(search, &plan, &self.job.budget).err();
+        self.count(graph.states.len(), graph.transitions);
+        let trace = |property: &&Property| {
+            let path = graph.path_to(graph.first_with(flag_of(property))?);
+            Some(search.evidence(property, &path, Ending::Flagged, &self.job.sources))
+        };
+        Outcome {
+            halt,
+            states: graph.states.len(),
+            progress: graph.progress(),
+            traces: properties.iter().map(trace).collect(),
+        }
+    }
+
+    fn find_cycle(&mut self, search: &Search<'_>, property: &Property) -> Outcome {
+        let job = self.job;
+        let mut cycles = CycleSearch::new(search, &job.budget);
+        let found = cycles.run(search.all_marks());
+        self.count(cycles.states.len(), cycles.transitions);
+        let trace = found.as_ref().ok().and_then(Option::as_ref).map(|witness| {
+            let states: Vec<&[u64]> = witness.states.iter().map(Vec::as_slice).collect();
+            let ending = witness
+                .loop_start
+                .map_or(Ending::Flagged, |start| Ending::Loop(start, &witness.steps));
+            search.evidence(property, &states, ending, &job.sources)
+        });
+        Outcome {
+            halt: found.err(),
+            states: cycles.states.len(),
+            progress: cycles.progress(),
+            traces: vec![trace],
+        }
+    }
+
+    fn report(
+        &self,
+        search: &Search<'_>,
+        properties: &[&Property],
+        outcome: Outcome,
+    ) -> Result<(), Failure> {
+        for (property, trace) in properties.iter().zip(outcome.traces) {
+            let finding = self.job.results.get(&property.id).unwrap_or_default();
+            match trace {
+                Some(Ok(trace)) => self
+                    .job
+                    .results
+                    .put(finding.violated(trace, "a trace, replayed on the unreduced model")),
+                Some(Err(cause)) => {
+                    self.job.budget.check()?;
+                    return Err(unconfirmed(&property.id, &cause));
+                }
+                None if outcome.halt.is_none() => {
+                    self.job.results.put(self.holds(finding, search, outcome.states))
+                }
+                None => {
+                    note_progress(self.job, [property.id.as_str()].into_iter(), &outcome.progress)
+                }
+            }
+        }
+        outcome.halt.map_or(Ok(()), |halt| Err(halt.into()))
+    }
+
+    fn holds(&self, mut finding: Finding, search: &Search<'_>, states: usize) -> Finding {
+        const DIVERGENCE: &str = "an atomic sequence or a d_step can loop for ever";
+        if search.has_met_divergence() {
+            if search.needs_cycles() {
+                return finding
+                    .unknown(format!("{DIVERGENCE}; all other runs satisfy the property"));
+            }
+            finding.warnings.push(Warning::new(DIVERGENCE));
+        }
+        if search.has_met_invalid_statement() {
+            finding.warnings.push(Warning::new(
+                "some runs end at an invalid statement, and were followed only that far: see `assertions`",
+            ));
+        }
+        if self.job.options.models.fair && search.needs_cycles() {
+            finding.assumptions.push("a process that stays able to move does move".into());
+        }
+        let reduction = if search.reorders() { " that partial-order reduction leaves" } else { "" };
+        finding.holds(format!("a search of all {states} states{reduction}"))
+    }
+}

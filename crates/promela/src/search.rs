@@ -314,13 +314,12 @@ impl Product<'_> {
         }
         let openings =
             self.runner.log.as_mut().map(|log| std::mem::take(&mut log.steps)).unwrap_or_default();
+        let mut openings = openings.into_iter();
         for index in 0..self.claimed.len() {
+            let opening = openings.next().unwrap_or_default();
             self.runner.machine.load(self.claimed.state(index));
             if self.runner.machine.location(claim).is_final {
-                self.runner
-                    .log
-                    .iter_mut()
-                    .for_each(|log| log.failure = Some(openings[index].clone()));
+                self.runner.log.iter_mut().for_each(|log| log.failure = Some(opening.clone()));
                 return Ok(Flags::REFUTED);
             }
             let logged = self.expand_model(true)?;
@@ -328,7 +327,7 @@ impl Product<'_> {
                 out.push(target, Label { marks: label.marks | mark, ..label })
             });
             if let Some(log) = &mut self.runner.log {
-                log.steps.extend(logged.iter().map(|rest| [&openings[index][..], rest].concat()));
+                log.steps.extend(logged.iter().map(|rest| [&opening[..], rest].concat()));
             }
         }
         Ok(Flags::NONE)

@@ -2,51 +2,67 @@
 
 use std::time::Duration;
 
-use wherefore_smt::{Answer, Solver, Term, Terms, Theory};
+use wherefore_smt::{Answer, Node, Solver, Term, Terms, Theory};
 
 use crate::schedule::{GiveUp, Worker};
 
 pub(crate) struct Oracle<'a> {
     pub(crate) worker: &'a Worker<'a>,
-    integers: Solver,
-    bit_vectors: Solver,
+    /// In the order of [`Theory`].
+    solvers: [Solver; 3],
     /// How long each theory may take for one question.
     pub(crate) patience: Duration,
+    /// Whether a model with wrong products will do.
+    pub(crate) is_hasty: bool,
+    /// Whether questions build on each other, so that Z3 should keep what it learns.
+    pub(crate) is_incremental: bool,
 }
 
 impl<'a> Oracle<'a> {
     pub(crate) fn new(worker: &'a Worker<'a>, patience: Duration) -> Self {
-        let [integers, bit_vectors] = [Theory::Integers, Theory::BitVectors].map(Solver::new);
-        Self { worker, integers, bit_vectors, patience }
+        let solvers = [Theory::Integers, Theory::Linear, Theory::BitVectors].map(Solver::new);
+        Self { worker, solvers, patience, is_hasty: false, is_incremental: false }
     }
 
-    /// A model is always one of the formula, bit operations included.
+    /// Tries the theories from the quickest to the most exact.
     pub(crate) fn solve(&mut self, terms: &mut Terms, formula: Term) -> Result<Answer, GiveUp> {
-        match self.solve_in(Theory::Integers, terms, formula)? {
-            Answer::Unknown if needs_bits(terms, formula) => {
-                self.solve_in(Theory::BitVectors, terms, formula)
+        let all = terms.subterms([formula]);
+        let has = |test: fn(&Node) -> bool| all.iter().any(|&it| test(terms.node(it)));
+        let has_products = has(|it| matches!(it, Node::Product(_)));
+        let has_bits = all.iter().any(|&it| terms.is_bitwise(it));
+        let is_hard = has_products || has(|it| matches!(it, Node::Modulo(..) | Node::Quotient(..)));
+        let theories = [
+            (Theory::Linear, true),
+            (Theory::Integers, has_products && !self.is_hasty),
+            (Theory::BitVectors, has_bits || (is_hard && !self.is_hasty)),
+        ];
+        for (theory, _) in theories.into_iter().filter(|it| it.1) {
+            self.worker.poll_with(terms)?;
+            let ask = if self.is_incremental && theory == Theory::BitVectors {
+                Solver::solve_incrementally
+            } else {
+                Solver::solve
+            };
+            let budget = &self.worker.board.budget;
+            match ask(self.solver(theory), terms, formula, budget)? {
+                Answer::Unsatisfiable => return Ok(Answer::Unsatisfiable),
+                Answer::Satisfiable(mut model) => {
+                    if !self.is_hasty {
+                        model.recompute(terms);
+                    }
+                    if model.holds(terms, formula) {
+                        return Ok(Answer::Satisfiable(model));
+                    }
+                }
+                Answer::Unknown => {}
             }
-            answer => Ok(answer),
         }
+        Ok(Answer::Unknown)
     }
 
-    pub(crate) fn solve_in(
-        &mut self,
-        theory: Theory,
-        terms: &mut Terms,
-        formula: Term,
-    ) -> Result<Answer, GiveUp> {
-        self.worker.poll_with(terms)?;
-        let solver =
-            if theory == Theory::Integers { &mut self.integers } else { &mut self.bit_vectors };
-        solver.patience = Some(self.patience);
-        let mut answer = solver.solve(terms, formula, &self.worker.board.budget)?;
-        if let Answer::Satisfiable(model) = &mut answer
-            && !model.holds(terms, formula)
-        {
-            answer = Answer::Unknown;
-        }
-        Ok(answer)
+    fn solver(&mut self, theory: Theory) -> &mut Solver {
+        self.solvers[theory as usize].patience = Some(self.patience);
+        &mut self.solvers[theory as usize]
     }
 
     /// The positions of some of the `parts` that contradict the `background`, if Z3 finds any.
@@ -57,17 +73,12 @@ impl<'a> Oracle<'a> {
         parts: &[Term],
     ) -> Result<Option<Vec<usize>>, GiveUp> {
         self.worker.poll_with(terms)?;
-        self.integers.patience = Some(self.patience);
-        Ok(self.integers.contradiction(terms, background, parts, &self.worker.board.budget)?)
+        let budget = &self.worker.board.budget;
+        let core = self.solver(Theory::Linear).contradiction(terms, background, parts, budget)?;
+        let mut all = terms.subterms(parts.iter().copied().chain([background])).into_iter();
+        if core.is_some() || self.is_hasty || !all.any(|it| terms.is_nonlinear(it)) {
+            return Ok(core);
+        }
+        Ok(self.solver(Theory::Integers).contradiction(terms, background, parts, budget)?)
     }
-}
-
-/// Whether integer arithmetic may be too weak for it.
-fn needs_bits(terms: &Terms, formula: Term) -> bool {
-    let is_hard = |term| {
-        terms.is_bitwise(term)
-            || terms.is_nonlinear(term)
-            || matches!(terms.node(term), wherefore_smt::Node::Modulo(..))
-    };
-    terms.subterms([formula]).into_iter().any(is_hard)
 }

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, CString, OsString, c_char, c_void};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 /// The environment variable that names Z3's shared library.
 pub const PATH_VARIABLE: &str = "WHEREFORE_Z3";
@@ -95,15 +95,13 @@ pub fn version() -> Result<&'static str, Missing> {
 pub(crate) struct Context {
     library: &'static Library,
     handle: Handle,
+    in_use: Mutex<()>,
 }
 
-/// The one thing that another thread may do to a context.
-pub(crate) struct Interrupter<'a>(&'a Context);
-
-// SAFETY: a context belongs to no thread, and `&Context` is not `Send`, so one thread uses it.
+// SAFETY: a context belongs to no thread.
 unsafe impl Send for Context {}
-// SAFETY: Z3 allows `Z3_interrupt` from any thread while the context lives.
-unsafe impl Send for Interrupter<'_> {}
+// SAFETY: `evaluate` holds a lock, and Z3 allows `Z3_interrupt` from any thread.
+unsafe impl Sync for Context {}
 
 impl Context {
     pub(crate) fn new() -> Result<Self, Missing> {
@@ -117,13 +115,14 @@ impl Context {
                 return Err(Missing("Z3 could not start".into()));
             }
             (library.set_error_handler)(handle, std::ptr::null());
-            Ok(Self { library, handle })
+            Ok(Self { library, handle, in_use: Mutex::new(()) })
         }
     }
 
     /// Runs commands and gives what they print.
     pub(crate) fn evaluate(&self, commands: &str) -> String {
         let commands = CString::new(commands).expect("generated text has no NUL");
+        let _in_use = self.in_use.lock();
         // SAFETY: the reply is copied before the next call on this context frees it.
         unsafe {
             let reply = (self.library.evaluate)(self.handle, commands.as_ptr());
@@ -135,15 +134,9 @@ impl Context {
         }
     }
 
-    pub(crate) fn interrupter(&self) -> Interrupter<'_> {
-        Interrupter(self)
-    }
-}
-
-impl Interrupter<'_> {
     pub(crate) fn interrupt(&self) {
-        // SAFETY: the borrow keeps the context alive.
-        unsafe { (self.0.library.interrupt)(self.0.handle) }
+        // SAFETY: the context lives as long as `self`.
+        unsafe { (self.library.interrupt)(self.handle) }
     }
 }
 

@@ -46,6 +46,14 @@ impl Model {
         value
     }
 
+    /// Forgets the values that a solver has made up for products.
+    pub fn recompute(&mut self, terms: &Terms) {
+        if self.values.keys().any(|&it| matches!(terms.node(it), Node::Product(_))) {
+            self.values
+                .retain(|&it, _| matches!(terms.node(it), Node::Variable(_) | Node::Prefix(..)));
+        }
+    }
+
     pub fn holds(&mut self, terms: &Terms, condition: Term) -> bool {
         !self.value(terms, condition).is_zero()
     }

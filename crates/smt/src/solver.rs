@@ -1,11 +1,12 @@
 //! Questions to Z3, within a budget.
 
 use std::fmt::Write;
+use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
-use wherefore_system::{Budget, Stop};
+use wherefore_system::{Budget, STACK_BYTES, Stop};
 
 use crate::library::Context;
 use crate::print::{MAX_WIDTH, Printer};
@@ -19,6 +20,9 @@ const MAX_READ_PAIRS: usize = 200_000;
 pub enum Theory {
     /// Exact but for bit operations, so a model of a formula with those may be none.
     Integers,
+    /// The same, and products are functions of which little is known. That is quick, and enough to
+    /// show most polynomial identities. A model gives each product a value, which may be wrong.
+    Linear,
     BitVectors,
 }
 
@@ -43,7 +47,7 @@ pub enum Failure {
 pub struct Solver {
     theory: Theory,
     /// Made when it is first needed, and again after an interrupt, which may leave it unusable.
-    context: Option<Context>,
+    context: Option<Arc<Context>>,
     declared: FxHashSet<Term>,
     /// Whether a scope of the last question is still open.
     in_scope: bool,
@@ -204,10 +208,10 @@ impl Solver {
     ) -> Result<Option<bool>, Failure> {
         let mut commands = String::new();
         if self.context.is_none() {
-            self.context = Some(Context::new().map_err(|missing| self.abandon(missing))?);
+            self.context = Some(Arc::new(Context::new().map_err(|missing| self.abandon(missing))?));
             commands += match self.theory {
-                Theory::Integers => {
-                    "(declare-fun BitAnd (Int Int) Int)(declare-fun BitOr (Int Int) Int)(declare-fun BitXor (Int Int) Int)"
+                Theory::Integers | Theory::Linear => {
+                    "(declare-fun BitAnd (Int Int) Int)(declare-fun BitOr (Int Int) Int)(declare-fun BitXor (Int Int) Int)(declare-fun Times (Int Int) Int)"
                 }
                 Theory::BitVectors => "(set-logic QF_BV)",
             };
@@ -217,13 +221,18 @@ impl Solver {
         }
         commands = commands + script + question;
         let context = self.context.as_ref().expect("a context");
-        let (reply, interruption) = watched(context, &commands, self.patience, budget);
-        match (interruption, reply.trim()) {
-            (Some(reason), _) => self.abandon(reason.map(|()| None).map_err(Failure::from)),
-            (None, "sat") => Ok(Some(true)),
-            (None, "unsat") => Ok(Some(false)),
-            (None, "unknown") => Ok(None),
-            (None, error) => self.abandon(Err(Failure::Refused(error.chars().take(200).collect()))),
+        match watched(context, commands, self.patience, budget) {
+            Ok(Some(reply)) => match reply.trim() {
+                "sat" => Ok(Some(true)),
+                "unsat" => Ok(Some(false)),
+                "unknown" => Ok(None),
+                error => self.abandon(Err(Failure::Refused(error.chars().take(200).collect()))),
+            },
+            Ok(None) => self.abandon(Ok(None)),
+            Err(stop) => {
+                *self = Self::new(self.theory);
+                Err(stop.into())
+            }
         }
     }
 
@@ -249,38 +258,52 @@ impl Solver {
     }
 }
 
-/// Runs commands while another thread watches the limits. Says whether that thread stepped in: with
-/// `Ok` if only patience ran out.
+/// Runs commands on another thread while this one watches the limits. Gives `None` if patience runs
+/// out. Z3 can be slow to notice an interrupt, so when the budget ends it is left to wind up alone.
 fn watched(
-    context: &Context,
-    commands: &str,
+    context: &Arc<Context>,
+    commands: String,
     patience: Option<Duration>,
     budget: &Budget,
-) -> (String, Option<Result<(), Stop>>) {
-    let (start, interrupter, (done, is_done)) =
-        (Instant::now(), context.interrupter(), channel::<()>());
-    let watch = move || {
-        let (mut reason, mut reserve) = (None, None);
-        while is_done.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-            // Z3 is stopped early, so that its appetite does not end the work of the other engines.
-            let left = budget.memory_left().unwrap_or(u64::MAX);
-            let is_short = left < *reserve.get_or_insert(left / 3);
-            let stop = budget.check().err().or(is_short.then_some(Stop::Memory)).map(Err);
-            reason =
-                reason.or(stop).or(patience.filter(|&it| start.elapsed() > it).map(|_| Ok(())));
-            // An interrupt is lost if it comes before the search starts, so it is repeated.
-            if reason.is_some() {
-                interrupter.interrupt();
-            }
+) -> Result<Option<String>, Stop> {
+    let (start, (sender, reply), theirs) = (Instant::now(), channel(), context.clone());
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    thread.spawn(move || sender.send(theirs.evaluate(&commands))).map_err(|_| Stop::Memory)?;
+    let (mut outcome, mut reserve) = (None, None);
+    loop {
+        match reply.recv_timeout(WATCH_INTERVAL) {
+            Err(RecvTimeoutError::Timeout) => {}
+            text => return outcome.unwrap_or(Ok(text.ok())),
         }
-        reason
-    };
-    std::thread::scope(|scope| {
-        let watcher = scope.spawn(watch);
-        let reply = context.evaluate(commands);
-        drop(done);
-        (reply, watcher.join().unwrap_or(Some(Ok(()))))
-    })
+        if let Err(stop) = budget.check() {
+            let context = context.clone();
+            std::thread::spawn(move || {
+                while reply.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    context.interrupt();
+                }
+            });
+            return Err(stop);
+        }
+        // Z3 is stopped early, so that its appetite does not end the work of the other engines.
+        let left = budget.memory_left().unwrap_or(u64::MAX);
+        let is_short = left < *reserve.get_or_insert(left / 3);
+        let is_late = patience.is_some_and(|it| start.elapsed() > it);
+        outcome = outcome.or(is_short.then_some(Err(Stop::Memory))).or(is_late.then_some(Ok(None)));
+        // An interrupt is lost if it comes before the search starts, so it is repeated.
+        if outcome.is_some() {
+            context.interrupt();
+        }
+    }
+}
+
+impl Drop for Solver {
+    /// Freeing a large context takes long, and nobody need wait for it.
+    fn drop(&mut self) {
+        if let Some(context) = self.context.take() {
+            let _ =
+                std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || drop(context));
+        }
+    }
 }
 
 /// Adds that reads at equal indices are equal, unless there are too many pairs of them.

@@ -114,7 +114,7 @@ fn z3_finds_exactly_the_values_that_a_term_takes() {
         return;
     }
     let mut generator = Generator::new(1);
-    let mut solvers = [Theory::Integers, Theory::BitVectors].map(Solver::new);
+    let mut solvers = [Theory::Integers, Theory::BitVectors, Theory::Linear].map(Solver::new);
     for round in 0..300 {
         let (term, values) = generator.integer(2 + round % 2);
         let wanted = values[generator.rng.usize(..values.len())] + generator.rng.i128(-1..=1);
@@ -122,7 +122,7 @@ fn z3_finds_exactly_the_values_that_a_term_takes() {
         let number = terms.number(wanted);
         let formula = terms.equal(term, number);
         let is_inexact = terms.subterms([formula]).iter().any(|&it| terms.is_bitwise(it));
-        for (solver, is_exact) in solvers.iter_mut().zip([!is_inexact, true]) {
+        for (solver, is_exact) in solvers.iter_mut().zip([!is_inexact, true, false]) {
             match solver.solve(terms, formula, &Budget::unlimited()).unwrap() {
                 Answer::Satisfiable(mut model) => {
                     assert!(!is_exact || model.holds(terms, formula), "{round}")
@@ -140,8 +140,8 @@ fn reads_agree_at_equal_indices_and_a_core_names_what_is_needed() {
         return;
     }
     let (mut terms, budget) = (Terms::default(), Budget::unlimited());
-    let [array, i, j] =
-        [1, 0, 0].map(|dimensions| terms.declare("v", Range::new(0, 9), dimensions));
+    let [array, i, j, other] =
+        [1, 0, 0, 0].map(|dimensions| terms.declare("v", Range::new(0, 9), dimensions));
     let (first, second) = (terms.read(array, &[i]), terms.read(array, &[j]));
     let parts = [terms.less(Term::ONE, other), terms.equal(i, j), terms.less(first, second)];
     let all = terms.and(parts);

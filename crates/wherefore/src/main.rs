@@ -1,5 +1,5 @@
 //! The `wherefore` command.
 
-fn main() -> std::process::ExitCode {
+fn main() {
     wherefore::cli::main()
 }

@@ -56,18 +56,30 @@ impl Machine<'_> {
         })
     }
 
+    /// A value that is used, and not just copied.
+    #[inline]
+    fn operand(&mut self, id: ExprId, world: &mut impl Environment) -> Result<i64, Halt> {
+        let value = self.evaluate(id, world)?;
+        if self.program.exprs.ty(id) == Type::Pointer
+            && Address::from_pointer(value) == Address::UNSET
+        {
+            return Err(Halt::Unsupported("the use of a pointer that has no value".into()));
+        }
+        Ok(value)
+    }
+
     pub(super) fn test(&mut self, id: ExprId, world: &mut impl Environment) -> Result<bool, Halt> {
         let exprs = &self.program.exprs;
         Ok(match exprs[id] {
             Expr::Compare(op, left, right) => {
                 let ty = exprs.ty(left);
-                let left = ty.number(self.evaluate(left, world)?);
-                op.holds(left, ty.number(self.evaluate(right, world)?))
+                let left = ty.number(self.operand(left, world)?);
+                op.holds(left, ty.number(self.operand(right, world)?))
             }
             Expr::Not(operand) => !self.test(operand, world)?,
             Expr::And(left, right) => self.test(left, world)? && self.test(right, world)?,
             Expr::Or(left, right) => self.test(left, world)? || self.test(right, world)?,
-            _ => self.evaluate(id, world)? != 0,
+            _ => self.operand(id, world)? != 0,
         })
     }
 
@@ -100,7 +112,7 @@ impl Machine<'_> {
         world: &mut impl Environment,
     ) -> Result<Address, Halt> {
         let Expr::Offset(base, cells) = self.program.exprs[id] else {
-            return Ok(Address::from_pointer(self.evaluate(id, world)?));
+            return Ok(Address::from_pointer(self.operand(id, world)?));
         };
         let base = self.address(base, world)?;
         Ok(Address { offset: base.offset.saturating_add(self.evaluate(cells, world)?), ..base })
@@ -112,6 +124,11 @@ impl Machine<'_> {
             return Ok(value);
         }
         let ty = object.shape.cell_type(address.offset as u64);
+        match ty {
+            Type::Pointer => return pointer(Address::UNSET),
+            Type::Opaque => return Ok(0),
+            _ => {}
+        }
         let chosen = ty.is_integer().then(|| world.undefined(&self.memory, address, self.span));
         let Some(value) = chosen.flatten() else {
             let name = self.memory.name(self.program, address);

@@ -16,6 +16,9 @@ pub struct Address {
 }
 
 impl Address {
+    /// What a pointer holds before it is given a value. It may be copied, but not used.
+    pub const UNSET: Self = Self { object: i32::MAX as u32, offset: 0 };
+
     pub fn from_pointer(pointer: i64) -> Self {
         let offset = i64::from(pointer as i32);
         Self { object: (pointer.wrapping_sub(offset) >> 32) as u32, offset }
@@ -172,6 +175,7 @@ impl Memory {
         }
         match object.shape.cell_type(address.offset.max(0) as u64) {
             Type::Pointer if value == 0 => "null".into(),
+            Type::Pointer if Address::from_pointer(value) == Address::UNSET => "unset".into(),
             Type::Pointer => format!("&{}", self.name(program, Address::from_pointer(value))),
             ty => program.show(ty, value),
         }

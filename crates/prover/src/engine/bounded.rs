@@ -10,7 +10,7 @@ use crate::flow::{Component, NodeId};
 use crate::oracle::Oracle;
 use crate::run::confirm;
 use crate::schedule::{GiveUp, Worker};
-use crate::symbolic::{Executor, Frontier, State};
+use crate::symbolic::{Executor, Frontier, State, Stock};
 
 /// How many edges an unrolling may pass for each unit of its bound.
 const EDGES_PER_UNIT: usize = 3000;
@@ -29,23 +29,27 @@ struct Unroller<'a> {
 
 pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
     let (board, flow) = (worker.board, worker.board.flow()?);
-    let (mut bound, mut patience) = (1, Duration::from_millis(400));
+    let (mut terms, mut stock, mut bound) = (flow.terms.clone(), Stock::default(), 1);
+    let mut oracle = Oracle::new(worker, Duration::from_millis(400));
+    oracle.is_incremental = true;
     loop {
         worker.progress(format_args!("up to {bound} rounds of each loop"));
-        let (mut terms, mut oracle) = (flow.terms.clone(), Oracle::new(worker, patience));
-        let (executor, fuel) =
-            (Executor::new(flow, &mut terms), bound * EDGES_PER_UNIT + 2 * flow.nodes.len());
+        let mut executor = Executor::new(flow, &mut terms);
+        executor.stock = stock.rewound();
+        let fuel = bound * EDGES_PER_UNIT + 2 * flow.nodes.len();
         let mut unroller =
             Unroller { executor, worker, bound, fuel, cuts: Vec::new(), calls: Vec::new() };
         unroller.routine(0, State::default())?;
-        if !unroller.refute(&mut oracle)? {
-            patience *= 3;
-            bound += usize::from(!unroller.cuts.is_empty());
+        let is_settled = unroller.refute(&mut oracle)?;
+        let Unroller { executor, cuts, .. } = unroller;
+        stock = executor.stock;
+        if !is_settled {
+            oracle.patience *= 3;
+            bound += usize::from(!cuts.is_empty());
             continue;
         }
-        let is_cut = unroller.executor.terms.or(unroller.cuts);
-        oracle.patience /= 4;
-        if matches!(oracle.solve(unroller.executor.terms, is_cut)?, Answer::Unsatisfiable) {
+        let is_cut = terms.or(cuts);
+        if matches!(oracle.solve(&mut terms, is_cut)?, Answer::Unsatisfiable) {
             board.check_provable()?;
             let method = "every run was unrolled to its end, and none violates it";
             return board.holds(&board.open_properties(), &Argument::new(worker.engine, method));

@@ -20,11 +20,22 @@ enum Habit {
     Until(i64, u32),
 }
 
+/// In each of the first runs, all inputs have one of these habits.
+const OPENINGS: [Habit; 6] = [
+    Habit::Varied,
+    Habit::Progression(3, 1),
+    Habit::Progression(3, -1),
+    Habit::Progression(0, 0),
+    Habit::Progression(2, 0),
+    Habit::Below(12),
+];
+
 pub(crate) struct Chance<'a> {
     rng: Rng,
     constants: &'a [i64],
     /// Early runs keep to small numbers, which give small arrays and short traces.
     is_modest: bool,
+    opening: Option<Habit>,
     habits: FxHashMap<Span, Habit>,
     pub(crate) answers: u64,
 }
@@ -42,7 +53,14 @@ impl<'a> Chance<'a> {
     pub(crate) fn new(seed: u64, constants: &'a [i64]) -> Self {
         let mut rng = Rng::with_seed(seed);
         let is_modest = seed < 24 || rng.bool();
-        Self { rng, constants, is_modest, habits: FxHashMap::default(), answers: 0 }
+        Self {
+            rng,
+            constants,
+            is_modest,
+            opening: OPENINGS.get(seed as usize).copied(),
+            habits: FxHashMap::default(),
+            answers: 0,
+        }
     }
 
     fn varied(&mut self, ty: Type) -> i64 {
@@ -76,7 +94,8 @@ impl<'a> Chance<'a> {
 
     fn next(&mut self, ty: Type, span: Span) -> i64 {
         self.answers += 1;
-        let mut habit = self.habits.get(&span).copied().unwrap_or_else(|| self.habit(ty));
+        let mut habit =
+            self.habits.get(&span).copied().or(self.opening).unwrap_or_else(|| self.habit(ty));
         let value = match &mut habit {
             Habit::Varied | Habit::Until(_, 0) => self.varied(ty),
             Habit::Below(limit) => self.rng.i64(0..*limit),

@@ -87,6 +87,8 @@ pub(crate) fn drive(
         if wait > 0 || end.halt != Halt::OutOfFuel {
             continue;
         }
+        // The pauses must not keep falling into a procedure that the loop calls.
+        end.halt = machine.run(world, end.steps / STRETCH % 7);
         while end.halt == Halt::OutOfFuel
             && machine.frames().last().is_some_and(|it| it.statement > 0)
         {

@@ -164,44 +164,53 @@ impl<'a> Shadow<'a> {
     fn value(&mut self, id: ExprId) -> Option<Term> {
         let (exprs, memory) = (&self.program.exprs, self.machine.memory());
         let ty = exprs.ty(id);
-        let checked =
-            match exprs[id] {
-                Expr::Const(value) => return Some(self.terms.number(ty.number(value))),
-                Expr::Var(_) | Expr::Cell(..) | Expr::Deref(_) => {
-                    return match self.place(id)? {
-                        Place::Local(variable) => self.locals.get(&variable).copied(),
-                        Place::Cell(address, ty) => match self.cells.get(&address) {
-                            Some(changed) => *changed,
-                            None => Some(self.terms.number(ty.number(memory.get(address)?))),
-                        },
-                    };
-                }
-                Expr::Address(variable) => {
-                    return Some(self.terms.number(
+        let checked = match exprs[id] {
+            Expr::Const(value) => return Some(self.terms.number(ty.number(value))),
+            Expr::Var(_) | Expr::Cell(..) | Expr::Deref(_) => {
+                return match self.place(id)? {
+                    Place::Local(variable) => self.locals.get(&variable).copied(),
+                    Place::Cell(address, ty) => match self.cells.get(&address) {
+                        Some(changed) => *changed,
+                        None => {
+                            let is_usable = |it: &i64| {
+                                ty != Type::Pointer || Address::from_pointer(*it) != Address::UNSET
+                            };
+                            Some(
+                                self.terms
+                                    .number(ty.number(memory.get(address).filter(is_usable)?)),
+                            )
+                        }
+                    },
+                };
+            }
+            Expr::Address(variable) => {
+                return Some(
+                    self.terms.number(
                         Address { object: memory.home(variable)?, offset: 0 }.to_pointer()?,
-                    ));
-                }
-                Expr::Cast(operand) => {
-                    let value = self.value(operand)?;
-                    return Some(operators::cast(self.terms, value, exprs.ty(operand), ty));
-                }
-                Expr::Unary(op, operand) => {
-                    let value = self.value(operand)?;
-                    operators::unary(self.terms, op, ty, value)
-                }
-                Expr::Binary(op, left, right) => {
-                    let (a, b) = (self.value(left)?, self.value(right)?);
-                    operators::binary(self.terms, op, ty, a, b)
-                }
-                Expr::Compare(..) | Expr::Not(_) | Expr::And(..) | Expr::Or(..) => {
-                    return Some(if self.decide(id)? { Term::ONE } else { Term::ZERO });
-                }
-                Expr::Select { condition, then, otherwise } => {
-                    let chosen = if self.decide(condition)? { then } else { otherwise };
-                    return self.value(chosen);
-                }
-                _ => return None,
-            };
+                    ),
+                );
+            }
+            Expr::Cast(operand) => {
+                let value = self.value(operand)?;
+                return Some(operators::cast(self.terms, value, exprs.ty(operand), ty));
+            }
+            Expr::Unary(op, operand) => {
+                let value = self.value(operand)?;
+                operators::unary(self.terms, op, ty, value)
+            }
+            Expr::Binary(op, left, right) => {
+                let (a, b) = (self.value(left)?, self.value(right)?);
+                operators::binary(self.terms, op, ty, a, b)
+            }
+            Expr::Compare(..) | Expr::Not(_) | Expr::And(..) | Expr::Or(..) => {
+                return Some(if self.decide(id)? { Term::ONE } else { Term::ZERO });
+            }
+            Expr::Select { condition, then, otherwise } => {
+                let chosen = if self.decide(condition)? { then } else { otherwise };
+                return self.value(chosen);
+            }
+            _ => return None,
+        };
         let Checked { value, needs } = checked;
         needs.into_iter().all(|(need, _)| self.follow(need)).then_some(value)
     }

@@ -5,6 +5,7 @@ mod segment;
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use wherefore_smt::{Model, Substitution, Term, Terms};
 
 pub(crate) use segment::{Segment, Visit};
@@ -37,11 +38,40 @@ pub(crate) struct Executor<'a> {
     pub(crate) hits: Vec<(Goal, Term)>,
     /// In the order of execution, each with the condition that it is read.
     inputs: Vec<(Term, Input)>,
+    pub(crate) stock: Stock,
+}
+
+/// The variables that have stood for each input. An unrolling that uses those of the last one again
+/// shares terms with it, and so what the solver has learnt.
+#[derive(Default)]
+pub(crate) struct Stock(FxHashMap<Term, (Vec<Term>, usize)>);
+
+impl Stock {
+    fn take(&mut self, terms: &mut Terms, input: Term) -> Term {
+        let (made, used) = self.0.entry(input).or_default();
+        if *used == made.len() {
+            made.push(terms.declare_like(input));
+        }
+        *used += 1;
+        made[*used - 1]
+    }
+
+    pub(crate) fn rewound(mut self) -> Self {
+        self.0.values_mut().for_each(|entry| entry.1 = 0);
+        self
+    }
 }
 
 impl<'a> Executor<'a> {
     pub(crate) fn new(flow: &'a Flow, terms: &'a mut Terms) -> Self {
-        Self { flow, terms, paths: Paths::default(), hits: Vec::new(), inputs: Vec::new() }
+        Self {
+            flow,
+            terms,
+            paths: Paths::default(),
+            hits: Vec::new(),
+            inputs: Vec::new(),
+            stock: Stock::default(),
+        }
     }
 
     /// When a run is in this state.
@@ -102,7 +132,7 @@ impl<'a> Executor<'a> {
         let (mut inputs, mut known) = (edge.inputs.clone(), Substitution::default());
         for variable in inputs.iter_mut().flat_map(|input| &mut input.variables) {
             if self.terms.variable(*variable).is_some() {
-                let fresh = self.terms.declare_like(*variable);
+                let fresh = self.stock.take(self.terms, *variable);
                 known.insert(std::mem::replace(variable, fresh), fresh);
             }
         }

@@ -21,6 +21,7 @@ impl Printer<'_> {
                 let index: Vec<_> = index.iter().map(|&it| self.integer(it)).collect();
                 format!(" (= s{id} (s{} {}))", array.index(), index.join(" "))
             }
+            Node::Product(factors) => self.product_axioms(id, factors),
             Node::Prefix(array, end) => {
                 format!(" (= s{id} (p{} {}))", array.index(), self.integer(*end))
             }
@@ -34,6 +35,26 @@ impl Printer<'_> {
             _ => String::new(),
         };
         format!(" (<= {} s{id} {}){meaning}", number(min), number(max))
+    }
+
+    /// That the order of the factors does not matter, and what 0 and 1 do.
+    fn product_axioms(&mut self, id: u32, factors: &[Term]) -> String {
+        let mut factors: Vec<_> = factors.iter().map(|&it| self.integer(it)).collect();
+        let mut axioms = String::new();
+        for _ in 0..factors.len() {
+            factors.rotate_left(1);
+            let (first, rest) = (&factors[0], factors[1..].iter().cloned());
+            for rest in [rest.clone().collect::<Vec<_>>(), rest.rev().collect()] {
+                let rest =
+                    rest.into_iter().reduce(|a, b| format!("(Times {a} {b})")).unwrap_or_default();
+                axioms += &format!(
+                    " (= s{id} (Times {first} {rest})) (=> (= {first} 1) (= s{id} {rest}))"
+                );
+            }
+            axioms += &format!(" (=> (= {first} 0) (= s{id} 0))");
+        }
+        let natural: String = factors.iter().map(|it| format!(" (<= 0 {it})")).collect();
+        axioms + &format!(" (=> (and{natural}) (<= 0 s{id}))")
     }
 
     pub(super) fn compare_integers(&mut self, term: Term, is_equality: bool) -> String {

@@ -40,19 +40,20 @@ impl<'a> Printer<'a> {
         match self.terms.node(term) {
             Node::Variable(_) => !self.terms.is_array(term),
             Node::Read(..) | Node::Prefix(..) => true,
-            _ => self.theory == Theory::Integers && self.terms.is_bitwise(term),
+            Node::Product(_) => self.theory == Theory::Linear,
+            _ => self.theory != Theory::BitVectors && self.terms.is_bitwise(term),
         }
     }
 
     pub(crate) fn declaration(&self, term: Term) -> Option<String> {
         let id = term.index();
         match (self.theory, self.terms.variable(term)) {
-            (Theory::Integers, Some(array)) if array.dimensions > 0 => {
+            (Theory::Integers | Theory::Linear, Some(array)) if array.dimensions > 0 => {
                 let indices = "Int ".repeat(array.dimensions);
                 Some(format!("(declare-fun s{id} ({indices}) Int)(declare-fun p{id} (Int) Int)"))
             }
             _ if !self.is_symbol(term) => None,
-            (Theory::Integers, _) => Some(format!("(declare-const s{id} Int)")),
+            (Theory::Integers | Theory::Linear, _) => Some(format!("(declare-const s{id} Int)")),
             (Theory::BitVectors, _) => {
                 Some(format!("(declare-const s{id} (_ BitVec {}))", self.stored_width(term)))
             }
@@ -64,7 +65,7 @@ impl<'a> Printer<'a> {
         let mut all = self.condition(condition);
         for &symbol in symbols {
             all += &match self.theory {
-                Theory::Integers => self.integer_axioms(symbol),
+                Theory::Integers | Theory::Linear => self.integer_axioms(symbol),
                 Theory::BitVectors => self.vector_axioms(symbol),
             };
         }
@@ -106,7 +107,7 @@ impl<'a> Printer<'a> {
             node @ (Node::AtMostZero(inner) | Node::IsZero(inner)) => {
                 let is_equality = matches!(node, Node::IsZero(_));
                 match this.theory {
-                    Theory::Integers => this.compare_integers(*inner, is_equality),
+                    Theory::Integers | Theory::Linear => this.compare_integers(*inner, is_equality),
                     Theory::BitVectors => this.compare_vectors(*inner, is_equality),
                 }
             }

@@ -28,7 +28,7 @@ pub(super) fn catch_interrupts() {
     // Without a handler, the signal keeps its usual effect.
     let _ = ctrlc::set_handler(|| {
         if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(INTERRUPTED_EXIT);
+            exit(INTERRUPTED_EXIT);
         }
     });
 }
@@ -97,4 +97,14 @@ fn written(outcome: std::io::Result<()>) -> Result<(), Error> {
         }
         _ => Ok(()),
     }
+}
+
+/// Ends the process without running exit handlers: Z3's would free what a thread that was left
+/// behind is still using.
+pub(super) fn exit(code: i32) -> ! {
+    unsafe extern "C" {
+        safe fn _exit(code: i32) -> !;
+    }
+    let _ = std::io::stdout().flush();
+    _exit(code)
 }

@@ -9,8 +9,6 @@ mod replay;
 mod rules;
 mod score;
 
-use std::process::ExitCode;
-
 use clap::Parser;
 use wherefore_system::Verdict;
 
@@ -36,7 +34,7 @@ enum Command {
     Generate(generate::Generate),
 }
 
-pub fn main() -> ExitCode {
+pub fn main() -> ! {
     let command = Command::parse();
     console::catch_interrupts();
     let outcome = std::panic::catch_unwind(|| match command {
@@ -48,7 +46,7 @@ pub fn main() -> ExitCode {
         Command::Generate(generate) => generate.run(),
     });
     let outcome = outcome.unwrap_or_else(|_| Err(Error::Internal("a thread panicked".into())));
-    ExitCode::from(match outcome {
+    console::exit(match outcome {
         Ok(Verdict::Holds) => 0,
         Ok(Verdict::Violated) => 1,
         Ok(Verdict::Unknown) => 3,

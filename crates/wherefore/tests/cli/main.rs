@@ -3,6 +3,7 @@
 mod bad_input;
 mod budget;
 mod challenge;
+mod programs;
 mod rule_systems;
 
 use std::path::{Path, PathBuf};

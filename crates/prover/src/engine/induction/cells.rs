@@ -5,7 +5,7 @@ use wherefore_integer::Int;
 use wherefore_smt::{Term, Terms};
 
 use super::equalities::vanishing;
-use super::hints::{LocalHints, distinct};
+use super::hints::{LocalHints, distinct, indices_in};
 use super::rows::{Rows, Table, weakest};
 use super::sample::Sample;
 use super::scalars::{literals, observed};
@@ -47,7 +47,7 @@ pub(super) fn guess(
             chosen
                 .flat_map(|sample| points(ghosts, extent).into_iter().map(move |it| (sample, it))),
         );
-        let mut regions = regions(terms, hints, &table, ghosts);
+        let regions = regions(terms, hints, &table, ghosts);
         let is_ours = |it: &Term| {
             flow.ghosts.iter().rposition(|ghost| terms.variables_in([*it]).contains(ghost))
                 == Some(dimensions - 1)
@@ -55,25 +55,98 @@ pub(super) fn guess(
         let mut claims: Vec<_> = hints.templates.iter().copied().filter(is_ours).collect();
         claims.extend(fitted(terms, hints, &table, &regions, ghosts, &cells, has_cases));
         worker.poll_with(terms)?;
+        let (found, left) = over_regions(terms, &table, &regions, claims);
+        lemmas.extend(found);
         if has_cases && dimensions == 1 {
-            let tests = literals(terms, &hints.comparisons);
-            let tests = table.truth(terms, &tests[..tests.len().min(16)]);
-            let narrowed = regions.iter().flat_map(|region| {
-                tests
-                    .iter()
-                    .map(|test| ([&region.0[..], &[test.0]].concat(), region.1.and(&test.1)))
-            });
-            regions.extend(narrowed.collect::<Vec<_>>());
-        }
-        for (claim, rows) in table.truth(terms, &distinct(claims)) {
-            for (premises, _) in weakest(&regions, &rows) {
-                let premise = terms.and(premises.iter().copied());
-                lemmas.push(terms.implies(premise, claim));
-            }
+            let regions = special_regions(terms, hints, &table, &regions, &left, ghosts[0]);
+            lemmas.extend(over_regions(terms, &table, &regions, left).0);
         }
     }
     lemmas.truncate(MAX_GUESSES);
+    if has_cases && hints.compares_cells {
+        lemmas.extend(orders(flow, terms, hints, samples));
+    }
     Ok(lemmas)
+}
+
+/// The lemmas, and the claims that are true in no region.
+fn over_regions(
+    terms: &mut Terms,
+    table: &Table<'_>,
+    regions: &[Region],
+    claims: Vec<Term>,
+) -> (Vec<Term>, Vec<Term>) {
+    let (mut lemmas, mut left) = (Vec::new(), Vec::new());
+    for (claim, rows) in table.truth(terms, &distinct(claims)) {
+        let mut found = weakest(regions, &rows);
+        // What is true of one cell at a time is most likely an accident.
+        found.retain(|region| table.has_two_of_a_sample(&region.1));
+        left.extend(found.is_empty().then_some(claim));
+        for (premises, _) in found {
+            let premise = terms.and(premises.iter().copied());
+            lemmas.push(terms.implies(premise, claim));
+        }
+    }
+    (lemmas, left)
+}
+
+/// Ranges that count only if a test holds, that have a stride, or that another index limits.
+fn special_regions(
+    terms: &mut Terms,
+    hints: &LocalHints,
+    table: &Table<'_>,
+    plain: &[Region],
+    claims: &[Term],
+    ghost: Term,
+) -> Vec<Region> {
+    let mut tests = literals(terms, &hints.comparisons);
+    tests.truncate(16);
+    for stride in [2, 3].map(|it| terms.number(it)) {
+        let rest = terms.modulo(ghost, stride);
+        tests.extend([Term::ZERO, Term::ONE].map(|it| terms.equal(rest, it)));
+    }
+    let others = indices_in(terms, claims.iter().copied()).into_iter().map(|it| it[0]);
+    let others: Vec<_> = others
+        .filter(|&it| terms.summands(it).0.iter().any(|it| it.0 == ghost && it.1 > Int::ONE))
+        .collect();
+    for &index in others.iter().take(2) {
+        tests.extend(hints.limits.iter().map(|&limit| terms.less(index, limit)));
+    }
+    let tests = table.truth(terms, &tests);
+    plain
+        .iter()
+        .flat_map(|region| {
+            tests.iter().map(|test| ([&region.0[..], &[test.0]].concat(), region.1.and(&test.1)))
+        })
+        .collect()
+}
+
+/// That of two cells the earlier is the lesser, or the greater.
+fn orders(flow: &Flow, terms: &mut Terms, hints: &LocalHints, samples: &[Sample]) -> Vec<Term> {
+    let ([first, second, _], (extent, count)) = (flow.ghosts, EXTENTS[1]);
+    let pairs = || points(&[first, second], extent + 6).into_iter().filter(|it| it[0].1 < it[1].1);
+    let chosen = samples.iter().step_by(samples.len().div_ceil(count).max(1));
+    let (table, is_earlier) = (
+        Table::new(chosen.flat_map(|sample| pairs().map(move |it| (sample, it)))),
+        terms.less(first, second),
+    );
+    let (firsts, seconds) =
+        (regions(terms, hints, &table, &[first]), regions(terms, hints, &table, &[second]));
+    let both = firsts.iter().flat_map(|a| {
+        seconds.iter().map(move |b| ([&a.0[..], &b.0, &[is_earlier]].concat(), a.1.and(&b.1)))
+    });
+    let mut claims = Vec::new();
+    for &array in &hints.arrays {
+        if terms.variable(array).is_some_and(|it| it.dimensions == 1) {
+            let [a, b] = [first, second].map(|it| terms.read(array, &[it]));
+            claims.extend([terms.at_most(a, b), terms.at_most(b, a)]);
+        }
+    }
+    over_regions(terms, &table, &both.collect::<Vec<_>>(), claims)
+        .0
+        .into_iter()
+        .take(MAX_GUESSES / 4)
+        .collect()
 }
 
 fn points(ghosts: &[Term], extent: i64) -> Vec<Vec<(Term, Int)>> {

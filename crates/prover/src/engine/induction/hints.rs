@@ -43,6 +43,8 @@ pub(super) struct LocalHints {
     pub(super) comparisons: Vec<Term>,
     pub(super) templates: Vec<Term>,
     pub(super) indices: Vec<Vec<Term>>,
+    /// Whether some goal compares two cells.
+    pub(super) compares_cells: bool,
     /// What indices are compared with anywhere.
     pub(super) limits: Vec<Term>,
 }
@@ -52,7 +54,7 @@ pub(super) fn distinct<T: Ord + Clone>(all: impl IntoIterator<Item = T>) -> Vec<
     all.into_iter().filter(|it| seen.insert(it.clone())).collect()
 }
 
-fn indices_in(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<Vec<Term>> {
+pub(super) fn indices_in(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<Vec<Term>> {
     distinct(terms.subterms(roots).into_iter().filter_map(|term| match terms.node(term) {
         Node::Read(_, index) | Node::Write(_, index, _) => Some(index.to_vec()),
         _ => None,
@@ -84,7 +86,7 @@ impl Hints {
         hints.aims = goals.flat_map(|it| checker.terms.conjuncts(it.holds)).collect();
         let asked = checker.terms.variables_in(hints.aims.iter().copied());
         hints.idle = flow.lengths.iter().copied().filter(|it| !asked.contains(it)).collect();
-        let (mut written, mut seen) = (Vec::new(), Vec::new());
+        let (mut written, mut seen, mut essential) = (Vec::new(), Vec::new(), hints.aims.clone());
         for from in flow.cutpoints().into_iter().rev() {
             let segment = checker.segments(from, 1)?.remove(0);
             let terms = &mut *checker.terms;
@@ -94,7 +96,9 @@ impl Hints {
                     !terms.is_range_check(it) || hints.aims.iter().any(|&aim| terms.not(aim) == it)
                 });
                 causes.retain(|&it| hints.matters(terms, it));
-                hints.aims.extend(denials(terms, &causes));
+                let [whole, core] = denials(terms, &causes);
+                hints.aims.extend([whole, core]);
+                essential.push(core);
             }
             for arrival in &segment.arrivals {
                 let live = &flow.nodes[arrival.node].live;
@@ -121,11 +125,15 @@ impl Hints {
             }
         }
         let terms = &mut *checker.terms;
+        hints.aims.extend(written.iter().map(|&(cell, value)| terms.equal(cell, value)));
+        let partial = partial(terms, &hints.aims, hints.tests.values().flatten());
+        hints.aims.extend(partial);
         hints.aims = distinct(hints.aims)
             .into_iter()
             .filter(|&it| terms.subterms([it]).len() <= MAX_TERM_SIZE)
             .collect();
-        hints.templates = templates(flow, terms, &hints, &distinct(written), &distinct(seen));
+        seen.extend(&hints.comparisons);
+        hints.templates = templates(flow, terms, &essential, &distinct(written), &distinct(seen));
         Ok(hints)
     }
 
@@ -158,7 +166,8 @@ impl Hints {
                 index.iter().map(|&it| local(terms, &[it]).pop().unwrap_or(Term::ZERO)).collect(),
             );
         }
-        let subscripts = terms.variables_in(self.indices.values().flatten().flatten().copied());
+        let mut subscripts = terms.variables_in(self.indices.values().flatten().flatten().copied());
+        subscripts.retain(|&it| !terms.is_array(it));
         let limits: Vec<_> =
             self.comparisons.iter().flat_map(|&it| limits(terms, it, &subscripts)).collect();
         let limits = local(terms, &[limits, subscripts].concat());
@@ -186,7 +195,12 @@ impl Hints {
             integers.into_iter().chain(others.into_iter().filter(|it| !self.idle.contains(it))),
         );
         let sums = sums(terms, &arrays, &indices, &limits);
+        let compares_cells = self.aims.iter().any(|&it| {
+            indices_in(terms, [it]).len() > 1
+                && terms.variables_in([it]).iter().filter(|&&it| terms.is_array(it)).count() == 1
+        });
         LocalHints {
+            compares_cells,
             integers,
             counters,
             arrays,
@@ -217,8 +231,26 @@ fn sums(terms: &mut Terms, arrays: &[Term], indices: &[Vec<Term>], limits: &[Ter
     [cells, sums].concat()
 }
 
+/// The aims with a loop's counter in place of its limit: what is to be so at the end, so far.
+fn partial<'a>(
+    terms: &mut Terms,
+    aims: &[Term],
+    tests: impl Iterator<Item = &'a Term>,
+) -> Vec<Term> {
+    let mut found = Vec::new();
+    for test in distinct(tests.copied()) {
+        let Node::AtMostZero(inner) = *terms.node(test) else { continue };
+        if let [(a, _), (b, _)] = terms.summands(inner).0[..] {
+            for mut known in [(a, b), (b, a)].map(|it| Substitution::from_iter([it])) {
+                found.extend(aims.iter().take(8).map(|&aim| terms.substitute(aim, &mut known)));
+            }
+        }
+    }
+    found
+}
+
 /// That not all of the causes hold, and the same without those that only keep indices in range.
-fn denials(terms: &mut Terms, causes: &[Term]) -> Vec<Term> {
+fn denials(terms: &mut Terms, causes: &[Term]) -> [Term; 2] {
     let subscripts =
         terms.variables_in(indices_in(terms, causes.iter().copied()).into_iter().flatten());
     let is_essential = |&it: &Term| {
@@ -227,7 +259,7 @@ fn denials(terms: &mut Terms, causes: &[Term]) -> Vec<Term> {
     };
     let essential: Vec<_> = causes.iter().copied().filter(is_essential).collect();
     let both = [causes, &essential].map(|all| terms.and(all.iter().copied()));
-    both.map(|it| terms.not(it)).to_vec()
+    both.map(|it| terms.not(it))
 }
 
 /// What a comparison sets against a subscript, and the number after that.
@@ -276,15 +308,18 @@ fn generalised(flow: &Flow, terms: &mut Terms, condition: Term) -> Vec<Term> {
 fn templates(
     flow: &Flow,
     terms: &mut Terms,
-    hints: &Hints,
+    aims: &[Term],
     written: &[(Term, Term)],
     seen: &[Term],
 ) -> Vec<Term> {
-    let mut all = distinct(hints.aims.iter().flat_map(|&aim| generalised(flow, terms, aim)));
+    let mut all = distinct(aims.iter().flat_map(|&aim| generalised(flow, terms, aim)));
     let mut sources = Vec::new();
     for &(cell, value) in written.iter().take(MAX_HINTS) {
+        // A cell that is computed from its own old value is not equal to that afterwards.
         let equality = terms.equal(cell, value);
-        sources.extend(generalised(flow, terms, equality));
+        if !terms.subterms([value]).contains(&cell) {
+            sources.extend(generalised(flow, terms, equality));
+        }
     }
     for &source in &sources {
         let Node::IsZero(difference) = *terms.node(source) else { continue };
@@ -293,6 +328,13 @@ fn templates(
                 && matches!(terms.node(cell), Node::Read(_, index) if flow.ghosts.contains(&index[0]))
             {
                 let value = terms.sum([(cell, Int::ONE), (difference, -sign)], Int::ZERO);
+                if terms
+                    .variables_in([value])
+                    .iter()
+                    .any(|&it| matches!(terms.node(cell), Node::Read(array, _) if *array == it))
+                {
+                    continue;
+                }
                 let mut known = Substitution::from_iter([(cell, value)]);
                 let earlier: Vec<_> = all
                     .iter()
@@ -304,7 +346,7 @@ fn templates(
         }
     }
     all.extend(sources);
-    for &test in seen.iter().chain(&hints.comparisons).take(4 * MAX_HINTS) {
+    for &test in seen.iter().take(4 * MAX_HINTS) {
         for general in generalised(flow, terms, test) {
             all.extend([general, terms.not(general)]);
         }

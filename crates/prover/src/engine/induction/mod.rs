@@ -31,13 +31,15 @@ struct Attempt {
     /// Whether to guess implications too, which are many.
     has_cases: bool,
     runs: u64,
+    /// Whether products are left uninterpreted.
+    is_hasty: bool,
 }
 
 const ATTEMPTS: [Attempt; 4] = [
-    Attempt { shrinks: true, has_cases: false, runs: 60 },
-    Attempt { shrinks: true, has_cases: true, runs: 150 },
-    Attempt { shrinks: false, has_cases: true, runs: 100 },
-    Attempt { shrinks: true, has_cases: true, runs: 600 },
+    Attempt { shrinks: true, has_cases: false, runs: 60, is_hasty: true },
+    Attempt { shrinks: true, has_cases: true, runs: 150, is_hasty: true },
+    Attempt { shrinks: false, has_cases: true, runs: 100, is_hasty: true },
+    Attempt { shrinks: true, has_cases: true, runs: 600, is_hasty: false },
 ];
 const MAX_DEPTH: usize = 64;
 
@@ -55,11 +57,13 @@ pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
         checker: Checker { flow, terms: &mut terms, oracle: &mut oracle },
         known: Invariants::new(),
     };
+    prover.checker.oracle.is_hasty = true;
     prover.conclude(0)?;
     let hints = Hints::gather(&mut prover.checker)?;
     for (position, attempt) in ATTEMPTS.into_iter().enumerate() {
         let guesses = guess(flow, prover.checker.terms, worker, &hints, attempt)?;
         worker.progress(format_args!("{} guesses", guesses.values().map(Vec::len).sum::<usize>()));
+        prover.checker.oracle.is_hasty = attempt.is_hasty;
         let mut simple = guesses.clone();
         simple.values_mut().for_each(|all| all.retain(|&it| is_simple(prover.checker.terms, it)));
         prover.learn(simple)?;
@@ -69,6 +73,8 @@ pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
         } else if position == 1 {
             let polyhedra = super::cegar::coarse_invariants(flow, prover.checker.terms, worker)?;
             prover.learn(polyhedra)?;
+            prover.checker.oracle.is_hasty = false;
+            prover.conclude(0)?;
             prover.conclude(2)?;
         }
         prover.checker.oracle.patience += Duration::from_millis(250);

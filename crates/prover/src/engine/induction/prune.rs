@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use wherefore_smt::{Answer, Term};
+use wherefore_smt::{Answer, Node, Term, Terms};
 
 use crate::proof::{Checker, Invariants, at};
 use crate::schedule::GiveUp;
@@ -18,7 +18,8 @@ pub(super) fn inductive_part(
     for (node, lemmas) in &mut guesses {
         let mut seen: BTreeSet<_> =
             known.entry(*node).or_default().iter().copied().chain([Term::TRUE]).collect();
-        lemmas.retain(|&lemma| seen.insert(lemma));
+        lemmas
+            .retain(|&lemma| seen.insert(lemma) && !is_weaker(checker.terms, lemma, &known[node]));
     }
     let cutpoints = checker.flow.cutpoints();
     let segments = cutpoints.iter().map(|&from| Ok(checker.segments(from, 1)?.remove(0)));
@@ -39,8 +40,30 @@ pub(super) fn inductive_part(
         }
     }
     let count = guesses.values().map(Vec::len).sum();
-    guesses.into_iter().for_each(|(node, lemmas)| known.entry(node).or_default().extend(lemmas));
+    for (node, lemmas) in guesses {
+        let known = known.entry(node).or_default();
+        known.extend(lemmas);
+        let all = known.clone();
+        known.retain(|&lemma| !is_weaker(checker.terms, lemma, &all));
+    }
     Ok(count)
+}
+
+/// Whether it is an inequality of which the others have a tighter form.
+fn is_weaker(terms: &Terms, lemma: Term, others: &[Term]) -> bool {
+    let form = |term| {
+        if let Node::AtMostZero(inner) = terms.node(term) {
+            Some(terms.summands(*inner))
+        } else {
+            None
+        }
+    };
+    form(lemma).is_some_and(|ours| {
+        others
+            .iter()
+            .filter_map(|&it| form(it))
+            .any(|theirs| theirs.0 == ours.0 && theirs.1 > ours.1)
+    })
 }
 
 /// Drops the guesses that may be false on this arrival, and says whether there were any.

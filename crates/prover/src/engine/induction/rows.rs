@@ -42,6 +42,12 @@ impl<'a> Table<'a> {
         Self { rows: rows.collect() }
     }
 
+    pub(super) fn has_two_of_a_sample(&self, rows: &Rows) -> bool {
+        rows.iter()
+            .zip(rows.iter().skip(1))
+            .any(|(a, b)| std::ptr::eq(self.rows[a].0, self.rows[b].0))
+    }
+
     /// The values of each term, row by row.
     pub(super) fn columns(&self, terms: &Terms, wanted: &[Term]) -> Vec<Vec<Int>> {
         let mut columns = vec![Vec::with_capacity(self.rows.len()); wanted.len()];

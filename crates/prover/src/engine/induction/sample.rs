@@ -51,7 +51,7 @@ pub(super) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub(super) fn new(terms: &'a Terms, sample: &'a Sample) -> Self {
-        Self { terms, sample, known: FxHashMap::default() }
+        Self { terms, sample, known: FxHashMap::with_capacity_and_hasher(28, FxBuildHasher) }
     }
 
     pub(super) fn value(&mut self, term: Term) -> Int {
@@ -169,7 +169,8 @@ pub(super) fn collect(
             );
             state.integers.insert(parameter, (size + 1).into());
         }
-        (sampler.run, sampler.steps) = (run, if run < 2 { 0 } else { 19 * STEPS_PER_RUN });
+        (sampler.run, sampler.steps) =
+            (run, if run < 2 && dimensions <= Some(0) { 0 } else { 19 * STEPS_PER_RUN });
         sampler.visits.clear();
         sampler.routine(0, state, 0);
     }

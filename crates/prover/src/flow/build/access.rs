@@ -51,7 +51,7 @@ impl Builder<'_> {
             Expr::Var(variable) => (Offset::plain(Term::ZERO), whole(self, variable)),
             Expr::Cell(variable, offset) => (self.offset(offset), whole(self, variable)),
             Expr::Deref(pointer) => {
-                let value = self.value(pointer);
+                let value = self.operand(pointer);
                 (Offset::plain(value.number), self.pointees(pointer, value))
             }
             _ => {
@@ -161,14 +161,16 @@ impl Builder<'_> {
             let value = Value { number, object };
             loaded = Some(loaded.map_or(value, |others| self.choose(cell.when, value, others)));
         }
-        let loaded = loaded.unwrap_or(Value::integer(Term::ZERO));
-        if ty == Type::Pointer {
-            let unset = self.flow.terms.number(UNSET);
-            let is_unset = self.flow.terms.equal(loaded.object, unset);
-            let is_set = self.flow.terms.not(is_unset);
-            self.insist(is_set, "a read of a pointer that has no value");
-        }
-        loaded
+        loaded.unwrap_or(Value::integer(Term::ZERO))
+    }
+
+    /// A value that is used, and not just copied.
+    pub(super) fn operand(&mut self, id: ExprId) -> Value {
+        let (value, unset) = (self.value(id), self.flow.terms.number(UNSET));
+        let is_unset = self.flow.terms.equal(value.object, unset);
+        let is_set = self.flow.terms.not(is_unset);
+        self.insist(is_set, "the use of a pointer that has no value");
+        value
     }
 
     pub(super) fn store(&mut self, cells: &[Cell], ty: Type, value: Value) {
@@ -193,7 +195,7 @@ impl Builder<'_> {
 
     /// The number of cells in the object of a pointer.
     pub(super) fn length(&mut self, pointer: ExprId) -> Term {
-        let value = self.value(pointer);
+        let value = self.operand(pointer);
         let (mut length, mut valid) = (Term::ZERO, Vec::new());
         for (object, when) in self.pointees(pointer, value) {
             let terms = &mut self.flow.terms;

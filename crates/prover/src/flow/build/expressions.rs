@@ -26,11 +26,11 @@ impl Builder<'_> {
                 };
             }
             Expr::Offset(base, cells) => {
-                let (base, cells) = (self.value(base), self.value(cells).number);
+                let (base, cells) = (self.operand(base), self.value(cells).number);
                 return Value { number: self.flow.terms.add(base.number, cells), ..base };
             }
             Expr::Distance(to, from) => {
-                let (to, from) = (self.value(to), self.value(from));
+                let (to, from) = (self.operand(to), self.operand(from));
                 self.insist_on_one_object(to, from, "the distance between two objects");
                 self.flow.terms.subtract(to.number, from.number)
             }
@@ -101,7 +101,7 @@ impl Builder<'_> {
                 self.flow.terms.or([left, right])
             }
             _ => {
-                let value = self.value(id);
+                let value = self.operand(id);
                 let is_zero = self.equal(value, Value::integer(Term::ZERO));
                 self.flow.terms.not(is_zero)
             }
@@ -118,7 +118,7 @@ impl Builder<'_> {
                 operators::is_multiple(&mut self.flow.terms, a, b)
             }
             _ => {
-                let (a, b) = (self.value(left), self.value(right));
+                let (a, b) = (self.operand(left), self.operand(right));
                 if !matches!(op, CompareOp::Equal | CompareOp::NotEqual) {
                     self.insist_on_one_object(a, b, "the order of two objects");
                     return operators::compare(&mut self.flow.terms, op, a.number, b.number);

@@ -99,7 +99,7 @@ impl Builder<'_> {
     }
 
     fn free(&mut self, pointer: ExprId) {
-        let value = self.value(pointer);
+        let value = self.operand(pointer);
         let mut objects = self.pointees(pointer, value);
         objects.retain(|(object, _)| matches!(object.site, Site::Heap(..)));
         let terms = &mut self.flow.terms;
@@ -113,7 +113,7 @@ impl Builder<'_> {
 
     /// What may be reached only through other pointers loses its value in any case.
     fn clobber(&mut self, pointer: ExprId) {
-        let value = self.value(pointer);
+        let value = self.operand(pointer);
         let (direct, mut further) = (self.pointers.targets(pointer), BTreeSet::new());
         while let more = self.pointers.held_by(&direct | &further)
             && more != further
@@ -145,7 +145,7 @@ impl Builder<'_> {
 
     /// Printing a string reads it up to its first zero, which can fault.
     fn read_string(&mut self, pointer: ExprId) {
-        let start = self.value(pointer);
+        let start = self.operand(pointer);
         let cursor = Value {
             number: self.scratch(index_range()),
             object: self.scratch(Range::new(i32::MIN, i32::MAX)),

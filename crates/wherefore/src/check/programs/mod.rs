@@ -19,7 +19,7 @@ use crate::error::Failure;
 use crate::files::{check_writable, write_whole};
 use crate::job::Job;
 
-/// The search for vacuous proofs gets as long as the proofs took, but at least this.
+/// The search for vacuous proofs gets a quarter of the time of the proofs, but at least this.
 const MIN_VACUITY_TIME: Duration = Duration::from_millis(700);
 
 pub(crate) fn check(job: &Job, program: &Program) -> Result<(), Failure> {
@@ -48,7 +48,7 @@ pub(crate) fn check(job: &Job, program: &Program) -> Result<(), Failure> {
     let proved: Vec<_> =
         (0..outcomes.len()).filter(|&at| matches!(outcomes[at], Outcome::Holds(_))).collect();
     if !proved.is_empty() {
-        let time = started.elapsed().max(MIN_VACUITY_TIME);
+        let time = (started.elapsed() / 4).max(MIN_VACUITY_TIME);
         let found = wherefore_prover::vacuities(task, &proved, settings, &job.budget, time)
             .map_err(defect)?;
         found.into_iter().for_each(|vacuity| flag(job, &blanks, vacuity));

@@ -1,0 +1,173 @@
+//! Ordinary C programs.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::{Desk, Outcome, ids};
+
+const FAMILIES: [&str; 6] =
+    ["string_copy", "gray_code", "partition", "bubble_sort", "selection_sort", "bellman_ford"];
+const SV_COMP: &str = "examples/programs/sv-comp";
+
+fn has(tool: &str, is_found: bool) -> bool {
+    assert!(is_found || std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "{tool} is missing");
+    is_found
+}
+
+fn has_z3(desk: &Desk) -> bool {
+    has(
+        "Z3",
+        !desk
+            .run(&format!("check {SV_COMP}/transfer.c --engine cegar"))
+            .stdout
+            .contains("needs Z3"),
+    )
+}
+
+/// What the program prints to standard error when it is compiled with the harness and fails.
+fn failure_under_gcc(desk: &Desk, arguments: &str) -> Option<String> {
+    let mut gcc = Command::new("gcc");
+    gcc.args(["-w", "-fsanitize=undefined", "-fno-sanitize-recover=all", "harness.c"])
+        .args(arguments.split(' '));
+    let compiled = gcc.current_dir(desk.path("")).output();
+    let compiled = Outcome::from(has("gcc", compiled.is_ok()).then_some(compiled)?.ok()?);
+    assert_eq!(compiled.code, 0, "{}", compiled.stderr);
+    let run = Command::new(desk.path("a.out")).current_dir(desk.path("")).output().unwrap();
+    assert!(!run.status.success(), "{arguments}");
+    String::from_utf8(run.stderr).ok()
+}
+
+#[test]
+fn each_family_is_safe_and_its_planted_bug_fails_under_gcc() {
+    let desk = Desk::new();
+    for family in FAMILIES.into_iter().filter(|_| has_z3(&desk)) {
+        let program = format!("examples/programs/{family}.c");
+        desk.json(&format!("check {program} -DN=3 --timeout 60"), 0);
+        let report =
+            desk.json(&format!("check {program} -DN=4 -DBUG --harness harness.c --timeout 60"), 1);
+        let line = ids(&report, "violated").split(' ').next().unwrap().replace("assert", &program);
+        if let Some(message) = failure_under_gcc(&desk, &format!("{program} -DN=4 -DBUG")) {
+            assert!(message.contains(&line), "{line}: {message}");
+        }
+    }
+}
+
+#[test]
+fn a_harness_feeds_standard_input() {
+    let desk = Desk::new();
+    desk.write("a.c", "#include <stdio.h>\nint main() { int a, b; scanf(\"%d %d\", &a, &b); return getchar() > 9 && a > 1 ? 7 / b : 0; }");
+    desk.json("check a.c --only division --harness harness.c", 1);
+    assert!(
+        failure_under_gcc(&desk, "a.c").is_none_or(|message| message.contains("division by zero"))
+    );
+}
+
+#[test]
+fn cegar_reports_its_rounds_and_cells() {
+    let desk = Desk::new();
+    if has_z3(&desk) {
+        let text = desk
+            .run("check examples/programs/three_cells.c --engine cegar --only assert:21")
+            .stdout;
+        assert!(text.contains("with counters[7], counters[500], counters[999] kept"), "{text}");
+        assert!(
+            text.contains("refined: round 2: keep")
+                && text.contains("invariant: at the loop in line 12"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_long_trace_replays_until_the_program_is_mended() {
+    let desk = Desk::new();
+    let program = |limit| {
+        format!(
+            "int any(void);\nint main() {{ int zeros = 0; for (int i = 0; i < 5000; i++) zeros += !any(); assert(zeros < {limit}); }}"
+        )
+    };
+    desk.write("a.c", program(5000));
+    assert_eq!(desk.run("check a.c --only assert:2 --engine execution --json report.json").code, 1);
+    assert!(desk.read("report.json").contains("steps are left out"));
+    assert_eq!(ids(&desk.json("replay report.json", 1), "violated"), "assert:2");
+    desk.write("a.c", program(5001));
+    assert!(desk.run("replay report.json").stdout.contains("no longer violates it: the run ends"));
+}
+
+#[test]
+fn the_data_model_sets_the_width_of_long() {
+    let desk = Desk::new();
+    desk.write("a.c", "int main() { long x = 2147483647; return x + 1 > 0; }");
+    desk.json("check a.c", 0);
+    assert_eq!(ids(&desk.json("check a.c --data-model ILP32", 1), "violated"), "overflow");
+}
+
+#[test]
+fn without_z3_execution_works_and_the_rest_says_what_to_install() {
+    let desk = Desk::new();
+    let run = |line: &str| {
+        Outcome::from(
+            desk.command(line).env("WHEREFORE_Z3", desk.path("absent.so")).output().unwrap(),
+        )
+    };
+    assert_eq!(run(&format!("check {SV_COMP}/midpoint.c --only assert:10")).code, 1);
+    let outcome = run(&format!("check {SV_COMP}/transfer.c --engine cegar"));
+    assert!(
+        outcome.code == 3 && outcome.stdout.contains("pip install z3-solver"),
+        "{}",
+        outcome.stdout
+    );
+}
+
+#[test]
+fn tasks_give_verdicts_and_witnesses() {
+    let desk = Desk::new();
+    if !has_z3(&desk) {
+        return;
+    }
+    let check = |task: &str, verdict: &str| {
+        let text =
+            desk.run(&format!("check {SV_COMP}/{task}.yml --sv-comp --witness w.yml")).stdout;
+        assert!(text.ends_with(&format!("SV-COMP verdict: {verdict}\n")), "{text}");
+        serde_saphyr::from_str::<Value>(&desk.read("w.yml")).unwrap()[0].take()
+    };
+    let proof = check("transfer", "true");
+    assert_eq!(proof["metadata"]["task"]["data_model"], "ILP32");
+    let place = &proof["content"][0]["invariant"]["location"];
+    assert_eq!((&place["line"], &place["column"]), (&10.into(), &5.into()), "{proof}");
+    let violation = check("midpoint", "false(unreach-call)");
+    let waypoint = |segment: &Value| {
+        let waypoint = &segment["segment"][0]["waypoint"];
+        format!(
+            "{} {}:{}",
+            waypoint["type"].as_str().unwrap(),
+            waypoint["location"]["line"],
+            waypoint["location"]["column"]
+        )
+    };
+    let waypoints: Vec<_> = violation["content"].as_array().unwrap().iter().map(waypoint).collect();
+    assert_eq!(waypoints, ["function_return 6:43", "function_return 7:44", "target 10:9"]);
+}
+
+#[test]
+fn what_cannot_be_checked_is_refused_by_name() {
+    let desk = Desk::new();
+    desk.write("a.c", "int main() {}");
+    desk.write("empty.c", "int f() {}");
+    desk.write("end.prp", "CHECK( init(main()), LTL(F end) )\n");
+    desk.write("two.yml", "input_files: [a.c, empty.c]\n");
+    desk.write("bad.yml", "- 1\n");
+    for (line, cause) in [
+        ("a.c --properties end.prp", "`termination` is not supported"),
+        ("a.c --engine magic", "the engines are execution, bounded, induction, cegar"),
+        ("a.c --only overflw", "the nearest id is `overflow`"),
+        ("a.c --harness absent/h.c", "its directory does not exist"),
+        ("empty.c --as program", "has no `main`"),
+        ("two.yml", "exactly one input file"),
+        ("bad.yml", "not an SV-COMP task definition"),
+    ] {
+        let message = desk.refusal(&format!("check {line}"));
+        assert!(message.contains(cause), "{line}: {message}");
+    }
+}

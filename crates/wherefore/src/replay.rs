@@ -16,6 +16,7 @@ pub(crate) fn stored(job: &mut Job, report: Report) -> Result<(), Failure> {
     match report.provenance.read_as.as_deref() {
         Some("rules") => rule_traces(job, &findings)?,
         Some("program") => crate::check::programs::replay(job, &findings)?,
+        Some("model") => crate::check::models::replay(job, &findings)?,
         _ if findings.is_empty() => {}
         _ => {
             return Err(

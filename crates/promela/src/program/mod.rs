@@ -98,6 +98,8 @@ pub(crate) struct Location {
 pub(crate) enum Independence {
     #[default]
     None,
+    /// Like the next, and if the channels' receivers have higher pids.
+    TowardsYounger,
     /// If the process has its channels to itself, and they have a message or room.
     OnOwnChannels,
     Always,

@@ -86,6 +86,10 @@ pub(crate) fn tokens(preprocessor: &mut Preprocessor<'_>) -> Result<Vec<Token>, 
                 {
                     (last.text, last.span) = (text.repeat(2).into(), last.span.to(raw.span));
                 }
+                // Spin skips the second end of a comment that was meant to contain another.
+                Some(last) if (&*last.text, text) == ("*", "/") && !after_space => {
+                    drop(tokens.pop())
+                }
                 _ => {
                     let is_named = class == Class::Number && raw.constant != Name::EMPTY;
                     let alias = is_named.then(|| names.text(raw.constant).into());

@@ -51,7 +51,7 @@ pub(super) fn mark(
         .zip(&is_inner)
         .filter(|(_, inner)| **inner)
         .for_each(|(region, _)| *region = None);
-    break_loops(&mut regions);
+    break_loops(program, &mut regions);
     for (index, region) in regions.into_iter().enumerate() {
         let location = &mut program.locations[index];
         location.independence = region.map_or(Independence::None, |region| region.0);
@@ -97,23 +97,35 @@ fn entered(program: &Program, counts: impl Fn(usize) -> bool) -> Vec<bool> {
 /// How independent a location is, and the locations at which its steps can end.
 type Region = Option<(Independence, Vec<usize>)>;
 
-/// Takes out the source of each back edge of a depth-first search.
-fn break_loops(regions: &mut [Region]) {
-    let (mut is_visited, mut is_open) = (vec![false; regions.len()], vec![false; regions.len()]);
+/// Takes a location out of each loop. One that only sends is preferred, since it can still move
+/// alone if its receiver is younger: the youngest process that moves in a cycle has no such receiver.
+fn break_loops(program: &Program, regions: &mut [Region]) {
+    let (mut is_done, mut is_open) = (vec![false; regions.len()], vec![false; regions.len()]);
+    let only_sends = |location: usize| {
+        let options = program.transitions_at(&program.locations[location]);
+        options.iter().all(|option| matches!(option.action, Action::Send(_)))
+    };
     for root in 0..regions.len() {
-        let mut path = Vec::from_iter((!is_visited[root]).then_some((root, 0)));
-        while let Some((location, followed)) = path.pop() {
-            (is_visited[location], is_open[location]) = (true, true);
-            match regions[location].as_ref().and_then(|region| region.1.get(followed)).copied() {
-                Some(next) if is_open[next] => {
-                    (regions[location], is_open[location]) = (None, false)
+        let mut path = Vec::from_iter((!is_done[root]).then_some((root, 0)));
+        while let Some((location, followed)) = path.last_mut() {
+            let (location, ends) = (*location, regions[*location].as_ref().map(|region| &region.1));
+            is_open[location] = true;
+            let next = ends.and_then(|ends| ends.get(*followed)).copied();
+            *followed += 1;
+            match next {
+                None => {
+                    (is_done[location], is_open[location]) = (true, false);
+                    path.pop();
                 }
-                Some(next) => path.extend(
-                    [(location, followed + 1)]
-                        .into_iter()
-                        .chain((!is_visited[next]).then_some((next, 0))),
-                ),
-                None => is_open[location] = false,
+                Some(next) if is_open[next] => {
+                    let start = path.iter().rposition(|step| step.0 == next).unwrap_or(0);
+                    let sender = (start..path.len()).rfind(|&at| only_sends(path[at].0));
+                    let at = sender.unwrap_or(path.len() - 1);
+                    regions[path[at].0] =
+                        sender.map(|_| (Independence::TowardsYounger, Vec::new()));
+                    path.drain(at + 1..).for_each(|(location, _)| is_open[location] = false);
+                }
+                Some(next) => path.extend((!is_done[next]).then_some((next, 0))),
             }
         }
     }

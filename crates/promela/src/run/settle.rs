@@ -11,7 +11,7 @@ impl Runner<'_> {
     #[inline]
     pub(super) fn is_independent(&self, who: Who) -> bool {
         let (machine, location) = (&self.machine, self.machine.location(who));
-        if location.independence != Independence::OnOwnChannels {
+        if matches!(location.independence, Independence::None | Independence::Always) {
             return location.independence == Independence::Always;
         }
         let is_ready = machine.program.transitions_at(location).iter().all(|transition| {
@@ -24,6 +24,8 @@ impl Runner<'_> {
                 let blocked_at = if sends { port.kind.capacity } else { 0 };
                 port.exclusive[usize::from(sends)] == Some(who.pid)
                     && machine.length(&port) != blocked_at
+                    && (location.independence == Independence::OnOwnChannels
+                        || port.exclusive[0] > Some(who.pid))
             })
         });
         machine.checked(is_ready) == Ok(true)

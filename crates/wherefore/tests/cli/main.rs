@@ -4,6 +4,8 @@ mod bad_input;
 mod budget;
 mod challenge;
 mod programs;
+mod prism;
+mod promela;
 mod rule_systems;
 
 use std::path::{Path, PathBuf};

@@ -5,6 +5,7 @@ mod measures;
 pub(crate) mod prism;
 pub(crate) mod promela;
 mod queries;
+mod replay;
 
 use wherefore_source::{Diagnostic, FileId};
 use wherefore_system::{Finding, Halt};
@@ -12,6 +13,7 @@ use wherefore_system::{Finding, Halt};
 use crate::error::Failure;
 use crate::job::Job;
 use crate::language::Language;
+pub(crate) use replay::replay;
 
 pub(crate) fn check(job: &mut Job, file: FileId, language: Language) -> Result<(), Failure> {
     refuse_foreign_options(job, language)?;

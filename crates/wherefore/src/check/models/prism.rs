@@ -87,6 +87,10 @@ impl Study {
         if settings.is_empty() { id.to_owned() } else { format!("{id}[{}]", settings.join(",")) }
     }
 
+    pub(super) fn point_of_deadlocks(&self, id: &str) -> Option<&Constants> {
+        self.experiment.points.iter().find(|point| self.id_at(DEADLOCKS, point) == id)
+    }
+
     fn declare(&self, job: &Job, (id, index): &Asked, point: &Constants) {
         let mut finding = Finding::new(self.id_at(id, point));
         match index.map(|index| &self.properties.properties[index]) {

@@ -4,7 +4,7 @@
  */
 mtype = { ask, grant, closed };
 
-chan to_controller = [2] of { mtype, byte };
+chan to_controller = [4] of { mtype, byte };
 chan to_door[2] = [0] of { mtype };
 bool is_open[2];
 

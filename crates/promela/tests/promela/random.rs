@@ -111,7 +111,7 @@ impl Writer {
             self.random.usize(..2)
         };
         match (sends, self.random.u8(..12)) {
-            _ if keeps_promise && self.process == 2 => "skip".into(),
+            _ if keeps_promise && self.process == 2 => "y = 0".into(),
             (true, 0) if !self.is_strict => format!("c{channel}!!{}", self.value()),
             (true, _) => format!("c{channel}!{}", self.value()),
             (false, 0) if !self.is_strict => format!("c{channel}??1"),

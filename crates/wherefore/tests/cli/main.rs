@@ -3,8 +3,8 @@
 mod bad_input;
 mod budget;
 mod challenge;
-mod programs;
 mod prism;
+mod programs;
 mod promela;
 mod rule_systems;
 

@@ -1,12 +1,13 @@
 //! What the engines share: the task, its flow, the outcomes so far and the lemmas.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use wherefore_program::interpret::Halt;
 use wherefore_system::Budget;
 
 use crate::flow::{Flow, Goal};
-use crate::schedule::GiveUp;
+use crate::schedule::{GiveUp, Worker};
 use crate::{Argument, Doubt, Engine, Outcome, Run, Task};
 
 pub(crate) type Listener<'a> = &'a (dyn Fn(usize, &Outcome) + Sync);
@@ -17,6 +18,7 @@ pub(crate) struct Board<'a> {
     pub(crate) budget: Budget,
     listener: Listener<'a>,
     flow: OnceLock<Result<Flow, GiveUp>>,
+    has_builder: AtomicBool,
     outcomes: Mutex<Vec<Option<Outcome>>>,
     /// A construct that is not modelled and that some run reaches. Then no proof can exist.
     obstacle: OnceLock<Doubt>,
@@ -29,12 +31,26 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl<'a> Board<'a> {
     pub(crate) fn new(task: Task<'a>, budget: &Budget, listener: Listener<'a>) -> Self {
         let outcomes = Mutex::new(vec![None; task.properties.len()]);
-        let (flow, obstacle) = Default::default();
-        Self { task, budget: budget.part(None), listener, flow, outcomes, obstacle }
+        let (flow, has_builder, obstacle) = Default::default();
+        Self { task, budget: budget.part(None), listener, flow, has_builder, outcomes, obstacle }
     }
 
-    pub(crate) fn flow(&self) -> Result<&Flow, GiveUp> {
-        self.flow.get_or_init(|| Flow::of(self.task, &self.budget)).as_ref().map_err(Clone::clone)
+    /// The first engine that asks builds it. The others wait without holding a core.
+    pub(crate) fn flow(&self, worker: &Worker<'_>) -> Result<&Flow, GiveUp> {
+        let build = || {
+            worker.progress(format_args!("preparing the program"));
+            Flow::of(self.task, &|| worker.poll())
+        };
+        let flow = match self.has_builder.swap(true, Ordering::Relaxed) {
+            false => self.flow.get_or_init(build),
+            true => {
+                while self.flow.get().is_none() {
+                    worker.rest()?;
+                }
+                self.flow.wait()
+            }
+        };
+        flow.as_ref().map_err(Clone::clone)
     }
 
     pub(crate) fn open_properties(&self) -> Vec<usize> {

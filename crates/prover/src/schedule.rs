@@ -13,6 +13,9 @@ use wherefore_system::{Budget, STACK_BYTES, Stop};
 use crate::board::{Board, Listener, lock};
 use crate::{Doubt, Engine, Outcome, Task};
 
+/// [`Worker::poll`], for code that also runs without a worker.
+pub(crate) type Poll<'a> = &'a dyn Fn() -> Result<(), Stop>;
+
 const TURN: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, Debug)]
@@ -186,6 +189,16 @@ impl<'a> Worker<'a> {
         self.board.budget.check()
     }
 
+    /// Leaves the core to others for a moment.
+    pub(crate) fn rest(&self) -> Result<(), Stop> {
+        self.earlier_turns.set(self.used());
+        self.turns.exchange(self.seat, true, None);
+        std::thread::sleep(TURN / 20);
+        self.turns.exchange(self.seat, false, Some(self.earlier_turns.get() / self.share));
+        self.turn_start.set(Instant::now());
+        self.board.budget.check()
+    }
+
     /// Also keeps an arena from taking the memory that the other engines need.
     pub(crate) fn poll_with(&self, terms: &Terms) -> Result<(), GiveUp> {
         self.poll()?;
@@ -207,9 +220,6 @@ impl<'a> Worker<'a> {
     }
 
     pub(crate) fn progress(&self, line: std::fmt::Arguments<'_>) {
-        if std::env::var_os("WHEREFORE_LOG").is_some() {
-            eprintln!("{:7.3} {}: {line}", self.used().as_secs_f64(), self.engine);
-        }
         self.board.budget.set_progress(format!("{}: {line}", self.engine));
     }
 }

@@ -28,7 +28,7 @@ struct Unroller<'a> {
 }
 
 pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
-    let (board, flow) = (worker.board, worker.board.flow()?);
+    let (board, flow) = (worker.board, worker.board.flow(worker)?);
     let (mut terms, mut stock, mut bound) = (flow.terms.clone(), Stock::default(), 1);
     let mut oracle = Oracle::new(worker, Duration::from_millis(400));
     oracle.is_incremental = true;

@@ -60,16 +60,12 @@ impl Engine {
     }
 
     pub(crate) fn run(self, worker: &Worker<'_>) -> Result<(), GiveUp> {
-        let end = match self {
+        match self {
             Self::Execution => execution::run(worker),
             Self::Bounded => bounded::run(worker),
             Self::Induction => induction::run(worker),
             Self::Cegar => cegar::run(worker),
-        };
-        if let Err(GiveUp::Because(doubt)) = &end {
-            worker.progress(format_args!("gave up: {}", doubt.reason));
         }
-        end
     }
 }
 

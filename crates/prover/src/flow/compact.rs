@@ -1,7 +1,9 @@
 //! Joins chains of edges, so that only loops, calls and real forks are left.
 
 use wherefore_smt::{Substitution, Term};
-use wherefore_system::{Budget, Stop};
+use wherefore_system::Stop;
+
+use crate::schedule::Poll;
 
 use super::{Condition, Edge, Flow, NOWHERE, NodeId};
 
@@ -9,7 +11,7 @@ use super::{Condition, Edge, Flow, NOWHERE, NodeId};
 const MAX_EDGE_SIZE: usize = 400;
 
 impl Flow {
-    pub(super) fn compact(&mut self, budget: &Budget) -> Result<(), Stop> {
+    pub(super) fn compact(&mut self, poll: Poll<'_>) -> Result<(), Stop> {
         loop {
             let order = self.drop_unreachable();
             let mut incoming = vec![0; self.nodes.len()];
@@ -17,7 +19,7 @@ impl Flow {
             self.routines.iter().for_each(|it| incoming[it.entry] += 2);
             let mut changed = false;
             for &node in &order {
-                budget.check()?;
+                poll()?;
                 for position in 0..self.nodes[node].edges.len() {
                     while self.extend(node, position, &mut incoming) {
                         changed = true;

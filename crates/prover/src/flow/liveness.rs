@@ -1,13 +1,15 @@
 //! Finds the variables that matter at each node, and drops assignments to the others.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_smt::Term;
-use wherefore_system::{Budget, Stop};
+use wherefore_system::Stop;
+
+use crate::schedule::Poll;
 
 use super::{Edge, Flow, Origin};
 
 impl Flow {
-    pub(super) fn prune(&mut self, budget: &Budget) -> Result<(), Stop> {
+    pub(super) fn prune(&mut self, poll: Poll<'_>) -> Result<(), Stop> {
         self.nodes.iter_mut().for_each(|node| node.live.clear());
         let reads = self.gather(|edge| self.state_in(edge, edge.terms()));
         for (routine, mut live) in self.routines.iter().zip(reads).skip(1) {
@@ -24,10 +26,11 @@ impl Flow {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &node in order.iter().rev() {
-                budget.check()?;
+                poll()?;
                 let mut live = self.nodes[node].live.clone();
                 live.extend(self.nodes[node].edges.iter().flat_map(|edge| self.needed_by(edge)));
-                live.sort_unstable();
+                // It consists of a few sorted runs, which this sort merges.
+                live.sort();
                 live.dedup();
                 changed |= live.len() > self.nodes[node].live.len();
                 self.nodes[node].live = live;
@@ -53,18 +56,21 @@ impl Flow {
     }
 
     fn needed_by(&self, edge: &Edge) -> Vec<Term> {
-        let after = |live: &[Term], updates: &[(Term, Term)]| -> Vec<Term> {
-            let updates: rustc_hash::FxHashMap<_, _> = updates.iter().copied().collect();
-            live.iter().map(|variable| *updates.get(variable).unwrap_or(variable)).collect()
+        let mut roots: Vec<_> = edge.conditions.iter().map(|it| it.holds).collect();
+        let mut pass = |live: &[Term], updates: &[(Term, Term)]| -> Vec<Term> {
+            let updates: FxHashMap<_, _> = updates.iter().copied().collect();
+            roots.extend(live.iter().filter_map(|variable| updates.get(variable)));
+            live.iter().copied().filter(|variable| !updates.contains_key(variable)).collect()
         };
-        let mut roots = after(&self.nodes[edge.to].live, &edge.updates);
+        let mut needed = pass(&self.nodes[edge.to].live, &edge.updates);
         if let Some(call) = &edge.call {
             let routine = &self.routines[call.routine];
-            roots.retain(|variable| !routine.changes.contains(variable));
-            roots.extend(after(&self.nodes[routine.entry].live, &call.arguments));
+            needed.retain(|variable| !routine.changes.contains(variable));
+            needed.extend(pass(&self.nodes[routine.entry].live, &call.arguments));
             roots.extend(call.arguments.iter().map(|argument| argument.1));
         }
-        self.state_in(edge, roots.into_iter().chain(edge.conditions.iter().map(|it| it.holds)))
+        needed.extend(self.state_in(edge, roots));
+        needed
     }
 
     /// A replay counts the inputs of each origin, so of one origin either all go or none.

@@ -14,12 +14,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_program::{ProcId, VarId};
 use wherefore_smt::{Range, Term, Terms};
 use wherefore_source::Span;
-use wherefore_system::Budget;
 
 pub(crate) use layout::Layout;
 pub(crate) use order::Component;
 
-use crate::schedule::GiveUp;
+use crate::schedule::{GiveUp, Poll};
 use crate::{Doubt, Point, Task};
 
 pub(crate) type NodeId = usize;
@@ -155,15 +154,15 @@ pub(crate) struct Flow {
 }
 
 impl Flow {
-    pub(crate) fn of(task: Task<'_>, budget: &Budget) -> Result<Self, GiveUp> {
-        let mut flow = build::build(task, budget)?;
+    pub(crate) fn of<'a>(task: Task<'a>, poll: Poll<'a>) -> Result<Self, GiveUp> {
+        let mut flow = build::build(task, poll)?;
         for _ in 0..2 {
-            flow.compact(budget)?;
-            flow.prune(budget)?;
-            flow.propagate(budget)?;
+            flow.compact(poll)?;
+            flow.prune(poll)?;
+            flow.propagate(poll)?;
         }
-        flow.compact(budget)?;
-        flow.prune(budget)?;
+        flow.compact(poll)?;
+        flow.prune(poll)?;
         flow.arrange();
         Ok(flow)
     }

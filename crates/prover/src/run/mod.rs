@@ -14,7 +14,7 @@ pub(crate) use fold::Leap;
 pub(crate) use script::Script;
 
 use crate::Task;
-use crate::schedule::{GiveUp, Worker};
+use crate::schedule::{GiveUp, Poll, Worker};
 use record::Recorder;
 
 /// The interpreter runs this many steps between looks at the budget and for a loop to fold.
@@ -65,7 +65,7 @@ pub(crate) fn drive(
     world: &mut impl World,
     fuel: u64,
     budget: &Budget,
-    poll: &dyn Fn() -> Result<(), Stop>,
+    poll: Poll<'_>,
 ) -> Result<End, Stop> {
     let mut end =
         End { halt: Halt::OutOfFuel, span: Span::NONE, steps: 0, leaps: 0, is_endless: false };

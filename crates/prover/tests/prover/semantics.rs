@@ -98,6 +98,21 @@ fn bounded_checking_needs_no_bound_for_bits() {
 }
 
 #[test]
+fn a_loop_may_allocate_a_few_objects() {
+    let text = |last| {
+        format!("int main() {{ int n = any(); if (n < 1 || n > 4) return 0; int **rows = malloc(n * sizeof *rows);
+        for (int i = 0; i < n; i++) {{ rows[i] = calloc(i + 1, sizeof(int)); rows[i][i] = i; }} return rows[n - 1][{last}]; }}")
+    };
+    if has_z3() {
+        proof(&text("n - 1"), "bounds", Engine::Bounded);
+        assert!(matches!(
+            outcome(&text("n"), "bounds", Some(Engine::Bounded)),
+            Outcome::Violated(..)
+        ));
+    }
+}
+
+#[test]
 fn execution_folds_long_loops_exactly() {
     let text = |end| {
         format!(

@@ -27,7 +27,10 @@ pub fn summary(report: &Report, detail: Detail) -> String {
     let warned = results.iter().filter(|result| !result.warnings.is_empty());
     let detailed: Vec<&Finding> = match show_all {
         true => results.iter().filter(|result| has_details(result)).collect(),
-        false => traced.first().copied().into_iter().collect(),
+        false => {
+            let proved = || results.iter().find(|result| !result.invariants.is_empty());
+            traced.first().copied().or_else(proved).into_iter().collect()
+        }
     };
     for result in &detailed {
         out.push_str(&details(result, detail));

@@ -19,7 +19,7 @@ use reach::Reach;
 use refine::Simulation;
 
 pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
-    let (board, flow) = (worker.board, worker.board.flow()?);
+    let (board, flow) = (worker.board, worker.board.flow(worker)?);
     let (mut terms, mut precision, mut rounds) =
         (flow.terms.clone(), Precision::default(), Vec::new());
     let mut oracle = Oracle::new(worker, Duration::from_secs(1));

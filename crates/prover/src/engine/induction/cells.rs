@@ -16,6 +16,8 @@ use crate::schedule::{GiveUp, Worker};
 const EXTENTS: [(i64, usize); 3] = [(17, 90), (9, 40), (5, 24)];
 const MAX_LIMITS: usize = 8;
 const MAX_FITTED_RANGES: usize = 24;
+/// The claims that come straight from the goals are first, and get more regions.
+const FOREMOST_CLAIMS: usize = 3;
 const MAX_GUESSES: usize = 120;
 
 /// The ghosts of one dimension from `low` to less than `high`.
@@ -55,11 +57,37 @@ pub(super) fn guess(
         let mut claims: Vec<_> = hints.templates.iter().copied().filter(is_ours).collect();
         claims.extend(fitted(terms, hints, &table, &regions, ghosts, &cells, has_cases));
         worker.poll_with(terms)?;
+        let foremost: Vec<_> = claims.iter().copied().take(FOREMOST_CLAIMS).collect();
         let (found, left) = over_regions(terms, &table, &regions, claims);
         lemmas.extend(found);
         if has_cases && dimensions == 1 {
-            let regions = special_regions(terms, hints, &table, &regions, &left, ghosts[0]);
-            lemmas.extend(over_regions(terms, &table, &regions, left).0);
+            let tests = literals(terms, &hints.comparisons[..hints.comparisons.len().min(8)]);
+            lemmas.extend(
+                over_regions(terms, &table, &narrowed(&regions, &table.truth(terms, &tests)), left)
+                    .0,
+            );
+            let (shapes, natural) =
+                (shapes(terms, hints, &foremost, ghosts[0]), terms.at_most(Term::ZERO, ghosts[0]));
+            let mut all: Vec<_> =
+                table.truth(terms, &[natural]).into_iter().map(|it| (vec![it.0], it.1)).collect();
+            all.extend(regions.iter().cloned());
+            let shaped = narrowed(&all, &table.truth(terms, &shapes));
+            // The samples may bear out a range by luck, so these claims also get the next best.
+            for regions in [&regions, &shaped] {
+                for (claim, rows) in table.truth(terms, &foremost) {
+                    let best = weakest(regions, &rows);
+                    let others: Vec<_> = regions
+                        .iter()
+                        .filter(|it| best.iter().all(|best| best.1 != it.1))
+                        .cloned()
+                        .collect();
+                    lemmas.extend(
+                        [regions, &others]
+                            .into_iter()
+                            .flat_map(|it| over_regions(terms, &table, it, vec![claim]).0),
+                    );
+                }
+            }
         }
     }
     lemmas.truncate(MAX_GUESSES);
@@ -90,18 +118,10 @@ fn over_regions(
     (lemmas, left)
 }
 
-/// Ranges that count only if a test holds, that have a stride, or that another index limits.
-fn special_regions(
-    terms: &mut Terms,
-    hints: &LocalHints,
-    table: &Table<'_>,
-    plain: &[Region],
-    claims: &[Term],
-    ghost: Term,
-) -> Vec<Region> {
-    let mut tests = literals(terms, &hints.comparisons);
-    tests.truncate(16);
-    for stride in [2, 3].map(|it| terms.number(it)) {
+/// Conditions that give a range a stride, or that let another index of a claim limit it.
+fn shapes(terms: &mut Terms, hints: &LocalHints, claims: &[Term], ghost: Term) -> Vec<Term> {
+    let mut tests = Vec::new();
+    for stride in hints.strides.iter().map(|it| terms.number(it.clone())).collect::<Vec<_>>() {
         let rest = terms.modulo(ghost, stride);
         tests.extend([Term::ZERO, Term::ONE].map(|it| terms.equal(rest, it)));
     }
@@ -112,8 +132,11 @@ fn special_regions(
     for &index in others.iter().take(2) {
         tests.extend(hints.limits.iter().map(|&limit| terms.less(index, limit)));
     }
-    let tests = table.truth(terms, &tests);
-    plain
+    tests
+}
+
+fn narrowed(regions: &[Region], tests: &[(Term, Rows)]) -> Vec<Region> {
+    regions
         .iter()
         .flat_map(|region| {
             tests.iter().map(|test| ([&region.0[..], &[test.0]].concat(), region.1.and(&test.1)))

@@ -43,6 +43,8 @@ pub(super) struct LocalHints {
     pub(super) comparisons: Vec<Term>,
     pub(super) templates: Vec<Term>,
     pub(super) indices: Vec<Vec<Term>>,
+    /// The steps, beyond 1, in which subscripts go up or down.
+    pub(super) strides: Vec<Int>,
     /// Whether some goal compares two cells.
     pub(super) compares_cells: bool,
     /// What indices are compared with anywhere.
@@ -170,7 +172,7 @@ impl Hints {
         subscripts.retain(|&it| !terms.is_array(it));
         let limits: Vec<_> =
             self.comparisons.iter().flat_map(|&it| limits(terms, it, &subscripts)).collect();
-        let limits = local(terms, &[limits, subscripts].concat());
+        let limits = local(terms, &[&limits[..], &subscripts].concat());
         let is_plain = |&it: &Term| {
             matches!(terms.node(it), Node::AtMostZero(_)) && indices_in(terms, [it]).is_empty()
         };
@@ -199,7 +201,9 @@ impl Hints {
             indices_in(terms, [it]).len() > 1
                 && terms.variables_in([it]).iter().filter(|&&it| terms.is_array(it)).count() == 1
         });
+        let strides = strides(flow, terms, &subscripts);
         LocalHints {
+            strides,
             compares_cells,
             integers,
             counters,
@@ -229,6 +233,14 @@ fn sums(terms: &mut Terms, arrays: &[Term], indices: &[Vec<Term>], limits: &[Ter
         }
     }
     [cells, sums].concat()
+}
+
+fn strides(flow: &Flow, terms: &mut Terms, subscripts: &[Term]) -> Vec<Int> {
+    let updates =
+        flow.edges().flat_map(|edge| &edge.updates).filter(|it| subscripts.contains(&it.0));
+    let steps: Vec<_> = updates.map(|&(variable, value)| terms.subtract(value, variable)).collect();
+    let steps = steps.into_iter().filter_map(|it| terms.as_number(it)).map(Int::abs);
+    distinct(steps.filter(|it| *it > Int::ONE)).into_iter().take(2).collect()
 }
 
 /// The aims with a loop's counter in place of its limit: what is to be so at the end, so far.
@@ -321,6 +333,7 @@ fn templates(
             sources.extend(generalised(flow, terms, equality));
         }
     }
+    all.retain(|&it| !terms.is_range_check(it));
     for &source in &sources {
         let Node::IsZero(difference) = *terms.node(source) else { continue };
         for (cell, sign) in terms.summands(difference).0 {

@@ -50,7 +50,7 @@ struct Prover<'a, 'w> {
 }
 
 pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
-    let flow = worker.board.flow()?;
+    let flow = worker.board.flow(worker)?;
     let (mut terms, mut oracle) =
         (flow.terms.clone(), Oracle::new(worker, Duration::from_millis(250)));
     let mut prover = Prover {
@@ -120,16 +120,6 @@ impl Prover<'_, '_> {
     fn learn(&mut self, guesses: Invariants) -> Result<(), GiveUp> {
         let learnt = prune::inductive_part(&mut self.checker, &mut self.known, guesses)?;
         self.checker.oracle.worker.progress(format_args!("{learnt} more lemmas are inductive"));
-        if std::env::var_os("WHEREFORE_LEMMAS").is_some() {
-            for (node, lemmas) in &self.known {
-                lemmas.iter().for_each(|&it| {
-                    eprintln!(
-                        "  {node}: {:?}",
-                        crate::proof::show::show(self.checker.flow, self.checker.terms, &[it])
-                    )
-                });
-            }
-        }
         if learnt > 0 { self.conclude(0) } else { Ok(()) }
     }
 

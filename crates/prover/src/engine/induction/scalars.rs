@@ -76,9 +76,15 @@ pub(super) fn literals(terms: &mut Terms, comparisons: &[Term]) -> Vec<Term> {
 
 /// What may be left of an equality when other inputs are tried, or when numbers wrap.
 fn weaker_than_zero(terms: &mut Terms, zero: Term) -> Vec<Term> {
-    let ranges = terms.variables_in([zero]).into_iter().map(|it| terms.range(it));
-    let size = ranges.map(|it| &it.max - &it.min + &Int::ONE).min();
-    let wrapped = size.filter(|it| it.exact_log2().is_some()).map(|size| {
+    let variables = terms.summands(zero).0.into_iter().filter(|it| terms.variable(it.0).is_some());
+    let sizes = variables.map(|(it, factor)| {
+        (&terms.range(it).max - &terms.range(it).min + &Int::ONE, factor.abs())
+    });
+    let size = sizes
+        .filter(|it| matches!(it.0.exact_log2(), Some(8 | 16 | 32 | 64)))
+        .min()
+        .map(|it| it.0 * &it.1);
+    let wrapped = size.map(|size| {
         let size = terms.number(size);
         let rest = terms.modulo(zero, size);
         terms.is_zero(rest)

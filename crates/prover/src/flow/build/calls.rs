@@ -1,7 +1,7 @@
 //! Decides which procedures are inlined. The others get summaries.
 
 use rustc_hash::FxHashSet;
-use wherefore_program::{Action, ProcId, Procedure, Program, Table};
+use wherefore_program::{Action, BlockId, ProcId, Procedure, Program, Table};
 
 /// A procedure of more statements, with all that is inlined in it, is inlined only at a sole call.
 const MAX_INLINED_SIZE: usize = 1500;
@@ -12,6 +12,8 @@ pub(super) struct CallPlan {
     pub(super) is_summarised: Table<ProcId, bool>,
     /// How many copies of each the flow has.
     pub(super) copies: Table<ProcId, usize>,
+    /// Whether one copy may be entered more than once.
+    is_repeated: Table<ProcId, bool>,
 }
 
 pub(super) fn actions(procedure: &Procedure) -> impl Iterator<Item = &Action> {
@@ -47,8 +49,37 @@ impl CallPlan {
                 copies[callee] = copies[callee].saturating_add(copies[id]);
             }
         }
-        Self { used, is_summarised, copies }
+        let mut is_repeated = is_summarised.clone();
+        let allocates = |&id: &ProcId| {
+            actions(&program.procedures[id]).any(|it| matches!(it, Action::Allocate { .. }))
+        };
+        let has_heap = used.iter().any(allocates);
+        for &id in used.iter().filter(|_| has_heap) {
+            for (block, body) in program.procedures[id].blocks.iter() {
+                for statement in &body.statements {
+                    if let Action::Call { callee, .. } = statement.action {
+                        is_repeated[callee] = is_repeated[callee]
+                            || is_repeated[id]
+                            || is_in_loop(&program.procedures[id], block);
+                    }
+                }
+            }
+        }
+        Self { used, is_summarised, copies, is_repeated }
     }
+
+    /// Whether a run may pass one copy of a block more than once.
+    pub(super) fn repeats(&self, program: &Program, id: ProcId, block: BlockId) -> bool {
+        self.is_repeated[id] || is_in_loop(&program.procedures[id], block)
+    }
+}
+
+fn is_in_loop(procedure: &Procedure, block: BlockId) -> bool {
+    let (mut seen, mut open) = (FxHashSet::default(), vec![block]);
+    while let Some(next) = open.pop().filter(|_| !seen.contains(&block)) {
+        open.extend(procedure.blocks[next].terminator.successors().filter(|&it| seen.insert(it)));
+    }
+    seen.contains(&block)
 }
 
 fn callers_first(callees: &Table<ProcId, Vec<ProcId>>, roots: &[ProcId]) -> Vec<ProcId> {

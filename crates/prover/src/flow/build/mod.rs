@@ -16,10 +16,9 @@ use wherefore_program::ProcId;
 use wherefore_program::interpret::{Fault, Halt};
 use wherefore_smt::{Range, Term};
 use wherefore_source::Span;
-use wherefore_system::Budget;
 
 use super::{Condition, Edge, Flow, Goal, Input, NOWHERE, Node, NodeId};
-use crate::schedule::GiveUp;
+use crate::schedule::{GiveUp, Poll};
 use crate::{Doubt, Task};
 use calls::CallPlan;
 use objects::Object;
@@ -58,7 +57,7 @@ impl Draft {
 
 struct Builder<'a> {
     task: Task<'a>,
-    budget: &'a Budget,
+    poll: Poll<'a>,
     plan: CallPlan,
     pointers: Pointers<'a>,
     flow: Flow,
@@ -78,11 +77,11 @@ struct Builder<'a> {
     span: Span,
 }
 
-pub(super) fn build(task: Task<'_>, budget: &Budget) -> Result<Flow, GiveUp> {
+pub(super) fn build<'a>(task: Task<'a>, poll: Poll<'a>) -> Result<Flow, GiveUp> {
     let plan = CallPlan::new(task.program, task.entry);
     let mut builder = Builder {
         task,
-        budget,
+        poll,
         pointers: Pointers::new(task.program, &plan.used),
         plan,
         flow: Flow::new(),

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use wherefore_integer::Int;
-use wherefore_program::{Action, Expr, Shape, Type};
+use wherefore_program::{Action, BlockId, Expr, Shape, Type};
 use wherefore_smt::{Range, Term};
 
-use super::calls::actions;
 use super::pointers::Site;
 use super::{Builder, Value};
 use crate::flow::layout::outer_lengths;
@@ -21,6 +20,8 @@ const DANGLING: i64 = -2;
 const INDEX_BITS: u32 = 130;
 /// An allocation in a procedure that is inlined more often shares its objects.
 const MAX_INSTANCES: usize = 12;
+/// An allocation in a loop has this many objects.
+const POOL_SIZE: usize = 8;
 
 /// The values of [`Object::life`].
 const VACANT: Term = Term::ZERO;
@@ -66,21 +67,14 @@ impl Builder<'_> {
                 let shape = Shape::Scalar(program.procedures[id].result.unwrap_or(Type::Opaque));
                 vec![self.object(site, "\\result", &shape, (false, true))]
             }
-            Site::Heap(id, count, target) => {
-                let elements: Vec<_> = actions(&program.procedures[id])
-                    .filter_map(|action| match action {
-                        Action::Allocate { target: t, count: c, element, .. }
-                            if (*t, *c) == (target, count) =>
-                        {
-                            Some(element)
-                        }
-                        _ => None,
-                    })
-                    .collect();
-                let name = self.holder_name(site, program.exprs[target]);
-                let shapes = elements.iter().flat_map(|element| {
-                    let shape = Shape::Array(Arc::new((***element).clone()), None);
-                    std::iter::repeat_n(shape, self.plan.copies[id].clamp(1, MAX_INSTANCES))
+            Site::Heap(id, _, target) => {
+                let elements = self.allocations_at(site).into_iter().map(|it| it.0);
+                let (name, count) = (
+                    self.holder_name(site, program.exprs[target]),
+                    self.plan.copies[id].clamp(1, MAX_INSTANCES) * self.pool_size(site),
+                );
+                let shapes = elements.flat_map(|element| {
+                    std::iter::repeat_n(Shape::Array(Arc::new(element), None), count)
                 });
                 let shapes: Vec<_> = shapes.collect();
                 shapes.iter().map(|shape| self.object(site, &name, shape, (true, false))).collect()
@@ -88,6 +82,33 @@ impl Builder<'_> {
         };
         self.objects.insert(site, made.clone());
         made
+    }
+
+    /// The element and the block of each statement of a heap site.
+    fn allocations_at(&self, site: Site) -> Vec<(Shape, BlockId)> {
+        let Site::Heap(id, ..) = site else { return Vec::new() };
+        let blocks = self.task.program.procedures[id].blocks.iter();
+        let statements = blocks
+            .flat_map(|(block, body)| body.statements.iter().map(move |it| (block, &it.action)));
+        let element = |(block, action): (BlockId, &Action)| match action {
+            Action::Allocate { target, count, element, .. }
+                if Site::Heap(id, *count, *target) == site =>
+            {
+                Some(((**element).clone(), block))
+            }
+            _ => None,
+        };
+        statements.filter_map(element).collect()
+    }
+
+    /// How many objects one copy of an allocation can have alive at a time.
+    pub(super) fn pool_size(&self, site: Site) -> usize {
+        let repeats = |it: &(Shape, BlockId)| matches!(site, Site::Heap(id, ..) if self.plan.repeats(self.task.program, id, it.1));
+        if self.allocations_at(site).iter().any(repeats) { POOL_SIZE } else { 1 }
+    }
+
+    pub(super) fn is_vacant(&mut self, object: &Object) -> Term {
+        object.life.map_or(Term::TRUE, |life| self.flow.terms.equal(self.draft.get(life), VACANT))
     }
 
     /// An allocated object goes by the name of a variable that points to it.
@@ -234,7 +255,7 @@ impl Builder<'_> {
     /// One set of variables cannot stand for two objects at a time.
     pub(super) fn bring_to_life(&mut self, object: &Object, construct: &str) {
         if let Some(life) = object.life {
-            let is_vacant = self.flow.terms.equal(self.draft.get(life), VACANT);
+            let is_vacant = self.is_vacant(object);
             self.insist(is_vacant, construct);
             self.set(life, ALIVE);
         }

@@ -182,7 +182,7 @@ impl Builder<'_> {
         let first_span = block.statements.first().map_or(block.span, |statement| statement.span);
         self.flow.nodes[self.from].span = first_span;
         for statement in &block.statements {
-            self.budget.check()?;
+            (self.poll)()?;
             self.span = statement.span;
             self.perform(&statement.action)?;
             self.cut();

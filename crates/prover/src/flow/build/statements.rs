@@ -86,16 +86,29 @@ impl Builder<'_> {
         let wanted = crate::flow::Layout::of(&shape, true).as_ref().map(types);
         let mut objects = self.objects(site);
         objects.retain(|object| object.layout.as_deref().map(types) == wanted);
-        let made = self.allocations.entry(site).or_default();
-        let object = &objects[*made % objects.len()];
+        let (size, made) = (self.pool_size(site), self.allocations.entry(site).or_default());
+        let (last, others) =
+            objects[*made * size % objects.len()..][..size].split_last().expect("a pool");
         *made += 1;
-        self.bring_to_life(
-            object,
-            "any number of objects from one allocation, as in a linked structure",
-        );
-        self.set_lengths(object, &shape, &[length]);
-        self.blank(object, zeroed, true);
-        self.assign(target, Value { number: Term::ZERO, object: object.number });
+        // The statement has changed nothing so far, so `length` means the same after each fork.
+        let end = self.node();
+        for object in others.iter().chain([last]) {
+            let [then, otherwise] = [self.node(), self.node()];
+            let is_it =
+                if object.number == last.number { Term::TRUE } else { self.is_vacant(object) };
+            self.branch(is_it, then, otherwise);
+            self.from = then;
+            self.bring_to_life(
+                object,
+                "many objects from one allocation, as in a linked structure",
+            );
+            self.set_lengths(object, &shape, &[length]);
+            self.blank(object, zeroed, true);
+            self.assign(target, Value { number: Term::ZERO, object: object.number });
+            self.jump(end);
+            self.from = otherwise;
+        }
+        self.from = end;
     }
 
     fn free(&mut self, pointer: ExprId) {

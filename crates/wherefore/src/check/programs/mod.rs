@@ -29,9 +29,8 @@ pub(crate) fn check(job: &Job, program: &Program) -> Result<(), Failure> {
     let (properties, mut blanks): (Vec<_>, Vec<_>) =
         job.select(all, |it| &it.1.id)?.into_iter().unzip();
     blanks.iter().for_each(|blank| job.results.put(blank.clone()));
-    blanks
-        .iter_mut()
-        .for_each(|blank| blank.assumptions.extend(properties::assumption(&properties)));
+    let assumptions = properties::assumptions(program, &properties);
+    blanks.iter_mut().for_each(|blank| blank.assumptions.clone_from(&assumptions));
     let task = Task { program, sources: &job.sources, entry, properties: &properties };
     let publish = |at: usize, outcome: &Outcome| {
         job.results.put(properties::answered(&blanks[at], outcome, program, &job.sources))

@@ -1,9 +1,9 @@
 //! The properties of a program, and their findings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use wherefore_program::interpret::Fault;
-use wherefore_program::{ErrorId, Program};
+use wherefore_program::{Action, ErrorId, InputSource, Program};
 use wherefore_prover::{Invariant, Outcome, Point, Property};
 use wherefore_source::Sources;
 use wherefore_system::{Finding, Location};
@@ -54,13 +54,24 @@ pub(super) fn of(
     assertions.chain(FAULTS.map(|it| fault(it, it.property_id()))).collect()
 }
 
-/// What a proof takes for granted: the faults that end a run, and that nothing here checks.
-pub(super) fn assumption(checked: &[Property]) -> Option<String> {
+/// What a proof takes for granted: the faults that nothing here checks, and a benign environment.
+pub(super) fn assumptions(program: &Program, checked: &[Property]) -> Vec<String> {
     let unchecked = FAULTS.into_iter().filter(|&it| !checked.contains(&Property::Fault(it)));
     let mut names: Vec<_> = unchecked.map(|fault| fault.to_string()).collect();
-    let last = names.pop()?;
-    let others = if names.is_empty() { String::new() } else { names.join(", ") + " or " };
-    Some(format!("a run ends at its first {others}{last}"))
+    let mut all = Vec::from_iter(names.pop().map(|last| {
+        let others = if names.is_empty() { String::new() } else { names.join(", ") + " or " };
+        format!("a run ends at its first {others}{last}")
+    }));
+    let blocks = program.procedures.values().iter().flat_map(|it| it.blocks.values());
+    let granted = blocks.flat_map(|block| &block.statements).filter_map(|it| match it.action {
+        Action::Allocate { .. } => Some("allocation never fails"),
+        Action::Input { source: InputSource::Stdin | InputSource::StdinByte, .. } => {
+            Some("reading standard input never fails")
+        }
+        _ => None,
+    });
+    all.extend(granted.collect::<BTreeSet<_>>().into_iter().map(str::to_owned));
+    all
 }
 
 pub(super) fn answered(

@@ -121,3 +121,18 @@ impl<'a> Board<'a> {
             .collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::{Script, confirm};
+
+    #[test]
+    fn a_proof_of_what_was_refuted_is_a_defect() {
+        Worker::on("int main() { assert(0); }", |worker| {
+            assert!(confirm(worker, Script::default()).unwrap());
+            let verdict = worker.board.holds(&[0], &Argument::new(Engine::Cegar, ""));
+            assert!(matches!(verdict, Err(GiveUp::Defect(_))));
+        });
+    }
+}

@@ -224,6 +224,20 @@ impl<'a> Worker<'a> {
     }
 }
 
+#[cfg(test)]
+impl Worker<'_> {
+    /// Lends a worker on a program whose one property is its assertions.
+    pub(crate) fn on(text: &str, work: impl FnOnce(&Worker<'_>)) {
+        let mut sources = wherefore_source::Sources::default();
+        let file = sources.add("test.c", text);
+        let program = &wherefore_c::lower(&mut sources, file, &Default::default()).unwrap().program;
+        let properties = &[crate::Property::Errors(program.errors.ids().collect())];
+        let task = Task { program, sources: &sources, entry: program.entry.unwrap(), properties };
+        let (board, turns) = (Board::new(task, &Budget::unlimited(), &|_, _| {}), Turns::new(1, 1));
+        work(&Worker::new(&board, &turns, 0, (Engine::Execution, 1)));
+    }
+}
+
 impl Drop for Worker<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {

@@ -162,3 +162,34 @@ impl Checker<'_, '_> {
         Argument { invariants, ..Argument::new(self.oracle.worker.engine, method) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schedule::Worker;
+
+    #[test]
+    fn an_invariant_must_be_inductive_and_strong_enough() {
+        if wherefore_smt::version().is_err() {
+            return assert!(std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "Z3 is missing");
+        }
+        Worker::on("int main() { int i = 0; while (i < 10) i++; assert(i == 10); }", |worker| {
+            let flow = worker.board.flow(worker).unwrap();
+            let (mut terms, mut oracle) =
+                (flow.terms.clone(), Oracle::new(worker, std::time::Duration::MAX));
+            let (head, mut checker) =
+                (flow.loops()[0][0], Checker { flow, terms: &mut terms, oracle: &mut oracle });
+            let verdicts = [-1, 9, 10, 11].map(|limit| {
+                let limit = checker.terms.number(limit);
+                let lemma = checker.terms.at_most(flow.nodes[head].live[0], limit);
+                match checker.inductive([(head, vec![lemma])].into()).unwrap() {
+                    Induction::Holds(checked) => {
+                        Some(checker.safe(&checked, &[0], 0).unwrap().len())
+                    }
+                    _ => None,
+                }
+            });
+            assert_eq!(verdicts, [None, None, Some(1), Some(0)]);
+        });
+    }
+}

@@ -66,6 +66,11 @@ pub(crate) fn plain(
 }
 
 pub(crate) fn cells(flow: &Flow, terms: &Terms, cells: &[Term]) -> String {
+    let mut cells = cells.to_vec();
+    cells.sort_by_key(|&cell| match terms.node(cell) {
+        Node::Read(array, index) => (*array, index.iter().map(|&it| terms.as_number(it)).collect()),
+        _ => (cell, Vec::new()),
+    });
     let more = cells.len().saturating_sub(MAX_CELLS);
     let listed = Printer { flow, terms, fuel: MAX_LENGTH, cast: "" }.list(
         &cells[..cells.len() - more],

@@ -43,9 +43,11 @@ fn each_family_is_safe_and_its_planted_bug_fails_under_gcc() {
     let desk = Desk::new();
     for family in FAMILIES.into_iter().filter(|_| has_z3(&desk)) {
         let program = format!("examples/programs/{family}.c");
-        desk.json(&format!("check {program} -DN=3 --timeout 60"), 0);
+        let proved = ids(&desk.json(&format!("check {program} -DN=3 --timeout 60"), 0), "holds");
+        let only =
+            proved.split(' ').filter(|id| id.starts_with("assert")).collect::<Vec<_>>().join(",");
         let report =
-            desk.json(&format!("check {program} -DN=4 -DBUG --harness harness.c --timeout 60"), 1);
+            desk.json(&format!("check {program} -DN=4 -DBUG --only {only} --harness harness.c"), 1);
         let line = ids(&report, "violated").split(' ').next().unwrap().replace("assert", &program);
         if let Some(message) = failure_under_gcc(&desk, &format!("{program} -DN=4 -DBUG")) {
             assert!(message.contains(&line), "{line}: {message}");

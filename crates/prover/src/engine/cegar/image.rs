@@ -8,6 +8,8 @@ use wherefore_integer::Int;
 use wherefore_polyhedra::{Constraint, Dimension, Linear, Polyhedron};
 use wherefore_smt::{Fold, Node, Range, Term, Terms};
 
+use crate::schedule::Worker;
+
 /// Marks the dimension of a term's value after the edge.
 pub(super) const AFTER: Dimension = 1 << 31;
 /// Marks the dimension of a callee's term at its entry.
@@ -26,6 +28,7 @@ pub(super) struct Imager<'a> {
     /// Operations so far. Beyond the limit every result is a quick and useless one.
     pub(super) effort: usize,
     pub(super) limit: usize,
+    pub(super) worker: &'a Worker<'a>,
 }
 
 fn dimension(term: Term) -> Linear {
@@ -62,6 +65,12 @@ impl Imager<'_> {
         }
         self.effort +=
             1 + value.dimensions().map(|it| polyhedron.related(it).len().pow(2) / 8).sum::<usize>();
+        if self.worker.poll().is_err() {
+            self.limit = 0;
+        }
+        if self.effort > self.limit {
+            return Some(polyhedron);
+        }
         let Range { min, max } = self.bounds(&polyhedron, &value);
         if max.is_negative() || (constraint.is_equality && min.is_positive()) {
             return None;
@@ -131,9 +140,9 @@ impl Imager<'_> {
         condition: Term,
         wanted: bool,
     ) -> Vec<Polyhedron> {
-        joined_if_many(
-            pieces.into_iter().flat_map(|piece| self.filter(piece, condition, wanted)).collect(),
-        )
+        let pieces =
+            pieces.into_iter().flat_map(|piece| self.filter(piece, condition, wanted)).collect();
+        self.joined_if_many(pieces)
     }
 
     /// Makes a free dimension equal to a term.
@@ -145,9 +154,32 @@ impl Imager<'_> {
     ) -> Vec<Polyhedron> {
         let cases: Cases = pieces.into_iter().flat_map(|piece| self.value(piece, term)).collect();
         self.effort += cases.len();
-        joined_if_many(
+        if self.effort > self.limit {
+            return Vec::from_iter((!cases.is_empty()).then(Polyhedron::default));
+        }
+        self.joined_if_many(
             cases.into_iter().filter_map(|(case, value)| case.assigned(target, &value)).collect(),
         )
+    }
+
+    fn joined_if_many(&mut self, pieces: Vec<Polyhedron>) -> Vec<Polyhedron> {
+        if pieces.len() <= MAX_CASES { pieces } else { vec![self.hull(pieces.iter())] }
+    }
+
+    pub(super) fn hull<'p>(
+        &mut self,
+        mut pieces: impl Iterator<Item = &'p Polyhedron>,
+    ) -> Polyhedron {
+        let first = pieces.next().cloned().unwrap_or_default();
+        pieces.fold(first, |hull, next| {
+            self.effort +=
+                10 + hull.dimensions().map(|it| hull.related(it).len().pow(2)).sum::<usize>() / 4;
+            if self.effort > self.limit || self.worker.poll().is_err() {
+                Polyhedron::default()
+            } else {
+                hull.hull(next)
+            }
+        })
     }
 
     fn value(&mut self, polyhedron: Polyhedron, term: Term) -> Cases {
@@ -324,14 +356,6 @@ impl Imager<'_> {
 fn tightened(polyhedron: &Polyhedron, value: &Linear, range: Range) -> Range {
     let min = polyhedron.minimum(value).into_iter().fold(range.min, Int::max);
     Range::new(min, polyhedron.maximum(value).into_iter().fold(range.max, Int::min))
-}
-
-fn joined_if_many(pieces: Vec<Polyhedron>) -> Vec<Polyhedron> {
-    if pieces.len() <= MAX_CASES {
-        pieces
-    } else {
-        Vec::from_iter(pieces.into_iter().reduce(|a, b| a.hull(&b)))
-    }
 }
 
 /// The comparison as a constraint `>= 0` or `== 0`, if it is linear in these rising atoms.

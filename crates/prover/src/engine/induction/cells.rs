@@ -18,6 +18,8 @@ const MAX_LIMITS: usize = 8;
 const MAX_FITTED_RANGES: usize = 24;
 /// The claims that come straight from the goals are first, and get more regions.
 const FOREMOST_CLAIMS: usize = 3;
+/// Lemmas of up to so many terms are tried before the others.
+pub(super) const SMALL_LEMMA: usize = 18;
 const MAX_GUESSES: usize = 120;
 
 /// The ghosts of one dimension from `low` to less than `high`.
@@ -90,6 +92,7 @@ pub(super) fn guess(
             }
         }
     }
+    lemmas.sort_by_cached_key(|&it| terms.subterms([it]).len() > SMALL_LEMMA);
     lemmas.truncate(MAX_GUESSES);
     if has_cases && hints.compares_cells {
         lemmas.extend(orders(flow, terms, hints, samples));
@@ -283,7 +286,7 @@ fn fitted(
                     .then(|| terms.is_zero(zero)),
             );
         }
-        for (&form, column) in forms.iter().zip(&values).filter(|_| has_cases) {
+        for (&form, column) in forms.iter().zip(&values) {
             claims.extend(observed(
                 terms,
                 form,

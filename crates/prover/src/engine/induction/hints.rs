@@ -6,13 +6,14 @@ use wherefore_integer::Int;
 use wherefore_smt::{Node, Substitution, Term, Terms};
 
 use super::shrink::Shrunk;
+use super::templates::templates;
 use crate::flow::{Edge, Flow, NodeId};
 use crate::proof::{Checker, at};
 use crate::schedule::GiveUp;
 
 /// Larger terms make poor lemmas.
-const MAX_TERM_SIZE: usize = 60;
-const MAX_HINTS: usize = 60;
+pub(super) const MAX_TERM_SIZE: usize = 60;
+pub(super) const MAX_HINTS: usize = 60;
 
 /// For the whole program.
 #[derive(Default)]
@@ -122,6 +123,7 @@ impl Hints {
                         let (before, after) =
                             (terms.read(array, &index), terms.read(value, &index));
                         written.extend((before != after).then_some((before, after)));
+                        essential.extend(assumed(terms, arrival.guard, after, before));
                     }
                 }
             }
@@ -243,6 +245,16 @@ fn strides(flow: &Flow, terms: &mut Terms, subscripts: &[Term]) -> Vec<Int> {
     distinct(steps.filter(|it| *it > Int::ONE)).into_iter().take(2).collect()
 }
 
+/// What a guard says of a variable that is stored in a cell, as conditions on the cell.
+fn assumed(terms: &mut Terms, guard: Term, stored: Term, cell: Term) -> Vec<Term> {
+    let mut conditions = terms.conjuncts(guard);
+    conditions.retain(|&it| {
+        terms.variable(stored).is_some() && terms.variables_in([it]).contains(&stored)
+    });
+    let mut known = Substitution::from_iter([(stored, cell)]);
+    conditions.into_iter().map(|it| terms.substitute(it, &mut known)).collect()
+}
+
 /// The aims with a loop's counter in place of its limit: what is to be so at the end, so far.
 fn partial<'a>(
     terms: &mut Terms,
@@ -290,84 +302,4 @@ fn limits(terms: &mut Terms, comparison: Term, subscripts: &[Term]) -> Vec<Term>
         terms.offset(at_zero, i64::from(sign.is_one()))
     };
     summands.map(limit).collect()
-}
-
-/// The condition with the ghosts in place of one of its indices, for each of them.
-fn generalised(flow: &Flow, terms: &mut Terms, condition: Term) -> Vec<Term> {
-    let indices = indices_in(terms, [condition]);
-    let at_ghosts = |index: Vec<Term>| {
-        let mut known = Substitution::default();
-        for (&at, &ghost) in index.iter().zip(flow.ghosts.get(..index.len())?) {
-            let is_counter = |it: &(Term, Int)| {
-                it.1.abs().is_one() && terms.variable(it.0).is_some() && !known.contains_key(&it.0)
-            };
-            if let Some((counter, sign)) = terms.summands(at).0.into_iter().rfind(is_counter) {
-                known.insert(
-                    counter,
-                    terms.sum([(counter, Int::ONE), (ghost, sign.clone()), (at, -sign)], Int::ZERO),
-                );
-            } else {
-                known.insert(at, terms.as_number(at).is_none().then_some(ghost)?);
-            }
-        }
-        Some(terms.substitute(condition, &mut known))
-    };
-    indices.into_iter().filter_map(at_ghosts).collect()
-}
-
-/// What the goals ask of cells, also of those that they are copied from; what is written to cells;
-/// and what loops test cells for.
-fn templates(
-    flow: &Flow,
-    terms: &mut Terms,
-    aims: &[Term],
-    written: &[(Term, Term)],
-    seen: &[Term],
-) -> Vec<Term> {
-    let mut all = distinct(aims.iter().flat_map(|&aim| generalised(flow, terms, aim)));
-    let mut sources = Vec::new();
-    for &(cell, value) in written.iter().take(MAX_HINTS) {
-        // A cell that is computed from its own old value is not equal to that afterwards.
-        let equality = terms.equal(cell, value);
-        if !terms.subterms([value]).contains(&cell) {
-            sources.extend(generalised(flow, terms, equality));
-        }
-    }
-    all.retain(|&it| !terms.is_range_check(it));
-    for &source in &sources {
-        let Node::IsZero(difference) = *terms.node(source) else { continue };
-        for (cell, sign) in terms.summands(difference).0 {
-            if sign.abs().is_one()
-                && matches!(terms.node(cell), Node::Read(_, index) if flow.ghosts.contains(&index[0]))
-            {
-                let value = terms.sum([(cell, Int::ONE), (difference, -sign)], Int::ZERO);
-                if terms
-                    .variables_in([value])
-                    .iter()
-                    .any(|&it| matches!(terms.node(cell), Node::Read(array, _) if *array == it))
-                {
-                    continue;
-                }
-                let mut known = Substitution::from_iter([(cell, value)]);
-                let earlier: Vec<_> = all
-                    .iter()
-                    .take(MAX_HINTS)
-                    .map(|&it| terms.substitute(it, &mut known))
-                    .collect();
-                all = distinct(all.into_iter().chain(earlier));
-            }
-        }
-    }
-    all.extend(sources);
-    for &test in seen.iter().take(4 * MAX_HINTS) {
-        for general in generalised(flow, terms, test) {
-            all.extend([general, terms.not(general)]);
-        }
-    }
-    distinct(all)
-        .into_iter()
-        .filter(|&it| {
-            !indices_in(terms, [it]).is_empty() && terms.subterms([it]).len() <= MAX_TERM_SIZE
-        })
-        .collect()
 }

@@ -11,6 +11,7 @@ mod rows;
 mod sample;
 mod scalars;
 mod shrink;
+mod templates;
 
 use std::time::Duration;
 
@@ -41,6 +42,7 @@ const ATTEMPTS: [Attempt; 4] = [
     Attempt { shrinks: false, has_cases: true, runs: 100, is_hasty: true },
     Attempt { shrinks: true, has_cases: true, runs: 600, is_hasty: false },
 ];
+const LAST_STAGE: u8 = 2;
 const MAX_DEPTH: usize = 64;
 
 struct Prover<'a, 'w> {
@@ -64,10 +66,12 @@ pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
         let guesses = guess(flow, prover.checker.terms, worker, &hints, attempt)?;
         worker.progress(format_args!("{} guesses", guesses.values().map(Vec::len).sum::<usize>()));
         prover.checker.oracle.is_hasty = attempt.is_hasty;
-        let mut simple = guesses.clone();
-        simple.values_mut().for_each(|all| all.retain(|&it| is_simple(prover.checker.terms, it)));
-        prover.learn(simple)?;
-        prover.learn(guesses)?;
+        for stage in 0..=LAST_STAGE {
+            let mut some = guesses.clone();
+            some.values_mut()
+                .for_each(|all| all.retain(|&it| stage_of(prover.checker.terms, it) <= stage));
+            prover.learn(some)?;
+        }
         if position == 0 {
             prover.conclude(1)?;
         } else if position == 1 {
@@ -89,9 +93,16 @@ pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
     Err(GiveUp::because("no inductive invariant was found"))
 }
 
-/// Linear and without arrays, so that it is cheap to check.
-fn is_simple(terms: &Terms, lemma: Term) -> bool {
-    terms.subterms([lemma]).into_iter().all(|it| !terms.is_array(it) && !terms.is_nonlinear(it))
+/// Cheap guesses are tried first, and may do alone: linear ones without arrays, then small ones
+/// about one array.
+fn stage_of(terms: &Terms, lemma: Term) -> u8 {
+    let all = terms.subterms([lemma]);
+    match all.iter().filter(|&&it| terms.is_array(it)).count() {
+        _ if all.iter().any(|&it| terms.is_nonlinear(it)) => LAST_STAGE,
+        0 => 0,
+        1 if all.len() <= cells::SMALL_LEMMA => 1,
+        _ => LAST_STAGE,
+    }
 }
 
 fn guess(

@@ -5,10 +5,12 @@ mod properties;
 mod specification;
 mod witness;
 
+use std::path::Path;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use wherefore_program::{Language, ProcId, Program};
-use wherefore_prover::{Engine, Outcome, Settings, Task, Vacuity};
+use wherefore_prover::{Engine, Outcome, Run, Settings, Task, Vacuity};
 use wherefore_report::Report;
 use wherefore_source::Diagnostic;
 use wherefore_system::{Finding, Verdict, Warning};
@@ -32,7 +34,12 @@ pub(crate) fn check(job: &Job, program: &Program) -> Result<(), Failure> {
     let assumptions = properties::assumptions(program, &properties);
     blanks.iter_mut().for_each(|blank| blank.assumptions.clone_from(&assumptions));
     let task = Task { program, sources: &job.sources, entry, properties: &properties };
+    // The first violation is written out at once, so that it survives a limit.
+    let written = OnceLock::new();
     let publish = |at: usize, outcome: &Outcome| {
+        if let Outcome::Violated(_, run) = outcome {
+            written.get_or_init(|| write_violation(job, task, run));
+        }
         job.results.put(properties::answered(&blanks[at], outcome, program, &job.sources))
     };
     let defect = |defect: wherefore_prover::Defect| Failure::Internal(defect.0);
@@ -43,7 +50,7 @@ pub(crate) fn check(job: &Job, program: &Program) -> Result<(), Failure> {
         .enumerate()
         .filter(|it| matches!(it.1, Outcome::Unknown(_)))
         .for_each(|(at, it)| publish(at, it));
-    write_evidence(job, task, &outcomes)?;
+    written.into_inner().unwrap_or_else(|| write_proof(job, task, &outcomes))?;
     let proved: Vec<_> =
         (0..outcomes.len()).filter(|&at| matches!(outcomes[at], Outcome::Holds(_))).collect();
     if !proved.is_empty() {
@@ -99,31 +106,41 @@ fn entry(job: &Job, program: &Program) -> Result<ProcId, Diagnostic> {
     program.entry.ok_or_else(|| Diagnostic::general(format!("{path} has no `main`")))
 }
 
-fn write_evidence(job: &Job, task: Task<'_>, outcomes: &[Outcome]) -> Result<(), Diagnostic> {
+fn write_violation(job: &Job, task: Task<'_>, run: &Run) -> Result<(), Diagnostic> {
     let options = &job.options.programs;
-    let run = outcomes
+    if let Some(path) = &options.harness {
+        write_whole(path, harness::of(run).as_bytes())?;
+        if !harness::is_faithful(run) {
+            job.results.warn(
+                "warning: the run reads uninitialised or volatile data, which a harness cannot set",
+            );
+        }
+    }
+    options
+        .witness
         .iter()
-        .find_map(|it| if let Outcome::Violated(_, run) = it { Some(&**run) } else { None });
-    let not_written = |path: &std::path::Path, why| {
-        job.results.warn(format!("warning: {} is not written: {why}", path.display()))
+        .try_for_each(|path| write_witness(job, path, witness::of(job, task, Some(run), &[])))
+}
+
+fn write_proof(job: &Job, task: Task<'_>, outcomes: &[Outcome]) -> Result<(), Diagnostic> {
+    let options = &job.options.programs;
+    if let Some(path) = &options.harness {
+        job.results
+            .warn(format!("warning: {} is not written: no violation was found", path.display()));
+    }
+    options
+        .witness
+        .iter()
+        .try_for_each(|path| write_witness(job, path, witness::of(job, task, None, outcomes)))
+}
+
+fn write_witness(job: &Job, path: &Path, text: Option<String>) -> Result<(), Diagnostic> {
+    let Some(text) = text else {
+        job.results
+            .warn(format!("warning: {} is not written: there is no verdict", path.display()));
+        return Ok(());
     };
-    match (&options.harness, run) {
-        (Some(path), Some(run)) => {
-            write_whole(path, harness::of(run).as_bytes())?;
-            if !harness::is_faithful(run) {
-                job.results.warn("warning: the run reads uninitialised or volatile data, which a harness cannot set");
-            }
-        }
-        (Some(path), None) => not_written(path, "no violation was found"),
-        (None, _) => {}
-    }
-    if let Some(path) = &options.witness {
-        match witness::of(job, task, run, outcomes) {
-            Some(text) => write_whole(path, text.as_bytes())?,
-            None => not_written(path, "there is no verdict"),
-        }
-    }
-    Ok(())
+    write_whole(path, text.as_bytes())
 }
 
 fn flag(job: &Job, blanks: &[Finding], vacuity: Vacuity) {

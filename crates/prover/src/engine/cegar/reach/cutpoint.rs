@@ -134,6 +134,9 @@ impl Cutpoint {
                 ))
             });
             pieces = cut.collect();
+            if imager.effort > imager.limit {
+                return Vec::new();
+            }
         }
         let mut news = Vec::new();
         for (piece, outcomes) in pieces {
@@ -159,9 +162,7 @@ impl Cutpoint {
         let mut joins = 0;
         if let Some(at) = self.members.iter().position(|member| member.sort == sort) {
             let old = self.members.remove(at);
-            let hull = old.polyhedron.hull(&piece);
-            imager.effort +=
-                10 + hull.dimensions().map(|it| hull.related(it).len().pow(2)).sum::<usize>() / 4;
+            let hull = imager.hull([&old.polyhedron, &piece].into_iter());
             joins = old.joins + 1;
             piece = match joins {
                 ..=JOINS_BEFORE_WIDENING => hull,

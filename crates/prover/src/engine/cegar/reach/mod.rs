@@ -81,7 +81,7 @@ impl<'a> Reach<'a> {
             }
         }
         let cutpoints = Cutpoint::all(flow, terms, &atoms, level);
-        let imager = Imager { terms, parts, effort: 0, limit: level.effort };
+        let imager = Imager { terms, parts, effort: 0, limit: level.effort, worker };
         let (waiting, callers, hits) = Default::default();
         Self {
             flow,
@@ -224,8 +224,7 @@ impl<'a> Reach<'a> {
             if waiting.members().len() > MAX_WAITING.max(self.level.delay)
                 && !self.cutpoints.contains_key(&node)
             {
-                self.imager.effort += 20 * waiting.members().len();
-                let hull = waiting.hull().expect("members");
+                let hull = self.imager.hull(waiting.members().iter().map(|it| &it.0));
                 waiting.insert(hull, fact);
             }
         }

@@ -6,6 +6,7 @@ mod breadth;
 mod cycles;
 mod depth;
 mod graph;
+mod memory;
 mod store;
 
 pub use cycles::{CycleSearch, Witness};

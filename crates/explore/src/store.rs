@@ -2,6 +2,8 @@
 
 use wherefore_system::{Budget, Stop, significant};
 
+use crate::memory::{prefer_large_pages, prefetch};
+
 const MIN_SLOTS: usize = 1 << 10;
 /// Numbers have 32 bits, and a slot's place is computed from 32 bits of hash.
 const MAX_STATES: usize = 3 << 30;
@@ -30,18 +32,6 @@ pub(crate) fn hash(state: &[u64]) -> u32 {
         factor = factor.wrapping_mul(0xD134_2543_DE82_EF95);
     }
     (fold(sum ^ 0x2545_F491_4F6C_DD1D, 0xA076_1D64_78BD_642F) >> 16) as u32
-}
-
-#[inline]
-fn prefetch(word: Option<&u64>) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(word) = word {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: a prefetch reads nothing that the program can see, and x86-64 always has SSE.
-        unsafe { _mm_prefetch(std::ptr::from_ref(word).cast(), _MM_HINT_T0) }
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = word;
 }
 
 impl Store {
@@ -90,7 +80,9 @@ impl Store {
                 self.len += 1;
                 self.slots[free] = u64::from(hash) << 32 | self.len as u64;
                 self.words.extend_from_slice(state);
-                self.words.resize(self.len * self.width, 0);
+                if state.len() < self.width {
+                    self.words.resize(self.len * self.width, 0);
+                }
                 (self.len as u32 - 1, true)
             }
         }
@@ -121,7 +113,7 @@ impl Store {
     }
 
     /// The state's number, or the free slot where it belongs.
-    #[inline]
+    #[inline(always)]
     fn probe(&self, state: &[u64], hash: u32) -> Result<u32, usize> {
         let mut at = self.home(hash);
         loop {
@@ -174,6 +166,9 @@ impl Store {
         let size = (states * 5 / 2).clamp(MIN_SLOTS, u32::MAX as usize);
         budget.reserve(size * size_of::<u64>())?;
         let old = std::mem::replace(&mut self.slots, vec![0; size]);
+        prefer_large_pages(&self.slots);
+        self.words.reserve_exact((size * 3 / 4 - self.len) * self.width);
+        prefer_large_pages(&self.words);
         for slot in old.into_iter().filter(|&slot| slot != 0) {
             let mut at = self.home((slot >> 32) as u32);
             while self.slots[at] != 0 {

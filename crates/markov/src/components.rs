@@ -21,25 +21,30 @@ impl Components {
     ) -> Result<Self, Stop> {
         let mut found =
             Self { of_node: vec![OUTSIDE; node_count], members: vec![], starts: vec![0] };
-        // A node's place on `open`, from 1; 0 before its visit, and `OUTSIDE` after.
+        // A node's place among the `open` ones, from 1; 0 before its visit, and `OUTSIDE` after.
         let mut heights = vec![0; node_count];
-        let (mut open, mut boundaries, mut path) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut open, mut boundaries, mut path) = (0u32, Vec::new(), Vec::new());
+        // Nodes that the search has left, of components that are not complete.
+        let mut left = Vec::new();
         for root in roots {
             let mut next = Some(root as u32);
             loop {
                 match next.map(|node| (node, heights[node as usize])) {
                     Some((node, 0)) => {
                         budget.check()?;
-                        open.push(node);
-                        heights[node as usize] = open.len() as u32;
-                        boundaries.push(open.len() as u32);
-                        path.push((open.len() as u32, arcs(node as usize)));
+                        open += 1;
+                        heights[node as usize] = open;
+                        boundaries.push(open);
+                        path.push((node, arcs(node as usize)));
                     }
                     Some((_, height)) => while boundaries.pop_if(|top| *top > height).is_some() {},
                     None => {
-                        let height = path.pop().map_or(0, |(height, _)| height);
+                        let Some((node, _)) = path.pop() else { break };
+                        let height = heights[node as usize];
+                        left.push(node);
                         if boundaries.pop_if(|top| *top == height).is_some() {
-                            for node in open.drain(height as usize - 1..).rev() {
+                            let size = std::mem::replace(&mut open, height - 1) - open;
+                            for node in left.drain(left.len() - size as usize..) {
                                 heights[node as usize] = OUTSIDE;
                                 found.of_node[node as usize] = found.starts.len() as u32 - 1;
                                 found.members.push(node);
@@ -55,7 +60,7 @@ impl Components {
         Ok(found)
     }
 
-    /// Each comes after all that it leads to.
+    /// Each comes after all that it leads to, and so does each member, as far as cycles allow.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &[u32]> {
         self.starts.windows(2).map(|pair| &self.members[pair[0] as usize..pair[1] as usize])
     }

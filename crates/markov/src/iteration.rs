@@ -9,18 +9,20 @@ use crate::{Matrix, Optimum, SMALLEST, Values};
 const DAMPING: f64 = 0.0625;
 const SWEEPS_PER_TEST: usize = 4;
 
-#[inline]
+#[inline(always)]
 fn product<const N: usize>(
     matrix: &Matrix<'_>,
     row: usize,
-    start: [f64; N],
+    mut sum: [f64; N],
     values: &[[f64; N]],
 ) -> [f64; N] {
-    let add = |sum: [f64; N], (target, weight): (usize, f64)| {
-        let value = values[target];
-        std::array::from_fn(|lane| sum[lane] + weight * value[lane])
-    };
-    matrix.row(row).fold(start, add)
+    for entry in matrix.range(row) {
+        let (value, weight) = (&values[matrix.columns[entry] as usize], matrix.values[entry]);
+        for lane in 0..N {
+            sum[lane] += weight * value[lane];
+        }
+    }
+    sum
 }
 
 /// The middles of enclosures, if all are narrow enough or rounding has become the larger error.
@@ -148,19 +150,21 @@ impl<'a> Bracketing<'a> {
         loop {
             budget.check()?;
             for unknown in 0..pairs.len() {
-                let rows = equations.rows(unknown);
-                let sums =
-                    rows.map(|row| product(&matrix, row, [equations.constants[row]; 2], &pairs));
-                let best = sums.reduce(|a, b| match self.optimum {
-                    Optimum::Min => [a[0].min(b[0]), a[1].min(b[1])],
-                    Optimum::Max => [a[0].max(b[0]), a[1].max(b[1])],
-                });
-                let [low, high] = best.expect("each unknown has a row");
-                pairs[unknown] = [low, high.min(pairs[unknown][1])];
+                let mut best = [if self.optimum == Optimum::Max { 0.0 } else { f64::INFINITY }; 2];
+                for row in equations.rows(unknown) {
+                    let sum = product(&matrix, row, [equations.constants[row]; 2], &pairs);
+                    for lane in 0..2 {
+                        let is_better = (sum[lane] > best[lane]) == (self.optimum == Optimum::Max);
+                        best[lane] = if is_better { sum[lane] } else { best[lane] };
+                    }
+                }
+                pairs[unknown] = best;
             }
             sweeps += 1;
             let rounding = rounding_after(sweeps, pairs.len(), rounding);
-            if let Some(values) = settled(pairs.iter().copied(), self.tolerance, rounding) {
+            if sweeps.is_multiple_of(SWEEPS_PER_TEST)
+                && let Some(values) = settled(pairs.iter().copied(), self.tolerance, rounding)
+            {
                 return Ok(values);
             }
         }
@@ -170,6 +174,13 @@ impl<'a> Bracketing<'a> {
     /// for a maximum by taking the worst of all rows, for a minimum by taking any one.
     fn ceiling(&self, budget: &Budget) -> Result<f64, Stop> {
         let (equations, matrix) = (self.equations, self.equations.matrix());
+        // If something is collected only on leaving, as with probabilities, the best exit is a bound.
+        let collecting =
+            equations.constants.iter().zip(&equations.exits).filter(|row| *row.0 > 0.0);
+        let best_exit = collecting.fold(0.0f64, |most, (constant, exit)| most.max(constant / exit));
+        if best_exit <= 1.0 {
+            return Ok(best_exit);
+        }
         let mut pairs = vec![[0.0; 2]; equations.len()];
         while pairs.iter().any(|pair| pair[1] < SMALLEST) {
             budget.check()?;

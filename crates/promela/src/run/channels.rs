@@ -88,13 +88,16 @@ impl<'a> Machine<'a> {
     #[inline]
     pub(super) fn accepts(
         &self,
+        port: &Port<'_>,
         receive: &Receive,
         who: Who,
         field: impl Fn(usize) -> i32,
     ) -> bool {
-        receive.fields.iter().enumerate().all(|(index, wanted)| match wanted {
-            Field::Match(value) => self.value(value, who) == field(index),
-            _ => true,
+        receive.fields.iter().take(port.kind.fields.len()).enumerate().all(|(index, wanted)| {
+            match wanted {
+                Field::Match(value) => self.value(value, who) == field(index),
+                _ => true,
+            }
         })
     }
 
@@ -103,8 +106,9 @@ impl<'a> Machine<'a> {
     pub(super) fn matching(&self, port: &Port<'_>, receive: &Receive, who: Who) -> Option<u32> {
         let candidates =
             if receive.is_random { self.length(port) } else { self.length(port).min(1) };
-        (0..candidates)
-            .find(|&message| self.accepts(receive, who, |field| self.field(port, message, field)))
+        (0..candidates).find(|&message| {
+            self.accepts(port, receive, who, |field| self.field(port, message, field))
+        })
     }
 
     /// Puts `self.message` into a buffer that has room.

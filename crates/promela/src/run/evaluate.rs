@@ -112,6 +112,7 @@ impl Machine<'_> {
                 .is_some_and(|port| self.length(&port) == port.kind.capacity.max(1))
                 .into(),
             Probe::Poll(receive) => match port(&receive.channel) {
+                Some(port) if port.kind.capacity == 0 => self.fail(Fault::PolledRendezvous),
                 Some(port) if receive.fields.len() > port.kind.fields.len() => {
                     self.fail(Fault::FieldCount)
                 }

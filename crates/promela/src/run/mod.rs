@@ -29,6 +29,7 @@ pub(crate) enum Fault {
     NoProcess,
     BlockedInDStep,
     RendezvousInDStep,
+    PolledRendezvous,
     SelfReference,
 }
 
@@ -44,6 +45,7 @@ impl Fault {
             Self::NoProcess => "no process has this pid",
             Self::BlockedInDStep => "the next statement blocks inside a d_step",
             Self::RendezvousInDStep => "a d_step cannot take part in a rendezvous",
+            Self::PolledRendezvous => "a rendezvous channel cannot be polled",
             Self::SelfReference => "`enabled` depends on itself",
         }
     }

@@ -1,7 +1,7 @@
 //! Which statements can be taken in a state.
 
 use super::{Fault, Machine, Move, Port, Who};
-use crate::program::{Action, Expr, Location, MAX_PROCESSES, Send, Transition};
+use crate::program::{Action, Location, MAX_PROCESSES, Send, Transition};
 
 impl Machine<'_> {
     /// Appends the moves of all processes, when none is in an atomic sequence.
@@ -76,12 +76,11 @@ impl Machine<'_> {
                 Action::Guard(condition) => self.value(condition, who) != 0,
                 Action::Else => taken.is_none(),
                 Action::Send(send) => self.can_send(send, who, index, out),
-                Action::Receive(receive) => self
-                    .usable_port(&receive.channel, receive.fields.len(), who)
-                    .is_some_and(|port| {
-                        self.touch(&port, who, Some(false).filter(|_| !transition.is_observant));
-                        self.matching(&port, receive, who).is_some()
-                    }),
+                Action::Receive(receive) => self.port(&receive.channel, who).is_some_and(|port| {
+                    self.touch(&port, who, Some(false).filter(|_| !transition.is_observant));
+                    self.matching(&port, receive, who).is_some()
+                        && self.fits(&port, receive.fields.len())
+                }),
                 Action::Run(_) => self.processes.len() < MAX_PROCESSES,
                 Action::Exit => usize::from(who.pid) + 1 == self.processes.len(),
                 _ => true,
@@ -95,32 +94,28 @@ impl Machine<'_> {
         }
     }
 
+    /// As in Spin, a wrong number of fields fails only a statement that would be taken.
     #[inline]
-    fn usable_port(&self, channel: &Expr, fields: usize, who: Who) -> Option<Port<'_>> {
-        let port = self.port(channel, who)?;
-        if port.kind.fields.len() != fields {
-            self.fail(Fault::FieldCount);
-            return None;
-        }
-        Some(port)
+    fn fits(&self, port: &Port<'_>, fields: usize) -> bool {
+        port.kind.fields.len() == fields || self.fail(Fault::FieldCount) != 0
     }
 
     /// Whether a buffer has room. For a rendezvous, it appends a move for each receiver instead.
     fn can_send(&self, send: &Send, who: Who, index: u32, out: &mut Vec<Move>) -> bool {
-        let Some(port) = self.usable_port(&send.channel, send.values.len(), who) else {
+        let Some(port) = self.port(&send.channel, who) else {
             return false;
         };
         let transition = &self.program.transitions[index as usize];
         if port.kind.capacity > 0 {
             self.touch(&port, who, Some(true).filter(|_| !transition.is_observant));
-            return self.length(&port) < port.kind.capacity;
+            return self.length(&port) < port.kind.capacity && self.fits(&port, send.values.len());
         } else if transition.d_step.is_some() {
             self.fail(Fault::RendezvousInDStep);
         }
         // A value that has none fails the send, whether or not anybody listens.
         send.values.iter().for_each(|value| _ = self.value(value, who));
         let number = self.value(&send.channel, who);
-        if self.fault.get().is_some() {
+        if !self.fits(&port, send.values.len()) || self.fault.get().is_some() {
             return false;
         }
         let field = |at: usize| port.kind.fields[at].1.cut(self.value(&send.values[at], who));
@@ -136,11 +131,13 @@ impl Machine<'_> {
                 let Action::Receive(receive) = &offer.action else { continue };
                 let is_taken = offer.rank <= rank
                     && self.value(&receive.channel, other) == number
-                    && receive.fields.len() == send.values.len()
-                    && self.accepts(receive, other, field)
+                    && self.accepts(&port, receive, other, field)
                     && self.is_provided(location, other);
                 let fault = self.fault.take();
                 if is_taken {
+                    let fault = fault
+                        .or((receive.fields.len() != send.values.len())
+                            .then_some(Fault::FieldCount));
                     out.push(Move { who, transition: index, partner: Some((other, at)), fault });
                     rank = offer.rank;
                 }

@@ -6,10 +6,12 @@ mod random;
 mod reductions;
 mod semantics;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use wherefore_explore::{CycleSearch, Graph, Plan};
 use wherefore_promela::{Demand, Ending, Promela, Property, Reduction, Search, Settings};
 use wherefore_source::{Diagnostic, Sources};
-use wherefore_system::{Budget, Flags, Trace};
+use wherefore_system::{Budget, Flags, Predicate, Trace};
 
 struct Loaded {
     text: String,
@@ -98,6 +100,20 @@ impl Loaded {
             states,
             is_cut: search.has_met_invalid_statement() || search.has_met_divergence(),
         }
+    }
+
+    fn is_small(&self) -> bool {
+        let (expanded, mut graph) = (AtomicUsize::new(0), Graph::default());
+        let is_enough: Predicate<'_> =
+            Box::new(|_| Ok(expanded.fetch_add(1, Ordering::Relaxed) > 2000));
+        graph
+            .explore(
+                &self.model,
+                &Plan { stop_at: Some(&is_enough), ..Plan::default() },
+                &Budget::unlimited(),
+            )
+            .unwrap();
+        graph.first_with(Flags::STOPPED).is_none()
     }
 
     fn holds(&self, id: &str) -> bool {

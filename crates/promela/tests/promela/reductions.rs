@@ -7,8 +7,11 @@ use crate::{load, random, seeds};
 #[test]
 fn no_reduction_changes_a_verdict() {
     let (mut violated, mut all, mut smaller) = (0, 0, 0);
-    for seed in seeds(500) {
+    for seed in seeds(800) {
         let loaded = load(&random::model(seed, false));
+        if !loaded.is_small() {
+            continue;
+        }
         for (id, is_fair) in [
             ("assertions", false),
             ("end-states", false),

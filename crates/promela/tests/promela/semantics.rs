@@ -5,7 +5,8 @@ use wherefore_promela::Reduction;
 use crate::load;
 
 /// Each runs to its end through assertions that hold.
-const SELF_CHECKING: [&str; 12] = [
+const SELF_CHECKING: [&str; 13] = [
+"chan c = [1] of { bit, bit }; init { bit b; if :: c?b :: else fi; assert(!b) }",
     "init { byte b = 255; short s = 32767; bit t; unsigned u : 3 = 7; b++; s++; t = 2; u++;
        assert(b == 0 && s == -32768 && t == 0 && u == 0 && -7 / 2 == -3 && -7 % 2 == -1 && 1 << 2 + 1 == 8) }",
     "mtype = { a, b }; mtype = { c }; mtype:size = { big }; init { assert(b == 1 && a == 2 && c == 3 && big == 1) }",
@@ -41,6 +42,7 @@ fn a_statement_without_meaning_is_a_failure_that_says_why() {
         ("init { byte z; z = 1 / z }", "divided by zero"),
         ("init { chan c; c!1 }", "channel does not exist"),
         ("chan c = [1] of { bit }; init { c!1,1 }", "number of fields"),
+        ("chan c = [0] of { bit }; init { c?[1] }", "cannot be polled"),
         ("init { byte x; d_step { x++; x == 0 } }", "blocks inside a d_step"),
     ];
     for (text, cause) in cases {

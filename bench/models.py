@@ -1,0 +1,162 @@
+"""Models: Promela against Spin, PRISM against Storm, and growth with the number of states.
+
+Spin needs `spin` and `gcc`, and Storm needs `pip install 'stormpy>=2'`.
+"""
+
+import argparse
+import contextlib
+import csv
+import json
+import math
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from harness import BINARY, Command, measure, run_once
+
+SAFETY = ["--only", "assertions,end-states"]
+
+
+def report(command: Command) -> dict[str, Any]:
+    done = subprocess.run([*command, "--json", "-"], capture_output=True, check=False)
+    found: dict[str, Any] = json.loads(done.stdout)
+    return found
+
+
+def pan_command(model: Path, states: int) -> Command | None:
+    """Sizes pan's table and stack to fit, as its users do. It goes on past errors, as we do."""
+    slots = max(24, math.ceil(math.log2(states)))
+    pan = ["./pan", "-E", "-A", "-n", f"-w{slots}"]
+    text = subprocess.run([*pan, "-m30000000"], capture_output=True, text=True, check=False).stdout
+    depth = re.search(r"depth reached (\d+)", text)
+    if not depth or "too small" in text or "not completed" in text:
+        print(f"{model.name}: pan does not finish")
+        return None
+    return [*pan, f"-m{int(depth[1]) + 100}"]
+
+
+def against_spin(models: list[Path], least: int, seconds: float, runs: int) -> None:
+    rows = []
+    for model in models:
+        ours: Command = [BINARY, "check", model, "--language", "promela", *SAFETY]
+        found = report([*ours, "--timeout", str(seconds)])
+        states = found["statistics"]["states"]
+        if states < least or any(result["verdict"] == "unknown" for result in found["results"]):
+            continue
+        build = run_once(["spin", "-a", model], [0]).seconds
+        build += run_once(
+            ["gcc", "-w", "-O2", "-DSAFETY", "-DNOCLAIM", "-opan", "pan.c"], [0]
+        ).seconds
+        pan = pan_command(model, states)
+        if pan:
+            own, peer = measure(ours, pan, runs=runs)
+            row = {
+                "time to pan": own.seconds / peer.seconds,
+                "processor time": own.processor_seconds / peer.processor_seconds,
+                "to all of Spin": own.seconds / (build + peer.seconds),
+                "memory": own.megabytes / peer.megabytes,
+            }
+            ratios = ", ".join(f"{name} {ratio:.2f}" for name, ratio in row.items())
+            print(f"{model.name:22}{states:10} states{own.seconds:7.2f} s: {ratios}", flush=True)
+            rows.append(row)
+    for name in rows[0] if rows else []:
+        column = [row[name] for row in rows]
+        print(f"{name}: median {statistics.median(column):.2f}, worst {max(column):.2f}")
+
+
+def against_storm(table: Path, models: Path, seconds: float) -> None:
+    totals, worst = [0.0, 0.0], 0.0
+    with table.open(newline="") as lines:
+        rows = list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
+    for row in rows:
+        model, query, constants = (
+            models / row["input"],
+            row["property"],
+            row["constants"].strip("-"),
+        )
+        storm: Command = [
+            sys.executable,
+            Path(__file__).with_name("storm.py"),
+            model,
+            constants,
+            query,
+        ]
+        try:
+            output = subprocess.run(storm, capture_output=True, check=True, timeout=seconds).stdout
+        except (subprocess.CalledProcessError, subprocess.TimeoutExpired):
+            print(f"{model.name} {constants} {query}: Storm gives no answer")
+            continue
+        peer = json.loads(output.splitlines()[-1])
+        found = report(
+            [BINARY, "check", model, "--property", query, *["--const", constants] * bool(constants)]
+        )
+        own = found["statistics"]
+        notes = [name for name in ("states", "transitions") if own[name] != peer[name]]
+        if not math.isclose(float(found["results"][0]["value"]), peer["value"], rel_tol=1e-4):
+            notes.append("value")
+        totals = [totals[0] + own["seconds"], totals[1] + peer["seconds"]]
+        ratio = own["seconds"] / peer["seconds"]
+        worst = max(worst, ratio if peer["seconds"] > 1 else 0)
+        if notes or max(own["seconds"], peer["seconds"]) > 0.3:
+            differences = "".join(f", other {name}" for name in notes)
+            times = f"{own['seconds']:.2f} s, {ratio:.2f} x"
+            print(f"{model.name} {constants} {query}: {times}{differences}", flush=True)
+    if not totals[1]:
+        sys.exit("Storm has answered no query")
+    print(f"all: {totals[0]:.1f} s, {totals[0] / totals[1]:.2f} x Storm")
+    print(f"worst where Storm takes over a second: {worst:.2f} x")
+
+
+def scale(runs: int) -> None:
+    """Counters that are searched to the end; the larger model has ten times the states."""
+    Path("m.pml").write_text(
+        "short a, b, c; active proctype A() { do :: a = (a + 1) % N od }\n"
+        "active proctype B() { do :: b = (b + 1) % 100 :: c = (c + a + b) % 100 od }\n"
+        "ltl sane { [] (a + b + c >= 0) }"
+    )
+    Path("m.pm").write_text(
+        "dtmc const int N; module m a : [0..N-1]; b : [0..9999];\n"
+        "[] a<N-1 & b<9999 -> 0.01 : (a'=a+1) + 0.99 : (b'=b+1); endmodule"
+    )
+    promela: list[str | Path] = [BINARY, "check", "m.pml", *SAFETY, "-D"]
+    prism: list[str | Path] = [BINARY, "check", "m.pm", "--property", "P=? [F b=9999]", "--const"]
+    for name, command in (("Promela", promela), ("PRISM", prism)):
+        commands = [[*command, f"N={size}"] for size in (200, 2000)]
+        states = [report(each)["statistics"]["states"] for each in commands]
+        small, large = measure(*commands, runs=runs)
+        time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+        print(
+            f"{name}: {states[0]} to {states[1]} states, {time:.1f} x time, {memory:.1f} x memory"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=60, help="skip what takes longer")
+    commands = parser.add_subparsers(dest="command", required=True)
+    spin = commands.add_parser("spin", help="Promela models against pan, built with gcc -O2")
+    spin.add_argument("models", type=Path, nargs="+")
+    spin.add_argument("--states", type=int, default=1_000_000, help="skip smaller models")
+    storm = commands.add_parser("storm", help="PRISM queries against Storm")
+    storm.add_argument("table", type=Path, help="tab-separated: input, constants (or -), property")
+    storm.add_argument("models", type=Path, help="the directory that the inputs are relative to")
+    commands.add_parser("scale", help="ten times the states")
+    arguments = parser.parse_args()
+    if arguments.command == "storm":
+        against_storm(arguments.table, arguments.models, arguments.seconds)
+        return
+    models = [path.resolve() for path in getattr(arguments, "models", [])]
+    with tempfile.TemporaryDirectory() as directory, contextlib.chdir(directory):
+        if arguments.command == "spin":
+            against_spin(models, arguments.states, arguments.seconds, arguments.runs)
+        else:
+            scale(arguments.runs)
+
+
+if __name__ == "__main__":
+    main()

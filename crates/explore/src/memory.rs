@@ -1,0 +1,30 @@
+//! Hints to the processor and the kernel. A search waits for memory more than for anything else.
+
+#[inline]
+pub(crate) fn prefetch(word: Option<&u64>) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(word) = word {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch reads nothing that the program can see, and x86-64 always has SSE.
+        unsafe { _mm_prefetch(std::ptr::from_ref(word).cast(), _MM_HINT_T0) }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = word;
+}
+
+/// With small pages, each random access to a large table also misses the address cache.
+pub(crate) fn prefer_large_pages(words: &Vec<u64>) {
+    #[cfg(target_os = "linux")]
+    if words.capacity() >= 1 << 19 {
+        const PAGE: usize = 4096;
+        let before = words.as_ptr().addr() % PAGE;
+        let (start, length) = (
+            words.as_ptr().wrapping_byte_sub(before),
+            before + words.capacity() * size_of::<u64>(),
+        );
+        // SAFETY: this advice changes no content and no permission, and may be refused.
+        unsafe { libc::madvise(start.cast_mut().cast(), length, libc::MADV_HUGEPAGE) };
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = words;
+}

@@ -22,7 +22,7 @@ def main() -> None:
     result = stormpy.model_checking(model, parsed, only_initial_states=True)
     seconds = time.perf_counter() - started
     reduce = min if query.startswith("filter(min") else max
-    value = reduce(result.at(state) for state in model.initial_states)
+    value = reduce(float(result[state]) for state in model.initial_states)
     size = {"states": model.nr_states, "transitions": model.nr_transitions}
     print(json.dumps(size | {"value": value, "seconds": seconds}))
 

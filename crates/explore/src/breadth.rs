@@ -45,8 +45,8 @@ pub(crate) fn search(
     let threads = rayon::current_num_threads();
     let capacity = if threads == 1 { 1 } else { threads * PIECES_PER_THREAD };
     let [mut ready, mut next] = [(); 2].map(|()| Batch { pieces: Vec::new(), used: 0 });
-    let (mut handed_out, mut reported) = (0, 0);
-    while graph.expanded < graph.states.len() && !graph.has_reached(plan.goal) {
+    let (mut handed_out, mut reported) = (graph.expanded, 0);
+    while graph.expanded < graph.states.len() && !graph.is_done(plan) {
         budget.check()?;
         handed_out = next.fill(graph, handed_out, capacity, system);
         let (to_store, to_expand) =
@@ -151,7 +151,7 @@ impl<'a> Piece<'a> {
     fn store(&mut self, graph: &mut Graph, plan: &Plan<'_>, budget: &Budget) -> Result<(), Halt> {
         graph.states.make_room(self.hashes.len(), self.widest, budget)?;
         let (mut rows, mut edges) = (0, 0);
-        while rows < self.flags.len() && !graph.has_reached(plan.goal) {
+        while rows < self.flags.len() && !graph.is_done(plan) {
             let end = self.row_ends[rows] as usize;
             for index in edges..end {
                 graph.states.look_ahead(&self.hashes, index);
@@ -160,11 +160,12 @@ impl<'a> Piece<'a> {
                     let (id, is_new) = graph.states.insert_hashed(state, self.hashes[index]);
                     self.targets[index] = id;
                     if is_new {
-                        graph.parents.push((graph.expanded + rows) as u32);
+                        graph.parents.push(graph.expanded as u32);
                     }
                 }
             }
             graph.seen |= self.flags[rows];
+            graph.expanded += 1;
             (rows, edges) = (rows + 1, end);
         }
         if plan.edges {
@@ -172,8 +173,8 @@ impl<'a> Piece<'a> {
             graph.keep_edges(plan, &self.targets[..edges], labels, &self.row_ends[..rows])?;
         }
         graph.flags.extend_from_slice(&self.flags[..rows]);
-        graph.expanded += rows;
+
         graph.transitions += edges as u64;
-        self.halt.take().filter(|_| !graph.has_reached(plan.goal)).map_or(Ok(()), Err)
+        self.halt.take().filter(|_| !graph.is_done(plan)).map_or(Ok(()), Err)
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use wherefore_system::{Budget, Expander, Flags, Halt, Successors, System};
+use wherefore_system::{Budget, Expander, Flags, Halt, Stop, Successors, System};
 
 use crate::Store;
 use crate::store::hash;
@@ -32,8 +32,9 @@ struct Root {
 pub struct CycleSearch<'a> {
     pub states: Store,
     pub transitions: u64,
-    /// All flags of the states that were expanded.
-    pub seen: Flags,
+    /// With more states than this, the search gives up as if it were out of memory.
+    pub limit: usize,
+
     system: &'a dyn System,
     expander: Box<dyn Expander + 'a>,
     budget: &'a Budget,
@@ -48,7 +49,7 @@ impl<'a> CycleSearch<'a> {
         Self {
             states: Store::default(),
             transitions: 0,
-            seen: Flags::NONE,
+            limit: usize::MAX,
             system,
             expander: system.expander(),
             budget,
@@ -77,6 +78,7 @@ impl<'a> CycleSearch<'a> {
             let Some((state, mut marks)) = pending.pop() else { return Ok(None) };
             match self.heights[state as usize] {
                 FINISHED => {}
+                UNVISITED if self.states.len() > self.limit => return Err(Stop::Memory.into()),
                 UNVISITED => {
                     open.push(state);
                     let height = open.len() as u32;
@@ -114,9 +116,7 @@ impl<'a> CycleSearch<'a> {
             self.budget.set_progress(self.progress());
         }
         self.successors.truncate(0);
-        let flags = self.expander.expand(self.states.get(state), &mut self.successors)?;
-        self.seen |= flags;
-        Ok(flags)
+        self.expander.expand(self.states.get(state), &mut self.successors)
     }
 
     fn store_successors(&mut self, pending: &mut Vec<(u32, u64)>) -> Result<(), Halt> {

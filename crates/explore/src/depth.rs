@@ -13,7 +13,7 @@ pub(crate) fn search(
     assert!(!plan.edges, "only a breadth-first search keeps edges");
     let (mut expander, mut successors) = (system.expander(), Successors::default());
     let mut waiting: Vec<u32> = (0..graph.initial).rev().collect();
-    while let Some(source) = waiting.pop().filter(|_| !graph.has_reached(plan.goal)) {
+    while let Some(source) = waiting.pop().filter(|_| !graph.is_done(plan)) {
         budget.check()?;
         successors.truncate(0);
         let flags = plan.expand(&mut *expander, graph.states.get(source), &mut successors)?;

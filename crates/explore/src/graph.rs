@@ -30,6 +30,8 @@ pub struct Plan<'a> {
     pub stop_at: Option<&'a Predicate<'a>>,
     /// End the search once each of these flags has been seen.
     pub goal: Option<Flags>,
+    /// Pause once this many states are expanded. A breadth-first search can go on from there.
+    pub limit: Option<usize>,
 }
 
 impl Plan<'_> {
@@ -72,22 +74,24 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// Fills an empty graph. After an error it holds what was found until then.
+    /// Fills an empty graph, or goes on with one that has paused. After an error it holds what was
+    /// found until then.
     pub fn explore(
         &mut self,
         system: &dyn System,
         plan: &Plan<'_>,
         budget: &Budget,
     ) -> Result<(), Halt> {
-        let mut initial = Successors::default();
-        system.initial(&mut initial)?;
-        for (state, _) in initial.iter() {
-            self.states.insert(state, budget)?;
+        if self.initial == 0 {
+            let mut initial = Successors::default();
+            system.initial(&mut initial)?;
+            for (state, _) in initial.iter() {
+                self.states.insert(state, budget)?;
+            }
+            self.initial = self.states.len() as u32;
+            self.parents = vec![NO_PARENT; self.states.len()];
+            self.starts = vec![0];
         }
-        drop(initial);
-        self.initial = self.states.len() as u32;
-        self.parents = vec![NO_PARENT; self.states.len()];
-        self.starts = vec![0];
         match plan.order {
             Order::Breadth => breadth::search(self, system, plan, budget),
             Order::Depth => depth::search(self, system, plan, budget),
@@ -137,8 +141,10 @@ impl Graph {
         format!("{found} states found, {waiting} of them not yet expanded")
     }
 
-    pub(crate) fn has_reached(&self, goal: Option<Flags>) -> bool {
-        goal.is_some_and(|goal| self.seen.contains(goal))
+    #[inline]
+    pub(crate) fn is_done(&self, plan: &Plan<'_>) -> bool {
+        plan.goal.is_some_and(|goal| self.seen.contains(goal))
+            || plan.limit.is_some_and(|limit| self.expanded >= limit)
     }
 
     pub(crate) fn keep_edges(

@@ -117,6 +117,20 @@ fn a_goal_ends_the_search_at_one_state_whatever_the_threads() {
 }
 
 #[test]
+fn a_search_that_has_paused_goes_on_to_the_same_graph() {
+    let table = Table::random(5, 30_000, 5);
+    let mut graph = explored(&table, &Plan { limit: Some(9999), ..Plan::everything() }, 2);
+    assert_eq!(graph.expanded, 9999);
+    graph.explore(&table, &Plan::everything(), &Budget::unlimited()).unwrap();
+    let whole = explored(&table, &Plan::everything(), 1);
+    assert!(
+        nodes(&graph) == nodes(&whole)
+            && graph.starts == whole.starts
+            && graph.targets == whole.targets
+    );
+}
+
+#[test]
 fn stopped_states_are_not_expanded_and_a_spent_budget_is_reported() {
     let table = Table(vec![vec![(1, 0), (2, 0)], vec![(3, 0)], vec![], vec![]]);
     let stop_at: Predicate<'_> = Box::new(|state| Ok(state[0] == 1));

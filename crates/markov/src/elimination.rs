@@ -12,8 +12,9 @@ use crate::equations::Equations;
 /// Fill-in may add this many entries, and this many times the original ones.
 const FREE_ENTRIES: usize = 4 << 20;
 const GROWTH: usize = 4;
-/// A smaller pivot may be made of products that have underflowed.
-const SMALLEST_PIVOT: f64 = 1e-280;
+/// A product below this may have lost digits. That is harmless unless a tiny pivot magnifies it.
+const UNDERFLOW: f64 = 1e-300;
+const TINY_PIVOT: f64 = 1e-30;
 
 #[derive(Clone, Default)]
 struct Row {
@@ -45,6 +46,8 @@ pub(crate) struct Elimination {
     /// The sum of the relative changes that rounding has made to single rows. By the Markov chain
     /// tree theorem, each changes the solution by at most twice as much.
     perturbation: f64,
+    has_underflow: bool,
+    has_tiny_pivot: bool,
     merged: Vec<(u32, f64)>,
 }
 
@@ -77,6 +80,8 @@ impl Elimination {
             is_closed: durations.is_some(),
             order: Vec::new(),
             room: FREE_ENTRIES + GROWTH * matrix.columns.len(),
+            has_underflow: false,
+            has_tiny_pivot: false,
             merged: Vec::new(),
         }
     }
@@ -96,7 +101,8 @@ impl Elimination {
                 return Ok(self.finish(values));
             }
             let pivot = row.exit + row.entries.iter().map(|entry| entry.1).sum::<f64>();
-            if cost > self.room || pivot < SMALLEST_PIVOT {
+            self.has_tiny_pivot |= pivot < TINY_PIVOT;
+            if cost > self.room || pivot < UNDERFLOW {
                 return Ok(self.give_up());
             }
             done += self.eliminate(index, pivot);
@@ -114,7 +120,9 @@ impl Elimination {
     }
 
     fn finish(&mut self, values: Vec<f64>) -> Option<Values> {
-        if values.iter().any(|value| !value.is_finite()) {
+        if self.has_underflow && self.has_tiny_pivot
+            || values.iter().any(|value| !value.is_finite())
+        {
             return self.give_up();
         }
         Some(Values { values, error: 2.0 * self.perturbation })
@@ -125,10 +133,11 @@ impl Elimination {
         row.entries.iter_mut().for_each(|entry| entry.1 /= pivot);
         [&mut row.constant, &mut row.exit, &mut row.duration].into_iter().for_each(|x| *x /= pivot);
         self.perturbation += (row.entries.len() + 2) as f64 * f64::EPSILON;
-        let mut work = 8;
+        let numbers = row.entries.iter().map(|entry| entry.1).chain([row.constant, row.exit]);
+        let (least, mut work) = (numbers.filter(|&number| number > 0.0).fold(1.0, f64::min), 8);
         for user in std::mem::take(&mut row.users) {
             if !self.rows[user as usize].is_eliminated {
-                work += self.substitute(index, &row, user);
+                work += self.substitute(index, &row, least, user);
                 self.cheapest.push(Reverse((self.rows[user as usize].cost(), user)));
                 self.perturbation += 2.0 * f64::EPSILON;
             }
@@ -142,10 +151,12 @@ impl Elimination {
         work
     }
 
-    /// Replaces the entry of `user` that refers to `index` by the whole of `row`.
-    fn substitute(&mut self, index: u32, row: &Row, user: u32) -> usize {
+    /// Replaces the entry of `user` that refers to `index` by the whole of `row`, whose smallest
+    /// number is `least`.
+    fn substitute(&mut self, index: u32, row: &Row, least: f64, user: u32) -> usize {
         let mut old = std::mem::take(&mut self.rows[user as usize].entries);
         let (_, factor) = old.remove(old.partition_point(|entry| entry.0 < index));
+        self.has_underflow |= factor * least < UNDERFLOW;
         self.merged.clear();
         let mut kept = 0;
         for &(target, weight) in row.entries.iter().filter(|entry| entry.0 != user) {

@@ -185,6 +185,10 @@ impl Equations {
             if let Some(solved) = iteration.advance(sweeps, budget)? {
                 return Ok(solved);
             }
+            budget.set_progress(format!(
+                "solving {} equations that depend on each other",
+                self.len()
+            ));
             sweeps = FIRST_SWEEPS.max(sweeps + sweeps / 2);
             let work = sweeps * self.columns.len() / ELIMINATION_COST;
             let elimination = elimination.get_or_insert_with(|| Elimination::new(self, durations));

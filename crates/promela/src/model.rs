@@ -62,8 +62,10 @@ impl Promela {
             program.failed = Some(program.globals.size);
             program.globals.size += 1;
         }
+        program.make_gates();
         initial(&program, None)?;
         reduce::fold_constants(&mut program);
+        program.make_gates();
         let mut in_processes = program
             .locations
             .iter()

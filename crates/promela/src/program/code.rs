@@ -205,6 +205,17 @@ impl Expr {
         if let Self::Constant(value) = *self { Some(value) } else { None }
     }
 
+    pub(crate) fn may_fail(&self) -> bool {
+        match self {
+            Self::Constant(_) | Self::Slot(_) | Self::Pid => false,
+            Self::Element(_)
+            | Self::Probe(_)
+            | Self::Binary(Operator::Divide | Operator::Remainder, _) => true,
+            Self::Binary(_, operands) => operands.iter().any(Self::may_fail),
+            Self::If(operands) => operands.iter().any(Self::may_fail),
+        }
+    }
+
     /// Calls `visit` for each part, the innermost first.
     pub(crate) fn walk(&mut self, visit: &mut dyn FnMut(&mut Self)) {
         let operands: Vec<&mut Self> = match self {

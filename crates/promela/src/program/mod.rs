@@ -5,6 +5,7 @@
 
 mod code;
 mod data;
+mod gates;
 
 use std::ops::Range;
 
@@ -13,6 +14,7 @@ use wherefore_source::Span;
 
 pub(crate) use code::*;
 pub(crate) use data::*;
+pub(crate) use gates::Gate;
 
 pub(crate) const MAX_PROCESSES: usize = 255;
 pub(crate) const MAX_CHANNELS: usize = 255;
@@ -32,6 +34,8 @@ pub(crate) struct Program {
     pub active: Vec<u32>,
     pub locations: Vec<Location>,
     pub transitions: Vec<Transition>,
+    /// By transition, once the program is complete.
+    pub gates: Vec<Gate>,
     pub statements: Vec<Statement>,
     /// Numbers for the names of labels.
     pub labels: FxHashMap<String, u32>,
@@ -142,6 +146,12 @@ impl Program {
     #[inline]
     pub(crate) fn transitions_at(&self, location: &Location) -> &[Transition] {
         &self.transitions[location.transitions.start as usize..location.transitions.end as usize]
+    }
+
+    /// Must follow any change to the guards.
+    pub(crate) fn make_gates(&mut self) {
+        self.gates =
+            self.transitions.iter().map(|transition| Gate::of(&transition.action)).collect();
     }
 
     pub(crate) fn actor(&self, proctype: u32, pid: u8) -> String {

@@ -28,7 +28,15 @@ impl Reader {
                 .or(named().next());
             let missing =
                 || unknown("label", name, body.labels.iter().map(|label| &*label.name.text));
-            body.nodes[*node].shape = Shape::Jump(label.ok_or_else(missing)?.node);
+            let target = label.ok_or_else(missing)?.node;
+            if body.nodes[target]
+                .region
+                .d_step
+                .is_some_and(|step| Some(step) != body.nodes[*node].region.d_step)
+            {
+                return Err(Diagnostic::error(name.span, "this jumps into a d_step"));
+            }
+            body.nodes[*node].shape = Shape::Jump(target);
         }
         let numbers: Vec<u32> =
             body.labels.iter().map(|label| self.label_number(&label.name.text)).collect();

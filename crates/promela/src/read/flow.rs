@@ -144,8 +144,12 @@ impl Reader {
         }
         let body = self.body();
         body.exits.pop_if(|_| repeats);
-        options
-            .sort_by_key(|&first| matches!(body.nodes[first].shape, Shape::Step(Action::Else, _)));
+        let is_else =
+            |first: &NodeId| matches!(body.nodes[*first].shape, Shape::Step(Action::Else, _));
+        if options.iter().filter(|first| is_else(first)).count() > 1 {
+            return Err(Diagnostic::error(span, "this has more than one `else`"));
+        }
+        options.sort_by_key(is_else);
         (body.nodes[head].shape, body.tail) = (Shape::Choice(options), exit);
         self.append(if repeats { "od" } else { "fi" }, self.last_span(), Shape::Jump).map(drop)
     }

@@ -2,7 +2,7 @@
 
 use wherefore_source::{Diagnostic, Span, nearest_name};
 
-use super::{Parsed, Reader, Token};
+use super::{Class, Parsed, Reader, Token};
 use crate::program::{Cell, Expr, Index, Meaning, Member, Place, Probe, Process, Slot, Type};
 
 /// A variable or a part of it, which may be a whole structure.
@@ -69,6 +69,11 @@ impl Reader {
     }
 
     pub(super) fn reference(&mut self) -> Parsed<Reference> {
+        let is_arithmetic = |text: &str| matches!(text, "+" | "-" | "*" | "/" | "%" | "++" | "--");
+        let is_operand = self
+            .behind
+            .last()
+            .is_some_and(|last| last.text.len() == 1 && is_arithmetic(&last.text));
         let name = self.name()?;
         let Some(variable) = self.variable_named(&name.text) else {
             let owner = self.body.as_ref().map(|body| body.proctype);
@@ -84,7 +89,33 @@ impl Reader {
                 visible.map(|known| &known.member.name).chain(mtypes).map(String::as_str),
             ));
         };
-        self.selection(variable, name.span)
+        let reference = self.selection(variable, name.span)?;
+        let is_operand =
+            is_operand || is_arithmetic(&self.peek(0).text) && !self.peek(0).starts_line;
+        if is_operand && matches!(reference.of_type, Type::Scalar(_, Meaning::Channel)) {
+            return Err(Diagnostic::error(reference.span, "there is no arithmetic on channels"));
+        }
+        Ok(reference)
+    }
+
+    /// Refuses the value that comes next if it plainly has another type than `wanted`.
+    pub(super) fn check_value_for(&self, wanted: Type) -> Parsed<()> {
+        let (token, mtypes) = (self.peek(0), &self.program.mtypes);
+        let own = mtypes.iter().position(|set| set.1.iter().any(|name| **name == *token.text));
+        let is_wrong = match wanted {
+            Type::Scalar(_, Meaning::Channel) => token.class == Class::Number || own.is_some(),
+            Type::Scalar(_, Meaning::Mtype(set)) => {
+                own.is_some_and(|own| own != set as usize && !mtypes[set as usize].0.is_empty())
+            }
+            _ => false,
+        };
+        if is_wrong {
+            return Err(Diagnostic::error(
+                token.span,
+                "this value does not have the variable's type",
+            ));
+        }
+        Ok(())
     }
 
     /// Reads the indices and fields after a variable's name.
@@ -121,7 +152,7 @@ impl Reader {
     fn index(&mut self, member: &Member, place: &mut Place) -> Parsed<()> {
         if !self.is_at("[") || &*self.peek(1).text == "]" {
             if member.length > Some(1) {
-                self.warn(self.last_span(), "an array without an index means its element 0");
+                return Err(Diagnostic::error(self.last_span(), "this array needs an index"));
             }
             return Ok(());
         }

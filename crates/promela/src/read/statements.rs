@@ -280,16 +280,7 @@ impl Reader {
             _ => reader.sent(),
         };
         let mut values = self.list(argument)?.concat();
-        values.retain_mut(|value| {
-            let mut may_fail = false;
-            value.walk(&mut |part| {
-                may_fail |= matches!(
-                    part,
-                    Expr::Element(_) | Expr::Binary(Operator::Divide | Operator::Remainder, _)
-                );
-            });
-            may_fail
-        });
+        values.retain(Expr::may_fail);
         Ok(values)
     }
 
@@ -302,6 +293,7 @@ impl Reader {
             if self.inlines.contains_key(&*self.peek(0).text) {
                 return self.call(Some(reference.scalar()?)).map(|()| None);
             }
+            self.check_value_for(reference.of_type)?;
             Action::Assign(reference.scalar()?, self.expression()?)
         } else if self.is_at("++") || self.is_at("--") {
             let change = if &*self.next().text == "++" { 1 } else { -1 };

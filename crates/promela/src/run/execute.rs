@@ -8,7 +8,7 @@ use crate::program::{
 impl Machine<'_> {
     /// Takes a move, and gives the process that keeps control. A statement that neither uses a
     /// channel nor starts a process leaves the state as it was if it fails.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn apply(&mut self, taken: &Move) -> Result<Option<Who>, Fault> {
         if let Some(fault) = taken.fault {
             return Err(fault);
@@ -26,7 +26,7 @@ impl Machine<'_> {
     }
 
     /// Goes past a statement.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn advance(&mut self, transition: &Transition, who: Who) -> Option<Who> {
         if let Some(last) = self.program.last.filter(|_| who.pid != CLAIM) {
             self.bytes_mut()[last as usize] = who.pid;
@@ -39,7 +39,7 @@ impl Machine<'_> {
         (transition.then != Control::Release).then_some(who)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn clear(&mut self, extents: &[Extent], who: Who) {
         for extent in extents {
             let at = (extent.offset + if extent.is_local { who.frame } else { 0 }) as usize;

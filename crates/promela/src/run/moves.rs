@@ -61,9 +61,14 @@ impl Machine<'_> {
     #[inline]
     fn moves_from(&self, location: &Location, who: Who, out: &mut Vec<Move>) {
         let mut taken: Option<&Transition> = None;
-        for (transition, index) in
-            self.program.transitions_at(location).iter().zip(location.transitions.start..)
-        {
+        let (bytes, first) = (self.bytes(), location.transitions.start);
+        let gates = &self.program.gates[first as usize..location.transitions.end as usize];
+        for (gate, index) in gates.iter().zip(first..) {
+            // A fault that is pending comes from a `provided` clause, and needs a move to carry it.
+            if !gate.admits(bytes, who.frame) && self.fault.get().is_none() {
+                continue;
+            }
+            let transition = &self.program.transitions[index as usize];
             if let Some(taken) = taken {
                 if taken.rank < transition.rank {
                     break;
@@ -73,7 +78,7 @@ impl Machine<'_> {
             }
             let before = out.len();
             let is_possible = match &transition.action {
-                Action::Guard(condition) => self.value(condition, who) != 0,
+                Action::Guard(condition) => gate.is_whole_guard || self.value(condition, who) != 0,
                 Action::Else => taken.is_none(),
                 Action::Send(send) => self.can_send(send, who, index, out),
                 Action::Receive(receive) => self.port(&receive.channel, who).is_some_and(|port| {

@@ -281,7 +281,7 @@ impl<'a> Runner<'a> {
         Ok(false)
     }
 
-    #[inline]
+    #[inline(always)]
     fn emit(&mut self, event: u32, marks: u64, out: &mut Successors) {
         out.push(&self.machine.words, Label { event, choice: 0, weight: 0.0, marks });
         if let Some(log) = &mut self.log {

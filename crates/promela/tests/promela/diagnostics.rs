@@ -18,6 +18,12 @@ fn refusals_name_the_cause_and_its_place() {
         ("init { skip } ltl { <> init@gone }", "no such label", "gone"),
         ("init { pc_value(0) > 1 }", "not supported", "pc_value"),
         ("int a[1000000]; init { skip }", "more than", "a"),
+        ("chan c; byte x; init { x = 1 + c }", "no arithmetic", "c"),
+        ("chan c; init { c = 5 }", "variable's type", "5"),
+        ("mtype:a = { p }; mtype:b = { q }; mtype:a v; init { v = q }", "variable's type", "q"),
+        ("byte a[2]; init { a = 1 }", "needs an index", "a"),
+        ("init { if :: else :: else fi }", "more than one `else`", "if"),
+        ("init { goto L; d_step { skip; L: skip } }", "into a d_step", "L"),
         ("init { skip skip }", "expected `;`", "skip"),
     ];
     let check = move || {

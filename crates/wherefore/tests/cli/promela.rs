@@ -57,6 +57,23 @@ fn a_broken_promise_of_exclusive_access_hides_nothing() {
 }
 
 #[test]
+fn large_searches_neither_hide_a_deep_error_nor_hold_up_small_ones() {
+    let desk = Desk::new();
+    let model = "int a, b, c; init { do :: a++ :: b++ :: c++ :: assert(a < 5000 || b + c < 0) od }
+        ltl endless { [] (a + b + c >= 0) } ltl quick { [] (a < 3) }";
+    desk.write("m.pml", model);
+    assert_eq!(
+        ids(&desk.json("check m.pml --only assertions --memory 1G", 1), "violated"),
+        "assertions"
+    );
+    let report = desk.json("check m.pml --only endless,quick --memory 100M", 1);
+    assert_eq!(
+        (ids(&report, "violated"), ids(&report, "unknown")),
+        ("quick".into(), "endless".into())
+    );
+}
+
+#[test]
 fn a_model_beyond_the_budget_is_unknown_with_how_far_the_search_came() {
     let desk = Desk::new();
     desk.write(

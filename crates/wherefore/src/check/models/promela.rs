@@ -1,6 +1,6 @@
 //! Answers the properties of a Promela model.
 
-use wherefore_explore::{CycleSearch, Graph, Plan};
+use wherefore_explore::{CycleSearch, Graph, Order, Plan};
 use wherefore_promela::{Demand, Ending, Promela, Property, Reduction, Search, Settings};
 use wherefore_source::{Diagnostic, FileId};
 use wherefore_system::{Finding, Flags, Halt, Location, Stop, Trace, Warning};
@@ -9,6 +9,12 @@ use super::{note_progress, unconfirmed};
 use crate::error::Failure;
 use crate::job::Job;
 use crate::language::Language;
+
+/// Each formula first gets a search of this many states, so that a large one holds up no small one.
+const FIRST_ROUND_STATES: usize = 200_000;
+/// A breadth-first search that has come this far lets a short depth-first one look for deep errors.
+const STATES_BEFORE_PROBE: usize = 2_000_000;
+const PROBE_STATES: usize = 100_000;
 
 /// Reads a model under the job's options.
 pub(crate) fn read(
@@ -58,14 +64,29 @@ pub(super) fn check(job: &mut Job, file: FileId) -> Result<(), Failure> {
     }
     let reduction =
         if job.options.models.no_reduction { Reduction::None } else { Reduction::OwnChannels };
-    let mut checker = Checker { job, model: &model, reduction, size: (0, 0) };
+    let mut checker = Checker { job, model: &model, reduction, size: (0, 0), limit: None };
     let (safety, others): (Vec<&Property>, Vec<&Property>) =
         chosen.iter().partition(|property| flag_of(property) != Flags::REFUTED);
-    let searches = [safety]
-        .into_iter()
-        .filter(|group| !group.is_empty())
-        .chain(others.into_iter().map(|one| vec![one]));
-    searches.into_iter().try_for_each(|group| checker.answer(&group))
+    let mut searches: Vec<_> = [safety].into_iter().filter(|group| !group.is_empty()).collect();
+    checker.limit = (chosen.len() > 1).then_some(FIRST_ROUND_STATES);
+    for property in others {
+        match checker.limit.map(|_| checker.answer(&[property])) {
+            Some(Err(Failure::Stopped(Stop::Memory))) | None => searches.push(vec![property]),
+            Some(outcome) => outcome?,
+        }
+    }
+    checker.limit = None;
+    // The memory that one search lacks may be enough for the next.
+    let mut result = Ok(());
+    for group in searches {
+        match checker.answer(&group) {
+            lack @ Err(Failure::Stopped(Stop::Memory)) if job.budget.check().is_ok() => {
+                result = lack
+            }
+            outcome => outcome?,
+        }
+    }
+    result
 }
 
 /// The flag of the states that violate it.
@@ -83,6 +104,8 @@ struct Checker<'a> {
     reduction: Reduction,
     /// The states and transitions of all searches so far.
     size: (u64, u64),
+    /// The states after which a search gives up, as if it were out of memory.
+    limit: Option<usize>,
 }
 
 /// How a search ended.
@@ -119,6 +142,9 @@ impl Checker<'_> {
                 // Not every run that refutes a formula shows that on its face, but a lasso does.
                 ends_early = false;
             } else {
+                if self.limit.is_some() && outcome.halt.is_some() {
+                    self.size = earlier;
+                }
                 return self.report(&search, properties, outcome);
             }
             self.size = earlier;
@@ -131,28 +157,49 @@ impl Checker<'_> {
     }
 
     fn find_flags(&mut self, search: &Search<'_>, properties: &[&Property]) -> Outcome {
-        let goal = properties.iter().map(|property| flag_of(property)).reduce(|a, b| a | b);
-        let (plan, mut graph) = (
-            Plan { order: self.job.options.models.order(), goal, ..Plan::default() },
-            Graph::default(),
-        );
-        let halt = graph.explore(search, &plan, &self.job.budget).err();
-        self.count(graph.states.len(), graph.transitions);
-        let trace = |property: &&Property| {
-            let path = graph.path_to(graph.first_with(flag_of(property))?);
-            Some(search.evidence(property, &path, Ending::Flagged, &self.job.sources))
+        let (job, order) = (self.job, self.job.options.models.order());
+        let mut traces: Vec<_> = properties.iter().map(|_| None).collect();
+        // Searches for the properties that have no trace yet, and says whether to go on.
+        let mut explore = |graph: &mut Graph, order, limit| -> Result<bool, Halt> {
+            let open = properties.iter().zip(&traces).filter(|(_, trace)| Option::is_none(trace));
+            let goal = open.map(|(property, _)| flag_of(property)).reduce(|a, b| a | b);
+            let outcome =
+                graph.explore(search, &Plan { order, goal, limit, ..Plan::default() }, &job.budget);
+            for (property, trace) in
+                properties.iter().zip(&mut traces).filter(|(_, trace)| trace.is_none())
+            {
+                let path = graph.first_with(flag_of(property)).map(|state| graph.path_to(state));
+                *trace = path
+                    .map(|path| search.evidence(property, &path, Ending::Flagged, &job.sources));
+            }
+            outcome.map(|()| !graph.is_complete() && traces.iter().any(Option::is_none))
         };
+        let mut graph = Graph::default();
+        let mut is_open = match (self.limit, order) {
+            (None, Order::Breadth) => explore(&mut graph, order, Some(STATES_BEFORE_PROBE)),
+            (limit, _) => explore(&mut graph, order, limit),
+        };
+        if is_open == Ok(true) && self.limit.is_some() {
+            is_open = Err(Stop::Memory.into());
+        } else if is_open == Ok(true) {
+            is_open = explore(&mut Graph::default(), Order::Depth, Some(PROBE_STATES));
+        }
+        if is_open == Ok(true) {
+            is_open = explore(&mut graph, order, None);
+        }
+        self.count(graph.states.len(), graph.transitions);
         Outcome {
-            halt,
+            halt: is_open.err(),
             states: graph.states.len(),
             progress: graph.progress(),
-            traces: properties.iter().map(trace).collect(),
+            traces,
         }
     }
 
     fn find_cycle(&mut self, search: &Search<'_>, property: &Property) -> Outcome {
         let job = self.job;
         let mut cycles = CycleSearch::new(search, &job.budget);
+        cycles.limit = self.limit.unwrap_or(usize::MAX);
         let found = cycles.run(search.all_marks());
         self.count(cycles.states.len(), cycles.transitions);
         let trace = found.as_ref().ok().and_then(Option::as_ref).map(|witness| {

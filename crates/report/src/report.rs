@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use wherefore_source::Sources;
+use wherefore_system::explanation::Explanation;
 use wherefore_system::{Finding, Statistics, Verdict};
 
 /// Rises when a stored report can no longer be read as it is. Added fields do not count.
@@ -13,7 +14,9 @@ pub struct Report {
     pub verdict: Verdict,
     #[serde(flatten)]
     pub provenance: Provenance,
-    pub results: Vec<Finding>,
+    #[serde(flatten)]
+pub explanation: Option<Explanation>,
+pub results: Vec<Finding>,
     #[serde(default)]
     pub statistics: Statistics,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -63,7 +66,7 @@ impl Report {
         let verdict = results.iter().filter_map(|result| result.verdict).max();
         let (statistics, warnings) = Default::default();
         let verdict = verdict.unwrap_or(Verdict::Holds);
-        Self { format: FORMAT, verdict, provenance, results, statistics, warnings }
+        Self { format: FORMAT, verdict, provenance, explanation: None, results, statistics, warnings }
     }
 
     /// Reads a stored report, or says why that cannot be done.

@@ -3,6 +3,7 @@
 //! Internal to Wherefore: the API may change in any release.
 
 mod budget;
+pub mod explanation;
 mod finding;
 mod memory;
 mod results;

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use crate::Finding;
+use crate::explanation::Explanation;
 
 /// The size of the work. Its fields are part of the JSON report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,7 +27,9 @@ pub struct Collected {
     pub statistics: Statistics,
     /// About the input as a whole.
     pub warnings: Vec<String>,
-    positions: HashMap<String, usize>,
+    /// The latest state of an explanation.
+pub explanation: Option<Explanation>,
+positions: HashMap<String, usize>,
 }
 
 /// A shared handle. Put all properties in before answering any: one that is still without an
@@ -53,7 +56,11 @@ impl Results {
         Some(collected.findings[*collected.positions.get(id)?].clone())
     }
 
-    pub fn set_size(&self, states: u64, transitions: u64) {
+    pub fn set_explanation(&self, explanation: Explanation) {
+self.lock().explanation = Some(explanation);
+}
+
+pub fn set_size(&self, states: u64, transitions: u64) {
         let statistics = &mut self.lock().statistics;
         (statistics.states, statistics.transitions) = (states, transitions);
     }

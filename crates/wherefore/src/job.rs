@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
+use wherefore_cause::UNFINISHED;
 use wherefore_report::{InputFile, Provenance, Report};
 use wherefore_source::{Diagnostic, FileId, Sources, Span, nearest_name};
 use wherefore_system::{Budget, Finding, Results, STACK_BYTES, Stop};
@@ -159,6 +160,10 @@ impl Request<'_> {
         self.budget.cancel();
         let mut report = Report::new(provenance, closed(collected.findings, stop));
         (report.statistics, report.warnings) = (collected.statistics, collected.warnings);
+        report.explanation = collected.explanation;
+        if let Some(unfinished) = report.explanation.as_mut().filter(|it| it.limit.as_deref() == Some(UNFINISHED)) {
+            unfinished.limit = stop.map(|stop| stop.to_string()).or(unfinished.limit.take());
+        }
         report.statistics.seconds = started.elapsed().as_millis() as f64 / 1000.0;
         Ok(Finished { report, sources })
     }

@@ -1,0 +1,278 @@
+//! From a model and a hazard to its explanation, which is published anew after each stage.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+use wherefore_explore::Order;
+use wherefore_source::{Diagnostic, Sources};
+use wherefore_system::explanation::Hypothesis;
+use wherefore_system::{Budget, Model, Results, Stop, Weights};
+
+use crate::absence::with_absences;
+use crate::counts::minimal_traces;
+use crate::eol::{Eol, ltl_of};
+use crate::explore::{Cut, Explored, Hazard, Share, explore};
+use crate::graph::{EventGraph, Kind};
+use crate::monitor::{MATCHED, Monitor};
+use crate::order::orders;
+use crate::pattern::Pattern;
+use crate::present::{Found, Presenter, Standing};
+use crate::probability::{Figure, probabilities};
+use crate::probe::Traces;
+use crate::product::{Base, Outcome, Product};
+use crate::vocabulary::{Naming, Vocabulary};
+use crate::Abort;
+
+/// The `limit` of an explanation on which work is still going on.
+pub const UNFINISHED: &str = "not finished";
+/// A large model is first explored up to this many states, and then up to this many times more, so
+/// that an interrupted run has causes to show.
+const FIRST_STATES: usize = 1 << 21;
+const STATES_GROWTH: usize = 8;
+/// The search for count vectors leaves the rest of the time and memory for checking them.
+const SEARCH_SHARE: f64 = 0.4;
+const MAX_AUTOMATON_STATES: usize = 10_000;
+
+pub struct Question<'a> {
+    pub model: &'a dyn Model,
+    pub sources: &'a Sources,
+    pub hazard: Hazard<'a>,
+    /// What the user calls the hazard.
+    pub title: String,
+    pub naming: Naming,
+    pub order: Order,
+    /// The mission times; `None` is no bound.
+    pub times: Vec<Option<f64>>,
+    pub max_causes: usize,
+    /// Further causes are added until there are this many, or what is left unexplained is at most
+    /// `tolerance` of the hazard's probability.
+    pub max_further: usize,
+    pub tolerance: f64,
+    pub hypotheses: Vec<Eol>,
+    /// Whether to return the causes' monitors.
+    pub wants_automata: bool,
+}
+
+/// The monitor of a cause, over the model's own numbers for events.
+pub struct Automaton {
+    pub start: u32,
+    pub matched: u32,
+    /// The events of each letter. Any other event leaves the state as it is.
+    pub letters: Vec<Vec<u32>>,
+    /// By state and letter.
+    pub moves: Vec<Vec<u32>>,
+}
+
+/// Puts the explanation into `results`. The automata are in the order of its causes.
+pub fn explain(question: &Question, budget: &Budget, results: &Results) -> Result<Vec<Automaton>, Abort> {
+    if question.model.weights() == Weights::None && !question.times.is_empty() {
+        return Err(Diagnostic::general("--within needs probabilities, and only a PRISM model has them").into());
+    }
+    let mut max_states = FIRST_STATES;
+    loop {
+        let Explored { mut graph, states, cut } = explore(question.model, &question.hazard, question.order, max_states, budget)?;
+        results.set_size(graph.len() as u64, graph.targets.len() as u64);
+        let vocabulary = Vocabulary::apply(&mut graph, question.model, question.sources, &question.naming, cut.is_none())?;
+        let times = times(question, &graph)?;
+        let presenter = Presenter { question, graph: &graph, states: &states, vocabulary: &vocabulary, times: &times, cut, budget };
+        let base = Base::new(&graph, vocabulary.names.len());
+        let analysis = Analysis { question, presenter, base, budget, results };
+        let hypotheses = question.hypotheses.iter().map(|formula| formula.patterns(&vocabulary.names));
+        let hypotheses = if cut == Some(Cut::States) { Vec::new() } else { hypotheses.collect::<Result<_, _>>()? };
+        let (words, standing) = analysis.minimal_words()?;
+        if cut != Some(Cut::States) {
+            let causes = analysis.run(&words, standing, &hypotheses)?;
+            let wanted = causes.iter().filter(|_| question.wants_automata);
+            return wanted.map(|cause| automaton(&cause.pattern, &vocabulary)).collect();
+        }
+        max_states = max_states.saturating_mul(STATES_GROWTH);
+    }
+}
+
+/// None if there are no probabilities to compute.
+fn times(question: &Question, graph: &EventGraph) -> Result<Vec<Option<f64>>, Diagnostic> {
+    let weights = question.model.weights();
+    match (&question.times[..], graph.initial) {
+        (times, _) if weights != Weights::Rates && times.iter().flatten().any(|time| time.fract() != 0.0) => {
+            Err(Diagnostic::general("--within counts steps in this model, so it must be a whole number"))
+        }
+        ([], 1) if weights != Weights::None => Ok(vec![None]),
+        ([_, ..], 2..) => Err(Diagnostic::general("--within needs a model with one initial state")),
+        (times, _) => Ok(times.to_vec()),
+    }
+}
+
+struct Analysis<'a> {
+    question: &'a Question<'a>,
+    presenter: Presenter<'a>,
+    base: Base<'a>,
+    budget: &'a Budget,
+    results: &'a Results,
+}
+
+impl Analysis<'_> {
+    fn publish(&self, causes: &[Found], standing: &Standing) -> Result<(), Abort> {
+        self.presenter.unmeasured(causes, standing).map(|explanation| self.results.set_explanation(explanation))
+    }
+
+    /// A bad trace for each minimal count vector.
+    fn minimal_words(&self) -> Result<(Vec<Vec<u32>>, Standing), Abort> {
+        self.budget.set_progress(format!("searching {} states for minimal causes", self.base.graph.len()));
+        let (mut words, max) = (Vec::new(), self.question.max_causes);
+        let share = Share::of(self.budget, SEARCH_SHARE, SEARCH_SHARE);
+        let outcome = minimal_traces(self.base.graph, &self.base.distances, None, &share, |word| {
+            words.push(word);
+            words.len() <= max
+        });
+        words.truncate(max);
+        let limit = match (self.presenter.cut, outcome) {
+            (Some(Cut::Budget(stop)), _) | (None, Err(stop)) => Some(stop.to_string()),
+            (Some(Cut::States), _) => Some(UNFINISHED.into()),
+            (Some(Cut::Model), _) => Some("no exact graph of all runs was found".into()),
+            (None, Ok(is_all)) => (!is_all).then(|| format!("the limit of {max} causes")),
+        };
+        let standing = Standing { limit, is_final: false };
+        let raw: Vec<Found> = words.iter().map(|word| Found { pattern: Pattern::of_word(word), word: word.clone(), is_minimal: true, is_verified: false }).collect();
+        self.publish(&raw, &standing)?;
+        Ok((words, standing))
+    }
+
+    fn run(&self, words: &[Vec<u32>], mut standing: Standing, hypotheses: &[Vec<Pattern>]) -> Result<Vec<Found>, Abort> {
+        let graph = self.base.graph;
+        let deterministic = if graph.is_deterministic() { Cow::Borrowed(graph) } else { Cow::Owned(graph.determinised(self.budget)?) };
+        let reversed = deterministic.reversed();
+        let futures = reversed.futures(|state| !deterministic.is_hazard(state));
+        let distances = reversed.distances(|kind| kind == Kind::Hazard);
+        drop(reversed);
+        let traces = Traces { graph: &deterministic, futures, event_count: self.base.event_count, budget: self.budget };
+        self.budget.set_progress(format!("finding order and absences for {} causes", words.len()));
+        let mut causes = self.causes_of(words, (&deterministic, &distances), &traces, true)?;
+        if causes.len() > self.question.max_causes {
+            causes.truncate(self.question.max_causes);
+            standing.limit.get_or_insert_with(|| format!("the limit of {} causes", causes.len()));
+        }
+        let room = if standing.limit.is_some() { 0 } else { causes.len() + self.question.max_further };
+        loop {
+            self.publish(&causes, &standing)?;
+            self.budget.set_progress(format!("checking {} causes against the model", causes.len()));
+            let product = self.base.product(causes.iter().map(|cause| &cause.pattern), self.budget)?;
+            self.results.set_count("product_states", product.graph.len() as u64);
+            let (left, further) = self.unexplained_words(&product, room.saturating_sub(causes.len()).max(1))?;
+            let (mut explanation, ranking) = self.presenter.measured(&causes, &product, further.first(), &standing)?;
+            self.results.set_explanation(explanation.clone());
+            let remainder = explanation.unexplained.iter().flat_map(|it| &it.probability).zip(&explanation.probability);
+            let is_small = !explanation.probability.is_empty() && remainder.into_iter().all(|(rest, all)| rest.value < self.question.tolerance * all.value || all.value == 0.0);
+            if further.is_empty() || is_small || causes.len() >= room {
+                let each = self.question.hypotheses.iter().zip(hypotheses);
+                explanation.hypotheses = each.map(|(formula, patterns)| self.test(formula, patterns, &traces)).collect::<Result<_, _>>()?;
+                self.presenter.conclude(&mut explanation, &Standing { is_final: true, ..standing });
+                self.results.set_explanation(explanation);
+                return Ok(ranking.into_iter().map(|index| causes[index].clone()).collect());
+            }
+            causes.extend(self.causes_of(&further, (&product.graph, &left), &traces, false)?);
+            causes.truncate(room);
+        }
+    }
+
+    /// The product's distances, and its shortest unexplained traces: one for each count vector.
+    fn unexplained_words(&self, product: &Product, max: usize) -> Result<(Vec<u32>, Vec<Vec<u32>>), Stop> {
+        if product.explains_all() {
+            return Ok(Default::default());
+        }
+        let distances = product.graph.reversed().distances(|kind| kind == Kind::Hazard);
+        let least = distances[..product.graph.initial as usize].iter().min().copied();
+        let mut words = Vec::new();
+        minimal_traces(&product.graph, &distances, least, &Share::of(self.budget, 1.0, 1.0), |word| {
+            words.push(word);
+            words.len() < max
+        })?;
+        Ok((distances, words))
+    }
+
+    /// The causes for the counts of `words`, which are traces into the hazard of `graph`.
+    fn causes_of(&self, words: &[Vec<u32>], (graph, distances): (&EventGraph, &[u32]), traces: &Traces, is_minimal: bool) -> Result<Vec<Found>, Abort> {
+        let rankings = rankings(self.base.graph, self.base.event_count);
+        let ordered = words.par_iter().map(|word| orders(graph, distances, word, traces)).collect::<Result<Vec<_>, _>>()?;
+        let complete = |(pattern, word): (Pattern, Vec<u32>)| {
+            let pattern = self.widest(with_absences(traces, &pattern, &rankings)?)?;
+            let pattern = pattern.ok_or_else(|| Abort::Evidence("a good trace keeps the order of a cause".into()))?;
+            if traces.good_match(&pattern)?.is_some() {
+                return Err(Abort::Evidence("a good trace matches a cause".into()));
+            }
+            Ok(Found { pattern, word, is_minimal, is_verified: self.presenter.cut.is_none() })
+        };
+        ordered.concat().into_par_iter().map(complete).collect()
+    }
+
+    /// Of several choices of absences, the one that leaves least unexplained.
+    fn widest(&self, mut choices: Vec<Pattern>) -> Result<Option<Pattern>, Stop> {
+        let Some(time) = self.presenter.times.last().filter(|_| choices.len() > 1) else { return Ok(choices.into_iter().next()) };
+        let product = self.base.product(choices.iter(), self.budget)?;
+        let figure = |choice: u32| -> Figure { Box::new(move |outcome| matches!(outcome, Outcome::Hazard(matched) if matched.contains(&choice))) };
+        let figures: Vec<Figure> = (0..choices.len() as u32).map(figure).collect();
+        let values = probabilities(&product, self.question.model.weights(), &figures, &[*time], self.budget)?;
+        let best = (0..choices.len()).rev().max_by(|&a, &b| values[a][0].total_cmp(&values[b][0]));
+        Ok(best.map(|index| choices.swap_remove(index)))
+    }
+
+    fn test(&self, formula: &Eol, patterns: &[Pattern], traces: &Traces) -> Result<Hypothesis, Abort> {
+        let good = patterns.iter().map(|pattern| traces.good_match(pattern)).collect::<Result<Vec<_>, _>>()?;
+        let good = good.into_iter().flatten().min_by_key(Vec::len);
+        let product = self.base.product(patterns.iter(), self.budget)?;
+        let unexplained = self.unexplained_words(&product, 1)?.1;
+        let is_whole = self.presenter.cut.is_none();
+        let (probability, unexplained) = self.presenter.coverage(&product, unexplained.first())?;
+        Ok(Hypothesis {
+            formula: formula.to_unicode(),
+            ltl: ltl_of(patterns, &self.presenter.vocabulary.names),
+            sufficient: is_whole.then_some(good.is_none()),
+            counterexample: good.filter(|_| is_whole).map(|word| self.presenter.example(&word, false)).transpose()?,
+            complete: unexplained.is_none(),
+            unexplained,
+            probability,
+        })
+    }
+}
+
+/// Orders in which to allow events. The first prefers those that can happen early: of a fault and
+/// its repair, forbidding the repair rules out less. The second prefers the likely ones.
+fn rankings(graph: &EventGraph, event_count: usize) -> Vec<Vec<u32>> {
+    let (mut depths, mut event_depths, mut masses) = (vec![u32::MAX; graph.len()], vec![u32::MAX; event_count], vec![0.0; event_count]);
+    depths[..graph.initial as usize].fill(0);
+    let mut pending: std::collections::VecDeque<u32> = (0..graph.initial).collect();
+    while let Some(state) = pending.pop_front() {
+        for edge in graph.edges(state) {
+            let (event, target, depth) = (graph.events[edge] as usize, graph.targets[edge], depths[state as usize]);
+            if let Some(known) = event_depths.get_mut(event) {
+                *known = depth.min(*known);
+                masses[event] += graph.weights.get(edge).copied().unwrap_or(1.0);
+            }
+            if depths[target as usize] == u32::MAX {
+                depths[target as usize] = depth + 1;
+                pending.push_back(target);
+            }
+        }
+    }
+    let mut likely: Vec<u32> = (0..event_count as u32).collect();
+    likely.sort_by(|&a, &b| f64::total_cmp(&masses[b as usize], &masses[a as usize]));
+    let mut early = likely.clone();
+    early.sort_by_key(|&event| event_depths[event as usize]);
+    if graph.weights.is_empty() || early == likely { vec![early] } else { vec![early, likely] }
+}
+
+fn automaton(pattern: &Pattern, vocabulary: &Vocabulary) -> Result<Automaton, Abort> {
+    let (mut monitor, mut moves) = (Monitor::new(pattern), Vec::new());
+    while moves.len() < monitor.state_count() {
+        if moves.len() > MAX_AUTOMATON_STATES {
+            return Err(Diagnostic::general(format!("a cause's module would have over {MAX_AUTOMATON_STATES} states")).into());
+        }
+        let state = moves.len() as u32;
+        moves.push(monitor.events.clone().into_iter().map(|event| monitor.next(state, event)).collect());
+    }
+    let originals = |&event: &u32| {
+        let mut numbers: Vec<u32> = vocabulary.numbers.iter().filter(|entry| *entry.1 == event).map(|entry| *entry.0).collect();
+        numbers.sort_unstable();
+        numbers
+    };
+    Ok(Automaton { start: monitor.start, matched: MATCHED, letters: monitor.events.iter().map(originals).collect(), moves })
+}

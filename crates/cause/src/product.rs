@@ -1,0 +1,146 @@
+//! The product of a model's graph with the monitors of patterns.
+
+use rustc_hash::FxHashMap;
+use wherefore_system::{Budget, Stop};
+
+use crate::Interner;
+use crate::graph::{EventGraph, Kind, NEVER};
+use crate::monitor::Monitors;
+use crate::pattern::Pattern;
+
+/// A graph, with what all products need to know about it.
+pub(crate) struct Base<'a> {
+    pub(crate) graph: &'a EventGraph,
+    pub(crate) event_count: usize,
+    /// To the hazard.
+    pub(crate) distances: Vec<u32>,
+    /// Whether a state leads to the hazard or to the frontier.
+    matters: Vec<bool>,
+    futures: Vec<u64>,
+}
+
+/// How a run of the product ends.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Outcome {
+    /// In the hazard, matching the patterns at these positions.
+    Hazard(Vec<u32>),
+    Frontier,
+    /// Where it can reach neither.
+    Safe,
+}
+
+/// Its hazard states are the runs that no pattern explains.
+pub(crate) struct Product {
+    pub(crate) graph: EventGraph,
+    /// Each with its state.
+    pub(crate) outcomes: Vec<(Outcome, u32)>,
+}
+
+impl<'a> Base<'a> {
+    pub(crate) fn new(graph: &'a EventGraph, event_count: usize) -> Self {
+        let reversed = graph.reversed();
+        let distances = reversed.distances(|kind| kind == Kind::Hazard);
+        let to_either = graph.kinds.contains(&Kind::Frontier).then(|| reversed.distances(|kind| kind != Kind::Plain));
+        let matters: Vec<bool> = to_either.as_ref().unwrap_or(&distances).iter().map(|&distance| distance != NEVER).collect();
+        let futures = reversed.futures(|state| matters[state as usize]);
+        Self { graph, event_count, distances, matters, futures }
+    }
+
+    pub(crate) fn product<'p>(&self, patterns: impl Iterator<Item = &'p Pattern>, budget: &Budget) -> Result<Product, Stop> {
+        let (base, mut graph) = (self.graph, EventGraph::empty(self.graph.initial));
+        let mut nodes = Nodes {
+            base: self,
+            monitors: Monitors::new(patterns, self.event_count),
+            pairs: Vec::new(),
+            first: vec![(NEVER, 0); base.len()],
+            others: FxHashMap::default(),
+            outcomes: Interner::default(),
+            outcome_nodes: Vec::new(),
+        };
+        match base.initial {
+            1 => _ = nodes.number(0, 0),
+            // They keep their numbers; one that is an outcome gets a silent edge to it.
+            count => nodes.pairs.extend((0..count).map(|state| (state, 0))),
+        }
+        while let Some(&(state, watch)) = nodes.pairs.get(graph.len()) {
+            budget.check()?;
+            if state == NEVER {
+                let is_unexplained = nodes.outcomes[watch] == Outcome::Hazard(Vec::new());
+                graph.finish_state(if is_unexplained { Kind::Hazard } else { Kind::Plain });
+                continue;
+            }
+            if base.kinds[state as usize] != Kind::Plain {
+                graph.targets.push(nodes.number(state, watch));
+                graph.events.push(wherefore_system::SILENT);
+                graph.weights.extend(base.weights.first().map(|_| 1.0));
+                graph.choices.extend(base.choices.first());
+            }
+            for (event, target) in base.steps(state) {
+                let next = nodes.monitors.next(watch, event, [state, target].map(|it| self.futures[it as usize]));
+                graph.targets.push(nodes.number(target, next));
+            }
+            let edges = base.edges(state);
+            graph.events.extend(&base.events[edges.clone()]);
+            graph.weights.extend(base.weights.get(edges.clone()).unwrap_or_default());
+            graph.choices.extend(base.choices.get(edges).unwrap_or_default());
+            u32::try_from(graph.targets.len()).map_err(|_| Stop::Memory)?;
+            graph.finish_state(Kind::Plain);
+        }
+        Ok(Product { graph, outcomes: nodes.outcomes.values.into_iter().zip(nodes.outcome_nodes).collect() })
+    }
+}
+
+struct Nodes<'a> {
+    base: &'a Base<'a>,
+    monitors: Monitors,
+    /// A state and the monitors' state; or [`NEVER`] and an outcome.
+    pairs: Vec<(u32, u32)>,
+    /// Most states meet one state of the monitors only, so that pair's node needs no hashing.
+    first: Vec<(u32, u32)>,
+    others: FxHashMap<(u32, u32), u32>,
+    outcomes: Interner<Outcome>,
+    outcome_nodes: Vec<u32>,
+}
+
+impl Nodes<'_> {
+    #[inline]
+    fn number(&mut self, state: u32, watch: u32) -> u32 {
+        match self.first[state as usize] {
+            (known, node) if known == watch => node,
+            (NEVER, _) => {
+                let node = self.add(state, watch);
+                self.first[state as usize] = (watch, node);
+                node
+            }
+            _ => self.others.get(&(state, watch)).copied().unwrap_or_else(|| {
+                let node = self.add(state, watch);
+                self.others.insert((state, watch), node);
+                node
+            }),
+        }
+    }
+
+    fn add(&mut self, state: u32, watch: u32) -> u32 {
+        let outcome = match self.base.graph.kinds[state as usize] {
+            Kind::Hazard => Outcome::Hazard(self.monitors.matched(watch)),
+            Kind::Frontier => Outcome::Frontier,
+            Kind::Plain if !self.base.matters[state as usize] => Outcome::Safe,
+            Kind::Plain => {
+                self.pairs.push((state, watch));
+                return self.pairs.len() as u32 - 1;
+            }
+        };
+        let number = self.outcomes.number(outcome);
+        if number as usize == self.outcome_nodes.len() {
+            self.outcome_nodes.push(self.pairs.len() as u32);
+            self.pairs.push((NEVER, number));
+        }
+        self.outcome_nodes[number as usize]
+    }
+}
+
+impl Product {
+    pub(crate) fn explains_all(&self) -> bool {
+        !self.graph.kinds.contains(&Kind::Hazard)
+    }
+}

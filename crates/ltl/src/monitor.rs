@@ -1,0 +1,43 @@
+//! Watches a word for a bad prefix, one letter at a time.
+
+use wherefore_system::{Budget, Stop};
+
+use crate::{Automaton, Formula, translate};
+
+/// Its state is a set of automaton states, as [`Self::width`] words of bits.
+pub struct Monitor(Option<(Automaton, u32)>);
+
+impl Monitor {
+    pub fn new(formula: &Formula, budget: &Budget) -> Result<Self, Stop> {
+        translate::bad_prefixes(formula, None, budget).map(Self)
+    }
+
+    pub fn width(&self) -> usize {
+        self.0.as_ref().map_or(1, |(automaton, _)| automaton.state_count().div_ceil(64))
+    }
+
+    /// The state before the first letter.
+    pub fn start(&self) -> Vec<u64> {
+        (0..self.width()).map(|word| u64::from(word == 0) << Automaton::INITIAL).collect()
+    }
+
+    pub fn next(&self, state: &[u64], valuation: u64) -> Vec<u64> {
+        let mut next = vec![0; self.width()];
+        let Some((automaton, done)) = &self.0 else { return next };
+        let members = (0..automaton.state_count() as u32).filter(|&member| has(state, member));
+        let targets = members.flat_map(|member| automaton.enabled(member, valuation).map(|arc| arc.target));
+        for target in targets.chain(has(state, *done).then_some(*done)) {
+            next[target as usize / 64] |= 1 << (target % 64);
+        }
+        next
+    }
+
+    /// Whether the letters so far are a bad prefix.
+    pub fn is_violated(&self, state: &[u64]) -> bool {
+        self.0.as_ref().is_some_and(|&(_, done)| has(state, done))
+    }
+}
+
+fn has(set: &[u64], member: u32) -> bool {
+    set.get(member as usize / 64).is_some_and(|word| word >> (member % 64) & 1 == 1)
+}

@@ -1,0 +1,153 @@
+//! The causes of a hazard. The fields are part of the JSON report.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Location, Trace};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Explanation {
+    /// As the user named it.
+    pub hazard: String,
+    /// The result in a sentence or two.
+    pub summary: String,
+    pub all_minimal_found: bool,
+    /// Whether every run into the hazard matches some cause.
+    pub complete: bool,
+    /// What cut the work short.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limit: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probability: Vec<Chance>,
+    /// By falling probability, each followed by the further causes that extend it.
+    pub causes: Vec<Cause>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unexplained: Option<Remainder>,
+    /// The minimal sets of event names that suffice for some minimal cause.
+    #[serde(default)]
+    pub cut_sets: Vec<Vec<String>>,
+    /// The events of which one occurrence is a whole cause.
+    #[serde(default)]
+    pub single_points: Vec<String>,
+    /// Every visible event that some run has.
+    #[serde(default)]
+    pub events: Vec<EventRole>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ruled_out: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hypotheses: Vec<Hypothesis>,
+    /// The probabilities at even steps up to the longest mission time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub curve: Vec<CurvePoint>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Chance {
+    /// The mission time. Null for no bound.
+    pub within: Option<f64>,
+    pub value: f64,
+    /// Of a cause: the part in which no other cause matches.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exclusive: Option<f64>,
+    /// If not all states were explored, the true value lies from `value` to this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at_most: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cause {
+    pub minimal: bool,
+    pub verified: bool,
+    /// For a further cause, the position of a minimal one whose events it includes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extends: Option<usize>,
+    /// In an order that `order` allows.
+    pub events: Vec<String>,
+    /// Pairs of positions in `events`, without those that follow from others.
+    pub order: Vec<[usize; 2]>,
+    pub absent: Vec<Absent>,
+    /// In Event Order Logic.
+    pub formula: String,
+    pub ascii: String,
+    /// Over words with one event at each position. Left out if it is very long.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ltl: Option<String>,
+    pub sentence: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub probability: Vec<Chance>,
+    pub example: Example,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Absent {
+    pub event: String,
+    /// Null for the start of the trace.
+    pub after: Option<usize>,
+    /// Null for the last event of the cause.
+    pub before: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Example {
+    /// The visible events of the trace.
+    pub events: Vec<String>,
+    pub trace: Trace,
+}
+
+/// The runs into the hazard that match no cause.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Remainder {
+    /// A shortest one, if one is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub example: Option<Example>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub probability: Vec<Chance>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct EventRole {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// In continuous time, its rate where it is first enabled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate: Option<f64>,
+    /// The positions of the causes that have it.
+    pub causes: Vec<usize>,
+    /// The positions of the causes in which nothing comes before it.
+    pub root_of: Vec<usize>,
+    /// The events that are ordered after it in those.
+    pub cascade: Vec<String>,
+    /// The part of the hazard's probability that falls to its causes, for each mission time.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub share: Vec<Chance>,
+}
+
+/// A formula of the user's, tested as if it were the only cause.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Hypothesis {
+    pub formula: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ltl: Option<String>,
+    /// Whether no good trace matches it. Null if that is not known.
+    pub sufficient: Option<bool>,
+    /// A good trace that matches it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counterexample: Option<Example>,
+    pub complete: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unexplained: Option<Remainder>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub probability: Vec<Chance>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CurvePoint {
+    pub time: f64,
+    pub hazard: f64,
+    /// One for each cause.
+    pub causes: Vec<f64>,
+}

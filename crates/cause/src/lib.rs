@@ -28,7 +28,7 @@ pub use eol::Eol;
 pub use explain::{Automaton, Question, UNFINISHED, explain};
 pub use explore::Hazard;
 pub use vocabulary::Naming;
-pub use watch::Watched;
+pub use watch::{Valuation, Watched};
 
 /// Gives each value a number, in the order of their first appearance.
 struct Interner<T> {

@@ -9,28 +9,26 @@ use wherefore_system::{Budget, Event, Expander, Flags, Halt, Model, Predicate, S
 pub struct Watched<'a> {
     model: &'a dyn Model,
     monitor: Monitor,
-    /// One for each atom of the formula.
-    atoms: Vec<Predicate<'a>>,
+    valuation: Valuation<'a>,
 }
 
-impl<'a> Watched<'a> {
-    pub fn new(model: &'a dyn Model, formula: &Formula, atoms: Vec<Predicate<'a>>, budget: &Budget) -> Result<Self, Stop> {
-        Ok(Self { model, monitor: Monitor::new(formula, budget)?, atoms })
-    }
+/// The truth of a formula's atoms in a state, one bit each.
+pub type Valuation<'a> = Box<dyn Fn(&[u64]) -> Result<u64, Diagnostic> + Sync + 'a>;
 
-    fn valuation(&self, state: &[u64]) -> Result<u64, Diagnostic> {
-        (0..).zip(&self.atoms).map(|(bit, atom)| Ok(u64::from(atom(state)?) << bit)).sum()
+impl<'a> Watched<'a> {
+    pub fn new(model: &'a dyn Model, formula: &Formula, valuation: Valuation<'a>, budget: &Budget) -> Result<Self, Stop> {
+        Ok(Self { model, monitor: Monitor::new(formula, budget)?, valuation })
     }
 
     fn follow(&self, watch: &[u64], steps: &Successors, out: &mut Successors) -> Result<(), Diagnostic> {
         for (state, label) in steps.iter() {
-            out.push(&[&self.monitor.next(watch, self.valuation(state)?), state].concat(), label);
+            out.push(&[&self.monitor.next(watch, (self.valuation)(state)?), state].concat(), label);
         }
         Ok(())
     }
 
     fn is_violated_by_staying(&self, watch: &[u64], state: &[u64]) -> Result<bool, Diagnostic> {
-        let (valuation, mut seen) = (self.valuation(state)?, vec![watch.to_vec()]);
+        let (valuation, mut seen) = ((self.valuation)(state)?, vec![watch.to_vec()]);
         loop {
             let next = self.monitor.next(&seen[seen.len() - 1], valuation);
             if seen.contains(&next) {

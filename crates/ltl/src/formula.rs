@@ -63,6 +63,15 @@ impl Formula {
         &self.atoms
     }
 
+    /// Whether it speaks of more than one position.
+    pub fn is_temporal(&self) -> bool {
+        self.nodes.iter().any(|node| match *node {
+            Node::Unary(operator, _) => operator != Unary::Not,
+            Node::Binary(operator, ..) => matches!(operator, Binary::Until | Binary::WeakUntil | Binary::Release),
+            Node::Constant(_) | Node::Atom(_) => false,
+        })
+    }
+
     /// Whether its syntax alone shows that every violation has a bad prefix.
     pub fn is_safety(&self) -> bool {
         // For each node: whether it is safe as it stands, and whether its negation is.

@@ -2,7 +2,17 @@
 //!
 //! Internal to Wherefore: the API may change in any release. The JSON form is stable.
 
+mod batch;
+mod html;
+mod junit;
+mod markup;
 mod report;
+mod sarif;
 pub mod text;
+pub mod tree;
 
+pub use batch::{Batch, Refusal, schema};
+pub use html::html;
+pub use junit::junit;
 pub use report::{FORMAT, InputFile, Provenance, Report};
+pub use sarif::sarif;

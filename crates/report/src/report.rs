@@ -1,5 +1,6 @@
 //! What a run found. These types are the JSON format.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wherefore_source::Sources;
 use wherefore_system::explanation::Explanation;
@@ -8,7 +9,7 @@ use wherefore_system::{Finding, Statistics, Verdict};
 /// Rises when a stored report can no longer be read as it is. Added fields do not count.
 pub const FORMAT: u32 = 1;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub format: u32,
     pub verdict: Verdict,
@@ -24,7 +25,7 @@ pub results: Vec<Finding>,
 }
 
 /// What is needed to make a report again.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Provenance {
     /// Of Wherefore.
@@ -43,7 +44,7 @@ pub struct Provenance {
     pub files: Vec<InputFile>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct InputFile {
     pub path: String,
     pub sha256: String,
@@ -67,6 +68,10 @@ impl Report {
         let (statistics, warnings) = Default::default();
         let verdict = verdict.unwrap_or(Verdict::Holds);
         Self { format: FORMAT, verdict, provenance, explanation: None, results, statistics, warnings }
+    }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.results.iter().filter(|result| result.verdict == Some(verdict)).count()
     }
 
     /// Reads a stored report, or says why that cannot be done.

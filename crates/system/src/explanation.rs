@@ -1,10 +1,11 @@
 //! The causes of a hazard. The fields are part of the JSON report.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Location, Trace};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Explanation {
     /// As the user named it.
     pub hazard: String,
@@ -40,7 +41,7 @@ pub struct Explanation {
     pub curve: Vec<CurvePoint>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Chance {
     /// The mission time. Null for no bound.
     pub within: Option<f64>,
@@ -53,7 +54,7 @@ pub struct Chance {
     pub at_most: Option<f64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Cause {
     pub minimal: bool,
@@ -78,7 +79,7 @@ pub struct Cause {
     pub example: Example,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Absent {
     pub event: String,
     /// Null for the start of the trace.
@@ -87,7 +88,7 @@ pub struct Absent {
     pub before: Option<usize>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Example {
     /// The visible events of the trace.
     pub events: Vec<String>,
@@ -95,7 +96,7 @@ pub struct Example {
 }
 
 /// The runs into the hazard that match no cause.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Remainder {
     /// A shortest one, if one is known.
@@ -105,7 +106,7 @@ pub struct Remainder {
     pub probability: Vec<Chance>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct EventRole {
     pub name: String,
@@ -126,7 +127,7 @@ pub struct EventRole {
 }
 
 /// A formula of the user's, tested as if it were the only cause.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Hypothesis {
     pub formula: String,
@@ -144,7 +145,7 @@ pub struct Hypothesis {
     pub probability: Vec<Chance>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CurvePoint {
     pub time: f64,
     pub hazard: f64,

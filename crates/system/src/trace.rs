@@ -1,10 +1,11 @@
 //! The one trace type of all languages. Its fields are part of the JSON report.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wherefore_source::{Sources, Span};
 
 /// A line of a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Location {
     pub file: String,
     pub line: u32,
@@ -24,7 +25,7 @@ impl std::fmt::Display for Location {
 }
 
 /// A finite run, or a lasso: a run whose last steps repeat for ever.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Trace {
     pub steps: Vec<Step>,
@@ -40,7 +41,7 @@ pub struct Trace {
     pub end: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Step {
     /// Who moves: a process, a module or a function.
@@ -61,7 +62,7 @@ pub struct Step {
 }
 
 /// A value that the environment supplies.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Choice {
     /// The name that people and formulas use.
     pub name: String,
@@ -69,14 +70,14 @@ pub struct Choice {
     pub value: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     pub variable: String,
     pub value: String,
 }
 
 /// The values `min`, `min + stride`, ... `max` of a variable.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct VariableRange {
     pub variable: String,
     pub min: i64,

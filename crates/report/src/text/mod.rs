@@ -1,5 +1,6 @@
 //! Renderings for a terminal. They hold ANSI styles, which the caller strips where they are unwanted.
 
+mod explanation;
 mod summary;
 mod table;
 mod trace;
@@ -7,7 +8,10 @@ mod trace;
 use anstyle::{AnsiColor, Style};
 use wherefore_system::Verdict;
 
+pub use explanation::events;
+pub(crate) use explanation::{folded, numbers, percent, sufficiency};
 pub use summary::summary;
+pub(crate) use summary::{answer, facts, headline};
 pub use trace::trace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +66,11 @@ pub fn rounded(value: f64, digits: usize) -> String {
     if is_moderate { short.to_string() } else { format!("{short:e}") }
 }
 
-fn shortened(text: &str, width: usize) -> String {
+pub(crate) fn unstyled_trace(run: &wherefore_system::Trace) -> String {
+    anstream::adapter::strip_str(&trace(run, Detail::Brief)).to_string()
+}
+
+pub(crate) fn shortened(text: &str, width: usize) -> String {
     match text.char_indices().nth(width) {
         Some((end, _)) => format!("{}...", text[..end].trim_end()),
         None => text.to_owned(),

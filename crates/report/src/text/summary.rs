@@ -14,7 +14,10 @@ const MAX_DETAILED: usize = 3;
 const WIDTH: usize = 100;
 
 pub fn summary(report: &Report, detail: Detail) -> String {
-    let mut out = heading(report);
+    let mut out = format!("{BOLD}{}{BOLD:#}: {}\n\n", plain(&report.provenance.input), facts(report));
+    if let Some(causes) = &report.explanation {
+        return out + &super::explanation::explanation(causes, detail);
+    }
     let results = &report.results;
     let is_listed = detail == Detail::Full || results.len() <= MAX_LISTED;
     let listed: Vec<&Finding> = results.iter().filter(|r| is_listed || r.value.is_some()).collect();
@@ -45,7 +48,8 @@ pub fn summary(report: &Report, detail: Detail) -> String {
     out + &totals(results)
 }
 
-fn heading(report: &Report) -> String {
+/// What was read, how large it is and how long it took.
+pub(crate) fn facts(report: &Report) -> String {
     let (origin, statistics) = (&report.provenance, &report.statistics);
     let language = origin.language.as_deref().map(|language| match language {
         "c" => "C",
@@ -61,10 +65,18 @@ fn heading(report: &Report) -> String {
         facts.push(counted(statistics.transitions, "transition"));
     }
     facts.push(format!("{:.2} s", statistics.seconds));
-    format!("{BOLD}{}{BOLD:#}: {}\n\n", plain(&origin.input), facts.join(", "))
+    facts.join(", ")
 }
 
-fn answer(result: &Finding) -> String {
+/// A result in one line.
+pub(crate) fn headline(result: &Finding) -> String {
+    let about = result.description.as_ref().or(result.formula.as_ref()).map(|text| format!(" ({text})"));
+    let why = result.reason.as_ref().or(result.trace.as_ref().and_then(|trace| trace.end.as_ref()));
+    let why = why.map(|text| format!(": {text}")).unwrap_or_default();
+    format!("{}{} is {}{why}", result.id, about.unwrap_or_default(), answer(result))
+}
+
+pub(crate) fn answer(result: &Finding) -> String {
     match (result.value, result.verdict) {
         (Some(Value::Finite(value)), _) => rounded(value, 9),
         (Some(Value::Infinite), _) => "infinite".into(),

@@ -1,0 +1,43 @@
+//! The traces and the source lines that the page's script shows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use maud::{Markup, html};
+use serde_json::json;
+use wherefore_source::Sources;
+use wherefore_system::Trace;
+
+use crate::text::shortened;
+
+/// A file up to this size is included whole; of a larger one, this many lines around each step.
+const WHOLE_BYTES: usize = 200_000;
+const CONTEXT: u32 = 12;
+const LINE_WIDTH: usize = 400;
+
+#[derive(Default)]
+pub(super) struct Data<'a> {
+    traces: Vec<&'a Trace>,
+}
+
+impl<'a> Data<'a> {
+    /// The place in which the script shows a trace.
+    pub(super) fn viewer(&mut self, trace: &'a Trace) -> Markup {
+        self.traces.push(trace);
+        html! { div.viewer data-trace=(self.traces.len() - 1) { noscript { "The trace needs JavaScript; the JSON report has it too." } } }
+    }
+
+    /// JSON in which nothing can end the script element.
+    pub(super) fn script_text(&self, sources: &[Sources]) -> String {
+        let mut wanted = BTreeMap::<&str, BTreeSet<u32>>::new();
+        for place in self.traces.iter().flat_map(|trace| &trace.steps).filter_map(|step| step.location.as_ref()) {
+            wanted.entry(&place.file).or_default().insert(place.line);
+        }
+        let files = wanted.iter().filter_map(|(path, lines)| {
+            let file = sources.iter().flat_map(Sources::files).find(|file| file.path.display().to_string() == *path)?;
+            let is_near = |number: u32| file.text.len() <= WHOLE_BYTES || lines.range(number.saturating_sub(CONTEXT)..=number + CONTEXT).next().is_some();
+            let kept = (1..).zip(file.lines()).filter(|line| is_near(line.0)).map(|(number, line)| (number, shortened(line.0, LINE_WIDTH)));
+            Some((path, kept.collect::<BTreeMap<u32, String>>()))
+        });
+        json!({"traces": self.traces, "files": files.collect::<Vec<_>>()}).to_string().replace('<', "\\u003c")
+    }
+}

@@ -1,0 +1,124 @@
+//! One page that needs no other file and no network. Lists and pictures are written here; a script
+//! builds the view of a trace when it is opened, which keeps a page with many long traces quick.
+
+mod data;
+mod explanation;
+mod plot;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use wherefore_source::Sources;
+use wherefore_system::{Finding, Verdict};
+
+use crate::text::{answer, facts};
+use crate::{Batch, Report};
+use data::Data;
+
+/// Nothing may be fetched, whatever a name in the report says.
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+const KINDS: [&str; 4] = ["violated", "unknown", "holds", "computed"];
+
+/// `sources` has an entry for each report.
+pub fn html(batch: &Batch, sources: &[Sources]) -> String {
+    let mut data = Data::default();
+    let title = batch.only().map_or("Several inputs", |report| &report.provenance.input);
+    let body = html! {
+        @for refusal in &batch.errors {
+            article { h1 { (refusal.input) } p.notice { "This input was not checked." } pre { (refusal.message) } }
+        }
+        @for report in &batch.reports { (article(report, &mut data)) }
+    };
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                link rel="icon" href="data:,";
+                title { (title) " - Wherefore" }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body {
+                main { (body) }
+                script #data type="application/json" { (PreEscaped(data.script_text(sources))) }
+                script { (PreEscaped(include_str!("chart.js"))) (PreEscaped(include_str!("page.js"))) }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn article<'a>(report: &'a Report, data: &mut Data<'a>) -> Markup {
+    let origin = &report.provenance;
+    html! {
+        article {
+            header {
+                p.product { "Wherefore " (origin.command) }
+                h1 { (origin.input) }
+                p.faint { (facts(report)) }
+            }
+            @for warning in &report.warnings { pre.notice { (warning) } }
+            @if let Some(causes) = &report.explanation { (explanation::section(causes, data)) } @else { (results(report, data)) }
+            footer {
+                h2 { "How this report was made" }
+                dl {
+                    dt { "Version" } dd { "Wherefore " (origin.version) }
+                    @for (name, value) in &origin.options { dt { "Option " (name) } dd { code { (value.to_string()) } } }
+                    @for file in &origin.files { dt { (file.path) } dd { "SHA-256 " code { (file.sha256) } } }
+                }
+            }
+        }
+    }
+}
+
+fn kind(finding: &Finding) -> &'static str {
+    match finding.verdict {
+        Some(Verdict::Violated) => KINDS[0],
+        Some(Verdict::Unknown) => KINDS[1],
+        Some(Verdict::Holds) => KINDS[2],
+        None => KINDS[3],
+    }
+}
+
+fn results<'a>(report: &'a Report, data: &mut Data<'a>) -> Markup {
+    let of_kind = |wanted: &'static str| report.results.iter().filter(move |finding| kind(finding) == wanted);
+    let first = KINDS.into_iter().flat_map(of_kind).next().map(|finding| &finding.id);
+    html! {
+        section.results {
+            div.filters role="group" aria-label="Filter the results" {
+                @for name in KINDS.into_iter().filter(|name| of_kind(name).next().is_some()) {
+                    label { input type="checkbox" checked value=(name); " " span class={"badge " (name)} { (of_kind(name).count()) " " (name) } }
+                }
+                input type="search" placeholder="Find a property" aria-label="Find a property";
+            }
+            @if report.results.is_empty() { p { "There is no property to check." } }
+            @for finding in KINDS.into_iter().flat_map(of_kind) {
+                details.result data-kind=(kind(finding)) open[first == Some(&finding.id)] {
+                    summary {
+                        span class={"badge " (kind(finding))} { (answer(finding)) }
+                        " " b { (finding.id) } " "
+                        span.faint { (finding.description.as_ref().or(finding.formula.as_ref()).map_or("", String::as_str)) }
+                    }
+                    (result(finding, data))
+                }
+            }
+        }
+    }
+}
+
+fn result<'a>(finding: &'a Finding, data: &mut Data<'a>) -> Markup {
+    html! {
+        dl {
+            @if let Some(formula) = &finding.formula { dt { "Formula" } dd { code { (formula) } } }
+            @if let Some(place) = &finding.location { dt { "Place" } dd { (place.to_string()) } }
+            @if let Some(reason) = &finding.reason { dt { "Reason" } dd { (reason) } }
+            @if let Some(method) = &finding.method { dt { "Shown by" } dd { (method) } }
+            @for assumption in &finding.assumptions { dt { "Assuming" } dd { (assumption) } }
+        }
+        @if let Some(trace) = &finding.trace { (data.viewer(trace)) }
+        @for warning in &finding.warnings {
+            p.notice { (warning.message) }
+            @if let Some(trace) = &warning.trace { (data.viewer(trace)) }
+        }
+    }
+}

@@ -1,0 +1,149 @@
+// Filters the results, and builds the view of a trace when it is first shown. Users' text only
+// ever becomes a text node.
+const data = JSON.parse(document.getElementById("data").textContent);
+const files = new Map(data.files);
+// A long trace has this many rows in the page at a time.
+const ROWS = 400;
+const CONTEXT = 60;
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+const COLUMNS = [
+  ["Who", (step) => step.actor],
+  ["Input", (step) => step.inputs?.map((input) => input.name).join(", ")],
+  ["Statement", (step) => step.text],
+  ["Output", (step) => step.outputs?.join(", ")],
+  ["Line", (step) => step.location?.line],
+];
+
+function centre(pane, child) {
+  if (child) pane.scrollTop = child.offsetTop - pane.clientHeight / 2;
+}
+
+function showSource(pane, location) {
+  const lines = location && files.get(location.file);
+  pane.replaceChildren(element("div", "faint", element("span", ""), location?.file ?? "This step has no line."));
+  if (!lines) return;
+  for (let number = location.line - CONTEXT; number <= location.line + CONTEXT; number++) {
+    if (!(number in lines)) continue;
+    pane.append(element("div", number === location.line ? "current" : "", element("span", "", number), lines[number]));
+  }
+  centre(pane, pane.querySelector(".current"));
+}
+
+// The last value of every variable that has changed so far; this step's changes come first.
+function showValues(pane, steps, index) {
+  const values = new Map();
+  for (const step of steps.slice(0, index + 1)) {
+    for (const change of step.changes ?? []) values.set(change.variable, change.value);
+  }
+  const changed = new Set(steps[index].changes?.map((change) => change.variable));
+  const names = [...changed, ...[...values.keys()].filter((name) => !changed.has(name))];
+  pane.replaceChildren(...names.map((name) => element(changed.has(name) ? "mark" : "span", "", `${name} = ${values.get(name)}`)));
+}
+
+function endings(trace) {
+  const { steps, loop_start: start } = trace;
+  const texts = [];
+  if (start >= steps.length) texts.push("The run stays in this state for ever.");
+  else if (start === steps.length - 1) texts.push(`Step ${start + 1} repeats for ever.`);
+  else if (start !== undefined) texts.push(`Steps ${start + 1} to ${steps.length} repeat for ever.`);
+  for (const range of trace.recurrent_set ?? []) texts.push(`${range.variable} stays from ${range.min} to ${range.max}.`);
+  if (trace.end) texts.push(`At the end: ${trace.end}.`);
+  return texts.map((text) => element("p", "ending", text));
+}
+
+function buildViewer(viewer) {
+  const trace = data.traces[viewer.dataset.trace];
+  const { steps } = trace;
+  viewer.dataset.built = true;
+  if (!steps.length) return viewer.replaceChildren(...endings(trace));
+  const columns = COLUMNS.filter(([, cell]) => steps.some(cell));
+  const body = element("tbody");
+  const head = element("tr", "", element("th", "", "Step"), ...columns.map(([name]) => element("th", "", name)));
+  const list = element("div", "steps", element("table", "", element("thead", "", head), body));
+  const [source, values, status] = [element("div", "source"), element("div", "values"), element("span", "faint")];
+  const [back, forward] = [element("button", "", "Previous"), element("button", "", "Next")];
+  const chart = sequenceChart(steps);
+  let [current, firstRow] = [0, -1];
+
+  const select = (index) => {
+    current = Math.max(0, Math.min(steps.length - 1, index));
+    if (firstRow !== current - (current % ROWS)) {
+      firstRow = current - (current % ROWS);
+      const rows = steps.slice(firstRow, firstRow + ROWS).map((step, offset) => {
+        const cells = [firstRow + offset + 1, ...columns.map(([, cell]) => cell(step) ?? "")];
+        return element("tr", firstRow + offset >= trace.loop_start ? "loop" : "", ...cells.map((text) => element("td", "", text)));
+      });
+      body.replaceChildren(...rows);
+      const rest = steps.length - firstRow - ROWS;
+      if (rest > 0) body.append(element("tr", "", element("td", "faint", `${rest} more`)));
+    }
+    body.querySelector(".current")?.classList.remove("current");
+    body.children[current - firstRow].classList.add("current");
+    centre(list, body.children[current - firstRow]);
+    status.textContent = `Step ${current + 1} of ${steps.length}${current >= trace.loop_start ? ", in the loop" : ""}`;
+    showSource(source, steps[current].location);
+    showValues(values, steps, current);
+    chart?.mark(current);
+  };
+  const next = () => (current === steps.length - 1 ? trace.loop_start ?? current : current + 1);
+
+  back.onclick = () => select(current - 1);
+  forward.onclick = () => select(next());
+  body.onclick = (event) => select(firstRow + (event.target.closest("tr")?.sectionRowIndex ?? 0));
+  list.tabIndex = 0;
+  list.setAttribute("role", "group");
+  list.setAttribute("aria-label", "Steps; the arrow keys move through them");
+  status.setAttribute("aria-live", "polite");
+  list.onkeydown = (event) => {
+    const moves = { ArrowUp: current - 1, ArrowLeft: current - 1, ArrowDown: next(), ArrowRight: next() };
+    const to = { ...moves, PageUp: current - 20, PageDown: current + 20, Home: 0, End: steps.length }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    select(to);
+  };
+  viewer.replaceChildren(element("div", "controls", back, forward, status), element("div", "panes", list, source), values, ...endings(trace));
+  if (chart) viewer.append(element("h3", "", "Messages"), element("div", "chart", chart.picture));
+  select(0);
+}
+
+function buildOpenViewers() {
+  for (const viewer of document.querySelectorAll(".viewer:not([data-built])")) {
+    if (!viewer.closest("details:not([open])")) buildViewer(viewer);
+  }
+}
+
+function openChosenCause() {
+  const chosen = document.getElementById(location.hash.slice(1));
+  if (chosen instanceof HTMLDetailsElement) chosen.open = true;
+}
+
+for (const section of document.querySelectorAll(".results")) {
+  section.querySelector(".filters").addEventListener("input", () => {
+    const kinds = [...section.querySelectorAll(".filters :checked")].map((box) => box.value);
+    const words = section.querySelector("[type=search]").value.toLowerCase();
+    for (const result of section.querySelectorAll(".result")) {
+      const fits = result.firstElementChild.textContent.toLowerCase().includes(words);
+      result.hidden = !kinds.includes(result.dataset.kind) || !fits;
+    }
+  });
+}
+
+// Paper has no folds, so all that the filter lets through is opened for it.
+let openedForPrint = [];
+addEventListener("beforeprint", () => {
+  openedForPrint = [...document.querySelectorAll("details:not([open]):not([hidden])")];
+  openedForPrint.forEach((details) => (details.open = true));
+  buildOpenViewers();
+});
+addEventListener("afterprint", () => openedForPrint.forEach((details) => (details.open = false)));
+addEventListener("hashchange", openChosenCause);
+document.addEventListener("toggle", buildOpenViewers, true);
+openChosenCause();
+buildOpenViewers();

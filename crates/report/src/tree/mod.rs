@@ -1,0 +1,177 @@
+//! An explanation as a dynamic fault tree, and that tree in the formats of other tools.
+
+mod dot;
+mod galileo;
+mod mef;
+mod order;
+mod svg;
+
+use wherefore_system::explanation::{Absent, Cause, Chance, Explanation};
+
+pub use dot::dot;
+pub use galileo::galileo;
+pub use mef::mef;
+pub(crate) use order::order_diagram;
+pub use svg::svg;
+pub(crate) use svg::tree_picture;
+
+use crate::text::rounded;
+
+/// A cause with more steps than this is one undeveloped event.
+const MAX_STEPS: usize = 400;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Gate {
+    And,
+    /// Its inputs are complete in their order.
+    PriorityAnd,
+}
+
+#[derive(Clone, Debug)]
+enum Node<'a> {
+    /// The cause needs no event.
+    Always,
+    Basic(Run<'a>),
+    Gate(Gate, Vec<Node<'a>>),
+    Undeveloped(usize),
+}
+
+/// Occurrences of one event that follow each other with nothing ordered in between.
+#[derive(Clone, Debug)]
+struct Run<'a> {
+    name: &'a str,
+    /// Counted from 1.
+    first: usize,
+    count: usize,
+    /// The occurrences of its name in the whole cause.
+    total: usize,
+    /// The runs right before it.
+    earlier: Vec<usize>,
+}
+
+impl Run<'_> {
+    fn label(&self) -> String {
+        match (self.first, self.count) {
+            _ if self.total == 1 => self.name.to_owned(),
+            (first, 1) => format!("{} #{first}", self.name),
+            (1, count) => format!("{} ×{count}", self.name),
+            (first, count) => format!("{} #{first}-{}", self.name, first + count - 1),
+        }
+    }
+}
+
+/// The runs of a cause, and for each of its events the run that it is in.
+fn runs(cause: &Cause) -> (Vec<Run<'_>>, Vec<usize>) {
+    let (mut before, mut successors) = (vec![Vec::new(); cause.events.len()], vec![0; cause.events.len()]);
+    for &[first, second] in &cause.order {
+        before[second].push(first);
+        successors[first] += 1;
+    }
+    let (mut runs, mut places) = (Vec::<Run>::new(), Vec::<usize>::new());
+    for (position, name) in cause.events.iter().enumerate() {
+        let ends_interval = |at| cause.absent.iter().any(|it| it.after == Some(at) || it.before == Some(at));
+        if let [only] = before[position][..]
+            && cause.events[only] == *name
+            && successors[only] == 1
+            && !ends_interval(only)
+        {
+            runs[places[only]].count += 1;
+            places.push(places[only]);
+            continue;
+        }
+        let (first, total) = occurrence(cause, position);
+        runs.push(Run { name, first, count: 1, total, earlier: before[position].iter().map(|&it| places[it]).collect() });
+        places.push(runs.len() - 1);
+    }
+    (runs, places)
+}
+
+/// Which occurrence of its name a position is, and how many there are.
+fn occurrence(cause: &Cause, position: usize) -> (usize, usize) {
+    let count = |events: &[String]| events.iter().filter(|name| **name == cause.events[position]).count();
+    (count(&cause.events[..=position]), count(&cause.events))
+}
+
+/// The gates over a cause's events. An event that several others wait for appears again under each.
+fn gates(cause: &Cause) -> Node<'_> {
+    fn completed<'a>(runs: &[Run<'a>], last: &[usize], is_drawn: &mut [bool]) -> Vec<Node<'a>> {
+        let mut chains: Vec<Vec<Node>> = Vec::new();
+        for &run in last {
+            let is_new = !std::mem::replace(&mut is_drawn[run], true);
+            let mut chain = if is_new { completed(runs, &runs[run].earlier, is_drawn) } else { Vec::new() };
+            chain.push(Node::Basic(runs[run].clone()));
+            chains.push(chain);
+        }
+        match chains.len() {
+            0 | 1 => chains.concat(),
+            _ => vec![Node::Gate(Gate::And, chains.into_iter().map(in_order).collect())],
+        }
+    }
+    fn in_order(mut chain: Vec<Node>) -> Node {
+        if chain.len() > 1 { Node::Gate(Gate::PriorityAnd, chain) } else { chain.pop().unwrap_or(Node::Always) }
+    }
+    let runs = runs(cause).0;
+    if runs.len() > MAX_STEPS {
+        return Node::Undeveloped(cause.events.len());
+    }
+    let last: Vec<usize> = (0..runs.len()).filter(|run| runs.iter().all(|other| !other.earlier.contains(run))).collect();
+    in_order(completed(&runs, &last, &mut vec![false; runs.len()]))
+}
+
+fn absence_text(cause: &Cause, absent: &Absent) -> String {
+    let name = |position: usize| match occurrence(cause, position) {
+        (_, 1) => cause.events[position].clone(),
+        (number, _) => format!("{} #{number}", cause.events[position]),
+    };
+    let when = match (absent.after.map(name), absent.before.map(name)) {
+        (Some(after), Some(before)) => format!("between {after} and {before}"),
+        (Some(after), None) => format!("after {after}"),
+        (None, Some(before)) => format!("before {before}"),
+        (None, None) => "until then".into(),
+    };
+    format!("no {}{} {when}", if cause.events.contains(&absent.event) { "other " } else { "" }, absent.event)
+}
+
+pub(crate) fn chance_text(chance: &Chance, digits: usize) -> String {
+    let bound = chance.at_most.filter(|&bound| bound > chance.value).map(|bound| format!(" to {}", rounded(bound, digits)));
+    format!("{}{} {}", rounded(chance.value, digits), bound.unwrap_or_default(), time_text(chance.within))
+}
+
+pub(crate) fn time_text(within: Option<f64>) -> String {
+    within.map_or("with no time bound".into(), |time| format!("within {}", rounded(time, 9)))
+}
+
+/// What every export has to say besides what its format loses.
+fn caveat(explanation: &Explanation) -> &'static str {
+    match (explanation.all_minimal_found, explanation.complete) {
+        (false, _) => "The analysis was partial: causes may be missing.",
+        (true, false) => "Some runs into the hazard match none of these causes.",
+        (true, true) => "Every run into the hazard matches one of these causes.",
+    }
+}
+
+/// Names of letters, digits and single underscores, each different from all earlier ones.
+#[derive(Default)]
+struct Identifiers(Vec<((String, usize), String)>);
+
+impl Identifiers {
+    /// For an occurrence of an event, and whether it is new.
+    fn of(&mut self, name: &str, number: usize) -> (String, bool) {
+        if let Some(known) = self.0.iter().find(|known| known.0.1 == number && known.0.0 == name) {
+            return (known.1.clone(), false);
+        }
+        let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let is_plain = words.first().is_some_and(|first| first.starts_with(char::is_alphabetic) && !["hazard", "cause", "always"].contains(first));
+        let suffix = (number > 1).then(|| number.to_string());
+        let parts = (!is_plain).then_some("event").into_iter().chain(words).chain(suffix.as_deref());
+        let stem = parts.collect::<Vec<_>>().join("_");
+        let mut candidates = std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}_v{count}")));
+        let identifier = candidates.find(|it| self.0.iter().all(|known| known.1 != *it)).unwrap_or_default();
+        self.0.push(((name.to_owned(), number), identifier.clone()));
+        (identifier, true)
+    }
+}
+
+fn rate_of(explanation: &Explanation, name: &str) -> Option<f64> {
+    explanation.events.iter().find(|event| event.name == name)?.rate
+}

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use wherefore_explore::Order;
 use wherefore_source::{Diagnostic, Sources};
-use wherefore_system::explanation::Hypothesis;
+use wherefore_system::explanation::{Automaton, Hypothesis};
 use wherefore_system::{Budget, Model, Results, Stop, Weights};
 
 use crate::absence::with_absences;
@@ -53,20 +53,10 @@ pub struct Question<'a> {
     pub wants_automata: bool,
 }
 
-/// The monitor of a cause, over the model's own numbers for events.
-pub struct Automaton {
-    pub start: u32,
-    pub matched: u32,
-    /// The events of each letter. Any other event leaves the state as it is.
-    pub letters: Vec<Vec<u32>>,
-    /// By state and letter.
-    pub moves: Vec<Vec<u32>>,
-}
-
 /// Puts the explanation into `results`. The automata are in the order of its causes.
 pub fn explain(question: &Question, budget: &Budget, results: &Results) -> Result<Vec<Automaton>, Abort> {
     if question.model.weights() == Weights::None && !question.times.is_empty() {
-        return Err(Diagnostic::general("--within needs probabilities, and only a PRISM model has them").into());
+        return Err(Diagnostic::general("a mission time needs a model with probabilities").into());
     }
     let mut max_states = FIRST_STATES;
     loop {

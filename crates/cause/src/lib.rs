@@ -25,7 +25,7 @@ mod vocabulary;
 mod watch;
 
 pub use eol::Eol;
-pub use explain::{Automaton, Question, UNFINISHED, explain};
+pub use explain::{Question, UNFINISHED, explain};
 pub use explore::Hazard;
 pub use vocabulary::Naming;
 pub use watch::{Valuation, Watched};

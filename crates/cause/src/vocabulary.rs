@@ -45,7 +45,7 @@ impl Vocabulary {
             Known { number, name: event.name.clone(), event }
         };
         let mut known: Vec<Known> = used.into_iter().map(describe).collect();
-        known.sort_by_key(|it| (it.event.span, it.number));
+        known.sort_by(|a, b| (a.event.span, &a.name, a.number).cmp(&(b.event.span, &b.name, b.number)));
         for (entry, name) in &naming.renamed {
             select(&known, entry, is_strict)?.into_iter().for_each(|index| known[index].name.clone_from(name));
         }

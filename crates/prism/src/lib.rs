@@ -9,6 +9,7 @@ mod build;
 mod constants;
 mod events;
 mod model;
+mod observers;
 mod query;
 mod steps;
 pub mod syntax;

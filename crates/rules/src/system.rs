@@ -6,10 +6,10 @@ use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::Location;
 
 use crate::alphabet::{Alphabet, Mapping, Names};
-use crate::code::{Code, Node, Pc, RuleId, Slot, State, Usage, compile};
+use crate::code::{Code, Node, Op, Part, Pc, RuleId, Slot, State, Usage, compile};
 use crate::prepare::{Reactor, Scan, Start, parse_condition, prepare};
 use crate::range::Range;
-use crate::step::Input;
+use crate::step::{Input, Label, Mark};
 
 /// A label has one bit for each.
 const MAX_CONDITIONS: usize = 128;
@@ -125,7 +125,31 @@ impl RuleSystem {
         self.code.sites.iter().any(|site| self.usage.are_grouped(site.slot, slot))
     }
 
-    pub(crate) fn tests_input(&self, rule: RuleId) -> bool {
+    /// Of the branches that a step has taken, the last that tests an input, or else the last. One
+    /// that only checks whether reading has worked, or that a reference is not null, does not count.
+    pub(crate) fn main_rule(&self, label: &Label) -> Option<RuleId> {
+        let code = &self.code;
+        let is_check = |id: &RuleId| {
+            let rule = code.rules[*id as usize];
+            matches!(code.ops[rule.otherwise as usize], Op::Stop(_) | Op::Reject)
+                || code.sites.iter().any(|site| (site.at..site.at + 3).contains(&rule.at) && self.location(code.spans[site.at as usize]) == self.location(code.spans[rule.at as usize]))
+        };
+        let fired = label.marks.iter().filter_map(|mark| if let Mark::Fired(rule) = *mark { Some(rule) } else { None });
+        fired.filter(|id| !is_check(id)).max_by_key(|&rule| self.tests_input(rule))
+    }
+
+    /// False if no step can have a variable, an input or an output of this name.
+    pub fn may_know(&self, name: &str) -> bool {
+        let bare = name.strip_prefix('o').unwrap_or(name);
+        let texts = self.code.prints.iter().flatten();
+        self.conditions.iter().any(|known| known.0 == name)
+            || (0..self.code.sites.len() as u32).any(|site| self.names.input_called(&self.program, site, name).is_some())
+            || self.names.fixed().chain((1..=26).flat_map(|number| self.names.output_aliases(&number.to_string()))).any(|known| known == name)
+            || [name, bare].iter().any(|text| self.program.symbols.find(text).is_some() || text.parse::<i64>().is_ok())
+            || texts.into_iter().any(|part| matches!(part, Part::Text(text) if text.contains(bare)) || matches!(part, Part::String(_) | Part::Character(..)))
+    }
+
+    fn tests_input(&self, rule: RuleId) -> bool {
         let mut found = false;
         self.code.walk(Node::Guard(self.code.rules[rule as usize].guard), &mut |node| {
             found |= self.code.slot_read(node).is_some_and(|slot| self.holds_input(slot));

@@ -152,3 +152,13 @@ pub struct CurvePoint {
     /// One for each cause.
     pub causes: Vec<f64>,
 }
+
+/// The monitor of a cause, over the model's own numbers for events. It is not part of the report.
+pub struct Automaton {
+    pub start: u32,
+    pub matched: u32,
+    /// The events of each letter. Any other event leaves the state as it is.
+    pub letters: Vec<Vec<u32>>,
+    /// By state and letter.
+    pub moves: Vec<Vec<u32>>,
+}

@@ -38,7 +38,6 @@ enum Message {
 /// A report, with the texts that its locations refer to.
 pub(crate) struct Finished {
     pub(crate) report: Report,
-    #[expect(dead_code)]
     pub(crate) sources: Sources,
 }
 

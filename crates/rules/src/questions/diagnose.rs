@@ -186,7 +186,7 @@ impl<'a> Diagnosis<'a> {
                 && !graph.edge_ids(node).any(|id| graph.makes_progress(id))
             {
                 let path = paths.to(node);
-                let rule = path.last().and_then(|&id| self.last_rule(graph.label(id)));
+                let rule = path.last().and_then(|&id| self.places[self.inquiry.system.main_rule(graph.label(id))? as usize]);
                 nearest
                     .entry(Event::Stuck(rule))
                     .or_insert_with(|| (path, graph.edge_ids(node).collect()));
@@ -214,15 +214,6 @@ impl<'a> Diagnosis<'a> {
             _ => None,
         };
         marks.chain(endless).collect()
-    }
-
-    fn last_rule(&self, label: &Label) -> Option<Place> {
-        let system = self.inquiry.system;
-        let fired = label.marks.iter().filter_map(|&mark| match mark {
-            Mark::Fired(rule) => Some((system.tests_input(rule), self.places[rule as usize]?)),
-            Mark::Overlap(..) => None,
-        });
-        fired.max_by_key(|rule| rule.0).map(|rule| rule.1)
     }
 
     fn shows(&self, run: &Run, event: Event) -> bool {

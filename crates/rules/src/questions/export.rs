@@ -14,13 +14,13 @@ use crate::step::Recording;
 const MAX_INEXACT_GRAPHS: usize = 12;
 
 /// A graph whose paths are exactly the runs if one is found, or else one that has more.
-pub(super) fn closest_graph<'a>(inquiry: &'a Inquiry<'a>) -> Result<Graph, Abort> {
-    let mut rounds = Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]);
+pub(super) fn closest_graph<'a>(inquiry: &'a Inquiry<'a>) -> Result<Option<Graph>, Abort> {
+let mut rounds = Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]);
     let (mut first, mut count) = (None, 0);
     while count < MAX_INEXACT_GRAPHS {
         let Some(round) = rounds.next(|_| true)? else { break };
         if round.is_exact() {
-            return Ok(round.clone());
+            return Ok(Some(round.clone()));
         } else if round.is_closed {
             count += 1;
             first.get_or_insert_with(|| round.clone());
@@ -34,7 +34,7 @@ pub(super) fn closest_graph<'a>(inquiry: &'a Inquiry<'a>) -> Result<Graph, Abort
                 .as_slice(),
         );
     }
-    first.ok_or_else(|| Diagnostic::general("no finite graph of this rule system was found").into())
+    Ok(first)
 }
 
 /// The minimal Mealy machine in DOT, and whether it is exact. If it is not, it has all the runs of
@@ -45,5 +45,6 @@ pub fn mealy_machine(system: &RuleSystem, budget: &Budget) -> Result<(String, bo
         Recording { every_input: true, ..Recording::default() },
         budget,
     )?)?;
-    Ok((to_dot(system, &graph, budget)?, graph.is_exact()))
+    let graph = graph.ok_or_else(|| Diagnostic::general("no finite graph of this rule system was found"))?;
+Ok((to_dot(system, &graph, budget)?, graph.is_exact()))
 }

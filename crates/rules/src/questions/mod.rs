@@ -7,6 +7,7 @@ mod check;
 mod diagnose;
 mod diff;
 mod export;
+mod model;
 mod property;
 mod rerun;
 mod temporal;
@@ -18,6 +19,7 @@ pub use check::{CheckOptions, check};
 pub use diagnose::diagnose;
 pub use diff::diff;
 pub use export::mealy_machine;
+pub use model::RuleModel;
 pub use property::{Property, Requirement};
 pub use rerun::{replay_inputs, replay_stored};
 

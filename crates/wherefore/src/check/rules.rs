@@ -31,7 +31,7 @@ pub(super) fn check(job: &mut Job, program: Program, language: Language) -> Resu
     let own = job.options.rules.clone();
     let engine = job.options.engine.as_deref().map(engine_named).transpose()?;
     own.mealy.as_deref().map(check_writable).transpose()?;
-    let Loaded { system, properties } = load(job, program, language, &[])?;
+    let Loaded { system, properties } = load(job, program, language, None)?;
     let properties = job.select(properties, |property| &property.finding.id)?;
     let options = CheckOptions { engine, finite_runs: own.finite_runs, certify: own.certify };
     wherefore_rules::check(&system, &properties, &options, &job.budget, &job.results)?;
@@ -72,22 +72,22 @@ pub(crate) fn diff(job: &mut Job, old: PathBuf) -> Result<(), Failure> {
 pub(crate) fn open(job: &mut Job) -> Result<Loaded, Diagnostic> {
     let (file, language) = super::open(job)?;
     let program = super::lower::lower(job, file, language)?;
-    load(job, program, language, &[])
+    load(job, program, language, None)
 }
 
-/// `others` are formulas that are not properties, but whose atoms steps must show.
+/// `other` is a formula that is not a property, but whose atoms steps must show.
 pub(crate) fn load(
     job: &mut Job,
     program: Program,
     language: Language,
-    others: &[Formula],
+    other: Option<&Formula>,
 ) -> Result<Loaded, Diagnostic> {
     let file = job.options.properties.clone().map(|path| job.load(&path)).transpose()?;
     let file = file.map(|file| read_properties(&job.sources, file)).transpose()?;
     let formulas = formulas(job, file.as_ref())?;
     let settings = settings(job, file)?;
     job.read_as(language, "rules");
-    let all = formulas.iter().filter_map(Property::formula).chain(others);
+    let all = formulas.iter().filter_map(Property::formula).chain(other);
     let system = RuleSystem::new(program, &job.sources, &settings, all)?;
     let properties = system.error_properties().into_iter().chain(formulas).collect();
     Ok(Loaded { system, properties })

@@ -9,11 +9,20 @@ use super::output::Output;
 use crate::Error;
 use crate::options::Options;
 
+const EXAMPLES: &str = "\
+Examples:
+  wherefore check examples/rules/lift.c --properties examples/rules/lift.ltl --html lift.html
+  wherefore check examples/rules/boiler.c --scan scan --property 'G (FAN_ON -> F IGNITE)'
+  wherefore check examples/causes/railroad.sm --property 'P=? [ F<=60 \"crash\" ]'
+  wherefore check examples/rules/lift.c examples/causes/railroad.pml --junit results.xml";
+
 /// Decide whether each property holds, or compute its value
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Check {
-    /// A C or Java program, or a Promela or PRISM model
-    input: PathBuf,
+    /// C or Java programs, or Promela or PRISM models. The options and the budget apply to each
+#[arg(required = true, value_name = "INPUT")]
+inputs: Vec<PathBuf>,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -22,9 +31,10 @@ pub(super) struct Check {
 
 impl Check {
     pub(super) fn run(self) -> Result<Verdict, Error> {
-        self.output.check_paths()?;
-        let finished = console::run("check", &self.input, &self.options, crate::check::check)?;
-        self.output.write(&finished)?;
-        Ok(finished.report.verdict)
+        if self.inputs.len() > 1 && (self.options.rules.mealy.is_some() || self.options.models.csv.is_some()) {
+            return Err(Error::general("--mealy and --csv take one input"));
+        }
+        let inputs = self.inputs.into_iter().map(|input| (input, ())).collect();
+        self.output.run_each(inputs, |input, ()| console::run("check", input, &self.options, crate::check::check))
     }
 }

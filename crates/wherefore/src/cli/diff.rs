@@ -10,8 +10,13 @@ use crate::Error;
 use crate::check::rules;
 use crate::options::Options;
 
+const EXAMPLES: &str = "\
+Examples:
+  wherefore diff examples/rules/Lift.java examples/rules/lift.c";
+
 /// Decide whether two rule systems behave alike, or find the shortest inputs that tell them apart
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Diff {
     /// A rule system in C or Java
     old: PathBuf,
@@ -28,7 +33,6 @@ impl Diff {
         self.output.check_paths()?;
         let finished =
             console::run("diff", &self.new, &self.options, |job| rules::diff(job, self.old))?;
-        self.output.write(&finished)?;
-        Ok(finished.report.verdict)
+        self.output.write(finished)
     }
 }

@@ -10,8 +10,14 @@ use crate::Error;
 use crate::files::{check_writable, write_whole};
 use crate::options::units;
 
+const EXAMPLES: &str = "\
+Examples:
+  wherefore generate random.c --states 100 --arithmetic
+  wherefore check random.c --properties random-properties.txt";
+
 /// Make a rule system whose answers are known by construction
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Generate {
     /// The program to write, NAME.c or NAME.java. NAME-properties.txt and NAME-answers.csv go
     /// beside it

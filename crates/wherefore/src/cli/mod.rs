@@ -3,18 +3,24 @@
 mod check;
 mod console;
 mod diff;
+mod explain;
 mod generate;
 mod output;
+mod reference;
 mod replay;
 mod rules;
 mod score;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use wherefore_system::Verdict;
 
 use crate::Error;
 
-const EXIT_CODES: &str = "\
+const NOTES: &str = "\
+Examples:
+  wherefore check examples/rules/lift.c --properties examples/rules/lift.ltl
+  wherefore explain examples/causes/railroad.sm --hazard crash --within 60 --html crash.html
+
 Exit codes:
   0  everything holds, or was computed
   1  something is violated
@@ -24,14 +30,20 @@ Exit codes:
 
 /// Tells whether a system can fail, why, and how likely each cause is.
 #[derive(Parser)]
-#[command(name = "wherefore", version, after_help = EXIT_CODES, max_term_width = 100)]
+#[command(name = "wherefore", version, after_help = NOTES, max_term_width = 100)]
 enum Command {
     Check(Box<check::Check>),
-    Replay(Box<replay::Replay>),
+    Explain(Box<explain::Explain>),
+Replay(Box<replay::Replay>),
     Rules(Box<rules::Rules>),
     Diff(Box<diff::Diff>),
     Score(score::Score),
     Generate(generate::Generate),
+Completions(reference::Completions),
+/// Print the manual page
+Man,
+/// Print the JSON Schema of reports
+Schema,
 }
 
 pub fn main() -> ! {
@@ -39,11 +51,15 @@ pub fn main() -> ! {
     console::catch_interrupts();
     let outcome = std::panic::catch_unwind(|| match command {
         Command::Check(check) => check.run(),
-        Command::Replay(replay) => replay.run(),
+        Command::Explain(explain) => explain.run(),
+Command::Replay(replay) => replay.run(),
         Command::Rules(rules) => rules.run(),
         Command::Diff(diff) => diff.run(),
         Command::Score(score) => score.run(),
         Command::Generate(generate) => generate.run(),
+Command::Completions(completions) => completions.run(Command::command()),
+Command::Man => reference::man(Command::command()),
+Command::Schema => reference::schema(),
     });
     let outcome = outcome.unwrap_or_else(|_| Err(Error::Internal("a thread panicked".into())));
     console::exit(match outcome {

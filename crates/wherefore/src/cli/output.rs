@@ -1,9 +1,11 @@
-//! Where a report goes, and in which forms.
+//! Where reports go, and in which forms.
 
 use std::path::PathBuf;
 
 use wherefore_report::text::{self, Detail};
+use wherefore_report::{Batch, Refusal};
 use wherefore_source::Sources;
+use wherefore_system::Verdict;
 
 use super::console;
 use crate::Error;
@@ -16,6 +18,15 @@ pub(super) struct Output {
     /// Write the report as JSON; `-` puts it, and nothing else, on standard output
     #[arg(long, value_name = "PATH")]
     json: Option<PathBuf>,
+    /// Write the report as one self-contained web page
+    #[arg(long, value_name = "PATH")]
+    html: Option<PathBuf>,
+    /// Write what is violated or unknown as SARIF 2.1
+    #[arg(long, value_name = "PATH")]
+    sarif: Option<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "PATH")]
+    junit: Option<PathBuf>,
     /// Write the answers as a RERS submission: `index,yes|no,confidence`
     #[arg(long, value_name = "PATH")]
     submission: Option<PathBuf>,
@@ -32,38 +43,87 @@ pub(super) struct Output {
 
 impl Output {
     fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.json.iter().chain(&self.submission)
+        [&self.json, &self.html, &self.sarif, &self.junit, &self.submission].into_iter().flatten()
     }
 
     pub(super) fn check_paths(&self) -> Result<(), Error> {
-        let mut files = self.paths().filter(|path| !console::is_standard_output(path));
-        files
-            .try_for_each(|path| crate::files::check_writable(path))
-            .map_err(|error| Error::Input(error.render(&Sources::default())))
+        self.check_paths_with([])
     }
 
-    pub(super) fn write(&self, finished: &Finished) -> Result<(), Error> {
-        let report = &finished.report;
-        report.warnings.iter().for_each(|warning| console::complain(warning));
+    /// Refuses, before the work, paths that could not all be written after it.
+    pub(super) fn check_paths_with<'a>(&'a self, others: impl IntoIterator<Item = &'a PathBuf>) -> Result<(), Error> {
+        let paths: Vec<&PathBuf> = self.paths().chain(others).collect();
+        for (index, path) in paths.iter().enumerate() {
+            if paths[..index].contains(path) && path.as_os_str() != "/dev/null" {
+                return Err(Error::general(format!("two outputs would go to {}", path.display())));
+            } else if !console::is_standard_output(path) {
+                crate::files::check_writable(path).map_err(|error| Error::Input(error.render(&Sources::default())))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn write(&self, finished: Finished) -> Result<Verdict, Error> {
+        self.write_all(vec![finished], Vec::new(), false)
+    }
+
+    /// Runs on each input in turn. One that fails does not stop the others, but decides the outcome.
+    pub(super) fn run_each<T>(&self, inputs: Vec<(PathBuf, T)>, run: impl Fn(&PathBuf, T) -> Result<Finished, Error>) -> Result<Verdict, Error> {
+        self.check_paths()?;
+        let (count, mut finished, mut refusals, mut is_internal) = (inputs.len(), Vec::new(), Vec::new(), false);
+        if count > 1 && self.submission.is_some() {
+            return Err(Error::general("--submission takes one input"));
+        }
+        for (path, task) in inputs {
+            match run(&path, task) {
+                Ok(one) => finished.push(one),
+                Err(error) if count == 1 => return Err(error),
+                Err(error) => {
+                    console::complain(&error.to_string());
+                    is_internal |= matches!(error, Error::Internal(_));
+                    refusals.push(Refusal { input: path.display().to_string(), message: error.to_string() });
+                }
+            }
+        }
+        let (failures, verdict) = (refusals.len(), self.write_all(finished, refusals, false)?);
+        let message = format!("{failures} of {count} inputs could not be checked");
+        match failures {
+            0 => Ok(verdict),
+            _ => Err(if is_internal { Error::Internal(message) } else { Error::general(message) }),
+        }
+    }
+
+    pub(super) fn write_all(&self, finished: Vec<Finished>, refusals: Vec<Refusal>, is_quiet: bool) -> Result<Verdict, Error> {
+        let (reports, sources): (Vec<_>, Vec<_>) = finished.into_iter().map(|it| (it.report, it.sources)).unzip();
+        let batch = Batch::new(reports, refusals);
+        batch.reports.iter().flat_map(|report| &report.warnings).for_each(|warning| console::complain(warning));
+        self.write_files(&batch, &sources)?;
+        let is_shown = !is_quiet && !self.paths().any(|path| console::is_standard_output(path));
+        for (index, report) in batch.reports.iter().enumerate().filter(|_| is_shown) {
+            let summary = text::summary(report, if self.verbose { Detail::Full } else { Detail::Brief });
+            console::print(&format!("{}{summary}", if index > 0 { "\n" } else { "" }))?;
+            if self.sv_comp {
+                console::print(&format!("SV-COMP verdict: {}\n", crate::check::programs::verdict_word(report)))?;
+            }
+        }
+        Ok(batch.verdict)
+    }
+
+    fn write_files(&self, batch: &Batch, sources: &[Sources]) -> Result<(), Error> {
         if let Some(path) = &self.json {
-            console::write_json(path, report)?;
+            batch.only().map_or_else(|| console::write_json(path, batch), |report| console::write_json(path, report))?;
         }
-        if let Some(path) = &self.submission {
-            console::write(
-                path,
-                &Sheet::of_report(report).submission(self.problem).map_err(Error::general)?,
-            )?;
+        if let Some(path) = &self.html {
+            console::write(path, &wherefore_report::html(batch, sources))?;
         }
-        if self.paths().any(|path| console::is_standard_output(path)) {
-            return Ok(());
+        if let Some(path) = &self.sarif {
+            console::write_json(path, &wherefore_report::sarif(batch))?;
         }
-        let detail = if self.verbose { Detail::Full } else { Detail::Brief };
-        console::print(&text::summary(report, detail))?;
-        if self.sv_comp {
-            console::print(&format!(
-                "SV-COMP verdict: {}\n",
-                crate::check::programs::verdict_word(report)
-            ))?;
+        if let Some(path) = &self.junit {
+            console::write(path, &wherefore_report::junit(batch))?;
+        }
+        if let Some((path, report)) = self.submission.as_ref().zip(batch.only()) {
+            console::write(path, &Sheet::of_report(report).submission(self.problem).map_err(Error::general)?)?;
         }
         Ok(())
     }

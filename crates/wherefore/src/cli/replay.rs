@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wherefore_report::Report;
+use wherefore_report::{Batch, Report};
 use wherefore_source::Sources;
 use wherefore_system::Verdict;
 
@@ -11,8 +11,15 @@ use super::output::Output;
 use crate::Error;
 use crate::options::Options;
 
+const EXAMPLES: &str = "\
+Examples:
+  wherefore check examples/rules/lift.c --json lift.json
+  wherefore replay lift.json
+  wherefore replay examples/rules/lift.c CALL_UP ARRIVED OPEN_BUTTON";
+
 /// Check the traces of a stored report again, or run a rule system on given inputs
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Replay {
     /// A JSON report of `check`; or, with inputs, a rule system
     file: PathBuf,
@@ -34,18 +41,16 @@ pub(super) struct Replay {
 impl Replay {
     pub(super) fn run(self) -> Result<Verdict, Error> {
         self.output.check_paths()?;
-        let finished = if let Some(inputs) = self.typed_inputs()? {
-            console::run("replay", &self.file, &self.options, move |job| {
-                crate::replay::typed(job, &inputs)
-            })?
-        } else {
-            let report = read_report(&self.file)?;
+        if let Some(inputs) = self.typed_inputs()? {
+            let work = move |job: &mut _| crate::replay::typed(job, &inputs);
+            return self.output.write(console::run("replay", &self.file, &self.options, work)?);
+        }
+        let input = |report: &Report| self.on.clone().unwrap_or_else(|| report.provenance.input.clone().into());
+        let reports = read_reports(&self.file)?.into_iter().map(|report| (input(&report), report));
+        self.output.run_each(reports.collect(), |input, report| {
             let options = self.options.over(&report.provenance.options).map_err(Error::general)?;
-            let input = self.on.unwrap_or_else(|| report.provenance.input.clone().into());
-            console::run("replay", &input, &options, move |job| crate::replay::stored(job, report))?
-        };
-        self.output.write(&finished)?;
-        Ok(finished.report.verdict)
+            console::run("replay", input, &options, move |job| crate::replay::stored(job, report))
+        })
     }
 
     fn typed_inputs(&self) -> Result<Option<Vec<String>>, Error> {
@@ -61,7 +66,7 @@ impl Replay {
     }
 }
 
-fn read_report(path: &Path) -> Result<Report, Error> {
+fn read_reports(path: &Path) -> Result<Vec<Report>, Error> {
     let mut sources = Sources::default();
     let file = sources.load(path).map_err(|error| Error::Input(error.render(&sources)))?;
     let refuse = |why: String| Error::general(format!("cannot replay {}: {why}", path.display()));
@@ -71,9 +76,9 @@ fn read_report(path: &Path) -> Result<Report, Error> {
             "it is not a JSON report; to run a program, give it inputs with --inputs".into(),
         ));
     }
-    let report = Report::from_json(text).map_err(refuse)?;
-    match report.provenance.command.as_str() {
-        "check" | "replay" => Ok(report),
-        other => Err(refuse(format!("it is a report of `{other}`, not of `check`"))),
+    let reports = Batch::from_json(text).map_err(refuse)?.reports;
+    match reports.iter().map(|it| it.provenance.command.as_str()).find(|command| !["check", "replay"].contains(command)) {
+        None => Ok(reports),
+        Some(other) => Err(refuse(format!("it is a report of `{other}`, not of `check`"))),
     }
 }

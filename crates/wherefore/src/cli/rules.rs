@@ -9,8 +9,13 @@ use super::output::Output;
 use crate::Error;
 use crate::options::Options;
 
+const EXAMPLES: &str = "\
+Examples:
+  wherefore rules examples/rules/boiler.c --scan scan";
+
 /// Find dead and overlapping rules, states that accept no input, and steps that never end
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Rules {
     /// A rule system in C or Java
     input: PathBuf,
@@ -25,7 +30,6 @@ impl Rules {
         self.output.check_paths()?;
         let finished =
             console::run("rules", &self.input, &self.options, crate::check::rules::diagnose)?;
-        self.output.write(&finished)?;
-        Ok(finished.report.verdict)
+        self.output.write(finished)
     }
 }

@@ -1,5 +1,6 @@
 //! The options of a check. One definition serves the command line, the library and the report.
 
+pub(crate) mod causes;
 mod models;
 mod programs;
 mod rules;
@@ -112,12 +113,16 @@ impl Options {
 
     /// Those that differ from their defaults, for the report.
     pub(crate) fn given(&self) -> Map<String, Value> {
-        let fields = |options: &Self| match serde_json::to_value(options) {
-            Ok(Value::Object(fields)) => fields,
-            _ => Map::new(),
-        };
-        let (mut given, defaults) = (fields(self), fields(&Self::default()));
-        given.retain(|name, value| defaults.get(name) != Some(value));
-        given
+        given(self)
     }
+}
+
+pub(crate) fn given<T: Serialize + Default>(options: &T) -> Map<String, Value> {
+    let fields = |options: &T| match serde_json::to_value(options) {
+        Ok(Value::Object(fields)) => fields,
+        _ => Map::new(),
+    };
+    let (mut given, defaults) = (fields(options), fields(&T::default()));
+    given.retain(|name, value| defaults.get(name) != Some(value));
+    given
 }

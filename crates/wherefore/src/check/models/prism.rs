@@ -27,7 +27,7 @@ const FINEST_PRECISION: f64 = 1e-14;
 pub(crate) struct Study {
     pub(crate) file: ModelFile,
     pub(crate) experiment: Experiment,
-    properties: PropertyFile,
+    pub(crate) properties: PropertyFile,
 }
 
 /// A property by its id, with its index; the search for deadlocks has none.

@@ -11,7 +11,11 @@ use crate::probe::{Probe, Traces};
 /// The pattern with absences, once for each different result that the rankings give. A ranking
 /// lists all events, first those that it would most like to allow. No good trace may have just the
 /// pattern's events.
-pub(crate) fn with_absences(traces: &Traces, pattern: &Pattern, rankings: &[Vec<u32>]) -> Result<Vec<Pattern>, Stop> {
+pub(crate) fn with_absences(
+    traces: &Traces,
+    pattern: &Pattern,
+    rankings: &[Vec<u32>],
+) -> Result<Vec<Pattern>, Stop> {
     let (mut found, mut kept_sets) = (Vec::new(), Vec::<Vec<u32>>::new());
     for ranking in rankings {
         if let [kept] = &kept_sets[..]
@@ -21,8 +25,14 @@ pub(crate) fn with_absences(traces: &Traces, pattern: &Pattern, rankings: &[Vec<
         }
         let Some(mut probe) = Probe::strictest(traces, pattern)? else { break };
         allow(&mut probe, ranking)?;
-        let kept: Vec<u32> = ranking.iter().copied().filter(|&event| !probe.absent[event as usize].is_empty()).collect();
-        if kept_sets.iter().all(|other| other.len() != kept.len() || other.iter().any(|event| !kept.contains(event))) {
+        let kept: Vec<u32> = ranking
+            .iter()
+            .copied()
+            .filter(|&event| !probe.absent[event as usize].is_empty())
+            .collect();
+        if kept_sets.iter().all(|other| {
+            other.len() != kept.len() || other.iter().any(|event| !kept.contains(event))
+        }) {
             let mut narrower = Narrower { probe, pattern, sequence: pattern.sequence() };
             kept.iter().try_for_each(|&event| narrower.narrow_all(event))?;
             found.push(Pattern { absent: narrower.probe.absent.concat(), ..pattern.clone() });
@@ -34,7 +44,8 @@ pub(crate) fn with_absences(traces: &Traces, pattern: &Pattern, rankings: &[Vec<
 
 /// Allows each event that can be allowed, in order. Most can, so they are tried in halves.
 fn allow(probe: &mut Probe, events: &[u32]) -> Result<(), Stop> {
-    if !probe.relax(events.iter().map(|&event| (event, Vec::new())).collect())? && events.len() > 1 {
+    if !probe.relax(events.iter().map(|&event| (event, Vec::new())).collect())? && events.len() > 1
+    {
         let (first, second) = events.split_at(events.len() / 2);
         allow(probe, first)?;
         allow(probe, second)?;
@@ -45,7 +56,8 @@ fn allow(probe: &mut Probe, events: &[u32]) -> Result<(), Stop> {
 /// Whether each of the events prevents the hazard all by itself.
 fn has_no_alternative(traces: &Traces, pattern: &Pattern, kept: &[u32]) -> Result<bool, Stop> {
     let Some(mut probe) = Probe::strictest(traces, pattern)? else { return Ok(true) };
-    kept.iter().try_fold(true, |so_far, &event| Ok(so_far && !probe.relax(vec![(event, Vec::new())])?))
+    kept.iter()
+        .try_fold(true, |so_far, &event| Ok(so_far && !probe.relax(vec![(event, Vec::new())])?))
 }
 
 struct Narrower<'a> {
@@ -73,15 +85,21 @@ impl Narrower<'_> {
     /// Moves the start of an interval later, or its end earlier, as far as it can go.
     fn narrow(&mut self, event: u32, index: usize, is_start: bool) -> Result<(), Stop> {
         let pattern = self.pattern;
-        let is_further = |from, to| if is_start { pattern.precedes(from, to) } else { pattern.precedes(to, from) };
+        let is_further = |from, to| {
+            if is_start { pattern.precedes(from, to) } else { pattern.precedes(to, from) }
+        };
         let (mut failed, count) = (Vec::new(), self.sequence.len());
         for position in 0..count {
-            let (to, old) = (self.sequence[if is_start { position } else { count - 1 - position }], self.probe.absent[event as usize][index]);
+            let (to, old) = (
+                self.sequence[if is_start { position } else { count - 1 - position }],
+                self.probe.absent[event as usize][index],
+            );
             let (end, new) = match is_start {
                 true => (old.after, Absence { after: Some(to), ..old }),
                 false => (old.before, Absence { before: Some(to), ..old }),
             };
-            let is_worth_trying = end.is_none_or(|end| is_further(end, to)) && !failed.iter().any(|&it| is_further(it, to));
+            let is_worth_trying = end.is_none_or(|end| is_further(end, to))
+                && !failed.iter().any(|&it| is_further(it, to));
             if is_worth_trying && !self.replace(event, index, &[new])? {
                 failed.push(to);
             }
@@ -92,9 +110,25 @@ impl Narrower<'_> {
     /// Tries to allow the event between two neighbours inside its interval.
     fn open_gap(&mut self, event: u32, index: usize) -> Result<bool, Stop> {
         let (old, pattern) = (self.probe.absent[event as usize][index], self.pattern);
-        for second in self.sequence.clone().into_iter().filter(|&it| old.before.is_none_or(|end| pattern.precedes(it, end))) {
-            for first in pattern.predecessors(second).into_iter().filter(|&it| old.after.is_none_or(|start| pattern.precedes(start, it))) {
-                if self.replace(event, index, &[Absence { before: Some(first), ..old }, Absence { after: Some(second), ..old }])? {
+        for second in self
+            .sequence
+            .clone()
+            .into_iter()
+            .filter(|&it| old.before.is_none_or(|end| pattern.precedes(it, end)))
+        {
+            for first in pattern
+                .predecessors(second)
+                .into_iter()
+                .filter(|&it| old.after.is_none_or(|start| pattern.precedes(start, it)))
+            {
+                if self.replace(
+                    event,
+                    index,
+                    &[
+                        Absence { before: Some(first), ..old },
+                        Absence { after: Some(second), ..old },
+                    ],
+                )? {
                     return Ok(true);
                 }
             }

@@ -34,7 +34,13 @@ struct Search<'a> {
 
 /// Calls `found` with a bad trace for each minimal vector, by rising size, until it returns false.
 /// True if there are no more.
-pub(crate) fn minimal_traces(graph: &EventGraph, distances: &[u32], max_size: Option<u32>, share: &Share, mut found: impl FnMut(Vec<u32>) -> bool) -> Result<bool, Stop> {
+pub(crate) fn minimal_traces(
+    graph: &EventGraph,
+    distances: &[u32],
+    max_size: Option<u32>,
+    share: &Share,
+    mut found: impl FnMut(Vec<u32>) -> bool,
+) -> Result<bool, Stop> {
     let (entries, pairs, bad) = Default::default();
     let mut search = Search { graph, entries, pairs, newest: vec![NONE; graph.len()], bad };
     // For each estimate, the steps still to take: their parent entry, event and target.
@@ -72,14 +78,23 @@ pub(crate) fn minimal_traces(graph: &EventGraph, distances: &[u32], max_size: Op
 
 impl Search<'_> {
     fn admit(&mut self, (parent, event, state): (u32, u32, u32)) -> Option<u32> {
-        let (old, size, bits) = self.entries.get(parent as usize).map_or((0..0, 0, 0), |e| (e.pairs.clone(), e.size, e.bits));
+        let (old, size, bits) = self
+            .entries
+            .get(parent as usize)
+            .map_or((0..0, 0, 0), |e| (e.pairs.clone(), e.size, e.bits));
         let (size, bits) = (size + u32::from(event != SILENT), bits | event_bit(event));
         let before = &self.pairs[old.start as usize..old.end as usize];
         let is_included = |other: &Entry| {
-            other.bits & !bits == 0 && includes(before, event, &self.pairs[other.pairs.start as usize..other.pairs.end as usize])
+            other.bits & !bits == 0
+                && includes(
+                    before,
+                    event,
+                    &self.pairs[other.pairs.start as usize..other.pairs.end as usize],
+                )
         };
         let newest = self.entries.get(self.newest[state as usize] as usize);
-        let antichain = std::iter::successors(newest, |entry| self.entries.get(entry.older as usize));
+        let antichain =
+            std::iter::successors(newest, |entry| self.entries.get(entry.older as usize));
         if antichain.chain(self.bad.iter().map(|&id| &self.entries[id as usize])).any(is_included) {
             return None;
         }
@@ -102,8 +117,11 @@ impl Search<'_> {
     }
 
     fn trace(&self, id: u32) -> Vec<u32> {
-        let entries = std::iter::successors(self.entries.get(id as usize), |entry| self.entries.get(entry.parent as usize));
-        let mut word: Vec<u32> = entries.map(|entry| entry.event).filter(|&event| event != SILENT).collect();
+        let entries = std::iter::successors(self.entries.get(id as usize), |entry| {
+            self.entries.get(entry.parent as usize)
+        });
+        let mut word: Vec<u32> =
+            entries.map(|entry| entry.event).filter(|&event| event != SILENT).collect();
         word.reverse();
         word
     }
@@ -114,6 +132,8 @@ fn includes(pairs: &[(u32, u32)], extra: u32, other: &[(u32, u32)]) -> bool {
     let mut own = pairs.iter().peekable();
     other.iter().all(|&(event, count)| {
         while own.next_if(|pair| pair.0 < event).is_some() {}
-        own.peek().filter(|pair| pair.0 == event).map_or(0, |pair| pair.1) + u32::from(event == extra) >= count
+        own.peek().filter(|pair| pair.0 == event).map_or(0, |pair| pair.1)
+            + u32::from(event == extra)
+            >= count
     })
 }

@@ -8,6 +8,7 @@ use wherefore_source::{Diagnostic, Sources};
 use wherefore_system::explanation::{Automaton, Hypothesis};
 use wherefore_system::{Budget, Model, Results, Stop, Weights};
 
+use crate::Abort;
 use crate::absence::with_absences;
 use crate::counts::minimal_traces;
 use crate::eol::{Eol, ltl_of};
@@ -21,7 +22,6 @@ use crate::probability::{Figure, probabilities};
 use crate::probe::Traces;
 use crate::product::{Base, Outcome, Product};
 use crate::vocabulary::{Naming, Vocabulary};
-use crate::Abort;
 
 /// The `limit` of an explanation on which work is still going on.
 pub const UNFINISHED: &str = "not finished";
@@ -54,21 +54,45 @@ pub struct Question<'a> {
 }
 
 /// Puts the explanation into `results`. The automata are in the order of its causes.
-pub fn explain(question: &Question, budget: &Budget, results: &Results) -> Result<Vec<Automaton>, Abort> {
+pub fn explain(
+    question: &Question,
+    budget: &Budget,
+    results: &Results,
+) -> Result<Vec<Automaton>, Abort> {
     if question.model.weights() == Weights::None && !question.times.is_empty() {
         return Err(Diagnostic::general("a mission time needs a model with probabilities").into());
     }
     let mut max_states = FIRST_STATES;
     loop {
-        let Explored { mut graph, states, cut } = explore(question.model, &question.hazard, question.order, max_states, budget)?;
+        let Explored { mut graph, states, cut } =
+            explore(question.model, &question.hazard, question.order, max_states, budget)?;
         results.set_size(graph.len() as u64, graph.targets.len() as u64);
-        let vocabulary = Vocabulary::apply(&mut graph, question.model, question.sources, &question.naming, cut.is_none())?;
+        let vocabulary = Vocabulary::apply(
+            &mut graph,
+            question.model,
+            question.sources,
+            &question.naming,
+            cut.is_none(),
+        )?;
         let times = times(question, &graph)?;
-        let presenter = Presenter { question, graph: &graph, states: &states, vocabulary: &vocabulary, times: &times, cut, budget };
+        let presenter = Presenter {
+            question,
+            graph: &graph,
+            states: &states,
+            vocabulary: &vocabulary,
+            times: &times,
+            cut,
+            budget,
+        };
         let base = Base::new(&graph, vocabulary.names.len());
         let analysis = Analysis { question, presenter, base, budget, results };
-        let hypotheses = question.hypotheses.iter().map(|formula| formula.patterns(&vocabulary.names));
-        let hypotheses = if cut == Some(Cut::States) { Vec::new() } else { hypotheses.collect::<Result<_, _>>()? };
+        let hypotheses =
+            question.hypotheses.iter().map(|formula| formula.patterns(&vocabulary.names));
+        let hypotheses = if cut == Some(Cut::States) {
+            Vec::new()
+        } else {
+            hypotheses.collect::<Result<_, _>>()?
+        };
         let (words, standing) = analysis.minimal_words()?;
         if cut != Some(Cut::States) {
             let causes = analysis.run(&words, standing, &hypotheses)?;
@@ -83,8 +107,13 @@ pub fn explain(question: &Question, budget: &Budget, results: &Results) -> Resul
 fn times(question: &Question, graph: &EventGraph) -> Result<Vec<Option<f64>>, Diagnostic> {
     let weights = question.model.weights();
     match (&question.times[..], graph.initial) {
-        (times, _) if weights != Weights::Rates && times.iter().flatten().any(|time| time.fract() != 0.0) => {
-            Err(Diagnostic::general("--within counts steps in this model, so it must be a whole number"))
+        (times, _)
+            if weights != Weights::Rates
+                && times.iter().flatten().any(|time| time.fract() != 0.0) =>
+        {
+            Err(Diagnostic::general(
+                "--within counts steps in this model, so it must be a whole number",
+            ))
         }
         ([], 1) if weights != Weights::None => Ok(vec![None]),
         ([_, ..], 2..) => Err(Diagnostic::general("--within needs a model with one initial state")),
@@ -102,12 +131,15 @@ struct Analysis<'a> {
 
 impl Analysis<'_> {
     fn publish(&self, causes: &[Found], standing: &Standing) -> Result<(), Abort> {
-        self.presenter.unmeasured(causes, standing).map(|explanation| self.results.set_explanation(explanation))
+        self.presenter
+            .unmeasured(causes, standing)
+            .map(|explanation| self.results.set_explanation(explanation))
     }
 
     /// A bad trace for each minimal count vector.
     fn minimal_words(&self) -> Result<(Vec<Vec<u32>>, Standing), Abort> {
-        self.budget.set_progress(format!("searching {} states for minimal causes", self.base.graph.len()));
+        self.budget
+            .set_progress(format!("searching {} states for minimal causes", self.base.graph.len()));
         let (mut words, max) = (Vec::new(), self.question.max_causes);
         let share = Share::of(self.budget, SEARCH_SHARE, SEARCH_SHARE);
         let outcome = minimal_traces(self.base.graph, &self.base.distances, None, &share, |word| {
@@ -122,39 +154,74 @@ impl Analysis<'_> {
             (None, Ok(is_all)) => (!is_all).then(|| format!("the limit of {max} causes")),
         };
         let standing = Standing { limit, is_final: false };
-        let raw: Vec<Found> = words.iter().map(|word| Found { pattern: Pattern::of_word(word), word: word.clone(), is_minimal: true, is_verified: false }).collect();
+        let raw: Vec<Found> = words
+            .iter()
+            .map(|word| Found {
+                pattern: Pattern::of_word(word),
+                word: word.clone(),
+                is_minimal: true,
+                is_verified: false,
+            })
+            .collect();
         self.publish(&raw, &standing)?;
         Ok((words, standing))
     }
 
-    fn run(&self, words: &[Vec<u32>], mut standing: Standing, hypotheses: &[Vec<Pattern>]) -> Result<Vec<Found>, Abort> {
+    fn run(
+        &self,
+        words: &[Vec<u32>],
+        mut standing: Standing,
+        hypotheses: &[Vec<Pattern>],
+    ) -> Result<Vec<Found>, Abort> {
         let graph = self.base.graph;
-        let deterministic = if graph.is_deterministic() { Cow::Borrowed(graph) } else { Cow::Owned(graph.determinised(self.budget)?) };
+        let deterministic = if graph.is_deterministic() {
+            Cow::Borrowed(graph)
+        } else {
+            Cow::Owned(graph.determinised(self.budget)?)
+        };
         let reversed = deterministic.reversed();
         let futures = reversed.futures(|state| !deterministic.is_hazard(state));
         let distances = reversed.distances(|kind| kind == Kind::Hazard);
         drop(reversed);
-        let traces = Traces { graph: &deterministic, futures, event_count: self.base.event_count, budget: self.budget };
+        let traces = Traces {
+            graph: &deterministic,
+            futures,
+            event_count: self.base.event_count,
+            budget: self.budget,
+        };
         self.budget.set_progress(format!("finding order and absences for {} causes", words.len()));
         let mut causes = self.causes_of(words, (&deterministic, &distances), &traces, true)?;
         if causes.len() > self.question.max_causes {
             causes.truncate(self.question.max_causes);
             standing.limit.get_or_insert_with(|| format!("the limit of {} causes", causes.len()));
         }
-        let room = if standing.limit.is_some() { 0 } else { causes.len() + self.question.max_further };
+        let room =
+            if standing.limit.is_some() { 0 } else { causes.len() + self.question.max_further };
         loop {
             self.publish(&causes, &standing)?;
             self.budget.set_progress(format!("checking {} causes against the model", causes.len()));
-            let product = self.base.product(causes.iter().map(|cause| &cause.pattern), self.budget)?;
+            let product =
+                self.base.product(causes.iter().map(|cause| &cause.pattern), self.budget)?;
             self.results.set_count("product_states", product.graph.len() as u64);
-            let (left, further) = self.unexplained_words(&product, room.saturating_sub(causes.len()).max(1))?;
-            let (mut explanation, ranking) = self.presenter.measured(&causes, &product, further.first(), &standing)?;
+            let (left, further) =
+                self.unexplained_words(&product, room.saturating_sub(causes.len()).max(1))?;
+            let (mut explanation, ranking) =
+                self.presenter.measured(&causes, &product, further.first(), &standing)?;
             self.results.set_explanation(explanation.clone());
-            let remainder = explanation.unexplained.iter().flat_map(|it| &it.probability).zip(&explanation.probability);
-            let is_small = !explanation.probability.is_empty() && remainder.into_iter().all(|(rest, all)| rest.value < self.question.tolerance * all.value || all.value == 0.0);
+            let remainder = explanation
+                .unexplained
+                .iter()
+                .flat_map(|it| &it.probability)
+                .zip(&explanation.probability);
+            let is_small = !explanation.probability.is_empty()
+                && remainder.into_iter().all(|(rest, all)| {
+                    rest.value < self.question.tolerance * all.value || all.value == 0.0
+                });
             if further.is_empty() || is_small || causes.len() >= room {
                 let each = self.question.hypotheses.iter().zip(hypotheses);
-                explanation.hypotheses = each.map(|(formula, patterns)| self.test(formula, patterns, &traces)).collect::<Result<_, _>>()?;
+                explanation.hypotheses = each
+                    .map(|(formula, patterns)| self.test(formula, patterns, &traces))
+                    .collect::<Result<_, _>>()?;
                 self.presenter.conclude(&mut explanation, &Standing { is_final: true, ..standing });
                 self.results.set_explanation(explanation);
                 return Ok(ranking.into_iter().map(|index| causes[index].clone()).collect());
@@ -165,27 +232,47 @@ impl Analysis<'_> {
     }
 
     /// The product's distances, and its shortest unexplained traces: one for each count vector.
-    fn unexplained_words(&self, product: &Product, max: usize) -> Result<(Vec<u32>, Vec<Vec<u32>>), Stop> {
+    fn unexplained_words(
+        &self,
+        product: &Product,
+        max: usize,
+    ) -> Result<(Vec<u32>, Vec<Vec<u32>>), Stop> {
         if product.explains_all() {
             return Ok(Default::default());
         }
         let distances = product.graph.reversed().distances(|kind| kind == Kind::Hazard);
         let least = distances[..product.graph.initial as usize].iter().min().copied();
         let mut words = Vec::new();
-        minimal_traces(&product.graph, &distances, least, &Share::of(self.budget, 1.0, 1.0), |word| {
-            words.push(word);
-            words.len() < max
-        })?;
+        minimal_traces(
+            &product.graph,
+            &distances,
+            least,
+            &Share::of(self.budget, 1.0, 1.0),
+            |word| {
+                words.push(word);
+                words.len() < max
+            },
+        )?;
         Ok((distances, words))
     }
 
     /// The causes for the counts of `words`, which are traces into the hazard of `graph`.
-    fn causes_of(&self, words: &[Vec<u32>], (graph, distances): (&EventGraph, &[u32]), traces: &Traces, is_minimal: bool) -> Result<Vec<Found>, Abort> {
+    fn causes_of(
+        &self,
+        words: &[Vec<u32>],
+        (graph, distances): (&EventGraph, &[u32]),
+        traces: &Traces,
+        is_minimal: bool,
+    ) -> Result<Vec<Found>, Abort> {
         let rankings = rankings(self.base.graph, self.base.event_count);
-        let ordered = words.par_iter().map(|word| orders(graph, distances, word, traces)).collect::<Result<Vec<_>, _>>()?;
+        let ordered = words
+            .par_iter()
+            .map(|word| orders(graph, distances, word, traces))
+            .collect::<Result<Vec<_>, _>>()?;
         let complete = |(pattern, word): (Pattern, Vec<u32>)| {
             let pattern = self.widest(with_absences(traces, &pattern, &rankings)?)?;
-            let pattern = pattern.ok_or_else(|| Abort::Evidence("a good trace keeps the order of a cause".into()))?;
+            let pattern = pattern
+                .ok_or_else(|| Abort::Evidence("a good trace keeps the order of a cause".into()))?;
             if traces.good_match(&pattern)?.is_some() {
                 return Err(Abort::Evidence("a good trace matches a cause".into()));
             }
@@ -196,17 +283,37 @@ impl Analysis<'_> {
 
     /// Of several choices of absences, the one that leaves least unexplained.
     fn widest(&self, mut choices: Vec<Pattern>) -> Result<Option<Pattern>, Stop> {
-        let Some(time) = self.presenter.times.last().filter(|_| choices.len() > 1) else { return Ok(choices.into_iter().next()) };
+        let Some(time) = self.presenter.times.last().filter(|_| choices.len() > 1) else {
+            return Ok(choices.into_iter().next());
+        };
         let product = self.base.product(choices.iter(), self.budget)?;
-        let figure = |choice: u32| -> Figure { Box::new(move |outcome| matches!(outcome, Outcome::Hazard(matched) if matched.contains(&choice))) };
+        let figure = |choice: u32| -> Figure {
+            Box::new(
+                move |outcome| matches!(outcome, Outcome::Hazard(matched) if matched.contains(&choice)),
+            )
+        };
         let figures: Vec<Figure> = (0..choices.len() as u32).map(figure).collect();
-        let values = probabilities(&product, self.question.model.weights(), &figures, &[*time], self.budget)?;
+        let values = probabilities(
+            &product,
+            self.question.model.weights(),
+            &figures,
+            &[*time],
+            self.budget,
+        )?;
         let best = (0..choices.len()).rev().max_by(|&a, &b| values[a][0].total_cmp(&values[b][0]));
         Ok(best.map(|index| choices.swap_remove(index)))
     }
 
-    fn test(&self, formula: &Eol, patterns: &[Pattern], traces: &Traces) -> Result<Hypothesis, Abort> {
-        let good = patterns.iter().map(|pattern| traces.good_match(pattern)).collect::<Result<Vec<_>, _>>()?;
+    fn test(
+        &self,
+        formula: &Eol,
+        patterns: &[Pattern],
+        traces: &Traces,
+    ) -> Result<Hypothesis, Abort> {
+        let good = patterns
+            .iter()
+            .map(|pattern| traces.good_match(pattern))
+            .collect::<Result<Vec<_>, _>>()?;
         let good = good.into_iter().flatten().min_by_key(Vec::len);
         let product = self.base.product(patterns.iter(), self.budget)?;
         let unexplained = self.unexplained_words(&product, 1)?.1;
@@ -216,7 +323,10 @@ impl Analysis<'_> {
             formula: formula.to_unicode(),
             ltl: ltl_of(patterns, &self.presenter.vocabulary.names),
             sufficient: is_whole.then_some(good.is_none()),
-            counterexample: good.filter(|_| is_whole).map(|word| self.presenter.example(&word, false)).transpose()?,
+            counterexample: good
+                .filter(|_| is_whole)
+                .map(|word| self.presenter.example(&word, false))
+                .transpose()?,
             complete: unexplained.is_none(),
             unexplained,
             probability,
@@ -227,12 +337,14 @@ impl Analysis<'_> {
 /// Orders in which to allow events. The first prefers those that can happen early: of a fault and
 /// its repair, forbidding the repair rules out less. The second prefers the likely ones.
 fn rankings(graph: &EventGraph, event_count: usize) -> Vec<Vec<u32>> {
-    let (mut depths, mut event_depths, mut masses) = (vec![u32::MAX; graph.len()], vec![u32::MAX; event_count], vec![0.0; event_count]);
+    let (mut depths, mut event_depths, mut masses) =
+        (vec![u32::MAX; graph.len()], vec![u32::MAX; event_count], vec![0.0; event_count]);
     depths[..graph.initial as usize].fill(0);
     let mut pending: std::collections::VecDeque<u32> = (0..graph.initial).collect();
     while let Some(state) = pending.pop_front() {
         for edge in graph.edges(state) {
-            let (event, target, depth) = (graph.events[edge] as usize, graph.targets[edge], depths[state as usize]);
+            let (event, target, depth) =
+                (graph.events[edge] as usize, graph.targets[edge], depths[state as usize]);
             if let Some(known) = event_depths.get_mut(event) {
                 *known = depth.min(*known);
                 masses[event] += graph.weights.get(edge).copied().unwrap_or(1.0);
@@ -254,15 +366,30 @@ fn automaton(pattern: &Pattern, vocabulary: &Vocabulary) -> Result<Automaton, Ab
     let (mut monitor, mut moves) = (Monitor::new(pattern), Vec::new());
     while moves.len() < monitor.state_count() {
         if moves.len() > MAX_AUTOMATON_STATES {
-            return Err(Diagnostic::general(format!("a cause's module would have over {MAX_AUTOMATON_STATES} states")).into());
+            return Err(Diagnostic::general(format!(
+                "a cause's module would have over {MAX_AUTOMATON_STATES} states"
+            ))
+            .into());
         }
         let state = moves.len() as u32;
-        moves.push(monitor.events.clone().into_iter().map(|event| monitor.next(state, event)).collect());
+        moves.push(
+            monitor.events.clone().into_iter().map(|event| monitor.next(state, event)).collect(),
+        );
     }
     let originals = |&event: &u32| {
-        let mut numbers: Vec<u32> = vocabulary.numbers.iter().filter(|entry| *entry.1 == event).map(|entry| *entry.0).collect();
+        let mut numbers: Vec<u32> = vocabulary
+            .numbers
+            .iter()
+            .filter(|entry| *entry.1 == event)
+            .map(|entry| *entry.0)
+            .collect();
         numbers.sort_unstable();
         numbers
     };
-    Ok(Automaton { start: monitor.start, matched: MATCHED, letters: monitor.events.iter().map(originals).collect(), moves })
+    Ok(Automaton {
+        start: monitor.start,
+        matched: MATCHED,
+        letters: monitor.events.iter().map(originals).collect(),
+        moves,
+    })
 }

@@ -59,16 +59,25 @@ impl Share {
     }
 }
 
-pub(crate) fn explore(model: &dyn Model, hazard: &Hazard, order: Order, max_states: usize, budget: &Budget) -> Result<Explored, Halt> {
+pub(crate) fn explore(
+    model: &dyn Model,
+    hazard: &Hazard,
+    order: Order,
+    max_states: usize,
+    budget: &Budget,
+) -> Result<Explored, Halt> {
     let share = Share::of(budget, TIME_SHARE, MEMORY_SHARE);
     let holds = |state: &[u64]| match hazard {
         Hazard::Condition(condition) => condition(state),
         Hazard::Flagged(_) => Ok(false),
     };
     let stop_at: Predicate = Box::new(|state| {
-        Ok(holds(state)? || share.check().is_err() || share.polls.load(Ordering::Relaxed) > max_states)
+        Ok(holds(state)?
+            || share.check().is_err()
+            || share.polls.load(Ordering::Relaxed) > max_states)
     });
-    let (weights, choices) = (model.weights() != Weights::None, model.weights() == Weights::Choices);
+    let (weights, choices) =
+        (model.weights() != Weights::None, model.weights() == Weights::Choices);
     let plan = Plan { weights, choices, stop_at: Some(&stop_at), ..Plan::everything() };
     let mut found = Graph::default();
     match order {
@@ -80,7 +89,13 @@ pub(crate) fn explore(model: &dyn Model, hazard: &Hazard, order: Order, max_stat
         kinds.push(match hazard {
             Hazard::Flagged(wanted) if flags.contains(*wanted) => Kind::Hazard,
             _ if !flags.contains(Flags::STOPPED) => Kind::Plain,
-            _ => if holds(found.states.get(id))? { Kind::Hazard } else { Kind::Frontier },
+            _ => {
+                if holds(found.states.get(id))? {
+                    Kind::Hazard
+                } else {
+                    Kind::Frontier
+                }
+            }
         });
     }
     let cut = kinds.contains(&Kind::Frontier).then(|| match share.check() {
@@ -89,11 +104,20 @@ pub(crate) fn explore(model: &dyn Model, hazard: &Hazard, order: Order, max_stat
         Ok(()) => Cut::Model,
     });
     let Graph { states, initial, starts, targets, events, weights, choices, .. } = found;
-    Ok(Explored { graph: EventGraph { initial, kinds, starts, targets, events, weights, choices }, states, cut })
+    Ok(Explored {
+        graph: EventGraph { initial, kinds, starts, targets, events, weights, choices },
+        states,
+        cut,
+    })
 }
 
 /// Under a limit this reaches deep hazards, where breadth first finds the smallest causes.
-fn depth_first(graph: &mut Graph, model: &dyn Model, plan: &Plan, budget: &Budget) -> Result<(), Halt> {
+fn depth_first(
+    graph: &mut Graph,
+    model: &dyn Model,
+    plan: &Plan,
+    budget: &Budget,
+) -> Result<(), Halt> {
     let (mut successors, mut expander) = (Successors::default(), model.expander());
     model.initial(&mut successors)?;
     successors.iter().try_for_each(|(state, _)| graph.states.insert(state, budget).map(drop))?;
@@ -104,7 +128,8 @@ fn depth_first(graph: &mut Graph, model: &dyn Model, plan: &Plan, budget: &Budge
         successors.truncate(0);
         let state = graph.states.get(id);
         let is_stopped = plan.stop_at.map_or(Ok(false), |stop_at| stop_at(state))?;
-        let flags = if is_stopped { Flags::STOPPED } else { expander.expand(state, &mut successors)? };
+        let flags =
+            if is_stopped { Flags::STOPPED } else { expander.expand(state, &mut successors)? };
         let (first, mut edges) = (pending.len(), Vec::with_capacity(successors.len()));
         for (target, label) in successors.iter() {
             let (target, is_new) = graph.states.insert(target, budget)?;

@@ -96,8 +96,10 @@ impl EventGraph {
 
     /// A run with these visible events that ends where `is_end` says.
     pub(crate) fn run_of(&self, word: &[u32], is_end: impl Fn(u32) -> bool) -> Option<Path> {
-        let mut parents: FxHashMap<_, _> = (0..self.initial).map(|state| ((state, 0), None)).collect();
-        let mut pending: VecDeque<(u32, usize)> = (0..self.initial).map(|state| (state, 0)).collect();
+        let mut parents: FxHashMap<_, _> =
+            (0..self.initial).map(|state| ((state, 0), None)).collect();
+        let mut pending: VecDeque<(u32, usize)> =
+            (0..self.initial).map(|state| (state, 0)).collect();
         while let Some(mut node @ (state, read)) = pending.pop_front() {
             if read == word.len() && is_end(state) {
                 let mut edges = Vec::new();
@@ -111,7 +113,9 @@ impl EventGraph {
             for edge in self.edges(state) {
                 let is_silent = self.events[edge] == SILENT;
                 let next = (self.targets[edge], read + usize::from(!is_silent));
-                if (is_silent || word.get(read) == Some(&self.events[edge])) && !parents.contains_key(&next) {
+                if (is_silent || word.get(read) == Some(&self.events[edge]))
+                    && !parents.contains_key(&next)
+                {
                     parents.insert(next, Some((node, edge)));
                     pending.push_back(next);
                 }
@@ -140,13 +144,16 @@ impl EventGraph {
         sets.number(self.closure((0..self.initial).collect(), &mut marks));
         while let Some(set) = sets.values.get(traces.len()) {
             budget.check()?;
-            let mut steps: Vec<(u32, u32)> = set.iter().flat_map(|&state| self.steps(state)).collect();
+            let mut steps: Vec<(u32, u32)> =
+                set.iter().flat_map(|&state| self.steps(state)).collect();
             let kind = if set.is_empty() { Kind::Hazard } else { Kind::Plain };
             steps.retain(|step| step.0 != SILENT);
             steps.sort_unstable();
             for same in steps.chunk_by(|a, b| a.0 == b.0) {
                 traces.events.push(same[0].0);
-                traces.targets.push(sets.number(self.closure(same.iter().map(|step| step.1).collect(), &mut marks)));
+                traces.targets.push(
+                    sets.number(self.closure(same.iter().map(|step| step.1).collect(), &mut marks)),
+                );
             }
             traces.finish_state(kind);
         }
@@ -159,7 +166,9 @@ impl EventGraph {
         let mut next = 0;
         while let Some(&state) = set.get(next).filter(|&&state| !self.is_hazard(state)) {
             let silent = self.steps(state).filter(|step| step.0 == SILENT).map(|step| step.1);
-            set.extend(silent.filter(|&target| !std::mem::replace(&mut marks[target as usize], true)));
+            set.extend(
+                silent.filter(|&target| !std::mem::replace(&mut marks[target as usize], true)),
+            );
             next += 1;
         }
         set.iter().for_each(|&state| marks[state as usize] = false);
@@ -180,19 +189,26 @@ pub(crate) struct Reversed<'a> {
 
 impl Reversed<'_> {
     fn entries(&self, state: u32) -> &[(u32, u32)] {
-        &self.entries[self.starts[state as usize] as usize..self.starts[state as usize + 1] as usize]
+        &self.entries
+            [self.starts[state as usize] as usize..self.starts[state as usize + 1] as usize]
     }
 
     /// For each state, the fewest visible events that lead to a state of the goal.
     pub(crate) fn distances(&self, is_goal: impl Fn(Kind) -> bool) -> Vec<u32> {
-        let mut distances: Vec<u32> = self.graph.kinds.iter().map(|&kind| if is_goal(kind) { 0 } else { NEVER }).collect();
-        let mut pending: VecDeque<u32> = (0..distances.len() as u32).filter(|&state| distances[state as usize] == 0).collect();
+        let mut distances: Vec<u32> =
+            self.graph.kinds.iter().map(|&kind| if is_goal(kind) { 0 } else { NEVER }).collect();
+        let mut pending: VecDeque<u32> =
+            (0..distances.len() as u32).filter(|&state| distances[state as usize] == 0).collect();
         while let Some(state) = pending.pop_front() {
             for &(event, source) in self.entries(state) {
                 let distance = distances[state as usize] + u32::from(event != SILENT);
                 if distance < distances[source as usize] {
                     distances[source as usize] = distance;
-                    if event == SILENT { pending.push_front(source) } else { pending.push_back(source) }
+                    if event == SILENT {
+                        pending.push_front(source)
+                    } else {
+                        pending.push_back(source)
+                    }
                 }
             }
         }

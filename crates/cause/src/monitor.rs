@@ -24,12 +24,19 @@ pub(crate) struct Monitor {
 
 impl Monitor {
     pub(crate) fn new(pattern: &Pattern) -> Self {
-        let mut events: Vec<u32> = pattern.names.iter().copied().chain(pattern.absent.iter().map(|it| it.event)).collect();
+        let mut events: Vec<u32> =
+            pattern.names.iter().copied().chain(pattern.absent.iter().map(|it| it.event)).collect();
         events.sort_unstable();
         events.dedup();
         let mut states = Interner::default();
         assert_eq!([states.number(Vec::new()), states.number(vec![u32::MAX])], [FAILED, MATCHED]);
-        let mut monitor = Self { lattice: Lattice::new(pattern.clone()), states, start: 0, events, moves: Vec::new() };
+        let mut monitor = Self {
+            lattice: Lattice::new(pattern.clone()),
+            states,
+            start: 0,
+            events,
+            moves: Vec::new(),
+        };
         monitor.start = monitor.state_of(vec![0]);
         monitor
     }
@@ -71,18 +78,23 @@ impl Monitor {
         }
         sets.sort_unstable();
         sets.dedup();
-        let is_needed = |&set: &u32| !sets.iter().any(|&other| other != set && self.outdoes(other, set));
+        let is_needed =
+            |&set: &u32| !sets.iter().any(|&other| other != set && self.outdoes(other, set));
         self.states.number(sets.iter().copied().filter(is_needed).collect())
     }
 
     /// Whether every continuation that completes the second set completes the first. So it is if
     /// the first has more, and no absence that is still to come can tell.
     fn outdoes(&self, first: u32, second: u32) -> bool {
-        let (pattern, more, less) = (&self.lattice.pattern, self.lattice.counts(first), self.lattice.counts(second));
+        let (pattern, more, less) =
+            (&self.lattice.pattern, self.lattice.counts(first), self.lattice.counts(second));
         covers(more, less)
             && pattern.absent.iter().filter(|absence| !absence.is_closed(more)).all(|absence| {
                 absence.after.is_none_or(|after| after.is_in(more) == after.is_in(less))
-                    && pattern.names.binary_search(&absence.event).map_or(true, |name| more[name] == less[name])
+                    && pattern
+                        .names
+                        .binary_search(&absence.event)
+                        .map_or(true, |name| more[name] == less[name])
             })
     }
 }
@@ -101,10 +113,13 @@ pub(crate) struct Monitors {
 impl Monitors {
     /// The start is state 0.
     pub(crate) fn new<'p>(patterns: impl Iterator<Item = &'p Pattern>, event_count: usize) -> Self {
-        let (each, mut states): (Vec<Monitor>, _) = (patterns.map(Monitor::new).collect(), Interner::default());
+        let (each, mut states): (Vec<Monitor>, _) =
+            (patterns.map(Monitor::new).collect(), Interner::default());
         states.number(each.iter().map(|monitor| monitor.start).collect());
         let mut is_watched = vec![false; event_count];
-        each.iter().flat_map(|monitor| &monitor.events).for_each(|&event| is_watched[event as usize] = true);
+        each.iter()
+            .flat_map(|monitor| &monitor.events)
+            .for_each(|&event| is_watched[event as usize] = true);
         let names = each.iter().flat_map(|monitor| &monitor.lattice.pattern.names);
         let needed = names.fold(0, |bits, &event| bits | crate::graph::event_bit(event));
         Self { each, states, moves: FxHashMap::default(), is_watched, needed }
@@ -130,6 +145,10 @@ impl Monitors {
 
     /// The positions of the patterns that are matched.
     pub(crate) fn matched(&self, state: u32) -> Vec<u32> {
-        (0..).zip(&self.states[state]).filter(|entry| *entry.1 == MATCHED).map(|entry| entry.0).collect()
+        (0..)
+            .zip(&self.states[state])
+            .filter(|entry| *entry.1 == MATCHED)
+            .map(|entry| entry.0)
+            .collect()
     }
 }

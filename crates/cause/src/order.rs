@@ -10,14 +10,20 @@ use crate::probe::{Probe, Traces};
 
 /// Patterns with the counts of `word` that together match every trace into the hazard of `graph`
 /// with these counts, and no good one. Each comes with one of its traces.
-pub(crate) fn orders(graph: &EventGraph, distances: &[u32], word: &[u32], traces: &Traces) -> Result<Vec<(Pattern, Vec<u32>)>, Stop> {
+pub(crate) fn orders(
+    graph: &EventGraph,
+    distances: &[u32],
+    word: &[u32],
+    traces: &Traces,
+) -> Result<Vec<(Pattern, Vec<u32>)>, Stop> {
     let bad = BadTraces { graph, distances, budget: traces.budget };
     let all = bad.keeping(&Pattern::of_word(word).unordered())?;
     let common = all.common_order();
     let is_sufficient = |pattern: &Pattern| Ok(Probe::strictest(traces, pattern)?.is_some());
     if is_sufficient(&common)? {
         let listed: Vec<u32> = common.sequence().iter().map(|it| common.names[it.name]).collect();
-        let example = graph.run_of(&listed, |state| graph.is_hazard(state)).map_or(word.to_vec(), |_| listed);
+        let example =
+            graph.run_of(&listed, |state| graph.is_hazard(state)).map_or(word.to_vec(), |_| listed);
         return Ok(vec![(common, example)]);
     }
     let mut pieces: Vec<(Pattern, Vec<u32>)> = Vec::new();
@@ -31,11 +37,19 @@ pub(crate) fn orders(graph: &EventGraph, distances: &[u32], word: &[u32], traces
 }
 
 /// Takes pairs out of an order, except those of `common`, for as long as it stays sufficient.
-fn loosen(mut pattern: Pattern, common: &Pattern, is_sufficient: impl Fn(&Pattern) -> Result<bool, Stop>) -> Result<Pattern, Stop> {
+fn loosen(
+    mut pattern: Pattern,
+    common: &Pattern,
+    is_sufficient: impl Fn(&Pattern) -> Result<bool, Stop>,
+) -> Result<Pattern, Stop> {
     let mut needed = FxHashSet::default();
     loop {
-        let pairs = pattern.occurrences().flat_map(|second| pattern.predecessors(second).into_iter().map(move |first| (first, second)));
-        let spare = pairs.into_iter().find(|pair| !common.precedes(pair.0, pair.1) && !needed.contains(pair));
+        let pairs = pattern.occurrences().flat_map(|second| {
+            pattern.predecessors(second).into_iter().map(move |first| (first, second))
+        });
+        let spare = pairs
+            .into_iter()
+            .find(|pair| !common.precedes(pair.0, pair.1) && !needed.contains(pair));
         let Some((first, second)) = spare else { return Ok(pattern) };
         let mut looser = pattern.clone();
         looser.clocks[second.name][second.index as usize][first.name] -= 1;
@@ -66,23 +80,36 @@ struct Unfolding {
 impl BadTraces<'_> {
     /// Those with just the pattern's events, in an order that it allows.
     fn keeping(&self, pattern: &Pattern) -> Result<Unfolding, Stop> {
-        let (mut lattice, mut nodes, mut edges) = (Lattice::new(pattern.clone()), Interner::default(), Vec::new());
+        let (mut lattice, mut nodes, mut edges) =
+            (Lattice::new(pattern.clone()), Interner::default(), Vec::new());
         (0..self.graph.initial).for_each(|state| _ = nodes.number((state, 0)));
         while let Some(&(state, set)) = nodes.values.get(edges.len()) {
             self.budget.check()?;
             let steps = self.graph.steps(state).filter_map(|(event, target)| {
                 let set = if event == SILENT { set } else { lattice.matching(set, event)? };
-                let is_near = self.distances[target as usize] as usize <= pattern.len() - lattice.size(set);
+                let is_near =
+                    self.distances[target as usize] as usize <= pattern.len() - lattice.size(set);
                 is_near.then(|| (event, nodes.number((target, set))))
             });
             edges.push(steps.collect::<Vec<_>>());
         }
-        let is_end: Vec<bool> = nodes.values.iter().map(|&(state, set)| self.graph.is_hazard(state) && lattice.is_full(set)).collect();
+        let is_end: Vec<bool> = nodes
+            .values
+            .iter()
+            .map(|&(state, set)| self.graph.is_hazard(state) && lattice.is_full(set))
+            .collect();
         let mut sources = vec![Vec::new(); edges.len()];
-        (0..).zip(&edges).for_each(|(node, steps)| steps.iter().for_each(|step| sources[step.1 as usize].push(node)));
-        let (mut is_useful, mut pending) = (is_end.clone(), Vec::from_iter((0..edges.len()).filter(|&node| is_end[node])));
+        (0..).zip(&edges).for_each(|(node, steps)| {
+            steps.iter().for_each(|step| sources[step.1 as usize].push(node))
+        });
+        let (mut is_useful, mut pending) =
+            (is_end.clone(), Vec::from_iter((0..edges.len()).filter(|&node| is_end[node])));
         while let Some(node) = pending.pop() {
-            pending.extend(sources[node].iter().filter(|&&source: &&usize| !std::mem::replace(&mut is_useful[source], true)));
+            pending.extend(
+                sources[node]
+                    .iter()
+                    .filter(|&&source: &&usize| !std::mem::replace(&mut is_useful[source], true)),
+            );
         }
         edges.iter_mut().for_each(|steps| steps.retain(|step| is_useful[step.1 as usize]));
         Ok(Unfolding { lattice, nodes: nodes.values, initial: self.graph.initial, edges, is_end })
@@ -99,7 +126,10 @@ impl Unfolding {
         let mut pattern = self.lattice.pattern.clone();
         pattern.clocks.iter_mut().flatten().for_each(|clock| clock.fill(u32::MAX));
         for (node, steps) in (0..).zip(&self.edges) {
-            for name in steps.iter().filter_map(|step| self.lattice.pattern.names.binary_search(&step.0).ok()) {
+            for name in steps
+                .iter()
+                .filter_map(|step| self.lattice.pattern.names.binary_search(&step.0).ok())
+            {
                 let used = self.used(node);
                 let clock = &mut pattern.clocks[name][used[name] as usize];
                 clock.iter_mut().zip(used).for_each(|(least, &count)| *least = count.min(*least));
@@ -109,9 +139,14 @@ impl Unfolding {
     }
 
     /// One of the traces that keeps the order of none of the pieces.
-    fn trace_outside(&self, pieces: &[(Pattern, Vec<u32>)], budget: &Budget) -> Result<Option<Vec<u32>>, Stop> {
+    fn trace_outside(
+        &self,
+        pieces: &[(Pattern, Vec<u32>)],
+        budget: &Budget,
+    ) -> Result<Option<Vec<u32>>, Stop> {
         let all: Vec<usize> = (0..pieces.len()).collect();
-        let mut pending: Vec<_> = (0..self.initial).map(|node| (node, all.clone(), 0, SILENT)).collect();
+        let mut pending: Vec<_> =
+            (0..self.initial).map(|node| (node, all.clone(), 0, SILENT)).collect();
         let (mut seen, mut word) = (FxHashSet::default(), Vec::new());
         while let Some((node, kept, length, event)) = pending.pop() {
             budget.check()?;
@@ -124,8 +159,15 @@ impl Unfolding {
             }
             for &(event, target) in self.edges[node as usize].iter().rev() {
                 let name = self.lattice.pattern.names.binary_search(&event).ok();
-                let keeps = |piece: &usize| name.is_none_or(|name| pieces[*piece].0.next(name, self.used(node)).is_some());
-                pending.push((target, kept.iter().copied().filter(keeps).collect(), word.len(), event));
+                let keeps = |piece: &usize| {
+                    name.is_none_or(|name| pieces[*piece].0.next(name, self.used(node)).is_some())
+                };
+                pending.push((
+                    target,
+                    kept.iter().copied().filter(keeps).collect(),
+                    word.len(),
+                    event,
+                ));
             }
         }
         Ok(None)

@@ -59,7 +59,8 @@ impl Pattern {
         let mut names = word.to_vec();
         names.sort_unstable();
         names.dedup();
-        let (mut clocks, mut counts) = (vec![Vec::new(); names.len()], Counts::from_elem(0, names.len()));
+        let (mut clocks, mut counts) =
+            (vec![Vec::new(); names.len()], Counts::from_elem(0, names.len()));
         for name in word.iter().filter_map(|event| names.binary_search(event).ok()) {
             clocks[name].push(counts.clone());
             counts[name] += 1;
@@ -80,7 +81,9 @@ impl Pattern {
 
     pub(crate) fn occurrences(&self) -> impl Iterator<Item = Occurrence> {
         let each = self.clocks.iter().enumerate();
-        each.flat_map(|(name, chain)| (0..chain.len() as u32).map(move |index| Occurrence { name, index }))
+        each.flat_map(|(name, chain)| {
+            (0..chain.len() as u32).map(move |index| Occurrence { name, index })
+        })
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -111,7 +114,11 @@ impl Pattern {
         }
         let mut earlier = self.clock(first).clone();
         earlier[first.name] += 1;
-        for it in self.occurrences().filter(|&it| it == second || self.precedes(second, it)).collect::<Vec<_>>() {
+        for it in self
+            .occurrences()
+            .filter(|&it| it == second || self.precedes(second, it))
+            .collect::<Vec<_>>()
+        {
             let clock = &mut self.clocks[it.name][it.index as usize];
             clock.iter_mut().zip(&earlier).for_each(|(own, &other)| *own = other.max(*own));
         }
@@ -120,9 +127,16 @@ impl Pattern {
 
     /// The occurrences right before one, with no other in between.
     pub(crate) fn predecessors(&self, it: Occurrence) -> Vec<Occurrence> {
-        let latest = self.clock(it).iter().enumerate().filter_map(|(name, count)| Some(Occurrence { name, index: count.checked_sub(1)? }));
+        let latest =
+            self.clock(it).iter().enumerate().filter_map(|(name, count)| {
+                Some(Occurrence { name, index: count.checked_sub(1)? })
+            });
         let latest: Vec<Occurrence> = latest.collect();
-        latest.iter().copied().filter(|&first| latest.iter().all(|&other| !self.precedes(first, other))).collect()
+        latest
+            .iter()
+            .copied()
+            .filter(|&first| latest.iter().all(|&other| !self.precedes(first, other)))
+            .collect()
     }
 
     /// The next occurrence of a name, if all that comes before it is matched.
@@ -172,7 +186,8 @@ impl Lattice {
 
     fn number(&mut self, counts: Counts) -> u32 {
         let (size, pattern) = (counts.iter().sum::<u32>() as usize, &self.pattern);
-        let open = (0..counts.len()).filter(|&name| (counts[name] as usize) < pattern.clocks[name].len());
+        let open =
+            (0..counts.len()).filter(|&name| (counts[name] as usize) < pattern.clocks[name].len());
         let needs = open.fold(0, |bits, name| bits | event_bit(pattern.names[name]));
         let set = self.sets.number(counts);
         self.stages.resize_with(self.sets.values.len(), || Stage { size, needs, moves: None });
@@ -225,6 +240,9 @@ impl Lattice {
 
     /// Whether the pattern's own absences let an event pass unmatched.
     pub(crate) fn allows(&self, set: u32, event: u32) -> bool {
-        self.pattern.absent.iter().all(|absence| absence.event != event || !absence.is_open(&self.sets[set]))
+        self.pattern
+            .absent
+            .iter()
+            .all(|absence| absence.event != event || !absence.is_open(&self.sets[set]))
     }
 }

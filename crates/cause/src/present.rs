@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 
 use wherefore_explore::Store;
-use wherefore_system::explanation::{Absent, Cause, Chance, CurvePoint, EventRole, Example, Explanation, Remainder};
+use wherefore_system::explanation::{
+    Absent, Cause, Chance, CurvePoint, EventRole, Example, Explanation, Remainder,
+};
 use wherefore_system::{Budget, Location, Weights};
 
+use crate::Abort;
 use crate::eol::{formula_of, ltl_of, sentence_of};
 use crate::explain::{Question, UNFINISHED};
 use crate::explore::Cut;
@@ -14,7 +17,6 @@ use crate::pattern::{Occurrence, Pattern};
 use crate::probability::{Figure, probabilities};
 use crate::product::{Outcome, Product};
 use crate::vocabulary::Vocabulary;
-use crate::Abort;
 
 const CURVE_POINTS: u32 = 24;
 
@@ -50,29 +52,56 @@ fn in_hazard<'a>(test: impl Fn(&[u32]) -> bool + Sync + 'a) -> Figure<'a> {
 
 /// The hazard, and its unexplained part; each followed by the same with the frontier.
 fn overall_figures<'a>() -> Vec<Figure<'a>> {
-    let or_frontier = |figure: Figure<'a>| -> Figure<'a> { Box::new(move |outcome| *outcome == Outcome::Frontier || figure(outcome)) };
-    vec![in_hazard(|_| true), or_frontier(in_hazard(|_| true)), in_hazard(<[u32]>::is_empty), or_frontier(in_hazard(<[u32]>::is_empty))]
+    let or_frontier = |figure: Figure<'a>| -> Figure<'a> {
+        Box::new(move |outcome| *outcome == Outcome::Frontier || figure(outcome))
+    };
+    vec![
+        in_hazard(|_| true),
+        or_frontier(in_hazard(|_| true)),
+        in_hazard(<[u32]>::is_empty),
+        or_frontier(in_hazard(<[u32]>::is_empty)),
+    ]
 }
 
 impl Presenter<'_> {
     /// Without probabilities, and not yet checked for completeness.
-    pub(crate) fn unmeasured(&self, causes: &[Found], standing: &Standing) -> Result<Explanation, Abort> {
+    pub(crate) fn unmeasured(
+        &self,
+        causes: &[Found],
+        standing: &Standing,
+    ) -> Result<Explanation, Abort> {
         self.explanation(causes, &ranking(causes, |_| 0.0), standing)
     }
 
     /// Also gives, for each of its causes, the position in `causes`.
-    pub(crate) fn measured(&self, causes: &[Found], product: &Product, unexplained: Option<&Vec<u32>>, standing: &Standing) -> Result<(Explanation, Vec<usize>), Abort> {
+    pub(crate) fn measured(
+        &self,
+        causes: &[Found],
+        product: &Product,
+        unexplained: Option<&Vec<u32>>,
+        standing: &Standing,
+    ) -> Result<(Explanation, Vec<usize>), Abort> {
         let mut figures = overall_figures();
         let (first_cause, first_event) = (figures.len(), figures.len() + 2 * causes.len());
         for cause in 0..causes.len() as u32 {
-            figures.extend([in_hazard(move |matched| matched.contains(&cause)), in_hazard(move |matched| matched == [cause])]);
+            figures.extend([
+                in_hazard(move |matched| matched.contains(&cause)),
+                in_hazard(move |matched| matched == [cause]),
+            ]);
         }
         for event in 0..self.vocabulary.names.len() as u32 {
-            figures.push(in_hazard(move |matched| matched.iter().any(|&cause| causes[cause as usize].pattern.count(event) > 0)));
+            figures.push(in_hazard(move |matched| {
+                matched.iter().any(|&cause| causes[cause as usize].pattern.count(event) > 0)
+            }));
         }
         let curve = self.curve_times();
         let values = self.values(product, &figures, &curve)?;
-        let longest = (0..self.times.len()).max_by(|&a, &b| f64::total_cmp(&self.times[a].unwrap_or(f64::INFINITY), &self.times[b].unwrap_or(f64::INFINITY)));
+        let longest = (0..self.times.len()).max_by(|&a, &b| {
+            f64::total_cmp(
+                &self.times[a].unwrap_or(f64::INFINITY),
+                &self.times[b].unwrap_or(f64::INFINITY),
+            )
+        });
         let total = |cause: usize| &values[first_cause + 2 * cause];
         let ranking = ranking(causes, |cause| longest.map_or(0.0, |time| total(cause)[time]));
         let mut explanation = self.explanation(causes, &ranking, standing)?;
@@ -80,21 +109,41 @@ impl Presenter<'_> {
         explanation.unexplained = self.remainder(unexplained, &values)?;
         explanation.complete = explanation.unexplained.is_none();
         for (cause, &index) in explanation.causes.iter_mut().zip(&ranking) {
-            let chances = self.chances(total(index)).into_iter().zip(&values[first_cause + 2 * index + 1]);
-            cause.probability = chances.map(|(chance, &alone)| Chance { exclusive: Some(alone), ..chance }).collect();
+            let chances =
+                self.chances(total(index)).into_iter().zip(&values[first_cause + 2 * index + 1]);
+            cause.probability = chances
+                .map(|(chance, &alone)| Chance { exclusive: Some(alone), ..chance })
+                .collect();
         }
-        for (event, own) in explanation.events.iter_mut().zip(&values[first_event..]).filter(|entry| !entry.0.causes.is_empty()) {
-            let shares: Vec<f64> = own.iter().zip(&values[0]).map(|(own, &all)| if all > 0.0 { (own / all).min(1.0) } else { 0.0 }).collect();
+        for (event, own) in explanation
+            .events
+            .iter_mut()
+            .zip(&values[first_event..])
+            .filter(|entry| !entry.0.causes.is_empty())
+        {
+            let shares: Vec<f64> = own
+                .iter()
+                .zip(&values[0])
+                .map(|(own, &all)| if all > 0.0 { (own / all).min(1.0) } else { 0.0 })
+                .collect();
             event.share = self.chances(&shares);
         }
-        let point = |(column, &time): (usize, &f64)| CurvePoint { time, hazard: values[0][column], causes: ranking.iter().map(|&index| total(index)[column]).collect() };
+        let point = |(column, &time): (usize, &f64)| CurvePoint {
+            time,
+            hazard: values[0][column],
+            causes: ranking.iter().map(|&index| total(index)[column]).collect(),
+        };
         explanation.curve = (self.times.len()..).zip(&curve).map(point).collect();
         self.conclude(&mut explanation, standing);
         Ok((explanation, ranking))
     }
 
     /// The probability of the runs that match some pattern of the product, and what is left.
-    pub(crate) fn coverage(&self, product: &Product, unexplained: Option<&Vec<u32>>) -> Result<(Vec<Chance>, Option<Remainder>), Abort> {
+    pub(crate) fn coverage(
+        &self,
+        product: &Product,
+        unexplained: Option<&Vec<u32>>,
+    ) -> Result<(Vec<Chance>, Option<Remainder>), Abort> {
         let mut figures = overall_figures();
         figures.push(in_hazard(|matched| !matched.is_empty()));
         let values = self.values(product, &figures, &[])?;
@@ -102,33 +151,53 @@ impl Presenter<'_> {
     }
 
     /// For each figure: its value at each mission time, and then at each time of `curve`.
-    fn values(&self, product: &Product, figures: &[Figure], curve: &[f64]) -> Result<Vec<Vec<f64>>, Abort> {
+    fn values(
+        &self,
+        product: &Product,
+        figures: &[Figure],
+        curve: &[f64],
+    ) -> Result<Vec<Vec<f64>>, Abort> {
         if self.times.is_empty() {
             return Ok(vec![Vec::new(); figures.len()]);
         }
-        let times: Vec<Option<f64>> = self.times.iter().copied().chain(curve.iter().copied().map(Some)).collect();
+        let times: Vec<Option<f64>> =
+            self.times.iter().copied().chain(curve.iter().copied().map(Some)).collect();
         Ok(probabilities(product, self.question.model.weights(), figures, &times, self.budget)?)
     }
 
     fn curve_times(&self) -> Vec<f64> {
         let longest = self.times.iter().flatten().copied().fold(0.0, f64::max);
         let is_continuous = self.question.model.weights() == Weights::Rates;
-        let even = (0..=CURVE_POINTS).map(|point| longest * f64::from(point) / f64::from(CURVE_POINTS));
-        let mut times: Vec<f64> = even.filter(|_| longest > 0.0).map(|time| if is_continuous { time } else { time.round() }).collect();
+        let even =
+            (0..=CURVE_POINTS).map(|point| longest * f64::from(point) / f64::from(CURVE_POINTS));
+        let mut times: Vec<f64> = even
+            .filter(|_| longest > 0.0)
+            .map(|time| if is_continuous { time } else { time.round() })
+            .collect();
         times.dedup();
         times
     }
 
     fn chances(&self, values: &[f64]) -> Vec<Chance> {
-        self.times.iter().zip(values).map(|(&within, &value)| Chance { within, value, ..Chance::default() }).collect()
+        self.times
+            .iter()
+            .zip(values)
+            .map(|(&within, &value)| Chance { within, value, ..Chance::default() })
+            .collect()
     }
 
     fn bounded_chances(&self, values: &[f64], bounds: &[f64]) -> Vec<Chance> {
         let chances = self.chances(values).into_iter().zip(bounds);
-        chances.map(|(chance, &bound)| Chance { at_most: self.cut.map(|_| bound), ..chance }).collect()
+        chances
+            .map(|(chance, &bound)| Chance { at_most: self.cut.map(|_| bound), ..chance })
+            .collect()
     }
 
-    fn remainder(&self, word: Option<&Vec<u32>>, overall: &[Vec<f64>]) -> Result<Option<Remainder>, Abort> {
+    fn remainder(
+        &self,
+        word: Option<&Vec<u32>>,
+        overall: &[Vec<f64>],
+    ) -> Result<Option<Remainder>, Abort> {
         let example = word.map(|word| self.example(word, true)).transpose()?;
         let probability = self.bounded_chances(&overall[2], &overall[3]);
         Ok((example.is_some() || self.cut.is_some()).then_some(Remainder { example, probability }))
@@ -137,12 +206,21 @@ impl Presenter<'_> {
     /// A run of the model with these events, which ends in the hazard if it `is_bad`.
     pub(crate) fn example(&self, word: &[u32], is_bad: bool) -> Result<Example, Abort> {
         let path = self.graph.run_of(word, |state| self.graph.is_hazard(state) == is_bad);
-        let path = path.ok_or_else(|| Abort::Evidence("no run has the events of an example".into()))?;
-        let states = std::iter::once(path.start).chain(path.edges.iter().map(|&edge| self.graph.targets[edge]));
+        let path =
+            path.ok_or_else(|| Abort::Evidence("no run has the events of an example".into()))?;
+        let states = std::iter::once(path.start)
+            .chain(path.edges.iter().map(|&edge| self.graph.targets[edge]));
         let states: Vec<&[u64]> = states.map(|state| self.states.get(state)).collect();
-        let events: Vec<u32> = path.edges.iter().map(|&edge| self.vocabulary.originals[edge]).collect();
-        let mut trace = self.question.model.trace(&states, &events, self.question.sources).map_err(Abort::Evidence)?;
-        trace.end = trace.end.or_else(|| is_bad.then(|| format!("the hazard {} is reached", self.question.title)));
+        let events: Vec<u32> =
+            path.edges.iter().map(|&edge| self.vocabulary.originals[edge]).collect();
+        let mut trace = self
+            .question
+            .model
+            .trace(&states, &events, self.question.sources)
+            .map_err(Abort::Evidence)?;
+        trace.end = trace
+            .end
+            .or_else(|| is_bad.then(|| format!("the hazard {} is reached", self.question.title)));
         Ok(Example { events: word.iter().map(|&event| self.name(event)).collect(), trace })
     }
 
@@ -150,16 +228,35 @@ impl Presenter<'_> {
         self.vocabulary.names[event as usize].clone()
     }
 
-    fn explanation(&self, causes: &[Found], ranking: &[usize], standing: &Standing) -> Result<Explanation, Abort> {
+    fn explanation(
+        &self,
+        causes: &[Found],
+        ranking: &[usize],
+        standing: &Standing,
+    ) -> Result<Explanation, Abort> {
         let ranked: Vec<&Found> = ranking.iter().map(|&index| &causes[index]).collect();
         let minimal = || ranked.iter().filter(|cause| cause.is_minimal).map(|cause| &cause.pattern);
-        let supports: BTreeSet<(usize, &[u32])> = minimal().map(|pattern| (pattern.names.len(), &pattern.names[..])).collect();
-        let is_least = |set: &&(usize, &[u32])| !supports.iter().any(|other| other.0 < set.0 && other.1.iter().all(|event| set.1.contains(event)));
+        let supports: BTreeSet<(usize, &[u32])> =
+            minimal().map(|pattern| (pattern.names.len(), &pattern.names[..])).collect();
+        let is_least = |set: &&(usize, &[u32])| {
+            !supports
+                .iter()
+                .any(|other| other.0 < set.0 && other.1.iter().all(|event| set.1.contains(event)))
+        };
         let mut explanation = Explanation {
             hazard: self.question.title.clone(),
-            causes: (0..ranked.len()).map(|index| self.cause(&ranked, index)).collect::<Result<_, _>>()?,
-            cut_sets: supports.iter().filter(is_least).map(|set| set.1.iter().map(|&event| self.name(event)).collect()).collect(),
-            single_points: minimal().filter(|pattern| pattern.len() == 1).map(|pattern| self.name(pattern.names[0])).collect(),
+            causes: (0..ranked.len())
+                .map(|index| self.cause(&ranked, index))
+                .collect::<Result<_, _>>()?,
+            cut_sets: supports
+                .iter()
+                .filter(is_least)
+                .map(|set| set.1.iter().map(|&event| self.name(event)).collect())
+                .collect(),
+            single_points: minimal()
+                .filter(|pattern| pattern.len() == 1)
+                .map(|pattern| self.name(pattern.names[0]))
+                .collect(),
             events: self.roles(&ranked),
             ruled_out: self.vocabulary.ruled_out.clone(),
             ..Explanation::default()
@@ -169,18 +266,33 @@ impl Presenter<'_> {
     }
 
     fn cause(&self, ranked: &[&Found], index: usize) -> Result<Cause, Abort> {
-        let (Found { pattern, word, is_minimal, is_verified }, names) = (ranked[index], &self.vocabulary.names);
+        let (Found { pattern, word, is_minimal, is_verified }, names) =
+            (ranked[index], &self.vocabulary.names);
         let (sequence, formula) = (pattern.sequence(), formula_of(pattern, names));
-        let positions: std::collections::BTreeMap<Occurrence, usize> = sequence.iter().copied().zip(0..).collect();
-        let pairs = sequence.iter().flat_map(|&second| pattern.predecessors(second).into_iter().map(move |first| [first, second]));
+        let positions: std::collections::BTreeMap<Occurrence, usize> =
+            sequence.iter().copied().zip(0..).collect();
+        let pairs = sequence.iter().flat_map(|&second| {
+            pattern.predecessors(second).into_iter().map(move |first| [first, second])
+        });
         let order: BTreeSet<[usize; 2]> = pairs.map(|pair| pair.map(|it| positions[&it])).collect();
         let position = |end: Option<Occurrence>| end.map(|it| positions[&it]);
-        let mut absent: Vec<Absent> = pattern.absent.iter().map(|it| Absent { event: self.name(it.event), after: position(it.after), before: position(it.before) }).collect();
+        let mut absent: Vec<Absent> = pattern
+            .absent
+            .iter()
+            .map(|it| Absent {
+                event: self.name(it.event),
+                after: position(it.after),
+                before: position(it.before),
+            })
+            .collect();
         absent.sort_by_key(|it| std::cmp::Reverse(it.after));
         Ok(Cause {
             minimal: *is_minimal,
             verified: *is_verified,
-            extends: ranked[..index].iter().rposition(|earlier| earlier.is_minimal).filter(|_| !is_minimal),
+            extends: ranked[..index]
+                .iter()
+                .rposition(|earlier| earlier.is_minimal)
+                .filter(|_| !is_minimal),
             events: sequence.iter().map(|it| self.name(pattern.names[it.name])).collect(),
             order: order.into_iter().collect(),
             absent,
@@ -194,8 +306,13 @@ impl Presenter<'_> {
     }
 
     fn roles(&self, ranked: &[&Found]) -> Vec<EventRole> {
-        let role = |(name, &span): (&String, _)| EventRole { name: name.clone(), location: Location::of(span, self.question.sources), ..EventRole::default() };
-        let mut roles: Vec<EventRole> = self.vocabulary.names.iter().zip(&self.vocabulary.spans).map(role).collect();
+        let role = |(name, &span): (&String, _)| EventRole {
+            name: name.clone(),
+            location: Location::of(span, self.question.sources),
+            ..EventRole::default()
+        };
+        let mut roles: Vec<EventRole> =
+            self.vocabulary.names.iter().zip(&self.vocabulary.spans).map(role).collect();
         if self.question.model.weights() == Weights::Rates {
             for (&event, &rate) in self.graph.events.iter().zip(&self.graph.weights) {
                 roles.get_mut(event as usize).map(|role| role.rate.get_or_insert(rate));
@@ -207,7 +324,11 @@ impl Presenter<'_> {
                 role.causes.push(position);
                 if pattern.predecessors(first).is_empty() {
                     role.root_of.push(position);
-                    for later in pattern.sequence().into_iter().filter(|&it| it.name != name && pattern.precedes(first, it)) {
+                    for later in pattern
+                        .sequence()
+                        .into_iter()
+                        .filter(|&it| it.name != name && pattern.precedes(first, it))
+                    {
                         let later = self.name(pattern.names[later.name]);
                         role.cascade.extend((!role.cascade.contains(&later)).then_some(later));
                     }
@@ -221,9 +342,12 @@ impl Presenter<'_> {
     pub(crate) fn conclude(&self, explanation: &mut Explanation, standing: &Standing) {
         let is_sound = explanation.causes.iter().all(|cause| cause.verified);
         explanation.all_minimal_found = standing.limit.is_none() && is_sound;
-        explanation.limit = standing.limit.clone().or_else(|| (!standing.is_final).then(|| UNFINISHED.into()));
+        explanation.limit =
+            standing.limit.clone().or_else(|| (!standing.is_final).then(|| UNFINISHED.into()));
         let further = explanation.causes.iter().filter(|cause| !cause.minimal).count();
-        let counted = |count: usize, kind: &str| format!("{count} {kind} cause{}", if count == 1 { "" } else { "s" });
+        let counted = |count: usize, kind: &str| {
+            format!("{count} {kind} cause{}", if count == 1 { "" } else { "s" })
+        };
         let mut found = counted(explanation.causes.len() - further, "minimal");
         found.extend((further > 0).then(|| format!(" and {}", counted(further, "further"))));
         explanation.summary = match &explanation.causes[..] {
@@ -243,15 +367,33 @@ impl Presenter<'_> {
 fn ranking(causes: &[Found], weight: impl Fn(usize) -> f64) -> Vec<usize> {
     let mut order: Vec<usize> = (0..causes.len()).collect();
     order.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
-    let (minimal, further): (Vec<usize>, Vec<usize>) = order.into_iter().partition(|&index| causes[index].is_minimal);
+    let (minimal, further): (Vec<usize>, Vec<usize>) =
+        order.into_iter().partition(|&index| causes[index].is_minimal);
     let parent = |&child: &usize| {
         let is_included = |parent: &&usize| {
             let pattern = &causes[**parent].pattern;
-            pattern.names.iter().all(|&event| pattern.count(event) <= causes[child].pattern.count(event))
+            pattern
+                .names
+                .iter()
+                .all(|&event| pattern.count(event) <= causes[child].pattern.count(event))
         };
-        minimal.iter().rev().filter(is_included).max_by_key(|&&parent| causes[parent].pattern.len()).or(minimal.first()).copied()
+        minimal
+            .iter()
+            .rev()
+            .filter(is_included)
+            .max_by_key(|&&parent| causes[parent].pattern.len())
+            .or(minimal.first())
+            .copied()
     };
     let parents: Vec<Option<usize>> = further.iter().map(parent).collect();
-    let family = |&head: &usize| std::iter::once(head).chain(further.iter().zip(&parents).filter(move |entry| *entry.1 == Some(head)).map(|entry| *entry.0));
+    let family = |&head: &usize| {
+        std::iter::once(head).chain(
+            further
+                .iter()
+                .zip(&parents)
+                .filter(move |entry| *entry.1 == Some(head))
+                .map(|entry| *entry.0),
+        )
+    };
     minimal.iter().flat_map(family).collect()
 }

@@ -14,16 +14,32 @@ pub(crate) type Figure<'a> = Box<dyn Fn(&Outcome) -> bool + Sync + 'a>;
 
 /// For each figure and each time, the probability of ending by then in one of the figure's
 /// outcomes. With choices each is a maximum of its own. A time of `None` is no bound.
-pub(crate) fn probabilities(product: &Product, weights: Weights, figures: &[Figure], times: &[Option<f64>], budget: &Budget) -> Result<Vec<Vec<f64>>, Stop> {
+pub(crate) fn probabilities(
+    product: &Product,
+    weights: Weights,
+    figures: &[Figure],
+    times: &[Option<f64>],
+    budget: &Budget,
+) -> Result<Vec<Vec<f64>>, Stop> {
     let graph = &product.graph;
     let rows = (weights == Weights::Choices).then(|| rows_by_choice(product));
-    let matrix = Matrix { starts: rows.as_ref().map_or(&graph.starts, |rows| &rows.0), columns: &graph.targets, values: &graph.weights };
+    let matrix = Matrix {
+        starts: rows.as_ref().map_or(&graph.starts, |rows| &rows.0),
+        columns: &graph.targets,
+        values: &graph.weights,
+    };
     let time = if weights == Weights::Rates { Time::Continuous } else { Time::Discrete };
-    let solver = Solver::new(Process { matrix, time, choices: rows.as_ref().map(|rows| &rows.1[..]) }, PRECISION, budget);
+    let solver = Solver::new(
+        Process { matrix, time, choices: rows.as_ref().map(|rows| &rows.1[..]) },
+        PRECISION,
+        budget,
+    );
     let bounds: Vec<f64> = times.iter().flatten().copied().collect();
 
     let mut numbers = vec![None; graph.len()];
-    (0..).zip(&product.outcomes).for_each(|(number, outcome)| numbers[outcome.1 as usize] = Some(number));
+    (0..)
+        .zip(&product.outcomes)
+        .for_each(|(number, outcome)| numbers[outcome.1 as usize] = Some(number));
     let forward = match rows.is_none() && !bounds.is_empty() {
         true => solver.outcomes_within(0, &numbers, product.outcomes.len(), &bounds)?,
         false => Vec::new(),
@@ -32,8 +48,15 @@ pub(crate) fn probabilities(product: &Product, weights: Weights, figures: &[Figu
         let (everywhere, mut goal) = (vec![true; graph.len()], vec![false; graph.len()]);
         members.iter().for_each(|&member| goal[product.outcomes[member].1 as usize] = true);
         let bounded: Vec<f64> = match rows.is_some() && !bounds.is_empty() {
-            true => solver.until_within(&everywhere, &goal, &bounds, &[0], Optimum::Max)?.iter().map(|at| at.values[0]).collect(),
-            false => forward.iter().map(|at| members.iter().fold(0.0, |sum, &member| sum + at.values[member]).min(1.0)).collect(),
+            true => solver
+                .until_within(&everywhere, &goal, &bounds, &[0], Optimum::Max)?
+                .iter()
+                .map(|at| at.values[0])
+                .collect(),
+            false => forward
+                .iter()
+                .map(|at| members.iter().fold(0.0, |sum, &member| sum + at.values[member]).min(1.0))
+                .collect(),
         };
         let mut bounded = bounded.into_iter();
         let value = |time: &Option<f64>| match time {
@@ -44,7 +67,9 @@ pub(crate) fn probabilities(product: &Product, weights: Weights, figures: &[Figu
     };
     // Many figures have the same outcomes, as a cause's total and its exclusive part often do.
     let mut goals = Interner::default();
-    let members = |figure: &Figure| (0..product.outcomes.len()).filter(|&index| figure(&product.outcomes[index].0)).collect();
+    let members = |figure: &Figure| {
+        (0..product.outcomes.len()).filter(|&index| figure(&product.outcomes[index].0)).collect()
+    };
     let chosen: Vec<u32> = figures.iter().map(|figure| goals.number(members(figure))).collect();
     let values = goals.values.par_iter().map(solve).collect::<Result<Vec<_>, _>>()?;
     Ok(chosen.into_iter().map(|goal| values[goal as usize].clone()).collect())
@@ -54,7 +79,8 @@ pub(crate) fn probabilities(product: &Product, weights: Weights, figures: &[Figu
 fn rows_by_choice(product: &Product) -> (Vec<u32>, Vec<u32>) {
     let (graph, mut rows, mut groups) = (&product.graph, vec![0], vec![0]);
     for edges in (0..graph.len() as u32).map(|state| graph.edges(state)) {
-        let cuts = (edges.start + 1..edges.end).filter(|&edge| graph.choices[edge] != graph.choices[edge - 1]);
+        let cuts = (edges.start + 1..edges.end)
+            .filter(|&edge| graph.choices[edge] != graph.choices[edge - 1]);
         rows.extend(cuts.chain([edges.end]).map(|edge| edge as u32));
         groups.push(rows.len() as u32 - 1);
     }

@@ -46,18 +46,36 @@ pub(crate) struct Probe<'a> {
 impl<'a> Probe<'a> {
     /// Starts with every event absent throughout. `None` if a good trace matches even so: one with
     /// just the pattern's events.
-    pub(crate) fn strictest(traces: &'a Traces<'a>, pattern: &Pattern) -> Result<Option<Self>, Stop> {
-        let absent = (0..traces.event_count as u32).map(|event| vec![Absence::throughout(event)]).collect();
-        let (blocked, queues) = (vec![Vec::new(); traces.event_count], vec![VecDeque::new(); pattern.len() + 1]);
-        let (lattice, (seen, fresh, fresh_blocks)) = (Lattice::new(pattern.clone()), Default::default());
-        let mut probe = Self { traces, lattice, absent, blocked, seen, fresh, fresh_blocks, queues, fullest: 0 };
+    pub(crate) fn strictest(
+        traces: &'a Traces<'a>,
+        pattern: &Pattern,
+    ) -> Result<Option<Self>, Stop> {
+        let absent =
+            (0..traces.event_count as u32).map(|event| vec![Absence::throughout(event)]).collect();
+        let (blocked, queues) =
+            (vec![Vec::new(); traces.event_count], vec![VecDeque::new(); pattern.len() + 1]);
+        let (lattice, (seen, fresh, fresh_blocks)) =
+            (Lattice::new(pattern.clone()), Default::default());
+        let mut probe = Self {
+            traces,
+            lattice,
+            absent,
+            blocked,
+            seen,
+            fresh,
+            fresh_blocks,
+            queues,
+            fullest: 0,
+        };
         Ok(probe.search(&[(0, 0)])?.then_some(probe))
     }
 
     /// Gives events weaker absences, unless a good trace would then match.
     pub(crate) fn relax(&mut self, mut changes: Vec<(u32, Vec<Absence>)>) -> Result<bool, Stop> {
         let mut exchange = |absent: &mut [Vec<Absence>]| {
-            changes.iter_mut().for_each(|(event, list)| std::mem::swap(&mut absent[*event as usize], list));
+            changes
+                .iter_mut()
+                .for_each(|(event, list)| std::mem::swap(&mut absent[*event as usize], list));
             changes.iter().map(|change| change.0).collect::<Vec<u32>>()
         };
         let events = exchange(&mut self.absent);
@@ -85,7 +103,9 @@ impl<'a> Probe<'a> {
 
     /// False, with nothing changed, if a good trace matches.
     fn search(&mut self, seeds: &[Pair]) -> Result<bool, Stop> {
-        let is_harmless = seeds.iter().try_fold(true, |so_far, &seed| Ok(so_far && self.visit(seed)))? && self.drain()?;
+        let is_harmless =
+            seeds.iter().try_fold(true, |so_far, &seed| Ok(so_far && self.visit(seed)))?
+                && self.drain()?;
         for (set, state) in std::mem::take(&mut self.fresh).into_iter().filter(|_| !is_harmless) {
             *self.word(set, state) &= !(1 << (state % 64));
         }
@@ -123,7 +143,8 @@ impl<'a> Probe<'a> {
 
     #[inline]
     fn is_alive(&self, (set, state): Pair) -> bool {
-        self.lattice.can_finish(set, self.traces.futures[state as usize]) && !self.traces.graph.is_hazard(state)
+        self.lattice.can_finish(set, self.traces.futures[state as usize])
+            && !self.traces.graph.is_hazard(state)
     }
 
     /// False if the pair is a good trace that matches.
@@ -151,7 +172,8 @@ impl<'a> Probe<'a> {
         if self.seen[set].len() <= page {
             self.seen[set].resize(page + 1, None);
         }
-        &mut self.seen[set][page].get_or_insert_with(|| Box::new([0; PAGE_WORDS]))[state as usize % PAGE_BITS / 64]
+        &mut self.seen[set][page].get_or_insert_with(|| Box::new([0; PAGE_WORDS]))
+            [state as usize % PAGE_BITS / 64]
     }
 }
 
@@ -166,14 +188,23 @@ impl Traces<'_> {
             self.budget.check()?;
             if lattice.is_full(set) {
                 let path = std::iter::successors(Some(next), |&index| Some(nodes[index].1));
-                let mut word: Vec<u32> = path.take_while(|&index| index > 0).map(|index| nodes[index].2).collect();
+                let mut word: Vec<u32> =
+                    path.take_while(|&index| index > 0).map(|index| nodes[index].2).collect();
                 word.reverse();
                 return Ok(Some(word));
             }
-            for (event, target) in self.graph.steps(state).filter(|step| !self.graph.is_hazard(step.1)) {
-                let sets = lattice.matching(set, event).into_iter().chain(lattice.allows(set, event).then_some(set));
-                for set in sets.filter(|&set| lattice.can_finish(set, self.futures[target as usize])) {
-                    let (word, bit) = (seen.entry((set, target / 64)).or_default(), 1 << (target % 64));
+            for (event, target) in
+                self.graph.steps(state).filter(|step| !self.graph.is_hazard(step.1))
+            {
+                let sets = lattice
+                    .matching(set, event)
+                    .into_iter()
+                    .chain(lattice.allows(set, event).then_some(set));
+                for set in
+                    sets.filter(|&set| lattice.can_finish(set, self.futures[target as usize]))
+                {
+                    let (word, bit) =
+                        (seen.entry((set, target / 64)).or_default(), 1 << (target % 64));
                     if *word & bit == 0 {
                         *word |= bit;
                         nodes.push(((set, target), next, event));

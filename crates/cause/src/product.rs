@@ -40,13 +40,25 @@ impl<'a> Base<'a> {
     pub(crate) fn new(graph: &'a EventGraph, event_count: usize) -> Self {
         let reversed = graph.reversed();
         let distances = reversed.distances(|kind| kind == Kind::Hazard);
-        let to_either = graph.kinds.contains(&Kind::Frontier).then(|| reversed.distances(|kind| kind != Kind::Plain));
-        let matters: Vec<bool> = to_either.as_ref().unwrap_or(&distances).iter().map(|&distance| distance != NEVER).collect();
+        let to_either = graph
+            .kinds
+            .contains(&Kind::Frontier)
+            .then(|| reversed.distances(|kind| kind != Kind::Plain));
+        let matters: Vec<bool> = to_either
+            .as_ref()
+            .unwrap_or(&distances)
+            .iter()
+            .map(|&distance| distance != NEVER)
+            .collect();
         let futures = reversed.futures(|state| matters[state as usize]);
         Self { graph, event_count, distances, matters, futures }
     }
 
-    pub(crate) fn product<'p>(&self, patterns: impl Iterator<Item = &'p Pattern>, budget: &Budget) -> Result<Product, Stop> {
+    pub(crate) fn product<'p>(
+        &self,
+        patterns: impl Iterator<Item = &'p Pattern>,
+        budget: &Budget,
+    ) -> Result<Product, Stop> {
         let (base, mut graph) = (self.graph, EventGraph::empty(self.graph.initial));
         let mut nodes = Nodes {
             base: self,
@@ -76,7 +88,11 @@ impl<'a> Base<'a> {
                 graph.choices.extend(base.choices.first());
             }
             for (event, target) in base.steps(state) {
-                let next = nodes.monitors.next(watch, event, [state, target].map(|it| self.futures[it as usize]));
+                let next = nodes.monitors.next(
+                    watch,
+                    event,
+                    [state, target].map(|it| self.futures[it as usize]),
+                );
                 graph.targets.push(nodes.number(target, next));
             }
             let edges = base.edges(state);
@@ -86,7 +102,10 @@ impl<'a> Base<'a> {
             u32::try_from(graph.targets.len()).map_err(|_| Stop::Memory)?;
             graph.finish_state(Kind::Plain);
         }
-        Ok(Product { graph, outcomes: nodes.outcomes.values.into_iter().zip(nodes.outcome_nodes).collect() })
+        Ok(Product {
+            graph,
+            outcomes: nodes.outcomes.values.into_iter().zip(nodes.outcome_nodes).collect(),
+        })
     }
 }
 

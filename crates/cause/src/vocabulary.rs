@@ -38,35 +38,53 @@ struct Known {
 
 impl Vocabulary {
     /// Rewrites the graph in these terms. With `is_strict`, an entry that fits no event is refused.
-    pub(crate) fn apply(graph: &mut EventGraph, model: &dyn Model, sources: &Sources, naming: &Naming, is_strict: bool) -> Result<Self, Diagnostic> {
-        let used: FxHashSet<u32> = graph.events.iter().copied().filter(|&event| event != SILENT).collect();
+    pub(crate) fn apply(
+        graph: &mut EventGraph,
+        model: &dyn Model,
+        sources: &Sources,
+        naming: &Naming,
+        is_strict: bool,
+    ) -> Result<Self, Diagnostic> {
+        let used: FxHashSet<u32> =
+            graph.events.iter().copied().filter(|&event| event != SILENT).collect();
         let describe = |number| {
             let event = model.event(number, sources);
             Known { number, name: event.name.clone(), event }
         };
         let mut known: Vec<Known> = used.into_iter().map(describe).collect();
-        known.sort_by(|a, b| (a.event.span, &a.name, a.number).cmp(&(b.event.span, &b.name, b.number)));
+        known.sort_by(|a, b| {
+            (a.event.span, &a.name, a.number).cmp(&(b.event.span, &b.name, b.number))
+        });
         for (entry, name) in &naming.renamed {
-            select(&known, entry, is_strict)?.into_iter().for_each(|index| known[index].name.clone_from(name));
+            select(&known, entry, is_strict)?
+                .into_iter()
+                .for_each(|index| known[index].name.clone_from(name));
         }
         let all = |entries: &[String]| -> Result<FxHashSet<usize>, Diagnostic> {
             let each = entries.iter().map(|entry| select(&known, entry, is_strict));
             Ok(each.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
         };
-        let (hidden, shown, ruled_out) = (all(&naming.hidden)?, all(&naming.shown)?, all(&naming.ruled_out)?);
-        let (mut names, mut gone, mut spans) = (Interner::default(), Interner::default(), Vec::new());
+        let (hidden, shown, ruled_out) =
+            (all(&naming.hidden)?, all(&naming.shown)?, all(&naming.ruled_out)?);
+        let (mut names, mut gone, mut spans) =
+            (Interner::default(), Interner::default(), Vec::new());
         let mut numbers = FxHashMap::from_iter([(SILENT, SILENT)]);
         for (index, it) in known.iter().enumerate() {
             if ruled_out.contains(&index) {
                 gone.number(it.name.clone());
-            } else if hidden.contains(&index) || !(naming.shown.is_empty() || shown.contains(&index)) {
+            } else if hidden.contains(&index)
+                || !(naming.shown.is_empty() || shown.contains(&index))
+            {
                 numbers.insert(it.number, SILENT);
             } else {
                 numbers.insert(it.number, names.number(it.name.clone()));
                 spans.resize(names.values.len(), it.event.span);
             }
         }
-        if !ruled_out.is_empty() || (0..graph.len() as u32).any(|state| graph.is_hazard(state) && !graph.edges(state).is_empty()) {
+        if !ruled_out.is_empty()
+            || (0..graph.len() as u32)
+                .any(|state| graph.is_hazard(state) && !graph.edges(state).is_empty())
+        {
             *graph = without(graph, |event| !numbers.contains_key(&event), model.weights());
         }
         let renumbered = graph.events.iter().map(|event| numbers[event]).collect();
@@ -77,11 +95,14 @@ impl Vocabulary {
 
 fn select(known: &[Known], entry: &str, is_strict: bool) -> Result<Vec<usize>, Diagnostic> {
     let fitting = |test: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        (0..known.len()).filter(|&index| test(&known[index].name) || test(&known[index].event.name)).collect()
+        (0..known.len())
+            .filter(|&index| test(&known[index].name) || test(&known[index].event.name))
+            .collect()
     };
     let named = |pattern: &str| {
         let exact = fitting(&|name| name == pattern);
-        Some(if exact.is_empty() { fitting(&|name| fits(pattern, name)) } else { exact }).filter(|found| !found.is_empty())
+        Some(if exact.is_empty() { fitting(&|name| fits(pattern, name)) } else { exact })
+            .filter(|found| !found.is_empty())
     };
     if let Some(found) = named(entry) {
         return Ok(found);
@@ -90,17 +111,29 @@ fn select(known: &[Known], entry: &str, is_strict: bool) -> Result<Vec<usize>, D
     for part in entry.split(',').map(str::trim) {
         match named(part) {
             Some(more) => found.extend(more),
-            None if is_strict => return Err(unknown_event(Span::NONE, part, known.iter().map(|it| it.name.as_str()))),
+            None if is_strict => {
+                return Err(unknown_event(
+                    Span::NONE,
+                    part,
+                    known.iter().map(|it| it.name.as_str()),
+                ));
+            }
             None => {}
         }
     }
     Ok(found)
 }
 
-pub(crate) fn unknown_event<'a>(span: Span, name: &str, names: impl Iterator<Item = &'a str>) -> Diagnostic {
+pub(crate) fn unknown_event<'a>(
+    span: Span,
+    name: &str,
+    names: impl Iterator<Item = &'a str>,
+) -> Diagnostic {
     let error = Diagnostic::error(span, format!("no run before the hazard has an event `{name}`"));
     match nearest_name(name, names) {
-        Some(nearest) => error.with_help(format!("the nearest name is `{nearest}`; --events lists all")),
+        Some(nearest) => {
+            error.with_help(format!("the nearest name is `{nearest}`; --events lists all"))
+        }
         None => error,
     }
 }
@@ -108,7 +141,9 @@ pub(crate) fn unknown_event<'a>(span: Span, name: &str, names: impl Iterator<Ite
 fn fits(pattern: &str, name: &str) -> bool {
     let mut parts = pattern.split('*');
     let (first, last) = (parts.next().unwrap_or_default(), parts.next_back());
-    let rest = name.strip_prefix(first).and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)));
+    let rest = name
+        .strip_prefix(first)
+        .and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)));
     rest.is_some_and(|rest| last.map_or(rest.is_empty(), |last| rest.ends_with(last)))
 }
 
@@ -117,7 +152,10 @@ fn fits(pattern: &str, name: &str) -> bool {
 fn without(graph: &EventGraph, is_dropped: impl Fn(u32) -> bool, weights: Weights) -> EventGraph {
     let mut rest = EventGraph::empty(graph.initial);
     for (state, &kind) in (0..).zip(&graph.kinds) {
-        let kept: Vec<usize> = graph.edges(state).filter(|&edge| kind != Kind::Hazard && !is_dropped(graph.events[edge])).collect();
+        let kept: Vec<usize> = graph
+            .edges(state)
+            .filter(|&edge| kind != Kind::Hazard && !is_dropped(graph.events[edge]))
+            .collect();
         for row in kept.chunk_by(|&a, &b| graph.choices.get(a) == graph.choices.get(b)) {
             let row_weights = || row.iter().filter_map(|&edge| graph.weights.get(edge));
             let total = if weights == Weights::Rates { 1.0 } else { row_weights().sum() };
@@ -135,7 +173,12 @@ fn without(graph: &EventGraph, is_dropped: impl Fn(u32) -> bool, weights: Weight
 mod tests {
     #[test]
     fn a_star_stands_for_any_text() {
-        for (pattern, name, expected) in [("a*", "ab", true), ("a", "ab", false), ("*b*d", "abcd", true), ("ab*ba", "aba", false)] {
+        for (pattern, name, expected) in [
+            ("a*", "ab", true),
+            ("a", "ab", false),
+            ("*b*d", "abcd", true),
+            ("ab*ba", "aba", false),
+        ] {
             assert_eq!(super::fits(pattern, name), expected, "{pattern}");
         }
     }

@@ -2,7 +2,10 @@
 
 use wherefore_ltl::{Formula, Monitor};
 use wherefore_source::{Diagnostic, Sources, Span};
-use wherefore_system::{Budget, Event, Expander, Flags, Halt, Model, Predicate, Stop, Successors, System, Trace, Weights};
+use wherefore_system::{
+    Budget, Event, Expander, Flags, Halt, Model, Predicate, Stop, Successors, System, Trace,
+    Weights,
+};
 
 /// A state is the monitor's words, then the model's. It is flagged `REFUTED` once the run up to it
 /// is a bad prefix. A run that cannot go on stays in its last state.
@@ -16,11 +19,21 @@ pub struct Watched<'a> {
 pub type Valuation<'a> = Box<dyn Fn(&[u64]) -> Result<u64, Diagnostic> + Sync + 'a>;
 
 impl<'a> Watched<'a> {
-    pub fn new(model: &'a dyn Model, formula: &Formula, valuation: Valuation<'a>, budget: &Budget) -> Result<Self, Stop> {
+    pub fn new(
+        model: &'a dyn Model,
+        formula: &Formula,
+        valuation: Valuation<'a>,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
         Ok(Self { model, monitor: Monitor::new(formula, budget)?, valuation })
     }
 
-    fn follow(&self, watch: &[u64], steps: &Successors, out: &mut Successors) -> Result<(), Diagnostic> {
+    fn follow(
+        &self,
+        watch: &[u64],
+        steps: &Successors,
+        out: &mut Successors,
+    ) -> Result<(), Diagnostic> {
         for (state, label) in steps.iter() {
             out.push(&[&self.monitor.next(watch, (self.valuation)(state)?), state].concat(), label);
         }
@@ -54,7 +67,8 @@ impl Expander for Watcher<'_> {
         self.steps.truncate(0);
         self.inner.expand(state, &mut self.steps)?;
         self.watched.follow(watch, &self.steps, out)?;
-        let is_refuted = self.steps.is_empty() && self.watched.is_violated_by_staying(watch, state)?;
+        let is_refuted =
+            self.steps.is_empty() && self.watched.is_violated_by_staying(watch, state)?;
         Ok(if is_refuted { Flags::REFUTED } else { Flags::NONE })
     }
 }
@@ -67,7 +81,11 @@ impl System for Watched<'_> {
     }
 
     fn expander(&self) -> Box<dyn Expander + '_> {
-        Box::new(Watcher { watched: self, inner: self.model.expander(), steps: Successors::default() })
+        Box::new(Watcher {
+            watched: self,
+            inner: self.model.expander(),
+            steps: Successors::default(),
+        })
     }
 }
 
@@ -86,7 +104,8 @@ impl Model for Watched<'_> {
     }
 
     fn trace(&self, states: &[&[u64]], events: &[u32], sources: &Sources) -> Result<Trace, String> {
-        let inner: Vec<&[u64]> = states.iter().map(|state| &state[self.monitor.width()..]).collect();
+        let inner: Vec<&[u64]> =
+            states.iter().map(|state| &state[self.monitor.width()..]).collect();
         self.model.trace(&inner, events, sources)
     }
 }

@@ -67,7 +67,9 @@ impl Formula {
     pub fn is_temporal(&self) -> bool {
         self.nodes.iter().any(|node| match *node {
             Node::Unary(operator, _) => operator != Unary::Not,
-            Node::Binary(operator, ..) => matches!(operator, Binary::Until | Binary::WeakUntil | Binary::Release),
+            Node::Binary(operator, ..) => {
+                matches!(operator, Binary::Until | Binary::WeakUntil | Binary::Release)
+            }
             Node::Constant(_) | Node::Atom(_) => false,
         })
     }

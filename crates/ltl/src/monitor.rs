@@ -25,7 +25,8 @@ impl Monitor {
         let mut next = vec![0; self.width()];
         let Some((automaton, done)) = &self.0 else { return next };
         let members = (0..automaton.state_count() as u32).filter(|&member| has(state, member));
-        let targets = members.flat_map(|member| automaton.enabled(member, valuation).map(|arc| arc.target));
+        let targets =
+            members.flat_map(|member| automaton.enabled(member, valuation).map(|arc| arc.target));
         for target in targets.chain(has(state, *done).then_some(*done)) {
             next[target as usize / 64] |= 1 << (target % 64);
         }

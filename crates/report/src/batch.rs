@@ -40,7 +40,10 @@ pub fn schema() -> serde_json::Value {
 
 impl Batch {
     pub fn new(reports: Vec<Report>, errors: Vec<Refusal>) -> Self {
-        let verdicts = reports.iter().map(|report| report.verdict).chain(errors.iter().map(|_| Verdict::Unknown));
+        let verdicts = reports
+            .iter()
+            .map(|report| report.verdict)
+            .chain(errors.iter().map(|_| Verdict::Unknown));
         Self { format: FORMAT, verdict: verdicts.max().unwrap_or(Verdict::Holds), reports, errors }
     }
 

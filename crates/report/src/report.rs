@@ -16,8 +16,8 @@ pub struct Report {
     #[serde(flatten)]
     pub provenance: Provenance,
     #[serde(flatten)]
-pub explanation: Option<Explanation>,
-pub results: Vec<Finding>,
+    pub explanation: Option<Explanation>,
+    pub results: Vec<Finding>,
     #[serde(default)]
     pub statistics: Statistics,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -67,7 +67,15 @@ impl Report {
         let verdict = results.iter().filter_map(|result| result.verdict).max();
         let (statistics, warnings) = Default::default();
         let verdict = verdict.unwrap_or(Verdict::Holds);
-        Self { format: FORMAT, verdict, provenance, explanation: None, results, statistics, warnings }
+        Self {
+            format: FORMAT,
+            verdict,
+            provenance,
+            explanation: None,
+            results,
+            statistics,
+            warnings,
+        }
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {

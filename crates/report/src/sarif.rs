@@ -7,10 +7,19 @@ use crate::text::headline;
 use crate::{Batch, Report};
 
 pub fn sarif(batch: &Batch) -> Value {
-    let all = batch.reports.iter().flat_map(|report| report.results.iter().map(move |finding| (report, finding)));
-    let findings: Vec<(&Report, &Finding)> = all.filter(|entry| entry.1.verdict > Some(Verdict::Holds)).collect();
-    let ids: std::collections::BTreeSet<&str> = findings.iter().map(|entry| entry.1.id.as_str()).collect();
-    let errors: Vec<Value> = batch.errors.iter().map(|refusal| json!({"level": "error", "message": message(&refusal.message)})).collect();
+    let all = batch
+        .reports
+        .iter()
+        .flat_map(|report| report.results.iter().map(move |finding| (report, finding)));
+    let findings: Vec<(&Report, &Finding)> =
+        all.filter(|entry| entry.1.verdict > Some(Verdict::Holds)).collect();
+    let ids: std::collections::BTreeSet<&str> =
+        findings.iter().map(|entry| entry.1.id.as_str()).collect();
+    let errors: Vec<Value> = batch
+        .errors
+        .iter()
+        .map(|refusal| json!({"level": "error", "message": message(&refusal.message)}))
+        .collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -28,7 +37,10 @@ pub fn sarif(batch: &Batch) -> Value {
 
 fn result(report: &Report, finding: &Finding) -> Value {
     let steps = finding.trace.iter().flat_map(|trace| &trace.steps);
-    let place = finding.location.as_ref().or_else(|| steps.clone().rev().find_map(|step| step.location.as_ref()));
+    let place = finding
+        .location
+        .as_ref()
+        .or_else(|| steps.clone().rev().find_map(|step| step.location.as_ref()));
     let whole = || json!({"physicalLocation": {"artifactLocation": {"uri": uri(&report.provenance.input)}}});
     let mut result = json!({
         "ruleId": finding.id,
@@ -36,11 +48,13 @@ fn result(report: &Report, finding: &Finding) -> Value {
         "message": message(&headline(finding)),
         "locations": [place.map_or_else(whole, location)],
     });
-    let flow: Vec<Value> = steps.map(|step| {
-        let mut place = step.location.as_ref().map_or(json!({}), location);
-        place["message"] = message(&step_text(step));
-        json!({"location": place})
-    }).collect();
+    let flow: Vec<Value> = steps
+        .map(|step| {
+            let mut place = step.location.as_ref().map_or(json!({}), location);
+            place["message"] = message(&step_text(step));
+            json!({"location": place})
+        })
+        .collect();
     if !flow.is_empty() {
         result["codeFlows"] = json!([{"threadFlows": [{"locations": flow}]}]);
     }
@@ -50,8 +64,17 @@ fn result(report: &Report, finding: &Finding) -> Value {
 fn step_text(step: &Step) -> String {
     let inputs = step.inputs.iter().map(|input| format!("reads {}", input.name));
     let outputs = step.outputs.iter().map(|output| format!("prints {output}"));
-    let changes = step.changes.iter().map(|change| format!("{} = {}", change.variable, change.value));
-    let parts: Vec<String> = step.actor.iter().chain(&step.text).cloned().chain(inputs).chain(outputs).chain(changes).collect();
+    let changes =
+        step.changes.iter().map(|change| format!("{} = {}", change.variable, change.value));
+    let parts: Vec<String> = step
+        .actor
+        .iter()
+        .chain(&step.text)
+        .cloned()
+        .chain(inputs)
+        .chain(outputs)
+        .chain(changes)
+        .collect();
     if parts.is_empty() { "a step".into() } else { parts.join(", ") }
 }
 
@@ -65,6 +88,13 @@ fn location(place: &Location) -> Value {
 }
 
 fn uri(path: &str) -> String {
-    let encode = |byte: u8| if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
-    (if path.starts_with('/') { "file://" } else { "" }).to_owned() + &path.bytes().map(encode).collect::<String>()
+    let encode = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
+    (if path.starts_with('/') { "file://" } else { "" }).to_owned()
+        + &path.bytes().map(encode).collect::<String>()
 }

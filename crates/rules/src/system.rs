@@ -132,9 +132,16 @@ impl RuleSystem {
         let is_check = |id: &RuleId| {
             let rule = code.rules[*id as usize];
             matches!(code.ops[rule.otherwise as usize], Op::Stop(_) | Op::Reject)
-                || code.sites.iter().any(|site| (site.at..site.at + 3).contains(&rule.at) && self.location(code.spans[site.at as usize]) == self.location(code.spans[rule.at as usize]))
+                || code.sites.iter().any(|site| {
+                    (site.at..site.at + 3).contains(&rule.at)
+                        && self.location(code.spans[site.at as usize])
+                            == self.location(code.spans[rule.at as usize])
+                })
         };
-        let fired = label.marks.iter().filter_map(|mark| if let Mark::Fired(rule) = *mark { Some(rule) } else { None });
+        let fired = label
+            .marks
+            .iter()
+            .filter_map(|mark| if let Mark::Fired(rule) = *mark { Some(rule) } else { None });
         fired.filter(|id| !is_check(id)).max_by_key(|&rule| self.tests_input(rule))
     }
 
@@ -143,10 +150,20 @@ impl RuleSystem {
         let bare = name.strip_prefix('o').unwrap_or(name);
         let texts = self.code.prints.iter().flatten();
         self.conditions.iter().any(|known| known.0 == name)
-            || (0..self.code.sites.len() as u32).any(|site| self.names.input_called(&self.program, site, name).is_some())
-            || self.names.fixed().chain((1..=26).flat_map(|number| self.names.output_aliases(&number.to_string()))).any(|known| known == name)
-            || [name, bare].iter().any(|text| self.program.symbols.find(text).is_some() || text.parse::<i64>().is_ok())
-            || texts.into_iter().any(|part| matches!(part, Part::Text(text) if text.contains(bare)) || matches!(part, Part::String(_) | Part::Character(..)))
+            || (0..self.code.sites.len() as u32)
+                .any(|site| self.names.input_called(&self.program, site, name).is_some())
+            || self
+                .names
+                .fixed()
+                .chain((1..=26).flat_map(|number| self.names.output_aliases(&number.to_string())))
+                .any(|known| known == name)
+            || [name, bare].iter().any(|text| {
+                self.program.symbols.find(text).is_some() || text.parse::<i64>().is_ok()
+            })
+            || texts.into_iter().any(|part| {
+                matches!(part, Part::Text(text) if text.contains(bare))
+                    || matches!(part, Part::String(_) | Part::Character(..))
+            })
     }
 
     fn tests_input(&self, rule: RuleId) -> bool {

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Location, Trace};
 
 /// Ordered so that the verdict of several results is their maximum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Holds,

@@ -29,8 +29,8 @@ pub struct Collected {
     /// About the input as a whole.
     pub warnings: Vec<String>,
     /// The latest state of an explanation.
-pub explanation: Option<Explanation>,
-positions: HashMap<String, usize>,
+    pub explanation: Option<Explanation>,
+    positions: HashMap<String, usize>,
 }
 
 /// A shared handle. Put all properties in before answering any: one that is still without an
@@ -58,10 +58,10 @@ impl Results {
     }
 
     pub fn set_explanation(&self, explanation: Explanation) {
-self.lock().explanation = Some(explanation);
-}
+        self.lock().explanation = Some(explanation);
+    }
 
-pub fn set_size(&self, states: u64, transitions: u64) {
+    pub fn set_size(&self, states: u64, transitions: u64) {
         let statistics = &mut self.lock().statistics;
         (statistics.states, statistics.transitions) = (states, transitions);
     }

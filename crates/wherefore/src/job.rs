@@ -160,7 +160,9 @@ impl Request<'_> {
         let mut report = Report::new(provenance, closed(collected.findings, stop));
         (report.statistics, report.warnings) = (collected.statistics, collected.warnings);
         report.explanation = collected.explanation;
-        if let Some(unfinished) = report.explanation.as_mut().filter(|it| it.limit.as_deref() == Some(UNFINISHED)) {
+        if let Some(unfinished) =
+            report.explanation.as_mut().filter(|it| it.limit.as_deref() == Some(UNFINISHED))
+        {
             unfinished.limit = stop.map(|stop| stop.to_string()).or(unfinished.limit.take());
         }
         report.statistics.seconds = started.elapsed().as_millis() as f64 / 1000.0;

@@ -16,15 +16,29 @@ pub(crate) fn ltl_of(patterns: &[Pattern], names: &[String]) -> Option<String> {
 
 /// Lets the allowed events pass until one that can be matched, and goes on from there.
 fn write(lattice: &mut Lattice, set: u32, names: &[String], text: &mut String) -> Option<()> {
-    let atom = |event: u32| Some(&names[event as usize]).filter(|name| !name.contains('"')).map(|name| format!("\"{name}\""));
+    let atom = |event: u32| {
+        Some(&names[event as usize])
+            .filter(|name| !name.contains('"'))
+            .map(|name| format!("\"{name}\""))
+    };
     if lattice.is_full(set) {
         *text += "true";
         return Some(());
     }
-    let mut forbidden: Vec<u32> = lattice.pattern.absent.iter().map(|it| it.event).filter(|&event| !lattice.allows(set, event)).collect();
+    let mut forbidden: Vec<u32> = lattice
+        .pattern
+        .absent
+        .iter()
+        .map(|it| it.event)
+        .filter(|&event| !lattice.allows(set, event))
+        .collect();
     forbidden.dedup();
     let forbidden = forbidden.into_iter().map(atom).collect::<Option<Vec<_>>>()?;
-    *text += &if forbidden.is_empty() { "(F (".into() } else { format!("(!({}) U (", forbidden.join(" | ")) };
+    *text += &if forbidden.is_empty() {
+        "(F (".into()
+    } else {
+        format!("(!({}) U (", forbidden.join(" | "))
+    };
     for (index, (event, next)) in lattice.moves(set).to_vec().into_iter().enumerate() {
         *text += if index == 0 { "" } else { " | " };
         *text += &atom(event)?;

@@ -18,7 +18,11 @@ pub(crate) use ltl::ltl_of;
 pub enum Eol {
     True,
     /// The occurrences `first` to `last` of an event, counted from 1.
-    Occurs { event: Name, first: u32, last: u32 },
+    Occurs {
+        event: Name,
+        first: u32,
+        last: u32,
+    },
     /// None of the events occurs up to the last occurrence that the whole formula needs.
     Never(Vec<Name>),
     And(Vec<Eol>),
@@ -27,7 +31,11 @@ pub enum Eol {
     Order(Vec<Eol>),
     /// None of the events occurs from the end of the first operand to the end of the second, which
     /// comes after it. Without an operand, the interval is open on that side.
-    Interval { after: Option<Box<Eol>>, absent: Vec<Name>, before: Option<Box<Eol>> },
+    Interval {
+        after: Option<Box<Eol>>,
+        absent: Vec<Name>,
+        before: Option<Box<Eol>>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,7 +71,9 @@ impl Eol {
             _ => parts.join(&format!(" {sign} ")),
         };
         let operands = |all: &[Self]| all.iter().map(|operand| operand.text(signs, true)).collect();
-        let negated = |names: &[Name]| names.iter().map(|name| format!("{}{}", signs.not, quoted(&name.text))).collect();
+        let negated = |names: &[Name]| {
+            names.iter().map(|name| format!("{}{}", signs.not, quoted(&name.text))).collect()
+        };
         match self {
             Self::True => "true".into(),
             Self::Occurs { event, first, last } => match (first, last) {
@@ -77,10 +87,25 @@ impl Eol {
             Self::Or(all) => join(operands(all), signs.or, is_operand),
             Self::Order(all) => join(operands(all), signs.order, is_operand),
             Self::Interval { after, absent, before } => {
-                let (mut text, order, is_closed) = (String::new(), signs.order, after.is_some() && before.is_some());
-                after.iter().for_each(|it| _ = write!(text, "{} {order}{} ", it.text(signs, true), if is_closed { '<' } else { '[' }));
+                let (mut text, order, is_closed) =
+                    (String::new(), signs.order, after.is_some() && before.is_some());
+                after.iter().for_each(|it| {
+                    _ = write!(
+                        text,
+                        "{} {order}{} ",
+                        it.text(signs, true),
+                        if is_closed { '<' } else { '[' }
+                    )
+                });
                 text += &join(negated(absent), signs.and, true);
-                before.iter().for_each(|it| _ = write!(text, " {order}{} {}", if is_closed { '>' } else { ']' }, it.text(signs, true)));
+                before.iter().for_each(|it| {
+                    _ = write!(
+                        text,
+                        " {order}{} {}",
+                        if is_closed { '>' } else { ']' },
+                        it.text(signs, true)
+                    )
+                });
                 if is_operand { format!("({text})") } else { text }
             }
         }

@@ -20,7 +20,11 @@ impl Eol {
     pub fn parse(sources: &Sources, span: Span) -> Parsed {
         let mut parser = Parser { span, rest: sources.text(span), depth: 0 };
         let formula = parser.disjunction()?;
-        if parser.rest.trim().is_empty() { Ok(formula) } else { Err(parser.error("expected an operator")) }
+        if parser.rest.trim().is_empty() {
+            Ok(formula)
+        } else {
+            Err(parser.error("expected an operator"))
+        }
     }
 }
 
@@ -38,7 +42,11 @@ impl Parser<'_> {
         while self.eat(&["∧", "&&", "&"]) {
             all.push(self.sequence()?);
         }
-        if let Some(lists) = all.iter().map(|it| if let Eol::Never(names) = it { Some(names.clone()) } else { None }).collect::<Option<Vec<_>>>() {
+        if let Some(lists) = all
+            .iter()
+            .map(|it| if let Eol::Never(names) = it { Some(names.clone()) } else { None })
+            .collect::<Option<Vec<_>>>()
+        {
             return Ok(Eol::Never(lists.concat()));
         }
         Ok(if all.len() == 1 { all.remove(0) } else { Eol::And(all) })
@@ -58,15 +66,25 @@ impl Parser<'_> {
                     Eol::Order(all)
                 }
                 (None, first) => Eol::Order(vec![first, self.operand()?]),
-                (Some(']'), Eol::Never(absent)) => Eol::Interval { after: None, absent, before: Some(self.operand()?.into()) },
+                (Some(']'), Eol::Never(absent)) => {
+                    Eol::Interval { after: None, absent, before: Some(self.operand()?.into()) }
+                }
                 (Some(']'), _) => return Err(only_absences(start)),
-                (Some('['), after) => Eol::Interval { after: Some(after.into()), absent: self.absences()?, before: None },
+                (Some('['), after) => Eol::Interval {
+                    after: Some(after.into()),
+                    absent: self.absences()?,
+                    before: None,
+                },
                 (Some('<'), after) => {
                     let absent = self.absences()?;
                     if self.order_sign() != Some(Some('>')) {
                         return Err(self.error("expected `.>` and the end of the interval"));
                     }
-                    Eol::Interval { after: Some(after.into()), absent, before: Some(self.operand()?.into()) }
+                    Eol::Interval {
+                        after: Some(after.into()),
+                        absent,
+                        before: Some(self.operand()?.into()),
+                    }
                 }
                 _ => return Err(self.error("an interval starts with `.<`")),
             };
@@ -130,7 +148,9 @@ impl Parser<'_> {
         } else {
             let length = self.rest.find(|next| !is_name_character(next)).unwrap_or(self.rest.len());
             if length == 0 {
-                return Err(self.error("expected an event").with_help("a name with signs in it goes in double quotes"));
+                return Err(self
+                    .error("expected an event")
+                    .with_help("a name with signs in it goes in double quotes"));
             }
             (text, self.rest) = (self.rest[..length].to_owned(), &self.rest[length..]);
         }
@@ -140,19 +160,28 @@ impl Parser<'_> {
     fn count(&mut self, least: u32) -> Parsed<u32> {
         let error = self.error(&format!("expected a number from {least} to {MAX_COUNT}"));
         let digits = self.rest.find(|next: char| !next.is_ascii_digit()).unwrap_or(self.rest.len());
-        let count = self.rest[..digits].parse().ok().filter(|count| (least..=MAX_COUNT).contains(count));
+        let count =
+            self.rest[..digits].parse().ok().filter(|count| (least..=MAX_COUNT).contains(count));
         self.rest = &self.rest[digits..];
         count.ok_or(error)
     }
 
     fn descend(&mut self) -> Parsed<()> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(self.error(&format!("this formula has more than {MAX_DEPTH} levels"))) } else { Ok(()) }
+        if self.depth > MAX_DEPTH {
+            Err(self.error(&format!("this formula has more than {MAX_DEPTH} levels")))
+        } else {
+            Ok(())
+        }
     }
 
     fn eat(&mut self, spellings: &[&str]) -> bool {
         self.rest = self.rest.trim_start();
-        spellings.iter().find_map(|spelling| self.rest.strip_prefix(spelling)).map(|rest| self.rest = rest).is_some()
+        spellings
+            .iter()
+            .find_map(|spelling| self.rest.strip_prefix(spelling))
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     /// The next character.

@@ -19,7 +19,8 @@ pub fn find_bad_prefix(
     valuations: &[u64],
     budget: &Budget,
 ) -> Result<Option<Vec<u32>>, Stop> {
-    let Some((automaton, done)) = translate::bad_prefixes(formula, Some(valuations), budget)? else {
+    let Some((automaton, done)) = translate::bad_prefixes(formula, Some(valuations), budget)?
+    else {
         return Ok(None);
     };
     let mut product = Product::new(graph, &automaton, valuations, budget)?;

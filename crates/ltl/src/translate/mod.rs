@@ -26,12 +26,13 @@ pub(crate) fn infinite_words(
 }
 
 /// An automaton with the state that it reaches on just the informative bad prefixes, if any exist.
-pub(crate) fn bad_prefixes(formula: &Formula, valuations: Option<&[u64]>,
+pub(crate) fn bad_prefixes(
+    formula: &Formula,
+    valuations: Option<&[u64]>,
     budget: &Budget,
 ) -> Result<Option<(Automaton, u32)>, Stop> {
     let normal = NormalForm::new(formula, false, Rewriting::Boolean);
-    let (mut automaton, done) =
-        tableau::build(&normal, &letters(formula, valuations), budget)?;
+    let (mut automaton, done) = tableau::build(&normal, &letters(formula, valuations), budget)?;
     let Some(done) = done else { return Ok(None) };
     let components = components_of(&automaton, budget)?;
     reduce::keep_paths_to(&mut automaton, &components, |state| state == done as usize);

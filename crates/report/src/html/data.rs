@@ -29,15 +29,34 @@ impl<'a> Data<'a> {
     /// JSON in which nothing can end the script element.
     pub(super) fn script_text(&self, sources: &[Sources]) -> String {
         let mut wanted = BTreeMap::<&str, BTreeSet<u32>>::new();
-        for place in self.traces.iter().flat_map(|trace| &trace.steps).filter_map(|step| step.location.as_ref()) {
+        for place in self
+            .traces
+            .iter()
+            .flat_map(|trace| &trace.steps)
+            .filter_map(|step| step.location.as_ref())
+        {
             wanted.entry(&place.file).or_default().insert(place.line);
         }
         let files = wanted.iter().filter_map(|(path, lines)| {
-            let file = sources.iter().flat_map(Sources::files).find(|file| file.path.display().to_string() == *path)?;
-            let is_near = |number: u32| file.text.len() <= WHOLE_BYTES || lines.range(number.saturating_sub(CONTEXT)..=number + CONTEXT).next().is_some();
-            let kept = (1..).zip(file.lines()).filter(|line| is_near(line.0)).map(|(number, line)| (number, shortened(line.0, LINE_WIDTH)));
+            let file = sources
+                .iter()
+                .flat_map(Sources::files)
+                .find(|file| file.path.display().to_string() == *path)?;
+            let is_near = |number: u32| {
+                file.text.len() <= WHOLE_BYTES
+                    || lines
+                        .range(number.saturating_sub(CONTEXT)..=number + CONTEXT)
+                        .next()
+                        .is_some()
+            };
+            let kept = (1..)
+                .zip(file.lines())
+                .filter(|line| is_near(line.0))
+                .map(|(number, line)| (number, shortened(line.0, LINE_WIDTH)));
             Some((path, kept.collect::<BTreeMap<u32, String>>()))
         });
-        json!({"traces": self.traces, "files": files.collect::<Vec<_>>()}).to_string().replace('<', "\\u003c")
+        json!({"traces": self.traces, "files": files.collect::<Vec<_>>()})
+            .to_string()
+            .replace('<', "\\u003c")
     }
 }

@@ -46,8 +46,18 @@ fn example<'a>(title: &str, example: &'a Example, data: &mut Data<'a>) -> Markup
     html! { h3 { (title) } p { code { (folded(&example.events)) } } (data.viewer(&example.trace)) }
 }
 
-fn cause<'a>(index: usize, cause: &'a Cause, total: Option<&Chance>, data: &mut Data<'a>) -> Markup {
-    let share = cause.probability.last().zip(total).filter(|pair| pair.1.value > 0.0).map(|(own, all)| own.value / all.value);
+fn cause<'a>(
+    index: usize,
+    cause: &'a Cause,
+    total: Option<&Chance>,
+    data: &mut Data<'a>,
+) -> Markup {
+    let share = cause
+        .probability
+        .last()
+        .zip(total)
+        .filter(|pair| pair.1.value > 0.0)
+        .map(|(own, all)| own.value / all.value);
     html! {
         details.result.further[!cause.minimal] id={"cause-" (index + 1)} open[index == 0] {
             summary {

@@ -14,7 +14,8 @@ use crate::{Batch, Report};
 use data::Data;
 
 /// Nothing may be fetched, whatever a name in the report says.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+const POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 const KINDS: [&str; 4] = ["violated", "unknown", "holds", "computed"];
 
 /// `sources` has an entry for each report.
@@ -81,7 +82,8 @@ fn kind(finding: &Finding) -> &'static str {
 }
 
 fn results<'a>(report: &'a Report, data: &mut Data<'a>) -> Markup {
-    let of_kind = |wanted: &'static str| report.results.iter().filter(move |finding| kind(finding) == wanted);
+    let of_kind =
+        |wanted: &'static str| report.results.iter().filter(move |finding| kind(finding) == wanted);
     let first = KINDS.into_iter().flat_map(of_kind).next().map(|finding| &finding.id);
     html! {
         section.results {

@@ -13,21 +13,35 @@ const DIGITS: usize = 9;
 
 pub(super) fn explanation(explanation: &Explanation, detail: Detail) -> String {
     let most = if detail == Detail::Full { usize::MAX } else { MAX_SHOWN };
-    let mut out = format!("{BOLD}Hazard {}{BOLD:#}: {}\n", plain(&explanation.hazard), plain(&explanation.summary));
+    let mut out = format!(
+        "{BOLD}Hazard {}{BOLD:#}: {}\n",
+        plain(&explanation.hazard),
+        plain(&explanation.summary)
+    );
     explanation.limit.iter().for_each(|limit| field(&mut out, "stopped", limit));
     explanation.ruled_out.iter().for_each(|event| field(&mut out, "ruled out", event));
-    explanation.probability.iter().for_each(|chance| field(&mut out, "probability", &chance_text(chance, DIGITS)));
+    explanation
+        .probability
+        .iter()
+        .for_each(|chance| field(&mut out, "probability", &chance_text(chance, DIGITS)));
     for (number, it) in (1..).zip(&explanation.causes).take(most) {
         cause(&mut out, number, it, &explanation.probability, detail);
     }
     if let Some(hidden) = explanation.causes.len().checked_sub(most).filter(|&hidden| hidden > 0) {
-        let _ = writeln!(out, "\n{DIM}... and {}; --verbose shows all.{DIM:#}", counted(hidden as u64, "more cause"));
+        let _ = writeln!(
+            out,
+            "\n{DIM}... and {}; --verbose shows all.{DIM:#}",
+            counted(hidden as u64, "more cause")
+        );
     }
     if let Some(rest) = &explanation.unexplained {
         let _ = writeln!(out, "\n{BOLD}Left unexplained{BOLD:#}");
         remainder(&mut out, rest, &explanation.probability, detail);
     }
-    explanation.hypotheses.iter().for_each(|it| hypothesis(&mut out, it, &explanation.probability, detail));
+    explanation
+        .hypotheses
+        .iter()
+        .for_each(|it| hypothesis(&mut out, it, &explanation.probability, detail));
     if explanation.causes.iter().any(|cause| !cause.events.is_empty()) {
         analysis(&mut out, explanation, most);
     }
@@ -44,15 +58,28 @@ pub(crate) fn percent(share: f64) -> String {
 
 /// With repeats as `name x8`.
 pub(crate) fn folded(events: &[String]) -> String {
-    let run = |same: &[String]| if same.len() == 1 { same[0].clone() } else { format!("{} x{}", same[0], same.len()) };
-    if events.is_empty() { "no visible event".into() } else { events.chunk_by(|a, b| a == b).map(run).collect::<Vec<_>>().join(", ") }
+    let run = |same: &[String]| {
+        if same.len() == 1 { same[0].clone() } else { format!("{} x{}", same[0], same.len()) }
+    };
+    if events.is_empty() {
+        "no visible event".into()
+    } else {
+        events.chunk_by(|a, b| a == b).map(run).collect::<Vec<_>>().join(", ")
+    }
 }
 
 fn chances(out: &mut String, own: &[Chance], totals: &[Chance]) {
     for (chance, total) in own.iter().zip(totals) {
         let mut text = chance_text(chance, DIGITS);
-        text.extend((total.value > 0.0).then(|| format!(" ({})", percent(chance.value / total.value))));
-        text.extend(chance.exclusive.filter(|&alone| alone != chance.value).map(|alone| format!(", {} with no other cause", rounded(alone, DIGITS))));
+        text.extend(
+            (total.value > 0.0).then(|| format!(" ({})", percent(chance.value / total.value))),
+        );
+        text.extend(
+            chance
+                .exclusive
+                .filter(|&alone| alone != chance.value)
+                .map(|alone| format!(", {} with no other cause", rounded(alone, DIGITS))),
+        );
         field(out, "probability", &text);
     }
 }
@@ -63,9 +90,13 @@ fn example(out: &mut String, name: &str, example: &Example, detail: Detail) {
 }
 
 fn cause(out: &mut String, number: usize, cause: &Cause, totals: &[Chance], detail: Detail) {
-    let extends = cause.extends.map(|minimal| format!(" (extends cause {})", minimal + 1)).unwrap_or_default();
+    let extends = cause
+        .extends
+        .map(|minimal| format!(" (extends cause {})", minimal + 1))
+        .unwrap_or_default();
     let doubt = if cause.verified { "" } else { " (not verified)" };
-    let _ = writeln!(out, "\n{BOLD}Cause {number}{BOLD:#}{extends}{doubt}: {}", plain(&cause.sentence));
+    let _ =
+        writeln!(out, "\n{BOLD}Cause {number}{BOLD:#}{extends}{doubt}: {}", plain(&cause.sentence));
     field(out, "formula", &cause.formula);
     chances(out, &cause.probability, totals);
     example(out, "example", &cause.example, detail);
@@ -84,7 +115,15 @@ fn hypothesis(out: &mut String, hypothesis: &Hypothesis, totals: &[Chance], deta
     field(out, "sufficient", sufficiency(hypothesis));
     hypothesis.counterexample.iter().for_each(|good| example(out, "harmless", good, detail));
     chances(out, &hypothesis.probability, totals);
-    field(out, "complete", if hypothesis.complete { "yes: every run into the hazard matches it" } else { "no; it leaves unexplained:" });
+    field(
+        out,
+        "complete",
+        if hypothesis.complete {
+            "yes: every run into the hazard matches it"
+        } else {
+            "no; it leaves unexplained:"
+        },
+    );
     hypothesis.unexplained.iter().for_each(|rest| remainder(out, rest, totals, detail));
 }
 
@@ -106,25 +145,61 @@ pub(crate) fn numbers(positions: &[usize]) -> String {
 
 fn analysis(out: &mut String, explanation: &Explanation, most: usize) {
     let _ = writeln!(out, "\n{BOLD}Safety analysis{BOLD:#}");
-    field(out, "single point", &if explanation.single_points.is_empty() { "none".into() } else { explanation.single_points.join(", ") });
+    field(
+        out,
+        "single point",
+        &if explanation.single_points.is_empty() {
+            "none".into()
+        } else {
+            explanation.single_points.join(", ")
+        },
+    );
     explanation.cut_sets.iter().take(most).for_each(|set| field(out, "cut set", &set.join(", ")));
     if explanation.cut_sets.len() > most {
         field(out, "", &format!("... and {} more", explanation.cut_sets.len() - most));
     }
-    let mut events: Vec<_> = explanation.events.iter().filter(|event| !event.causes.is_empty()).collect();
-    let share = |event: &wherefore_system::explanation::EventRole| event.share.last().map(|it| it.value);
-    events.sort_by(|a, b| f64::total_cmp(&share(b).unwrap_or(b.causes.len() as f64), &share(a).unwrap_or(a.causes.len() as f64)));
+    let mut events: Vec<_> =
+        explanation.events.iter().filter(|event| !event.causes.is_empty()).collect();
+    let share =
+        |event: &wherefore_system::explanation::EventRole| event.share.last().map(|it| it.value);
+    events.sort_by(|a, b| {
+        f64::total_cmp(
+            &share(b).unwrap_or(b.causes.len() as f64),
+            &share(a).unwrap_or(a.causes.len() as f64),
+        )
+    });
     let rows = events.iter().take(most).map(|event| {
         let cascade = super::shortened(&event.cascade.join(", "), 48);
-        [event.name.clone(), share(event).map(percent).unwrap_or_default(), numbers(&event.causes), numbers(&event.root_of), cascade]
+        [
+            event.name.clone(),
+            share(event).map(percent).unwrap_or_default(),
+            numbers(&event.causes),
+            numbers(&event.root_of),
+            cascade,
+        ]
     });
-    let heading = format!("share {}", explanation.probability.last().and_then(|it| it.within).map(|time| time_text(Some(time))).unwrap_or_default());
-    let lines = table::lines(["event", heading.trim_end(), "in causes", "root of", "leads to"], &rows.collect::<Vec<_>>());
+    let heading = format!(
+        "share {}",
+        explanation
+            .probability
+            .last()
+            .and_then(|it| it.within)
+            .map(|time| time_text(Some(time)))
+            .unwrap_or_default()
+    );
+    let lines = table::lines(
+        ["event", heading.trim_end(), "in causes", "root of", "leads to"],
+        &rows.collect::<Vec<_>>(),
+    );
     let _ = writeln!(out, "\n{}", lines.join("\n"));
 }
 
 /// Every visible event with its place.
 pub fn events(explanation: &Explanation) -> String {
-    let row = |event: &wherefore_system::explanation::EventRole| [event.name.clone(), event.location.as_ref().map(ToString::to_string).unwrap_or_default()];
-    table::lines(["event", "place"], &explanation.events.iter().map(row).collect::<Vec<_>>()).join("\n") + "\n"
+    let row = |event: &wherefore_system::explanation::EventRole| {
+        [event.name.clone(), event.location.as_ref().map(ToString::to_string).unwrap_or_default()]
+    };
+    table::lines(["event", "place"], &explanation.events.iter().map(row).collect::<Vec<_>>())
+        .join("\n")
+        + "\n"
 }

@@ -14,7 +14,8 @@ const MAX_DETAILED: usize = 3;
 const WIDTH: usize = 100;
 
 pub fn summary(report: &Report, detail: Detail) -> String {
-    let mut out = format!("{BOLD}{}{BOLD:#}: {}\n\n", plain(&report.provenance.input), facts(report));
+    let mut out =
+        format!("{BOLD}{}{BOLD:#}: {}\n\n", plain(&report.provenance.input), facts(report));
     if let Some(causes) = &report.explanation {
         return out + &super::explanation::explanation(causes, detail);
     }
@@ -70,7 +71,8 @@ pub(crate) fn facts(report: &Report) -> String {
 
 /// A result in one line.
 pub(crate) fn headline(result: &Finding) -> String {
-    let about = result.description.as_ref().or(result.formula.as_ref()).map(|text| format!(" ({text})"));
+    let about =
+        result.description.as_ref().or(result.formula.as_ref()).map(|text| format!(" ({text})"));
     let why = result.reason.as_ref().or(result.trace.as_ref().and_then(|trace| trace.end.as_ref()));
     let why = why.map(|text| format!(": {text}")).unwrap_or_default();
     format!("{}{} is {}{why}", result.id, about.unwrap_or_default(), answer(result))

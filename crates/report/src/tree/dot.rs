@@ -15,25 +15,47 @@ struct Writer {
 
 pub fn dot(explanation: &Explanation) -> String {
     let mut writer = Writer::default();
-    let titled = |title: String, chances: &[Chance]| -> Vec<String> { std::iter::once(title).chain(chances.iter().map(|it| chance_text(it, 4))).collect() };
-    let top = writer.add(None, "box", &titled(explanation.hazard.clone(), &explanation.probability));
+    let titled = |title: String, chances: &[Chance]| -> Vec<String> {
+        std::iter::once(title).chain(chances.iter().map(|it| chance_text(it, 4))).collect()
+    };
+    let top =
+        writer.add(None, "box", &titled(explanation.hazard.clone(), &explanation.probability));
     let or = writer.add(Some(top), "invhouse", &["OR".into()]);
     for (number, cause) in (1..).zip(&explanation.causes) {
-        let mut parent = writer.add(Some(or), "box", &titled(format!("cause {number}"), &cause.probability));
+        let mut parent =
+            writer.add(Some(or), "box", &titled(format!("cause {number}"), &cause.probability));
         if !cause.absent.is_empty() {
             parent = writer.add(Some(parent), "hexagon", &["INHIBIT".into()]);
-            writer.add(Some(parent), "ellipse", &cause.absent.iter().map(|absent| absence_text(cause, absent)).collect::<Vec<_>>());
+            writer.add(
+                Some(parent),
+                "ellipse",
+                &cause.absent.iter().map(|absent| absence_text(cause, absent)).collect::<Vec<_>>(),
+            );
         }
         writer.node(parent, &gates(cause));
     }
-    format!("// {} The inputs of a PAND happen from left to right.\ndigraph causes {{\n  ordering=out;\n  edge [dir=none];\n{}}}\n", caveat(explanation), writer.text)
+    format!(
+        "// {} The inputs of a PAND happen from left to right.\ndigraph causes {{\n  ordering=out;\n  edge [dir=none];\n{}}}\n",
+        caveat(explanation),
+        writer.text
+    )
 }
 
 impl Writer {
     fn add(&mut self, parent: Option<usize>, shape: &str, lines: &[String]) -> usize {
-        let lines: Vec<String> = lines.iter().map(|line| plain(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")).collect();
+        let lines: Vec<String> = lines
+            .iter()
+            .map(|line| {
+                plain(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+            })
+            .collect();
         self.count += 1;
-        let _ = writeln!(self.text, "  n{} [shape={shape}, label=\"{}\"];", self.count, lines.join("\\n"));
+        let _ = writeln!(
+            self.text,
+            "  n{} [shape={shape}, label=\"{}\"];",
+            self.count,
+            lines.join("\\n")
+        );
         parent.iter().for_each(|parent| _ = writeln!(self.text, "  n{parent} -> n{};", self.count));
         self.count
     }
@@ -43,7 +65,9 @@ impl Writer {
             Node::Always => ("house", "always".into()),
             Node::Basic(run) => ("oval", run.label()),
             Node::Undeveloped(count) => ("diamond", format!("{count} events")),
-            Node::Gate(gate, _) => ("house", if *gate == Gate::And { "AND" } else { "PAND" }.into()),
+            Node::Gate(gate, _) => {
+                ("house", if *gate == Gate::And { "AND" } else { "PAND" }.into())
+            }
         };
         let own = self.add(Some(parent), shape, &[label]);
         if let Node::Gate(_, children) = node {

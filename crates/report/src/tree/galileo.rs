@@ -30,7 +30,13 @@ pub fn galileo(explanation: &Explanation) -> String {
     let mut names = Vec::new();
     for (number, cause) in (1..).zip(&explanation.causes) {
         let name = format!("cause_{number}");
-        cause.absent.iter().for_each(|absent| _ = writeln!(writer.gates, "// {name} also needs {}", comment(&absence_text(cause, absent))));
+        cause.absent.iter().for_each(|absent| {
+            _ = writeln!(
+                writer.gates,
+                "// {name} also needs {}",
+                comment(&absence_text(cause, absent))
+            )
+        });
         writer.gate(&name, &Node::Gate(Gate::And, vec![gates(cause)]));
         names.push(format!("\"{name}\""));
     }
@@ -49,20 +55,27 @@ fn comment(text: &str) -> String {
 impl Writer<'_> {
     fn gate(&mut self, name: &str, node: &Node) {
         let (gate, children) = match node {
-            Node::Gate(_, children) if matches!(children[..], [Node::Gate(..)]) => return self.gate(name, &children[0]),
+            Node::Gate(_, children) if matches!(children[..], [Node::Gate(..)]) => {
+                return self.gate(name, &children[0]);
+            }
             Node::Gate(gate, children) => (*gate, &children[..]),
             other => (Gate::PriorityAnd, std::slice::from_ref(other)),
         };
-        let inputs: Vec<String> = children.iter().flat_map(|child| self.inputs(name, gate, child)).map(|it| format!("\"{it}\"")).collect();
+        let inputs: Vec<String> = children
+            .iter()
+            .flat_map(|child| self.inputs(name, gate, child))
+            .map(|it| format!("\"{it}\""))
+            .collect();
         let kind = if gate == Gate::PriorityAnd && inputs.len() > 1 { "pand" } else { "and" };
         let _ = writeln!(self.gates, "\"{name}\" {kind} {};", inputs.join(" "));
     }
 
     fn inputs(&mut self, parent: &str, gate: Gate, node: &Node) -> Vec<String> {
         match node {
-            Node::Basic(run) if run.count == 1 || gate == Gate::PriorityAnd => {
-                (run.first..run.first + run.count).map(|number| self.event(run.name, number)).collect()
-            }
+            Node::Basic(run) if run.count == 1 || gate == Gate::PriorityAnd => (run.first
+                ..run.first + run.count)
+                .map(|number| self.event(run.name, number))
+                .collect(),
             Node::Always | Node::Undeveloped(_) => {
                 let law = if matches!(node, Node::Always) { "prob=1" } else { "lambda=1" };
                 let _ = writeln!(self.events, "\"{parent}_event\" {law} dorm=0;");
@@ -81,7 +94,8 @@ impl Writer<'_> {
         let (identifier, is_new) = self.identifiers.of(name, number);
         if is_new {
             let rate = rate_of(self.explanation, name).unwrap_or(1.0);
-            self.events.extend((identifier != name).then(|| format!("// {} #{number}\n", comment(name))));
+            self.events
+                .extend((identifier != name).then(|| format!("// {} #{number}\n", comment(name))));
             let _ = writeln!(self.events, "\"{identifier}\" lambda={rate} dorm=0;");
         }
         identifier

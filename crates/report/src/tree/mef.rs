@@ -8,10 +8,18 @@ use super::{Identifiers, absence_text, caveat, occurrence, rate_of};
 use crate::markup::escaped;
 
 pub fn mef(explanation: &Explanation) -> String {
-    let (mut gates, mut events, mut identifiers) = (String::new(), String::new(), Identifiers::default());
+    let (mut gates, mut events, mut identifiers) =
+        (String::new(), String::new(), Identifiers::default());
     let mut define = |name: &str, label: &str, rate: Option<f64>| {
-        let law = rate.map(|rate| format!("<exponential><float value=\"{rate:e}\"/><system-mission-time/></exponential>"));
-        let _ = writeln!(events, "    <define-basic-event name=\"{name}\"><label>{}</label>{}</define-basic-event>", escaped(label), law.unwrap_or_default());
+        let law = rate.map(|rate| {
+            format!("<exponential><float value=\"{rate:e}\"/><system-mission-time/></exponential>")
+        });
+        let _ = writeln!(
+            events,
+            "    <define-basic-event name=\"{name}\"><label>{}</label>{}</define-basic-event>",
+            escaped(label),
+            law.unwrap_or_default()
+        );
     };
     let mut causes = Vec::new();
     for (number, cause) in (1..).zip(&explanation.causes) {
@@ -20,7 +28,11 @@ pub fn mef(explanation: &Explanation) -> String {
             let count = occurrence(cause, position).0;
             let (identifier, is_new) = identifiers.of(name, count);
             if is_new {
-                define(&identifier, &if count == 1 { name.clone() } else { format!("{name} #{count}") }, rate_of(explanation, name));
+                define(
+                    &identifier,
+                    &if count == 1 { name.clone() } else { format!("{name} #{count}") },
+                    rate_of(explanation, name),
+                );
             }
             inputs.push(format!("<basic-event name=\"{identifier}\"/>"));
         }
@@ -45,11 +57,16 @@ pub fn mef(explanation: &Explanation) -> String {
 
 /// A connective needs two arguments.
 fn gate(out: &mut String, name: &str, label: &str, connective: &str, inputs: &[String]) {
-    let _ = writeln!(out, "    <define-gate name=\"{name}\">\n      <label>{}</label>", escaped(label));
+    let _ =
+        writeln!(out, "    <define-gate name=\"{name}\">\n      <label>{}</label>", escaped(label));
     let _ = match inputs {
         [] => writeln!(out, "      <constant value=\"{}\"/>", connective == "and"),
         [only] => writeln!(out, "      {only}"),
-        _ => writeln!(out, "      <{connective}>\n        {}\n      </{connective}>", inputs.join("\n        ")),
+        _ => writeln!(
+            out,
+            "      <{connective}>\n        {}\n      </{connective}>",
+            inputs.join("\n        ")
+        ),
     };
     *out += "    </define-gate>\n";
 }

@@ -62,14 +62,16 @@ impl Run<'_> {
 
 /// The runs of a cause, and for each of its events the run that it is in.
 fn runs(cause: &Cause) -> (Vec<Run<'_>>, Vec<usize>) {
-    let (mut before, mut successors) = (vec![Vec::new(); cause.events.len()], vec![0; cause.events.len()]);
+    let (mut before, mut successors) =
+        (vec![Vec::new(); cause.events.len()], vec![0; cause.events.len()]);
     for &[first, second] in &cause.order {
         before[second].push(first);
         successors[first] += 1;
     }
     let (mut runs, mut places) = (Vec::<Run>::new(), Vec::<usize>::new());
     for (position, name) in cause.events.iter().enumerate() {
-        let ends_interval = |at| cause.absent.iter().any(|it| it.after == Some(at) || it.before == Some(at));
+        let ends_interval =
+            |at| cause.absent.iter().any(|it| it.after == Some(at) || it.before == Some(at));
         if let [only] = before[position][..]
             && cause.events[only] == *name
             && successors[only] == 1
@@ -80,7 +82,13 @@ fn runs(cause: &Cause) -> (Vec<Run<'_>>, Vec<usize>) {
             continue;
         }
         let (first, total) = occurrence(cause, position);
-        runs.push(Run { name, first, count: 1, total, earlier: before[position].iter().map(|&it| places[it]).collect() });
+        runs.push(Run {
+            name,
+            first,
+            count: 1,
+            total,
+            earlier: before[position].iter().map(|&it| places[it]).collect(),
+        });
         places.push(runs.len() - 1);
     }
     (runs, places)
@@ -88,7 +96,8 @@ fn runs(cause: &Cause) -> (Vec<Run<'_>>, Vec<usize>) {
 
 /// Which occurrence of its name a position is, and how many there are.
 fn occurrence(cause: &Cause, position: usize) -> (usize, usize) {
-    let count = |events: &[String]| events.iter().filter(|name| **name == cause.events[position]).count();
+    let count =
+        |events: &[String]| events.iter().filter(|name| **name == cause.events[position]).count();
     (count(&cause.events[..=position]), count(&cause.events))
 }
 
@@ -98,7 +107,8 @@ fn gates(cause: &Cause) -> Node<'_> {
         let mut chains: Vec<Vec<Node>> = Vec::new();
         for &run in last {
             let is_new = !std::mem::replace(&mut is_drawn[run], true);
-            let mut chain = if is_new { completed(runs, &runs[run].earlier, is_drawn) } else { Vec::new() };
+            let mut chain =
+                if is_new { completed(runs, &runs[run].earlier, is_drawn) } else { Vec::new() };
             chain.push(Node::Basic(runs[run].clone()));
             chains.push(chain);
         }
@@ -108,13 +118,19 @@ fn gates(cause: &Cause) -> Node<'_> {
         }
     }
     fn in_order(mut chain: Vec<Node>) -> Node {
-        if chain.len() > 1 { Node::Gate(Gate::PriorityAnd, chain) } else { chain.pop().unwrap_or(Node::Always) }
+        if chain.len() > 1 {
+            Node::Gate(Gate::PriorityAnd, chain)
+        } else {
+            chain.pop().unwrap_or(Node::Always)
+        }
     }
     let runs = runs(cause).0;
     if runs.len() > MAX_STEPS {
         return Node::Undeveloped(cause.events.len());
     }
-    let last: Vec<usize> = (0..runs.len()).filter(|run| runs.iter().all(|other| !other.earlier.contains(run))).collect();
+    let last: Vec<usize> = (0..runs.len())
+        .filter(|run| runs.iter().all(|other| !other.earlier.contains(run)))
+        .collect();
     in_order(completed(&runs, &last, &mut vec![false; runs.len()]))
 }
 
@@ -129,12 +145,24 @@ fn absence_text(cause: &Cause, absent: &Absent) -> String {
         (None, Some(before)) => format!("before {before}"),
         (None, None) => "until then".into(),
     };
-    format!("no {}{} {when}", if cause.events.contains(&absent.event) { "other " } else { "" }, absent.event)
+    format!(
+        "no {}{} {when}",
+        if cause.events.contains(&absent.event) { "other " } else { "" },
+        absent.event
+    )
 }
 
 pub(crate) fn chance_text(chance: &Chance, digits: usize) -> String {
-    let bound = chance.at_most.filter(|&bound| bound > chance.value).map(|bound| format!(" to {}", rounded(bound, digits)));
-    format!("{}{} {}", rounded(chance.value, digits), bound.unwrap_or_default(), time_text(chance.within))
+    let bound = chance
+        .at_most
+        .filter(|&bound| bound > chance.value)
+        .map(|bound| format!(" to {}", rounded(bound, digits)));
+    format!(
+        "{}{} {}",
+        rounded(chance.value, digits),
+        bound.unwrap_or_default(),
+        time_text(chance.within)
+    )
 }
 
 pub(crate) fn time_text(within: Option<f64>) -> String {
@@ -160,13 +188,21 @@ impl Identifiers {
         if let Some(known) = self.0.iter().find(|known| known.0.1 == number && known.0.0 == name) {
             return (known.1.clone(), false);
         }
-        let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        let is_plain = words.first().is_some_and(|first| first.starts_with(char::is_alphabetic) && !["hazard", "cause", "always"].contains(first));
+        let words: Vec<&str> = name
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
+        let is_plain = words.first().is_some_and(|first| {
+            first.starts_with(char::is_alphabetic) && !["hazard", "cause", "always"].contains(first)
+        });
         let suffix = (number > 1).then(|| number.to_string());
-        let parts = (!is_plain).then_some("event").into_iter().chain(words).chain(suffix.as_deref());
+        let parts =
+            (!is_plain).then_some("event").into_iter().chain(words).chain(suffix.as_deref());
         let stem = parts.collect::<Vec<_>>().join("_");
-        let mut candidates = std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}_v{count}")));
-        let identifier = candidates.find(|it| self.0.iter().all(|known| known.1 != *it)).unwrap_or_default();
+        let mut candidates =
+            std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}_v{count}")));
+        let identifier =
+            candidates.find(|it| self.0.iter().all(|known| known.1 != *it)).unwrap_or_default();
         self.0.push(((name.to_owned(), number), identifier.clone()));
         (identifier, true)
     }

@@ -50,15 +50,23 @@ struct Block {
 
 pub(super) fn box_size(lines: &[String]) -> (f64, f64) {
     let longest = lines.iter().map(|line| line.chars().count()).max().unwrap_or(0);
-    ((longest as f64 * CHARACTER + 2.0 * PADDING).max(44.0).round(), lines.len() as f64 * LINE + 2.0 * PADDING - 2.0)
+    (
+        (longest as f64 * CHARACTER + 2.0 * PADDING).max(44.0).round(),
+        lines.len() as f64 * LINE + 2.0 * PADDING - 2.0,
+    )
 }
 
 pub(super) fn text_box(lines: &[String], class: &str, has_title: bool, radius: f64) -> String {
     let (width, height) = box_size(lines);
-    let mut body = format!("<rect class=\"{class}\" width=\"{width}\" height=\"{height}\" rx=\"{radius}\"/>");
+    let mut body =
+        format!("<rect class=\"{class}\" width=\"{width}\" height=\"{height}\" rx=\"{radius}\"/>");
     for (index, line) in (0..).zip(lines) {
-        let (class, y) = (if has_title && index == 0 { " class=\"strong\"" } else { "" }, PADDING + 10.5 + LINE * f64::from(index));
-        let _ = write!(body, "<text{class} x=\"{}\" y=\"{y}\">{}</text>", width / 2.0, escaped(line));
+        let (class, y) = (
+            if has_title && index == 0 { " class=\"strong\"" } else { "" },
+            PADDING + 10.5 + LINE * f64::from(index),
+        );
+        let _ =
+            write!(body, "<text{class} x=\"{}\" y=\"{y}\">{}</text>", width / 2.0, escaped(line));
     }
     body
 }
@@ -74,7 +82,12 @@ impl Block {
     }
 
     fn symbol(path: &str, height: f64) -> Self {
-        Self { width: SYMBOL, height, anchor: SYMBOL / 2.0, body: moved(&format!("<path class=\"solid\" d=\"{path}\"/>"), SYMBOL / 2.0, 0.0) }
+        Self {
+            width: SYMBOL,
+            height,
+            anchor: SYMBOL / 2.0,
+            body: moved(&format!("<path class=\"solid\" d=\"{path}\"/>"), SYMBOL / 2.0, 0.0),
+        }
     }
 
     /// With `lower` hanging from it on a line of this length.
@@ -82,7 +95,9 @@ impl Block {
         let anchor = self.anchor.max(lower.anchor);
         let width = anchor + (self.width - self.anchor).max(lower.width - lower.anchor);
         let line = format!("<path d=\"M{anchor} {}v{stem}\"/>", self.height);
-        let body = line + &moved(&self.body, anchor - self.anchor, 0.0) + &moved(&lower.body, anchor - lower.anchor, self.height + stem);
+        let body = line
+            + &moved(&self.body, anchor - self.anchor, 0.0)
+            + &moved(&lower.body, anchor - lower.anchor, self.height + stem);
         Self { width, height: self.height + stem + lower.height, anchor, body }
     }
 
@@ -98,15 +113,27 @@ impl Block {
                 _ => rows.push((block.width, vec![block])),
             }
         }
-        let (mut all, indent, mut number) = (Self::default(), if rows.len() > 1 { GAP } else { 0.0 }, 0);
+        let (mut all, indent, mut number) =
+            (Self::default(), if rows.len() > 1 { GAP } else { 0.0 }, 0);
         for (width, row) in rows {
-            let (top, mut x) = (if all.height > 0.0 { all.height + 2.0 * GAP } else { 0.0 }, indent);
+            let (top, mut x) =
+                (if all.height > 0.0 { all.height + 2.0 * GAP } else { 0.0 }, indent);
             let (first, mut last) = (indent + row[0].anchor, 0.0);
             for block in row {
                 (last, number) = (x + block.anchor, number + 1);
-                let _ = write!(all.body, "<path d=\"M{last} {top}v{}\"/>{}", STEM + 4.0, moved(&block.body, x, top + STEM + 4.0));
+                let _ = write!(
+                    all.body,
+                    "<path d=\"M{last} {top}v{}\"/>{}",
+                    STEM + 4.0,
+                    moved(&block.body, x, top + STEM + 4.0)
+                );
                 if is_numbered {
-                    let _ = write!(all.body, "<text class=\"faint left\" x=\"{}\" y=\"{}\">{number}</text>", last + 4.0, top + STEM);
+                    let _ = write!(
+                        all.body,
+                        "<text class=\"faint left\" x=\"{}\" y=\"{}\">{number}</text>",
+                        last + 4.0,
+                        top + STEM
+                    );
                 }
                 all.height = all.height.max(top + STEM + 4.0 + block.height);
                 x += block.width + GAP;
@@ -121,30 +148,53 @@ impl Block {
 }
 
 fn draw(node: &Node, room: f64) -> Block {
-    let leaf = |text: &str, symbol| Block::text(&wrapped(text, NAME_WIDTH), "solid", false).over(Block::symbol(symbol, 28.0), 5.0);
+    let leaf = |text: &str, symbol| {
+        Block::text(&wrapped(text, NAME_WIDTH), "solid", false)
+            .over(Block::symbol(symbol, 28.0), 5.0)
+    };
     match node {
         Node::Always => leaf("no event is needed", HOUSE),
         Node::Basic(run) => leaf(&run.label(), BASIC),
         Node::Undeveloped(count) => leaf(&format!("{count} events"), UNDEVELOPED),
         Node::Gate(gate, children) => {
             let room = (room - GAP).max(MIN_WIDTH);
-            let inputs = Block::inputs(children.iter().map(|child| draw(child, room)).collect(), room, *gate == Gate::PriorityAnd);
-            Block::symbol(if *gate == Gate::And { AND } else { PRIORITY_AND }, SYMBOL).over(inputs, STEM)
+            let inputs = Block::inputs(
+                children.iter().map(|child| draw(child, room)).collect(),
+                room,
+                *gate == Gate::PriorityAnd,
+            );
+            Block::symbol(if *gate == Gate::And { AND } else { PRIORITY_AND }, SYMBOL)
+                .over(inputs, STEM)
         }
     }
 }
 
 fn titled(title: &str, chances: &[Chance]) -> Vec<String> {
-    wrapped(title, 2 * TEXT_WIDTH).into_iter().chain(chances.iter().map(|chance| chance_text(chance, 4))).collect()
+    wrapped(title, 2 * TEXT_WIDTH)
+        .into_iter()
+        .chain(chances.iter().map(|chance| chance_text(chance, 4)))
+        .collect()
 }
 
 fn draw_cause(index: usize, cause: &Cause, has_links: bool) -> Block {
     let mut tree = draw(&gates(cause), PAGE_WIDTH - 2.0 * GAP);
     if !cause.absent.is_empty() {
-        let lines: Vec<String> = cause.absent.iter().flat_map(|absent| wrapped(&absence_text(cause, absent), TEXT_WIDTH)).collect();
+        let lines: Vec<String> = cause
+            .absent
+            .iter()
+            .flat_map(|absent| wrapped(&absence_text(cause, absent), TEXT_WIDTH))
+            .collect();
         let ((width, height), mut gate) = (box_size(&lines), Block::symbol(INHIBIT, SYMBOL));
         let (left, stem) = (SYMBOL + GAP, (height - SYMBOL).max(0.0) + STEM);
-        let _ = write!(gate.body, "<path d=\"M37 20H{left}\"/>{}", moved(&text_box(&lines, "condition", false, 13.0), left, (20.0 - height / 2.0).max(0.0)));
+        let _ = write!(
+            gate.body,
+            "<path d=\"M37 20H{left}\"/>{}",
+            moved(
+                &text_box(&lines, "condition", false, 13.0),
+                left,
+                (20.0 - height / 2.0).max(0.0)
+            )
+        );
         gate.width = left + width;
         tree = gate.over(tree, stem);
     }
@@ -153,34 +203,60 @@ fn draw_cause(index: usize, cause: &Cause, has_links: bool) -> Block {
         (Some(minimal), _) => format!(", extends {}", minimal + 1),
         (None, _) => String::new(),
     };
-    let mut head = Block::text(&titled(&format!("Cause {}{note}", index + 1), &cause.probability), "cause", true);
+    let mut head = Block::text(
+        &titled(&format!("Cause {}{note}", index + 1), &cause.probability),
+        "cause",
+        true,
+    );
     if has_links {
-        head.body = format!("<a href=\"#cause-{0}\" aria-label=\"Show cause {0}\">{1}</a>", index + 1, head.body);
+        head.body = format!(
+            "<a href=\"#cause-{0}\" aria-label=\"Show cause {0}\">{1}</a>",
+            index + 1,
+            head.body
+        );
     }
     head.over(tree, STEM)
 }
 
 fn legend(explanation: &Explanation) -> Block {
-    let entries = [(OR, "any of"), (AND, "all of"), (PRIORITY_AND, "all, in order"), (INHIBIT, "only if"), (BASIC, "event")];
+    let entries = [
+        (OR, "any of"),
+        (AND, "all of"),
+        (PRIORITY_AND, "all, in order"),
+        (INHIBIT, "only if"),
+        (BASIC, "event"),
+    ];
     let mut legend = Block { height: 46.0, ..Block::default() };
     for (path, meaning) in entries {
-        let symbol = format!("<path class=\"solid\" transform=\"scale(.5)\" d=\"{path}\"/><text class=\"faint left\" x=\"16\" y=\"14\">{meaning}</text>");
+        let symbol = format!(
+            "<path class=\"solid\" transform=\"scale(.5)\" d=\"{path}\"/><text class=\"faint left\" x=\"16\" y=\"14\">{meaning}</text>"
+        );
         legend.body += &moved(&symbol, legend.width + 10.0, 0.0);
         legend.width += 46.0 + meaning.len() as f64 * CHARACTER;
     }
-    let _ = write!(legend.body, "<text class=\"faint left\" y=\"42\">{}</text>", caveat(explanation));
+    let _ =
+        write!(legend.body, "<text class=\"faint left\" y=\"42\">{}</text>", caveat(explanation));
     legend
 }
 
 /// With `has_links`, each cause links to its part of the page.
 pub(crate) fn tree_picture(explanation: &Explanation, has_links: bool) -> String {
     let mut tree = Block::text(&titled(&explanation.hazard, &explanation.probability), "top", true);
-    let causes: Vec<Block> = explanation.causes.iter().enumerate().map(|(index, cause)| draw_cause(index, cause, has_links)).collect();
+    let causes: Vec<Block> = explanation
+        .causes
+        .iter()
+        .enumerate()
+        .map(|(index, cause)| draw_cause(index, cause, has_links))
+        .collect();
     if !causes.is_empty() {
-        tree = tree.over(Block::symbol(OR, SYMBOL).over(Block::inputs(causes, PAGE_WIDTH, false), STEM + 4.0), STEM);
+        tree = tree.over(
+            Block::symbol(OR, SYMBOL).over(Block::inputs(causes, PAGE_WIDTH, false), STEM + 4.0),
+            STEM,
+        );
     }
     let legend = legend(explanation);
-    let (width, height) = (tree.width.max(legend.width) + 2.0 * GAP, tree.height + legend.height + 4.0 * GAP);
+    let (width, height) =
+        (tree.width.max(legend.width) + 2.0 * GAP, tree.height + legend.height + 4.0 * GAP);
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"figure\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\">\
          <title>Fault tree of {}</title>{STYLE}<rect class=\"sheet\" width=\"100%\" height=\"100%\"/>\n{}\n{}</svg>\n",

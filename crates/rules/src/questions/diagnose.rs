@@ -186,7 +186,9 @@ impl<'a> Diagnosis<'a> {
                 && !graph.edge_ids(node).any(|id| graph.makes_progress(id))
             {
                 let path = paths.to(node);
-                let rule = path.last().and_then(|&id| self.places[self.inquiry.system.main_rule(graph.label(id))? as usize]);
+                let rule = path.last().and_then(|&id| {
+                    self.places[self.inquiry.system.main_rule(graph.label(id))? as usize]
+                });
                 nearest
                     .entry(Event::Stuck(rule))
                     .or_insert_with(|| (path, graph.edge_ids(node).collect()));

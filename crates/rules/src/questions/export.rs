@@ -15,7 +15,7 @@ const MAX_INEXACT_GRAPHS: usize = 12;
 
 /// A graph whose paths are exactly the runs if one is found, or else one that has more.
 pub(super) fn closest_graph<'a>(inquiry: &'a Inquiry<'a>) -> Result<Option<Graph>, Abort> {
-let mut rounds = Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]);
+    let mut rounds = Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]);
     let (mut first, mut count) = (None, 0);
     while count < MAX_INEXACT_GRAPHS {
         let Some(round) = rounds.next(|_| true)? else { break };
@@ -45,6 +45,7 @@ pub fn mealy_machine(system: &RuleSystem, budget: &Budget) -> Result<(String, bo
         Recording { every_input: true, ..Recording::default() },
         budget,
     )?)?;
-    let graph = graph.ok_or_else(|| Diagnostic::general("no finite graph of this rule system was found"))?;
-Ok((to_dot(system, &graph, budget)?, graph.is_exact()))
+    let graph = graph
+        .ok_or_else(|| Diagnostic::general("no finite graph of this rule system was found"))?;
+    Ok((to_dot(system, &graph, budget)?, graph.is_exact()))
 }

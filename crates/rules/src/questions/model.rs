@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use wherefore_ltl::{Formula, Monitor};
 use wherefore_source::{Diagnostic, Sources, Span};
-use wherefore_system::{Budget, Event, Expander, Flags, Halt, Label, Model, Predicate, Results, SILENT, Successors, System, Trace, Verdict, Weights, significant};
+use wherefore_system::{
+    Budget, Event, Expander, Flags, Halt, Label, Model, Predicate, Results, SILENT, Successors,
+    System, Trace, Verdict, Weights, significant,
+};
 
 use super::export::closest_graph;
 use super::{Abort, CheckOptions, Inquiry, Property, Requirement, check};
@@ -38,16 +41,38 @@ pub struct RuleModel<'a> {
 impl RuleSystem {
     /// Calls `work` with the model whose hazard is the violation of a property. With
     /// `is_condition`, the property is `G !condition`.
-    pub fn with_model<R>(&self, property: &Property, is_condition: bool, budget: &Budget, work: impl FnOnce(&RuleModel) -> R) -> Result<R, Abort> {
-        let inquiry = Inquiry::new(self, Recording { rules: true, ..Recording::default() }, budget)?;
+    pub fn with_model<R>(
+        &self,
+        property: &Property,
+        is_condition: bool,
+        budget: &Budget,
+        work: impl FnOnce(&RuleModel) -> R,
+    ) -> Result<R, Abort> {
+        let inquiry =
+            Inquiry::new(self, Recording { rules: true, ..Recording::default() }, budget)?;
         let formula = property.formula();
-        let is_variable = |atom: &wherefore_ltl::Atom| self.conditions.iter().any(|known| known.0 == atom.text);
-        let is_invariant = is_condition && formula.is_some_and(|formula| formula.atoms().iter().all(is_variable));
+        let is_variable =
+            |atom: &wherefore_ltl::Atom| self.conditions.iter().any(|known| known.0 == atom.text);
+        let is_invariant =
+            is_condition && formula.is_some_and(|formula| formula.atoms().iter().all(is_variable));
         let graph = true_graph(&inquiry, property)?;
         let (events, numbers) = events(self, &graph);
-        let valuations = graph.labels.iter().map(|label| formula.map_or(Vec::new(), |formula| valuations(self, formula, label, is_invariant)));
-        let (steps, monitor) = (numbers.into_iter().zip(valuations).collect(), formula.map(|formula| Monitor::new(formula, budget)).transpose()?);
-        Ok(work(&RuleModel { inquiry: &inquiry, property, graph, monitor, steps, events, is_invariant }))
+        let valuations = graph.labels.iter().map(|label| {
+            formula.map_or(Vec::new(), |formula| valuations(self, formula, label, is_invariant))
+        });
+        let (steps, monitor) = (
+            numbers.into_iter().zip(valuations).collect(),
+            formula.map(|formula| Monitor::new(formula, budget)).transpose()?,
+        );
+        Ok(work(&RuleModel {
+            inquiry: &inquiry,
+            property,
+            graph,
+            monitor,
+            steps,
+            events,
+            is_invariant,
+        }))
     }
 }
 
@@ -57,7 +82,8 @@ fn true_graph<'a>(inquiry: &'a Inquiry<'a>, property: &Property) -> Result<Graph
     if let Some(exact) = closest_graph(inquiry)?.filter(Graph::is_exact) {
         return Ok(exact);
     }
-    let (options, results) = (CheckOptions { finite_runs: true, ..CheckOptions::default() }, Results::default());
+    let (options, results) =
+        (CheckOptions { finite_runs: true, ..CheckOptions::default() }, Results::default());
     check(system, std::slice::from_ref(property), &options, budget, &results)?;
     if results.snapshot().findings[0].verdict == Some(Verdict::Holds) {
         let mut nothing = Graph::default();
@@ -67,39 +93,80 @@ fn true_graph<'a>(inquiry: &'a Inquiry<'a>, property: &Property) -> Result<Graph
     }
     let mut search = Search::exhaustive(&inquiry.steppers);
     search.run_up_to(MAX_EDGES)?;
-    Ok(if system.assumptions.is_empty() { search.graph } else { search.graph.assuming(system, budget)? })
+    Ok(if system.assumptions.is_empty() {
+        search.graph
+    } else {
+        search.graph.assuming(system, budget)?
+    })
 }
 
-fn valuations(system: &RuleSystem, formula: &Formula, label: &crate::step::Label, is_invariant: bool) -> Vec<Vec<u64>> {
-    let end = is_invariant.then(|| vec![Letter { names: Vec::new(), conditions: label.conditions[1] }]);
-    let positions = Letter::of_step(system, label).into_iter().chain(end).filter(|_| label.end != End::Retry);
-    positions.map(|letters| letters.iter().map(|letter| letter.valuation(system, formula)).collect()).collect()
+fn valuations(
+    system: &RuleSystem,
+    formula: &Formula,
+    label: &crate::step::Label,
+    is_invariant: bool,
+) -> Vec<Vec<u64>> {
+    let end =
+        is_invariant.then(|| vec![Letter { names: Vec::new(), conditions: label.conditions[1] }]);
+    let positions =
+        Letter::of_step(system, label).into_iter().chain(end).filter(|_| label.end != End::Retry);
+    positions
+        .map(|letters| letters.iter().map(|letter| letter.valuation(system, formula)).collect())
+        .collect()
 }
 
 /// The events, and each label's. An event is a rule with its input. Where a step has several inputs
 /// or a wide one, it is the rule alone, named by the inputs that it needs.
 fn events(system: &RuleSystem, graph: &Graph) -> (Vec<Event>, Vec<u32>) {
     let key = |label: &crate::step::Label| -> (Option<RuleId>, Option<(u32, i64)>) {
-        let is_named = |input: &Input| !system.state.has_several_inputs && system.names.channel(input.site).is_none();
-        let only = label.inputs.first().filter(|input| is_named(input)).and_then(|input| Some((input.site, input.range.value()?)));
+        let is_named = |input: &Input| {
+            !system.state.has_several_inputs && system.names.channel(input.site).is_none()
+        };
+        let only = label
+            .inputs
+            .first()
+            .filter(|input| is_named(input))
+            .and_then(|input| Some((input.site, input.range.value()?)));
         (system.main_rule(label), only)
     };
     let mut hulls = BTreeMap::<_, BTreeMap<u32, Range>>::new();
-    for label in graph.labels.iter().filter(|label| !matches!(label.end, End::Rejected | End::Retry)) {
+    for label in
+        graph.labels.iter().filter(|label| !matches!(label.end, End::Rejected | End::Retry))
+    {
         let hull = hulls.entry(key(label)).or_default();
         for input in &label.inputs {
-            hull.entry(input.site).and_modify(|known| *known = known.join(input.range)).or_insert(input.range);
+            hull.entry(input.site)
+                .and_modify(|known| *known = known.join(input.range))
+                .or_insert(input.range);
         }
     }
     let events = hulls.iter().map(|(&(rule, _), hull)| {
-        let needed = hull.iter().filter(|(site, range)| range.is_single() || **range != system.alphabet.hull(**site));
-        let inputs: Vec<String> = needed.map(|(&site, &range)| system.input_text(Input { site, range })).collect();
-        let span = rule.map_or(Span::NONE, |rule| system.code.spans[system.code.rules[rule as usize].at as usize]);
-        let line = system.location(span).map(|place| format!("@{}", place.line)).unwrap_or_default();
-        Event { name: format!("{}{line}", if inputs.is_empty() { "step".into() } else { inputs.join(",") }), actor: String::new(), span }
+        let needed = hull
+            .iter()
+            .filter(|(site, range)| range.is_single() || **range != system.alphabet.hull(**site));
+        let inputs: Vec<String> =
+            needed.map(|(&site, &range)| system.input_text(Input { site, range })).collect();
+        let span = rule.map_or(Span::NONE, |rule| {
+            system.code.spans[system.code.rules[rule as usize].at as usize]
+        });
+        let line =
+            system.location(span).map(|place| format!("@{}", place.line)).unwrap_or_default();
+        Event {
+            name: format!(
+                "{}{line}",
+                if inputs.is_empty() { "step".into() } else { inputs.join(",") }
+            ),
+            actor: String::new(),
+            span,
+        }
     });
     let keys: Vec<_> = hulls.keys().collect();
-    let number = |label: &crate::step::Label| keys.binary_search(&&key(label)).ok().filter(|_| label.end != End::Retry).map_or(SILENT, |at| at as u32);
+    let number = |label: &crate::step::Label| {
+        keys.binary_search(&&key(label))
+            .ok()
+            .filter(|_| label.end != End::Retry)
+            .map_or(SILENT, |at| at as u32)
+    };
     (events.collect(), graph.labels.iter().map(number).collect())
 }
 
@@ -110,15 +177,21 @@ impl RuleModel<'_> {
         let mut watch = watch.to_vec();
         let is_violated = match &self.monitor {
             _ if end == End::Rejected => return None,
-            None => Ending::of(end).violation(self.inquiry.system).is_some_and(|id| id == self.property.finding.id),
+            None => Ending::of(end)
+                .violation(self.inquiry.system)
+                .is_some_and(|id| id == self.property.finding.id),
             Some(monitor) => {
                 // The last choice is the letter as it stands: one that an unknown number only
                 // might be must not make a trace bad.
-                self.steps[edge.label as usize].1.iter().for_each(|choices| watch = monitor.next(&watch, choices[choices.len() - 1]));
+                self.steps[edge.label as usize]
+                    .1
+                    .iter()
+                    .for_each(|choices| watch = monitor.next(&watch, choices[choices.len() - 1]));
                 monitor.is_violated(&watch)
             }
         };
-        let is_lost = matches!(end, End::Unknown(_)) || self.steps[edge.label as usize].1.iter().any(|choices| choices.len() > 1);
+        let is_lost = matches!(end, End::Unknown(_))
+            || self.steps[edge.label as usize].1.iter().any(|choices| choices.len() > 1);
         let node = match edge.to {
             _ if is_lost => self.graph.node_count as u64,
             _ if is_violated => return Some(VIOLATED.into()),
@@ -131,10 +204,21 @@ impl RuleModel<'_> {
 
     /// An invariant that is false before the first input, whatever that is.
     fn is_violated_at_start(&self) -> bool {
-        let first = |id: u32| self.steps[self.graph.edge(id).label as usize].1.first().map(|choices| choices[0]);
-        let mut valuations = self.graph.edge_ids(0).filter(|&id| self.graph.label(id).end != End::Rejected).filter_map(first).peekable();
-        let is_bad = |monitor: &Monitor, valuation| monitor.is_violated(&monitor.next(&monitor.start(), valuation));
-        self.is_invariant && valuations.peek().is_some() && self.monitor.as_ref().is_some_and(|monitor| valuations.all(|it| is_bad(monitor, it)))
+        let first = |id: u32| {
+            self.steps[self.graph.edge(id).label as usize].1.first().map(|choices| choices[0])
+        };
+        let mut valuations = self
+            .graph
+            .edge_ids(0)
+            .filter(|&id| self.graph.label(id).end != End::Rejected)
+            .filter_map(first)
+            .peekable();
+        let is_bad = |monitor: &Monitor, valuation| {
+            monitor.is_violated(&monitor.next(&monitor.start(), valuation))
+        };
+        self.is_invariant
+            && valuations.peek().is_some()
+            && self.monitor.as_ref().is_some_and(|monitor| valuations.all(|it| is_bad(monitor, it)))
     }
 }
 
@@ -149,8 +233,12 @@ impl Expander for &RuleModel<'_> {
             return Ok(Flags::STOPPED);
         }
         for id in self.graph.edge_ids(node as u32) {
-            let label = Label { event: self.steps[self.graph.edge(id).label as usize].0, ..Label::default() };
-            self.after(state.get(1..).unwrap_or_default(), id).inspect(|next| out.push(next, label));
+            let label = Label {
+                event: self.steps[self.graph.edge(id).label as usize].0,
+                ..Label::default()
+            };
+            self.after(state.get(1..).unwrap_or_default(), id)
+                .inspect(|next| out.push(next, label));
         }
         // A search that has only sampled inputs may have missed steps from anywhere.
         if node == 0 && !self.graph.is_closed {
@@ -162,7 +250,8 @@ impl Expander for &RuleModel<'_> {
 
 impl System for RuleModel<'_> {
     fn initial(&self, out: &mut Successors) -> Result<(), Halt> {
-        let start = [vec![0], self.monitor.as_ref().map(Monitor::start).unwrap_or_default()].concat();
+        let start =
+            [vec![0], self.monitor.as_ref().map(Monitor::start).unwrap_or_default()].concat();
         out.push(if self.is_violated_at_start() { &VIOLATED } else { &start }, Label::default());
         Ok(())
     }
@@ -182,20 +271,36 @@ impl Model for RuleModel<'_> {
     }
 
     fn condition(&self, text: Span, _: &Sources) -> Result<Predicate<'_>, Diagnostic> {
-        Err(Diagnostic::error(text, "a rule system's conditions must be known before it is explored"))
+        Err(Diagnostic::error(
+            text,
+            "a rule system's conditions must be known before it is explored",
+        ))
     }
 
     fn trace(&self, states: &[&[u64]], events: &[u32], _: &Sources) -> Result<Trace, String> {
         let edge = |(pair, event): (&[&[u64]], &u32)| {
             self.graph.edge_ids(pair[0][0] as u32).find(|&id| {
                 self.steps[self.graph.edge(id).label as usize].0 == *event
-                    && self.after(&pair[0][1..], id).is_some_and(|next| significant(&next) == significant(pair[1]))
+                    && self
+                        .after(&pair[0][1..], id)
+                        .is_some_and(|next| significant(&next) == significant(pair[1]))
             })
         };
-        let path: Vec<u32> = states.windows(2).zip(events).map(edge).collect::<Option<_>>().ok_or("a step is not in the graph")?;
-        let run = self.inquiry.follower(&self.graph).path(&path, |_| true).map_err(|_| "the program leaves a path of its exact graph")?;
+        let path: Vec<u32> = states
+            .windows(2)
+            .zip(events)
+            .map(edge)
+            .collect::<Option<_>>()
+            .ok_or("a step is not in the graph")?;
+        let run = self
+            .inquiry
+            .follower(&self.graph)
+            .path(&path, |_| true)
+            .map_err(|_| "the program leaves a path of its exact graph")?;
         let claim = match &self.property.requirement {
-            _ if significant(states[states.len() - 1]) != VIOLATED || self.is_invariant => Claim::Runs,
+            _ if significant(states[states.len() - 1]) != VIOLATED || self.is_invariant => {
+                Claim::Runs
+            }
             Requirement::Unreachable => Claim::Reaches(&self.property.finding.id),
             Requirement::Formula(formula) => Claim::Violates(formula),
         };

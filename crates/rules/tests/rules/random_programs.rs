@@ -56,8 +56,10 @@ fn the_abstraction_decides_formulas_as_plain_search_does() {
             let options = CheckOptions { finite_runs: seed % 4 == 0, ..alone(engine) };
             Case { options, ..Case::of(&text, &formulas) }.check()
         });
-        undecided += u64::from([&search, &abstraction].iter().any(|all| verdicts(all).contains('?')));
-for (exact, other) in search.iter().zip(abstraction).filter(|(a, b)| a.reason.is_none() && b.reason.is_none())
+        undecided +=
+            u64::from([&search, &abstraction].iter().any(|all| verdicts(all).contains('?')));
+        for (exact, other) in
+            search.iter().zip(abstraction).filter(|(a, b)| a.reason.is_none() && b.reason.is_none())
         {
             assert_eq!(
                 exact.verdict, other.verdict,

@@ -21,8 +21,8 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(super) struct Check {
     /// C or Java programs, or Promela or PRISM models. The options and the budget apply to each
-#[arg(required = true, value_name = "INPUT")]
-inputs: Vec<PathBuf>,
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -31,10 +31,14 @@ inputs: Vec<PathBuf>,
 
 impl Check {
     pub(super) fn run(self) -> Result<Verdict, Error> {
-        if self.inputs.len() > 1 && (self.options.rules.mealy.is_some() || self.options.models.csv.is_some()) {
+        if self.inputs.len() > 1
+            && (self.options.rules.mealy.is_some() || self.options.models.csv.is_some())
+        {
             return Err(Error::general("--mealy and --csv take one input"));
         }
         let inputs = self.inputs.into_iter().map(|input| (input, ())).collect();
-        self.output.run_each(inputs, |input, ()| console::run("check", input, &self.options, crate::check::check))
+        self.output.run_each(inputs, |input, ()| {
+            console::run("check", input, &self.options, crate::check::check)
+        })
     }
 }

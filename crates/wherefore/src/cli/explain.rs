@@ -55,11 +55,18 @@ pub(super) struct Explain {
 
 impl Explain {
     pub(super) fn run(self) -> Result<Verdict, Error> {
-        let exports: [(_, Rendering); 4] = [(&self.svg, tree::svg), (&self.dot, tree::dot), (&self.galileo, tree::galileo), (&self.mef, tree::mef)];
+        let exports: [(_, Rendering); 4] = [
+            (&self.svg, tree::svg),
+            (&self.dot, tree::dot),
+            (&self.galileo, tree::galileo),
+            (&self.mef, tree::mef),
+        ];
         let paths = exports.iter().filter_map(|export| export.0.as_ref()).chain(&self.export_prism);
         self.output.check_paths_with(paths.clone())?;
         let (causes, export) = (self.causes.clone(), self.export_prism.clone());
-        let mut finished = console::run("explain", &self.input, &self.options, |job| crate::explain::explain(job, causes, export))?;
+        let mut finished = console::run("explain", &self.input, &self.options, |job| {
+            crate::explain::explain(job, causes, export)
+        })?;
         finished.report.provenance.options.extend(crate::options::given(&self.causes));
         let explanation = finished.report.explanation.clone().unwrap_or_default();
         for (path, render) in exports {

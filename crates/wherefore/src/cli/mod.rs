@@ -34,16 +34,16 @@ Exit codes:
 enum Command {
     Check(Box<check::Check>),
     Explain(Box<explain::Explain>),
-Replay(Box<replay::Replay>),
+    Replay(Box<replay::Replay>),
     Rules(Box<rules::Rules>),
     Diff(Box<diff::Diff>),
     Score(score::Score),
     Generate(generate::Generate),
-Completions(reference::Completions),
-/// Print the manual page
-Man,
-/// Print the JSON Schema of reports
-Schema,
+    Completions(reference::Completions),
+    /// Print the manual page
+    Man,
+    /// Print the JSON Schema of reports
+    Schema,
 }
 
 pub fn main() -> ! {
@@ -52,14 +52,14 @@ pub fn main() -> ! {
     let outcome = std::panic::catch_unwind(|| match command {
         Command::Check(check) => check.run(),
         Command::Explain(explain) => explain.run(),
-Command::Replay(replay) => replay.run(),
+        Command::Replay(replay) => replay.run(),
         Command::Rules(rules) => rules.run(),
         Command::Diff(diff) => diff.run(),
         Command::Score(score) => score.run(),
         Command::Generate(generate) => generate.run(),
-Command::Completions(completions) => completions.run(Command::command()),
-Command::Man => reference::man(Command::command()),
-Command::Schema => reference::schema(),
+        Command::Completions(completions) => completions.run(Command::command()),
+        Command::Man => reference::man(Command::command()),
+        Command::Schema => reference::schema(),
     });
     let outcome = outcome.unwrap_or_else(|_| Err(Error::Internal("a thread panicked".into())));
     console::exit(match outcome {

@@ -51,13 +51,17 @@ impl Output {
     }
 
     /// Refuses, before the work, paths that could not all be written after it.
-    pub(super) fn check_paths_with<'a>(&'a self, others: impl IntoIterator<Item = &'a PathBuf>) -> Result<(), Error> {
+    pub(super) fn check_paths_with<'a>(
+        &'a self,
+        others: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<(), Error> {
         let paths: Vec<&PathBuf> = self.paths().chain(others).collect();
         for (index, path) in paths.iter().enumerate() {
             if paths[..index].contains(path) && path.as_os_str() != "/dev/null" {
                 return Err(Error::general(format!("two outputs would go to {}", path.display())));
             } else if !console::is_standard_output(path) {
-                crate::files::check_writable(path).map_err(|error| Error::Input(error.render(&Sources::default())))?;
+                crate::files::check_writable(path)
+                    .map_err(|error| Error::Input(error.render(&Sources::default())))?;
             }
         }
         Ok(())
@@ -68,9 +72,14 @@ impl Output {
     }
 
     /// Runs on each input in turn. One that fails does not stop the others, but decides the outcome.
-    pub(super) fn run_each<T>(&self, inputs: Vec<(PathBuf, T)>, run: impl Fn(&PathBuf, T) -> Result<Finished, Error>) -> Result<Verdict, Error> {
+    pub(super) fn run_each<T>(
+        &self,
+        inputs: Vec<(PathBuf, T)>,
+        run: impl Fn(&PathBuf, T) -> Result<Finished, Error>,
+    ) -> Result<Verdict, Error> {
         self.check_paths()?;
-        let (count, mut finished, mut refusals, mut is_internal) = (inputs.len(), Vec::new(), Vec::new(), false);
+        let (count, mut finished, mut refusals, mut is_internal) =
+            (inputs.len(), Vec::new(), Vec::new(), false);
         if count > 1 && self.submission.is_some() {
             return Err(Error::general("--submission takes one input"));
         }
@@ -81,7 +90,10 @@ impl Output {
                 Err(error) => {
                     console::complain(&error.to_string());
                     is_internal |= matches!(error, Error::Internal(_));
-                    refusals.push(Refusal { input: path.display().to_string(), message: error.to_string() });
+                    refusals.push(Refusal {
+                        input: path.display().to_string(),
+                        message: error.to_string(),
+                    });
                 }
             }
         }
@@ -93,17 +105,31 @@ impl Output {
         }
     }
 
-    pub(super) fn write_all(&self, finished: Vec<Finished>, refusals: Vec<Refusal>, is_quiet: bool) -> Result<Verdict, Error> {
-        let (reports, sources): (Vec<_>, Vec<_>) = finished.into_iter().map(|it| (it.report, it.sources)).unzip();
+    pub(super) fn write_all(
+        &self,
+        finished: Vec<Finished>,
+        refusals: Vec<Refusal>,
+        is_quiet: bool,
+    ) -> Result<Verdict, Error> {
+        let (reports, sources): (Vec<_>, Vec<_>) =
+            finished.into_iter().map(|it| (it.report, it.sources)).unzip();
         let batch = Batch::new(reports, refusals);
-        batch.reports.iter().flat_map(|report| &report.warnings).for_each(|warning| console::complain(warning));
+        batch
+            .reports
+            .iter()
+            .flat_map(|report| &report.warnings)
+            .for_each(|warning| console::complain(warning));
         self.write_files(&batch, &sources)?;
         let is_shown = !is_quiet && !self.paths().any(|path| console::is_standard_output(path));
         for (index, report) in batch.reports.iter().enumerate().filter(|_| is_shown) {
-            let summary = text::summary(report, if self.verbose { Detail::Full } else { Detail::Brief });
+            let summary =
+                text::summary(report, if self.verbose { Detail::Full } else { Detail::Brief });
             console::print(&format!("{}{summary}", if index > 0 { "\n" } else { "" }))?;
             if self.sv_comp {
-                console::print(&format!("SV-COMP verdict: {}\n", crate::check::programs::verdict_word(report)))?;
+                console::print(&format!(
+                    "SV-COMP verdict: {}\n",
+                    crate::check::programs::verdict_word(report)
+                ))?;
             }
         }
         Ok(batch.verdict)
@@ -111,7 +137,10 @@ impl Output {
 
     fn write_files(&self, batch: &Batch, sources: &[Sources]) -> Result<(), Error> {
         if let Some(path) = &self.json {
-            batch.only().map_or_else(|| console::write_json(path, batch), |report| console::write_json(path, report))?;
+            batch.only().map_or_else(
+                || console::write_json(path, batch),
+                |report| console::write_json(path, report),
+            )?;
         }
         if let Some(path) = &self.html {
             console::write(path, &wherefore_report::html(batch, sources))?;
@@ -123,7 +152,10 @@ impl Output {
             console::write(path, &wherefore_report::junit(batch))?;
         }
         if let Some((path, report)) = self.submission.as_ref().zip(batch.only()) {
-            console::write(path, &Sheet::of_report(report).submission(self.problem).map_err(Error::general)?)?;
+            console::write(
+                path,
+                &Sheet::of_report(report).submission(self.problem).map_err(Error::general)?,
+            )?;
         }
         Ok(())
     }

@@ -38,13 +38,20 @@ pub(super) fn man(mut command: clap::Command) -> Result<Verdict, Error> {
             own.render_options_section(&mut text)?;
             part.get_after_help().map_or(Ok(()), |_| own.render_extra_section(&mut text))?;
             let text = String::from_utf8_lossy(&text).replace("\n.SH ", "\n.SS ");
-            page.extend(format!(".SH \"WHEREFORE {}\"\n{text}", part.get_name().to_uppercase()).bytes());
+            page.extend(
+                format!(".SH \"WHEREFORE {}\"\n{text}", part.get_name().to_uppercase()).bytes(),
+            );
         }
         Ok(())
     };
     let mut page = Vec::new();
     render(&mut page).map_err(|cause| Error::Internal(cause.to_string()))?;
-    print(String::from_utf8_lossy(&page).replace(" EXTRA\n", " NOTES\n.nf\n").replace("\n.SH ", "\n.fi\n.SH ").as_bytes())
+    print(
+        String::from_utf8_lossy(&page)
+            .replace(" EXTRA\n", " NOTES\n.nf\n")
+            .replace("\n.SH ", "\n.fi\n.SH ")
+            .as_bytes(),
+    )
 }
 
 pub(super) fn schema() -> Result<Verdict, Error> {

@@ -45,7 +45,9 @@ impl Replay {
             let work = move |job: &mut _| crate::replay::typed(job, &inputs);
             return self.output.write(console::run("replay", &self.file, &self.options, work)?);
         }
-        let input = |report: &Report| self.on.clone().unwrap_or_else(|| report.provenance.input.clone().into());
+        let input = |report: &Report| {
+            self.on.clone().unwrap_or_else(|| report.provenance.input.clone().into())
+        };
         let reports = read_reports(&self.file)?.into_iter().map(|report| (input(&report), report));
         self.output.run_each(reports.collect(), |input, report| {
             let options = self.options.over(&report.provenance.options).map_err(Error::general)?;
@@ -77,7 +79,11 @@ fn read_reports(path: &Path) -> Result<Vec<Report>, Error> {
         ));
     }
     let reports = Batch::from_json(text).map_err(refuse)?.reports;
-    match reports.iter().map(|it| it.provenance.command.as_str()).find(|command| !["check", "replay"].contains(command)) {
+    match reports
+        .iter()
+        .map(|it| it.provenance.command.as_str())
+        .find(|command| !["check", "replay"].contains(command))
+    {
         None => Ok(reports),
         Some(other) => Err(refuse(format!("it is a report of `{other}`, not of `check`"))),
     }

@@ -30,13 +30,20 @@ pub(crate) struct Task {
     hypotheses: Vec<Eol>,
 }
 
-pub(crate) fn explain(job: &mut Job, options: CauseOptions, prism_export: Option<PathBuf>) -> Result<(), Failure> {
+pub(crate) fn explain(
+    job: &mut Job,
+    options: CauseOptions,
+    prism_export: Option<PathBuf>,
+) -> Result<(), Failure> {
     let task = Task { prism_export, ..Task::new(job, options)? };
     let (file, language) = crate::check::open(job)?;
     if language != Language::Prism && task.prism_export.is_some() {
         return Err(Diagnostic::general("--export-prism needs a PRISM model").into());
     } else if language != Language::Prism && !task.options.within.is_empty() {
-        return Err(Diagnostic::general("--within needs probabilities, and only a PRISM model has them").into());
+        return Err(Diagnostic::general(
+            "--within needs probabilities, and only a PRISM model has them",
+        )
+        .into());
     }
     match language {
         Language::Prism => prism::explain(job, file, &task),
@@ -51,9 +58,18 @@ pub(crate) fn explain(job: &mut Job, options: CauseOptions, prism_export: Option
 impl Task {
     /// Also says in the results that nothing is known yet.
     pub(crate) fn new(job: &mut Job, options: CauseOptions) -> Result<Self, Diagnostic> {
-        let (hazard, summary) = (options.hazard.clone(), "No cause was found before the work was stopped.".into());
-        job.results.put(Finding { description: Some("the hazard is never reached".into()), ..Finding::new(&hazard) });
-        job.results.set_explanation(Explanation { hazard, summary, limit: Some(UNFINISHED.into()), ..Explanation::default() });
+        let (hazard, summary) =
+            (options.hazard.clone(), "No cause was found before the work was stopped.".into());
+        job.results.put(Finding {
+            description: Some("the hazard is never reached".into()),
+            ..Finding::new(&hazard)
+        });
+        job.results.set_explanation(Explanation {
+            hazard,
+            summary,
+            limit: Some(UNFINISHED.into()),
+            ..Explanation::default()
+        });
         let hypotheses = options.hypothesis.iter().map(|text| {
             let span = job.add_text("--hypothesis", text);
             Eol::parse(&job.sources, span)
@@ -61,7 +77,12 @@ impl Task {
         Ok(Self { hypotheses: hypotheses.collect::<Result<_, _>>()?, options, prism_export: None })
     }
 
-    pub(crate) fn run(&self, job: &Job, model: &dyn Model, hazard: Hazard) -> Result<Vec<Automaton>, Failure> {
+    pub(crate) fn run(
+        &self,
+        job: &Job,
+        model: &dyn Model,
+        hazard: Hazard,
+    ) -> Result<Vec<Automaton>, Failure> {
         let options = &self.options;
         let question = Question {
             model,
@@ -81,33 +102,50 @@ impl Task {
         self.give_verdict(job);
         outcome.map_err(|abort| match abort {
             Abort::Halted(halt) => halt.into(),
-            Abort::Evidence(cause) => job.budget.check().map_or_else(Failure::from, |()| Failure::Internal(cause)),
+            Abort::Evidence(cause) => {
+                job.budget.check().map_or_else(Failure::from, |()| Failure::Internal(cause))
+            }
         })
     }
 
     fn naming(&self) -> Result<Naming, Diagnostic> {
         let options = &self.options;
         let renamed = options.rename.iter().map(|entry| match entry.rsplit_once('=') {
-            Some((events, name)) if !name.trim().is_empty() => Ok((events.trim().to_owned(), name.trim().to_owned())),
+            Some((events, name)) if !name.trim().is_empty() => {
+                Ok((events.trim().to_owned(), name.trim().to_owned()))
+            }
             _ => Err(Diagnostic::general(format!("--rename: expected EVENT=NAME, not `{entry}`"))),
         });
         let renamed = renamed.collect::<Result<_, _>>()?;
-        Ok(Naming { renamed, hidden: options.hide.clone(), shown: options.show.clone(), ruled_out: options.without.clone() })
+        Ok(Naming {
+            renamed,
+            hidden: options.hide.clone(),
+            shown: options.show.clone(),
+            ruled_out: options.without.clone(),
+        })
     }
 
     /// The hazard as a property.
     fn give_verdict(&self, job: &Job) {
-        let (explanation, finding) = (job.results.snapshot().explanation.unwrap_or_default(), job.results.get(&self.options.hazard).unwrap_or_default());
+        let (explanation, finding) = (
+            job.results.snapshot().explanation.unwrap_or_default(),
+            job.results.get(&self.options.hazard).unwrap_or_default(),
+        );
         job.results.put(match explanation.causes.first() {
-            Some(cause) => finding.violated(cause.example.trace.clone(), "a trace of the first cause"),
+            Some(cause) => {
+                finding.violated(cause.example.trace.clone(), "a trace of the first cause")
+            }
             None if explanation.all_minimal_found => finding.holds("a search of all runs"),
-            None => Finding { reason: explanation.limit.filter(|limit| limit != UNFINISHED), ..finding },
+            None => {
+                Finding { reason: explanation.limit.filter(|limit| limit != UNFINISHED), ..finding }
+            }
         });
     }
 }
 
 /// `unknown` if a limit has cut an explanation short, and else `holds`, for the exit code.
-pub(crate) fn outcome(explanation: &Explanation) -> Verdict { if explanation.limit.is_none() { Verdict::Holds } else { Verdict::Unknown }
+pub(crate) fn outcome(explanation: &Explanation) -> Verdict {
+    if explanation.limit.is_none() { Verdict::Holds } else { Verdict::Unknown }
 }
 
 fn require_safety(formula: &Formula, span: Span) -> Result<(), Diagnostic> {
@@ -118,9 +156,15 @@ fn require_safety(formula: &Formula, span: Span) -> Result<(), Diagnostic> {
 }
 
 /// For a plain name that means nothing, lists what a hazard can be called.
-fn with_names<'a>(error: Diagnostic, hazard: &str, names: impl Iterator<Item = &'a str> + Clone) -> Diagnostic {
+fn with_names<'a>(
+    error: Diagnostic,
+    hazard: &str,
+    names: impl Iterator<Item = &'a str> + Clone,
+) -> Diagnostic {
     let is_name = hazard.chars().all(|c| c.is_alphanumeric() || "_-\"".contains(c));
-    match wherefore_source::nearest_name(hazard.trim_matches('"'), names.clone()).filter(|_| is_name) {
+    match wherefore_source::nearest_name(hazard.trim_matches('"'), names.clone())
+        .filter(|_| is_name)
+    {
         Some(nearest) => error.with_help(format!("the nearest label or property is `{nearest}`")),
         None => error,
     }

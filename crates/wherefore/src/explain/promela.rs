@@ -25,23 +25,41 @@ pub(super) fn explain(job: &mut Job, file: FileId, task: &Task) -> Result<(), Fa
     }
     match (model.condition(span, &job.sources), model.formula(text.into(), span, &job.sources)) {
         (Ok(condition), _) => task.run(job, &model, Hazard::Condition(condition)).map(drop),
-        (_, Ok(property)) if matches!(&property.demand, Demand::Temporal(it) if it.formula.is_temporal()) => violation(job, &model, &property, task),
-        _ if let Some(property) = known.iter().find(|property| property.id == id) => violation(job, &model, property, task),
-        (Err(error), _) => Err(with_names(error, text, known.iter().map(|property| property.id.as_str())).into()),
+        (_, Ok(property)) if matches!(&property.demand, Demand::Temporal(it) if it.formula.is_temporal()) => {
+            violation(job, &model, &property, task)
+        }
+        _ if let Some(property) = known.iter().find(|property| property.id == id) => {
+            violation(job, &model, property, task)
+        }
+        (Err(error), _) => {
+            Err(with_names(error, text, known.iter().map(|property| property.id.as_str())).into())
+        }
     }
 }
 
 fn violation(job: &Job, model: &Promela, property: &Property, task: &Task) -> Result<(), Failure> {
     match &property.demand {
-        Demand::Assertions => task.run(job, model, Hazard::Condition(Box::new(|state| Ok(model.has_failed(state))))),
-        Demand::EndStates => task.run(job, model, Hazard::Condition(Box::new(|state| Ok(model.is_deadlock(state))))),
+        Demand::Assertions => {
+            task.run(job, model, Hazard::Condition(Box::new(|state| Ok(model.has_failed(state)))))
+        }
+        Demand::EndStates => {
+            task.run(job, model, Hazard::Condition(Box::new(|state| Ok(model.is_deadlock(state)))))
+        }
         Demand::Temporal(temporal) => {
             require_safety(&temporal.formula, property.span)?;
-            let watched = Watched::new(model, &temporal.formula, Box::new(|state| model.valuation(temporal, state)), &job.budget)?;
+            let watched = Watched::new(
+                model,
+                &temporal.formula,
+                Box::new(|state| model.valuation(temporal, state)),
+                &job.budget,
+            )?;
             task.run(job, &watched, Hazard::Flagged(Flags::REFUTED))
         }
         Demand::Never(_) => {
-            let error = Diagnostic::error(property.span, "a never claim cannot be a hazard, since it may speak of infinite runs");
+            let error = Diagnostic::error(
+                property.span,
+                "a never claim cannot be a hazard, since it may speak of infinite runs",
+            );
             Err(error.with_help("give a condition or a safety formula").into())
         }
     }

@@ -53,7 +53,10 @@ impl Report {
     /// # Errors
     /// If the text is not one.
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        Ok(Self { data: wherefore_report::Report::from_json(text).map_err(Error::general)?, sources: Sources::default() })
+        Ok(Self {
+            data: wherefore_report::Report::from_json(text).map_err(Error::general)?,
+            sources: Sources::default(),
+        })
     }
 
     /// `Violated` if any property is, else `Unknown` if any is, else `Holds`.
@@ -84,7 +87,10 @@ impl Report {
     /// The probability of an explained hazard, for each mission time. If a limit stopped the
     /// exploration, it is a lower bound.
     pub fn probabilities(&self) -> Vec<f64> {
-        self.data.explanation.as_ref().map_or(Vec::new(), |explanation| values(&explanation.probability))
+        self.data
+            .explanation
+            .as_ref()
+            .map_or(Vec::new(), |explanation| values(&explanation.probability))
     }
 
     /// The report in its stable JSON form.
@@ -94,7 +100,10 @@ impl Report {
 
     /// The report as one self-contained web page.
     pub fn to_html(&self) -> String {
-        wherefore_report::html(&Batch::new(vec![self.data.clone()], Vec::new()), std::slice::from_ref(&self.sources))
+        wherefore_report::html(
+            &Batch::new(vec![self.data.clone()], Vec::new()),
+            std::slice::from_ref(&self.sources),
+        )
     }
 }
 
@@ -117,7 +126,9 @@ impl<'a> Outcome<'a> {
 
     /// The value of a numeric query, which may be infinite.
     pub fn value(self) -> Option<f64> {
-        self.0.value.map(|value| if let Value::Finite(number) = value { number } else { f64::INFINITY })
+        self.0
+            .value
+            .map(|value| if let Value::Finite(number) = value { number } else { f64::INFINITY })
     }
 
     /// Why the verdict is `Unknown`.

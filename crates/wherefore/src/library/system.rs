@@ -7,7 +7,10 @@ use std::sync::{Mutex, PoisonError};
 
 use wherefore_explore::{Graph, Plan};
 use wherefore_source::{Diagnostic, Sources, Span};
-use wherefore_system::{Change, Event, Expander, Finding, Flags, Halt, Label, Model, Predicate, Successors, Trace, Weights};
+use wherefore_system::{
+    Change, Event, Expander, Finding, Flags, Halt, Label, Model, Predicate, Successors, Trace,
+    Weights,
+};
 
 use crate::error::Failure;
 use crate::job::Job;
@@ -113,12 +116,24 @@ impl<S: System> Expander for &Adapter<S> {
         let steps = self.system.steps(&state);
         let total: f64 = steps.iter().map(|step| step.weight).sum();
         if steps.iter().any(|step| step.weight < 0.0) || !total.is_finite() {
-            return Err(Diagnostic::general(format!("a step from {state:?} has a weight that is negative or not finite")).into());
-        } else if self.system.clock() == Clock::Discrete && !steps.is_empty() && (total - 1.0).abs() > ROUNDING {
-            return Err(Diagnostic::general(format!("the probabilities of the steps from {state:?} add up to {total}")).into());
+            return Err(Diagnostic::general(format!(
+                "a step from {state:?} has a weight that is negative or not finite"
+            ))
+            .into());
+        } else if self.system.clock() == Clock::Discrete
+            && !steps.is_empty()
+            && (total - 1.0).abs() > ROUNDING
+        {
+            return Err(Diagnostic::general(format!(
+                "the probabilities of the steps from {state:?} add up to {total}"
+            ))
+            .into());
         }
         for Step { event, target, weight } in steps.into_iter().filter(|step| step.weight > 0.0) {
-            out.push(&[self.states.number(target).into()], Label { event: self.events.number(event), weight, ..Label::default() });
+            out.push(
+                &[self.states.number(target).into()],
+                Label { event: self.events.number(event), weight, ..Label::default() },
+            );
         }
         Ok(Flags::NONE)
     }
@@ -149,18 +164,39 @@ impl<S: System> Model for Adapter<S> {
     }
 
     fn condition(&self, text: Span, _: &Sources) -> Result<Predicate<'_>, Diagnostic> {
-        Err(Diagnostic::error(text, "a system that is written in Rust has no language for conditions"))
+        Err(Diagnostic::error(
+            text,
+            "a system that is written in Rust has no language for conditions",
+        ))
     }
 
     fn trace(&self, states: &[&[u64]], events: &[u32], _: &Sources) -> Result<Trace, String> {
         let step = |(index, pair): (usize, &[&[u64]])| {
-            let (target, event) = (self.state(pair[1]), events.get(index).map(|&event| self.events.value(event as usize)));
-            let fits = |step: &Step<S::State>| step.target == target && event.as_ref().is_none_or(|event| *event == step.event);
+            let (target, event) = (
+                self.state(pair[1]),
+                events.get(index).map(|&event| self.events.value(event as usize)),
+            );
+            let fits = |step: &Step<S::State>| {
+                step.target == target && event.as_ref().is_none_or(|event| *event == step.event)
+            };
             let found = self.system.steps(&self.state(pair[0])).into_iter().find(fits);
-            let text = Some(found.ok_or_else(|| format!("step {} is impossible when it is asked for again", index + 1))?.event);
-            Ok(wherefore_system::Step { text, changes: vec![Change { variable: "state".into(), value: format!("{target:?}") }], ..Default::default() })
+            let text = Some(
+                found
+                    .ok_or_else(|| {
+                        format!("step {} is impossible when it is asked for again", index + 1)
+                    })?
+                    .event,
+            );
+            Ok(wherefore_system::Step {
+                text,
+                changes: vec![Change { variable: "state".into(), value: format!("{target:?}") }],
+                ..Default::default()
+            })
         };
-        Ok(Trace { steps: states.windows(2).enumerate().map(step).collect::<Result<_, String>>()?, ..Trace::default() })
+        Ok(Trace {
+            steps: states.windows(2).enumerate().map(step).collect::<Result<_, String>>()?,
+            ..Trace::default()
+        })
     }
 }
 
@@ -171,18 +207,30 @@ impl<S: System> Hazardous for Adapter<S> {
 }
 
 pub(super) fn check(job: &Job, system: &dyn Hazardous) -> Result<(), Failure> {
-    let finding = Finding { description: Some("no hazard state is reached".into()), ..Finding::new("hazard") };
+    let finding = Finding {
+        description: Some("no hazard state is reached".into()),
+        ..Finding::new("hazard")
+    };
     job.results.put(finding.clone());
-    let (is_hazard, mut graph): (Predicate, _) = (Box::new(|state| Ok(system.is_hazard(state))), Graph::default());
-    let outcome = graph.explore(system, &Plan { stop_at: Some(&is_hazard), goal: Some(Flags::STOPPED), ..Plan::default() }, &job.budget);
+    let (is_hazard, mut graph): (Predicate, _) =
+        (Box::new(|state| Ok(system.is_hazard(state))), Graph::default());
+    let outcome = graph.explore(
+        system,
+        &Plan { stop_at: Some(&is_hazard), goal: Some(Flags::STOPPED), ..Plan::default() },
+        &job.budget,
+    );
     job.results.set_size(graph.states.len() as u64, graph.transitions);
     job.results.put(match graph.first_with(Flags::STOPPED) {
         Some(state) => {
-            let trace = system.trace(&graph.path_to(state), &[], &job.sources).map_err(Failure::Internal)?;
+            let trace = system
+                .trace(&graph.path_to(state), &[], &job.sources)
+                .map_err(Failure::Internal)?;
             let inputs = Some(trace.steps.iter().filter_map(|step| step.text.clone()).collect());
             Finding { inputs, ..finding.violated(trace, "a shortest trace, replayed on the model") }
         }
-        None => outcome.map(|()| finding.holds(format!("a search of all {} states", graph.expanded)))?,
+        None => {
+            outcome.map(|()| finding.holds(format!("a search of all {} states", graph.expanded)))?
+        }
     });
     Ok(())
 }

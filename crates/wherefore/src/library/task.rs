@@ -28,7 +28,13 @@ pub struct Task {
 impl Task {
     /// A C or Java program, or a Promela or PRISM model. It is read when the task is run.
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { input: path.into(), system: None, options: Options::default(), causes: CauseOptions::default(), times: Vec::new() }
+        Self {
+            input: path.into(),
+            system: None,
+            options: Options::default(),
+            causes: CauseOptions::default(),
+            times: Vec::new(),
+        }
     }
 
     /// A model that is written in Rust. Reports call it by `name`.
@@ -119,8 +125,10 @@ impl Task {
     /// # Errors
     /// If the input, the hazard or an option is bad.
     pub fn explain(&self, hazard: &str) -> Result<Report, Error> {
-        let within: Option<Vec<_>> = self.times.iter().map(|&time| MissionTime::new(time)).collect();
-        let within = within.ok_or_else(|| Error::general("a mission time must be a number from 0"))?;
+        let within: Option<Vec<_>> =
+            self.times.iter().map(|&time| MissionTime::new(time)).collect();
+        let within =
+            within.ok_or_else(|| Error::general("a mission time must be a number from 0"))?;
         let causes = CauseOptions { hazard: hazard.into(), within, ..self.causes.clone() };
         let (stored, system) = (given(&causes), self.system.clone());
         let mut report = self.run("explain", move |job| match system {
@@ -134,8 +142,19 @@ impl Task {
         Ok(report)
     }
 
-    fn run(&self, command: &'static str, work: impl FnOnce(&mut Job) -> Result<(), Failure> + Send + 'static) -> Result<Report, Error> {
-        let request = Request { command, input: &self.input, options: &self.options, budget: self.options.budget() };
-        request.run(work, &mut |_| {}).map(|finished| Report { data: finished.report, sources: finished.sources })
+    fn run(
+        &self,
+        command: &'static str,
+        work: impl FnOnce(&mut Job) -> Result<(), Failure> + Send + 'static,
+    ) -> Result<Report, Error> {
+        let request = Request {
+            command,
+            input: &self.input,
+            options: &self.options,
+            budget: self.options.budget(),
+        };
+        request
+            .run(work, &mut |_| {})
+            .map(|finished| Report { data: finished.report, sources: finished.sources })
     }
 }

@@ -49,9 +49,15 @@ impl MissionTime {
 }
 
 fn mission_time(text: &str) -> Result<MissionTime, String> {
-    text.parse().ok().and_then(MissionTime::new).ok_or_else(|| "expected a number from 0, or `inf`".into())
+    text.parse()
+        .ok()
+        .and_then(MissionTime::new)
+        .ok_or_else(|| "expected a number from 0, or `inf`".into())
 }
 
 fn part(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|part| (0.0..=1.0).contains(part)).ok_or_else(|| "expected a number from 0 to 1".into())
+    text.parse()
+        .ok()
+        .filter(|part| (0.0..=1.0).contains(part))
+        .ok_or_else(|| "expected a number from 0 to 1".into())
 }

@@ -57,6 +57,15 @@ impl EventGraph {
         self.kinds.len()
     }
 
+    /// Gives the next state's edges the events and weights that those of another graph's state have.
+    pub(crate) fn copy_labels(&mut self, other: &Self, state: u32) -> Result<(), Stop> {
+        let edges = other.edges(state);
+        self.events.extend(&other.events[edges.clone()]);
+        self.weights.extend(other.weights.get(edges.clone()).unwrap_or_default());
+        self.choices.extend(other.choices.get(edges).unwrap_or_default());
+        u32::try_from(self.events.len()).map(drop).map_err(|_| Stop::Memory)
+    }
+
     /// Closes the edges of the next state.
     pub(crate) fn finish_state(&mut self, kind: Kind) {
         self.kinds.push(kind);

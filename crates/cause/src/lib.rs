@@ -21,6 +21,7 @@ mod present;
 mod probability;
 mod probe;
 mod product;
+mod reduce;
 mod vocabulary;
 mod watch;
 

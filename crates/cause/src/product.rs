@@ -1,5 +1,8 @@
 //! The product of a model's graph with the monitors of patterns.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wherefore_system::{Budget, Stop};
 
@@ -7,6 +10,10 @@ use crate::Interner;
 use crate::graph::{EventGraph, Kind, NEVER};
 use crate::monitor::Monitors;
 use crate::pattern::Pattern;
+use crate::reduce::{Reduced, joined};
+
+/// A product that grows beyond this many times its graph is built from reduced monitors.
+const DIRECT_GROWTH: usize = 2;
 
 /// A graph, with what all products need to know about it.
 pub(crate) struct Base<'a> {
@@ -17,6 +24,7 @@ pub(crate) struct Base<'a> {
     /// Whether a state leads to the hazard or to the frontier.
     matters: Vec<bool>,
     futures: Vec<u64>,
+    reduced: Mutex<Vec<(Pattern, Arc<Reduced>)>>,
 }
 
 /// How a run of the product ends.
@@ -32,7 +40,9 @@ pub(crate) enum Outcome {
 /// Its hazard states are the runs that no pattern explains.
 pub(crate) struct Product {
     pub(crate) graph: EventGraph,
-    /// Each with its state.
+    /// By node, the state of the model; [`NEVER`] for an outcome.
+    pub(crate) states: Vec<u32>,
+    /// Each with its node.
     pub(crate) outcomes: Vec<(Outcome, u32)>,
 }
 
@@ -51,7 +61,7 @@ impl<'a> Base<'a> {
             .map(|&distance| distance != NEVER)
             .collect();
         let futures = reversed.futures(|state| matters[state as usize]);
-        Self { graph, event_count, distances, matters, futures }
+        Self { graph, event_count, distances, matters, futures, reduced: Mutex::default() }
     }
 
     pub(crate) fn product<'p>(
@@ -59,10 +69,44 @@ impl<'a> Base<'a> {
         patterns: impl Iterator<Item = &'p Pattern>,
         budget: &Budget,
     ) -> Result<Product, Stop> {
+        let patterns: Vec<&Pattern> = patterns.collect();
+        let can_reduce = patterns.len() > 1 && self.graph.initial == 1;
+        if let Some(product) = self.direct(
+            &patterns,
+            if can_reduce { self.graph.len() * DIRECT_GROWTH } else { usize::MAX },
+            budget,
+        )? {
+            return Ok(product);
+        }
+        let parts = patterns
+            .par_iter()
+            .map(|pattern| self.reduced(pattern, budget))
+            .collect::<Result<Vec<_>, _>>()?;
+        joined(self.graph, &parts.iter().map(Arc::as_ref).collect::<Vec<_>>(), budget)
+    }
+
+    fn reduced(&self, pattern: &Pattern, budget: &Budget) -> Result<Arc<Reduced>, Stop> {
+        let known = || self.reduced.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(entry) = known().iter().find(|entry| entry.0 == *pattern) {
+            return Ok(entry.1.clone());
+        }
+        let reduced =
+            Arc::new(Reduced::of(&self.product(std::iter::once(pattern), budget)?, budget)?);
+        known().push((pattern.clone(), reduced.clone()));
+        Ok(reduced)
+    }
+
+    /// `None` if it has more than `max_nodes`.
+    fn direct(
+        &self,
+        patterns: &[&Pattern],
+        max_nodes: usize,
+        budget: &Budget,
+    ) -> Result<Option<Product>, Stop> {
         let (base, mut graph) = (self.graph, EventGraph::empty(self.graph.initial));
         let mut nodes = Nodes {
             base: self,
-            monitors: Monitors::new(patterns, self.event_count),
+            monitors: Monitors::new(patterns.iter().copied(), self.event_count),
             pairs: Vec::new(),
             first: vec![(NEVER, 0); base.len()],
             others: FxHashMap::default(),
@@ -76,9 +120,10 @@ impl<'a> Base<'a> {
         }
         while let Some(&(state, watch)) = nodes.pairs.get(graph.len()) {
             budget.check()?;
-            if state == NEVER {
-                let is_unexplained = nodes.outcomes[watch] == Outcome::Hazard(Vec::new());
-                graph.finish_state(if is_unexplained { Kind::Hazard } else { Kind::Plain });
+            if graph.len() > max_nodes {
+                return Ok(None);
+            } else if state == NEVER {
+                graph.finish_state(nodes.outcomes[watch].kind());
                 continue;
             }
             if base.kinds[state as usize] != Kind::Plain {
@@ -95,17 +140,24 @@ impl<'a> Base<'a> {
                 );
                 graph.targets.push(nodes.number(target, next));
             }
-            let edges = base.edges(state);
-            graph.events.extend(&base.events[edges.clone()]);
-            graph.weights.extend(base.weights.get(edges.clone()).unwrap_or_default());
-            graph.choices.extend(base.choices.get(edges).unwrap_or_default());
-            u32::try_from(graph.targets.len()).map_err(|_| Stop::Memory)?;
+            graph.copy_labels(base, state)?;
             graph.finish_state(Kind::Plain);
         }
-        Ok(Product {
-            graph,
-            outcomes: nodes.outcomes.values.into_iter().zip(nodes.outcome_nodes).collect(),
-        })
+        let (states, outcomes) = (
+            nodes.pairs.iter().map(|pair| pair.0),
+            nodes.outcomes.values.into_iter().zip(nodes.outcome_nodes),
+        );
+        Ok(Some(Product { graph, states: states.collect(), outcomes: outcomes.collect() }))
+    }
+}
+
+impl Outcome {
+    pub(crate) fn kind(&self) -> Kind {
+        if matches!(self, Self::Hazard(matched) if matched.is_empty()) {
+            Kind::Hazard
+        } else {
+            Kind::Plain
+        }
     }
 }
 

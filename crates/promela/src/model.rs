@@ -177,7 +177,7 @@ impl Model for Promela {
         Weights::None
     }
 
-    /// A process and a statement, with its line if the proctype has the same text twice.
+    /// A process and a label; or else a statement, with its line if the proctype has the same text twice.
     fn event(&self, event: u32, sources: &Sources) -> Event {
         let (statements, pid) = (&self.program.statements, (event >> 24) as u8);
         let own = &statements[(event & 0xFF_FFFF) as usize];
@@ -190,7 +190,10 @@ impl Model for Promela {
             .filter(|_| has_twin)
             .map(|position| format!("@{}", position.line));
         Event {
-            name: format!("{actor}:{}{}", own.text, line.unwrap_or_default()),
+            name: match &own.label {
+                Some(label) => format!("{actor}:{label}"),
+                None => format!("{actor}:{}{}", own.text, line.unwrap_or_default()),
+            },
             actor,
             span: own.span,
         }

@@ -71,8 +71,10 @@ impl Table {
     /// A good trace of any length that [`matches`]. The search only proposes it.
     pub(crate) fn good_match(&self, cause: &Cause) -> Option<String> {
         let has = |set: u64, position: usize| set >> position & 1 == 1;
-        let (mut pending, mut seen) =
-            (VecDeque::from([(String::new(), self.after(&[0].into(), None), 0)]), HashSet::new());
+        let (mut pending, mut seen) = (
+            VecDeque::from([(String::new(), self.after(&[0].into(), None), 0u64)]),
+            HashSet::new(),
+        );
         while let Some((word, states, set)) = pending.pop_front() {
             if states.is_empty() || self.has_hazard(&states) || !seen.insert((states.clone(), set))
             {

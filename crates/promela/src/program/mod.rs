@@ -138,6 +138,8 @@ pub(crate) enum Control {
 #[derive(Clone, Debug)]
 pub(crate) struct Statement {
     pub text: String,
+    /// A label of the user's own that stands before it.
+    pub label: Option<String>,
     pub span: Span,
     pub proctype: u32,
 }

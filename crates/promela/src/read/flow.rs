@@ -109,7 +109,11 @@ impl Reader {
         let node = &mut body.nodes[filled];
         (node.shape, node.region, node.statement) = (shape(next), body.region, statement as u32);
         (body.tail, body.has_begun) = (next, true);
-        self.program.statements.push(Statement { text: text.to_owned(), span, proctype });
+        let label = body.labels.last().filter(|label| {
+            label.node == filled && !super::statements::is_special(&label.name.text)
+        });
+        let label = label.map(|label| label.name.text.to_string());
+        self.program.statements.push(Statement { text: text.to_owned(), label, span, proctype });
         Ok(filled)
     }
 

@@ -2,11 +2,16 @@
 
 mod bad_input;
 mod budget;
+mod causes;
 mod challenge;
+mod manual;
+mod mutants;
+mod outputs;
 mod prism;
 mod programs;
 mod promela;
 mod rule_systems;
+mod saved_files;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -94,6 +99,32 @@ impl From<std::process::Output> for Outcome {
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Self { code: output.status.code().unwrap(), stdout, stderr }
     }
+}
+
+/// Runs an outside tool in the desk's directory. `None`, unless such tools are required, if the
+/// probe shows that it is not installed.
+fn tool(desk: &Desk, probe: &[&str], command: &[&str]) -> Option<String> {
+    let run = |words: &[&str]| {
+        Command::new(words[0]).args(&words[1..]).current_dir(desk.path("")).output()
+    };
+    if !run(probe).is_ok_and(|output| output.status.success()) {
+        assert!(std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "{probe:?} fails");
+        eprintln!("skipped: {probe:?} fails");
+        return None;
+    }
+    let outcome = Outcome::from(run(command).unwrap());
+    assert_eq!(outcome.code, 0, "{command:?}\n{}{}", outcome.stdout, outcome.stderr);
+    Some(outcome.stdout)
+}
+
+/// Runs one of the scripts beside the tests, which needs this Python module.
+fn script(desk: &Desk, module: &str, name: &str, arguments: &[&str]) -> Option<String> {
+    let path = root().join("crates/wherefore/tests/tools").join(name).display().to_string();
+    tool(
+        desk,
+        &["python3", "-c", &format!("import {module}")],
+        &[&["python3", &path], arguments].concat(),
+    )
 }
 
 /// The ids of a report's results that have this verdict.

@@ -14,8 +14,8 @@ from harness import BINARY, ROOT, Command, measure
 ODOMETER = ROOT / "examples" / "causes" / "odometer.sm"
 STORM = """
 import stormpy, sys
-program = stormpy.parse_prism_program(sys.argv[1], True)
-program = stormpy.preprocess_symbolic_input(program, [], "MAX_COUNT=5")[0].as_prism_program()
+program = stormpy.parse_prism_program(sys.argv[1], prism_compatibility=True)
+program = stormpy.instantiate_constants(program, "MAX_COUNT=5")[0]
 queries = stormpy.parse_properties('P=? [F<=10 "down"]; P=? [F<=3600 "down"]', program)
 model = stormpy.build_model(program, queries)
 for query in queries:
@@ -31,8 +31,8 @@ def list_traces(embedded: Path) -> tuple[int, float]:
     This is the least that a method which lists traces must do: it finds no cause and no
     probability. It is written in Python, so the count of traces says more than the time.
     """
-    program = stormpy.parse_prism_program(str(embedded), True)
-    program = stormpy.preprocess_symbolic_input(program, [], "MAX_COUNT=5")[0].as_prism_program()
+    program = stormpy.parse_prism_program(str(embedded), prism_compatibility=True)
+    program = stormpy.instantiate_constants(program, "MAX_COUNT=5")[0]
     model = stormpy.build_model(program)
     is_down = model.labeling.get_states("down")
     rows = [[entry.column for entry in model.transition_matrix.get_row(s)] for s in model.states]

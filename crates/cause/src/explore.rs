@@ -9,7 +9,7 @@ use crate::graph::{EventGraph, Kind};
 
 /// Exploration leaves the rest of the time and of the memory to the analysis.
 const TIME_SHARE: f64 = 0.3;
-const MEMORY_SHARE: f64 = 0.25;
+const MEMORY_SHARE: f64 = 0.1;
 /// The memory is looked at once for this many states.
 const MEMORY_INTERVAL: usize = 1 << 12;
 

@@ -99,17 +99,6 @@ impl<'a> Rounds<'a> {
         let Steppers { system, budget, .. } = *self.steppers;
         let Some(whole) = self.next_whole(is_open)? else { return Ok(None) };
         let mut round = Round { whole, allowed: None };
-        if std::env::var_os("WF_DEBUG").is_some() {
-            eprintln!(
-                "round: abstract {} closed {} nodes {} edges {} uncertain {} [{}]",
-                round.is_abstract(),
-                round.is_closed,
-                round.node_count,
-                round.edges.len(),
-                round.uncertain_edges().len(),
-                budget.progress()
-            );
-        }
         if !system.assumptions.is_empty() {
             round.allowed = Some(round.assuming(system, budget)?);
         }

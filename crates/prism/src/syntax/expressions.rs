@@ -131,7 +131,7 @@ impl Parser<'_> {
             (Class::Real, digits) => {
                 Form::Literal(Type::Double, digits.parse().unwrap_or(f64::NAN))
             }
-            (Class::Quoted, text) => Form::Quoted(text.trim_matches('"').to_owned()),
+            (Class::Quoted, text) => Form::Quoted(text.trim_matches(['"', '“', '”']).to_owned()),
             (_, name) if self.is_at_name() => Form::Name(name.to_owned()),
             _ => return Err(self.expected("an expression")),
         };

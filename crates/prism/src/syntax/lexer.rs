@@ -8,6 +8,20 @@ const SYMBOLS: [&str; 31] = [
     ":", "?", "'", "+", "-", "*", "/", "^", "!", "&", "|", "=", "<", ">",
 ];
 
+/// Signs as a paper prints them, each with its symbol.
+const TYPESET: [(char, &str); 10] = [
+    ('≤', "<="),
+    ('≥', ">="),
+    ('≠', "!="),
+    ('∧', "&"),
+    ('∨', "|"),
+    ('¬', "!"),
+    ('⇒', "=>"),
+    ('⇔', "<=>"),
+    ('−', "-"),
+    ('×', "*"),
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Class {
     Word,
@@ -34,6 +48,16 @@ pub(super) fn tokens(text: &str, whole: Span) -> Result<Vec<Token<'_>>, Diagnost
         let gap = &text[at..at + gap_length(&text[at..])];
         at += gap.len();
         let rest = &text[at..];
+        if let Some(&(sign, text)) = TYPESET.iter().find(|entry| rest.starts_with(entry.0)) {
+            tokens.push(Token {
+                class: Class::Symbol,
+                text,
+                span: whole.slice(at, at + sign.len_utf8()),
+                gap,
+            });
+            at += sign.len_utf8();
+            continue;
+        }
         let Some((class, length)) = scan(rest) else {
             let first = rest.chars().next().unwrap_or_default();
             let message = match first {
@@ -91,6 +115,9 @@ fn scan(text: &str) -> Option<(Class, usize)> {
             (Class::Word, word.count())
         }
         [b'"', ..] => (Class::Quoted, text[1..].lines().next()?.find('"')? + 2),
+        _ if text.starts_with('“') => {
+            (Class::Quoted, text.lines().next()?.find('”')? + '”'.len_utf8())
+        }
         _ => (Class::Symbol, SYMBOLS.iter().find(|symbol| text.starts_with(**symbol))?.len()),
     })
 }

@@ -128,7 +128,9 @@ impl<'a> Parser<'a> {
 
     pub(super) fn quoted(&mut self) -> Option<Name> {
         let token = (self.peek(0).class == Class::Quoted).then(|| self.next())?;
-        Some(Name { text: token.text.trim_matches('"').to_owned(), span: token.span })
+        Some(Name {
+            text: token.text.trim_matches(['"', '“', '”']).to_owned(), span: token.span
+        })
     }
 
     /// Reads a constant, a formula or a label if one comes next.

@@ -113,6 +113,12 @@ impl Reader {
             label.node == filled && !super::statements::is_special(&label.name.text)
         });
         let label = label.map(|label| label.name.text.to_string());
+        let opener = self
+            .program
+            .statements
+            .last()
+            .filter(|last| ["atomic", "d_step", "{"].contains(&&*last.text));
+        let label = label.or_else(|| opener?.label.clone());
         self.program.statements.push(Statement { text: text.to_owned(), label, span, proctype });
         Ok(filled)
     }

@@ -204,7 +204,7 @@ impl<'a> Abstraction<'a> {
     fn sharpened(&mut self) -> Result<Attempt, Stop> {
         (self.plans, self.suspects, self.current) = Default::default();
         (self.built, self.postponed, self.misleading, self.base) = Default::default();
-        for round in 0..=MAX_SHARPENINGS {
+        for _ in 0..=MAX_SHARPENINGS {
             // Sharpening is a guess, so it may not cost much.
             let sharper =
                 self.base.as_ref().map(|base| 1000 + LIMIT_GROWTH * base.graph.node_count);
@@ -222,16 +222,6 @@ impl<'a> Abstraction<'a> {
                     self.precision = earlier;
                     break;
                 }
-            }
-            if std::env::var_os("WF_DEBUG").is_some() {
-                let g = &self.base.as_ref().unwrap().graph;
-                eprintln!(
-                    "  sharpen {round}: {} nodes {} edges {} uncertain work {}",
-                    g.node_count,
-                    g.edges.len(),
-                    g.uncertain_edges().len(),
-                    self.work
-                );
             }
         }
         Ok(match &self.base {

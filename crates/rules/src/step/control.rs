@@ -176,7 +176,7 @@ impl<D: Domain> Step<'_, D> {
     /// The rule that would act if control came to this one. A branch that only leads to further
     /// tests, as a `case` often does, does not act by itself.
     fn enabled_within(&mut self, mut id: RuleId) -> Option<RuleId> {
-        let code = &self.system.code;
+        let (system, code) = (self.system, &self.system.code);
         let mut is_enabled = |id: &RuleId| {
             self.domain.test(code.rules[*id as usize].guard, code.rules[*id as usize].at)
                 == Ok(true)
@@ -184,31 +184,33 @@ impl<D: Domain> Step<'_, D> {
         if !is_enabled(&id) {
             return None;
         }
-        let exit = |rule: RuleId| code.chains[code.rules[rule as usize].chain as usize].exit;
-        let join = exit(id);
-        while let Op::Test(inner) = code.ops[code.rules[id as usize].then as usize]
-            && inner > id
-        {
+        loop {
+            let rule = code.rules[id as usize];
+            let body = rule.then..rule.otherwise;
+            // A nested test may need a call first, whose result cannot be had without running it.
+            let prepares = |pc: &Pc| match code.ops[*pc as usize] {
+                Op::Assign { slot, .. } => !system.state.is_live(slot),
+                op => matches!(op, Op::Call(_) | Op::Forget { .. }),
+            };
+            let first = body.clone().find(|pc| !prepares(pc));
+            let Some(Op::Test(inner)) = first.map(|pc| code.ops[pc as usize]) else {
+                return Some(id);
+            };
+            if first != Some(rule.then) {
+                return None;
+            }
             let chain = &code.chains[code.rules[inner as usize].chain as usize];
-            match chain
-                .candidates(code, inner, |_| (i64::MIN, i64::MAX))
-                .iter()
-                .copied()
+            let nested = chain.candidates(code, inner, |_| (i64::MIN, i64::MAX)).iter().copied();
+            let does_nothing =
+                matches!(code.ops[chain.exit as usize], Op::Return | Op::Turn | Op::Test(_));
+            match nested
+                .take_while(|&it| code.rules[it as usize].at < body.end)
                 .find(&mut is_enabled)
             {
                 Some(nested) => id = nested,
-                None if chain.exit >= join
-                    || matches!(
-                        code.ops[chain.exit as usize],
-                        Op::Return | Op::Turn | Op::Test(_)
-                    ) =>
-                {
-                    return None;
-                }
-                None => break,
+                None => return (body.contains(&chain.exit) && !does_nothing).then_some(id),
             }
         }
-        Some(id)
     }
 
     fn print(&mut self, parts: &[Part], pc: Pc) -> Flow {

@@ -138,7 +138,7 @@ fn every_kind_of_input_has_hazards() {
         ),
         (
             "examples/rules/Lift.java --hazard 'G !(ALARM && door_open)'",
-            "OPEN_BUTTON@57 EMERGENCY@46",
+            "OPEN_BUTTON@58 EMERGENCY@46",
         ),
         (
             "examples/rules/press.c --hazard OVERRUN --rename *@70=queued --rename *@42=dropped",
@@ -207,7 +207,7 @@ fn storm_confirms_each_cause_on_the_exported_model() {
             .collect();
         let arguments: Vec<&str> =
             ["classes.prism"].into_iter().chain(queries.iter().map(String::as_str)).collect();
-        let Some(printed) = script(&desk, "stormpy", "storm.py", &arguments) else { return };
+        let Some(printed) = script(&desk, "stormpy", "ask_storm.py", &arguments) else { return };
         let values: Vec<f64> =
             printed.lines().filter_map(|line| line.strip_prefix("result ")?.parse().ok()).collect();
         assert_eq!(values.len(), causes.len());
@@ -233,7 +233,8 @@ fn other_tools_load_the_exported_trees() {
         ("explain coins.pm --hazard x=9", Some(1)),
     ] {
         desk.json(&format!("{arguments} --galileo tree.dft --mef tree.xml --dot tree.dot"), 0);
-        if let Some(printed) = script(&desk, "stormpy", "storm.py", &["--galileo", "tree.dft"]) {
+        if let Some(printed) = script(&desk, "stormpy", "ask_storm.py", &["--galileo", "tree.dft"])
+        {
             assert!(
                 basic_events.is_none_or(|count| printed.contains(&format!("result {count}\n"))),
                 "{printed}"

@@ -21,7 +21,7 @@ const READERS: [(&str, &str); 11] = [
     ),
     (
         "examples/models/pumps.csl",
-        "check examples/models/pumps.sm --properties examples/models/pumps.csl",
+        "check examples/models/pumps.sm --properties examples/models/pumps.csl --const N=2,T=1000",
     ),
     ("hypothesis", "explain examples/causes/railroad.sm --hazard crash --hypothesis"),
     ("report.json", "replay report.json"),

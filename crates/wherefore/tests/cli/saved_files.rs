@@ -13,7 +13,7 @@ const CHECKS: [(&str, &[&str]); 5] = [
     ("check examples/rules/Lift.java", &["examples/rules/Lift.java"]),
     ("check examples/causes/railroad.pml", &["examples/causes/railroad.pml"]),
     (
-        "check examples/models/pumps.sm --properties examples/models/pumps.csl",
+        "check examples/models/pumps.sm --properties examples/models/pumps.csl --const N=2,T=1000",
         &["examples/models/pumps.sm", "examples/models/pumps.csl"],
     ),
     (

@@ -8,9 +8,9 @@ import stormpy.dft
 
 def main() -> None:
     if sys.argv[1] == "--galileo":
-        print("result", stormpy.dft.load_dft_galileo_file(sys.argv[2]).nr_be())
+        print("result", stormpy.dft.load_dft_galileo_file(sys.argv[2]).nr_basic_elements())
         return
-    program = stormpy.parse_prism_program(sys.argv[1], True)
+    program = stormpy.parse_prism_program(sys.argv[1], prism_compatibility=True)
     queries = stormpy.parse_properties(";".join(sys.argv[2:]), program)
     model = stormpy.build_model(program, queries)
     for query in queries:

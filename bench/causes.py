@@ -19,7 +19,7 @@ program = stormpy.instantiate_constants(program, "MAX_COUNT=5")[0]
 queries = stormpy.parse_properties('P=? [F<=10 "down"]; P=? [F<=3600 "down"]', program)
 model = stormpy.build_model(program, queries)
 for query in queries:
-    print(stormpy.model_checking(model, query).at(model.initial_states[0]))
+    print(stormpy.model_checking(model, query)[model.initial_states[0]])
 """
 # The size of the largest minimal cause of the embedded system.
 LONGEST = 10

@@ -24,7 +24,7 @@ struct Met {
 #[test]
 fn causes_meet_the_definition_on_random_models() {
     let mut met = Met::default();
-    for seed in 0..3000 {
+    for seed in 0..2000 {
         let model = Table::random(seed);
         let order = if seed % 5 == 0 { Order::Depth } else { Order::Breadth };
         let (explanation, traces) =

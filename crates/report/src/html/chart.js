@@ -56,7 +56,7 @@ function sequenceChart(steps) {
     const barb = (turn) => `M${x2} ${y2}l${-9 * Math.cos(angle + turn)} ${-9 * Math.sin(angle + turn)}`;
     const d = `M${x1} ${y1}${bend}L${x2} ${y2}${barb(0.4)}${barb(-0.4)}`;
     picture.append(svgElement("path", { d, class: from && to ? "" : "unreceived" }));
-    picture.append(svgElement("text", { x: x1 + (x2 < x1 ? -50 : 50), y: y1 - 4 }, label));
+    picture.append(svgElement("text", { x: x1 + (x2 < x1 ? -LANE : LANE) / 2, y: y1 - 4 }, label));
   }
   const mark = (index) => {
     const own = ends.filter((end) => end.step === index).map(y);

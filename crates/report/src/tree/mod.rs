@@ -60,8 +60,9 @@ impl Run<'_> {
     }
 }
 
-/// The runs of a cause, and for each of its events the run that it is in.
-fn runs(cause: &Cause) -> (Vec<Run<'_>>, Vec<usize>) {
+/// The runs of a cause, and for each of its events the run that it is in. A run ends where one of
+/// the absences starts or ends.
+fn runs<'a>(cause: &'a Cause, absent: &[Absent]) -> (Vec<Run<'a>>, Vec<usize>) {
     let (mut before, mut successors) =
         (vec![Vec::new(); cause.events.len()], vec![0; cause.events.len()]);
     for &[first, second] in &cause.order {
@@ -71,7 +72,7 @@ fn runs(cause: &Cause) -> (Vec<Run<'_>>, Vec<usize>) {
     let (mut runs, mut places) = (Vec::<Run>::new(), Vec::<usize>::new());
     for (position, name) in cause.events.iter().enumerate() {
         let ends_interval =
-            |at| cause.absent.iter().any(|it| it.after == Some(at) || it.before == Some(at));
+            |at| absent.iter().any(|it| it.after == Some(at) || it.before == Some(at));
         if let [only] = before[position][..]
             && cause.events[only] == *name
             && successors[only] == 1
@@ -124,7 +125,7 @@ fn gates(cause: &Cause) -> Node<'_> {
             chain.pop().unwrap_or(Node::Always)
         }
     }
-    let runs = runs(cause).0;
+    let runs = runs(cause, &[]).0;
     if runs.len() > MAX_STEPS {
         return Node::Undeveloped(cause.events.len());
     }

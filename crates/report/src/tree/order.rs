@@ -14,7 +14,7 @@ const BRACKET: f64 = 14.0;
 
 /// It uses the style of the tree on the same page.
 pub(crate) fn order_diagram(cause: &Cause) -> Option<String> {
-    let (runs, places) = runs(cause);
+    let (runs, places) = runs(cause, &cause.absent);
     if runs.is_empty() || runs.len() > MAX_STEPS {
         return None;
     }

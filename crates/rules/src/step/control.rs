@@ -201,14 +201,18 @@ impl<D: Domain> Step<'_, D> {
             }
             let chain = &code.chains[code.rules[inner as usize].chain as usize];
             let nested = chain.candidates(code, inner, |_| (i64::MIN, i64::MAX)).iter().copied();
+            let is_flag =
+                |pc: &Pc| matches!(code.ops[*pc as usize], Op::Assign { .. }) && prepares(pc);
+            let next =
+                (chain.exit..body.end).find(|pc| !is_flag(pc)).map(|pc| code.ops[pc as usize]);
             let does_nothing =
-                matches!(code.ops[chain.exit as usize], Op::Return | Op::Turn | Op::Test(_));
+                matches!(next, None | Some(Op::Return | Op::Turn | Op::Test(_) | Op::Jump(_)));
             match nested
                 .take_while(|&it| code.rules[it as usize].at < body.end)
                 .find(&mut is_enabled)
             {
                 Some(nested) => id = nested,
-                None => return (body.contains(&chain.exit) && !does_nothing).then_some(id),
+                None => return (chain.exit > rule.then && !does_nothing).then_some(id),
             }
         }
     }

@@ -140,10 +140,7 @@ fn every_kind_of_input_has_hazards() {
             "examples/rules/Lift.java --hazard 'G !(ALARM && door_open)'",
             "OPEN_BUTTON@58 EMERGENCY@46",
         ),
-        (
-            "examples/rules/press.c --hazard OVERRUN --rename *@70=queued --rename *@42=dropped",
-            "queued queued dropped",
-        ),
+        ("examples/rules/press.c --hazard OVERRUN --rename *@70=queued ", "queued queued queued"),
     ] {
         let report = desk.json(&format!("explain {arguments}"), 0);
         assert_eq!(words(&report["causes"][0]["events"]), smallest, "{arguments}");

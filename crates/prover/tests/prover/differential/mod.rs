@@ -89,7 +89,7 @@ fn no_engine_contradicts_gcc() {
         }
         println!("up to seed {}: {tally:?}, wrong: {wrong:?}", batch[batch.len() - 1]);
     }
-    assert_eq!(wrong, []);
+    assert!(wrong.is_empty(), "{wrong:?}");
     for by in ["bounded", "cegar", "induction"] {
         assert!(tally.contains_key(&("holds", by)), "{by} proved nothing");
     }

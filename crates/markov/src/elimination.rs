@@ -77,7 +77,7 @@ impl Elimination {
                 .collect(),
             perturbation: rows.len() as f64 * matrix.rounding(),
             rows,
-            is_closed: durations.is_some(),
+            is_closed: durations.is_some() && equations.exits.iter().all(|&exit| exit == 0.0),
             order: Vec::new(),
             room: FREE_ENTRIES + GROWTH * matrix.columns.len(),
             has_underflow: false,
@@ -86,10 +86,13 @@ impl Elimination {
         }
     }
 
-    /// Goes on for about `work` entries. Once it has given up, it does nothing.
-    pub(crate) fn advance(&mut self, work: usize, budget: &Budget) -> Result<Option<Values>, Stop> {
-        let mut done = 0;
-        while done < work {
+    /// Goes on until it has used up `work`, counted in entries. Once it has given up, it does nothing.
+    pub(crate) fn advance(
+        &mut self,
+        work: &mut usize,
+        budget: &Budget,
+    ) -> Result<Option<Values>, Stop> {
+        while *work > 0 {
             budget.check()?;
             let Some(Reverse((cost, index))) = self.cheapest.pop() else { break };
             let row = &self.rows[index as usize];
@@ -105,9 +108,9 @@ impl Elimination {
             if cost > self.room || pivot < UNDERFLOW {
                 return Ok(self.give_up());
             }
-            done += self.eliminate(index, pivot);
+            *work = work.saturating_sub(self.eliminate(index, pivot));
             if self.order.len() == self.rows.len() {
-                let values = self.substitute_back();
+                let values = self.substitute_back(|row| row.constant);
                 return Ok(self.finish(values));
             }
         }
@@ -184,13 +187,18 @@ impl Elimination {
         self.merged.len() + 16
     }
 
-    fn substitute_back(&self) -> Vec<f64> {
+    /// Once it has finished: the solution with the durations in place of the constants.
+    pub(crate) fn durations(&self) -> Vec<f64> {
+        self.substitute_back(|row| row.duration)
+    }
+
+    fn substitute_back(&self, constant: fn(&Row) -> f64) -> Vec<f64> {
         let mut values = vec![0.0; self.rows.len()];
         for &index in self.order.iter().rev() {
             let row = &self.rows[index as usize];
             let rest: f64 =
                 row.entries.iter().map(|&(t, weight)| weight * values[t as usize]).sum();
-            values[index as usize] = row.constant + rest;
+            values[index as usize] = constant(row) + rest;
         }
         values
     }

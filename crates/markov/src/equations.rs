@@ -157,6 +157,17 @@ impl Equations {
         part
     }
 
+    /// The chain in which each unknown has the given row alone.
+    pub(crate) fn under(&self, policy: &[usize]) -> Self {
+        let mut chain = Self::new();
+        for &row in policy {
+            self.matrix().row(row).for_each(|(target, weight)| chain.add(target as u32, weight));
+            chain.end_row(self.constants[row], self.exits[row]);
+            chain.end_unknown();
+        }
+        chain
+    }
+
     fn solve_component(
         &self,
         optimum: Optimum,
@@ -190,9 +201,9 @@ impl Equations {
                 self.len()
             ));
             sweeps = FIRST_SWEEPS.max(sweeps + sweeps / 2);
-            let work = sweeps * self.columns.len() / ELIMINATION_COST;
+            let mut work = sweeps * self.columns.len() / ELIMINATION_COST;
             let elimination = elimination.get_or_insert_with(|| Elimination::new(self, durations));
-            if let Some(solved) = elimination.advance(work, budget)? {
+            if let Some(solved) = elimination.advance(&mut work, budget)? {
                 return Ok(solved);
             }
         }

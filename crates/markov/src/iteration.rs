@@ -3,11 +3,13 @@
 use wherefore_system::{Budget, Stop};
 
 use crate::equations::Equations;
+use crate::policies::Policies;
 use crate::{Matrix, Optimum, SMALLEST, Values};
 
 /// The share of its old value that an unknown of a closed chain keeps, against periodicity.
 const DAMPING: f64 = 0.0625;
 const SWEEPS_PER_TEST: usize = 4;
+const SWEEPS_BEFORE_POLICIES: usize = 64;
 
 #[inline(always)]
 fn product<const N: usize>(
@@ -132,6 +134,7 @@ fn rounding_after(sweeps: usize, unknowns: usize, each: f64) -> f64 {
 }
 
 /// Interval iteration for decision processes: from 0 upwards, and from a proven bound downwards.
+/// If that is slow, policy iteration gets turns too.
 pub(crate) struct Bracketing<'a> {
     equations: &'a Equations,
     optimum: Optimum,
@@ -146,7 +149,7 @@ impl<'a> Bracketing<'a> {
     pub(crate) fn solve(&self, budget: &Budget) -> Result<Values, Stop> {
         let (equations, matrix) = (self.equations, self.equations.matrix());
         let mut pairs = vec![[0.0, self.ceiling(budget)?]; equations.len()];
-        let (rounding, mut sweeps) = (matrix.rounding(), 0);
+        let (rounding, mut sweeps, mut policies) = (matrix.rounding(), 0usize, None);
         loop {
             budget.check()?;
             for unknown in 0..pairs.len() {
@@ -161,6 +164,21 @@ impl<'a> Bracketing<'a> {
                 pairs[unknown] = best;
             }
             sweeps += 1;
+            if sweeps >= SWEEPS_BEFORE_POLICIES && sweeps.is_power_of_two() {
+                // For a minimum, only the upper bounds are sure to suggest rows that lead out.
+                let estimates = || {
+                    pairs
+                        .iter()
+                        .map(|pair| pair[usize::from(self.optimum == Optimum::Min)])
+                        .collect()
+                };
+                let policies = policies.get_or_insert_with(|| {
+                    Policies::new(equations, self.optimum, self.tolerance, estimates())
+                });
+                if let Some(values) = policies.advance(sweeps * matrix.columns.len() / 2, budget)? {
+                    return Ok(values);
+                }
+            }
             let rounding = rounding_after(sweeps, pairs.len(), rounding);
             if sweeps.is_multiple_of(SWEEPS_PER_TEST)
                 && let Some(values) = settled(pairs.iter().copied(), self.tolerance, rounding)

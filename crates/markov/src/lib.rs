@@ -16,6 +16,7 @@ mod iteration;
 mod kernel;
 mod long_run;
 mod poisson;
+mod policies;
 mod process;
 mod qualitative;
 mod stepwise;

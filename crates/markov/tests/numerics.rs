@@ -158,6 +158,30 @@ fn a_chain_that_barely_moves_is_solved_all_the_same() {
     assert_within(&found.unwrap(), 150, 0.7);
 }
 
+#[test]
+fn a_slow_walk_with_choices_has_the_odds_and_the_length_of_gamblers_ruin() {
+    const END: usize = 400;
+    let coin = |state: usize, up: f64| vec![(state + 1, up), (state - 1, 1.0 - up)];
+    let rows = |state| {
+        if state % END == 0 { vec![vec![]] } else { vec![coin(state, 0.499), coin(state, 0.5)] }
+    };
+    let (owned, budget) = (Owned::new((0..=END).map(rows)), Budget::unlimited());
+    let (solver, won) = (
+        owned.solver(Time::Discrete, &budget),
+        Vec::from_iter((0..=END).map(|state| state == END)),
+    );
+    let [worst, best] = [Optimum::Min, Optimum::Max]
+        .map(|optimum| solver.until(&[true; END + 1], &won, optimum).unwrap());
+    let odds = 0.501f64 / 0.499;
+    assert_within(&worst, 100, (odds.powi(100) - 1.0) / (odds.powi(END as i32) - 1.0));
+    assert_within(&best, 100, 0.25);
+    // The unfair coin costs more than it can ever save.
+    let costs: Vec<f64> = (0..2 * END).map(|row| if row % 2 == 0 { 1.0 } else { 3.0 }).collect();
+    let over: Vec<bool> = (0..=END).map(|state| state % END == 0).collect();
+    assert_within(&solver.reward_until(&costs, &over, Optimum::Min).unwrap(), 100, 100.0 * 300.0);
+    assert!(best.error < 1e-7, "only policy iteration is this exact");
+}
+
 const PARTS: usize = 12;
 const FAILURE: f64 = 0.01;
 const REPAIR: f64 = 2.0;

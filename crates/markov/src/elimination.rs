@@ -52,7 +52,8 @@ pub(crate) struct Elimination {
 }
 
 impl Elimination {
-    pub(crate) fn new(equations: &Equations, durations: Option<&[f64]>) -> Self {
+    /// A closed chain has no exit, and its one result is the ratio of constants to durations.
+    pub(crate) fn new(equations: &Equations, durations: Option<&[f64]>, is_closed: bool) -> Self {
         let (matrix, mut rows) = (equations.matrix(), vec![Row::default(); equations.len()]);
         for index in 0..rows.len() {
             let mut entries: Vec<_> = matrix.row(index).map(|(t, w)| (t as u32, w)).collect();
@@ -77,7 +78,7 @@ impl Elimination {
                 .collect(),
             perturbation: rows.len() as f64 * matrix.rounding(),
             rows,
-            is_closed: durations.is_some() && equations.exits.iter().all(|&exit| exit == 0.0),
+            is_closed,
             order: Vec::new(),
             room: FREE_ENTRIES + GROWTH * matrix.columns.len(),
             has_underflow: false,

@@ -202,7 +202,8 @@ impl Equations {
             ));
             sweeps = FIRST_SWEEPS.max(sweeps + sweeps / 2);
             let mut work = sweeps * self.columns.len() / ELIMINATION_COST;
-            let elimination = elimination.get_or_insert_with(|| Elimination::new(self, durations));
+            let elimination = elimination
+                .get_or_insert_with(|| Elimination::new(self, durations, durations.is_some()));
             if let Some(solved) = elimination.advance(&mut work, budget)? {
                 return Ok(solved);
             }

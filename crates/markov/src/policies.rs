@@ -68,7 +68,7 @@ impl<'a> Policies<'a> {
         let push = PUSH * self.equations.matrix().rounding();
         while work > 0 {
             let chosen =
-                || Elimination::new(&self.equations.under(&self.policy), Some(&self.scale));
+                || Elimination::new(&self.equations.under(&self.policy), Some(&self.scale), false);
             let elimination = self.elimination.get_or_insert_with(chosen);
             let Some(solved) = elimination.advance(&mut work, budget)? else { break };
             let pushes = elimination.durations();

@@ -17,7 +17,7 @@ const MARKS: [(Language, &[&str]); 4] = [
     (Language::Prism, &["endmodule"]),
     (Language::Promela, &["proctype", "mtype", "od", "fi", "d_step"]),
     (Language::Java, &["class"]),
-    (Language::C, &["main", "void", "include"]),
+    (Language::C, &["main", "void"]),
 ];
 
 impl Language {
@@ -74,7 +74,7 @@ mod tests {
         let cases = [
             ("// proctype\ndtmc module m x: bool; endmodule", Some(Language::Prism)),
             ("/* endmodule */ active proctype main() { skip }", Some(Language::Promela)),
-            ("init { skip }", Some(Language::Promela)),
+            ("#include \"parts\"\ninit { run P() }", Some(Language::Promela)),
             ("public class A { static void main() {} }", Some(Language::Java)),
             ("int main() { return 0; } // class", Some(Language::C)),
             ("Dear reader, é", None),

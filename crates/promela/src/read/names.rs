@@ -92,17 +92,23 @@ impl Reader {
         let reference = self.selection(variable, name.span)?;
         let is_operand =
             is_operand || is_arithmetic(&self.peek(0).text) && !self.peek(0).starts_line;
-        if is_operand && matches!(reference.of_type, Type::Scalar(_, Meaning::Channel)) {
+        if is_operand && matches!(self.checked_type(&reference), Type::Scalar(_, Meaning::Channel))
+        {
             return Err(Diagnostic::error(reference.span, "there is no arithmetic on channels"));
         }
         Ok(reference)
     }
 
-    /// Refuses the value that comes next if it plainly has another type than `wanted`.
-    pub(super) fn check_value_for(&self, wanted: Type) -> Parsed<()> {
+    /// Spin checks the types of whole variables and their elements, but not of fields.
+    fn checked_type(&self, reference: &Reference) -> Type {
+        self.program.variables[reference.place.slot.variable as usize].member.of_type
+    }
+
+    /// Refuses the value that comes next if it plainly has another type than `target`.
+    pub(super) fn check_value_for(&self, target: &Reference) -> Parsed<()> {
         let (token, mtypes) = (self.peek(0), &self.program.mtypes);
         let own = mtypes.iter().position(|set| set.1.iter().any(|name| **name == *token.text));
-        let is_wrong = match wanted {
+        let is_wrong = match self.checked_type(target) {
             Type::Scalar(_, Meaning::Channel) => token.class == Class::Number || own.is_some(),
             Type::Scalar(_, Meaning::Mtype(set)) => {
                 own.is_some_and(|own| own != set as usize && !mtypes[set as usize].0.is_empty())

@@ -293,7 +293,7 @@ impl Reader {
             if self.inlines.contains_key(&*self.peek(0).text) {
                 return self.call(Some(reference.scalar()?)).map(|()| None);
             }
-            self.check_value_for(reference.of_type)?;
+            self.check_value_for(&reference)?;
             Action::Assign(reference.scalar()?, self.expression()?)
         } else if self.is_at("++") || self.is_at("--") {
             let change = if &*self.next().text == "++" { 1 } else { -1 };

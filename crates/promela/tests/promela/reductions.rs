@@ -58,7 +58,16 @@ fn a_private_loop_does_not_starve_the_others() {
 }
 
 #[test]
-fn declared_channels_shrink_a_pipeline() {
+fn a_channel_that_can_vanish_with_its_process_is_not_private() {
+    let loaded = load(
+        "chan to_owner = [0] of { bit };
+         active proctype Sender() { chan c = 2; xs c; to_owner!1; c!1 }
+         active proctype Owner() { chan own = [1] of { bit }; to_owner?_ }",
+    );
+    assert!(!loaded.holds("assertions"));
+}
+
+#[test] fn declared_channels_shrink_a_pipeline() {
     let loaded = load(
         "chan c[5] = [2] of { byte };
          active proctype Source() { byte i; xs c[0]; for (i : 1 .. 4) { c[0]!i } }

@@ -6,7 +6,7 @@ use crate::load;
 
 /// Each runs to its end through assertions that hold.
 const SELF_CHECKING: [&str; 14] = [
-"byte fixed = 3; init { fixed == 3; assert(fixed > 2) }",
+"typedef T { chan c }; byte fixed = 3; init { T t; t.c = 0; fixed == 3; assert(fixed > 2) }",
 "chan c = [1] of { bit, bit }; init { bit b; if :: c?b :: else fi; assert(!b) }",
     "init { byte b = 255; short s = 32767; bit t; unsigned u : 3 = 7; b++; s++; t = 2; u++;
        assert(b == 0 && s == -32768 && t == 0 && u == 0 && -7 / 2 == -3 && -7 % 2 == -1 && 1 << 2 + 1 == 8) }",

@@ -23,7 +23,8 @@ impl Runner<'_> {
             machine.port(channel, who).is_some_and(|port| {
                 let blocked_at = if sends { port.kind.capacity } else { 0 };
                 // A younger process could end first, and take its channel with it.
-port.owner <= Some(who.pid) && port.exclusive[usize::from(sends)] == Some(who.pid)
+                port.owner <= Some(who.pid)
+                    && port.exclusive[usize::from(sends)] == Some(who.pid)
                     && machine.length(&port) != blocked_at
                     && (location.independence == Independence::OnOwnChannels
                         || port.exclusive[0] > Some(who.pid))

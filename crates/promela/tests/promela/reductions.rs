@@ -67,7 +67,8 @@ fn a_channel_that_can_vanish_with_its_process_is_not_private() {
     assert!(!loaded.holds("assertions"));
 }
 
-#[test] fn declared_channels_shrink_a_pipeline() {
+#[test]
+fn declared_channels_shrink_a_pipeline() {
     let loaded = load(
         "chan c[5] = [2] of { byte };
          active proctype Source() { byte i; xs c[0]; for (i : 1 .. 4) { c[0]!i } }

@@ -10,6 +10,8 @@ use crate::step::{Outcome, Steppers};
 
 /// The result of one step is cut into about this many pieces at most.
 const MAX_PIECES: usize = 512;
+/// About as many guards are tested in one ordinary step.
+const TESTS_PER_STEP: usize = 128;
 
 /// Boxes with the same key are joined. Any choice of keys is sound.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -37,16 +39,20 @@ pub(super) struct Expander<'a, 's> {
 }
 
 impl Expander<'_, '_> {
-    pub(super) fn ways(&self, ranges: &[Range], routes: &mut Routes) -> Vec<Way> {
-        let mut outcomes = self.steppers.ranges(|stepper| {
+    /// Also gives the work that it took, in steps.
+    pub(super) fn ways(&self, ranges: &[Range], routes: &mut Routes) -> (Vec<Way>, usize) {
+        let (mut outcomes, tests) = self.steppers.ranges(|stepper| {
             stepper.load(ranges.iter().copied());
-            stepper.outcomes()
+            (stepper.outcomes(), stepper.tests)
         });
         outcomes.retain(|Outcome { label, is_certain, .. }| {
             let is_void = label.end == End::Rejected && label.marks.is_empty() && *is_certain;
             !is_void || self.steppers.recording.every_input
         });
-        outcomes.into_iter().map(|outcome| self.way(ranges, outcome, routes)).collect()
+        let ways: Vec<Way> =
+            outcomes.into_iter().map(|outcome| self.way(ranges, outcome, routes)).collect();
+        let work = ways.iter().map(|way| way.targets.len().max(1)).sum::<usize>();
+        (ways, work.max(tests / TESTS_PER_STEP))
     }
 
     fn way(&self, before: &[Range], mut outcome: Outcome, routes: &mut Routes) -> Way {

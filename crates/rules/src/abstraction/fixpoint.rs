@@ -47,11 +47,11 @@ struct Growth<'a, 's> {
 }
 
 impl Fixpoint {
-    /// `None` if it needs more than `max_nodes`. `work` counts the steps.
+    /// `None` if it needs more than `max_nodes`, or if `work`, which counts steps, passes `max_work`.
     pub(super) fn compute(
         steppers: &Steppers,
         precision: &Precision,
-        max_nodes: usize,
+        (max_nodes, max_work): (usize, usize),
         work: &mut usize,
     ) -> Result<Option<Self>, Stop> {
         let (nodes, numbers, queue) = Default::default();
@@ -59,16 +59,16 @@ impl Fixpoint {
         growth.add_node(0, steppers.system.initial_box());
         let expander = Expander { steppers, precision, initial: &steppers.system.initial_state() };
         while !growth.queue.is_empty() {
-            if growth.nodes.len() > max_nodes {
+            if growth.nodes.len() > max_nodes || *work > max_work {
                 return Ok(None);
             }
             let mut batch = growth.take_batch();
-            let ways: Vec<Vec<Way>> = (batch.par_iter_mut().with_min_len(2))
+            let ways: Vec<(Vec<Way>, usize)> = (batch.par_iter_mut().with_min_len(2))
                 .map(|(id, routes)| expander.ways(&growth.nodes[*id as usize].ranges, routes))
                 .collect();
             steppers.budget.check()?;
-            for ((id, routes), ways) in batch.into_iter().zip(ways) {
-                *work += ways.iter().map(|way| way.targets.len().max(1)).sum::<usize>();
+            for ((id, routes), (ways, steps)) in batch.into_iter().zip(ways) {
+                *work += steps;
                 let ways = ways.into_iter().map(|way| growth.follow(way)).collect();
                 let node = &mut growth.nodes[id as usize];
                 (node.ways, node.routes) = (ways, routes);

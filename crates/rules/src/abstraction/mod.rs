@@ -216,7 +216,15 @@ impl<'a> Abstraction<'a> {
                     break;
                 }
             }
-            match Fixpoint::compute(self.steppers, &self.precision, max_nodes, &mut self.work)? {
+            // The limit on work lets the searches have a turn before a poor abstraction is finished.
+            let allowance = (FIRST_MAX_NODES + self.steppers.system.code.ops.len())
+                * (self.max_nodes / FIRST_MAX_NODES);
+            match Fixpoint::compute(
+                self.steppers,
+                &self.precision,
+                (max_nodes, self.work + allowance),
+                &mut self.work,
+            )? {
                 Some(base) => self.base = Some(base),
                 None => {
                     self.precision = earlier;

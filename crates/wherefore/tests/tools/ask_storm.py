@@ -14,7 +14,7 @@ def main() -> None:
     queries = stormpy.parse_properties(";".join(sys.argv[2:]), program)
     model = stormpy.build_model(program, queries)
     for query in queries:
-        print("result", stormpy.model_checking(model, query)[model.initial_states[0]])
+        print("result", float(stormpy.model_checking(model, query)[model.initial_states[0]]))
 
 
 if __name__ == "__main__":

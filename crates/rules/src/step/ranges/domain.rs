@@ -109,6 +109,7 @@ impl Domain for RangeStepper<'_> {
 
     #[inline]
     fn test(&mut self, guard: GuardId, pc: Pc) -> Flow<bool> {
+        self.tests += 1;
         self.decide(guard, pc)
     }
 

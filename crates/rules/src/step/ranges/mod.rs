@@ -23,6 +23,10 @@ use crate::code::{End, GuardId, Pc, RESUME};
 use crate::range::Range;
 use trail::Trail;
 
+/// The limit on the tests for all steps from one box.
+const MAX_TESTS: usize = 1 << 20;
+const TESTS_PER_RULE: usize = 256;
+
 /// One way in which a step can go.
 #[derive(Clone, Debug)]
 pub(crate) struct Outcome {
@@ -67,6 +71,8 @@ pub(crate) struct RangeStepper<'a> {
     open_select: Option<GuardId>,
     /// A condition whose value is taken as given.
     forced: Option<(GuardId, bool)>,
+    /// The guards that have been tested for the box in hand.
+    pub(crate) tests: usize,
 }
 
 impl<'a> RangeStepper<'a> {
@@ -77,7 +83,18 @@ impl<'a> RangeStepper<'a> {
             });
         let (cells, trail, hazards) = (Cells::new(initial.collect()), Trail::default(), Vec::new());
         let (only_inputs, open_select, forced) = (None, None, None);
-        Self { system, recording, budget, cells, trail, only_inputs, hazards, open_select, forced }
+        Self {
+            system,
+            recording,
+            budget,
+            cells,
+            trail,
+            only_inputs,
+            hazards,
+            open_select,
+            forced,
+            tests: 0,
+        }
     }
 
     pub(crate) fn load(&mut self, state: impl IntoIterator<Item = Range>) {
@@ -103,6 +120,7 @@ impl<'a> RangeStepper<'a> {
     fn explore(&mut self) -> Vec<Outcome> {
         let mut outcomes = Vec::new();
         self.trail.reset();
+        self.tests = 0;
         loop {
             self.cells.undo();
             let start = self.cells.get(RESUME).range.lo as Pc;
@@ -111,11 +129,15 @@ impl<'a> RangeStepper<'a> {
                 outcomes.push(self.outcome(label, path));
             }
             match self.trail.advance(&mut outcomes) {
-                Ok(true) if self.budget.check().is_ok() => {}
+                Ok(true) if self.budget.check().is_ok() && !self.is_spent() => {}
                 Ok(false) => return outcomes,
                 _ => return self.gave_up(outcomes, start),
             }
         }
+    }
+
+    fn is_spent(&self) -> bool {
+        self.tests > MAX_TESTS + TESTS_PER_RULE * self.system.code.rules.len()
     }
 
     fn outcome(&self, label: Label, path: u64) -> Outcome {

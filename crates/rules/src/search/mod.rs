@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use wherefore_system::Stop;
 
+use crate::code::Op;
 use crate::graph::{Graph, NOWHERE, Region};
 use crate::range::Range;
 use crate::step::Steppers;
@@ -20,6 +21,8 @@ const BATCH: usize = 128;
 /// A search goes on unasked while it has at most this many states for each behaviour, and a few.
 const STATES_PER_BEHAVIOUR: usize = 8;
 const FREE_STATES: usize = 256;
+/// Boxes follow a loop inside a step badly, so with one the search goes much further.
+const FREE_STATES_WITH_LOOPS: usize = 1 << 15;
 
 pub(crate) struct Search<'a> {
     steppers: &'a Steppers<'a>,
@@ -50,8 +53,11 @@ impl<'a> Search<'a> {
 
     /// Goes on while states keep behaving in new ways, which is when no abstraction does better.
     pub(crate) fn run_while_varied(&mut self) -> Result<(), Stop> {
+        let loops =
+            self.steppers.system.code.ops.iter().filter(|op| matches!(op, Op::Loop)).count();
+        let free = if loops > 1 { FREE_STATES_WITH_LOOPS } else { FREE_STATES };
         self.run(|search| {
-            let allowed = FREE_STATES + STATES_PER_BEHAVIOUR * search.behaviours.len();
+            let allowed = free + STATES_PER_BEHAVIOUR * search.behaviours.len();
             search.is_complete && search.graph.finished_nodes() < allowed
         })
     }

@@ -147,3 +147,17 @@ fn the_mealy_machine_is_minimal() {
     );
     assert!(is_exact);
 }
+
+#[test]
+fn a_queue_that_is_drained_in_one_step_is_decided_by_every_engine() {
+    let body = "if (input > 0 && input < 4 && count != 3) items[(head + count++) % 3] = input;\n\
+                else while (count > 0) { if (items[head] == 2) puts(\"26\"); head = (head + 1) % 3; count--; }";
+    let text = looping("int items[3], head, count;", body);
+    for engine in [None, Some(Engine::Search), Some(Engine::Abstraction)] {
+        let options = CheckOptions { engine, ..CheckOptions::default() };
+        assert_eq!(
+            verdicts(&Case { options, ..Case::of(&text, &["G count <= 3"]) }.check()),
+            "bounds+ ltl_0+"
+        );
+    }
+}

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::guards::{Narrowed, VOID};
 use super::terms::cast;
 use super::{Origin, RangeStepper, Source, Value};
-use crate::code::{GuardId, Node, Pc, Place, Slot, TermId};
+use crate::code::{End, GuardId, Node, Pc, Place, Slot, TermId};
 use crate::range::Range;
 use crate::step::control::{Domain, Flow};
 
@@ -110,7 +110,8 @@ impl Domain for RangeStepper<'_> {
     #[inline]
     fn test(&mut self, guard: GuardId, pc: Pc) -> Flow<bool> {
         self.tests += 1;
-        self.decide(guard, pc)
+        self.forked_tests += usize::from(self.trail.forks() > 0);
+        if self.is_spent() { Err(End::Unknown(pc)) } else { self.decide(guard, pc) }
     }
 
     fn pin(&mut self, term: TermId, pc: Pc) -> Flow<Option<i64>> {

@@ -23,8 +23,8 @@ use crate::code::{End, GuardId, Pc, RESUME};
 use crate::range::Range;
 use trail::Trail;
 
-/// The limit on the tests for all steps from one box.
-const MAX_TESTS: usize = 1 << 20;
+/// The limit on the tests that follow a fork, for all steps from one box.
+const MAX_TESTS: usize = 1 << 16;
 const TESTS_PER_RULE: usize = 256;
 
 /// One way in which a step can go.
@@ -73,6 +73,7 @@ pub(crate) struct RangeStepper<'a> {
     forced: Option<(GuardId, bool)>,
     /// The guards that have been tested for the box in hand.
     pub(crate) tests: usize,
+    forked_tests: usize,
 }
 
 impl<'a> RangeStepper<'a> {
@@ -94,6 +95,7 @@ impl<'a> RangeStepper<'a> {
             open_select,
             forced,
             tests: 0,
+            forked_tests: 0,
         }
     }
 
@@ -120,7 +122,7 @@ impl<'a> RangeStepper<'a> {
     fn explore(&mut self) -> Vec<Outcome> {
         let mut outcomes = Vec::new();
         self.trail.reset();
-        self.tests = 0;
+        (self.tests, self.forked_tests) = (0, 0);
         loop {
             self.cells.undo();
             let start = self.cells.get(RESUME).range.lo as Pc;
@@ -137,7 +139,7 @@ impl<'a> RangeStepper<'a> {
     }
 
     fn is_spent(&self) -> bool {
-        self.tests > MAX_TESTS + TESTS_PER_RULE * self.system.code.rules.len()
+        self.forked_tests > MAX_TESTS + TESTS_PER_RULE * self.system.code.rules.len()
     }
 
     fn outcome(&self, label: Label, path: u64) -> Outcome {

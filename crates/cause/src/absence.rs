@@ -5,6 +5,7 @@
 
 use wherefore_system::Stop;
 
+use crate::graph::EventGraph;
 use crate::pattern::{Absence, Occurrence, Pattern};
 use crate::probe::{Probe, Traces};
 
@@ -141,4 +142,32 @@ impl Narrower<'_> {
         list.splice(index..=index, weaker.iter().copied());
         self.probe.relax(vec![(event, list)])
     }
+}
+
+/// Orders in which to allow events. The first prefers those that can happen early: of a fault and
+/// its repair, forbidding the repair rules out less. The second prefers the likely ones.
+pub(crate) fn rankings(graph: &EventGraph, event_count: usize) -> Vec<Vec<u32>> {
+    let (mut depths, mut event_depths, mut masses) =
+        (vec![u32::MAX; graph.len()], vec![u32::MAX; event_count], vec![0.0; event_count]);
+    depths[..graph.initial as usize].fill(0);
+    let mut pending: std::collections::VecDeque<u32> = (0..graph.initial).collect();
+    while let Some(state) = pending.pop_front() {
+        for edge in graph.edges(state) {
+            let (event, target, depth) =
+                (graph.events[edge] as usize, graph.targets[edge], depths[state as usize]);
+            if let Some(known) = event_depths.get_mut(event) {
+                *known = depth.min(*known);
+                masses[event] += graph.weights.get(edge).copied().unwrap_or(1.0);
+            }
+            if depths[target as usize] == u32::MAX {
+                depths[target as usize] = depth + 1;
+                pending.push_back(target);
+            }
+        }
+    }
+    let mut likely: Vec<u32> = (0..event_count as u32).collect();
+    likely.sort_by(|&a, &b| f64::total_cmp(&masses[b as usize], &masses[a as usize]));
+    let mut early = likely.clone();
+    early.sort_by_key(|&event| event_depths[event as usize]);
+    if graph.weights.is_empty() || early == likely { vec![early] } else { vec![early, likely] }
 }

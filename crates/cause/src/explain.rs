@@ -9,12 +9,12 @@ use wherefore_system::explanation::{Automaton, Hypothesis};
 use wherefore_system::{Budget, Model, Results, Stop, Weights};
 
 use crate::Abort;
-use crate::absence::with_absences;
+use crate::absence::{rankings, with_absences};
 use crate::counts::minimal_traces;
 use crate::eol::{Eol, ltl_of};
 use crate::explore::{Cut, Explored, Hazard, Share, explore};
 use crate::graph::{EventGraph, Kind};
-use crate::monitor::{MATCHED, Monitor};
+use crate::monitor::automaton;
 use crate::order::orders;
 use crate::pattern::Pattern;
 use crate::present::{Found, Presenter, Standing};
@@ -31,7 +31,6 @@ const FIRST_STATES: usize = 1 << 21;
 const STATES_GROWTH: usize = 8;
 /// The search for count vectors leaves the rest of the time and memory for checking them.
 const SEARCH_SHARE: f64 = 0.4;
-const MAX_AUTOMATON_STATES: usize = 10_000;
 
 pub struct Question<'a> {
     pub model: &'a dyn Model,
@@ -332,64 +331,4 @@ impl Analysis<'_> {
             probability,
         })
     }
-}
-
-/// Orders in which to allow events. The first prefers those that can happen early: of a fault and
-/// its repair, forbidding the repair rules out less. The second prefers the likely ones.
-fn rankings(graph: &EventGraph, event_count: usize) -> Vec<Vec<u32>> {
-    let (mut depths, mut event_depths, mut masses) =
-        (vec![u32::MAX; graph.len()], vec![u32::MAX; event_count], vec![0.0; event_count]);
-    depths[..graph.initial as usize].fill(0);
-    let mut pending: std::collections::VecDeque<u32> = (0..graph.initial).collect();
-    while let Some(state) = pending.pop_front() {
-        for edge in graph.edges(state) {
-            let (event, target, depth) =
-                (graph.events[edge] as usize, graph.targets[edge], depths[state as usize]);
-            if let Some(known) = event_depths.get_mut(event) {
-                *known = depth.min(*known);
-                masses[event] += graph.weights.get(edge).copied().unwrap_or(1.0);
-            }
-            if depths[target as usize] == u32::MAX {
-                depths[target as usize] = depth + 1;
-                pending.push_back(target);
-            }
-        }
-    }
-    let mut likely: Vec<u32> = (0..event_count as u32).collect();
-    likely.sort_by(|&a, &b| f64::total_cmp(&masses[b as usize], &masses[a as usize]));
-    let mut early = likely.clone();
-    early.sort_by_key(|&event| event_depths[event as usize]);
-    if graph.weights.is_empty() || early == likely { vec![early] } else { vec![early, likely] }
-}
-
-fn automaton(pattern: &Pattern, vocabulary: &Vocabulary) -> Result<Automaton, Abort> {
-    let (mut monitor, mut moves) = (Monitor::new(pattern), Vec::new());
-    while moves.len() < monitor.state_count() {
-        if moves.len() > MAX_AUTOMATON_STATES {
-            return Err(Diagnostic::general(format!(
-                "a cause's module would have over {MAX_AUTOMATON_STATES} states"
-            ))
-            .into());
-        }
-        let state = moves.len() as u32;
-        moves.push(
-            monitor.events.clone().into_iter().map(|event| monitor.next(state, event)).collect(),
-        );
-    }
-    let originals = |&event: &u32| {
-        let mut numbers: Vec<u32> = vocabulary
-            .numbers
-            .iter()
-            .filter(|entry| *entry.1 == event)
-            .map(|entry| *entry.0)
-            .collect();
-        numbers.sort_unstable();
-        numbers
-    };
-    Ok(Automaton {
-        start: monitor.start,
-        matched: MATCHED,
-        letters: monitor.events.iter().map(originals).collect(),
-        moves,
-    })
 }

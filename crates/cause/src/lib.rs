@@ -22,6 +22,7 @@ mod probability;
 mod probe;
 mod product;
 mod reduce;
+mod safety;
 mod vocabulary;
 mod watch;
 

@@ -1,29 +1,33 @@
 //! Deterministic monitors that tell whether a trace matches a pattern, built as far as needed.
 
 use rustc_hash::FxHashMap;
+use wherefore_source::Diagnostic;
 use wherefore_system::SILENT;
+use wherefore_system::explanation::Automaton;
 
-use crate::Interner;
 use crate::pattern::{Lattice, Pattern, covers};
+use crate::vocabulary::Vocabulary;
+use crate::{Abort, Interner};
 
 /// No continuation can match.
 const FAILED: u32 = 0;
 /// Every continuation matches.
-pub(crate) const MATCHED: u32 = 1;
+const MATCHED: u32 = 1;
+const MAX_AUTOMATON_STATES: usize = 10_000;
 
 /// A state is the sets of occurrences that may have been matched so far.
-pub(crate) struct Monitor {
+struct Monitor {
     lattice: Lattice,
     states: Interner<Vec<u32>>,
-    pub(crate) start: u32,
+    start: u32,
     /// The events that the pattern mentions, rising. No other changes the state.
-    pub(crate) events: Vec<u32>,
+    events: Vec<u32>,
     /// By state and position in `events`.
     moves: Vec<Vec<Option<u32>>>,
 }
 
 impl Monitor {
-    pub(crate) fn new(pattern: &Pattern) -> Self {
+    fn new(pattern: &Pattern) -> Self {
         let mut events: Vec<u32> =
             pattern.names.iter().copied().chain(pattern.absent.iter().map(|it| it.event)).collect();
         events.sort_unstable();
@@ -41,11 +45,11 @@ impl Monitor {
         monitor
     }
 
-    pub(crate) fn state_count(&self) -> usize {
+    fn state_count(&self) -> usize {
         self.states.values.len()
     }
 
-    pub(crate) fn next(&mut self, state: u32, event: u32) -> u32 {
+    fn next(&mut self, state: u32, event: u32) -> u32 {
         let (Ok(column), 2..) = (self.events.binary_search(&event), state) else { return state };
         self.moves.resize(self.state_count(), Vec::new());
         self.moves[state as usize].resize(self.events.len(), None);
@@ -151,4 +155,37 @@ impl Monitors {
             .map(|entry| entry.0)
             .collect()
     }
+}
+
+/// The whole monitor of a pattern, for export.
+pub(crate) fn automaton(pattern: &Pattern, vocabulary: &Vocabulary) -> Result<Automaton, Abort> {
+    let (mut monitor, mut moves) = (Monitor::new(pattern), Vec::new());
+    while moves.len() < monitor.state_count() {
+        if moves.len() > MAX_AUTOMATON_STATES {
+            return Err(Diagnostic::general(format!(
+                "a cause's module would have over {MAX_AUTOMATON_STATES} states"
+            ))
+            .into());
+        }
+        let state = moves.len() as u32;
+        moves.push(
+            monitor.events.clone().into_iter().map(|event| monitor.next(state, event)).collect(),
+        );
+    }
+    let originals = |&event: &u32| {
+        let mut numbers: Vec<u32> = vocabulary
+            .numbers
+            .iter()
+            .filter(|entry| *entry.1 == event)
+            .map(|entry| *entry.0)
+            .collect();
+        numbers.sort_unstable();
+        numbers
+    };
+    Ok(Automaton {
+        start: monitor.start,
+        matched: MATCHED,
+        letters: monitor.events.iter().map(originals).collect(),
+        moves,
+    })
 }

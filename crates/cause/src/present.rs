@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use wherefore_explore::Store;
 use wherefore_system::explanation::{
-    Absent, Cause, Chance, CurvePoint, EventRole, Example, Explanation, Remainder,
+    Absent, Cause, Chance, CurvePoint, Example, Explanation, Remainder,
 };
-use wherefore_system::{Budget, Location, Weights};
+use wherefore_system::{Budget, Weights};
 
 use crate::Abort;
 use crate::eol::{formula_of, ltl_of, sentence_of};
@@ -224,7 +224,7 @@ impl Presenter<'_> {
         Ok(Example { events: word.iter().map(|&event| self.name(event)).collect(), trace })
     }
 
-    fn name(&self, event: u32) -> String {
+    pub(crate) fn name(&self, event: u32) -> String {
         self.vocabulary.names[event as usize].clone()
     }
 
@@ -235,28 +235,13 @@ impl Presenter<'_> {
         standing: &Standing,
     ) -> Result<Explanation, Abort> {
         let ranked: Vec<&Found> = ranking.iter().map(|&index| &causes[index]).collect();
-        let minimal = || ranked.iter().filter(|cause| cause.is_minimal).map(|cause| &cause.pattern);
-        let supports: BTreeSet<(usize, &[u32])> =
-            minimal().map(|pattern| (pattern.names.len(), &pattern.names[..])).collect();
-        let is_least = |set: &&(usize, &[u32])| {
-            !supports
-                .iter()
-                .any(|other| other.0 < set.0 && other.1.iter().all(|event| set.1.contains(event)))
-        };
         let mut explanation = Explanation {
             hazard: self.question.title.clone(),
             causes: (0..ranked.len())
                 .map(|index| self.cause(&ranked, index))
                 .collect::<Result<_, _>>()?,
-            cut_sets: supports
-                .iter()
-                .filter(is_least)
-                .map(|set| set.1.iter().map(|&event| self.name(event)).collect())
-                .collect(),
-            single_points: minimal()
-                .filter(|pattern| pattern.len() == 1)
-                .map(|pattern| self.name(pattern.names[0]))
-                .collect(),
+            cut_sets: self.cut_sets(&ranked),
+            single_points: self.single_points(&ranked),
             events: self.roles(&ranked),
             ruled_out: self.vocabulary.ruled_out.clone(),
             ..Explanation::default()
@@ -303,39 +288,6 @@ impl Presenter<'_> {
             probability: Vec::new(),
             example: self.example(word, true)?,
         })
-    }
-
-    fn roles(&self, ranked: &[&Found]) -> Vec<EventRole> {
-        let role = |(name, &span): (&String, _)| EventRole {
-            name: name.clone(),
-            location: Location::of(span, self.question.sources),
-            ..EventRole::default()
-        };
-        let mut roles: Vec<EventRole> =
-            self.vocabulary.names.iter().zip(&self.vocabulary.spans).map(role).collect();
-        if self.question.model.weights() == Weights::Rates {
-            for (&event, &rate) in self.graph.events.iter().zip(&self.graph.weights) {
-                roles.get_mut(event as usize).map(|role| role.rate.get_or_insert(rate));
-            }
-        }
-        for (position, Found { pattern, .. }) in ranked.iter().enumerate() {
-            for (name, &event) in pattern.names.iter().enumerate() {
-                let (role, first) = (&mut roles[event as usize], Occurrence { name, index: 0 });
-                role.causes.push(position);
-                if pattern.predecessors(first).is_empty() {
-                    role.root_of.push(position);
-                    for later in pattern
-                        .sequence()
-                        .into_iter()
-                        .filter(|&it| it.name != name && pattern.precedes(first, it))
-                    {
-                        let later = self.name(pattern.names[later.name]);
-                        role.cascade.extend((!role.cascade.contains(&later)).then_some(later));
-                    }
-                }
-            }
-        }
-        roles
     }
 
     /// Says how the explanation stands, in its flags and in words.

@@ -49,7 +49,7 @@ pub(crate) fn to_dot(system: &RuleSystem, graph: &Graph, budget: &Budget) -> Res
                 members.len() - 1
             });
             if written.insert((input, output, to)) {
-                let _ = writeln!(edges, "s{next} -> s{to} [label=\"{input} / {output}\"];");
+                let _ = writeln!(edges, "s{next} -> s{to} [label=\"{input}/{output}\"];");
             }
         }
         next += 1;

@@ -143,7 +143,7 @@ fn the_mealy_machine_is_minimal() {
     let edges: Vec<&str> = dot.lines().filter(|line| line.contains("->")).collect();
     assert_eq!(
         edges,
-        ["s0 -> s1 [label=\"A / Y\"];", "s1 -> s0 [label=\"A / a%2Fb\"];", "__start0 -> s0;"]
+        ["s0 -> s1 [label=\"A/Y\"];", "s1 -> s0 [label=\"A/a%2Fb\"];", "__start0 -> s0;"]
     );
     assert!(is_exact);
 }

@@ -10,6 +10,7 @@ use wherefore_source::{Diagnostic, FileId};
 use crate::error::Failure;
 use crate::job::Job;
 use crate::language::Language;
+use crate::options::foreign::Kind;
 
 pub(crate) fn check(job: &mut Job) -> Result<(), Failure> {
     let (file, language) = open(job)?;
@@ -19,6 +20,7 @@ pub(crate) fn check(job: &mut Job) -> Result<(), Failure> {
             if lower::is_rule_system(job, &program) {
                 return rules::check(job, program, language);
             }
+            job.options.refuse_foreign(Kind::Program)?;
             programs::check(job, &program)
         }
         Language::Promela | Language::Prism => models::check(job, file, language),

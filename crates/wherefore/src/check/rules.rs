@@ -14,6 +14,7 @@ use crate::error::Failure;
 use crate::files::{check_writable, write_whole};
 use crate::job::Job;
 use crate::language::Language;
+use crate::options::foreign::Kind;
 
 const ENGINES: [(&str, Engine); 3] = [
     ("search", Engine::Search),
@@ -82,6 +83,7 @@ pub(crate) fn load(
     language: Language,
     other: Option<&Formula>,
 ) -> Result<Loaded, Diagnostic> {
+    job.options.refuse_foreign(Kind::Rules)?;
     let file = job.options.properties.clone().map(|path| job.load(&path)).transpose()?;
     let file = file.map(|file| read_properties(&job.sources, file)).transpose()?;
     let formulas = formulas(job, file.as_ref())?;

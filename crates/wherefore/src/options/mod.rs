@@ -1,6 +1,7 @@
 //! The options of a check. One definition serves the command line, the library and the report.
 
 pub(crate) mod causes;
+pub(crate) mod foreign;
 mod models;
 mod programs;
 mod rules;

@@ -21,6 +21,10 @@ fn each_refusal_says_where_and_why() {
         ("check examples/rules/lift.c --only runway", &["the nearest id is `runaway`"]),
         ("check examples/rules/lift.c --engine cegar", &["search, directed, abstraction"]),
         ("check examples/rules/lift.c --json nowhere/r.json", &["its directory does not exist"]),
+        (
+            "check examples/causes/railroad.pml --assume x",
+            &["--assume does not apply to a Promela model"],
+        ),
         ("rules examples/rules/boiler.c", &["no `main`", "--scan"]),
         ("replay examples/rules/lift.c", &["not a JSON report", "--inputs"]),
     ] {

@@ -35,6 +35,7 @@ type Asked = (String, Option<usize>);
 
 impl Study {
     pub(crate) fn read(job: &mut Job, file: FileId) -> Result<Self, Diagnostic> {
+        job.options.refuse_foreign(crate::options::foreign::Kind::Prism)?;
         let file = parse_model(&job.sources, job.sources.file(file).span())?;
         let mut spans = Vec::new();
         if let Some(path) = job.options.properties.clone() {

@@ -9,6 +9,7 @@ use super::{note_progress, unconfirmed};
 use crate::error::Failure;
 use crate::job::Job;
 use crate::language::Language;
+use crate::options::foreign::Kind;
 
 /// Each formula first gets a search of this many states, so that a large one holds up no small one.
 const FIRST_ROUND_STATES: usize = 200_000;
@@ -22,6 +23,7 @@ pub(crate) fn read(
     file: FileId,
     ends_at_failure: bool,
 ) -> Result<Promela, Diagnostic> {
+    job.options.refuse_foreign(Kind::Promela)?;
     let (include_dirs, defines) = (job.options.include_dirs.clone(), job.options.defines.clone());
     let settings = Settings { include_dirs, defines, ends_at_failure };
     let model = Promela::read(&mut job.sources, file, settings, &job.budget)?;

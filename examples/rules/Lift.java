@@ -2,7 +2,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 
-/** The lift of lift.c, without its bug. */
+/** The lift of lift.c, with the same planted bug. */
 public class Lift {
     enum State { IDLE, LOADING, MOVING, LEVELLING, HALTED }
 
@@ -76,6 +76,8 @@ public class Lift {
                 if (event.equals("TICK")) {
                     stopMotor();
                     openDoor();
+                } else if (event.equals("OPEN_BUTTON")) {
+                    openDoor(); // The bug: the motor still runs.
                 }
                 break;
             case HALTED:

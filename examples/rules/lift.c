@@ -1,6 +1,6 @@
 /* A goods lift between two floors, as a state machine.
  *
- * It has one planted bug: the door button is obeyed in a state in which it must not be.
+ * It has one planted bug, which -D FIXED takes out: the door button is obeyed too early.
  */
 #include <assert.h>
 #include <stdbool.h>
@@ -73,7 +73,9 @@ static void react(enum Event event) {
             stop_motor();
             open_door();
         } else if (event == OPEN_BUTTON) {
-            open_door(); /* The bug: the motor still runs. */
+#ifndef FIXED /* The bug: the motor still runs. */
+            open_door();
+#endif
         }
         break;
     case HALTED:

@@ -12,7 +12,7 @@ use crate::options::Options;
 
 const EXAMPLES: &str = "\
 Examples:
-  wherefore diff examples/rules/Lift.java examples/rules/lift.c";
+  wherefore diff examples/rules/Lift.java examples/rules/lift.c -D FIXED";
 
 /// Decide whether two rule systems behave alike, or find the shortest inputs that tell them apart
 #[derive(clap::Args)]

@@ -79,7 +79,7 @@ fn sarif_has_each_violation_with_its_place_and_flow() {
 #[test]
 fn several_inputs_share_one_report_and_a_bad_one_does_not_stop_the_rest() {
     let desk = Desk::new();
-    let both = "check examples/rules/Lift.java examples/rules/lift.c";
+    let both = "check examples/rules/press.c examples/rules/lift.c";
     assert_eq!(desk.json(both, 1)["reports"][0]["verdict"], "holds");
     let batch = desk.json("check missing.c examples/rules/lift.c", 2);
     assert_eq!(

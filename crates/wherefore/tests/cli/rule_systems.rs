@@ -11,7 +11,8 @@ fn each_planted_bug_is_found_and_all_else_is_certified() {
     let desk = Desk::new();
     for (arguments, violated) in [
         (LIFT, "runaway ltl_0"),
-        ("examples/rules/Lift.java --properties examples/rules/lift.ltl", ""),
+        ("examples/rules/Lift.java --properties examples/rules/lift.ltl", "runaway ltl_0"),
+        ("examples/rules/lift.c -D FIXED --properties examples/rules/lift.ltl", ""),
         ("examples/rules/press.c --properties examples/rules/press.ltl", "ltl_0"),
         ("examples/rules/boiler.c --scan scan --properties examples/rules/boiler.ltl", "ltl_0"),
     ] {
@@ -49,7 +50,7 @@ fn a_stored_report_replays_until_the_bug_is_fixed() {
     assert_eq!(ids(&desk.json("replay report.json", 1), "violated"), "runaway ltl_0");
     desk.write(
         "fixed.c",
-        desk.read("examples/rules/lift.c").replace("open_door(); /* The bug", "/* No bug"),
+        desk.read("examples/rules/lift.c").replace("#ifndef FIXED", "#ifdef FIXED"),
     );
     let report = desk.json("replay report.json --on fixed.c", 3);
     assert_eq!(ids(&report, "unknown"), "runaway ltl_0");
@@ -81,13 +82,10 @@ fn rules_and_diff_work_on_all_the_controllers() {
     }
     let boiler = desk.json("rules examples/rules/boiler.c --scan scan", 1);
     assert_eq!(ids(&boiler, "violated"), "overlaps overlap:29:33");
-    let lifts = desk.json("diff examples/rules/Lift.java examples/rules/lift.c", 1);
+    let lifts = desk.json("diff examples/rules/Lift.java examples/rules/lift.c -D FIXED", 1);
     assert_eq!(lifts["results"][0]["inputs"], json!(["CALL_UP", "ARRIVED", "OPEN_BUTTON"]));
-    desk.write(
-        "fixed.c",
-        desk.read("examples/rules/lift.c").replace("open_door(); /* The bug", "/* No bug"),
-    );
-    desk.json("diff examples/rules/Lift.java fixed.c", 0);
+    desk.json("diff examples/rules/Lift.java examples/rules/lift.c", 0);
+    desk.json("diff examples/rules/boiler.c examples/rules/boiler.c --scan scan", 0);
     desk.write("press.c", desk.read("examples/rules/press.c").replace("CAPACITY 2", "CAPACITY 3"));
     assert_eq!(
         desk.json("diff examples/rules/press.c press.c", 1)["results"][0]["inputs"]

@@ -115,6 +115,9 @@ fn result<'a>(finding: &'a Finding, data: &mut Data<'a>) -> Markup {
             @if let Some(place) = &finding.location { dt { "Place" } dd { (place.to_string()) } }
             @if let Some(reason) = &finding.reason { dt { "Reason" } dd { (reason) } }
             @if let Some(method) = &finding.method { dt { "Shown by" } dd { (method) } }
+            @if let Some(engine) = &finding.engine { dt { "Engine" } dd { (engine) } }
+            @for step in &finding.refinements { dt { "Refined" } dd { (step) } }
+            @for invariant in &finding.invariants { dt { "Invariant" } dd { code { (invariant) } } }
             @for assumption in &finding.assumptions { dt { "Assuming" } dd { (assumption) } }
         }
         @if let Some(trace) = &finding.trace { (data.viewer(trace)) }

@@ -12,6 +12,7 @@ mod property;
 mod rerun;
 mod temporal;
 
+use wherefore_program::InputSource;
 use wherefore_source::Diagnostic;
 use wherefore_system::{Budget, Finding, Results, Stop};
 
@@ -25,7 +26,7 @@ pub use rerun::{replay_inputs, replay_stored};
 
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
-use crate::code::End;
+use crate::code::{End, Site};
 use crate::evidence::{Claim, Confirmed, Replayer};
 use crate::graph::{Graph, Paths};
 use crate::step::{Recording, Steppers};
@@ -128,6 +129,11 @@ impl<'a> Inquiry<'a> {
             false => format!("exhaustive search of {count} states"),
         };
         let mut assumptions = vec!["integer arithmetic wraps".to_owned()];
+        let is_text =
+            |site: &Site| matches!(site.source, InputSource::Stdin | InputSource::StdinByte);
+        assumptions.extend(
+            self.system.code.sites.iter().any(is_text).then(|| "standard input never ends".into()),
+        );
         if self.system.alphabet.trusts_enumerations() {
             assumptions.push("an input of an enumeration type is one of its constants".into());
         }

@@ -1,13 +1,16 @@
 //! The properties of a rule system.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use wherefore_ltl::Formula;
 use wherefore_program::interpret::Fault;
-use wherefore_system::Finding;
+use wherefore_system::{Finding, Warning};
 
 use crate::RuleSystem;
-use crate::code::{Node, Op, Part};
+use crate::code::{End, Node, Op, Part};
+
+const OUTSIDE_STEPS: &str = "no step leads to this statement, and a rule system's input never ends; \
+                             to check code after the main loop, use --as program";
 
 #[derive(Clone, Debug)]
 pub struct Property {
@@ -35,6 +38,13 @@ impl RuleSystem {
                 location: self.location(site.span),
                 ..Finding::new(id)
             });
+        }
+        let stops = self.code.ops.iter().filter_map(|op| {
+            if let Op::Stop(End::Error(error)) = *op { Some(error) } else { None }
+        });
+        let in_steps: BTreeSet<String> = stops.map(|error| self.error_id(error)).collect();
+        for finding in errors.values_mut().filter(|finding| !in_steps.contains(&finding.id)) {
+            finding.warnings.push(Warning::new(OUTSIDE_STEPS));
         }
         let faults =
             [Fault::Bounds, Fault::Division].into_iter().filter(|&fault| self.may_raise(fault));

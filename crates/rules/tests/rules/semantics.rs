@@ -161,3 +161,18 @@ fn a_queue_that_is_drained_in_one_step_is_decided_by_every_engine() {
         );
     }
 }
+
+#[test]
+fn an_error_that_no_step_can_come_to_is_flagged() {
+    let findings = Case::of(
+        &looping(
+            "void unused(void) { outside: assert(0); }",
+            "if (input * 0) { inside: assert(0); }",
+        ),
+        &[],
+    )
+    .check();
+    assert_eq!(verdicts(&findings), "inside+ outside+");
+    assert_eq!([0, 1].map(|index| findings[index].warnings.len()), [0, 1]);
+    assert!(findings[0].assumptions.contains(&"standard input never ends".into()));
+}

@@ -7,9 +7,11 @@ use wherefore_system::{Budget, Results, Verdict};
 use crate::random::Writer;
 use crate::{Case, brute_force, lower, verdicts};
 
-/// `WHEREFORE_SEEDS=5000` makes a long run of it.
+/// `WHEREFORE_SEEDS=0..5000` makes a long run of it.
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("WHEREFORE_SEEDS").map_or(120, |count| count.parse().unwrap())
+    let text = std::env::var("WHEREFORE_SEEDS").unwrap_or("0..120".into());
+    let (first, end) = text.split_once("..").expect("a range such as 0..5000");
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 fn alone(engine: Engine) -> CheckOptions {

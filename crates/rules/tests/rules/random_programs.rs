@@ -70,7 +70,8 @@ fn the_abstraction_decides_formulas_as_plain_search_does() {
             );
         }
     }
-    assert!(undecided <= seeds().end / 200, "{undecided} undecided");
+    // A step that computes with a whole byte of input can pass the certificate checker's limit on cases.
+    assert!(undecided <= seeds().end.div_ceil(200), "{undecided} undecided");
 }
 
 #[test]

@@ -183,7 +183,16 @@ impl Reader {
 
     /// Reads the escape of the statement that starts at `first`, and has the nodes from `later` on.
     pub(super) fn escape(&mut self, first: NodeId, later: NodeId) -> Parsed<()> {
+        let opening = self.body().nodes[first].statement as usize;
+        let is_block = self.program.statements.get(opening).is_some_and(|it| it.text == "{");
         let body = self.body();
+        // As in Spin, braces without a label only delimit the main sequence, and are no state.
+        if is_block
+            && body.labels.iter().all(|label| label.node != first)
+            && let Shape::Choice(options) = &body.nodes[first].shape
+        {
+            body.nodes[first].shape = Shape::Link(options[0]);
+        }
         let (after, escape) = (body.fresh(), body.fresh());
         body.link_to(after);
         for node in (later..after).chain([first]) {

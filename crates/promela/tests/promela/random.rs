@@ -170,11 +170,10 @@ impl Writer {
                 self.sequence(depth, Inside::DStep)
             ),
             8 if inside == Inside::Nothing => {
-                format!(
-                    "{{ {} }} unless {{ {}; skip }}",
-                    self.sequence(depth, inside),
-                    self.simple(true, inside)
-                )
+                let main = self.sequence(depth, inside);
+                // Against its manual, Spin can prefer an inner escape that starts with an outer one.
+                let gap = if self.is_strict && main.starts_with('{') { "skip; " } else { "" };
+                format!("{{ {gap}{main} }} unless {{ {}; skip }}", self.simple(true, inside))
             }
             _ => self.simple(may_block, inside),
         }

@@ -37,6 +37,18 @@ fn self_checking_models_pass_and_their_assertions_are_reached() {
 }
 
 #[test]
+fn the_braces_of_a_main_sequence_are_a_state_only_under_a_label() {
+    // The counts are pan's.
+    for (label, states) in [("", 9), ("L:", 10)] {
+        let text = format!(
+            "chan c = [1] of {{ bit }}; active proctype P() {{ byte x; top: x = 1;
+             {label} {{ do :: c!0 :: break od; x > 0 }} unless {{ c?1 }}; x = x; goto top }}"
+        );
+        assert_eq!(load(&text).check("end-states", Reduction::None, false).states, states);
+    }
+}
+
+#[test]
 fn a_statement_without_meaning_is_a_failure_that_says_why() {
     let cases = [
         ("byte a[2]; init { byte i = 2; a[i] == 0 }", "index"),

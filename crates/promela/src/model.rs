@@ -62,10 +62,10 @@ impl Promela {
             program.failed = Some(program.globals.size);
             program.globals.size += 1;
         }
-        program.make_gates();
+        program.make_sieves();
         initial(&program, None)?;
         reduce::fold_constants(&mut program);
-        program.make_gates();
+        program.make_sieves();
         let mut in_processes = program
             .locations
             .iter()

@@ -5,7 +5,7 @@
 
 mod code;
 mod data;
-mod gates;
+mod sieve;
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use wherefore_source::Span;
 
 pub(crate) use code::*;
 pub(crate) use data::*;
-pub(crate) use gates::Gate;
+pub(crate) use sieve::{Sieve, WIDTH as SIEVE_WIDTH};
 
 pub(crate) const MAX_PROCESSES: usize = 255;
 pub(crate) const MAX_CHANNELS: usize = 255;
@@ -34,8 +34,6 @@ pub(crate) struct Program {
     pub active: Vec<u32>,
     pub locations: Vec<Location>,
     pub transitions: Vec<Transition>,
-    /// By transition, once the program is complete.
-    pub gates: Vec<Gate>,
     pub statements: Vec<Statement>,
     /// Numbers for the names of labels.
     pub labels: FxHashMap<String, u32>,
@@ -81,6 +79,8 @@ pub(crate) struct Exclusive {
 pub(crate) struct Location {
     /// Escapes come first, and an `else` after the options that it waits for.
     pub transitions: Range<u32>,
+    /// For its transitions, once the program is complete.
+    pub sieves: Vec<Sieve>,
     pub proctype: u32,
     pub frame_size: u32,
     pub labels: Vec<u32>,
@@ -151,9 +151,10 @@ impl Program {
     }
 
     /// Must follow any change to the guards.
-    pub(crate) fn make_gates(&mut self) {
-        self.gates =
-            self.transitions.iter().map(|transition| Gate::of(&transition.action)).collect();
+    pub(crate) fn make_sieves(&mut self) {
+        for location in &mut self.locations {
+            location.sieves = Sieve::all_of(&self.transitions, location.transitions.clone());
+        }
     }
 
     pub(crate) fn actor(&self, proctype: u32, pid: u8) -> String {

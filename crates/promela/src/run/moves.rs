@@ -1,7 +1,7 @@
 //! Which statements can be taken in a state.
 
 use super::{Fault, Machine, Move, Port, Who};
-use crate::program::{Action, Location, MAX_PROCESSES, Send, Transition};
+use crate::program::{Action, Location, MAX_PROCESSES, SIEVE_WIDTH, Send, Transition};
 
 impl Machine<'_> {
     /// Appends the moves of all processes, when none is in an atomic sequence.
@@ -58,44 +58,59 @@ impl Machine<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn moves_from(&self, location: &Location, who: Who, out: &mut Vec<Move>) {
-        let mut taken: Option<&Transition> = None;
-        let (bytes, first) = (self.bytes(), location.transitions.start);
-        let gates = &self.program.gates[first as usize..location.transitions.end as usize];
-        for (gate, index) in gates.iter().zip(first..) {
+        let (mut taken, mut first) = (None, location.transitions.start);
+        for sieve in &location.sieves {
             // A fault that is pending comes from a `provided` clause, and needs a move to carry it.
-            if !gate.admits(bytes, who.frame) && self.fault.get().is_none() {
-                continue;
+            let is_faulty = self.fault.get().is_some();
+            let mut candidates = sieve.candidates(self.bytes(), who.frame, is_faulty);
+            let proven = if is_faulty { 0 } else { sieve.whole_guards };
+            while candidates != 0 {
+                let bit = candidates.trailing_zeros();
+                candidates &= candidates - 1;
+                self.try_transition(first + bit, proven >> bit & 1 == 1, who, &mut taken, out);
             }
-            let transition = &self.program.transitions[index as usize];
-            if let Some(taken) = taken {
-                if taken.rank < transition.rank {
-                    break;
-                } else if taken.d_step.is_some() && taken.d_step == transition.d_step {
-                    continue;
-                }
-            }
-            let before = out.len();
-            let is_possible = match &transition.action {
-                Action::Guard(condition) => gate.is_whole_guard || self.value(condition, who) != 0,
-                Action::Else => taken.is_none(),
-                Action::Send(send) => self.can_send(send, who, index, out),
-                Action::Receive(receive) => self.port(&receive.channel, who).is_some_and(|port| {
-                    self.touch(&port, who, Some(false).filter(|_| !transition.is_observant));
-                    self.matching(&port, receive, who).is_some()
-                        && self.fits(&port, receive.fields.len())
-                }),
-                Action::Run(_) => self.processes.len() < MAX_PROCESSES,
-                Action::Exit => usize::from(who.pid) + 1 == self.processes.len(),
-                _ => true,
-            };
-            if is_possible || self.fault.get().is_some() {
-                out.push(Move { who, transition: index, partner: None, fault: self.fault.take() });
-            }
-            if out.len() > before {
-                taken = Some(transition);
-            }
+            first += SIEVE_WIDTH;
+        }
+    }
+
+    /// Appends a transition's moves, unless the one that was `taken` before it blocks it.
+    #[inline]
+    fn try_transition<'s>(
+        &'s self,
+        index: u32,
+        is_proven: bool,
+        who: Who,
+        taken: &mut Option<&'s Transition>,
+        out: &mut Vec<Move>,
+    ) {
+        let transition = &self.program.transitions[index as usize];
+        if taken.is_some_and(|taken| {
+            taken.rank < transition.rank
+                || taken.d_step.is_some() && taken.d_step == transition.d_step
+        }) {
+            return;
+        }
+        let before = out.len();
+        let is_possible = match &transition.action {
+            Action::Guard(condition) => is_proven || self.value(condition, who) != 0,
+            Action::Else => taken.is_none(),
+            Action::Send(send) => self.can_send(send, who, index, out),
+            Action::Receive(receive) => self.port(&receive.channel, who).is_some_and(|port| {
+                self.touch(&port, who, Some(false).filter(|_| !transition.is_observant));
+                self.matching(&port, receive, who).is_some()
+                    && self.fits(&port, receive.fields.len())
+            }),
+            Action::Run(_) => self.processes.len() < MAX_PROCESSES,
+            Action::Exit => usize::from(who.pid) + 1 == self.processes.len(),
+            _ => true,
+        };
+        if is_possible || self.fault.get().is_some() {
+            out.push(Move { who, transition: index, partner: None, fault: self.fault.take() });
+        }
+        if out.len() > before {
+            *taken = Some(transition);
         }
     }
 

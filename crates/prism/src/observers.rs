@@ -33,10 +33,8 @@ impl Prism {
         hazard: Span,
         automata: &[Automaton],
     ) -> Result<String, Diagnostic> {
-        if file.system.is_some() || file.initial.is_some() {
-            return Err(Diagnostic::general(
-                "a model with a `system` or an `init` block cannot be exported",
-            ));
+        if file.system.is_some() {
+            return Err(Diagnostic::general("a model with a `system` block cannot be exported"));
         }
         let text = sources.text(file.span);
         let prefix = (0..)
@@ -46,6 +44,7 @@ impl Prism {
         let mut rewriter =
             Rewriter { file, sources, prefix, edits: Vec::new(), actions: Vec::new() };
         (0..file.modules.len()).for_each(|module| rewriter.rewrite(module));
+        rewriter.extend_initial(automata);
         let p = &rewriter.prefix;
         let mut out = format!(
             "// The model with one module for each cause. Runs stop at the hazard, and unlabelled commands now\n\
@@ -59,8 +58,9 @@ impl Prism {
         );
         let _ = writeln!(
             out,
-            "module {p}recorder\n  {p}action : [0..{}] init 0;",
-            rewriter.actions.len().max(1)
+            "module {p}recorder\n  {p}action : [0..{}]{};",
+            rewriter.actions.len().max(1),
+            rewriter.start(0)
         );
         (1..).zip(&rewriter.actions).for_each(|(number, action)| {
             _ = writeln!(out, "  [{action}] !{p}hazard -> ({p}action'={number});")
@@ -163,7 +163,7 @@ impl<'a> Rewriter<'a> {
             unlabelled.for_each(|index| {
                 self.insert_after_bracket(commands[index].span, actions[index].clone())
             });
-            let declaration = format!("\n  {variable} : [0..{}] init 0;", marks.len());
+            let declaration = format!("\n  {variable} : [0..{}]{};", marks.len(), self.start(0));
             self.edits.extend(
                 (!marks.is_empty())
                     .then_some((Span { start: name.span.end, ..name.span }, declaration)),
@@ -183,6 +183,26 @@ impl<'a> Rewriter<'a> {
         for action in actions {
             self.actions.extend((!self.actions.contains(&action)).then_some(action));
         }
+    }
+
+    /// A new variable's initial value, which may stand at its declaration only without an `init` block.
+    fn start(&self, value: u32) -> String {
+        if self.file.initial.is_some() { String::new() } else { format!(" init {value}") }
+    }
+
+    fn extend_initial(&mut self, automata: &[Automaton]) {
+        let Some(initial) = &self.file.initial else { return };
+        let p = &self.prefix;
+        let mut text = format!("({}) & {p}action=0", self.sources.text(initial.span));
+        for module in 0..self.file.modules.len() {
+            if !Self::marks(self.written(module).1).is_empty() {
+                let _ = write!(text, " & {}=0", self.branch_variable(module));
+            }
+        }
+        for (number, automaton) in (1..).zip(automata) {
+            let _ = write!(text, " & {p}state_{number}={}", automaton.start);
+        }
+        self.edits.push((initial.span, text));
     }
 
     fn insert_after_bracket(&mut self, span: Span, text: String) {
@@ -243,8 +263,9 @@ impl<'a> Rewriter<'a> {
             writeln!(out, "\nformula {next} = {};", self.table(automaton, &state, 0..moves.len()));
         let _ = writeln!(
             out,
-            "module {p}cause_{number}\n  {state} : [0..{}] init {start};",
-            moves.len() - 1
+            "module {p}cause_{number}\n  {state} : [0..{}]{};",
+            moves.len() - 1,
+            self.start(*start)
         );
         self.actions
             .iter()

@@ -190,11 +190,13 @@ fn storm_confirms_each_cause_on_the_exported_model() {
     let desk = Desk::new();
     desk.write("coins.pm", COINS);
     desk.write("coins.nm", COINS.replace("dtmc", "mdp"));
+    desk.write("started.pm", format!("{COINS}\ninit x=1 & (y=0 | false) endinit"));
     for (arguments, time, operator) in [
         ("examples/causes/railroad.sm --hazard crash", 60, "P"),
         ("examples/causes/airbag.sm --hazard unwanted --hide cease", 10, "P"),
         ("coins.pm --hazard over --max-further 2", 7, "P"),
         ("coins.nm --hazard over --max-further 0", 7, "Pmax"),
+        ("started.pm --hazard over --max-further 0", 7, "P"),
     ] {
         let report = desk
             .json(&format!("explain {arguments} --within {time} --export-prism classes.prism"), 0);

@@ -1,6 +1,6 @@
 //! The engines against brute force and against each other, on random programs.
 
-use wherefore_rules::{CheckOptions, Engine, diff};
+use wherefore_rules::{CheckOptions, Engine, diagnose, diff};
 use wherefore_source::Sources;
 use wherefore_system::{Budget, Results, Verdict};
 
@@ -74,10 +74,17 @@ fn the_abstraction_decides_formulas_as_plain_search_does() {
     assert!(undecided <= seeds().end.div_ceil(200), "{undecided} undecided");
 }
 
+/// The oracle knows nothing of rejected inputs.
+fn program_without_rejections(seed: u64) -> String {
+    let text = Writer::new(seed).program();
+    text.replace("fprintf(stderr, \"no\\n\"); ", "n = 1; ").replace("exit(0)", "b = 0")
+}
+
 #[test]
-fn a_program_equals_itself_and_differs_from_one_that_reaches_other_errors() {
-    for seed in seeds().step_by(3) {
-        let old = Writer::new(seed).program();
+fn versions_are_alike_just_when_brute_force_cannot_tell_them_apart() {
+    let mut outcomes = [0, 0];
+    for seed in seeds().step_by(2) {
+        let old = program_without_rejections(seed);
         let new = old.replacen("input == 1", "input == 2", 1).replacen("<=", "<", 1);
         let verdict = |texts: [&str; 2]| {
             let (systems, results) =
@@ -86,12 +93,40 @@ fn a_program_equals_itself_and_differs_from_one_that_reaches_other_errors() {
             results.snapshot().findings[0].verdict.unwrap()
         };
         assert_eq!(verdict([&old, &old]), Verdict::Holds, "seed {seed}\n{old}");
-        let [before, after] =
-            [&old, &new].map(|text| brute_force::reachable(&lower(&mut Sources::default(), text)));
-        let changed = verdict([&old, &new]);
-        assert!(
-            changed == Verdict::Violated || (changed == Verdict::Holds && before == after),
-            "seed {seed}\n{old}"
-        );
+        let programs = [&old, &new].map(|text| lower(&mut Sources::default(), text));
+        let is_alike = brute_force::are_alike(programs.each_ref());
+        let expected = if is_alike { Verdict::Holds } else { Verdict::Violated };
+        assert_eq!(verdict([&old, &new]), expected, "seed {seed}\n{old}");
+        outcomes[usize::from(is_alike)] += usize::from(old != new);
     }
+    assert!(outcomes.iter().all(|&count| count > 5), "{outcomes:?}");
+}
+
+#[test]
+fn a_rule_is_dead_just_when_brute_force_never_fires_it() {
+    let mut outcomes = [0, 0];
+    for seed in seeds().step_by(2) {
+        // Each rule prints its line, and has that line to itself.
+        let (mut text, mut rules) = (String::new(), Vec::new());
+        for line in program_without_rejections(seed).lines() {
+            let number = text.lines().count() + 1;
+            if line.starts_with("  if (") {
+                rules.push(number);
+                text += &line.replacen(") { ", &format!(") {{\nputs(\"{number}00\"); "), 1);
+            } else {
+                text += line;
+            }
+            text.push('\n');
+        }
+        let (printed, results) =
+            (brute_force::outputs(&lower(&mut Sources::default(), &text)), Results::default());
+        diagnose(&Case::of(&text, &[]).load().0, &Budget::unlimited(), &results).unwrap();
+        for line in rules {
+            let is_dead = !printed.contains(&format!("{line}00"));
+            let is_reported = results.get(&format!("dead:{line}")).is_some();
+            assert_eq!(is_reported, is_dead, "seed {seed}, line {line}\n{text}");
+            outcomes[usize::from(is_dead)] += 1;
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 20), "{outcomes:?}");
 }

@@ -3,6 +3,9 @@
 //! Each state keeps the antichain of vectors that reach it. Vectors are taken by their size plus
 //! the state's distance from the hazard, so bad ones turn up smallest first, and each of those
 //! prunes all that include it.
+//!
+//! The search follows a graph that grows. A step into a state with no known way to the hazard
+//! waits until there is one, so nothing is done twice, and nothing for a harmless part of the model.
 
 use wherefore_system::{SILENT, Stop};
 
@@ -24,60 +27,139 @@ struct Entry {
     older: u32,
 }
 
-struct Search<'a> {
-    graph: &'a EventGraph,
+/// A step still to take: its parent entry, event and target.
+type Step = (u32, u32, u32);
+
+pub(crate) struct Counts {
     entries: Vec<Entry>,
     pairs: Vec<(u32, u32)>,
+    /// By state, the last entry of its antichain.
     newest: Vec<u32>,
+    /// The entries at hazard states that include no other, by rising size.
     bad: Vec<u32>,
+    waiting: Vec<Step>,
 }
 
-/// Calls `found` with a bad trace for each minimal vector, by rising size, until it returns false.
-/// True if there are no more.
-pub(crate) fn minimal_traces(
-    graph: &EventGraph,
-    distances: &[u32],
-    max_size: Option<u32>,
-    share: &Share,
-    mut found: impl FnMut(Vec<u32>) -> bool,
-) -> Result<bool, Stop> {
-    let (entries, pairs, bad) = Default::default();
-    let mut search = Search { graph, entries, pairs, newest: vec![NONE; graph.len()], bad };
-    // For each estimate, the steps still to take: their parent entry, event and target.
-    let mut buckets: Vec<Vec<(u32, u32, u32)>> = Vec::new();
-    let offer = |buckets: &mut Vec<Vec<_>>, size: u32, step: (u32, u32, u32)| {
-        let distance = distances[step.2 as usize];
-        if distance != NEVER && max_size.is_none_or(|max| size + distance <= max) {
-            let estimate = (size + distance) as usize;
-            buckets.resize_with(buckets.len().max(estimate + 1), Vec::new);
-            buckets[estimate].push(step);
-        }
-    };
-    (0..graph.initial).for_each(|state| offer(&mut buckets, 0, (NONE, SILENT, state)));
-    let mut estimate = 0;
-    while let Some(bucket) = buckets.get_mut(estimate) {
-        let Some(step) = bucket.pop() else {
-            *bucket = Vec::new();
-            estimate += 1;
-            continue;
-        };
-        let Some(id) = search.admit(step) else { continue };
-        share.check()?;
-        if graph.is_hazard(step.2) && !found(search.trace(id)) {
-            return Ok(false);
-        }
-        let size = search.entries[id as usize].size;
-        let first = buckets[estimate].len();
-        for (event, target) in graph.steps(step.2).filter(|next| next.1 != step.2) {
-            offer(&mut buckets, size + u32::from(event != SILENT), (id, event, target));
-        }
-        buckets[estimate][first..].reverse();
+/// Where a turn of the search ends.
+#[derive(Clone, Copy)]
+pub(crate) struct Bounds {
+    /// Once this many vectors are known to be the smallest.
+    pub(crate) vectors: usize,
+    /// Before vectors that are larger.
+    pub(crate) size: u32,
+    /// Once it has this many entries.
+    pub(crate) entries: usize,
+}
+
+impl Bounds {
+    pub(crate) fn vectors(vectors: usize) -> Self {
+        Self { vectors, size: u32::MAX, entries: usize::MAX }
     }
-    Ok(true)
 }
 
-impl Search<'_> {
-    fn admit(&mut self, (parent, event, state): (u32, u32, u32)) -> Option<u32> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reached {
+    /// There are no more vectors in the graph as it is, within the bound on size.
+    End,
+    Vectors,
+    Entries,
+}
+
+impl Counts {
+    pub(crate) fn new(initial: u32) -> Self {
+        let (entries, pairs, newest, bad) = Default::default();
+        let waiting = (0..initial).map(|state| (NONE, SILENT, state)).collect();
+        Self { entries, pairs, newest, bad, waiting }
+    }
+
+    /// A bad trace for each vector so far, by rising size.
+    pub(crate) fn traces(&self) -> Vec<Vec<u32>> {
+        self.bad.iter().map(|&id| self.trace(id)).collect()
+    }
+
+    /// Goes on in a graph that has all that the one before had. `is_last` says that it will not
+    /// grow again. After an error, what has been found is right, but the search cannot go on.
+    pub(crate) fn advance(
+        &mut self,
+        (graph, distances): (&EventGraph, &[u32]),
+        bounds: Bounds,
+        is_last: bool,
+        share: &Share,
+    ) -> Result<Reached, Stop> {
+        self.newest.resize(graph.len(), NONE);
+        let mut queue = Queue { distances, max_size: bounds.size, buckets: vec![], rest: vec![] };
+        for step in std::mem::take(&mut self.waiting) {
+            queue.offer(self.entries.get(step.0 as usize).map_or(0, |entry| entry.size), step);
+        }
+        let mut estimate = 0;
+        let reached = loop {
+            let Some(bucket) = queue.buckets.get_mut(estimate) else {
+                break if self.bad.len() >= bounds.vectors {
+                    Reached::Vectors
+                } else {
+                    Reached::End
+                };
+            };
+            let last = self.bad.get(bounds.vectors - 1).map(|&id| self.entries[id as usize].size);
+            if last.is_some_and(|size| size as usize <= estimate) {
+                break Reached::Vectors;
+            } else if self.entries.len() >= bounds.entries {
+                break Reached::Entries;
+            }
+            let Some(step) = bucket.pop() else {
+                *bucket = Vec::new();
+                estimate += 1;
+                continue;
+            };
+            let Some(id) = self.admit(step) else { continue };
+            if graph.is_hazard(step.2) {
+                self.note_bad(id);
+            }
+            share.check()?;
+            let (size, first) = (self.entries[id as usize].size, queue.buckets[estimate].len());
+            for (event, target) in graph.steps(step.2).filter(|next| next.1 != step.2) {
+                queue.offer(size, (id, event, target));
+            }
+            queue.buckets[estimate][first..].reverse();
+            if is_last {
+                queue.rest.clear();
+            }
+        };
+        if !is_last {
+            self.waiting = queue.buckets.into_iter().flatten().chain(queue.rest).collect();
+        }
+        Ok(reached)
+    }
+
+    /// Gives each event the number that `numbers` has for it. No two may get the same.
+    pub(crate) fn renumber(&mut self, numbers: &[u32]) {
+        if numbers.iter().copied().eq(0..numbers.len() as u32) {
+            return;
+        }
+        let renumber = |event: &mut u32| *event = *numbers.get(*event as usize).unwrap_or(&SILENT);
+        self.pairs.iter_mut().for_each(|pair| renumber(&mut pair.0));
+        self.waiting.iter_mut().for_each(|step| renumber(&mut step.1));
+        for entry in &mut self.entries {
+            renumber(&mut entry.event);
+            let pairs = &mut self.pairs[entry.pairs.start as usize..entry.pairs.end as usize];
+            pairs.sort_unstable();
+            entry.bits = pairs.iter().fold(0, |bits, pair| bits | event_bit(pair.0));
+        }
+    }
+
+    /// A vector from a part of the graph that was explored late may be smaller than earlier ones.
+    fn note_bad(&mut self, id: u32) {
+        let Self { entries, pairs, bad, .. } = self;
+        let pairs_of = |id: u32| {
+            let range = &entries[id as usize].pairs;
+            &pairs[range.start as usize..range.end as usize]
+        };
+        bad.retain(|&other| !includes(pairs_of(other), SILENT, pairs_of(id)));
+        let size = entries[id as usize].size;
+        bad.insert(bad.partition_point(|&other| entries[other as usize].size <= size), id);
+    }
+
+    fn admit(&mut self, (parent, event, state): Step) -> Option<u32> {
         let (old, size, bits) = self
             .entries
             .get(parent as usize)
@@ -102,7 +184,6 @@ impl Search<'_> {
         let id = self.entries.len() as u32;
         let older = std::mem::replace(&mut self.newest[state as usize], id);
         self.entries.push(Entry { parent, event, size, pairs, bits, older });
-        self.bad.extend(self.graph.is_hazard(state).then_some(id));
         Some(id)
     }
 
@@ -124,6 +205,28 @@ impl Search<'_> {
             entries.map(|entry| entry.event).filter(|&event| event != SILENT).collect();
         word.reverse();
         word
+    }
+}
+
+/// Steps by their estimate: the size of the smallest bad vector that they can lead to.
+struct Queue<'a> {
+    distances: &'a [u32],
+    max_size: u32,
+    buckets: Vec<Vec<Step>>,
+    /// Those that have none in the graph as it is.
+    rest: Vec<Step>,
+}
+
+impl Queue<'_> {
+    #[inline]
+    fn offer(&mut self, parent_size: u32, step: Step) {
+        let distance = self.distances[step.2 as usize];
+        let estimate = distance.saturating_add(parent_size + u32::from(step.1 != SILENT));
+        if distance == NEVER || estimate > self.max_size {
+            return self.rest.push(step);
+        }
+        self.buckets.resize_with(self.buckets.len().max(estimate as usize + 1), Vec::new);
+        self.buckets[estimate as usize].push(step);
     }
 }
 

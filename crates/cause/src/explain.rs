@@ -10,9 +10,9 @@ use wherefore_system::{Budget, Model, Results, Stop, Weights};
 
 use crate::Abort;
 use crate::absence::{rankings, with_absences};
-use crate::counts::minimal_traces;
+use crate::counts::{Bounds, Counts, Reached};
 use crate::eol::{Eol, ltl_of};
-use crate::explore::{Cut, Explored, Hazard, Share, explore};
+use crate::explore::{Cut, Hazard, Share};
 use crate::graph::{EventGraph, Kind};
 use crate::monitor::automaton;
 use crate::order::orders;
@@ -21,14 +21,11 @@ use crate::present::{Found, Presenter, Standing};
 use crate::probability::{Figure, probabilities};
 use crate::probe::Traces;
 use crate::product::{Base, Outcome, Product};
-use crate::vocabulary::{Naming, Vocabulary};
+use crate::search::{Explored, explore};
+use crate::vocabulary::Naming;
 
 /// The `limit` of an explanation on which work is still going on.
 pub const UNFINISHED: &str = "not finished";
-/// A large model is first explored up to this many states, and then up to this many times more, so
-/// that an interrupted run has causes to show.
-const FIRST_STATES: usize = 1 << 21;
-const STATES_GROWTH: usize = 8;
 /// The search for count vectors leaves the rest of the time and memory for checking them.
 const SEARCH_SHARE: f64 = 0.4;
 
@@ -61,45 +58,26 @@ pub fn explain(
     if question.model.weights() == Weights::None && !question.times.is_empty() {
         return Err(Diagnostic::general("a mission time needs a model with probabilities").into());
     }
-    let mut max_states = FIRST_STATES;
-    loop {
-        let Explored { mut graph, states, cut } =
-            explore(question.model, &question.hazard, question.order, max_states, budget)?;
-        results.set_size(graph.len() as u64, graph.targets.len() as u64);
-        let vocabulary = Vocabulary::apply(
-            &mut graph,
-            question.model,
-            question.sources,
-            &question.naming,
-            cut.is_none(),
-        )?;
-        let times = times(question, &graph)?;
-        let presenter = Presenter {
-            question,
-            graph: &graph,
-            states: &states,
-            vocabulary: &vocabulary,
-            times: &times,
-            cut,
-            budget,
-        };
-        let base = Base::new(&graph, vocabulary.names.len());
-        let analysis = Analysis { question, presenter, base, budget, results };
-        let hypotheses =
-            question.hypotheses.iter().map(|formula| formula.patterns(&vocabulary.names));
-        let hypotheses = if cut == Some(Cut::States) {
-            Vec::new()
-        } else {
-            hypotheses.collect::<Result<_, _>>()?
-        };
-        let (words, standing) = analysis.minimal_words()?;
-        if cut != Some(Cut::States) {
-            let causes = analysis.run(&words, standing, &hypotheses)?;
-            let wanted = causes.iter().filter(|_| question.wants_automata);
-            return wanted.map(|cause| automaton(&cause.pattern, &vocabulary)).collect();
-        }
-        max_states = max_states.saturating_mul(STATES_GROWTH);
-    }
+    let Explored { graph, states, vocabulary, counts, cut } = explore(question, budget, results)?;
+    results.set_size(graph.len() as u64, graph.targets.len() as u64);
+    let times = times(question, &graph)?;
+    let presenter = Presenter {
+        question,
+        graph: &graph,
+        states: &states,
+        vocabulary: &vocabulary,
+        times: &times,
+        cut,
+        budget,
+    };
+    let base = Base::new(&graph, vocabulary.names.len());
+    let analysis = Analysis { question, presenter, base, budget, results };
+    let hypotheses = question.hypotheses.iter().map(|formula| formula.patterns(&vocabulary.names));
+    let hypotheses: Vec<_> = hypotheses.collect::<Result<_, _>>()?;
+    let (words, standing) = analysis.minimal_words(counts)?;
+    let causes = analysis.run(&words, standing, &hypotheses)?;
+    let wanted = causes.iter().filter(|_| question.wants_automata);
+    wanted.map(|cause| automaton(&cause.pattern, &vocabulary)).collect()
 }
 
 /// None if there are no probabilities to compute.
@@ -136,32 +114,22 @@ impl Analysis<'_> {
     }
 
     /// A bad trace for each minimal count vector.
-    fn minimal_words(&self) -> Result<(Vec<Vec<u32>>, Standing), Abort> {
+    fn minimal_words(&self, mut counts: Counts) -> Result<(Vec<Vec<u32>>, Standing), Abort> {
         self.budget
             .set_progress(format!("searching {} states for minimal causes", self.base.graph.len()));
-        let (mut words, max) = (Vec::new(), self.question.max_causes);
+        let (known, max) = ((self.base.graph, &self.base.distances[..]), self.question.max_causes);
         let share = Share::of(self.budget, SEARCH_SHARE, SEARCH_SHARE);
-        let outcome = minimal_traces(self.base.graph, &self.base.distances, None, &share, |word| {
-            words.push(word);
-            words.len() <= max
-        });
+        let outcome = counts.advance(known, Bounds::vectors(max + 1), true, &share);
+        let mut words = counts.traces();
         words.truncate(max);
         let limit = match (self.presenter.cut, outcome) {
             (Some(Cut::Budget(stop)), _) | (None, Err(stop)) => Some(stop.to_string()),
-            (Some(Cut::States), _) => Some(UNFINISHED.into()),
             (Some(Cut::Model), _) => Some("no exact graph of all runs was found".into()),
-            (None, Ok(is_all)) => (!is_all).then(|| format!("the limit of {max} causes")),
+            (None, Ok(Reached::End)) => None,
+            _ => Some(format!("the limit of {max} causes")),
         };
         let standing = Standing { limit, is_final: false };
-        let raw: Vec<Found> = words
-            .iter()
-            .map(|word| Found {
-                pattern: Pattern::of_word(word),
-                word: word.clone(),
-                is_minimal: true,
-                is_verified: false,
-            })
-            .collect();
+        let raw: Vec<Found> = words.iter().map(|word| Found::unchecked(word)).collect();
         self.publish(&raw, &standing)?;
         Ok((words, standing))
     }
@@ -240,19 +208,12 @@ impl Analysis<'_> {
             return Ok(Default::default());
         }
         let distances = product.graph.reversed().distances(|kind| kind == Kind::Hazard);
-        let least = distances[..product.graph.initial as usize].iter().min().copied();
-        let mut words = Vec::new();
-        minimal_traces(
-            &product.graph,
-            &distances,
-            least,
-            &Share::of(self.budget, 1.0, 1.0),
-            |word| {
-                words.push(word);
-                words.len() < max
-            },
-        )?;
-        Ok((distances, words))
+        let least = distances[..product.graph.initial as usize].iter().min();
+        let bounds = Bounds { size: *least.unwrap_or(&0), ..Bounds::vectors(max) };
+        let mut counts = Counts::new(product.graph.initial);
+        let share = Share::of(self.budget, 1.0, 1.0);
+        counts.advance((&product.graph, &distances), bounds, true, &share)?;
+        Ok((distances, counts.traces()))
     }
 
     /// The causes for the counts of `words`, which are traces into the hazard of `graph`.

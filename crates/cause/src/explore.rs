@@ -1,17 +1,15 @@
-//! Explores a model up to its hazard states, without any reduction.
+//! Explores a model up to its hazard states, without any reduction, and pauses on request.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::cell::Cell;
 
 use wherefore_explore::{Graph, Order, Plan, Store};
-use wherefore_system::{Budget, Flags, Halt, Model, Predicate, Stop, Successors, Weights};
+use wherefore_system::{Budget, Flags, Halt, Model, Predicate, Stop, Weights};
 
 use crate::graph::{EventGraph, Kind};
 
-/// Exploration leaves the rest of the time and of the memory to the analysis.
-const TIME_SHARE: f64 = 0.3;
-const MEMORY_SHARE: f64 = 0.1;
-/// The memory is looked at once for this many states.
-const MEMORY_INTERVAL: usize = 1 << 12;
+/// The memory is looked at once for this many polls, and for this many states.
+const POLL_INTERVAL: usize = 1 << 12;
+const STATE_INTERVAL: usize = 1 << 15;
 
 pub enum Hazard<'a> {
     Condition(Predicate<'a>),
@@ -19,17 +17,13 @@ pub enum Hazard<'a> {
     Flagged(Flags),
 }
 
-/// The graph still has the model's own numbers for events.
-pub(crate) struct Explored {
-    pub(crate) graph: EventGraph,
-    pub(crate) states: Store,
-    /// Why some states were left unexpanded.
-    pub(crate) cut: Option<Cut>,
-}
-
+/// Why some states were left unexpanded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cut {
-    States,
+    /// The exploration will go on.
+    Pause,
+    /// The smallest causes are known, as many as were asked for.
+    Causes,
     Budget(Stop),
     /// The model itself has given up on them.
     Model,
@@ -39,115 +33,104 @@ pub(crate) enum Cut {
 pub(crate) struct Share {
     time: Budget,
     memory_to_leave: u64,
-    polls: AtomicUsize,
-    is_full: std::sync::atomic::AtomicBool,
+    polls: Cell<usize>,
 }
 
 impl Share {
     pub(crate) fn of(budget: &Budget, time: f64, memory: f64) -> Self {
         let memory_to_leave = (budget.memory_left().unwrap_or(0) as f64 * (1.0 - memory)) as u64;
         let time = budget.part(budget.time_left().map(|left| left.mul_f64(time)));
-        Self { time, memory_to_leave, polls: 0.into(), is_full: false.into() }
+        Self { time, memory_to_leave, polls: Cell::new(0) }
     }
 
     pub(crate) fn check(&self) -> Result<(), Stop> {
-        let is_due = self.polls.fetch_add(1, Ordering::Relaxed).is_multiple_of(MEMORY_INTERVAL);
-        if is_due && self.time.memory_left().is_some_and(|left| left < self.memory_to_leave) {
-            self.is_full.store(true, Ordering::Relaxed);
+        if self.polls.replace(self.polls.get() + 1).is_multiple_of(POLL_INTERVAL) {
+            self.check_memory()?;
         }
-        if self.is_full.load(Ordering::Relaxed) { Err(Stop::Memory) } else { self.time.check() }
+        self.time.check()
+    }
+
+    fn check_memory(&self) -> Result<(), Stop> {
+        let is_full = self.time.memory_left().is_some_and(|left| left < self.memory_to_leave);
+        if is_full { Err(Stop::Memory) } else { Ok(()) }
     }
 }
 
-pub(crate) fn explore(
-    model: &dyn Model,
-    hazard: &Hazard,
+pub(crate) struct Explorer<'a> {
+    model: &'a dyn Model,
+    hazard: &'a Hazard<'a>,
     order: Order,
-    max_states: usize,
-    budget: &Budget,
-) -> Result<Explored, Halt> {
-    let share = Share::of(budget, TIME_SHARE, MEMORY_SHARE);
-    let holds = |state: &[u64]| match hazard {
-        Hazard::Condition(condition) => condition(state),
-        Hazard::Flagged(_) => Ok(false),
-    };
-    let stop_at: Predicate = Box::new(|state| {
-        Ok(holds(state)?
-            || share.check().is_err()
-            || share.polls.load(Ordering::Relaxed) > max_states)
-    });
-    let (weights, choices) =
-        (model.weights() != Weights::None, model.weights() == Weights::Choices);
-    let plan = Plan { weights, choices, stop_at: Some(&stop_at), ..Plan::everything() };
-    let mut found = Graph::default();
-    match order {
-        Order::Breadth => found.explore(model, &plan, budget)?,
-        Order::Depth => depth_first(&mut found, model, &plan, budget)?,
-    }
-    let mut kinds = Vec::with_capacity(found.flags.len());
-    for (id, flags) in (0..).zip(&found.flags) {
-        kinds.push(match hazard {
-            Hazard::Flagged(wanted) if flags.contains(*wanted) => Kind::Hazard,
-            _ if !flags.contains(Flags::STOPPED) => Kind::Plain,
-            _ => {
-                if holds(found.states.get(id))? {
-                    Kind::Hazard
-                } else {
-                    Kind::Frontier
-                }
-            }
-        });
-    }
-    let cut = kinds.contains(&Kind::Frontier).then(|| match share.check() {
-        Err(stop) => Cut::Budget(stop),
-        Ok(()) if share.polls.load(Ordering::Relaxed) > max_states => Cut::States,
-        Ok(()) => Cut::Model,
-    });
-    let Graph { states, initial, starts, targets, events, weights, choices, .. } = found;
-    Ok(Explored {
-        graph: EventGraph { initial, kinds, starts, targets, events, weights, choices },
-        states,
-        cut,
-    })
+    found: Graph,
 }
 
-/// Under a limit this reaches deep hazards, where breadth first finds the smallest causes.
-fn depth_first(
-    graph: &mut Graph,
-    model: &dyn Model,
-    plan: &Plan,
-    budget: &Budget,
-) -> Result<(), Halt> {
-    let (mut successors, mut expander) = (Successors::default(), model.expander());
-    model.initial(&mut successors)?;
-    successors.iter().try_for_each(|(state, _)| graph.states.insert(state, budget).map(drop))?;
-    graph.initial = graph.states.len() as u32;
-    let (mut pending, mut rows) = (Vec::from_iter((0..graph.initial).rev()), Vec::new());
-    while let Some(id) = pending.pop() {
-        budget.check()?;
-        successors.truncate(0);
-        let state = graph.states.get(id);
-        let is_stopped = plan.stop_at.map_or(Ok(false), |stop_at| stop_at(state))?;
-        let flags =
-            if is_stopped { Flags::STOPPED } else { expander.expand(state, &mut successors)? };
-        let (first, mut edges) = (pending.len(), Vec::with_capacity(successors.len()));
-        for (target, label) in successors.iter() {
-            let (target, is_new) = graph.states.insert(target, budget)?;
-            pending.extend(is_new.then_some(target));
-            edges.push((target, label));
+impl<'a> Explorer<'a> {
+    pub(crate) fn new(model: &'a dyn Model, hazard: &'a Hazard<'a>, order: Order) -> Self {
+        Self { model, hazard, order, found: Graph::default() }
+    }
+
+    /// Goes on until `limit` states are expanded, or all. True if it is all.
+    pub(crate) fn advance(&mut self, limit: usize, share: &Share) -> Result<bool, Halt> {
+        let weights = self.model.weights();
+        let plan = Plan {
+            order: self.order,
+            weights: weights != Weights::None,
+            choices: weights == Weights::Choices,
+            stop_at: if let Hazard::Condition(holds) = self.hazard { Some(holds) } else { None },
+            ..Plan::everything()
+        };
+        while !self.found.is_complete() && self.found.expanded < limit {
+            let limit = Some(limit.min(self.found.expanded + STATE_INTERVAL));
+            self.found.explore(self.model, &Plan { limit, ..plan }, &share.time)?;
+            if !self.found.is_complete() {
+                share.check_memory()?;
+            }
         }
-        pending[first..].reverse();
-        rows.push((id, flags, edges));
+        Ok(self.found.is_complete())
     }
-    rows.sort_unstable_by_key(|row| row.0);
-    graph.starts = vec![0];
-    for (_, flags, edges) in rows {
-        graph.targets.extend(edges.iter().map(|edge| edge.0));
-        graph.events.extend(edges.iter().map(|edge| edge.1.event));
-        graph.weights.extend(edges.iter().filter(|_| plan.weights).map(|edge| edge.1.weight));
-        graph.choices.extend(edges.iter().filter(|_| plan.choices).map(|edge| edge.1.choice));
-        graph.starts.push(graph.targets.len() as u32);
-        graph.flags.push(flags);
+
+    pub(crate) fn states(&self) -> &Store {
+        &self.found.states
     }
-    Ok(())
+
+    pub(crate) fn into_states(self) -> Store {
+        self.found.states
+    }
+
+    /// The number of states and of transitions so far.
+    pub(crate) fn size(&self) -> (u64, u64) {
+        (self.found.states.len() as u64, self.found.transitions)
+    }
+
+    /// What each state found so far is.
+    pub(crate) fn kinds(&self) -> Result<Vec<Kind>, Halt> {
+        let found = &self.found;
+        let kind = |state: u32| {
+            let flags = found.edges(state).map_or(Flags::STOPPED, |_| found.flags[state as usize]);
+            Ok(match self.hazard {
+                Hazard::Flagged(wanted) if flags.contains(*wanted) => Kind::Hazard,
+                _ if !flags.contains(Flags::STOPPED) => Kind::Plain,
+                Hazard::Condition(holds) if holds(found.states.get(state))? => Kind::Hazard,
+                _ => Kind::Frontier,
+            })
+        };
+        (0..found.states.len() as u32).map(kind).collect()
+    }
+
+    /// The graph so far, still with the model's own numbers for events.
+    pub(crate) fn graph(&self, kinds: Vec<Kind>, has_weights: bool) -> EventGraph {
+        let (found, mut graph) = (&self.found, EventGraph::empty(self.found.initial));
+        graph.targets.reserve_exact(found.targets.len());
+        graph.events.reserve_exact(found.events.len());
+        for (state, kind) in (0..).zip(kinds) {
+            let edges = found.edges(state).unwrap_or_default();
+            graph.targets.extend_from_slice(&found.targets[edges.clone()]);
+            graph.events.extend_from_slice(&found.events[edges.clone()]);
+            if has_weights {
+                graph.weights.extend(found.weights.get(edges.clone()).unwrap_or_default());
+                graph.choices.extend(found.choices.get(edges).unwrap_or_default());
+            }
+            graph.finish_state(kind);
+        }
+        graph
+    }
 }

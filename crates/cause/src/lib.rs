@@ -1,10 +1,10 @@
 //! Causality checking: the minimal ordered events that bring a hazard about, and how likely each is.
 //!
-//! `explore` turns a model into a `graph` of events. `counts` finds the minimal count vectors of
-//! bad traces, `order` their orders, and `absence` what must not happen in between; both ask a
-//! `probe` for good traces that a `pattern` matches. The `product` with the patterns' `monitor`s
-//! shows what is left unexplained and gives each `probability`. `explain` drives all this, and
-//! `present` turns it into plain data.
+//! In the `search`, `explore` grows a `graph` of events, and `counts` follows it with the minimal
+//! count vectors of bad traces. `order` finds their orders, and `absence` what must not happen in
+//! between; both ask a `probe` for good traces that a `pattern` matches. The `product` with the
+//! patterns' `monitor`s shows what is left unexplained and gives each `probability`. `explain`
+//! drives all this, and `present` turns it into plain data.
 //!
 //! Internal to Wherefore: the API may change in any release.
 
@@ -23,6 +23,7 @@ mod probe;
 mod product;
 mod reduce;
 mod safety;
+mod search;
 mod vocabulary;
 mod watch;
 

@@ -29,6 +29,14 @@ pub(crate) struct Found {
     pub(crate) is_verified: bool,
 }
 
+impl Found {
+    /// A minimal trace as it stands, before its order and absences are known.
+    pub(crate) fn unchecked(word: &[u32]) -> Self {
+        let pattern = Pattern::of_word(word);
+        Self { pattern, word: word.to_vec(), is_minimal: true, is_verified: false }
+    }
+}
+
 /// How far the work has come.
 pub(crate) struct Standing {
     /// Why some minimal causes may be missing.

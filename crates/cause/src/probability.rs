@@ -1,7 +1,7 @@
 //! The probabilities of the outcomes of a product.
 
 use rayon::prelude::*;
-use wherefore_markov::{Matrix, Optimum, Process, Solver, Time};
+use wherefore_markov::{ChoiceRows, Matrix, Optimum, Process, Solver, Time};
 use wherefore_system::{Budget, Stop, Weights};
 
 use crate::Interner;
@@ -22,18 +22,11 @@ pub(crate) fn probabilities(
     budget: &Budget,
 ) -> Result<Vec<Vec<f64>>, Stop> {
     let graph = &product.graph;
-    let rows = (weights == Weights::Choices).then(|| rows_by_choice(product));
-    let matrix = Matrix {
-        starts: rows.as_ref().map_or(&graph.starts, |rows| &rows.0),
-        columns: &graph.targets,
-        values: &graph.weights,
-    };
+    let rows =
+        (weights == Weights::Choices).then(|| ChoiceRows::new(&graph.starts, &graph.choices));
+    let matrix = Matrix { starts: &graph.starts, columns: &graph.targets, values: &graph.weights };
     let time = if weights == Weights::Rates { Time::Continuous } else { Time::Discrete };
-    let solver = Solver::new(
-        Process { matrix, time, choices: rows.as_ref().map(|rows| &rows.1[..]) },
-        PRECISION,
-        budget,
-    );
+    let solver = Solver::new(Process::new(matrix, time, rows.as_ref()), PRECISION, budget);
     let bounds: Vec<f64> = times.iter().flatten().copied().collect();
 
     let mut numbers = vec![None; graph.len()];
@@ -73,16 +66,4 @@ pub(crate) fn probabilities(
     let chosen: Vec<u32> = figures.iter().map(|figure| goals.number(members(figure))).collect();
     let values = goals.values.par_iter().map(solve).collect::<Result<Vec<_>, _>>()?;
     Ok(chosen.into_iter().map(|goal| values[goal as usize].clone()).collect())
-}
-
-/// Where each row's edges start, and where each state's rows start.
-fn rows_by_choice(product: &Product) -> (Vec<u32>, Vec<u32>) {
-    let (graph, mut rows, mut groups) = (&product.graph, vec![0], vec![0]);
-    for edges in (0..graph.len() as u32).map(|state| graph.edges(state)) {
-        let cuts = (edges.start + 1..edges.end)
-            .filter(|&edge| graph.choices[edge] != graph.choices[edge - 1]);
-        rows.extend(cuts.chain([edges.end]).map(|edge| edge as u32));
-        groups.push(rows.len() as u32 - 1);
-    }
-    (rows, groups)
 }

@@ -26,6 +26,8 @@ pub(crate) struct Vocabulary {
     /// For each of the model's events, its number here, which may be [`SILENT`].
     pub(crate) numbers: FxHashMap<u32, u32>,
     pub(crate) ruled_out: Vec<String>,
+    /// The model's events that are ruled out.
+    dropped: Vec<u32>,
     /// For each edge of the graph, the model's event.
     pub(crate) originals: Vec<u32>,
 }
@@ -89,7 +91,22 @@ impl Vocabulary {
         }
         let renumbered = graph.events.iter().map(|event| numbers[event]).collect();
         let originals = std::mem::replace(&mut graph.events, renumbered);
-        Ok(Self { names: names.values, spans, numbers, ruled_out: gone.values, originals })
+        let dropped = ruled_out.iter().map(|&index| known[index].number).collect();
+        Ok(Self { names: names.values, spans, numbers, ruled_out: gone.values, dropped, originals })
+    }
+
+    /// The numbers here of the events of a smaller graph's vocabulary. `None` if that has read an
+    /// entry in another way, as when the event of exactly that name had not been met.
+    pub(crate) fn numbers_for(&self, older: &Self) -> Option<Vec<u32>> {
+        let positions: FxHashMap<&String, u32> = self.names.iter().zip(0..).collect();
+        let numbers: Vec<u32> =
+            older.names.iter().map(|name| positions.get(name).copied()).collect::<Option<_>>()?;
+        let is_kept = |(event, &number): (&u32, &u32)| {
+            self.numbers.get(event) == Some(numbers.get(number as usize).unwrap_or(&SILENT))
+        };
+        let is_same = older.numbers.iter().all(is_kept)
+            && older.dropped.iter().all(|event| !self.numbers.contains_key(event));
+        is_same.then_some(numbers)
     }
 }
 

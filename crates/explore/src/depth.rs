@@ -1,7 +1,8 @@
-//! Depth-first search for flagged states: the state that was found last is expanded next.
+//! Depth-first search: the state that was found last is expanded next.
 
 use wherefore_system::{Budget, Flags, Halt, Successors, System};
 
+use crate::graph::NOT_EXPANDED;
 use crate::{Graph, Plan};
 
 pub(crate) fn search(
@@ -10,27 +11,36 @@ pub(crate) fn search(
     plan: &Plan<'_>,
     budget: &Budget,
 ) -> Result<(), Halt> {
-    assert!(!plan.edges, "only a breadth-first search keeps edges");
     let (mut expander, mut successors) = (system.expander(), Successors::default());
-    let mut waiting: Vec<u32> = (0..graph.initial).rev().collect();
-    while let Some(source) = waiting.pop().filter(|_| !graph.is_done(plan)) {
+    let mut targets = Vec::new();
+    if graph.expanded == 0 {
+        graph.waiting = (0..graph.initial).rev().collect();
+    }
+    while let Some(&source) = graph.waiting.last().filter(|_| !graph.is_done(plan)) {
         budget.check()?;
         successors.truncate(0);
         let flags = plan.expand(&mut *expander, graph.states.get(source), &mut successors)?;
-        for index in (0..successors.len()).rev() {
-            if let (id, true) = graph.states.insert(successors.state(index), budget)? {
+        let widest = successors.iter().map(|(state, _)| state.len()).max().unwrap_or(0);
+        graph.states.make_room(successors.len(), widest, budget)?;
+        graph.check_edge_count(successors.len())?;
+        graph.waiting.pop();
+        targets.resize(successors.len(), 0);
+        for (index, target) in targets.iter_mut().enumerate().rev() {
+            let (id, is_new) = graph.states.insert(successors.state(index), budget)?;
+            *target = id;
+            if is_new {
                 graph.parents.push(source);
-                waiting.push(id);
+                graph.waiting.push(id);
             }
+        }
+        if plan.edges {
+            graph.rows.resize(graph.states.len(), NOT_EXPANDED);
+            graph.rows[source as usize] = graph.expanded as u32;
+            graph.keep_edges(plan, &targets, successors.labels(), &[targets.len() as u32]);
         }
         graph.flags.resize(graph.states.len(), Flags::NONE);
         graph.flags[source as usize] = flags;
-        graph.seen |= flags;
-        graph.expanded += 1;
-        graph.transitions += successors.len() as u64;
-        if graph.expanded.is_multiple_of(1 << 16) {
-            budget.set_progress(graph.progress());
-        }
+        graph.count_expansion(flags, targets.len(), budget);
     }
     Ok(())
 }

@@ -7,13 +7,15 @@ use wherefore_system::{Budget, Expander, Flags, Halt, Label, Predicate, Stop, Su
 use crate::{Store, breadth, depth};
 
 const NO_PARENT: u32 = u32::MAX;
+pub(crate) const NOT_EXPANDED: u32 = u32::MAX;
+const PROGRESS_INTERVAL: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Order {
     /// Shortest paths, on all threads. The numbering does not depend on how many there are.
     #[default]
     Breadth,
-    /// Reaches deep states early, on one thread. It keeps no edges.
+    /// Reaches deep states early, on one thread.
     Depth,
 }
 
@@ -30,7 +32,7 @@ pub struct Plan<'a> {
     pub stop_at: Option<&'a Predicate<'a>>,
     /// End the search once each of these flags has been seen.
     pub goal: Option<Flags>,
-    /// Pause once this many states are expanded. A breadth-first search can go on from there.
+    /// Pause once this many states are expanded. A search in the same order can go on from there.
     pub limit: Option<usize>,
 }
 
@@ -63,14 +65,18 @@ pub struct Graph {
     pub flags: Vec<Flags>,
     pub expanded: usize,
     pub transitions: u64,
-    /// For each expanded state where its edges start, and one more entry for the end.
+    /// For each expansion where its edges start, and one more entry for the end. A breadth-first
+    /// search expands states in the order of their numbers.
     pub starts: Vec<u32>,
     pub targets: Vec<u32>,
     pub events: Vec<u32>,
     pub weights: Vec<f64>,
     pub choices: Vec<u32>,
     pub(crate) parents: Vec<u32>,
-    pub(crate) seen: Flags,
+    /// Of a depth-first search: its stack, and by state the number of its expansion.
+    pub(crate) waiting: Vec<u32>,
+    pub(crate) rows: Vec<u32>,
+    seen: Flags,
 }
 
 impl Graph {
@@ -103,10 +109,11 @@ impl Graph {
         self.initial > 0 && self.expanded == self.states.len()
     }
 
-    /// The indices of a state's edges.
+    /// The indices of a state's edges, if it has been expanded. The plan must keep edges.
     #[inline]
-    pub fn edges(&self, state: u32) -> Range<usize> {
-        self.starts[state as usize] as usize..self.starts[state as usize + 1] as usize
+    pub fn edges(&self, state: u32) -> Option<Range<usize>> {
+        let row = self.rows.get(state as usize).map_or(state, |&row| row) as usize;
+        (row < self.expanded).then(|| self.starts[row] as usize..self.starts[row + 1] as usize)
     }
 
     pub fn first_with(&self, flags: Flags) -> Option<u32> {
@@ -122,20 +129,6 @@ impl Graph {
         path
     }
 
-    /// Cuts the edges into one row for each choice, with an empty row for a state that has none.
-    /// Gives where each row's edges start and where each state's rows start, each with its end.
-    pub fn rows_by_choice(&self) -> (Vec<u32>, Vec<u32>) {
-        let (mut rows, mut groups) = (vec![0], vec![0]);
-        for state in 0..self.expanded as u32 {
-            let edges = self.edges(state);
-            let inner = edges.start + 1..edges.end;
-            let cuts = inner.filter(|&edge| self.choices[edge] != self.choices[edge - 1]);
-            rows.extend(cuts.chain([edges.end]).map(|edge| edge as u32));
-            groups.push(rows.len() as u32 - 1);
-        }
-        (rows, groups)
-    }
-
     pub fn progress(&self) -> String {
         let (found, waiting) = (self.states.len(), self.states.len() - self.expanded);
         format!("{found} states found, {waiting} of them not yet expanded")
@@ -147,15 +140,29 @@ impl Graph {
             || plan.limit.is_some_and(|limit| self.expanded >= limit)
     }
 
+    #[inline]
+    pub(crate) fn count_expansion(&mut self, flags: Flags, edges: usize, budget: &Budget) {
+        self.seen |= flags;
+        self.expanded += 1;
+        self.transitions += edges as u64;
+        if self.expanded.is_multiple_of(PROGRESS_INTERVAL) {
+            budget.set_progress(self.progress());
+        }
+    }
+
+    /// Edges are numbered with 32 bits.
+    pub(crate) fn check_edge_count(&self, more: usize) -> Result<(), Stop> {
+        u32::try_from(self.targets.len() + more).map(drop).map_err(|_| Stop::Memory)
+    }
+
     pub(crate) fn keep_edges(
         &mut self,
         plan: &Plan<'_>,
         targets: &[u32],
         labels: &[Label],
         row_ends: &[u32],
-    ) -> Result<(), Stop> {
+    ) {
         let base = self.targets.len() as u32;
-        u32::try_from(self.targets.len() + targets.len()).map_err(|_| Stop::Memory)?;
         self.starts.extend(row_ends.iter().map(|end| base + end));
         self.targets.extend_from_slice(targets);
         if plan.events {
@@ -167,6 +174,5 @@ impl Graph {
         if plan.choices {
             self.choices.extend(labels.iter().map(|label| label.choice));
         }
-        Ok(())
     }
 }

@@ -77,6 +77,18 @@ fn nodes(graph: &Graph) -> Vec<usize> {
     (0..graph.states.len() as u32).map(|id| graph.states.get(id)[0] as usize).collect()
 }
 
+fn assert_has_the_arcs(graph: &Graph, table: &Table) {
+    let (nodes, mut expanded) = (nodes(graph), 0);
+    for (id, &node) in (0..).zip(&nodes) {
+        let Some(edges) = graph.edges(id) else { continue };
+        let arcs = || table.0[node].iter().map(|arc| arc.0);
+        assert!(edges.clone().map(|edge| nodes[graph.targets[edge] as usize]).eq(arcs()));
+        assert!(edges.map(|edge| graph.events[edge] as usize).eq(arcs()));
+        expanded += 1;
+    }
+    assert_eq!(expanded, graph.expanded);
+}
+
 #[test]
 fn any_number_of_threads_gives_the_graph_of_a_plain_search() {
     for (seed, size) in [(0, 1), (1, 30), (2, 2000), (3, 60_000)] {
@@ -89,13 +101,16 @@ fn any_number_of_threads_gives_the_graph_of_a_plain_search() {
             for (id, &(node, distance)) in (0..).zip(&expected) {
                 assert_eq!(significant(graph.states.get(id)), significant(&encoded(node)));
                 assert_eq!(graph.path_to(id).len(), distance + 1);
-                let arcs = || table.0[node].iter().map(|arc| arc.0);
-                assert!(graph.edges(id).map(|edge| nodes[graph.targets[edge] as usize]).eq(arcs()));
-                assert!(graph.edges(id).map(|edge| graph.events[edge] as usize).eq(arcs()));
             }
+            assert_has_the_arcs(&graph, &table);
         }
-        let mut deep =
-            nodes(&explored(&table, &Plan { order: Order::Depth, ..Plan::default() }, 1));
+        let mut graph = Graph::default();
+        for limit in [Some(size / 3), None] {
+            let plan = Plan { order: Order::Depth, limit, ..Plan::everything() };
+            graph.explore(&table, &plan, &Budget::unlimited()).unwrap();
+            assert_has_the_arcs(&graph, &table);
+        }
+        let mut deep = nodes(&graph);
         let mut wide: Vec<_> = expected.iter().map(|found| found.0).collect();
         deep.sort_unstable();
         wide.sort_unstable();

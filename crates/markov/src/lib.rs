@@ -20,6 +20,7 @@ mod policies;
 mod process;
 mod qualitative;
 mod stepwise;
+mod substitution;
 mod transient;
 mod unbounded;
 
@@ -27,7 +28,7 @@ use std::sync::OnceLock;
 
 use wherefore_system::{Budget, Stop};
 
-pub use process::{Matrix, Optimum, Process, Time};
+pub use process::{ChoiceRows, Matrix, Optimum, Process, Time};
 pub use transient::Accrual;
 
 pub const DEFAULT_PRECISION: f64 = 1e-6;

@@ -49,7 +49,7 @@ impl Solver<'_> {
         let is_constant: Vec<bool> = (0..count).map(|s| !not_zero[s] || !not_one[s]).collect();
         (0..count).filter(|&state| !not_one[state]).for_each(|state| values[state] = 1.0);
         let open: Vec<bool> = (0..count).map(|s| !is_recurrent[s] && !is_constant[s]).collect();
-        let mut result = self.complete(values, &number_each(&open), None, Optimum::Max)?;
+        let mut result = self.complete(values, number_each(&open), None, Optimum::Max)?;
         result.error += error;
         Ok((result, is_constant))
     }

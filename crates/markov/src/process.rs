@@ -39,6 +39,26 @@ impl<'a> Matrix<'a> {
     }
 }
 
+/// A decision process's entries, cut into one row for each choice.
+pub struct ChoiceRows {
+    entry_starts: Vec<u32>,
+    row_starts: Vec<u32>,
+}
+
+impl ChoiceRows {
+    /// `starts` has where each state's entries start, and the end. Neighbours with the same number
+    /// in `choices` form a row, and a state without entries gets an empty one.
+    pub fn new(starts: &[u32], choices: &[u32]) -> Self {
+        let (mut entry_starts, mut row_starts) = (vec![0], vec![0]);
+        for pair in starts.windows(2) {
+            let is_cut = |&entry: &u32| choices[entry as usize] != choices[entry as usize - 1];
+            entry_starts.extend((pair[0] + 1..pair[1]).filter(is_cut).chain([pair[1]]));
+            row_starts.push(entry_starts.len() as u32 - 1);
+        }
+        Self { entry_starts, row_starts }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Time {
     /// The entries are probabilities, and time counts steps.
@@ -79,6 +99,13 @@ pub struct Process<'a> {
 }
 
 impl<'a> Process<'a> {
+    /// `by_state` has one row for each state, which `rows` may cut into choices.
+    pub fn new(by_state: Matrix<'a>, time: Time, rows: Option<&'a ChoiceRows>) -> Self {
+        let starts = rows.map_or(by_state.starts, |rows| &rows.entry_starts);
+        let choices = rows.map(|rows| &rows.row_starts[..]);
+        Self { matrix: Matrix { starts, ..by_state }, time, choices }
+    }
+
     pub fn state_count(&self) -> usize {
         self.choices.unwrap_or(self.matrix.starts).len() - 1
     }

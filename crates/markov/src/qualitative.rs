@@ -4,6 +4,8 @@ use wherefore_system::Stop;
 
 use crate::{Optimum, Process, Solver, complement};
 
+const SWEEPS: usize = 3;
+
 /// For each state, the rows that lead to it.
 pub(crate) struct Predecessors {
     starts: Vec<u32>,
@@ -64,7 +66,21 @@ impl Solver<'_> {
 
     /// The states with a path to `goal` over states of `through`.
     pub(crate) fn can_reach(&self, through: &[bool], goal: &[bool]) -> Result<Vec<bool>, Stop> {
-        self.grow(goal.to_vec(), |state, _| through[state])
+        let mut set = goal.to_vec();
+        // Sweeps often suffice, and spare the table of predecessors with its scattered writes.
+        for _ in (0..SWEEPS).filter(|_| self.predecessors.get().is_none()) {
+            self.budget.check()?;
+            let mut has_grown = false;
+            for state in (0..set.len()).rev().filter(|&state| through[state]) {
+                if !set[state] && self.process.targets(state).iter().any(|&to| set[to as usize]) {
+                    (set[state], has_grown) = (true, true);
+                }
+            }
+            if !has_grown {
+                return Ok(set);
+            }
+        }
+        self.grow(set, |state, _| through[state])
     }
 
     /// The states from which no way of choosing avoids `goal` for sure.

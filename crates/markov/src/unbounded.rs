@@ -42,7 +42,7 @@ impl Solver<'_> {
             Some(_) if may_linger => self.merge_end_components(&open, |_| true)?,
             _ => number_each(&open),
         };
-        let mut result = self.complete(indicator(sure), &numbers, None, optimum)?;
+        let mut result = self.complete(indicator(sure), numbers, None, optimum)?;
         let computed = result.values.iter_mut().zip(open).filter(|(_, is_open)| *is_open);
         computed.for_each(|(value, _)| *value = strictly_between(*value));
         Ok(result)
@@ -72,7 +72,7 @@ impl Solver<'_> {
             number_each(&open)
         };
         let known = finite.iter().map(|&is_finite| if is_finite { 0.0 } else { f64::INFINITY });
-        self.complete(known.collect(), &numbers, Some(rewards), optimum)
+        self.complete(known.collect(), numbers, Some(rewards), optimum)
     }
 
     /// For each state of a chain, the reward that is expected over all time.
@@ -86,13 +86,17 @@ impl Solver<'_> {
     pub(crate) fn complete(
         &self,
         mut values: Vec<f64>,
-        numbers: &[u32],
+        mut numbers: Vec<u32>,
         rewards: Option<&[f64]>,
         optimum: Optimum,
     ) -> Result<Values, Stop> {
-        self.reserve_copy()?;
+        let earlier = self.substitute(&mut values, &mut numbers, rewards, optimum)?;
         let mut states: Vec<u32> =
             (0..numbers.len() as u32).filter(|&state| numbers[state as usize] != OUTSIDE).collect();
+        if states.is_empty() {
+            return Ok(Values { values, error: earlier });
+        }
+        self.reserve_copy()?;
         states.sort_by_key(|&state| numbers[state as usize]);
         let mut equations = Equations::new();
         for merged in states.chunk_by(|&a, &b| numbers[a as usize] == numbers[b as usize]) {
@@ -116,6 +120,6 @@ impl Solver<'_> {
             let value = solved.values[numbers[state as usize] as usize];
             values[state as usize] = value.max(f64::MIN_POSITIVE);
         }
-        Ok(Values { values, error: solved.error })
+        Ok(Values { values, error: earlier + solved.error * (1.0 + earlier) })
     }
 }

@@ -3,13 +3,14 @@
 mod definition;
 mod logic;
 mod model;
+mod on_the_fly;
 mod oracle;
 
 use wherefore_cause::{Eol, Hazard, Naming, Question, explain};
 use wherefore_explore::Order;
 use wherefore_source::Sources;
 use wherefore_system::explanation::Explanation;
-use wherefore_system::{Budget, Results, Weights};
+use wherefore_system::{Budget, Model, Results, Weights};
 
 use model::Table;
 
@@ -22,22 +23,30 @@ fn parse(text: &str) -> Result<Eol, String> {
     Eol::parse(&sources, sources.file(file).span()).map_err(|error| error.message().to_owned())
 }
 
-fn explained(model: &Table, adjust: impl FnOnce(&mut Question)) -> Explanation {
-    let (sources, results) = (Sources::default(), Results::default());
-    let mut question = Question {
+fn question<'a>(
+    model: &'a dyn Model,
+    sources: &'a Sources,
+    is_hazard: impl Fn(u64) -> bool + Send + Sync + 'a,
+) -> Question<'a> {
+    Question {
         model,
-        sources: &sources,
-        hazard: Hazard::Condition(Box::new(|state| Ok(model.is_hazard[state[0] as usize]))),
+        sources,
+        hazard: Hazard::Condition(Box::new(move |state| Ok(is_hazard(state[0])))),
         title: "hazard".into(),
         naming: Naming::default(),
         order: Order::Breadth,
-        times: Vec::from_iter((model.weights != Weights::None).then_some(Some(STEPS as f64))),
+        times: Vec::from_iter((model.weights() != Weights::None).then_some(Some(STEPS as f64))),
         max_causes: 8,
         max_further: 2,
         tolerance: 0.0,
         hypotheses: Vec::new(),
         wants_automata: false,
-    };
+    }
+}
+
+fn explained(model: &Table, adjust: impl FnOnce(&mut Question)) -> Explanation {
+    let (sources, results) = (Sources::default(), Results::default());
+    let mut question = question(model, &sources, |state| model.is_hazard[state as usize]);
     adjust(&mut question);
     if let Err(abort) = explain(&question, &Budget::unlimited(), &results) {
         panic!("{abort:?}\n{model:?}");

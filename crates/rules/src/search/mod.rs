@@ -1,11 +1,11 @@
 //! Breadth-first search of concrete states, which can be paused and resumed.
 
 mod novelty;
-mod store;
+mod packing;
 mod successors;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use wherefore_explore::{Recorder, Store, breadth_first};
 use wherefore_system::Stop;
 
 use crate::code::Op;
@@ -13,11 +13,12 @@ use crate::graph::{Graph, NOWHERE, Region};
 use crate::range::Range;
 use crate::step::Steppers;
 use novelty::Novelty;
-use store::{Store, pack, unpack};
-use successors::Successors;
+use packing::{pack, unpack};
+use successors::{Rows, Successors};
 
-/// Fixed, so that the graph does not depend on the number of threads.
-const BATCH: usize = 128;
+/// Steps are slow, and those that are taken ahead are lost when a search pauses.
+const PIECE_SIZE: usize = 8;
+const PROGRESS_INTERVAL: usize = 128;
 /// A search goes on unasked while it has at most this many states for each behaviour, and a few.
 const STATES_PER_BEHAVIOUR: usize = 8;
 const FREE_STATES: usize = 256;
@@ -36,10 +37,8 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub(crate) fn exhaustive(steppers: &'a Steppers<'a>) -> Self {
-        let mut store = Store::default();
-        store.add(&pack(steppers.system.initial_state().into_iter()));
         let is_complete = !steppers.system.state.may_read_undefined;
-        let (graph, behaviours) = Default::default();
+        let (store, graph, behaviours) = Default::default();
         Self { steppers, store, graph, behaviours, novelty: None, is_complete }
     }
 
@@ -48,7 +47,7 @@ impl<'a> Search<'a> {
     }
 
     pub(crate) fn is_finished(&self) -> bool {
-        self.graph.finished_nodes() == self.store.len()
+        !self.store.is_empty() && self.graph.finished_nodes() == self.store.len()
     }
 
     /// Goes on while states keep behaving in new ways, which is when no abstraction does better.
@@ -66,18 +65,10 @@ impl<'a> Search<'a> {
         self.run(|search| search.graph.edges.len() < edges)
     }
 
-    fn run(&mut self, goes_on: impl Fn(&Self) -> bool) -> Result<(), Stop> {
-        while !self.is_finished() && goes_on(self) {
-            let first = self.graph.finished_nodes();
-            let batch =
-                (first..self.store.len().min(first + BATCH)).into_par_iter().with_min_len(8);
-            let found: Vec<_> =
-                batch.map(|id| Successors::of(self.steppers, self.store.get(id as u32))).collect();
-            // A step that the budget has cut short must not enter the graph.
-            self.steppers.budget.check()?;
-            found.into_iter().for_each(|successors| self.add(successors));
-            self.steppers.budget.set_progress(format!("searching: {} states", self.store.len()));
-        }
+    fn run(&mut self, goes_on: impl Fn(&Self) -> bool + Send) -> Result<(), Stop> {
+        let Steppers { system, budget, .. } = *self.steppers;
+        self.store.insert(&pack(system.initial_state().into_iter()), budget)?;
+        breadth_first(&mut Turn { search: self, goes_on }, budget)?;
         self.graph.node_count = self.store.len();
         self.graph.is_closed = self.is_finished() && self.is_complete;
         if self.graph.is_closed && self.steppers.recording.regions {
@@ -86,19 +77,23 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn add(&mut self, successors: Successors) {
+    fn add(&mut self, successors: Successors) -> Result<(), Stop> {
         self.is_complete &= successors.is_complete;
         self.behaviours.insert(successors.behaviour);
         for step in successors.steps {
-            let to = step.state.map_or(NOWHERE, |state| self.node(step.path, &state));
+            let to = step.state.map_or(Ok(NOWHERE), |state| self.node(step.path, &state))?;
             self.graph.add_edge(&step.label, to, true);
         }
         self.graph.finish_node();
+        if self.graph.finished_nodes().is_multiple_of(PROGRESS_INTERVAL) {
+            self.steppers.budget.set_progress(format!("searching: {} states", self.store.len()));
+        }
+        Ok(())
     }
 
-    fn node(&mut self, path: u64, state: &[u8]) -> u32 {
+    fn node(&mut self, path: u64, state: &[u64]) -> Result<u32, Stop> {
         if let Some(known) = self.store.find(state) {
-            return known;
+            return Ok(known);
         }
         if self
             .novelty
@@ -106,15 +101,16 @@ impl<'a> Search<'a> {
             .is_some_and(|novelty| !novelty.admits(self.graph.finished_nodes(), path, state))
         {
             self.is_complete = false;
-            return NOWHERE;
+            return Ok(NOWHERE);
         }
-        self.store.add(state)
+        Ok(self.store.insert(state, self.steppers.budget)?.0)
     }
 
     /// A stored input stands for all values that no comparison tells from it.
     fn region(&self, id: u32) -> Region {
         let system = self.steppers.system;
-        let ranges = unpack(self.store.get(id)).enumerate().map(|(position, value)| {
+        let values = unpack(self.store.get(id), system.state.slots.len());
+        let ranges = values.enumerate().map(|(position, value)| {
             let slot = system.state.slots[position];
             match system.holds_input(slot) && !system.usage.role(slot).is_computed_with {
                 true => system.whole_range(position).piece_at(system.cuts(position), value),
@@ -122,5 +118,48 @@ impl<'a> Search<'a> {
             }
         });
         Region::new(ranges.collect())
+    }
+}
+
+/// A search, for as long as it `goes_on`.
+struct Turn<'s, 'a, F> {
+    search: &'s mut Search<'a>,
+    goes_on: F,
+}
+
+impl<'a, F: Fn(&Search<'a>) -> bool + Send> Recorder for Turn<'_, 'a, F> {
+    type Piece = Rows<'a>;
+    type Error = Stop;
+
+    fn states(&self) -> &Store {
+        &self.search.store
+    }
+
+    fn expanded(&self) -> usize {
+        self.search.graph.finished_nodes()
+    }
+
+    fn is_done(&self) -> bool {
+        !(self.goes_on)(self.search)
+    }
+
+    fn piece_size(&self) -> usize {
+        PIECE_SIZE
+    }
+
+    fn new_piece(&self) -> Rows<'a> {
+        Rows { steppers: self.search.steppers, found: Vec::new() }
+    }
+
+    fn record(&mut self, piece: &mut Rows<'a>) -> Result<(), Stop> {
+        // A step that the budget has cut short must not enter the graph.
+        self.search.steppers.budget.check()?;
+        for successors in piece.found.drain(..) {
+            if self.is_done() {
+                break;
+            }
+            self.search.add(successors)?;
+        }
+        Ok(())
     }
 }

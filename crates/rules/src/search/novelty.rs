@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::store::unpack;
+use super::packing::unpack;
 use crate::RuleSystem;
 use crate::code::extend_path;
 
@@ -48,13 +48,14 @@ impl Novelty {
     }
 
     /// Whether to keep the state to which a step leads from the node `from`.
-    pub(super) fn admits(&mut self, from: usize, path: u64, state: &[u8]) -> bool {
+    pub(super) fn admits(&mut self, from: usize, path: u64, state: &[u64]) -> bool {
         let (mut stage, depth) = self.nodes[from];
         if self.paths.insert(path) && depth >= STAGE_DEPTH {
             stage = self.nodes.len() as u32;
         }
         let (path, before) = (extend_path(path, stage), self.seen.len());
-        for ((position, window), value) in (0..).zip(&self.windows).zip(unpack(state)) {
+        let values = unpack(state, self.windows.len());
+        for ((position, window), value) in (0..).zip(&self.windows).zip(values) {
             if let Some((lo, hi)) = *window {
                 self.seen
                     .insert(extend_path(extend_path(path, position), value.clamp(lo, hi) as u32));

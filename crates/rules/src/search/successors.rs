@@ -1,6 +1,8 @@
 //! The steps from one concrete state.
 
-use super::store::{pack, unpack};
+use wherefore_explore::Piece;
+
+use super::packing::{pack, unpack};
 use crate::code::{End, extend_path};
 use crate::range::Range;
 use crate::step::{Input, Label, Outcome, Stepper, Steppers};
@@ -12,7 +14,7 @@ pub(super) struct Successor {
     pub(super) label: Label,
     pub(super) path: u64,
     /// Packed. `None` if the run does not go on.
-    pub(super) state: Option<Vec<u8>>,
+    pub(super) state: Option<Vec<u64>>,
 }
 
 pub(super) struct Successors {
@@ -23,15 +25,29 @@ pub(super) struct Successors {
     pub(super) behaviour: u64,
 }
 
+/// The successors of consecutive states.
+pub(super) struct Rows<'a> {
+    pub(super) steppers: &'a Steppers<'a>,
+    pub(super) found: Vec<Successors>,
+}
+
+impl Piece for Rows<'_> {
+    fn expand<'s>(&mut self, states: impl Iterator<Item = &'s [u64]>) {
+        self.found.clear();
+        self.found.extend(states.map(|state| Successors::of(self.steppers, state)));
+    }
+}
+
 impl Successors {
-    pub(super) fn of(steppers: &Steppers, state: &[u8]) -> Self {
+    fn of(steppers: &Steppers, state: &[u64]) -> Self {
+        let values = || unpack(state, steppers.system.state.slots.len());
         let mut found = Self { steps: Vec::new(), is_complete: true, behaviour: 0 };
         steppers.concrete(|stepper| {
-            stepper.load(unpack(state));
+            stepper.load(values());
             if steppers.system.alphabet.is_uniform {
                 return found.add_representatives(stepper);
             }
-            let before: Vec<Range> = unpack(state).map(Range::single).collect();
+            let before: Vec<Range> = values().map(Range::single).collect();
             let outcomes = steppers.ranges(|ranges| {
                 ranges.load(before.iter().copied());
                 ranges.outcomes()

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use wherefore_explore::{Graph, Plan};
-use wherefore_markov::{DEFAULT_PRECISION, Matrix, Process, SMALLEST, Solver, Time};
+use wherefore_markov::{ChoiceRows, DEFAULT_PRECISION, Matrix, Process, SMALLEST, Solver, Time};
 use wherefore_prism::syntax::{Kind, ModelFile, PropertyFile, parse_model, parse_properties};
 use wherefore_prism::{Constants, Experiment, Operator, Prism, Query, Type};
 use wherefore_source::{Diagnostic, FileId};
@@ -204,22 +204,20 @@ fn explore(
 /// What a graph lacks to be a Markov process.
 pub(crate) struct Rows {
     time: Time,
-    by_choice: Option<(Vec<u32>, Vec<u32>)>,
+    by_choice: Option<ChoiceRows>,
 }
 
 impl Rows {
     pub(crate) fn of(model: &Prism, graph: &Graph) -> Self {
         let time = if model.kind == Kind::Ctmc { Time::Continuous } else { Time::Discrete };
-        Self { time, by_choice: (model.kind == Kind::Mdp).then(|| graph.rows_by_choice()) }
+        let by_choice = || ChoiceRows::new(&graph.starts, &graph.choices);
+        Self { time, by_choice: (model.kind == Kind::Mdp).then(by_choice) }
     }
 
     pub(crate) fn process<'a>(&'a self, graph: &'a Graph) -> Process<'a> {
-        let (starts, choices) = match &self.by_choice {
-            Some((rows, groups)) => (rows, Some(groups.as_slice())),
-            None => (&graph.starts, None),
-        };
-        let matrix = Matrix { starts, columns: &graph.targets, values: &graph.weights };
-        Process { matrix, time: self.time, choices }
+        let matrix =
+            Matrix { starts: &graph.starts, columns: &graph.targets, values: &graph.weights };
+        Process::new(matrix, self.time, self.by_choice.as_ref())
     }
 }
 

@@ -1,0 +1,161 @@
+//! Finds minimal causes on the fly: exploration and the search for count vectors take turns, and
+//! each turn publishes the causes that it has found.
+
+use wherefore_explore::Store;
+use wherefore_system::{Budget, Halt, Results};
+
+use crate::Abort;
+use crate::counts::{Bounds, Counts, Reached};
+use crate::explain::{Question, UNFINISHED};
+use crate::explore::{Cut, Explorer, Share};
+use crate::graph::{EventGraph, Kind};
+use crate::present::{Found, Presenter, Standing};
+use crate::vocabulary::Vocabulary;
+
+/// The turns leave the rest of the time and of the memory to the analysis.
+const TIME_SHARE: f64 = 0.3;
+const MEMORY_SHARE: f64 = 0.1;
+/// Each turn ends with this many times the states of the one before, so that all the passes over
+/// the graph together cost little more than the last.
+const GROWTH: usize = 4;
+/// While exploration lasts, the search gets an entry for this many states, and some more.
+const STATES_PER_ENTRY: usize = 4;
+const FREE_ENTRIES: usize = 1 << 10;
+/// A model up to this size is explored whole even if the causes asked for are known earlier, since
+/// only then can they be verified.
+const SMALL_MODEL: usize = 1 << 21;
+
+/// The model as far as it was explored, and the search for count vectors as far as it has come.
+pub(crate) struct Explored {
+    pub(crate) graph: EventGraph,
+    pub(crate) states: Store,
+    pub(crate) vocabulary: Vocabulary,
+    pub(crate) counts: Counts,
+    pub(crate) cut: Option<Cut>,
+}
+
+struct Search<'a> {
+    question: &'a Question<'a>,
+    budget: &'a Budget,
+    results: &'a Results,
+    share: Share,
+    explorer: Explorer<'a>,
+    /// With the vocabulary that its events are numbered in.
+    counts: Option<(Counts, Vocabulary)>,
+    published: Vec<Vec<String>>,
+}
+
+pub(crate) fn explore(
+    question: &Question,
+    budget: &Budget,
+    results: &Results,
+) -> Result<Explored, Abort> {
+    let mut search = Search {
+        question,
+        budget,
+        results,
+        share: Share::of(budget, TIME_SHARE, MEMORY_SHARE),
+        explorer: Explorer::new(question.model, &question.hazard, question.order),
+        counts: None,
+        published: Vec::new(),
+    };
+    let cut = match search.take_turns() {
+        Err(Abort::Halted(Halt::Stopped(stop))) if !search.explorer.states().is_empty() => {
+            budget.check()?;
+            Some(Cut::Budget(stop))
+        }
+        outcome => outcome?,
+    };
+    let kinds = search.explorer.kinds()?;
+    let cut = kinds.contains(&Kind::Frontier).then(|| cut.unwrap_or(Cut::Model));
+    let mut graph = search.explorer.graph(kinds, true);
+    let Search { explorer, counts, .. } = search;
+    let states = explorer.into_states();
+    let (counts, vocabulary) = carried_over(counts, &mut graph, question, cut.is_none())?;
+    Ok(Explored { graph, states, vocabulary, counts, cut })
+}
+
+impl Search<'_> {
+    fn take_turns(&mut self) -> Result<Option<Cut>, Abort> {
+        let mut limit = 2;
+        loop {
+            let is_whole = self.explorer.advance(limit, &self.share);
+            let (states, transitions) = self.explorer.size();
+            self.results.set_size(states, transitions);
+            if is_whole? {
+                return Ok(None);
+            } else if self.search_known_part()? && limit >= SMALL_MODEL {
+                return Ok(Some(Cut::Causes));
+            }
+            limit = limit.saturating_mul(GROWTH);
+        }
+    }
+
+    /// True if no more exploration can change the smallest causes, as many as were asked for.
+    fn search_known_part(&mut self) -> Result<bool, Abort> {
+        let (question, kinds) = (self.question, self.explorer.kinds()?);
+        if !kinds.contains(&Kind::Hazard) {
+            return Ok(false);
+        }
+        let mut graph = self.explorer.graph(kinds, false);
+        let (mut counts, vocabulary) =
+            carried_over(self.counts.take(), &mut graph, question, false)?;
+        let reversed = graph.reversed();
+        let distances = reversed.distances(|kind| kind == Kind::Hazard);
+        let entries = FREE_ENTRIES + graph.len() / STATES_PER_ENTRY;
+        let bounds = Bounds { entries, ..Bounds::vectors(question.max_causes) };
+        let reached = counts.advance((&graph, &distances), bounds, false, &self.share)?;
+        let mut words = counts.traces();
+        words.truncate(question.max_causes);
+        let is_settled = reached == Reached::Vectors && {
+            let to_frontier = reversed.distances(|kind| kind == Kind::Frontier);
+            let largest = words.last().map_or(0, Vec::len);
+            to_frontier[..graph.initial as usize].iter().all(|&least| largest <= least as usize)
+        };
+        self.publish(&words, &graph, &vocabulary)?;
+        self.counts = Some((counts, vocabulary));
+        Ok(is_settled)
+    }
+
+    fn publish(
+        &mut self,
+        words: &[Vec<u32>],
+        graph: &EventGraph,
+        vocabulary: &Vocabulary,
+    ) -> Result<(), Abort> {
+        let presenter = Presenter {
+            question: self.question,
+            graph,
+            states: self.explorer.states(),
+            vocabulary,
+            times: &[],
+            cut: Some(Cut::Pause),
+            budget: self.budget,
+        };
+        let named = |word: &Vec<u32>| word.iter().map(|&event| presenter.name(event)).collect();
+        let names: Vec<Vec<String>> = words.iter().map(named).collect();
+        if names != self.published {
+            let causes: Vec<Found> = words.iter().map(|word| Found::unchecked(word)).collect();
+            let standing = Standing { limit: Some(UNFINISHED.into()), is_final: false };
+            self.results.set_explanation(presenter.unmeasured(&causes, &standing)?);
+            self.published = names;
+        }
+        Ok(())
+    }
+}
+
+/// Puts a graph that has grown into the user's terms, and the search so far into the same.
+fn carried_over(
+    earlier: Option<(Counts, Vocabulary)>,
+    graph: &mut EventGraph,
+    question: &Question,
+    is_whole: bool,
+) -> Result<(Counts, Vocabulary), Abort> {
+    let Question { model, sources, naming, .. } = question;
+    let vocabulary = Vocabulary::apply(graph, *model, sources, naming, is_whole)?;
+    let counts = earlier.and_then(|(mut counts, older)| {
+        counts.renumber(&vocabulary.numbers_for(&older)?);
+        Some(counts)
+    });
+    Ok((counts.unwrap_or_else(|| Counts::new(graph.initial)), vocabulary))
+}

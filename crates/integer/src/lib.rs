@@ -249,6 +249,19 @@ impl std::fmt::Debug for Int {
     }
 }
 
+/// Sorts multiples by what they multiply, adds up those of one thing, and drops zeros.
+pub fn collect_like_terms<T: Copy + Ord>(terms: &mut Vec<(T, Int)>) {
+    terms.sort_by_key(|term| term.0);
+    terms.dedup_by(|next, kept| {
+        let same = next.0 == kept.0;
+        if same {
+            kept.1 = &kept.1 + &next.1;
+        }
+        same
+    });
+    terms.retain(|term| !term.1.is_zero());
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

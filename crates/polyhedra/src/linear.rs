@@ -1,6 +1,6 @@
 //! Linear expressions and constraints.
 
-use wherefore_integer::Int;
+use wherefore_integer::{Int, collect_like_terms};
 
 /// A variable. Polyhedra have all of them; those that they do not mention are free.
 pub type Dimension = u32;
@@ -15,15 +15,7 @@ pub struct Linear {
 impl Linear {
     pub fn new(terms: impl IntoIterator<Item = (Dimension, Int)>, constant: Int) -> Self {
         let mut terms: Vec<_> = terms.into_iter().collect();
-        terms.sort_by_key(|term| term.0);
-        terms.dedup_by(|next, kept| {
-            let same = next.0 == kept.0;
-            if same {
-                kept.1 = &kept.1 + &next.1;
-            }
-            same
-        });
-        terms.retain(|term| !term.1.is_zero());
+        collect_like_terms(&mut terms);
         Self { terms, constant }
     }
 

@@ -1,6 +1,6 @@
 //! Integer terms, kept as polynomials over whatever cannot be multiplied out.
 
-use wherefore_integer::Int;
+use wherefore_integer::{Int, collect_like_terms};
 
 use super::{Fold, Node, Range, Term, Terms};
 
@@ -32,15 +32,7 @@ impl Terms {
                 _ => summands.push((term, factor)),
             }
         }
-        summands.sort_by_key(|summand| summand.0);
-        summands.dedup_by(|next, kept| {
-            let same = next.0 == kept.0;
-            if same {
-                kept.1 = &kept.1 + &next.1;
-            }
-            same
-        });
-        summands.retain(|summand| !summand.1.is_zero());
+        collect_like_terms(&mut summands);
         match &summands[..] {
             [] => self.number(constant),
             [(only, factor)] if factor.is_one() && constant.is_zero() => *only,

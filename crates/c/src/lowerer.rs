@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use wherefore_program::{BlockBuilder, ExprId, Procedure, Program, Terminator, Type};
 use wherefore_source::preprocess::{Name, Preprocessor, Token, TokenKind};
-use wherefore_source::{Diagnostic, Span};
+use wherefore_source::{Diagnostic, Nesting, Span};
 
 use crate::declare::{Body, Global};
 use crate::expression::Pending;
@@ -24,7 +24,7 @@ pub(crate) struct Lowerer<'a> {
     pub(crate) lookahead: Vec<Token>,
     /// The span of the last token that was consumed.
     pub(crate) previous: Span,
-    nesting: usize,
+    nesting: Nesting<MAX_NESTING>,
 
     pub(crate) types: Types,
     /// Types that a `typedef` has given another alignment.
@@ -67,7 +67,7 @@ impl<'a> Lowerer<'a> {
             token: Token::new(TokenKind::End, Name::EMPTY, Span::NONE),
             lookahead: Vec::new(),
             previous: Span::NONE,
-            nesting: 0,
+            nesting: Nesting::default(),
             types: Types::new(options.data_model),
             realigned: Vec::new(),
             scopes: Scopes::default(),
@@ -117,23 +117,15 @@ impl<'a> Lowerer<'a> {
     /// Runs a rule of the grammar that may recurse.
     #[inline]
     pub(crate) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.nesting == MAX_NESTING {
-            return Err(too_nested(self.token.span));
-        }
-        self.nesting += 1;
+        self.nesting.enter(self.token.span)?;
         let result = rule(self);
-        self.nesting -= 1;
+        self.nesting.leave();
         result
     }
 
     pub(crate) fn text(&self, name: Name) -> &str {
         self.preprocessor.names.text(name)
     }
-}
-
-#[cold]
-pub(crate) fn too_nested(span: Span) -> Diagnostic {
-    Diagnostic::error(span, format!("the code nests deeper than the limit of {MAX_NESTING}"))
 }
 
 #[cold]

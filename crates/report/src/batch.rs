@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wherefore_system::Verdict;
 
-use crate::{FORMAT, Report};
+use crate::Report;
+use crate::report::FORMAT;
 
 /// The JSON of a call with several inputs. With one input, the JSON is its report alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -14,5 +14,5 @@ pub mod tree;
 pub use batch::{Batch, Refusal, schema};
 pub use html::html;
 pub use junit::junit;
-pub use report::{FORMAT, InputFile, Provenance, Report};
+pub use report::{InputFile, Provenance, Report};
 pub use sarif::sarif;

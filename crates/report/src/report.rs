@@ -7,7 +7,7 @@ use wherefore_system::explanation::Explanation;
 use wherefore_system::{Finding, Statistics, Verdict};
 
 /// Rises when a stored report can no longer be read as it is. Added fields do not count.
-pub const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {

@@ -11,7 +11,7 @@ mod print;
 mod solver;
 mod term;
 
-pub use library::{Missing, PATH_VARIABLE, version};
+pub use library::{Missing, version};
 pub use model::Model;
 pub use solver::{Answer, Failure, Solver, Theory};
 pub use term::{Fold, Node, Range, Substitution, Term, Terms, Variable};

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Mutex, OnceLock};
 
 /// The environment variable that names Z3's shared library.
-pub const PATH_VARIABLE: &str = "WHEREFORE_Z3";
+const PATH_VARIABLE: &str = "WHEREFORE_Z3";
 
 const NAMES: [&str; 4] = ["libz3.so.4", "libz3.so", "libz3.dylib", "libz3.dll"];
 

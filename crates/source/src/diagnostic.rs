@@ -5,7 +5,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use crate::{Sources, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Severity {
+enum Severity {
     Error,
     Warning,
 }
@@ -49,10 +49,6 @@ impl Diagnostic {
         self
     }
 
-    pub fn severity(&self) -> Severity {
-        self.content.severity
-    }
-
     pub fn message(&self) -> &str {
         &self.content.message
     }
@@ -63,7 +59,7 @@ impl Diagnostic {
 
     /// The message with its file, line and an excerpt, in the style of a compiler.
     pub fn render(&self, sources: &Sources) -> String {
-        let level = match self.severity() {
+        let level = match self.content.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };

@@ -10,7 +10,7 @@ use crate::decode::decode;
 use crate::{Diagnostic, Span};
 
 /// The largest file that is read. Spans are 32-bit offsets over all files together.
-pub const MAX_FILE_BYTES: u64 = 1 << 30;
+const MAX_FILE_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileId(u32);

@@ -5,11 +5,13 @@
 mod decode;
 mod diagnostic;
 mod files;
+mod nesting;
 pub mod preprocess;
 mod span;
 mod suggest;
 
-pub use diagnostic::{Diagnostic, Severity};
-pub use files::{FileId, MAX_FILE_BYTES, Position, SourceFile, Sources};
+pub use diagnostic::Diagnostic;
+pub use files::{FileId, Position, SourceFile, Sources};
+pub use nesting::Nesting;
 pub use span::Span;
 pub use suggest::nearest_name;

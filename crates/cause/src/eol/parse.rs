@@ -1,6 +1,6 @@
 //! Reads a formula, in Unicode or ASCII.
 
-use wherefore_source::{Diagnostic, Sources, Span};
+use wherefore_source::{Diagnostic, Nesting, Sources, Span};
 
 use super::{Eol, Name, is_name_character};
 
@@ -11,14 +11,14 @@ const ORDER_SIGNS: [&str; 5] = ["◁", "⩑", "⊲", "∧.", "."];
 struct Parser<'a> {
     span: Span,
     rest: &'a str,
-    depth: usize,
+    depth: Nesting<MAX_DEPTH>,
 }
 
 type Parsed<T = Eol> = Result<T, Diagnostic>;
 
 impl Eol {
     pub fn parse(sources: &Sources, span: Span) -> Parsed {
-        let mut parser = Parser { span, rest: sources.text(span), depth: 0 };
+        let mut parser = Parser { span, rest: sources.text(span), depth: Nesting::default() };
         let formula = parser.disjunction()?;
         if parser.rest.trim().is_empty() {
             Ok(formula)
@@ -112,7 +112,7 @@ impl Parser<'_> {
         if self.eat(&["("]) {
             self.descend()?;
             let inner = self.disjunction()?;
-            self.depth -= 1;
+            self.depth.leave();
             return if self.eat(&[")"]) { Ok(inner) } else { Err(self.error("expected `)`")) };
         } else if self.eat(&["¬", "!", "~"]) {
             return Ok(Eol::Never(vec![self.name()?]));
@@ -167,12 +167,8 @@ impl Parser<'_> {
     }
 
     fn descend(&mut self) -> Parsed<()> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH {
-            Err(self.error(&format!("this formula has more than {MAX_DEPTH} levels")))
-        } else {
-            Ok(())
-        }
+        let here = self.here();
+        self.depth.enter(here)
     }
 
     fn eat(&mut self, spellings: &[&str]) -> bool {

@@ -1,6 +1,6 @@
 //! The position in the tokens, and the declarations that models and property files share.
 
-use wherefore_source::{Diagnostic, Sources, Span};
+use wherefore_source::{Diagnostic, Nesting, Sources, Span};
 
 use super::lexer::{Class, Token, tokens};
 use super::{Constant, Definitions, Name};
@@ -37,7 +37,7 @@ pub(super) type Parsed<T> = Result<T, Diagnostic>;
 pub(super) struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     pub at: usize,
-    nesting: usize,
+    nesting: Nesting<MAX_NESTING>,
     /// Whether `P`, `R`, `S` and the like are operators.
     pub in_property: bool,
     /// Whether a minus sign or a parenthesis may start the formula after a time bound.
@@ -47,7 +47,7 @@ pub(super) struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub(super) fn new(sources: &'a Sources, span: Span, in_property: bool) -> Parsed<Self> {
         let tokens = tokens(sources.text(span), span)?;
-        Ok(Self { tokens, at: 0, nesting: 0, in_property, in_bound: false })
+        Ok(Self { tokens, at: 0, nesting: Nesting::default(), in_property, in_bound: false })
     }
 
     pub(super) fn peek(&self, ahead: usize) -> Token<'a> {
@@ -92,13 +92,9 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.nesting == MAX_NESTING {
-            let message = format!("this is nested more than {MAX_NESTING} levels deep");
-            return Err(Diagnostic::error(self.peek(0).span, message));
-        }
-        self.nesting += 1;
+        self.nesting.enter(self.peek(0).span)?;
         let result = read(self);
-        self.nesting -= 1;
+        self.nesting.leave();
         result
     }
 

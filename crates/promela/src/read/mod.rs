@@ -12,7 +12,7 @@ mod tokens;
 mod units;
 
 use rustc_hash::FxHashMap;
-use wherefore_source::{Diagnostic, Span};
+use wherefore_source::{Diagnostic, Nesting, Span};
 
 use crate::program::{Program, Run};
 use flow::Body;
@@ -37,7 +37,7 @@ pub(crate) struct Reader {
     ahead: Vec<Token>,
     /// The tokens since the statement began.
     behind: Vec<Token>,
-    nesting: usize,
+    nesting: Nesting<MAX_NESTING>,
     /// How many brackets are open. Within them, the end of a line ends nothing.
     brackets: usize,
     inlines: FxHashMap<String, Inline>,
@@ -65,7 +65,7 @@ impl Reader {
             warnings: Vec::new(),
             ahead: tokens,
             behind: Vec::new(),
-            nesting: 0,
+            nesting: Nesting::default(),
             brackets: 0,
             inlines: FxHashMap::default(),
             body: None,
@@ -138,13 +138,9 @@ impl Reader {
     }
 
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.nesting == MAX_NESTING {
-            let message = format!("this is nested more than {MAX_NESTING} levels deep");
-            return Err(Diagnostic::error(self.peek(0).span, message));
-        }
-        self.nesting += 1;
+        self.nesting.enter(self.peek(0).span)?;
         let result = read(self);
-        self.nesting -= 1;
+        self.nesting.leave();
         result
     }
 

@@ -47,7 +47,7 @@ pub fn plain(text: &str) -> String {
 }
 
 /// With commas between thousands.
-pub fn grouped(number: u64) -> String {
+fn grouped(number: u64) -> String {
     match number {
         0..1000 => number.to_string(),
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
@@ -60,7 +60,7 @@ pub fn counted(number: u64, noun: &str) -> String {
 }
 
 /// With the given number of significant digits and no trailing zeros.
-pub fn rounded(value: f64, digits: usize) -> String {
+pub(crate) fn rounded(value: f64, digits: usize) -> String {
     let short: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
     let is_moderate = short == 0.0 || (1e-4..1e15).contains(&short.abs());
     if is_moderate { short.to_string() } else { format!("{short:e}") }

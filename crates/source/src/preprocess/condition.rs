@@ -4,12 +4,13 @@ use super::{
     IntegerLiteral, MAX_MACRO_NESTING, Names, Preprocessor, Punct, Token, TokenKind,
     character_value,
 };
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Nesting, Span};
 
 impl Preprocessor<'_> {
     pub(super) fn condition(&mut self, line: &[Token], span: Span) -> Result<bool, Diagnostic> {
         let tokens = self.isolated(line, span, Self::next_in_condition)?;
-        let mut evaluator = Evaluator { names: &self.names, tokens: &tokens, span, depth: 0 };
+        let mut evaluator =
+            Evaluator { names: &self.names, tokens: &tokens, span, nesting: Nesting::default() };
         let value = evaluator.conditional(true)?;
         if evaluator.tokens.is_empty() { Ok(value.bits != 0) } else { Err(evaluator.malformed()) }
     }
@@ -53,7 +54,7 @@ struct Evaluator<'a> {
     names: &'a Names,
     tokens: &'a [Token],
     span: Span,
-    depth: usize,
+    nesting: Nesting<MAX_MACRO_NESTING>,
 }
 
 impl Evaluator<'_> {
@@ -73,13 +74,9 @@ impl Evaluator<'_> {
         parse: fn(&mut Self, bool) -> Result<Number, Diagnostic>,
         live: bool,
     ) -> Result<Number, Diagnostic> {
-        self.depth += 1;
-        if self.depth > MAX_MACRO_NESTING {
-            let message = format!("this nests deeper than the limit of {MAX_MACRO_NESTING}");
-            return Err(Diagnostic::error(self.span, message));
-        }
+        self.nesting.enter(self.span)?;
         let value = parse(self, live);
-        self.depth -= 1;
+        self.nesting.leave();
         value
     }
 

@@ -2,7 +2,7 @@
 
 use super::definition::Macro;
 use super::lexer::scan;
-use super::{MAX_EXPANSION_TOKENS, MAX_MACRO_NESTING, Name, Preprocessor, Punct, Token, TokenKind};
+use super::{MAX_EXPANSION_TOKENS, Name, Preprocessor, Punct, Token, TokenKind};
 use crate::{Diagnostic, Span};
 
 /// Tokens to read before the file goes on.
@@ -140,11 +140,7 @@ impl Preprocessor<'_> {
         next: fn(&mut Self) -> Result<Token, Diagnostic>,
     ) -> Result<Vec<Token>, Diagnostic> {
         self.count_tokens(tokens.len(), span)?;
-        self.nesting += 1;
-        if self.nesting > MAX_MACRO_NESTING {
-            let message = format!("macro calls nest deeper than the limit of {MAX_MACRO_NESTING}");
-            return Err(Diagnostic::error(span, message));
-        }
+        self.nesting.enter(span)?;
         let end = Token::new(TokenKind::End, Name::EMPTY, span);
         self.push_tokens(tokens.iter().copied().chain([end]).collect(), Name::EMPTY);
         let mut expanded = Vec::new();
@@ -154,7 +150,7 @@ impl Preprocessor<'_> {
                 token => expanded.push(token),
             }
         }
-        self.nesting -= 1;
+        self.nesting.leave();
         Ok(expanded)
     }
 

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use crate::{Diagnostic, FileId, Sources};
+use crate::{Diagnostic, FileId, Nesting, Sources};
 use definition::Macros;
 use directive::Conditional;
 use expand::Expansion;
@@ -21,13 +21,13 @@ pub use literal::{IntegerLiteral, character_value, unquote};
 pub use token::{Name, Names, Punct, Token, TokenKind};
 
 /// How deeply files may include each other.
-pub const MAX_INCLUDE_DEPTH: usize = 200;
+const MAX_INCLUDE_DEPTH: usize = 200;
 /// How many `#include` lines one run may follow.
-pub const MAX_INCLUDES: usize = 100_000;
+const MAX_INCLUDES: usize = 100_000;
 /// How many tokens one use of a macro may produce, counting those of the macros that it uses.
-pub const MAX_EXPANSION_TOKENS: usize = 4_000_000;
+const MAX_EXPANSION_TOKENS: usize = 4_000_000;
 /// How deeply macro calls may nest in arguments, and operators in an `#if`.
-pub const MAX_MACRO_NESTING: usize = 256;
+const MAX_MACRO_NESTING: usize = 256;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings<'a> {
@@ -62,7 +62,7 @@ pub struct Preprocessor<'a> {
     macros: Macros,
     expansions: Vec<Expansion>,
     expanded_tokens: usize,
-    nesting: usize,
+    nesting: Nesting<MAX_MACRO_NESTING>,
     counter: usize,
 }
 
@@ -95,7 +95,7 @@ impl<'a> Preprocessor<'a> {
             includes: 0,
             expansions: Vec::new(),
             expanded_tokens: 0,
-            nesting: 0,
+            nesting: Nesting::default(),
             counter: 0,
         }
     }

@@ -12,7 +12,7 @@ mod text;
 
 use std::ops::RangeInclusive;
 
-use wherefore_system::{Budget, Stop, Verdict};
+use wherefore_system::Verdict;
 
 pub use machine::{Machine, Response, Run};
 
@@ -82,42 +82,22 @@ pub struct Generated {
     pub machine: Machine,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Error {
-    /// Says which setting is out of which range.
-    Settings(String),
-    Stopped(Stop),
-}
-
-impl std::fmt::Display for Error {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Settings(message) => formatter.write_str(message),
-            Self::Stopped(stop) => stop.fmt(formatter),
-        }
-    }
-}
-
-pub fn generate(settings: &Settings) -> Result<Generated, Error> {
-    generate_within(settings, &Budget::unlimited())
-}
-
-pub fn generate_within(settings: &Settings, budget: &Budget) -> Result<Generated, Error> {
+/// The error says which setting is out of which range.
+pub fn generate(settings: &Settings) -> Result<Generated, String> {
     settings.validate()?;
     let machine = Machine::random(settings);
-    let (properties, holds) =
-        properties::choose(&machine, settings, budget).map_err(Error::Stopped)?;
+    let (properties, holds) = properties::choose(&machine, settings);
     let verdict = |holds| if holds { Verdict::Holds } else { Verdict::Violated };
     let errors = machine.reachable_errors().into_iter().enumerate();
     let errors = errors.map(|(n, is_reachable)| (format!("error_{n}"), verdict(!is_reachable)));
     let formulas =
         holds.into_iter().enumerate().map(|(n, holds)| (format!("ltl_{n}"), verdict(holds)));
-    let program = text::program(&machine, settings, budget).map_err(Error::Stopped)?;
+    let program = text::program(&machine, settings);
     Ok(Generated { program, properties, answers: errors.chain(formulas).collect(), machine })
 }
 
 impl Settings {
-    fn validate(&self) -> Result<(), Error> {
+    fn validate(&self) -> Result<(), String> {
         let limits: [(&str, usize, RangeInclusive<usize>); 7] = [
             ("states", self.states, 1..=MAX_STATES),
             ("inputs", self.inputs, 2..=MAX_LETTERS),
@@ -131,9 +111,7 @@ impl Settings {
             None => Ok(()),
             Some((name, value, range)) => {
                 let (least, most) = range.into_inner();
-                Err(Error::Settings(format!(
-                    "{value} {name}: there must be from {least} to {most}"
-                )))
+                Err(format!("{value} {name}: there must be from {least} to {most}"))
             }
         }
     }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use fastrand::Rng;
 use wherefore_ltl::{Edge, LetterGraph, find_lasso, parse};
 use wherefore_source::Sources;
-use wherefore_system::{Budget, Stop};
+use wherefore_system::Budget;
 
 use crate::machine::{Machine, Rule};
 use crate::{Settings, input_letter, output_letter};
@@ -30,11 +30,7 @@ const PATTERNS: [(&str, &str); 12] = [
 ];
 
 /// The property file, and whether each formula holds.
-pub(crate) fn choose(
-    machine: &Machine,
-    settings: &Settings,
-    budget: &Budget,
-) -> Result<(String, Vec<bool>), Stop> {
+pub(crate) fn choose(machine: &Machine, settings: &Settings) -> (String, Vec<bool>) {
     let inputs: Vec<String> = (0..settings.inputs).map(|n| input_letter(n).into()).collect();
     let outputs: Vec<String> = (0..settings.outputs).map(|n| output_letter(n).into()).collect();
     let letters = inputs.iter().map(|name| format!("i{name}"));
@@ -55,7 +51,7 @@ pub(crate) fn choose(
                 (formula, description) =
                     (formula.replace(hole, name), description.replace(hole, name));
             }
-            let holds = holds(&formula, &graph, &letters, budget)?;
+            let holds = holds(&formula, &graph, &letters);
             if holds || tries_left == 0 {
                 let _ = writeln!(file, "#{number}: {description}\n{formula}");
                 answers.push(holds);
@@ -63,7 +59,7 @@ pub(crate) fn choose(
             }
         }
     }
-    Ok((file, answers))
+    (file, answers)
 }
 
 /// A move is two edges: its input, then its output.
@@ -81,12 +77,7 @@ fn letter_graph(machine: &Machine, inputs: usize) -> LetterGraph {
     LetterGraph::new(nodes as usize, 0, edges)
 }
 
-fn holds(
-    text: &str,
-    graph: &LetterGraph,
-    letters: &[String],
-    budget: &Budget,
-) -> Result<bool, Stop> {
+fn holds(text: &str, graph: &LetterGraph, letters: &[String]) -> bool {
     let mut sources = Sources::default();
     let file = sources.add("pattern", text);
     let formula = parse(&sources, sources.file(file).span()).expect("the patterns are formulas");
@@ -94,5 +85,6 @@ fn holds(
         formula.atoms().iter().position(|atom| atom.text == *letter).map_or(0, |bit| 1 << bit)
     };
     let valuations: Vec<u64> = letters.iter().map(valuation).collect();
-    Ok(find_lasso(&formula, graph, &valuations, budget)?.is_none())
+    let lasso = find_lasso(&formula, graph, &valuations, &Budget::unlimited());
+    lasso.expect("the budget has no end").is_none()
 }

@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use wherefore_system::{Budget, Stop};
 
 use crate::encoding::Encoding;
 use crate::machine::{Counter, Machine, Rule};
@@ -18,21 +17,16 @@ const SAMPLE_DECOYS: usize = 2000;
 struct Writer<'a> {
     machine: &'a Machine,
     settings: &'a Settings,
-    budget: &'a Budget,
     encoding: Encoding,
     rng: Rng,
     functions: usize,
     out: String,
 }
 
-pub(crate) fn program(
-    machine: &Machine,
-    settings: &Settings,
-    budget: &Budget,
-) -> Result<String, Stop> {
+pub(crate) fn program(machine: &Machine, settings: &Settings) -> String {
     let states = machine.rules.len();
     let mut modes = states + (states / 2).max(machine.decoy_labels.len());
-    let mut text = write(machine, settings, modes, budget)?;
+    let mut text = write(machine, settings, modes);
     let size = settings.size.unwrap_or(0);
     // More modes need more variables, so each estimate is a little off.
     for round in 0..3 {
@@ -42,27 +36,22 @@ pub(crate) fn program(
         }
         let least = states + machine.decoy_labels.len();
         modes = if round == 0 { wanted.min(modes + SAMPLE_DECOYS) } else { wanted }.max(least);
-        text = write(machine, settings, modes, budget)?;
+        text = write(machine, settings, modes);
     }
-    Ok(text)
+    text
 }
 
-fn write(
-    machine: &Machine,
-    settings: &Settings,
-    modes: usize,
-    budget: &Budget,
-) -> Result<String, Stop> {
+fn write(machine: &Machine, settings: &Settings, modes: usize) -> String {
     let mut rng = Rng::with_seed(settings.seed.rotate_left(32) ^ 1);
     let encoding = Encoding::random(modes, settings, &mut rng);
     let mut order: Vec<usize> = (0..modes).collect();
     order.sort_unstable_by_key(|&mode| encoding.codes[mode]);
     let out = String::new();
-    let mut writer = Writer { machine, settings, budget, encoding, rng, functions: 0, out };
+    let mut writer = Writer { machine, settings, encoding, rng, functions: 0, out };
     writer.head();
-    let top = writer.function(&order, 0)?;
+    let top = writer.function(&order, 0);
     writer.main(top);
-    Ok(writer.out)
+    writer.out
 }
 
 impl Writer<'_> {
@@ -84,8 +73,7 @@ impl Writer<'_> {
 
     /// Writes a function for these modes, after those that it calls, and returns its number. The
     /// callers have tested the first `known` digits.
-    fn function(&mut self, modes: &[usize], known: usize) -> Result<usize, Stop> {
-        self.budget.check()?;
+    fn function(&mut self, modes: &[usize], known: usize) -> usize {
         let mut body = String::new();
         if modes.len() <= MODES_IN_FUNCTION {
             modes.iter().for_each(|&mode| self.rules(mode, known, &mut body));
@@ -93,7 +81,7 @@ impl Writer<'_> {
             let digit = |mode: usize| self.encoding.digit(self.encoding.codes[mode], known);
             let groups = modes.chunk_by(|&a, &b| digit(a) == digit(b));
             for (digit, group) in groups.map(|group| (digit(group[0]), group)).collect::<Vec<_>>() {
-                let callee = self.function(group, known + 1)?;
+                let callee = self.function(group, known + 1);
                 body.push_str("  if (cf && ");
                 self.encoding.test(known, digit, &mut self.rng, &mut body);
                 let _ = writeln!(body, ") {{\n    rules{callee}(input);\n  }}");
@@ -102,13 +90,13 @@ impl Writer<'_> {
             for group in
                 modes.chunks(modes.len().div_ceil(CALLS_IN_FUNCTION).max(MODES_IN_FUNCTION))
             {
-                let _ = writeln!(body, "  rules{}(input);", self.function(group, known)?);
+                let _ = writeln!(body, "  rules{}(input);", self.function(group, known));
             }
         }
         self.functions += 1;
         let (number, ty) = (self.functions, self.in_language("int", "String"));
         let _ = write!(self.out, "\nvoid rules{number}({ty} input) {{\n{body}}}\n");
-        Ok(number)
+        number
     }
 
     fn rules(&mut self, mode: usize, known: usize, out: &mut String) {

@@ -80,7 +80,7 @@ impl Generate {
             arrays: self.arrays,
             size: self.size.map(|size| size as usize),
         };
-        let generated = generate(&settings).map_err(|error| Error::general(error.to_string()))?;
+        let generated = generate(&settings).map_err(Error::general)?;
         let rows = generated.answers.iter().map(|(id, verdict)| format!("{id},{verdict}\n"));
         let answers: String = std::iter::once("id,verdict\n".to_owned()).chain(rows).collect();
         let stem = self.output.file_stem().unwrap_or_default().to_string_lossy();

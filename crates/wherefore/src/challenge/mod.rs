@@ -46,6 +46,11 @@ impl Question {
         global.or(number("error_").map(Self::Error)).or(number("ltl_").map(Self::Formula))
     }
 
+    /// The verdict that answers it with yes.
+    fn yes(self) -> Verdict {
+        if matches!(self, Self::Formula(_)) { Verdict::Holds } else { Verdict::Violated }
+    }
+
     fn id(self) -> String {
         match self {
             Self::Error(number) => format!("error_{number}"),
@@ -61,14 +66,9 @@ impl Sheet {
     pub(crate) fn of_report(report: &Report) -> Self {
         let answers = report.results.iter().filter_map(|finding| {
             let (question, verdict) = (Question::of_id(&finding.id)?, finding.verdict?);
-            let yes = if matches!(question, Question::Formula(_)) {
-                Verdict::Holds
-            } else {
-                Verdict::Violated
-            };
             (verdict != Verdict::Unknown).then_some((
                 question,
-                Answer { is_yes: verdict == yes, confidence: FULL_CONFIDENCE },
+                Answer { is_yes: verdict == question.yes(), confidence: FULL_CONFIDENCE },
             ))
         });
         Self { answers: answers.collect(), rules_out_other_errors: false }

@@ -1,7 +1,10 @@
 //! Reads answers and solutions in all their forms.
 
+use std::collections::BTreeSet;
+
 use wherefore_report::Report;
 use wherefore_source::{Diagnostic, FileId, SourceFile, Sources};
+use wherefore_system::Verdict;
 
 use super::{Answer, FULL_CONFIDENCE, GLOBAL_ERROR, Question, Sheet};
 
@@ -15,13 +18,13 @@ impl Sheet {
                 .map(|report| Self::of_report(&report))
                 .map_err(|why| refuse(&why));
         }
-        let is_prose = ["reachable", "Formula is"].iter().any(|words| file.text.contains(words));
-        let sheet = if is_prose { Self::of_prose(file) } else { Self::of_rows(file)? };
-        if sheet.answers.is_empty() && !sheet.rules_out_other_errors {
-            Err(refuse("it has no answer"))
-        } else {
-            Ok(sheet)
-        }
+        let prose = Self::of_prose(file);
+        let sheet = if prose.is_empty() { Self::of_rows(file)? } else { prose };
+        if sheet.is_empty() { Err(refuse("it has no answer")) } else { Ok(sheet) }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.answers.is_empty() && !self.rules_out_other_errors
     }
 
     fn of_prose(file: &SourceFile) -> Self {
@@ -49,18 +52,25 @@ impl Sheet {
 
     fn of_rows(file: &SourceFile) -> Result<Self, Diagnostic> {
         let mut sheet = Self::default();
-        for (line, span) in
-            file.lines().filter(|(line, _)| !line.trim().is_empty() && !line.starts_with('#'))
-        {
-            let fields: Vec<_> =
-                line.split([',', ';', '\t']).map(|field| field.trim().trim_matches('"')).collect();
-            let parsed = row(&fields);
-            let is_title = || sheet.answers.is_empty() && fields[0].parse::<i64>().is_err();
-            if fields.iter().all(|field| field.is_empty()) || (parsed.is_none() && is_title()) {
+        let lines = file.lines().filter(|(line, _)| !line.starts_with('#'));
+        let rows = Vec::from_iter(lines.map(|(line, span)| {
+            let fields = line.split([',', ';', '\t']).map(|field| field.trim().trim_matches('"'));
+            (Vec::from_iter(fields), span)
+        }));
+        // Spreadsheets add columns that are empty throughout; one empty field is a missing value.
+        let has_answer =
+            |row: &[&str]| row.iter().any(|it| truth(it).is_some() || verdict(it).is_some());
+        let cells =
+            rows.iter().filter(|row| has_answer(&row.0)).flat_map(|row| row.0.iter().enumerate());
+        let used = BTreeSet::from_iter(cells.filter(|it| !it.1.is_empty()).map(|it| it.0));
+        for (fields, span) in rows {
+            let Some(first) = fields.iter().find(|field| !field.is_empty()) else { continue };
+            if sheet.answers.is_empty() && !has_answer(&fields) && first.parse::<i64>().is_err() {
                 continue;
             }
+            let parsed = row(&Vec::from_iter(used.iter().map_while(|&at| fields.get(at).copied())));
             let Some((question, answer)) = parsed else {
-                let forms = "a row is `index,yes|no,confidence` with a confidence from 0 to 9, `problem,n,true|false` or `n,true|false`";
+                let forms = "a row is `index,yes|no,confidence` with a confidence from 0 to 9, `problem,n,true|false`, `n,true|false` or `id,holds|violated`";
                 return Err(Diagnostic::error(span, "this is not an answer").with_help(forms));
             };
             if sheet.answers.insert(question, answer).is_some() {
@@ -71,13 +81,20 @@ impl Sheet {
     }
 }
 
-/// A row without a confidence has the least that counts.
-fn row(fields: &[&str]) -> Option<(Question, Answer)> {
-    let truth = |word: &str| match word.to_ascii_lowercase().as_str() {
+fn truth(word: &str) -> Option<bool> {
+    match word.to_ascii_lowercase().as_str() {
         "yes" | "true" => Some(true),
         "no" | "false" => Some(false),
         _ => None,
-    };
+    }
+}
+
+fn verdict(word: &str) -> Option<Verdict> {
+    [Verdict::Holds, Verdict::Violated].into_iter().find(|it| it.to_string() == word)
+}
+
+/// A numbered row without a confidence has the least that counts.
+fn row(fields: &[&str]) -> Option<(Question, Answer)> {
     let (question, is_yes, confidence) = match *fields {
         [index, word, confidence] if let Some(is_yes) = truth(word) => {
             let question = match index.parse().ok()? {
@@ -86,6 +103,10 @@ fn row(fields: &[&str]) -> Option<(Question, Answer)> {
                 later => Question::Formula(later - GLOBAL_ERROR - 1),
             };
             (question, is_yes, confidence.parse().ok().filter(|&weight| weight <= FULL_CONFIDENCE)?)
+        }
+        [id, word] if let Some(verdict) = verdict(word) => {
+            let question = Question::of_id(id)?;
+            (question, verdict == question.yes(), FULL_CONFIDENCE)
         }
         [_, number, word] | [number, word] => {
             (Question::Numbered(number.parse().ok()?), truth(word)?, 1)

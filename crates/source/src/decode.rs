@@ -2,7 +2,7 @@
 
 /// The text of a file, or `None` if it is binary.
 pub(crate) fn decode(bytes: Vec<u8>) -> Option<String> {
-    let mut text = match bytes.as_slice() {
+    let text = match bytes.as_slice() {
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
         [1..=0x7F, 0, 1..=0x7F, 0, ..] => utf16(&bytes, u16::from_le_bytes)?,
@@ -12,16 +12,21 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Option<String> {
     if memchr::memchr(0, text.as_bytes()).is_some() {
         return None;
     }
-    if text.starts_with('\u{FEFF}') {
-        text.remove(0);
-    }
+    Some(tidy(text))
+}
+
+/// Evens out what cannot be seen: line ends, kinds of space, and characters without a width.
+pub(crate) fn tidy(mut text: String) -> String {
+    // DOS tools end a file with Ctrl-Z.
+    text.truncate(text.trim_end_matches('\x1A').len());
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
     if !text.is_ascii() {
+        text.retain(|c| !matches!(c, '\u{FEFF}' | '\u{200B}' | '\u{2060}'));
         text = text.replace(['\u{A0}', '\u{2009}', '\u{202F}'], " ");
     }
-    Some(text)
+    text
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
@@ -41,11 +46,13 @@ mod tests {
     fn encodings_and_line_ends_give_the_same_text() {
         let clean = "int a; // é\nint b;\n";
         let units = || clean.encode_utf16();
-        let saved: [Vec<u8>; 7] = [
+        let saved: [Vec<u8>; 9] = [
             clean.replace('\n', "\r\n").into(),
             clean.replace('\n', "\r").into(),
             format!("\u{FEFF}{clean}").into(),
             clean.replace(' ', "\u{A0}").into(),
+            clean.replace("int b", "\u{FEFF}int\u{200B} b").into(),
+            format!("{clean}\x1A").into(),
             clean.chars().map(|c| c as u8).collect(),
             [0xFF, 0xFE].into_iter().chain(units().flat_map(u16::to_le_bytes)).collect(),
             units().flat_map(u16::to_be_bytes).collect(),

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 
-use crate::decode::decode;
+use crate::decode::{decode, tidy};
 use crate::{Diagnostic, Span};
 
 /// The largest file that is read. Spans are 32-bit offsets over all files together.
@@ -94,7 +94,7 @@ impl Sources {
 
     /// Adds text that is not on disk: a built-in header, an option's value.
     pub fn add(&mut self, name: impl Into<PathBuf>, text: impl Into<String>) -> FileId {
-        self.push(name.into(), text.into(), None)
+        self.push(name.into(), tidy(text.into()), None)
     }
 
     fn push(&mut self, path: PathBuf, text: String, sha256: Option<String>) -> FileId {

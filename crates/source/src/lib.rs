@@ -9,9 +9,11 @@ mod nesting;
 pub mod preprocess;
 mod span;
 mod suggest;
+mod typeset;
 
 pub use diagnostic::Diagnostic;
 pub use files::{FileId, Position, SourceFile, Sources};
 pub use nesting::Nesting;
 pub use span::Span;
 pub use suggest::nearest_name;
+pub use typeset::typed_sign;

@@ -1,6 +1,6 @@
 //! Finds where an atom ends. What is inside it stays text.
 
-use wherefore_source::Diagnostic;
+use wherefore_source::{Diagnostic, typed_sign};
 
 use super::lexer::{Kind, Token};
 use crate::Atom;
@@ -111,8 +111,7 @@ pub(super) fn from_tokens(tokens: &[Token<'_>]) -> Result<Atom, Diagnostic> {
         }
         text.push_str(match token.kind {
             Kind::Comparison(spelling) => spelling,
-            Kind::Minus => "-",
-            _ => token.text,
+            _ => token.text.parse().ok().and_then(typed_sign).unwrap_or(token.text),
         });
     }
     Ok(Atom { text, span })

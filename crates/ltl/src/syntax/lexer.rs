@@ -1,6 +1,6 @@
 //! The tokens of a formula, in all their spellings.
 
-use wherefore_source::{Diagnostic, Span};
+use wherefore_source::{Diagnostic, Span, typed_sign};
 
 use crate::formula::{Binary, Unary};
 
@@ -48,22 +48,21 @@ impl Token<'_> {
 
 /// A spelling comes before those that it starts with.
 const SYMBOLS: &[(&[&str], Kind)] = &[
-    (&["<->", "<=>", "↔", "⇔", "⟷", "⟺"], Kind::Binary(Binary::Equivalent)),
-    (&["->", "=>", "-->", "==>", "→", "⇒", "⟶", "⟹"], Kind::Binary(Binary::Implies)),
-    (&["&&", "&", "/\\", "∧"], Kind::Binary(Binary::And)),
-    (&["||", "|", "\\/", "∨"], Kind::Binary(Binary::Or)),
-    (&["[]", "[ ]", "□", "◻", "☐", "⬜"], Kind::Unary(Unary::Always)),
-    (&["<>", "◇", "◊", "♢", "⋄", "♦"], Kind::Unary(Unary::Eventually)),
-    (&["○", "◯", "∘"], Kind::Unary(Unary::Next)),
+    (&["<->", "<=>"], Kind::Binary(Binary::Equivalent)),
+    (&["->", "=>", "-->", "==>", "–>", "—>", "−>"], Kind::Binary(Binary::Implies)),
+    (&["&&", "&", "/\\"], Kind::Binary(Binary::And)),
+    (&["||", "|", "\\/"], Kind::Binary(Binary::Or)),
+    (&["[]", "[ ]"], Kind::Unary(Unary::Always)),
+    (&["<>"], Kind::Unary(Unary::Eventually)),
     (&["<<", ">>", "+", "*", "/", "%", "^"], Kind::Arithmetic),
     (&["==", "="], Kind::Comparison("==")),
-    (&["!=", "≠"], Kind::Comparison("!=")),
-    (&["<=", "≤"], Kind::Comparison("<=")),
-    (&[">=", "≥"], Kind::Comparison(">=")),
+    (&["!="], Kind::Comparison("!=")),
+    (&["<="], Kind::Comparison("<=")),
+    (&[">="], Kind::Comparison(">=")),
     (&["<"], Kind::Comparison("<")),
     (&[">"], Kind::Comparison(">")),
-    (&["!", "¬", "~"], Kind::Unary(Unary::Not)),
-    (&["-", "−"], Kind::Minus),
+    (&["!", "~"], Kind::Unary(Unary::Not)),
+    (&["-"], Kind::Minus),
     (&["⊤"], Kind::Constant(true)),
     (&["⊥"], Kind::Constant(false)),
     (&[".", "@", "::", ":"], Kind::Selector),
@@ -122,7 +121,9 @@ pub(super) fn tokenize(text: &str, span: Span) -> Result<Vec<Token<'_>>, Diagnos
 fn first_token(text: &str) -> Result<(Option<Kind>, usize), String> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     let first = text.chars().next().unwrap_or_default();
-    if is_word(first) {
+    if let Some(typed) = typed_sign(first).filter(|_| symbol(text).is_none()) {
+        return Ok((keyword(typed).or(symbol(typed).map(|it| it.0)), first.len_utf8()));
+    } else if is_word(first) {
         let kind = if first.is_ascii_digit() { Kind::Number } else { Kind::Word };
         return Ok((Some(kind), text.find(|c| !is_word(c)).unwrap_or(text.len())));
     } else if first == '#' || text.starts_with("//") {
@@ -138,9 +139,14 @@ fn first_token(text: &str) -> Result<(Option<Kind>, usize), String> {
             return Ok((Some(Kind::Quoted), first.len_utf8() + at + last.len_utf8()));
         }
     }
-    let symbol = SYMBOLS.iter().find_map(|(spellings, kind)| {
+    let (kind, length) =
+        symbol(text).ok_or_else(|| format!("{first:?} has no meaning in a formula"))?;
+    Ok((Some(kind), length))
+}
+
+fn symbol(text: &str) -> Option<(Kind, usize)> {
+    SYMBOLS.iter().find_map(|(spellings, kind)| {
         let found = spellings.iter().find(|spelling| text.starts_with(**spelling))?;
-        Some((Some(*kind), found.len()))
-    });
-    symbol.ok_or_else(|| format!("{first:?} has no meaning in a formula"))
+        Some((*kind, found.len()))
+    })
 }

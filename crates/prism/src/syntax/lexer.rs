@@ -1,25 +1,11 @@
 //! Cuts text into tokens.
 
-use wherefore_source::{Diagnostic, Span};
+use wherefore_source::{Diagnostic, Span, typed_sign};
 
 /// Longer ones first.
 const SYMBOLS: [&str; 31] = [
     "<=>", "|||", "||", "=>", "->", "<=", ">=", "!=", "..", "(", ")", "[", "]", "{", "}", ",", ";",
     ":", "?", "'", "+", "-", "*", "/", "^", "!", "&", "|", "=", "<", ">",
-];
-
-/// Signs as a paper prints them, each with its symbol.
-const TYPESET: [(char, &str); 10] = [
-    ('≤', "<="),
-    ('≥', ">="),
-    ('≠', "!="),
-    ('∧', "&"),
-    ('∨', "|"),
-    ('¬', "!"),
-    ('⇒', "=>"),
-    ('⇔', "<=>"),
-    ('−', "-"),
-    ('×', "*"),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,23 +34,23 @@ pub(super) fn tokens(text: &str, whole: Span) -> Result<Vec<Token<'_>>, Diagnost
         let gap = &text[at..at + gap_length(&text[at..])];
         at += gap.len();
         let rest = &text[at..];
-        if let Some(&(sign, text)) = TYPESET.iter().find(|entry| rest.starts_with(entry.0)) {
-            tokens.push(Token {
-                class: Class::Symbol,
-                text,
-                span: whole.slice(at, at + sign.len_utf8()),
-                gap,
-            });
+        let sign = rest.chars().next().unwrap_or_default();
+        if let Some(typed) = typed_sign(sign) {
+            let (class, text) = match typed {
+                "&&" | "||" => (Class::Symbol, &typed[1..]),
+                _ if typed.starts_with(char::is_alphabetic) => (Class::Word, typed),
+                _ => (Class::Symbol, typed),
+            };
+            tokens.push(Token { class, text, span: whole.slice(at, at + sign.len_utf8()), gap });
             at += sign.len_utf8();
             continue;
         }
         let Some((class, length)) = scan(rest) else {
-            let first = rest.chars().next().unwrap_or_default();
-            let message = match first {
+            let message = match sign {
                 '"' => "this quote is never closed".to_owned(),
-                _ => format!("`{first}` has no meaning in the PRISM language"),
+                _ => format!("`{sign}` has no meaning in the PRISM language"),
             };
-            return Err(Diagnostic::error(whole.slice(at, at + first.len_utf8()), message));
+            return Err(Diagnostic::error(whole.slice(at, at + sign.len_utf8()), message));
         };
         tokens.push(Token {
             class,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use wherefore_source::preprocess::{Name, Preprocessor, TokenKind};
-use wherefore_source::{Diagnostic, Span};
+use wherefore_source::{Diagnostic, Span, typed_sign};
 
 const MAX_TOKENS: usize = 20_000_000;
 const KEYWORDS: [&str; 45] = [
@@ -109,6 +109,17 @@ pub(crate) fn tokens(preprocessor: &mut Preprocessor<'_>) -> Result<Vec<Token>, 
             TokenKind::Identifier => push(Class::Word, text),
             TokenKind::Character => push(Class::Character, text),
             TokenKind::String => push(Class::String, text),
+            TokenKind::Other if let Some(sign) = text.chars().next().and_then(typed_sign) => {
+                // Spin's signs are used where it has them, since a variable may be called `G`.
+                let pieces = match sign {
+                    "G" => &["[", "]"][..],
+                    "F" => &["<", ">"],
+                    "<=>" => &["<", "->"],
+                    "=>" => &["->"],
+                    _ => &[sign],
+                };
+                pieces.iter().for_each(|piece| push(Class::Symbol, piece));
+            }
             TokenKind::Punct(_) | TokenKind::Other => push(Class::Symbol, text),
             // To the preprocessor, `1..3` is one number.
             TokenKind::Number => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Name, Names, Punct, Token, TokenKind};
-use crate::{Diagnostic, SourceFile, Span};
+use crate::{Diagnostic, SourceFile, Span, typed_sign};
 
 const SPLICE: &str = "\\\n";
 
@@ -122,7 +122,24 @@ fn scan_spliced(text: &str, names: &mut Names) -> (TokenKind, Name, usize) {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
+}
+
+/// A name may have any character beyond ASCII but a typeset sign or quote, which stands alone.
+#[cold]
+fn wide_word(bytes: &[u8]) -> (TokenKind, usize) {
+    let mut length = 0;
+    while let Some(chunk) = bytes[length..bytes.len().min(length + 4)].utf8_chunks().next() {
+        let Some(next) = chunk.valid().chars().next() else { break };
+        let stands_alone = typed_sign(next).is_some() || "“”‘’".contains(next);
+        if stands_alone && length == 0 {
+            return (TokenKind::Other, next.len_utf8());
+        } else if stands_alone || next.is_ascii() && !is_word_byte(next as u8) {
+            break;
+        }
+        length += next.len_utf8();
+    }
+    (TokenKind::Identifier, length)
 }
 
 /// The kind and length of the token at the start of `bytes`.
@@ -135,8 +152,10 @@ pub(super) fn scan(bytes: &[u8]) -> (TokenKind, usize) {
         [b'L' | b'u' | b'U', b'"' | b'\'', ..] => quoted(bytes, 1),
         [b'u', b'8', b'"', ..] => quoted(bytes, 2),
         [b'a'..=b'z' | b'A'..=b'Z' | b'_' | 0x80.., ..] => {
-            let length = bytes.iter().position(|&byte| !is_word_byte(byte));
-            (TokenKind::Identifier, length.unwrap_or(bytes.len()))
+            match bytes.iter().position(|&byte| !is_word_byte(byte)) {
+                Some(length) if !bytes[length].is_ascii() => wide_word(bytes),
+                length => (TokenKind::Identifier, length.unwrap_or(bytes.len())),
+            }
         }
         _ => match punctuator(bytes) {
             Some(punct) => (TokenKind::Punct(punct), punct.text().len()),

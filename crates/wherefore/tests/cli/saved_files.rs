@@ -80,11 +80,21 @@ fn names_and_formulas_may_be_as_people_write_them() {
     };
     assert_eq!(verdict("□(“ALARM” → ¬MOTOR_STARTS W RESET)"), "holds");
     assert_eq!(verdict("□(door_open ∧ dwell ≥ 1 ⇒ ◇ ¬door_open)"), "violated");
+    assert_eq!(verdict("𝐆(ALARM\u{200B} –> ¬MOTOR_STARTS 𝒲 RESET)"), "holds");
+    assert_eq!(verdict("𝐆(dwell × 2 ⩾ −1)"), "holds");
+    for (formula, expected) in [
+        ("□¬crash", "violated"),
+        ("□(crash\u{A0}⇔ train≥crossing∧train≤crossing ∧ car == crossing)", "holds"),
+        ("□(train == near → ◇(train − 1≠near−1))", "violated"),
+    ] {
+        let line = "check examples/causes/railroad.pml --only property_0 --property";
+        assert_eq!(answers(&desk, &format!("{line} '{formula}'"))[1], expected, "{formula}");
+    }
     let query = |text: &str| {
         answers(&desk, &format!("check examples/causes/railroad.sm --property '{text}'"))
     };
     assert_eq!(
-        query("P=? [ F≤60 “crash” ∧ ¬(gate≠0 ∨ car≥9) ]"),
+        query("P=? [ ◇≤60 “crash” ∧ ¬(gate≠0 ∨ car≥9) ]"),
         query("P=? [ F<=60 \"crash\" & !(gate!=0 | car>=9) ]")
     );
 }

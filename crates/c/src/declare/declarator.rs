@@ -9,7 +9,7 @@ use crate::Result;
 use crate::lowerer::{Lowerer, fail};
 use crate::scope::Entity;
 use crate::tokens::Keyword;
-use crate::types::{CType, Length, MAX_TYPE_DEPTH, Signature, TypeKind, integer_of};
+use crate::types::{CType, Length, MAX_MEMBERS, MAX_TYPE_DEPTH, Signature, TypeKind, integer_of};
 
 /// The most cells that one object may have.
 const MAX_CELLS: u64 = 1 << 48;
@@ -84,6 +84,9 @@ impl Lowerer<'_> {
         if self.types.depth(ty) > MAX_TYPE_DEPTH {
             let message = format!("this type nests deeper than the limit of {MAX_TYPE_DEPTH}");
             return fail(self.previous, message);
+        }
+        if self.types.record(ty).is_some_and(|it| it.all_members > MAX_MEMBERS) {
+            return fail(self.previous, format!("this type has more than {MAX_MEMBERS} members"));
         }
         if self.types.cells(ty).is_some_and(|cells| cells > MAX_CELLS) {
             return fail(self.previous, "this type is larger than the limit of 2^48 cells");

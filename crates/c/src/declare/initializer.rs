@@ -245,10 +245,13 @@ impl Lowerer<'_> {
                 repeats = u64::try_from(last - first).unwrap_or(u64::MAX);
                 if first < 0
                     || first >> 48 > 0
-                    || repeats >= MAX_RANGE
+                    || last < first
                     || self.types.array(part.ty).is_none()
                 {
                     return fail(self.since(start), "this designator names no elements");
+                } else if repeats >= MAX_RANGE {
+                    let message = format!("this range has more than {MAX_RANGE} elements");
+                    return fail(self.since(start), message);
                 }
                 vec![first as u64]
             };

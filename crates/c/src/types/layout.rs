@@ -110,7 +110,10 @@ impl Types {
             let reaches = || members.iter().map(|member| self.reach(member.ty));
             let pointers = reaches().any(|reach| reach.pointers);
             let reach = Reach { pointers, functions: reaches().any(|reach| reach.functions) };
+            let within = |it: &Member| self.record(self.innermost(it.ty)).map(|it| it.all_members);
+            let all_members = members.iter().map(|it| 1 + within(it).unwrap_or(0)).sum();
             let record = Record {
+                all_members,
                 is_union,
                 members,
                 shape,

@@ -16,6 +16,8 @@ pub(crate) const FUNCTION_POINTER: Type = Type::U32;
 
 /// How many pointer, array and struct layers a type may have.
 pub(crate) const MAX_TYPE_DEPTH: u32 = 256;
+/// A copy of a struct has a statement for each member.
+pub(crate) const MAX_MEMBERS: u64 = 100_000;
 
 const INTEGERS: [Type; 9] = {
     use Type::{Bool, I8, I16, I32, I64, U8, U16, U32, U64};
@@ -103,6 +105,8 @@ pub(crate) struct Member {
 pub(crate) struct Record {
     pub(crate) is_union: bool,
     pub(crate) members: Vec<Member>,
+    /// With those of the structs within it, each array counting as one element.
+    pub(crate) all_members: u64,
     pub(crate) shape: Shape,
     pub(crate) cells: u64,
     /// `None` if attributes or pragmas change it.

@@ -45,8 +45,9 @@ impl Lowering<'_> {
 
     /// The text of a sum. Its operands are numbers to add until the first string.
     fn pieces(&mut self, id: NodeId, stream: Stream) -> Result<Vec<Piece>> {
-        let (mut first, mut operands) = (id, Vec::new());
+        let (mut first, mut operands, mut nesting) = (id, Vec::new(), self.nesting);
         while let NodeKind::Binary(Operator::Add, left, right) = self.unit.node(first).kind {
+            nesting.enter(self.span(right))?;
             operands.push(right);
             first = left;
         }

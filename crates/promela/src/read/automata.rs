@@ -21,7 +21,8 @@ struct Builder<'a> {
 impl Reader {
     pub(super) fn build_automaton(&mut self, mut body: Body) -> Parsed<()> {
         for (name, node, expansions) in &body.gotos {
-            let named = || body.labels.iter().filter(|label| label.name.text == name.text);
+            let namesakes = body.labels_by_name.get(&name.text);
+            let named = || namesakes.into_iter().flatten().map(|&at| &body.labels[at]);
             let mut nearest_first = expansions.iter().rev().chain(&[0]);
             let label = nearest_first
                 .find_map(|&open| named().find(|label| label.expansion == open))

@@ -11,6 +11,7 @@ use crate::program::{
 /// The most bytes in the globals, a frame or a structure.
 const MAX_AREA: u64 = 1 << 20;
 const MAX_MTYPES: usize = 255;
+const MAX_TYPEDEFS: usize = 4000;
 
 pub(super) fn allocate(size: &mut u32, bytes: u64, span: Span) -> Parsed<u32> {
     if u64::from(*size) + bytes > MAX_AREA {
@@ -97,6 +98,10 @@ impl Reader {
     }
 
     pub(super) fn typedef(&mut self) -> Parsed<()> {
+        if self.program.structures.len() == MAX_TYPEDEFS {
+            let message = format!("the model has more than {MAX_TYPEDEFS} typedefs");
+            return Err(Diagnostic::error(self.last_span(), message));
+        }
         let mut structure =
             Structure { name: self.name()?.text.to_string(), fields: vec![], size: 0 };
         self.expect("{")?;

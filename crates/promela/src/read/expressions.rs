@@ -7,7 +7,7 @@ use super::{Class, Parsed, Reader};
 use crate::program::{Action, Expr, Field, Operator, Probe, Receive, Run, Type};
 
 /// Operators in a row make a tree as deep, and evaluation recurses on it.
-const MAX_OPERATORS: usize = 4000;
+pub(super) const MAX_OPERATORS: usize = 4000;
 /// The level of `&&`. In a formula, it and `||` belong to the logic.
 pub(super) const CONJUNCTION: u8 = 2;
 const SHIFT: u8 = 8;
@@ -70,10 +70,12 @@ impl Reader {
             self.next();
             left = Expr::binary(operator, left, self.tighter_than(level)?);
         }
-        Err(Diagnostic::error(
-            self.last_span(),
-            format!("more than {MAX_OPERATORS} operators stand in a row"),
-        ))
+        Err(self.too_many_operators())
+    }
+
+    pub(super) fn too_many_operators(&self) -> Diagnostic {
+        let message = format!("more than {MAX_OPERATORS} operators stand in a row");
+        Diagnostic::error(self.last_span(), message)
     }
 
     /// Whether a variable's name comes next, as opposed to any other word.

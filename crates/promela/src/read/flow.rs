@@ -1,5 +1,7 @@
 //! The flow graph of a body, as it grows while the body is read.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 use wherefore_source::{Diagnostic, Span};
 
@@ -58,6 +60,7 @@ pub(super) struct Body {
     pub tail: NodeId,
     pub region: Region,
     pub labels: Vec<Label>,
+    pub labels_by_name: FxHashMap<Rc<str>, Vec<usize>>,
     /// Each with the uses of inlines around it.
     pub gotos: Vec<(Token, NodeId, Vec<usize>)>,
     /// The uses of inlines that are open, each with the place that `return` sets.

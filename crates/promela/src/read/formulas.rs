@@ -2,7 +2,7 @@
 
 use wherefore_source::Diagnostic;
 
-use super::expressions::CONJUNCTION;
+use super::expressions::{CONJUNCTION, MAX_OPERATORS};
 use super::{Parsed, Reader};
 use crate::Temporal;
 use crate::program::Expr;
@@ -30,7 +30,7 @@ impl Reader {
     /// Gives the formula in the common syntax, with an atom `pN` for each expression.
     fn temporal(&mut self, floor: u8, atoms: &mut Vec<Expr>) -> Parsed<String> {
         let mut left = self.nested(|reader| reader.temporal_operand(atoms))?;
-        loop {
+        for _ in 0..=MAX_OPERATORS {
             let (symbol, level, tokens) = match self.pair() {
                 ("->" | "implies", _) => ("->", 1, 1),
                 ("<", "->") => ("<->", 1, 2),
@@ -50,6 +50,7 @@ impl Reader {
             (0..tokens).for_each(|_| drop(self.next()));
             left = format!("({left} {symbol} {})", self.temporal(level, atoms)?);
         }
+        Err(self.too_many_operators())
     }
 
     fn temporal_operand(&mut self, atoms: &mut Vec<Expr>) -> Parsed<String> {

@@ -41,7 +41,9 @@ impl Reader {
     fn guarded_statement(&mut self) -> Parsed<()> {
         let (first, later) = (self.body().tail, self.body().nodes.len());
         self.statement()?;
+        let mut nesting = self.nesting;
         while self.accept("unless") {
+            nesting.enter(self.last_span())?;
             self.escape(first, later)?;
         }
         Ok(())
@@ -54,13 +56,11 @@ impl Reader {
         {
             let (name, body) = (self.next(), self.body());
             let expansion = body.expansions.last().map_or(0, |open| open.0);
-            if body
-                .labels
-                .iter()
-                .any(|other| other.name.text == name.text && other.expansion == expansion)
-            {
+            let namesakes = body.labels_by_name.entry(name.text.clone()).or_default();
+            if namesakes.iter().any(|&other| body.labels[other].expansion == expansion) {
                 return Err(Diagnostic::error(name.span, "this label is declared twice"));
             }
+            namesakes.push(body.labels.len());
             found = found.max(Some(is_special(&name.text)));
             body.labels.push(Label { name, node: body.tail, expansion });
             self.next();

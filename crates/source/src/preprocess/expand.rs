@@ -180,7 +180,7 @@ impl Preprocessor<'_> {
             let following = body.peek().and_then(|&next| definition.parameter(next));
             if let Some(index) = following.filter(|_| token.is(Punct::Hash)) {
                 body.next();
-                output.push(self.stringify(&call.arguments[index], call.span));
+                output.push(self.stringify(&call.arguments[index], call.span)?);
             } else if let Some(index) = definition.parameter(token) {
                 let argument = &call.arguments[index];
                 let is_rest = definition.variadic && index + 1 == call.arguments.len();
@@ -214,9 +214,10 @@ impl Preprocessor<'_> {
         Ok(output)
     }
 
-    fn stringify(&mut self, tokens: &[Token], span: Span) -> Token {
+    fn stringify(&mut self, tokens: &[Token], span: Span) -> Result<Token, Diagnostic> {
         let text = format!("\"{}\"", self.spell(tokens, escape));
-        Token::new(TokenKind::String, self.names.intern(&text), span)
+        self.count_tokens(text.len(), span)?;
+        Ok(Token::new(TokenKind::String, self.names.intern(&text), span))
     }
 
     /// The tokens as text, with `literal` applied to those in quotes.

@@ -125,7 +125,7 @@ fn mutant(rng: &mut Rng, text: &str) -> String {
     };
     let any = |rng: &mut Rng, words: &'static str| rng.choice(Vec::from_iter(words.split(' ')));
     let mut tokens = tokens(text);
-    for _ in 0..rng.usize(1..4) {
+    for _ in 0..[1, 1, 1, 2, 3][rng.usize(..5)] {
         let (at, other) = (rng.usize(..tokens.len()), rng.usize(..tokens.len()));
         let find = |from: usize, wanted| (from..tokens.len()).find(|&i| class(tokens[i]) == wanted);
         let line = |at: usize| {
@@ -208,10 +208,11 @@ fn fuzz((name, input, line): (&str, Input, &str), time: Duration) -> Vec<String>
     let (code, message) = run(&desk, input, line, &originals[0], "60");
     assert!(matches!(code, Some(0 | 1 | 3)), "{name}: the original is not read\n{message}");
     originals.extend(further_originals(name));
-    let (mut findings, mut count, mut refused) = (Vec::new(), 0, 0);
+    let (given, mut findings, mut count, mut refused) = (originals.len(), Vec::new(), 0, 0);
     while count < 15 || started.elapsed() < time {
         let rng = &mut Rng::with_seed(count);
-        let original = &originals[rng.usize(..originals.len())];
+        let pool = if rng.bool() { given } else { originals.len() };
+        let original = &originals[rng.usize(..pool)];
         let text = mutant(rng, original);
         let (mut code, mut message) = run(&desk, input, line, &text, "0.5");
         // The time-out hides a reader that hangs: it shows as a report that lists no property.
@@ -221,9 +222,17 @@ fn fuzz((name, input, line): (&str, Input, &str), time: Duration) -> Vec<String>
         }
         if !matches!(code, Some(0..=3)) || message.contains("panicked") || is_unread(&message) {
             let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{count}"));
-            std::fs::write(&kept, text).unwrap();
+            std::fs::write(&kept, &text).unwrap();
             findings.push(format!("{}: exit code {code:?}", kept.display()));
             eprintln!("{}: exit code {code:?}\n{message:.600}", kept.display());
+        }
+        // What is still read is damaged further, which leads deeper than any one mutant.
+        if code != Some(2)
+            && !time.is_zero()
+            && text.len() < original.len() + 200
+            && !text.is_empty()
+        {
+            originals.push(text);
         }
         refused += u64::from(code == Some(2));
         count += 1;
@@ -250,12 +259,30 @@ fn input_past_a_limit_is_refused_by_name() {
         |open: &str, core: &str| format!("{}{core}{}", open.repeat(100_000), ")".repeat(100_000));
     let doubling: String =
         (1..40).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
+    let structs: String = (1..40)
+        .map(|level| format!("struct s{level} {{ struct s{} a, b; }};", level - 1))
+        .collect();
     for (name, text) in [
         ("nesting.c", format!("int main(void) {{ return {}; }}", nested("(", "1"))),
         ("Nesting.java", format!("class A {{ int x = {}; }}", nested("(", "1"))),
         ("nesting.pml", format!("init {{ {} }}", nested("(", "1"))),
         ("nesting.sm", format!("ctmc const int n = {};", nested("(", "1"))),
         ("macros.c", format!("#define M0 ;\n{doubling}int main(void) {{ M39 }}")),
+        (
+            "strings.c",
+            format!("#define T(x) #x\n#define S(x) T(x)\n{}q{}", "S(".repeat(40), ")".repeat(40)),
+        ),
+        ("members.c", format!("struct s0 {{ int x; }};{structs}")),
+        (
+            "Joined.java",
+            format!(
+                "class A {{ public static void main(String[] a) {{ System.out.print(\"a\"{}); }} }}",
+                "+1".repeat(100_000)
+            ),
+        ),
+        ("escapes.pml", format!("init {{ skip{} }}", " unless skip".repeat(100_000))),
+        ("formula.pml", format!("bit x; init {{ skip }} ltl {{ x{} }}", " && x".repeat(100_000))),
+        ("types.pml", (0..100_000).map(|at| format!("typedef t{at} {{ bit b }}\n")).collect()),
         ("includes.c", "#include \"includes.c\"\n".into()),
         ("array.pml", "byte a[2000000000]; init { skip }".into()),
         (
@@ -266,7 +293,12 @@ fn input_past_a_limit_is_refused_by_name() {
     ] {
         desk.write(name, text);
         let message = desk.refusal(&format!("check {name} --memory 500M --timeout 60"));
-        assert!(message.contains(name) && message.len() < 2000, "{name}: {message:.2000}");
+        let is_limit =
+            ["limit", "more than", "at most", "from 1 to"].iter().any(|it| message.contains(it));
+        assert!(
+            is_limit && message.contains(name) && message.len() < 2000,
+            "{name}: {message:.2000}"
+        );
     }
     desk.write("deep.ltl", nested("X (", "ALARM"));
     assert!(

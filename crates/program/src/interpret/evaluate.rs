@@ -98,7 +98,8 @@ impl Machine<'_> {
             Expr::Deref(pointer) => self.address(pointer, world)?,
             _ => return Err(Halt::Unsupported("an assignment to what is not a place".into())),
         };
-        let stored = self.memory.checked(address)?.shape.cell_type(address.offset as u64);
+        let object = self.memory.checked(address).inspect_err(|_| self.stray = Some(address))?;
+        let stored = object.shape.cell_type(address.offset as u64);
         if !exprs.ty(id).can_access(stored) {
             return Err(Halt::Unsupported("an access through a pointer of another type".into()));
         }

@@ -29,6 +29,8 @@ pub struct Machine<'p> {
     pub(super) overflow: Overflow,
     pub(super) memory: Memory,
     pub(super) span: Span,
+    /// The cell that does not exist, after an access to one.
+    pub(super) stray: Option<Address>,
     frames: Vec<Frame>,
 }
 
@@ -45,7 +47,8 @@ impl<'p> Machine<'p> {
     /// A machine with its globals initialised, about to run `entry`.
     pub fn new(program: &'p Program, entry: ProcId, overflow: Overflow) -> Result<Self, Halt> {
         let memory = Memory::new(program);
-        let mut machine = Self { program, overflow, memory, span: Span::NONE, frames: Vec::new() };
+        let mut machine =
+            Self { program, overflow, memory, span: Span::NONE, stray: None, frames: Vec::new() };
         let globals = || program.variables.iter().filter(|(_, variable)| variable.owner.is_none());
         for (id, variable) in globals() {
             let zeroed = matches!(variable.initial, Initial::Cells(_));
@@ -75,6 +78,11 @@ impl<'p> Machine<'p> {
     /// The statement that ran last, or that could not run.
     pub fn span(&self) -> Span {
         self.span
+    }
+
+    /// What was wrong with the access that has ended the run.
+    pub fn stray_access(&self) -> Option<String> {
+        Some(self.memory.why_absent(self.program, self.stray?))
     }
 
     /// Runs at most `fuel` statements and terminators.

@@ -156,6 +156,16 @@ impl Memory {
         }
     }
 
+    pub(super) fn why_absent(&self, program: &Program, address: Address) -> String {
+        let Some(object) = self.object(address.object) else {
+            let what = if address.object == 0 { "is null" } else { "is dangling" };
+            return format!("the pointer {what}");
+        };
+        let name = object.variable.map(|id| program.variables[id].name.as_str());
+        let name = name.or_else(|| self.holder_of(program, address.object)).unwrap_or("an object");
+        format!("cell {} of {name}, which has {}", address.offset, object.length)
+    }
+
     fn holder_of<'p>(&self, program: &'p Program, number: u32) -> Option<&'p str> {
         let start = Address { object: number, offset: 0 }.to_pointer();
         self.objects().find_map(|(_, object)| {

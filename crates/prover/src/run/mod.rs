@@ -53,6 +53,7 @@ pub(crate) struct End {
     /// `OutOfFuel` also for a run that needs too much memory.
     pub(crate) halt: Halt,
     pub(crate) span: Span,
+    pub(crate) stray_access: Option<String>,
     pub(crate) steps: u64,
     pub(crate) leaps: u64,
     /// The run has come back to a state that it was in, with no input between.
@@ -67,8 +68,14 @@ pub(crate) fn drive(
     budget: &Budget,
     poll: Poll<'_>,
 ) -> Result<End, Stop> {
-    let mut end =
-        End { halt: Halt::OutOfFuel, span: Span::NONE, steps: 0, leaps: 0, is_endless: false };
+    let mut end = End {
+        halt: Halt::OutOfFuel,
+        span: Span::NONE,
+        stray_access: None,
+        steps: 0,
+        leaps: 0,
+        is_endless: false,
+    };
     let mut machine = match Machine::new(task.program, task.entry, Overflow::Fault) {
         Ok(machine) => machine,
         Err(halt) => return Ok(End { halt, ..end }),
@@ -104,7 +111,7 @@ pub(crate) fn drive(
         }
         wait = pause;
     }
-    Ok(End { span: machine.span(), ..end })
+    Ok(End { span: machine.span(), stray_access: machine.stray_access(), ..end })
 }
 
 /// Runs the program and keeps what a report needs of the run.

@@ -192,8 +192,9 @@ impl<'a, E> Recorder<'a, E> {
             Halt::Finished => "the run ends".to_owned(),
         };
         let place = Location::of(end.span, self.task.sources).map(|it| format!(" at {it}"));
-        let trace =
-            Trace { steps, end: Some(what + &place.unwrap_or_default()), ..Trace::default() };
+        let detail = end.stray_access.map(|it| format!(": {it}"));
+        let text = what + &place.unwrap_or_default() + &detail.unwrap_or_default();
+        let trace = Trace { steps, end: Some(text), ..Trace::default() };
         Run { halt: end.halt, end: end.span, trace, answers: self.answers, sources: self.sources }
     }
 }

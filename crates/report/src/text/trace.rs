@@ -8,6 +8,8 @@ use super::{DIM, Detail, counted, plain, shortened, table};
 
 /// A brief rendering keeps this many steps at each end.
 const KEPT_STEPS: usize = 10;
+/// Between them it keeps the steps that read an input, if there are at most this many.
+const KEPT_INPUTS: usize = 8;
 const TEXT_WIDTH: usize = 44;
 const CHANGES_WIDTH: usize = 72;
 
@@ -15,17 +17,22 @@ pub fn trace(trace: &Trace, detail: Detail) -> String {
     let count = trace.steps.len();
     let is_cut = detail == Detail::Brief && count > 2 * KEPT_STEPS + 2;
     let hidden = if is_cut { KEPT_STEPS..count - KEPT_STEPS } else { 0..0 };
-    let shown: Vec<usize> = (0..count).filter(|index| !hidden.contains(index)).collect();
+    let reads = |index: &usize| !trace.steps[*index].inputs.is_empty();
+    let keeps_inputs = hidden.clone().filter(reads).count() <= KEPT_INPUTS;
+    let is_shown = |index: &usize| !hidden.contains(index) || keeps_inputs && reads(index);
+    let shown: Vec<usize> = (0..count).filter(is_shown).collect();
     let rows: Vec<_> = shown.iter().map(|&index| row(index, &trace.steps[index], detail)).collect();
     let headings = ["step", "who", "input", "output", "line", "statement", "changes"];
     let mut table = table::lines(headings, &rows).into_iter();
     let mut lines: Vec<String> = table.next().filter(|_| count > 0).into_iter().collect();
     let aside = |text: &str| format!("  {DIM}{}{DIM:#}", plain(text));
+    let mut next = 0;
     for (index, line) in shown.into_iter().zip(table) {
-        if is_cut && index == hidden.end {
-            lines.push(aside(&format!("... {}", counted(hidden.len() as u64, "more step"))));
+        if index > next {
+            lines.push(aside(&format!("... {}", counted((index - next) as u64, "more step"))));
         }
         lines.push(line);
+        next = index + 1;
     }
     match trace.loop_start {
         Some(start) if start >= count => lines.push(aside("the run stays in this state for ever")),

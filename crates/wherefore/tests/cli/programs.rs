@@ -173,3 +173,16 @@ fn what_cannot_be_checked_is_refused_by_name() {
         assert!(message.contains(cause), "{line}: {message}");
     }
 }
+
+#[test]
+fn a_brief_trace_shows_the_input_and_the_cell_that_is_missed() {
+    let desk = Desk::new();
+    let fill = "for (int i = 0; i < 8; i++) a[i] = i;";
+    desk.write(
+        "late.c",
+        format!("int a[8], pick(void);\nint main(void) {{ {fill}\nint at = pick();\n{fill}\nreturn at == 11 ? a[at] : 0; }}"),
+    );
+    let text = desk.run("check late.c --only bounds").stdout;
+    assert!(text.contains("at=11") && text.matches("more steps").count() == 2, "{text}");
+    assert!(text.contains("late.c:5: cell 11 of a, which has 8"), "{text}");
+}

@@ -6,10 +6,11 @@ mod explanation;
 mod plot;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use serde_json::Value;
 use wherefore_source::Sources;
 use wherefore_system::{Finding, Verdict};
 
-use crate::text::{answer, facts};
+use crate::text::{answer, counted, facts, tally};
 use crate::{Batch, Report};
 use data::Data;
 
@@ -58,17 +59,30 @@ fn article<'a>(report: &'a Report, data: &mut Data<'a>) -> Markup {
                 h1 { (origin.input) }
                 p.faint { (facts(report)) }
             }
-            @for warning in &report.warnings { pre.notice { (warning) } }
+            @if !report.warnings.is_empty() {
+                details.warnings open[report.warnings.len() == 1] {
+                    summary { span.badge.unknown { (counted(report.warnings.len() as u64, "warning")) } }
+                    @for warning in &report.warnings { pre.notice { (warning) } }
+                }
+            }
             @if let Some(causes) = &report.explanation { (explanation::section(causes, data)) } @else { (results(report, data)) }
             footer {
                 h2 { "How this report was made" }
                 dl {
                     dt { "Version" } dd { "Wherefore " (origin.version) }
-                    @for (name, value) in &origin.options { dt { "Option " (name) } dd { code { (value.to_string()) } } }
+                    @for (name, value) in &origin.options { dt { "Option " (name) } dd { code { (option_text(value)) } } }
                     @for file in &origin.files { dt { (file.path) } dd { "SHA-256 " code { (file.sha256) } } }
                 }
             }
         }
+    }
+}
+
+fn option_text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => Vec::from_iter(items.iter().map(option_text)).join(", "),
+        other => other.to_string(),
     }
 }
 
@@ -89,7 +103,7 @@ fn results<'a>(report: &'a Report, data: &mut Data<'a>) -> Markup {
         section.results {
             div.filters role="group" aria-label="Filter the results" {
                 @for name in KINDS.into_iter().filter(|name| of_kind(name).next().is_some()) {
-                    label { input type="checkbox" checked value=(name); " " span class={"badge " (name)} { (of_kind(name).count()) " " (name) } }
+                    label { input type="checkbox" checked value=(name); " " span class={"badge " (name)} { (tally(of_kind(name).count(), name)) } }
                 }
                 input type="search" placeholder="Find a property" aria-label="Find a property";
             }

@@ -11,7 +11,7 @@ use wherefore_system::Verdict;
 pub use explanation::events;
 pub(crate) use explanation::{folded, numbers, percent, sufficiency};
 pub use summary::summary;
-pub(crate) use summary::{answer, facts, headline};
+pub(crate) use summary::{answer, facts, headline, tally};
 pub use trace::trace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -191,17 +191,21 @@ fn details(result: &Finding, detail: Detail) -> String {
     out
 }
 
+/// So many results with this verdict.
+pub(crate) fn tally(count: usize, verdict: &str) -> String {
+    format!("{count} {}", if verdict == "holds" && count != 1 { "hold" } else { verdict })
+}
+
 fn totals(results: &[Finding]) -> String {
     let count = |verdict| results.iter().filter(|result| result.verdict == Some(verdict)).count();
     let computed = results.iter().filter(|result| result.verdict.is_none()).count();
-    let holds = count(Verdict::Holds);
     let counts = [
         (count(Verdict::Violated), "violated"),
         (count(Verdict::Unknown), "unknown"),
-        (holds, if holds == 1 { "holds" } else { "hold" }),
+        (count(Verdict::Holds), "holds"),
         (computed, "computed"),
     ];
-    let parts = counts.iter().filter(|part| part.0 > 0).map(|(n, word)| format!("{n} {word}"));
+    let parts = counts.iter().filter(|part| part.0 > 0).map(|&(count, word)| tally(count, word));
     match parts.collect::<Vec<_>>().join(", ") {
         none if none.is_empty() => "There is no property to check.\n".into(),
         line => format!("\n{BOLD}{line}{BOLD:#}\n"),

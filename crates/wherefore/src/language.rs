@@ -42,8 +42,14 @@ impl Language {
             _ => Self::by_content(&file.text),
         };
         by_extension.ok_or_else(|| {
+            let help = match extension.to_str() {
+                Some("ltl" | "prp" | "csl" | "pctl" | "props") => {
+                    "a file of properties goes after --properties"
+                }
+                _ => "name it with --language c, java, promela or prism",
+            };
             Diagnostic::general(format!("cannot tell the language of {}", file.path.display()))
-                .with_help("name it with --language c, java, promela or prism")
+                .with_help(help)
         })
     }
 

@@ -10,11 +10,14 @@ fn each_refusal_says_where_and_why() {
     desk.write("empty.c", "");
     desk.write("binary.c", b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\x03\0>\0");
     desk.write("bad.ltl", "#0: fine\nG iA\n#1: not\nG (iA U)\n");
+    desk.write("task.yml", "input_files: a.c\nproperties: 3\n");
     for (line, expected) in [
         ("check syntax.c", &["syntax.c:2:", "return 1 +;"][..]),
         ("check Syntax.java", &["Syntax.java:2:", "int x = ;"]),
         ("check empty.c", &["empty.c is empty"]),
         ("check binary.c", &["binary.c", "binary"]),
+        ("check task.yml", &["task.yml:2:", "properties: 3"]),
+        ("check bad.ltl", &["goes after --properties"]),
         ("check missing.c", &["missing.c"]),
         ("check examples/rules/lift.c --properties bad.ltl", &["bad.ltl:4:", "G (iA U)"]),
         ("check examples/rules/lift.c --property 'G dwel < 3'", &["the nearest name is `dwell`"]),

@@ -94,7 +94,8 @@ fn entry(job: &Job, program: &Program) -> Result<ProcId, Diagnostic> {
     if program.language == Language::Java {
         return Err(Diagnostic::general(format!(
             "{path} is not a rule system, and only those are checked in Java"
-        )));
+        ))
+        .with_help("its `main` needs a loop that reads an input; or name a method that runs in each cycle with --scan"));
     }
     if let Some(other) = job.options.programs.specification.as_ref().filter(|it| it.entry != "main")
     {
@@ -103,7 +104,8 @@ fn entry(job: &Job, program: &Program) -> Result<ProcId, Diagnostic> {
             other.entry
         )));
     }
-    program.entry.ok_or_else(|| Diagnostic::general(format!("{path} has no `main`")))
+    program.entry.ok_or_else(|| Diagnostic::general(format!("{path} has no `main`")).with_help(
+        "add one that calls the code, with `__VERIFIER_nondet_int()` for any value; or name a controller's cycle with --scan"))
 }
 
 fn write_violation(job: &Job, task: Task<'_>, run: &Run) -> Result<(), Diagnostic> {

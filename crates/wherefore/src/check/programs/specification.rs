@@ -83,8 +83,16 @@ fn read_task(job: &mut Job) -> Result<Vec<PathBuf>, Diagnostic> {
     let path = job.input.clone();
     let file = job.load(&path)?;
     let refuse = |cause: &str| Diagnostic::general(format!("{}: {cause}", path.display()));
-    let task: TaskFile = serde_saphyr::from_str(&job.sources.file(file).text)
-        .map_err(|cause| refuse(&format!("this is not an SV-COMP task definition: {cause}")))?;
+    let file = job.sources.file(file);
+    let task: TaskFile = serde_saphyr::from_str(&file.text).map_err(|cause| {
+        let message =
+            format!("this is not an SV-COMP task definition: {}", cause.without_snippet());
+        let line = cause.location().and_then(|at| at.line().checked_sub(1));
+        match line.and_then(|line| file.lines().nth(line as usize)) {
+            Some((_, span)) => Diagnostic::error(span, message),
+            None => refuse(&message),
+        }
+    })?;
     let input = match task.input_files {
         Files::One(only) => only,
         Files::Several(mut all) if all.len() == 1 => all.remove(0),

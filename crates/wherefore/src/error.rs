@@ -28,7 +28,11 @@ impl std::error::Error for Error {}
 impl Error {
     /// Bad input that has no place in a file.
     pub(crate) fn general(message: impl Into<String>) -> Self {
-        Self::Input(Diagnostic::general(message).render(&Sources::default()))
+        Self::placeless(Diagnostic::general(message))
+    }
+
+    pub(crate) fn placeless(diagnostic: Diagnostic) -> Self {
+        Self::Input(diagnostic.render(&Sources::default()))
     }
 }
 

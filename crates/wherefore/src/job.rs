@@ -64,6 +64,11 @@ impl Job {
         self.results.warn(warning.render(&self.sources));
     }
 
+    /// Warns of something that has no place in a file.
+    pub(crate) fn remark(&self, message: impl Into<String>) {
+        self.warn(&Diagnostic::warning(Span::NONE, message));
+    }
+
     /// Keeps the properties that `--only` asks for, and refuses an id that none has.
     pub(crate) fn select<T>(
         &self,

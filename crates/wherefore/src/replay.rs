@@ -26,8 +26,7 @@ pub(crate) fn stored(job: &mut Job, report: Report) -> Result<(), Failure> {
     }
     for now in InputFile::all_of(&job.sources) {
         if report.provenance.files.iter().all(|then| then.sha256 != now.sha256) {
-            job.results
-                .warn(format!("warning: {} is not as it was when the report was made", now.path));
+            job.remark(format!("{} is not as it was when the report was made", now.path));
         }
     }
     Ok(())

@@ -38,13 +38,12 @@ pub(super) fn check(job: &mut Job, program: Program, language: Language) -> Resu
     wherefore_rules::check(&system, &properties, &options, &job.budget, &job.results)?;
     if let Some(path) = &own.mealy {
         let machine = wherefore_rules::mealy_machine(&system, &job.budget);
-        let (dot, is_exact) = machine.inspect_err(|_| {
-            job.results.warn(format!("warning: {} was not written", path.display()))
-        })?;
+        let (dot, is_exact) =
+            machine.inspect_err(|_| job.remark(format!("{} was not written", path.display())))?;
         write_whole(path, dot.as_bytes())?;
         if !is_exact {
             let doubt = "is not deterministic: it has every run of the system, and perhaps more";
-            job.results.warn(format!("warning: the machine in {} {doubt}", path.display()));
+            job.remark(format!("the machine in {} {doubt}", path.display()));
         }
     }
     job.finish();

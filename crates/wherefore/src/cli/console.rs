@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use wherefore_report::text::plain;
-use wherefore_source::Sources;
 use wherefore_system::Budget;
 
 use crate::Error;
@@ -23,9 +22,10 @@ const INTERRUPTED_EXIT: i32 = 130;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// The first Ctrl-C ends the work and keeps its results; a second ends the process.
-pub(super) fn catch_interrupts() {
-    // Without a handler, the signal keeps its usual effect.
+/// The first Ctrl-C ends the work and keeps its results; a second ends the process. Only a job
+/// looks for the first, so commands without one keep the signal's usual effect.
+fn catch_interrupts() {
+    // This fails, harmlessly, for each job after the first.
     let _ = ctrlc::set_handler(|| {
         if INTERRUPTED.swap(true, Ordering::Relaxed) {
             exit(INTERRUPTED_EXIT);
@@ -40,6 +40,7 @@ pub(super) fn run(
     options: &Options,
     work: impl FnOnce(&mut Job) -> Result<(), Failure> + Send + 'static,
 ) -> Result<Finished, Error> {
+    catch_interrupts();
     let (started, is_terminal) = (Instant::now(), std::io::stderr().is_terminal());
     let (mut due, mut is_shown) = (if is_terminal { PROGRESS_DELAY } else { LOG_INTERVAL }, false);
     let request = Request { command, input, options, budget: options.budget() };
@@ -70,8 +71,7 @@ pub(super) fn write(path: &Path, content: &str) -> Result<(), Error> {
     if is_standard_output(path) {
         return written(std::io::stdout().write_all(content.as_bytes()));
     }
-    crate::files::write_whole(path, content.as_bytes())
-        .map_err(|error| Error::Input(error.render(&Sources::default())))
+    crate::files::write_whole(path, content.as_bytes()).map_err(Error::placeless)
 }
 
 pub(super) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Error> {

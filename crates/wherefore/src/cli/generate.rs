@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use wherefore_generate::{Language, Settings, generate};
-use wherefore_source::{Diagnostic, Sources};
 use wherefore_system::Verdict;
 
 use crate::Error;
@@ -64,8 +63,7 @@ impl Generate {
             Some("java") => Language::Java,
             _ => return Err(Error::general("the program's name must end in .c or .java")),
         };
-        let unwritable = |error: Diagnostic| Error::Input(error.render(&Sources::default()));
-        check_writable(&self.output).map_err(unwritable)?;
+        check_writable(&self.output).map_err(Error::placeless)?;
         let settings = Settings {
             seed: self.seed,
             states: self.states,
@@ -90,7 +88,7 @@ impl Generate {
             (beside("properties.txt"), &generated.properties),
             (beside("answers.csv"), &answers),
         ] {
-            write_whole(&path, text.as_bytes()).map_err(unwritable)?;
+            write_whole(&path, text.as_bytes()).map_err(Error::placeless)?;
             super::console::print(&format!("wrote {} ({} bytes)\n", path.display(), text.len()))?;
         }
         Ok(Verdict::Holds)

@@ -48,7 +48,6 @@ enum Command {
 
 pub fn main() -> ! {
     let command = Command::parse();
-    console::catch_interrupts();
     let outcome = std::panic::catch_unwind(|| match command {
         Command::Check(check) => check.run(),
         Command::Explain(explain) => explain.run(),

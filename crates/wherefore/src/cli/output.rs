@@ -60,8 +60,7 @@ impl Output {
             if paths[..index].contains(path) && path.as_os_str() != "/dev/null" {
                 return Err(Error::general(format!("two outputs would go to {}", path.display())));
             } else if !console::is_standard_output(path) {
-                crate::files::check_writable(path)
-                    .map_err(|error| Error::Input(error.render(&Sources::default())))?;
+                crate::files::check_writable(path).map_err(Error::placeless)?;
             }
         }
         Ok(())

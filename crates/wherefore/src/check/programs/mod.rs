@@ -1,24 +1,27 @@
 //! Checks an ordinary C program: its assertions and faults, or what an SV-COMP property asks.
 
+mod exports;
 mod harness;
 mod properties;
+mod replay;
 mod specification;
 mod witness;
 
-use std::path::Path;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use wherefore_program::{Language, ProcId, Program};
-use wherefore_prover::{Engine, Outcome, Run, Settings, Task, Vacuity};
-use wherefore_report::Report;
+use wherefore_prover::{Engine, Outcome, Settings, Task, Vacuity};
 use wherefore_source::Diagnostic;
-use wherefore_system::{Finding, Verdict, Warning};
+use wherefore_system::{Finding, Warning};
 
+pub(crate) use exports::verdict_word;
+use exports::{write_proof, write_violation};
+pub(crate) use replay::replay;
 pub(crate) use specification::{Specification, read_specification};
 
 use crate::error::Failure;
-use crate::files::{check_writable, write_whole};
+use crate::files::check_writable;
 use crate::job::Job;
 
 /// The search for vacuous proofs gets a quarter of the time of the proofs, but at least this.
@@ -108,43 +111,6 @@ fn entry(job: &Job, program: &Program) -> Result<ProcId, Diagnostic> {
         "add one that calls the code, with `__VERIFIER_nondet_int()` for any value; or name a controller's cycle with --scan"))
 }
 
-fn write_violation(job: &Job, task: Task<'_>, run: &Run) -> Result<(), Diagnostic> {
-    let options = &job.options.programs;
-    if let Some(path) = &options.harness {
-        write_whole(path, harness::of(run).as_bytes())?;
-        if !harness::is_faithful(run) {
-            job.results.warn(
-                "warning: the run reads uninitialised or volatile data, which a harness cannot set",
-            );
-        }
-    }
-    options
-        .witness
-        .iter()
-        .try_for_each(|path| write_witness(job, path, witness::of(job, task, Some(run), &[])))
-}
-
-fn write_proof(job: &Job, task: Task<'_>, outcomes: &[Outcome]) -> Result<(), Diagnostic> {
-    let options = &job.options.programs;
-    if let Some(path) = &options.harness {
-        job.results
-            .warn(format!("warning: {} is not written: no violation was found", path.display()));
-    }
-    options
-        .witness
-        .iter()
-        .try_for_each(|path| write_witness(job, path, witness::of(job, task, None, outcomes)))
-}
-
-fn write_witness(job: &Job, path: &Path, text: Option<String>) -> Result<(), Diagnostic> {
-    let Some(text) = text else {
-        job.results
-            .warn(format!("warning: {} is not written: there is no verdict", path.display()));
-        return Ok(());
-    };
-    write_whole(path, text.as_bytes())
-}
-
 fn flag(job: &Job, blanks: &[Finding], vacuity: Vacuity) {
     match vacuity {
         Vacuity::Unreached(at) => amend(job, &blanks[at].id, |finding| {
@@ -182,51 +148,5 @@ fn amend(job: &Job, id: &str, change: impl FnOnce(&mut Finding)) {
     if let Some(mut finding) = job.results.get(id) {
         change(&mut finding);
         job.results.put(finding);
-    }
-}
-
-/// Runs the inputs of stored traces again.
-pub(crate) fn replay(job: &mut Job, stored: &[Finding]) -> Result<(), Failure> {
-    let (file, language) = super::open(job)?;
-    let program = &super::lower::lower(job, file, language)?;
-    job.read_as(language, "program");
-    let all = properties::of(program, &job.sources, job.options.programs.specification.as_ref());
-    for finding in stored {
-        let Some(((property, blank), trace)) =
-            all.iter().find(|it| it.1.id == finding.id).cloned().zip(finding.trace.as_ref())
-        else {
-            job.results
-                .put(Finding::new(&finding.id).unknown("the input no longer has this property"));
-            continue;
-        };
-        let task = Task {
-            program,
-            sources: &job.sources,
-            entry: entry(job, program)?,
-            properties: &[property],
-        };
-        job.results.put(match wherefore_prover::replay(task, trace, &job.budget)? {
-            None => blank.unknown("the trace's inputs are not numbers"),
-            Some(run) if task.violated_by(&run.halt).is_some() => {
-                blank.violated(run.trace, "replayed on the reference interpreter")
-            }
-            Some(run) => blank.unknown(format!(
-                "the trace no longer violates it: {}",
-                run.trace.end.unwrap_or_default()
-            )),
-        });
-    }
-    Ok(())
-}
-
-/// The verdict as SV-COMP spells it.
-pub(crate) fn verdict_word(report: &Report) -> String {
-    let violated = report.results.iter().find(|result| result.verdict == Some(Verdict::Violated));
-    match (violated.map(|result| result.id.as_str()), report.verdict) {
-        (Some("no-overflow" | "overflow"), _) => "false(no-overflow)".into(),
-        (Some("unreach-call"), _) => "false(unreach-call)".into(),
-        (Some(_), _) => "false".into(),
-        (None, Verdict::Holds) => "true".into(),
-        (None, _) => "unknown".into(),
     }
 }

@@ -67,12 +67,7 @@ pub(crate) fn read_specification(job: &mut Job) -> Result<(), Diagnostic> {
         if specification.text.is_empty() {
             return refusals.into_iter().next().map_or(Ok(()), Err);
         }
-        refusals.iter().for_each(|it| {
-            job.warn(&Diagnostic::warning(
-                wherefore_source::Span::NONE,
-                format!("skipped: {}", it.message()),
-            ))
-        });
+        refusals.iter().for_each(|it| job.remark(format!("skipped: {}", it.message())));
     }
     job.options.programs.specification = Some(specification);
     Ok(())

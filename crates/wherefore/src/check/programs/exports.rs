@@ -1,0 +1,61 @@
+//! What other tools are given: harnesses, witnesses and SV-COMP's word for the verdict.
+
+use std::path::Path;
+
+use wherefore_prover::{Outcome, Run, Task};
+use wherefore_report::Report;
+use wherefore_source::Diagnostic;
+use wherefore_system::Verdict;
+
+use super::{harness, witness};
+use crate::files::write_whole;
+use crate::job::Job;
+
+pub(super) fn write_violation(job: &Job, task: Task<'_>, run: &Run) -> Result<(), Diagnostic> {
+    let options = &job.options.programs;
+    if let Some(path) = &options.harness {
+        write_whole(path, harness::of(run).as_bytes())?;
+        if !harness::is_faithful(run) {
+            job.remark("the run reads uninitialised or volatile data, which a harness cannot set");
+        }
+    }
+    options
+        .witness
+        .iter()
+        .try_for_each(|path| write_witness(job, path, witness::of(job, task, Some(run), &[])))
+}
+
+pub(super) fn write_proof(
+    job: &Job,
+    task: Task<'_>,
+    outcomes: &[Outcome],
+) -> Result<(), Diagnostic> {
+    let options = &job.options.programs;
+    if let Some(path) = &options.harness {
+        job.remark(format!("{} is not written: no violation was found", path.display()));
+    }
+    options
+        .witness
+        .iter()
+        .try_for_each(|path| write_witness(job, path, witness::of(job, task, None, outcomes)))
+}
+
+fn write_witness(job: &Job, path: &Path, text: Option<String>) -> Result<(), Diagnostic> {
+    let Some(text) = text else {
+        job.remark(format!("{} is not written: there is no verdict", path.display()));
+        return Ok(());
+    };
+    write_whole(path, text.as_bytes())
+}
+
+/// The verdict as SV-COMP spells it.
+pub(crate) fn verdict_word(report: &Report) -> String {
+    let violated = report.results.iter().find(|result| result.verdict == Some(Verdict::Violated));
+    match (violated.map(|result| result.id.as_str()), report.verdict) {
+        (Some("no-overflow" | "overflow"), _) => "false(no-overflow)".into(),
+        (Some("unreach-call"), _) => "false(unreach-call)".into(),
+        (Some(_), _) => "false".into(),
+        (None, Verdict::Holds) => "true".into(),
+        (None, _) => "unknown".into(),
+    }
+}

@@ -65,7 +65,8 @@ impl Sheet {
         let used = BTreeSet::from_iter(cells.filter(|it| !it.1.is_empty()).map(|it| it.0));
         for (fields, span) in rows {
             let Some(first) = fields.iter().find(|field| !field.is_empty()) else { continue };
-            if sheet.answers.is_empty() && !has_answer(&fields) && first.parse::<i64>().is_err() {
+            let has_question = first.parse::<i64>().is_ok() || Question::of_id(first).is_some();
+            if sheet.answers.is_empty() && !has_answer(&fields) && !has_question {
                 continue;
             }
             let parsed = row(&Vec::from_iter(used.iter().map_while(|&at| fields.get(at).copied())));
@@ -90,7 +91,9 @@ fn truth(word: &str) -> Option<bool> {
 }
 
 fn verdict(word: &str) -> Option<Verdict> {
-    [Verdict::Holds, Verdict::Violated].into_iter().find(|it| it.to_string() == word)
+    [Verdict::Holds, Verdict::Violated]
+        .into_iter()
+        .find(|it| it.to_string().eq_ignore_ascii_case(word))
 }
 
 /// A numbered row without a confidence has the least that counts.
@@ -108,8 +111,9 @@ fn row(fields: &[&str]) -> Option<(Question, Answer)> {
             let question = Question::of_id(id)?;
             (question, verdict == question.yes(), FULL_CONFIDENCE)
         }
+        // With `yes` or `no` it would be a row of 2012 that has lost its confidence.
         [_, number, word] | [number, word] => {
-            (Question::Numbered(number.parse().ok()?), truth(word)?, 1)
+            (Question::Numbered(number.parse().ok()?), word.to_ascii_lowercase().parse().ok()?, 1)
         }
         _ => return None,
     };

@@ -37,9 +37,13 @@ fn a_wrong_answer_loses_twice_its_confidence() {
     assert_eq!(desk.json("score answers.csv prose.txt", 1), expected);
     desk.write("sheet.csv", "Is it reachable?\n;0;yes;9;\n;1;yes;4;\n;;;;\n;2;no;0;\n;61;no;3;\n");
     assert_eq!(desk.json("score sheet.csv prose.txt", 1), expected);
-    for (rows, place) in
-        [("0,yes,9\n1,yes,10", ":2"), ("O,yes,9\n1,yes,9", ":1"), ("0,yes,9\n1,yes,", ":2")]
-    {
+    for (rows, place) in [
+        ("0,yes,9\n1,yes,10", ":2"),
+        ("O,yes,9\n1,yes,9", ":1"),
+        ("0,yes,9\n1,yes,", ":2"),
+        ("0,yes,\n1,no,", ":1"),
+        ("error_0,holds.\nerror_1,holds", ":1"),
+    ] {
         desk.write("bad.csv", rows);
         assert!(desk.refusal("score bad.csv prose.txt").contains(&format!("bad.csv{place}")));
     }

@@ -46,7 +46,11 @@ pub fn summary(report: &Report, detail: Detail) -> String {
     if !show_all && (traced.len() > 1 || !warned.is_empty()) {
         let _ = writeln!(out, "\n{DIM}--only ID shows one result in full, --verbose all.{DIM:#}");
     }
-    out + &totals(results)
+    out.push_str(&totals(results));
+    if results.is_empty() && report.provenance.command == "check" {
+        out.push_str("Add an assertion, or give a formula with --property.\n");
+    }
+    out
 }
 
 /// What was read, how large it is and how long it took.

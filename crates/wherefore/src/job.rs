@@ -183,7 +183,12 @@ fn start(
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
     let pool = pool.map_err(|cause| Error::general(format!("cannot start threads: {cause}")))?;
     pool.spawn(move || {
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut job))).unwrap_or_else(|panic| {
+        let work = || match work(&mut job) {
+            // A replay that the budget has cut short has not failed.
+            Err(Failure::Internal(_)) if let Err(stop) = job.budget.check() => Err(stop.into()),
+            outcome => outcome,
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<&str>().map(ToString::to_string);
             let text = text.or_else(|| panic.downcast_ref::<String>().cloned());
             Err(Failure::Internal(text.unwrap_or_else(|| "a thread panicked".into())))

@@ -102,9 +102,7 @@ impl Task {
         self.give_verdict(job);
         outcome.map_err(|abort| match abort {
             Abort::Halted(halt) => halt.into(),
-            Abort::Evidence(cause) => {
-                job.budget.check().map_or_else(Failure::from, |()| Failure::Internal(cause))
-            }
+            Abort::Evidence(cause) => Failure::Internal(cause),
         })
     }
 

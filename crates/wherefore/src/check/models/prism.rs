@@ -193,8 +193,8 @@ fn explore(
     job.results.set_count("initial_states", graph.initial.into());
     job.results.set_count("deadlocks", deadlocks as u64);
     if deadlocks > 0 && !queries.is_empty() {
-        job.results.warn(
-            "warning: in some states no command is enabled, and the model is taken to stay there; \
+        job.remark(
+            "in some states no command is enabled, and the model is taken to stay there; \
              a check without properties shows a way to one",
         );
     }

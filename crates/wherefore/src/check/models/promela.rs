@@ -232,10 +232,7 @@ impl Checker<'_> {
                     .job
                     .results
                     .put(finding.violated(trace, "a trace, replayed on the unreduced model")),
-                Some(Err(cause)) => {
-                    self.job.budget.check()?;
-                    return Err(unconfirmed(&property.id, &cause));
-                }
+                Some(Err(cause)) => return Err(unconfirmed(&property.id, &cause)),
                 None if outcome.halt.is_none() => {
                     self.job.results.put(self.holds(finding, search, outcome.states))
                 }

@@ -8,6 +8,9 @@ use super::names::unknown;
 use super::{Parsed, Reader};
 use crate::program::{Action, Control, Location, Program, Transition};
 
+/// Each label follows the jumps behind it, so a long chain would take quadratic time.
+const MAX_JUMPS: usize = 4000;
+
 struct Builder<'a> {
     program: &'a mut Program,
     body: &'a Body,
@@ -73,7 +76,7 @@ impl Builder<'_> {
     fn follow(&self, mut node: NodeId, from: Option<NodeId>) -> Parsed<(NodeId, Control)> {
         let nodes = &self.body.nodes;
         let mut kept = from.map(|from| nodes[from].region).unwrap_or_default();
-        for _ in 0..=nodes.len() {
+        for _ in 0..=MAX_JUMPS {
             let region = nodes[node].region;
             kept.is_atomic &= region.is_atomic;
             kept.d_step = kept.d_step.filter(|_| kept.d_step == region.d_step);
@@ -95,7 +98,10 @@ impl Builder<'_> {
             };
         }
         let span = self.program.statements[nodes[self.unlinked(node)].statement as usize].span;
-        Err(Diagnostic::error(span, "these jumps form a loop with no statement in it"))
+        let message = format!(
+            "these jumps form a loop with no statement in it, or a chain of more than {MAX_JUMPS}"
+        );
+        Err(Diagnostic::error(span, message))
     }
 
     fn unlinked(&self, mut node: NodeId) -> NodeId {
@@ -149,6 +155,12 @@ impl Builder<'_> {
         location.transitions = start as u32..(start + transitions.len()) as u32;
         location.has_receives =
             transitions.iter().any(|each| matches!(each.action, Action::Receive(_)));
+        // A process that waits at the start of a block or an inline waits for the statement inside.
+        if let [only] = transitions
+            && !location.is_final
+        {
+            location.span = self.program.statements[only.statement as usize].span;
+        }
         location.is_straight = matches!(transitions, [only] if !only.action.may_block());
         Ok(())
     }

@@ -49,6 +49,13 @@ fn the_braces_of_a_main_sequence_are_a_state_only_under_a_label() {
 }
 
 #[test]
+fn a_deadlock_names_the_line_of_the_statement_inside_an_inline() {
+    let text = "bit free;\ninline take() {\n  free == 1\n}\ninit { skip;\n  take() }";
+    let end = load(text).check("end-states", Reduction::None, false).violation.unwrap().end;
+    assert!(end.as_ref().unwrap().contains("line 3"), "{end:?}");
+}
+
+#[test]
 fn a_statement_without_meaning_is_a_failure_that_says_why() {
     let cases = [
         ("byte a[2]; init { byte i = 2; a[i] == 0 }", "index"),

@@ -259,6 +259,7 @@ fn input_past_a_limit_is_refused_by_name() {
         |open: &str, core: &str| format!("{}{core}{}", open.repeat(100_000), ")".repeat(100_000));
     let doubling: String =
         (1..40).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
+    let jumps: String = (0..100_000).map(|at| format!("L{at}: goto L{};\n", at + 1)).collect();
     let structs: String = (1..40)
         .map(|level| format!("struct s{level} {{ struct s{} a, b; }};", level - 1))
         .collect();
@@ -282,6 +283,7 @@ fn input_past_a_limit_is_refused_by_name() {
         ),
         ("escapes.pml", format!("init {{ skip{} }}", " unless skip".repeat(100_000))),
         ("formula.pml", format!("bit x; init {{ skip }} ltl {{ x{} }}", " && x".repeat(100_000))),
+        ("jumps.pml", format!("init {{ {jumps} L100000: skip }}")),
         ("types.pml", (0..100_000).map(|at| format!("typedef t{at} {{ bit b }}\n")).collect()),
         ("includes.c", "#include \"includes.c\"\n".into()),
         ("array.pml", "byte a[2000000000]; init { skip }".into()),

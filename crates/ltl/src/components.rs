@@ -1,4 +1,5 @@
-//! Strongly connected components of a graph with marked arcs, without recursion.
+//! Strongly connected components of a graph with marked arcs, without recursion. Marks are gathered
+//! during the search, since the arcs of a product are too costly to make twice.
 
 use wherefore_system::{Budget, Stop};
 

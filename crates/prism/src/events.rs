@@ -23,7 +23,7 @@ impl Prism {
 
     /// For each module that takes part in an event, its index in the file, and the updates that it
     /// may perform, each by the span of its [`crate::syntax::Branch`].
-    pub fn participants(&self, event: u32) -> Vec<(usize, Vec<Span>)> {
+    pub(crate) fn participants(&self, event: u32) -> Vec<(usize, Vec<Span>)> {
         let spans = |branches: Vec<&Branch>| branches.iter().map(|branch| branch.span).collect();
         self.branches_of(event).map(|(module, branches)| (module, spans(branches))).collect()
     }

@@ -8,5 +8,6 @@ mod properties;
 mod tree;
 
 pub use models::parse_model;
-pub use properties::{parse_expression, parse_properties};
+pub(crate) use properties::parse_expression;
+pub use properties::parse_properties;
 pub use tree::*;

@@ -29,7 +29,7 @@ pub fn parse_properties(sources: &Sources, span: Span) -> Result<PropertyFile, D
 }
 
 /// Reads a condition on states.
-pub fn parse_expression(sources: &Sources, span: Span) -> Result<Expression, Diagnostic> {
+pub(crate) fn parse_expression(sources: &Sources, span: Span) -> Result<Expression, Diagnostic> {
     let mut parser = Parser::new(sources, span, false)?;
     let expression = parser.expression()?;
     if parser.is_at_end() { Ok(expression) } else { Err(parser.expected("an operator")) }

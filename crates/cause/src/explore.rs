@@ -92,7 +92,8 @@ impl<'a> Explorer<'a> {
         &self.found.states
     }
 
-    pub(crate) fn into_states(self) -> Store {
+    pub(crate) fn into_states(mut self) -> Store {
+        self.found.states.close();
         self.found.states
     }
 

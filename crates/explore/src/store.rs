@@ -58,6 +58,11 @@ impl Store {
         Ok(self.insert_hashed(state, hash(state)))
     }
 
+    /// Frees the hash table. Afterwards states can only be had by their numbers.
+    pub fn close(&mut self) {
+        self.slots = Vec::new();
+    }
+
     pub(crate) fn width(&self) -> usize {
         self.width
     }
@@ -68,7 +73,7 @@ impl Store {
 
     #[inline]
     pub(crate) fn find_hashed(&self, state: &[u64], hash: u32) -> Option<u32> {
-        if self.slots.is_empty() { None } else { self.probe(state, hash).ok() }
+        if self.len == 0 { None } else { self.probe(state, hash).ok() }
     }
 
     /// [`Self::make_room`] must have allowed for it.
@@ -160,6 +165,7 @@ impl Store {
 
     #[cold]
     fn grow(&mut self, states: usize, budget: &Budget) -> Result<(), Stop> {
+        assert!(self.len == 0 || !self.slots.is_empty(), "the store is closed");
         if states >= MAX_STATES {
             return Err(Stop::Memory);
         }

@@ -174,6 +174,7 @@ fn explore(
         note_progress(job, ids.iter().map(String::as_str), &graph.progress());
     }
     outcome?;
+    graph.states.close();
     let deadlocks = graph.flags.iter().filter(|flags| flags.contains(Flags::DEADLOCK)).count();
     let rows = Rows::of(model, &graph);
     let matrix = rows.process(&graph).matrix;

@@ -45,7 +45,10 @@ def against_spin(models: list[Path], least: int, seconds: float, runs: int) -> N
         ours: Command = [BINARY, "check", model, "--language", "promela", *SAFETY]
         found = report([*ours, "--timeout", str(seconds)])
         states = found["statistics"]["states"]
-        if states < least or any(result["verdict"] == "unknown" for result in found["results"]):
+        if any(result["verdict"] == "unknown" for result in found["results"]):
+            print(f"{model.name:22}{states:10} states: not finished", flush=True)
+            continue
+        if states < least:
             continue
         build = run_once(["spin", "-a", model], [0]).seconds
         build += run_once(
@@ -132,6 +135,10 @@ def scale(runs: int) -> None:
         print(
             f"{name}: {states[0]} to {states[1]} states, {time:.1f} x time, {memory:.1f} x memory"
         )
+    # On a virtual machine, much fresh memory can cost more by the byte than a little.
+    sizes = [int(cost.megabytes) << 20 for cost in (small, large)]
+    small, large = measure(*([sys.executable, "-c", f"b'1' * {n}"] for n in sizes), runs=runs)
+    print(f"only filling that memory: {large.seconds / small.seconds:.1f} x time")
 
 
 def main() -> None:

@@ -5,6 +5,8 @@ use wherefore_system::{Budget, Stop, significant};
 use crate::memory::{prefer_large_pages, prefetch};
 
 const MIN_SLOTS: usize = 1 << 10;
+/// How many slots a growing table moves before it frees their memory.
+const MOVED_SLOTS: usize = 1 << 20;
 /// Numbers have 32 bits, and a slot's place is computed from 32 bits of hash.
 const MAX_STATES: usize = 3 << 30;
 
@@ -171,16 +173,21 @@ impl Store {
         }
         let size = (states * 5 / 2).clamp(MIN_SLOTS, u32::MAX as usize);
         budget.reserve(size * size_of::<u64>())?;
-        let old = std::mem::replace(&mut self.slots, vec![0; size]);
+        let mut old = std::mem::replace(&mut self.slots, vec![0; size]);
         prefer_large_pages(&self.slots);
         self.words.reserve_exact((size * 3 / 4 - self.len) * self.width);
         prefer_large_pages(&self.words);
-        for slot in old.into_iter().filter(|&slot| slot != 0) {
-            let mut at = self.home((slot >> 32) as u32);
-            while self.slots[at] != 0 {
-                at = if at + 1 == size { 0 } else { at + 1 };
+        // Both tables are in the order of the hashes, so the old one gives back its pages about as
+        // fast as the new one first touches its own.
+        while !old.is_empty() {
+            for slot in old.drain(old.len().saturating_sub(MOVED_SLOTS)..).filter(|&it| it != 0) {
+                let mut at = self.home((slot >> 32) as u32);
+                while self.slots[at] != 0 {
+                    at = if at + 1 == size { 0 } else { at + 1 };
+                }
+                self.slots[at] = slot;
             }
-            self.slots[at] = slot;
+            old.shrink_to_fit();
         }
         Ok(())
     }
@@ -192,5 +199,21 @@ fn is_same(stored: &[u64], state: &[u64]) -> bool {
         stored.iter().zip(state).fold(0, |difference, (a, b)| difference | (a ^ b)) == 0
     } else {
         significant(stored) == significant(state)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Budget, MOVED_SLOTS, Store};
+
+    #[test]
+    fn a_table_that_is_moved_in_parts_loses_no_state() {
+        let (mut store, budget) = (Store::default(), Budget::unlimited());
+        let count = 3 * MOVED_SLOTS as u32;
+        for is_new in [true, false] {
+            for id in 0..count {
+                assert_eq!(store.insert(&[id.into()], &budget), Ok((id, is_new)));
+            }
+        }
     }
 }

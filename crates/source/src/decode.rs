@@ -3,6 +3,8 @@
 /// The text of a file, or `None` if it is binary.
 pub(crate) fn decode(bytes: Vec<u8>) -> Option<String> {
     let text = match bytes.as_slice() {
+        [0xFF, 0xFE, 0, 0, rest @ ..] => utf32(rest, u32::from_le_bytes)?,
+        [0, 0, 0xFE, 0xFF, rest @ ..] => utf32(rest, u32::from_be_bytes)?,
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
         [1..=0x7F, 0, 1..=0x7F, 0, ..] => utf16(&bytes, u16::from_le_bytes)?,
@@ -34,6 +36,11 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
     char::decode_utf16(pairs.iter().map(|&pair| unit(pair))).collect::<Result<_, _>>().ok()
 }
 
+fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Option<String> {
+    let (units, []) = bytes.as_chunks::<4>() else { return None };
+    units.iter().map(|&it| char::from_u32(unit(it))).collect()
+}
+
 fn latin1(bytes: &[u8]) -> String {
     bytes.iter().map(|&byte| char::from(byte)).collect()
 }
@@ -46,7 +53,8 @@ mod tests {
     fn encodings_and_line_ends_give_the_same_text() {
         let clean = "int a; // é\nint b;\n";
         let units = || clean.encode_utf16();
-        let saved: [Vec<u8>; 9] = [
+        let marked = || "\u{FEFF}".chars().chain(clean.chars()).map(u32::from);
+        let saved: [Vec<u8>; 11] = [
             clean.replace('\n', "\r\n").into(),
             clean.replace('\n', "\r").into(),
             format!("\u{FEFF}{clean}").into(),
@@ -56,6 +64,8 @@ mod tests {
             clean.chars().map(|c| c as u8).collect(),
             [0xFF, 0xFE].into_iter().chain(units().flat_map(u16::to_le_bytes)).collect(),
             units().flat_map(u16::to_be_bytes).collect(),
+            marked().flat_map(u32::to_le_bytes).collect(),
+            marked().flat_map(u32::to_be_bytes).collect(),
         ];
         for bytes in saved {
             assert_eq!(decode(bytes).as_deref(), Some(clean));

@@ -4,6 +4,7 @@ mod bad_input;
 mod budget;
 mod causes;
 mod challenge;
+mod limits;
 mod manual;
 mod mutants;
 mod outputs;

@@ -22,10 +22,10 @@ fn pan(directory: &Path, options: &str) -> Option<(usize, bool)> {
     Some((states.split_whitespace().next()?.parse().ok()?, !report.contains("errors: 0")))
 }
 
-fn compile(directory: &Path, text: &str) -> bool {
+fn compile(directory: &Path, text: &str, options: &str) -> bool {
     std::fs::write(directory.join("model.pml"), text).unwrap();
     output(directory, "spin -a -o1 -o2 -o3 model.pml");
-    output(directory, "gcc -w -DNOREDUCE -DXUSAFE -o pan pan.c");
+    output(directory, &format!("gcc -w -DNOREDUCE -DXUSAFE {options} -o pan pan.c"));
     directory.join("pan").exists()
 }
 
@@ -38,23 +38,33 @@ fn random_models_have_the_states_and_verdicts_that_spin_finds() {
     let (mut compared, mut differences) = (0, Vec::new());
     for seed in seeds(6) {
         let text = random::model(seed, true);
-        let (loaded, [plain, claimed]) =
-            (load(&text), [(); 2].map(|()| tempfile::tempdir().unwrap()));
-        let [assertions, ends, formula] =
-            ["assertions", "end-states", "f"].map(|id| loaded.check(id, Reduction::None, false));
-        if assertions.is_cut || !compile(plain.path(), &text[..text.find("ltl").unwrap()]) {
+        let (loaded, [plain, claimed, stalling]) =
+            (load(&text), [(); 3].map(|()| tempfile::tempdir().unwrap()));
+        // A property, whether it is checked under fairness, and how pan checks the same.
+        let checks = [
+            ("assertions", false, &plain, "-E"),
+            ("end-states", false, &plain, "-A"),
+            ("f", false, &claimed, "-a"),
+            ("f", true, &claimed, "-a -f"),
+            ("non-progress", false, &stalling, "-l -A"),
+            ("non-progress", true, &stalling, "-l -A -f"),
+        ];
+        let found = checks.map(|(id, is_fair, ..)| loaded.check(id, Reduction::None, is_fair));
+        let without_formula = &text[..text.find("ltl").unwrap()];
+        if found[0].is_cut || !compile(plain.path(), without_formula, "-DSAFETY") {
             continue;
         }
         let Some((states, _)) = pan(plain.path(), "-A -E") else { continue };
         // Spin turns a formula into assertions of its own, so the model's must go.
-        compile(claimed.path(), &text.replace("assert(", "(true || "));
-        let verdicts =
-            [pan(plain.path(), "-E"), pan(plain.path(), "-A"), pan(claimed.path(), "-a")];
+        compile(claimed.path(), &text.replace("assert(", "(true || "), "-DNFAIR=4");
+        compile(stalling.path(), without_formula, "-DNP -DNFAIR=4");
+        let mut verdicts = checks.map(|(.., directory, options)| pan(directory.path(), options));
+        // A run that ends is fair, but `pan -f` can miss it, so pan is asked without `-f`.
+        if found[3].violation.as_ref().is_some_and(|it| it.loop_start == Some(it.steps.len())) {
+            verdicts[3] = verdicts[2];
+        }
         let theirs = (states, verdicts.map(|found| found.map(|found| found.1)));
-        let ours = (
-            assertions.states,
-            [assertions, ends, formula].map(|found| Some(found.violation.is_some())),
-        );
+        let ours = (found[0].states, found.map(|found| Some(found.violation.is_some())));
         differences.extend(
             (ours != theirs).then(|| format!("{text}seed {seed}: {ours:?}, but Spin {theirs:?}\n")),
         );

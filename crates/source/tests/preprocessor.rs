@@ -5,7 +5,8 @@ use std::process::Command;
 use wherefore_source::Sources;
 use wherefore_source::preprocess::{Preprocessor, Settings, TokenKind};
 
-const CASES: [&str; 8] = [
+const CASES: [&str; 9] = [
+    "#define Z 0\n#if 0\n#elifdef Z\nyes\n#elifndef Y\nno\n#endif\n#if 0\n#elifndef Y\nyes\n#endif\n",
     "#define A B + A\n#define B A * 2\nA B\n#define f(x) x f\nf(f)(1) f (2)(3)\n",
     "#define s(x) #x\n#define t(x) s(x)\n#define N 4\ns(N) t(N) s( a  \"b\\n\"  'c' ) s() t(__LINE__)\n",
     "#define c(a, b) a ## b\n#define xy done\nc(x, y) c(, y) c(x, ) c(1, 2) c(<, <=) c(x, c(y, z))\n",

@@ -27,7 +27,7 @@ impl Preprocessor<'_> {
             "define" => self.define(macro_name(rest, span)?, &rest[1..])?,
             "undef" => self.macros.set(macro_name(rest, span)?.name, None),
             "include" => self.include(rest, span)?,
-            "if" | "ifdef" | "ifndef" | "elif" | "else" | "endif" => {
+            "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif" => {
                 if !self.enter_group(word, rest)? {
                     self.skip_groups()?;
                 }
@@ -72,8 +72,8 @@ impl Preprocessor<'_> {
             }
             _ if conditional.taken => false,
             "else" => true,
-            "ifdef" => self.macros.is_defined(macro_name(rest, span)?.name),
-            "ifndef" => !self.macros.is_defined(macro_name(rest, span)?.name),
+            "ifdef" | "elifdef" => self.macros.is_defined(macro_name(rest, span)?.name),
+            "ifndef" | "elifndef" => !self.macros.is_defined(macro_name(rest, span)?.name),
             _ => self.condition(rest, span)?,
         };
         conditional.taken |= active;

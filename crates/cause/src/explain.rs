@@ -6,9 +6,8 @@ use rayon::prelude::*;
 use wherefore_explore::Order;
 use wherefore_source::{Diagnostic, Sources};
 use wherefore_system::explanation::{Automaton, Hypothesis};
-use wherefore_system::{Budget, Model, Results, Stop, Weights};
+use wherefore_system::{Budget, Failure, Model, Results, Stop, Weights};
 
-use crate::Abort;
 use crate::absence::{rankings, with_absences};
 use crate::counts::{Bounds, Counts, Reached};
 use crate::eol::{Eol, ltl_of};
@@ -54,7 +53,7 @@ pub fn explain(
     question: &Question,
     budget: &Budget,
     results: &Results,
-) -> Result<Vec<Automaton>, Abort> {
+) -> Result<Vec<Automaton>, Failure> {
     if question.model.weights() == Weights::None && !question.times.is_empty() {
         return Err(Diagnostic::general("a mission time needs a model with probabilities").into());
     }
@@ -107,14 +106,14 @@ struct Analysis<'a> {
 }
 
 impl Analysis<'_> {
-    fn publish(&self, causes: &[Found], standing: &Standing) -> Result<(), Abort> {
+    fn publish(&self, causes: &[Found], standing: &Standing) -> Result<(), Failure> {
         self.presenter
             .unmeasured(causes, standing)
             .map(|explanation| self.results.set_explanation(explanation))
     }
 
     /// A bad trace for each minimal count vector.
-    fn minimal_words(&self, mut counts: Counts) -> Result<(Vec<Vec<u32>>, Standing), Abort> {
+    fn minimal_words(&self, mut counts: Counts) -> Result<(Vec<Vec<u32>>, Standing), Failure> {
         self.budget
             .set_progress(format!("searching {} states for minimal causes", self.base.graph.len()));
         let (known, max) = ((self.base.graph, &self.base.distances[..]), self.question.max_causes);
@@ -139,7 +138,7 @@ impl Analysis<'_> {
         words: &[Vec<u32>],
         mut standing: Standing,
         hypotheses: &[Vec<Pattern>],
-    ) -> Result<Vec<Found>, Abort> {
+    ) -> Result<Vec<Found>, Failure> {
         let graph = self.base.graph;
         let deterministic = if graph.is_deterministic() {
             Cow::Borrowed(graph)
@@ -223,7 +222,7 @@ impl Analysis<'_> {
         (graph, distances): (&EventGraph, &[u32]),
         traces: &Traces,
         is_minimal: bool,
-    ) -> Result<Vec<Found>, Abort> {
+    ) -> Result<Vec<Found>, Failure> {
         let rankings = rankings(self.base.graph, self.base.event_count);
         let ordered = words
             .par_iter()
@@ -231,10 +230,11 @@ impl Analysis<'_> {
             .collect::<Result<Vec<_>, _>>()?;
         let complete = |(pattern, word): (Pattern, Vec<u32>)| {
             let pattern = self.widest(with_absences(traces, &pattern, &rankings)?)?;
-            let pattern = pattern
-                .ok_or_else(|| Abort::Evidence("a good trace keeps the order of a cause".into()))?;
+            let pattern = pattern.ok_or_else(|| {
+                Failure::Internal("a good trace keeps the order of a cause".into())
+            })?;
             if traces.good_match(&pattern)?.is_some() {
-                return Err(Abort::Evidence("a good trace matches a cause".into()));
+                return Err(Failure::Internal("a good trace matches a cause".into()));
             }
             Ok(Found { pattern, word, is_minimal, is_verified: self.presenter.cut.is_none() })
         };
@@ -269,7 +269,7 @@ impl Analysis<'_> {
         formula: &Eol,
         patterns: &[Pattern],
         traces: &Traces,
-    ) -> Result<Hypothesis, Abort> {
+    ) -> Result<Hypothesis, Failure> {
         let good = patterns
             .iter()
             .map(|pattern| traces.good_match(pattern))

@@ -1,12 +1,12 @@
 //! States and the events between them, up to the hazard.
 
+use crate::interner::Interner;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use wherefore_system::{Budget, SILENT, Stop};
-
-use crate::Interner;
 
 /// The distance of a state that cannot reach the hazard.
 pub(crate) const NEVER: u32 = u32::MAX;

@@ -14,6 +14,7 @@ mod eol;
 mod explain;
 mod explore;
 mod graph;
+mod interner;
 mod monitor;
 mod order;
 mod pattern;
@@ -32,46 +33,3 @@ pub use explain::{Question, UNFINISHED, explain};
 pub use explore::Hazard;
 pub use vocabulary::Naming;
 pub use watch::{Valuation, Watched};
-
-/// Gives each value a number, in the order of their first appearance.
-struct Interner<T> {
-    values: Vec<T>,
-    numbers: rustc_hash::FxHashMap<T, u32>,
-}
-
-impl<T> Default for Interner<T> {
-    fn default() -> Self {
-        Self { values: Vec::new(), numbers: Default::default() }
-    }
-}
-
-impl<T: Clone + Eq + std::hash::Hash> Interner<T> {
-    fn number(&mut self, value: T) -> u32 {
-        *self.numbers.entry(value).or_insert_with_key(|value| {
-            self.values.push(value.clone());
-            self.values.len() as u32 - 1
-        })
-    }
-}
-
-impl<T> std::ops::Index<u32> for Interner<T> {
-    type Output = T;
-
-    fn index(&self, number: u32) -> &T {
-        &self.values[number as usize]
-    }
-}
-
-/// Why no explanation was finished.
-#[derive(Debug)]
-pub enum Abort {
-    Halted(wherefore_system::Halt),
-    /// The model does not confirm a trace.
-    Evidence(String),
-}
-
-impl<T: Into<wherefore_system::Halt>> From<T> for Abort {
-    fn from(halt: T) -> Self {
-        Self::Halted(halt.into())
-    }
-}

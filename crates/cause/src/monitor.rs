@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 use wherefore_source::Diagnostic;
-use wherefore_system::SILENT;
 use wherefore_system::explanation::Automaton;
+use wherefore_system::{Failure, SILENT};
 
+use crate::interner::Interner;
 use crate::pattern::{Lattice, Pattern, covers};
 use crate::vocabulary::Vocabulary;
-use crate::{Abort, Interner};
 
 /// No continuation can match.
 const FAILED: u32 = 0;
@@ -158,7 +158,7 @@ impl Monitors {
 }
 
 /// The whole monitor of a pattern, for export.
-pub(crate) fn automaton(pattern: &Pattern, vocabulary: &Vocabulary) -> Result<Automaton, Abort> {
+pub(crate) fn automaton(pattern: &Pattern, vocabulary: &Vocabulary) -> Result<Automaton, Failure> {
     let (mut monitor, mut moves) = (Monitor::new(pattern), Vec::new());
     while moves.len() < monitor.state_count() {
         if moves.len() > MAX_AUTOMATON_STATES {

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 use wherefore_system::{Budget, SILENT, Stop};
 
-use crate::Interner;
 use crate::graph::EventGraph;
+use crate::interner::Interner;
 use crate::pattern::{Counts, Lattice, Pattern};
 use crate::probe::{Probe, Traces};
 

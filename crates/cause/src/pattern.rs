@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::Interner;
 use crate::graph::event_bit;
+use crate::interner::Interner;
 
 /// For each name of a pattern, how many of its occurrences are meant.
 pub(crate) type Counts = SmallVec<[u32; 6]>;

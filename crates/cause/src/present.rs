@@ -6,9 +6,8 @@ use wherefore_explore::Store;
 use wherefore_system::explanation::{
     Absent, Cause, Chance, CurvePoint, Example, Explanation, Remainder,
 };
-use wherefore_system::{Budget, Weights};
+use wherefore_system::{Budget, Failure, Weights};
 
-use crate::Abort;
 use crate::eol::{formula_of, ltl_of, sentence_of};
 use crate::explain::{Question, UNFINISHED};
 use crate::explore::Cut;
@@ -77,7 +76,7 @@ impl Presenter<'_> {
         &self,
         causes: &[Found],
         standing: &Standing,
-    ) -> Result<Explanation, Abort> {
+    ) -> Result<Explanation, Failure> {
         self.explanation(causes, &ranking(causes, |_| 0.0), standing)
     }
 
@@ -88,7 +87,7 @@ impl Presenter<'_> {
         product: &Product,
         unexplained: Option<&Vec<u32>>,
         standing: &Standing,
-    ) -> Result<(Explanation, Vec<usize>), Abort> {
+    ) -> Result<(Explanation, Vec<usize>), Failure> {
         let mut figures = overall_figures();
         let (first_cause, first_event) = (figures.len(), figures.len() + 2 * causes.len());
         for cause in 0..causes.len() as u32 {
@@ -151,7 +150,7 @@ impl Presenter<'_> {
         &self,
         product: &Product,
         unexplained: Option<&Vec<u32>>,
-    ) -> Result<(Vec<Chance>, Option<Remainder>), Abort> {
+    ) -> Result<(Vec<Chance>, Option<Remainder>), Failure> {
         let mut figures = overall_figures();
         figures.push(in_hazard(|matched| !matched.is_empty()));
         let values = self.values(product, &figures, &[])?;
@@ -164,7 +163,7 @@ impl Presenter<'_> {
         product: &Product,
         figures: &[Figure],
         curve: &[f64],
-    ) -> Result<Vec<Vec<f64>>, Abort> {
+    ) -> Result<Vec<Vec<f64>>, Failure> {
         if self.times.is_empty() {
             return Ok(vec![Vec::new(); figures.len()]);
         }
@@ -205,17 +204,17 @@ impl Presenter<'_> {
         &self,
         word: Option<&Vec<u32>>,
         overall: &[Vec<f64>],
-    ) -> Result<Option<Remainder>, Abort> {
+    ) -> Result<Option<Remainder>, Failure> {
         let example = word.map(|word| self.example(word, true)).transpose()?;
         let probability = self.bounded_chances(&overall[2], &overall[3]);
         Ok((example.is_some() || self.cut.is_some()).then_some(Remainder { example, probability }))
     }
 
     /// A run of the model with these events, which ends in the hazard if it `is_bad`.
-    pub(crate) fn example(&self, word: &[u32], is_bad: bool) -> Result<Example, Abort> {
+    pub(crate) fn example(&self, word: &[u32], is_bad: bool) -> Result<Example, Failure> {
         let path = self.graph.run_of(word, |state| self.graph.is_hazard(state) == is_bad);
         let path =
-            path.ok_or_else(|| Abort::Evidence("no run has the events of an example".into()))?;
+            path.ok_or_else(|| Failure::Internal("no run has the events of an example".into()))?;
         let states = std::iter::once(path.start)
             .chain(path.edges.iter().map(|&edge| self.graph.targets[edge]));
         let states: Vec<&[u64]> = states.map(|state| self.states.get(state)).collect();
@@ -225,7 +224,7 @@ impl Presenter<'_> {
             .question
             .model
             .trace(&states, &events, self.question.sources)
-            .map_err(Abort::Evidence)?;
+            .map_err(Failure::Internal)?;
         trace.end = trace
             .end
             .or_else(|| is_bad.then(|| format!("the hazard {} is reached", self.question.title)));
@@ -241,7 +240,7 @@ impl Presenter<'_> {
         causes: &[Found],
         ranking: &[usize],
         standing: &Standing,
-    ) -> Result<Explanation, Abort> {
+    ) -> Result<Explanation, Failure> {
         let ranked: Vec<&Found> = ranking.iter().map(|&index| &causes[index]).collect();
         let mut explanation = Explanation {
             hazard: self.question.title.clone(),
@@ -258,7 +257,7 @@ impl Presenter<'_> {
         Ok(explanation)
     }
 
-    fn cause(&self, ranked: &[&Found], index: usize) -> Result<Cause, Abort> {
+    fn cause(&self, ranked: &[&Found], index: usize) -> Result<Cause, Failure> {
         let (Found { pattern, word, is_minimal, is_verified }, names) =
             (ranked[index], &self.vocabulary.names);
         let (sequence, formula) = (pattern.sequence(), formula_of(pattern, names));

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use wherefore_markov::{ChoiceRows, Matrix, Optimum, Process, Solver, Time};
 use wherefore_system::{Budget, Stop, Weights};
 
-use crate::Interner;
+use crate::interner::Interner;
 use crate::product::{Outcome, Product};
 
 /// Finer than the default, since figures are added up and compared with each other.

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wherefore_system::{Budget, Stop};
 
-use crate::Interner;
 use crate::graph::{EventGraph, Kind, NEVER};
+use crate::interner::Interner;
 use crate::monitor::Monitors;
 use crate::pattern::Pattern;
 use crate::reduce::{Reduced, joined};

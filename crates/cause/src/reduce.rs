@@ -7,8 +7,8 @@
 use smallvec::SmallVec;
 use wherefore_system::{Budget, Stop};
 
-use crate::Interner;
 use crate::graph::{EventGraph, Kind, NEVER};
+use crate::interner::Interner;
 use crate::product::{Outcome, Product};
 
 /// The least product of a graph with one monitor. Node 0 is the start.

@@ -2,9 +2,8 @@
 //! each turn publishes the causes that it has found.
 
 use wherefore_explore::Store;
-use wherefore_system::{Budget, Halt, Results};
+use wherefore_system::{Budget, Failure, Results};
 
-use crate::Abort;
 use crate::counts::{Bounds, Counts, Reached};
 use crate::explain::{Question, UNFINISHED};
 use crate::explore::{Cut, Explorer, Share};
@@ -49,7 +48,7 @@ pub(crate) fn explore(
     question: &Question,
     budget: &Budget,
     results: &Results,
-) -> Result<Explored, Abort> {
+) -> Result<Explored, Failure> {
     let mut search = Search {
         question,
         budget,
@@ -60,7 +59,7 @@ pub(crate) fn explore(
         published: Vec::new(),
     };
     let cut = match search.take_turns() {
-        Err(Abort::Halted(Halt::Stopped(stop))) if !search.explorer.states().is_empty() => {
+        Err(Failure::Stopped(stop)) if !search.explorer.states().is_empty() => {
             budget.check()?;
             Some(Cut::Budget(stop))
         }
@@ -76,7 +75,7 @@ pub(crate) fn explore(
 }
 
 impl Search<'_> {
-    fn take_turns(&mut self) -> Result<Option<Cut>, Abort> {
+    fn take_turns(&mut self) -> Result<Option<Cut>, Failure> {
         let mut limit = 2;
         loop {
             let is_whole = self.explorer.advance(limit, &self.share);
@@ -92,7 +91,7 @@ impl Search<'_> {
     }
 
     /// True if no more exploration can change the smallest causes, as many as were asked for.
-    fn search_known_part(&mut self) -> Result<bool, Abort> {
+    fn search_known_part(&mut self) -> Result<bool, Failure> {
         let (question, kinds) = (self.question, self.explorer.kinds()?);
         if !kinds.contains(&Kind::Hazard) {
             return Ok(false);
@@ -122,7 +121,7 @@ impl Search<'_> {
         words: &[Vec<u32>],
         graph: &EventGraph,
         vocabulary: &Vocabulary,
-    ) -> Result<(), Abort> {
+    ) -> Result<(), Failure> {
         let presenter = Presenter {
             question: self.question,
             graph,
@@ -150,7 +149,7 @@ fn carried_over(
     graph: &mut EventGraph,
     question: &Question,
     is_whole: bool,
-) -> Result<(Counts, Vocabulary), Abort> {
+) -> Result<(Counts, Vocabulary), Failure> {
     let Question { model, sources, naming, .. } = question;
     let vocabulary = Vocabulary::apply(graph, *model, sources, naming, is_whole)?;
     let counts = earlier.and_then(|(mut counts, older)| {

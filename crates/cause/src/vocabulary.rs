@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_source::{Diagnostic, Sources, Span, nearest_name};
 use wherefore_system::{Event, Model, SILENT, Weights};
 
-use crate::Interner;
 use crate::graph::{EventGraph, Kind};
+use crate::interner::Interner;
 
 /// Each entry is a name in which `*` stands for any text, or several with commas between them. It
 /// may be an event's own name or the one that it is given.

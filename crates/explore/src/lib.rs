@@ -9,7 +9,7 @@ mod breadth;
 mod cycles;
 mod depth;
 mod graph;
-mod memory;
+mod hints;
 mod pipeline;
 mod store;
 

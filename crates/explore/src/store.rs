@@ -2,7 +2,7 @@
 
 use wherefore_system::{Budget, Stop, significant};
 
-use crate::memory::{prefer_large_pages, prefetch};
+use crate::hints::{prefer_large_pages, prefetch};
 
 const MIN_SLOTS: usize = 1 << 10;
 /// How many slots a growing table moves before it frees their memory.

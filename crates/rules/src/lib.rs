@@ -23,7 +23,7 @@ mod witness;
 pub use alphabet::Mapping;
 pub use prepare::{Scan, is_rule_system};
 pub use questions::{
-    Abort, CheckOptions, Property, Requirement, RuleModel, check, diagnose, diff, mealy_machine,
+    CheckOptions, Property, Requirement, RuleModel, check, diagnose, diff, mealy_machine,
     replay_inputs, replay_stored,
 };
 pub use rounds::Engine;

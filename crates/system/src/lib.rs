@@ -4,6 +4,7 @@
 
 mod budget;
 pub mod explanation;
+mod failure;
 mod finding;
 mod memory;
 mod results;
@@ -11,6 +12,7 @@ mod trace;
 mod transitions;
 
 pub use budget::{Budget, Limits, Stop};
+pub use failure::Failure;
 pub use finding::{Finding, Value, Verdict, Warning};
 pub use memory::default_memory_limit;
 pub use results::{Collected, Results, Statistics};

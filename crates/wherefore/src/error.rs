@@ -1,8 +1,6 @@
 //! Why there is no report.
 
-use wherefore_rules::Abort;
 use wherefore_source::{Diagnostic, Sources};
-use wherefore_system::Stop;
 
 /// Why there is no report. A property that cannot be decided is not an error: it is `unknown`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,36 +31,5 @@ impl Error {
 
     pub(crate) fn placeless(diagnostic: Diagnostic) -> Self {
         Self::Input(diagnostic.render(&Sources::default()))
-    }
-}
-
-/// Why a job's work ended early.
-#[derive(Debug)]
-pub(crate) enum Failure {
-    Input(Diagnostic),
-    /// What was finished is still reported.
-    Stopped(Stop),
-    Internal(String),
-}
-
-impl From<Diagnostic> for Failure {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Self::Input(diagnostic)
-    }
-}
-
-impl From<Stop> for Failure {
-    fn from(stop: Stop) -> Self {
-        Self::Stopped(stop)
-    }
-}
-
-impl From<Abort> for Failure {
-    fn from(abort: Abort) -> Self {
-        match abort {
-            Abort::Stopped(stop) => Self::Stopped(stop),
-            Abort::Input(diagnostic) => Self::Input(diagnostic),
-            Abort::Evidence(cause) => Self::Internal(cause),
-        }
     }
 }

@@ -20,6 +20,12 @@ pub(crate) fn check_writable(path: &Path) -> Result<(), Diagnostic> {
     Err(Diagnostic::general(format!("cannot write {}: {cause}", path.display())))
 }
 
+/// Whether both paths lead to one ordinary file.
+pub(crate) fn is_same_file(first: &Path, second: &Path) -> bool {
+    let resolved = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
+    resolved(first).is_some_and(|first| Some(first) == resolved(second))
+}
+
 fn replace(path: &Path, content: &[u8]) -> std::io::Result<()> {
     let existing = std::fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {

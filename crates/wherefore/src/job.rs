@@ -8,10 +8,9 @@ use std::time::{Duration, Instant};
 use wherefore_cause::UNFINISHED;
 use wherefore_report::{InputFile, Provenance, Report};
 use wherefore_source::{Diagnostic, FileId, Sources, Span, nearest_name};
-use wherefore_system::{Budget, Finding, Results, STACK_BYTES, Stop};
+use wherefore_system::{Budget, Failure, Finding, Location, Results, STACK_BYTES, Stop};
 
 use crate::Error;
-use crate::error::Failure;
 use crate::language::Language;
 use crate::options::Options;
 
@@ -58,6 +57,12 @@ impl Job {
     pub(crate) fn read_as(&self, language: Language, kind: &'static str) {
         self.send(Message::Sources(self.sources.clone()));
         self.send(Message::Kind(language, kind));
+    }
+
+    /// `None` for text that an option has given.
+    pub(crate) fn place_on_disk(&self, span: Span) -> Option<Location> {
+        Location::of(span, &self.sources)
+            .filter(|_| self.sources.position(span).is_some_and(|at| at.file.on_disk))
     }
 
     pub(crate) fn warn(&self, warning: &Diagnostic) {

@@ -52,6 +52,9 @@
 //! assert_eq!(task.check()?.outcome("hazard").unwrap().inputs(), ["fill"; 3]);
 //! let report = task.explain("overflow")?;
 //! assert_eq!(report.causes().next().unwrap().formula(), "fill×3 ∧ (fill ◁< ¬drain ◁> fill#3)");
+//!
+//! // It has no language for formulas.
+//! assert!(task.property("G level < 2").check().is_err());
 //! # Ok::<(), wherefore::Error>(())
 //! ```
 

@@ -2,11 +2,12 @@
 
 use wherefore_report::{InputFile, Report};
 use wherefore_source::Diagnostic;
-use wherefore_system::Finding;
+use wherefore_system::{Failure, Finding};
 
 use crate::check::rules;
-use crate::error::Failure;
 use crate::job::Job;
+
+pub(crate) const GONE: &str = "the input no longer has this property";
 
 /// Checks the trace of each violation again. The job has the report's input and options.
 pub(crate) fn stored(job: &mut Job, report: Report) -> Result<(), Failure> {
@@ -40,7 +41,7 @@ fn rule_traces(job: &mut Job, findings: &[Finding]) -> Result<(), Failure> {
             Some((property, trace)) => {
                 wherefore_rules::replay_stored(&loaded.system, property, trace, &job.budget)?
             }
-            None => Finding::new(&stored.id).unknown("the input no longer has this property"),
+            None => Finding::new(&stored.id).unknown(GONE),
         });
     }
     Ok(())

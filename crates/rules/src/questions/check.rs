@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use wherefore_system::{Budget, Finding, Results};
+use wherefore_system::{Budget, Failure, Finding, Results};
 
 use super::temporal::Temporal;
-use super::{Abort, Coverage, Inquiry, OBSTACLE, Property, Requirement, UNDECIDED, note_size};
+use super::{Coverage, Inquiry, OBSTACLE, Property, Requirement, UNDECIDED, note_size};
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
 use crate::evidence::{Claim, Ending, check_certificate};
@@ -40,7 +40,7 @@ pub fn check(
     options: &CheckOptions,
     budget: &Budget,
     results: &Results,
-) -> Result<(), Abort> {
+) -> Result<(), Failure> {
     properties.iter().for_each(|property| results.put(property.finding.clone()));
     let recording =
         Recording { every_input: options.certify, regions: options.certify, rules: false };
@@ -77,7 +77,7 @@ pub fn check(
         obstacle = round.obstacle().or(obstacle);
         let examine =
             |&goal: &usize| Ok((goal, examination.examine(goal, &properties[goal], results)?));
-        let remaining: Vec<_> = open.par_iter().map(examine).collect::<Result<_, Abort>>()?;
+        let remaining: Vec<_> = open.par_iter().map(examine).collect::<Result<_, Failure>>()?;
         open = remaining.iter().filter(|entry| entry.1.is_some()).map(|entry| entry.0).collect();
         let mut doubts: Vec<Doubt> =
             remaining.into_iter().filter_map(|entry| entry.1.flatten()).collect();
@@ -138,7 +138,7 @@ impl<'a, 's> Examination<'a, 's> {
         goal: usize,
         property: &Property,
         results: &Results,
-    ) -> Result<Option<Option<Doubt>>, Abort> {
+    ) -> Result<Option<Option<Doubt>>, Failure> {
         let finding = property.finding.clone();
         let status = match &property.requirement {
             Requirement::Unreachable => self.reachability(goal, finding)?,
@@ -162,7 +162,7 @@ impl<'a, 's> Examination<'a, 's> {
         Ok(None)
     }
 
-    fn reachability(&self, goal: usize, finding: Finding) -> Result<Status, Abort> {
+    fn reachability(&self, goal: usize, finding: Finding) -> Result<Status, Failure> {
         let Some(&edge) = self.errors.get(&finding.id) else {
             return Ok(Status::Absent(finding.into()));
         };
@@ -187,7 +187,7 @@ impl<'a, 's> Examination<'a, 's> {
         })
     }
 
-    fn certified(&self, finding: Finding) -> Result<Finding, Abort> {
+    fn certified(&self, finding: Finding) -> Result<Finding, Failure> {
         if !self.options.certify {
             return Ok(finding);
         }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use wherefore_source::Span;
-use wherefore_system::{Budget, Finding, Results, Verdict};
+use wherefore_system::{Budget, Failure, Finding, Results, Verdict};
 
-use super::{Abort, Coverage, Inquiry, OBSTACLE, UNDECIDED, note_size};
+use super::{Coverage, Inquiry, OBSTACLE, UNDECIDED, note_size};
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
 use crate::code::{End, Guard, Op, Pc, RuleId};
@@ -49,7 +49,7 @@ impl Event {
     }
 }
 
-pub fn diagnose(system: &RuleSystem, budget: &Budget, results: &Results) -> Result<(), Abort> {
+pub fn diagnose(system: &RuleSystem, budget: &Budget, results: &Results) -> Result<(), Failure> {
     let question = |index: usize| Finding {
         description: Some(QUESTIONS[index].1.into()),
         ..Finding::new(QUESTIONS[index].0)
@@ -138,7 +138,7 @@ impl<'a> Diagnosis<'a> {
         graph: &'_ Graph,
         paths: &Paths,
         doubts: &mut Vec<Doubt>,
-    ) -> Result<BTreeSet<Event>, Abort> {
+    ) -> Result<BTreeSet<Event>, Failure> {
         let nearest = self.nearest(graph, paths);
         let is_due = |event: &Event| {
             !self.shown.contains(event)
@@ -240,7 +240,7 @@ impl<'a> Diagnosis<'a> {
         })
     }
 
-    fn report(&mut self, event: Event, run: &Run) -> Result<(), Abort> {
+    fn report(&mut self, event: Event, run: &Run) -> Result<(), Failure> {
         self.shown.insert(event);
         self.candidates.remove(&event);
         let (kind, places, description, claim) = match event {

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use wherefore_program::Type;
-use wherefore_system::{Budget, Finding, Results, Warning};
+use wherefore_system::{Budget, Failure, Finding, Results, Warning};
 
-use super::{Abort, Inquiry, UNDECIDED};
+use super::{Inquiry, UNDECIDED};
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
 use crate::alphabet::lines;
@@ -34,7 +34,7 @@ enum Comparison {
     Same(usize, bool),
 }
 
-pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Result<(), Abort> {
+pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Result<(), Failure> {
     let finding = Finding {
         description: Some("both versions answer all inputs alike".into()),
         ..Finding::new(ID)
@@ -101,7 +101,7 @@ struct Pair<'a> {
 }
 
 impl Pair<'_> {
-    fn compare(&self, graphs: &[Graph; 2]) -> Result<Comparison, Abort> {
+    fn compare(&self, graphs: &[Graph; 2]) -> Result<Comparison, Failure> {
         let mut nodes = vec![([0, 0], None::<(usize, Move)>)];
         let (mut seen, mut matches) =
             (rustc_hash::FxHashSet::from_iter([[0, 0]]), FxHashMap::default());
@@ -302,11 +302,11 @@ impl Pair<'_> {
         inquiries: &[Inquiry; 2],
         witnesses: &[Witness; 2],
         finding: Finding,
-    ) -> Result<Finding, Abort> {
+    ) -> Result<Finding, Failure> {
         let (mut sides, mut lasts) = (Vec::new(), Vec::new());
         for (inquiry, witness) in inquiries.iter().zip(witnesses) {
             sides.push(inquiry.confirm(ID, witness, Claim::Runs)?);
-            let replay = inquiry.replayer.run(&witness.steps, None).map_err(Abort::Evidence)?;
+            let replay = inquiry.replayer.run(&witness.steps, None).map_err(Failure::Internal)?;
             lasts.extend(replay.steps.last().cloned());
         }
         let endings = [0, 1].map(|side| self.ending(side, &lasts[side].ending));
@@ -315,7 +315,7 @@ impl Pair<'_> {
             && reads_alike
             && self.print_alike([0, 1].map(|side| lasts[side].output.as_bytes()))
         {
-            return Err(Abort::Evidence(
+            return Err(Failure::Internal(
                 "the two versions agree on the inputs that were to tell them apart".into(),
             ));
         }

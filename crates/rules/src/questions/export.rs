@@ -1,9 +1,9 @@
 //! The behaviour of a rule system as a whole.
 
 use wherefore_source::Diagnostic;
-use wherefore_system::Budget;
+use wherefore_system::{Budget, Failure};
 
-use super::{Abort, Inquiry};
+use super::Inquiry;
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
 use crate::graph::{Graph, to_dot};
@@ -14,7 +14,7 @@ use crate::step::Recording;
 const MAX_INEXACT_GRAPHS: usize = 12;
 
 /// A graph whose paths are exactly the runs if one is found, or else one that has more.
-pub(super) fn closest_graph<'a>(inquiry: &'a Inquiry<'a>) -> Result<Option<Graph>, Abort> {
+pub(super) fn closest_graph<'a>(inquiry: &'a Inquiry<'a>) -> Result<Option<Graph>, Failure> {
     let mut rounds = Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]);
     let (mut first, mut count) = (None, 0);
     while count < MAX_INEXACT_GRAPHS {
@@ -39,7 +39,7 @@ pub(super) fn closest_graph<'a>(inquiry: &'a Inquiry<'a>) -> Result<Option<Graph
 
 /// The minimal Mealy machine in DOT, and whether it is exact. If it is not, it has all the runs of
 /// the system and some more.
-pub fn mealy_machine(system: &RuleSystem, budget: &Budget) -> Result<(String, bool), Abort> {
+pub fn mealy_machine(system: &RuleSystem, budget: &Budget) -> Result<(String, bool), Failure> {
     let graph = closest_graph(&Inquiry::new(
         system,
         Recording { every_input: true, ..Recording::default() },

@@ -13,8 +13,7 @@ mod rerun;
 mod temporal;
 
 use wherefore_program::InputSource;
-use wherefore_source::Diagnostic;
-use wherefore_system::{Budget, Finding, Results, Stop};
+use wherefore_system::{Budget, Failure, Finding, Results};
 
 pub use check::{CheckOptions, check};
 pub use diagnose::diagnose;
@@ -31,27 +30,6 @@ use crate::evidence::{Claim, Confirmed, Replayer};
 use crate::graph::{Graph, Paths};
 use crate::step::{Recording, Steppers};
 use crate::witness::{Follower, Witness};
-
-/// Why a question was not settled.
-#[derive(Debug)]
-pub enum Abort {
-    Stopped(Stop),
-    Input(Diagnostic),
-    /// The reference semantics contradict an engine.
-    Evidence(String),
-}
-
-impl From<Stop> for Abort {
-    fn from(stop: Stop) -> Self {
-        Self::Stopped(stop)
-    }
-}
-
-impl From<Diagnostic> for Abort {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Self::Input(diagnostic)
-    }
-}
 
 const UNDECIDED: &str = "no refinement rules out the violation, and no search found it";
 /// The goal of ruling out the steps that cannot be followed.
@@ -89,7 +67,7 @@ impl<'a> Inquiry<'a> {
         system: &'a RuleSystem,
         recording: Recording,
         budget: &'a Budget,
-    ) -> Result<Self, Abort> {
+    ) -> Result<Self, Failure> {
         let (steppers, replayer) =
             (Steppers::new(system, recording, budget), Replayer::new(system, budget)?);
         Ok(Self { system, budget, steppers, replayer })
@@ -99,11 +77,11 @@ impl<'a> Inquiry<'a> {
         Follower { steppers: &self.steppers, graph }
     }
 
-    fn confirm(&self, id: &str, witness: &Witness, claim: Claim) -> Result<Confirmed, Abort> {
+    fn confirm(&self, id: &str, witness: &Witness, claim: Claim) -> Result<Confirmed, Failure> {
         let confirmed = self.replayer.confirm(witness, claim);
         self.budget.check()?;
         confirmed
-            .map_err(|why| Abort::Evidence(format!("the trace for {id} failed its check: {why}")))
+            .map_err(|why| Failure::Internal(format!("the trace for {id} failed its check: {why}")))
     }
 
     fn coverage(&self, graph: &Graph, paths: &Paths) -> Coverage {

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use wherefore_ltl::{Formula, Monitor};
 use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::{
-    Budget, Event, Expander, Flags, Halt, Label, Model, Predicate, Results, SILENT, Successors,
-    System, Trace, Verdict, Weights, significant,
+    Budget, Event, Expander, Failure, Flags, Halt, Label, Model, Predicate, Results, SILENT,
+    Successors, System, Trace, Verdict, Weights, significant,
 };
 
 use super::export::closest_graph;
-use super::{Abort, CheckOptions, Inquiry, Property, Requirement, check};
+use super::{CheckOptions, Inquiry, Property, Requirement, check};
 use crate::RuleSystem;
 use crate::code::{End, RuleId};
 use crate::evidence::{Claim, Ending};
@@ -47,7 +47,7 @@ impl RuleSystem {
         is_condition: bool,
         budget: &Budget,
         work: impl FnOnce(&RuleModel) -> R,
-    ) -> Result<R, Abort> {
+    ) -> Result<R, Failure> {
         let inquiry =
             Inquiry::new(self, Recording { rules: true, ..Recording::default() }, budget)?;
         let formula = property.formula();
@@ -77,7 +77,7 @@ impl RuleSystem {
 }
 
 /// A graph whose paths are all runs: an inexact abstraction would invent traces.
-fn true_graph<'a>(inquiry: &'a Inquiry<'a>, property: &Property) -> Result<Graph, Abort> {
+fn true_graph<'a>(inquiry: &'a Inquiry<'a>, property: &Property) -> Result<Graph, Failure> {
     let Inquiry { system, budget, .. } = *inquiry;
     if let Some(exact) = closest_graph(inquiry)?.filter(Graph::is_exact) {
         return Ok(exact);

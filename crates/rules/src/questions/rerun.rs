@@ -1,9 +1,9 @@
 //! Replays a stored trace, or inputs that a user types.
 
 use wherefore_source::{Diagnostic, nearest_name};
-use wherefore_system::{Budget, Finding, Trace};
+use wherefore_system::{Budget, Failure, Finding, Trace};
 
-use super::{Abort, Property, Requirement};
+use super::{Property, Requirement};
 use crate::RuleSystem;
 use crate::evidence::{Claim, Ending, Replayer};
 use crate::range::Range;
@@ -15,7 +15,7 @@ pub fn replay_stored(
     property: &Property,
     trace: &Trace,
     budget: &Budget,
-) -> Result<Finding, Abort> {
+) -> Result<Finding, Failure> {
     let (replayer, finding) = (Replayer::new(system, budget)?, property.finding.clone());
     let claim = match &property.requirement {
         Requirement::Unreachable => Claim::Reaches(&finding.id),
@@ -73,7 +73,7 @@ pub fn replay_inputs(
     system: &RuleSystem,
     inputs: &[&str],
     budget: &Budget,
-) -> Result<Finding, Abort> {
+) -> Result<Finding, Failure> {
     let replay = Replayer::new(system, budget)?
         .run_texts(inputs, |site, text| typed_value(system, site, text));
     budget.check()?;

@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 
 use wherefore_ltl::{Formula, find_bad_prefix, find_lasso, holds_on_lasso, is_bad_prefix};
 use wherefore_source::{Diagnostic, nearest_name};
-use wherefore_system::{Finding, Results, Warning};
+use wherefore_system::{Failure, Finding, Results, Warning};
 
+use super::Inquiry;
 use super::check::Status;
-use super::{Abort, Inquiry};
 use crate::code::End;
 use crate::evidence::Claim;
 use crate::graph::{Graph, Letter, Letters, NOWHERE};
@@ -47,7 +47,7 @@ impl<'a, 's> Temporal<'a, 's> {
         mut finding: Finding,
         formula: &Formula,
         is_final: bool,
-    ) -> Result<Status, Abort> {
+    ) -> Result<Status, Failure> {
         let system = self.inquiry.system;
         let conditional = Formula::implies(&system.assumptions, formula)?;
         let mut attempt = self.lasso(&self.letters, &conditional)?;
@@ -78,7 +78,7 @@ impl<'a, 's> Temporal<'a, 's> {
         Ok(Status::Absent(finding.into()))
     }
 
-    fn lasso(&self, letters: &Letters, formula: &Formula) -> Result<Option<Attempt>, Abort> {
+    fn lasso(&self, letters: &Letters, formula: &Formula) -> Result<Option<Attempt>, Failure> {
         let valuations = letters.valuations(self.inquiry.system, formula);
         let Some(lasso) = find_lasso(formula, &letters.graph, &valuations, self.inquiry.budget)?
         else {
@@ -95,7 +95,7 @@ impl<'a, 's> Temporal<'a, 's> {
         Ok(Some((path, run)))
     }
 
-    fn bad_prefix(&self, formula: &Formula) -> Result<Option<Attempt>, Abort> {
+    fn bad_prefix(&self, formula: &Formula) -> Result<Option<Attempt>, Failure> {
         let valuations = self.letters.valuations(self.inquiry.system, formula);
         let found =
             find_bad_prefix(formula, &self.letters.graph, &valuations, self.inquiry.budget)?;
@@ -115,7 +115,7 @@ impl<'a, 's> Temporal<'a, 's> {
     }
 
     /// For a formula that holds on all infinite runs: why that may be less than its owner thinks.
-    fn warning(&self, id: &str, formula: &Formula) -> Result<Option<Warning>, Abort> {
+    fn warning(&self, id: &str, formula: &Formula) -> Result<Option<Warning>, Failure> {
         if let Some((_, Ok(run))) = self.bad_prefix(formula)? {
             let trace = self.inquiry.confirm(id, &run.witness, Claim::Violates(formula))?.trace;
             let message = "this run breaks the formula, but it cannot go on for ever and so does not count; \

@@ -6,8 +6,8 @@ pub(crate) mod programs;
 pub(crate) mod rules;
 
 use wherefore_source::{Diagnostic, FileId};
+use wherefore_system::Failure;
 
-use crate::error::Failure;
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::foreign::Kind;

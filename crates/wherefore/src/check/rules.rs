@@ -8,10 +8,9 @@ use wherefore_rules::{
     CheckOptions, Engine, Mapping, Property, Requirement, RuleSystem, Scan, Settings,
 };
 use wherefore_source::Diagnostic;
-use wherefore_system::{Finding, Location};
+use wherefore_system::{Failure, Finding, Location};
 
-use crate::error::Failure;
-use crate::files::{check_writable, write_whole};
+use crate::files::write_whole;
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::foreign::Kind;
@@ -31,7 +30,6 @@ pub(crate) struct Loaded {
 pub(super) fn check(job: &mut Job, program: Program, language: Language) -> Result<(), Failure> {
     let own = job.options.rules.clone();
     let engine = job.options.engine.as_deref().map(engine_named).transpose()?;
-    own.mealy.as_deref().map(check_writable).transpose()?;
     let Loaded { system, properties } = load(job, program, language, None)?;
     let properties = job.select(properties, |property| &property.finding.id)?;
     let options = CheckOptions { engine, finite_runs: own.finite_runs, certify: own.certify };

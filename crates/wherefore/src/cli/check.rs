@@ -31,11 +31,10 @@ pub(super) struct Check {
 
 impl Check {
     pub(super) fn run(self) -> Result<Verdict, Error> {
-        if self.inputs.len() > 1
-            && (self.options.rules.mealy.is_some() || self.options.models.csv.is_some())
-        {
-            return Err(Error::general("--mealy and --csv take one input"));
+        if let Some((option, _)) = self.options.exports().next().filter(|_| self.inputs.len() > 1) {
+            return Err(Error::general(format!("--{option} takes one input")));
         }
+        self.output.prepare("check", &Vec::from_iter(&self.inputs), &self.options, &[])?;
         let inputs = self.inputs.into_iter().map(|input| (input, ())).collect();
         self.output.run_each(inputs, |input, ()| {
             console::run("check", input, &self.options, crate::check::check)

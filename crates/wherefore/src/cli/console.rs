@@ -6,10 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use wherefore_report::text::plain;
-use wherefore_system::Budget;
+use wherefore_system::{Budget, Failure};
 
 use crate::Error;
-use crate::error::Failure;
 use crate::job::{Finished, Job, Request};
 use crate::options::Options;
 

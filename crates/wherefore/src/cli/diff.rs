@@ -30,7 +30,7 @@ pub(super) struct Diff {
 
 impl Diff {
     pub(super) fn run(self) -> Result<Verdict, Error> {
-        self.output.check_paths()?;
+        self.output.prepare("diff", &[&self.old, &self.new], &self.options, &[])?;
         let finished =
             console::run("diff", &self.new, &self.options, |job| rules::diff(job, self.old))?;
         self.output.write(finished)

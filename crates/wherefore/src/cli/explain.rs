@@ -62,7 +62,12 @@ impl Explain {
             (&self.mef, tree::mef),
         ];
         let paths = exports.iter().filter_map(|export| export.0.as_ref()).chain(&self.export_prism);
-        self.output.check_paths_with(paths.clone())?;
+        self.output.prepare(
+            "explain",
+            &[&self.input],
+            &self.options,
+            &Vec::from_iter(paths.clone()),
+        )?;
         let (causes, export) = (self.causes.clone(), self.export_prism.clone());
         let mut finished = console::run("explain", &self.input, &self.options, |job| {
             crate::explain::explain(job, causes, export)

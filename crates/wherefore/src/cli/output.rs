@@ -10,7 +10,9 @@ use wherefore_system::Verdict;
 use super::console;
 use crate::Error;
 use crate::challenge::Sheet;
+use crate::files::{check_writable, is_same_file};
 use crate::job::Finished;
+use crate::options::Options;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -46,21 +48,29 @@ impl Output {
         [&self.json, &self.html, &self.sarif, &self.junit, &self.submission].into_iter().flatten()
     }
 
-    pub(super) fn check_paths(&self) -> Result<(), Error> {
-        self.check_paths_with([])
-    }
-
-    /// Refuses, before the work, paths that could not all be written after it.
-    pub(super) fn check_paths_with<'a>(
-        &'a self,
-        others: impl IntoIterator<Item = &'a PathBuf>,
+    /// Refuses, before the work, options that the command would ignore, and paths that could not
+    /// all be written after it. `others` are the command's own outputs.
+    pub(super) fn prepare(
+        &self,
+        command: &str,
+        inputs: &[&PathBuf],
+        options: &Options,
+        others: &[&PathBuf],
     ) -> Result<(), Error> {
-        let paths: Vec<&PathBuf> = self.paths().chain(others).collect();
+        options.refuse_unused_by(command).map_err(Error::placeless)?;
+        let exports = options.exports().map(|export| export.1);
+        let paths: Vec<&PathBuf> =
+            self.paths().chain(exports).chain(others.iter().copied()).collect();
+        let read =
+            || inputs.iter().copied().chain(&options.properties).chain(&options.rules.alphabet);
         for (index, path) in paths.iter().enumerate() {
+            let shown = path.display();
             if paths[..index].contains(path) && path.as_os_str() != "/dev/null" {
-                return Err(Error::general(format!("two outputs would go to {}", path.display())));
+                return Err(Error::general(format!("two outputs would go to {shown}")));
+            } else if read().any(|input| is_same_file(input, path)) {
+                return Err(Error::general(format!("cannot write {shown}: it is also an input")));
             } else if !console::is_standard_output(path) {
-                crate::files::check_writable(path).map_err(Error::placeless)?;
+                check_writable(path).map_err(Error::placeless)?;
             }
         }
         Ok(())
@@ -76,7 +86,6 @@ impl Output {
         inputs: Vec<(PathBuf, T)>,
         run: impl Fn(&PathBuf, T) -> Result<Finished, Error>,
     ) -> Result<Verdict, Error> {
-        self.check_paths()?;
         let (count, mut finished, mut refusals, mut is_internal) =
             (inputs.len(), Vec::new(), Vec::new(), false);
         if count > 1 && self.submission.is_some() {

@@ -40,7 +40,8 @@ pub(super) struct Replay {
 
 impl Replay {
     pub(super) fn run(self) -> Result<Verdict, Error> {
-        self.output.check_paths()?;
+        let files = Vec::from_iter(std::iter::once(&self.file).chain(&self.on));
+        self.output.prepare("replay", &files, &self.options, &[])?;
         if let Some(inputs) = self.typed_inputs()? {
             let work = move |job: &mut _| crate::replay::typed(job, &inputs);
             return self.output.write(console::run("replay", &self.file, &self.options, work)?);

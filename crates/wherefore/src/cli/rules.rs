@@ -27,7 +27,7 @@ pub(super) struct Rules {
 
 impl Rules {
     pub(super) fn run(self) -> Result<Verdict, Error> {
-        self.output.check_paths()?;
+        self.output.prepare("rules", &[&self.input], &self.options, &[])?;
         let finished =
             console::run("rules", &self.input, &self.options, crate::check::rules::diagnose)?;
         self.output.write(finished)

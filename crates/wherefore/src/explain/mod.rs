@@ -6,14 +6,13 @@ mod rules;
 
 use std::path::PathBuf;
 
-use wherefore_cause::{Abort, Eol, Hazard, Naming, Question, UNFINISHED};
+use wherefore_cause::{Eol, Hazard, Naming, Question, UNFINISHED};
 use wherefore_ltl::Formula;
 use wherefore_source::{Diagnostic, Span};
 use wherefore_system::explanation::{Automaton, Explanation};
-use wherefore_system::{Finding, Model, Verdict};
+use wherefore_system::{Failure, Finding, Model, Verdict};
 
 use crate::check::lower;
-use crate::error::Failure;
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::causes::CauseOptions;
@@ -23,7 +22,7 @@ const MAX_FURTHER: u32 = 20;
 const TOLERANCE: f64 = 0.001;
 
 /// What is asked about a hazard.
-pub(crate) struct Task {
+pub(crate) struct Inquiry {
     pub(crate) options: CauseOptions,
     /// Where the model with the causes' modules goes.
     pub(crate) prism_export: Option<PathBuf>,
@@ -35,27 +34,27 @@ pub(crate) fn explain(
     options: CauseOptions,
     prism_export: Option<PathBuf>,
 ) -> Result<(), Failure> {
-    let task = Task { prism_export, ..Task::new(job, options)? };
+    let inquiry = Inquiry { prism_export, ..Inquiry::new(job, options)? };
     let (file, language) = crate::check::open(job)?;
-    if language != Language::Prism && task.prism_export.is_some() {
+    if language != Language::Prism && inquiry.prism_export.is_some() {
         return Err(Diagnostic::general("--export-prism needs a PRISM model").into());
-    } else if language != Language::Prism && !task.options.within.is_empty() {
+    } else if language != Language::Prism && !inquiry.options.within.is_empty() {
         return Err(Diagnostic::general(
             "--within needs probabilities, and only a PRISM model has them",
         )
         .into());
     }
     match language {
-        Language::Prism => prism::explain(job, file, &task),
-        Language::Promela => promela::explain(job, file, &task),
+        Language::Prism => prism::explain(job, file, &inquiry),
+        Language::Promela => promela::explain(job, file, &inquiry),
         Language::C | Language::Java => {
             let program = lower::lower(job, file, language)?;
-            rules::explain(job, program, language, &task)
+            rules::explain(job, program, language, &inquiry)
         }
     }
 }
 
-impl Task {
+impl Inquiry {
     /// Also says in the results that nothing is known yet.
     pub(crate) fn new(job: &mut Job, options: CauseOptions) -> Result<Self, Diagnostic> {
         let (hazard, summary) =
@@ -100,10 +99,7 @@ impl Task {
         };
         let outcome = wherefore_cause::explain(&question, &job.budget, &job.results);
         self.give_verdict(job);
-        outcome.map_err(|abort| match abort {
-            Abort::Halted(halt) => halt.into(),
-            Abort::Evidence(cause) => Failure::Internal(cause),
-        })
+        outcome
     }
 
     fn naming(&self) -> Result<Naming, Diagnostic> {

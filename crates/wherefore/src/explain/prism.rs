@@ -5,16 +5,15 @@ use wherefore_ltl::Formula;
 use wherefore_prism::Prism;
 use wherefore_prism::syntax::{Form, ModelFile, Subject};
 use wherefore_source::{Diagnostic, FileId, Span};
-use wherefore_system::{Flags, Model};
+use wherefore_system::{Failure, Flags, Model};
 
-use super::{Task, require_safety, with_names};
+use super::{Inquiry, require_safety, with_names};
 use crate::check::models::prism::Study;
-use crate::error::Failure;
 use crate::files::write_whole;
 use crate::job::Job;
 
-pub(super) fn explain(job: &mut Job, file: FileId, task: &Task) -> Result<(), Failure> {
-    let mut text = task.options.hazard.trim().to_owned();
+pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<(), Failure> {
+    let mut text = inquiry.options.hazard.trim().to_owned();
     // A formula of LTL is no PRISM query, so the model's reader must not see it.
     let number = text.strip_prefix("property_").and_then(|number| number.parse::<usize>().ok());
     let given = number
@@ -36,7 +35,7 @@ pub(super) fn explain(job: &mut Job, file: FileId, task: &Task) -> Result<(), Fa
     let span = condition_text(job, &study.file, &text);
     let formula =
         model.condition(span, &job.sources).err().map(|error| (error, temporal(job, &text)));
-    if formula.is_some() && task.prism_export.is_some() {
+    if formula.is_some() && inquiry.prism_export.is_some() {
         return Err(Diagnostic::general(
             "--export-prism needs a hazard that is a label or a condition",
         )
@@ -44,28 +43,32 @@ pub(super) fn explain(job: &mut Job, file: FileId, task: &Task) -> Result<(), Fa
     }
     match formula {
         None => {
-            let automata =
-                task.run(job, &model, Hazard::Condition(model.condition(span, &job.sources)?))?;
+            let automata = inquiry.run(
+                job,
+                &model,
+                Hazard::Condition(model.condition(span, &job.sources)?),
+            )?;
             let export = |path| {
                 write_whole(
                     path,
                     model.with_observers(&study.file, &job.sources, span, &automata)?.as_bytes(),
                 )
             };
-            Ok(task.prism_export.as_deref().map_or(Ok(()), export)?)
+            Ok(inquiry.prism_export.as_deref().map_or(Ok(()), export)?)
         }
         Some(_) if ["deadlocks", "deadlock", "\"deadlock\""].contains(&text.as_str()) => {
-            task.run(job, &model, Hazard::Flagged(Flags::DEADLOCK)).map(drop)
+            inquiry.run(job, &model, Hazard::Flagged(Flags::DEADLOCK)).map(drop)
         }
         Some((_, Some((formula, span)))) => {
             require_safety(&formula, span)?;
             let valuation = valuation(job, &model, &study.file, &formula)?;
-            task.run(
-                job,
-                &Watched::new(&model, &formula, valuation, &job.budget)?,
-                Hazard::Flagged(Flags::REFUTED),
-            )
-            .map(drop)
+            inquiry
+                .run(
+                    job,
+                    &Watched::new(&model, &formula, valuation, &job.budget)?,
+                    Hazard::Flagged(Flags::REFUTED),
+                )
+                .map(drop)
         }
         Some((error, None)) => Err(with_names(
             error,
@@ -97,11 +100,8 @@ fn condition_text(job: &mut Job, file: &ModelFile, text: &str) -> Span {
 
 /// For the id of a query about `F goal` or `G safe`, the condition that it is about.
 fn goal_of(job: &Job, study: &Study, id: &str) -> Result<Option<String>, Diagnostic> {
-    let is_meant = |(index, property): &(usize, &wherefore_prism::syntax::Property)| {
-        property.name.as_ref().map_or_else(|| format!("property_{index}"), |name| name.text.clone())
-            == id.trim_matches('"')
-    };
-    let Some((_, property)) = study.properties.properties.iter().enumerate().find(is_meant) else {
+    let Some((_, property)) = study.named_properties().find(|it| it.0 == id.trim_matches('"'))
+    else {
         return Ok(None);
     };
     let text = |span| job.sources.text(span);

@@ -3,17 +3,16 @@
 use wherefore_cause::{Hazard, Watched};
 use wherefore_promela::{Demand, Promela, Property};
 use wherefore_source::{Diagnostic, FileId};
-use wherefore_system::{Flags, Model};
+use wherefore_system::{Failure, Flags, Model};
 
-use super::{Task, require_safety, with_names};
+use super::{Inquiry, require_safety, with_names};
 use crate::check::models::promela::{properties, read};
-use crate::error::Failure;
 use crate::job::Job;
 
-pub(super) fn explain(job: &mut Job, file: FileId, task: &Task) -> Result<(), Failure> {
+pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<(), Failure> {
     let model = read(job, file, true)?;
     let known = properties(job, &model)?;
-    let text = task.options.hazard.trim();
+    let text = inquiry.options.hazard.trim();
     let id = match text {
         "deadlock" | "deadlocks" => "end-states",
         "assert" | "assertion" => "assertions",
@@ -21,15 +20,15 @@ pub(super) fn explain(job: &mut Job, file: FileId, task: &Task) -> Result<(), Fa
     };
     let span = job.add_text("--hazard", text);
     if let Some(property) = known.iter().find(|property| property.id == text) {
-        return violation(job, &model, property, task);
+        return violation(job, &model, property, inquiry);
     }
     match (model.condition(span, &job.sources), model.formula(text.into(), span, &job.sources)) {
-        (Ok(condition), _) => task.run(job, &model, Hazard::Condition(condition)).map(drop),
+        (Ok(condition), _) => inquiry.run(job, &model, Hazard::Condition(condition)).map(drop),
         (_, Ok(property)) if matches!(&property.demand, Demand::Temporal(it) if it.formula.is_temporal()) => {
-            violation(job, &model, &property, task)
+            violation(job, &model, &property, inquiry)
         }
         _ if let Some(property) = known.iter().find(|property| property.id == id) => {
-            violation(job, &model, property, task)
+            violation(job, &model, property, inquiry)
         }
         (Err(error), _) => {
             Err(with_names(error, text, known.iter().map(|property| property.id.as_str())).into())
@@ -37,14 +36,23 @@ pub(super) fn explain(job: &mut Job, file: FileId, task: &Task) -> Result<(), Fa
     }
 }
 
-fn violation(job: &Job, model: &Promela, property: &Property, task: &Task) -> Result<(), Failure> {
+fn violation(
+    job: &Job,
+    model: &Promela,
+    property: &Property,
+    inquiry: &Inquiry,
+) -> Result<(), Failure> {
     match &property.demand {
-        Demand::Assertions => {
-            task.run(job, model, Hazard::Condition(Box::new(|state| Ok(model.has_failed(state)))))
-        }
-        Demand::EndStates => {
-            task.run(job, model, Hazard::Condition(Box::new(|state| Ok(model.is_deadlock(state)))))
-        }
+        Demand::Assertions => inquiry.run(
+            job,
+            model,
+            Hazard::Condition(Box::new(|state| Ok(model.has_failed(state)))),
+        ),
+        Demand::EndStates => inquiry.run(
+            job,
+            model,
+            Hazard::Condition(Box::new(|state| Ok(model.is_deadlock(state)))),
+        ),
         Demand::Temporal(temporal) => {
             require_safety(&temporal.formula, property.span)?;
             let watched = Watched::new(
@@ -53,7 +61,7 @@ fn violation(job: &Job, model: &Promela, property: &Property, task: &Task) -> Re
                 Box::new(|state| model.valuation(temporal, state)),
                 &job.budget,
             )?;
-            task.run(job, &watched, Hazard::Flagged(Flags::REFUTED))
+            inquiry.run(job, &watched, Hazard::Flagged(Flags::REFUTED))
         }
         Demand::Never(_) => {
             let error = Diagnostic::error(

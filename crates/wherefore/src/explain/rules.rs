@@ -4,11 +4,10 @@ use wherefore_cause::Hazard;
 use wherefore_program::Program;
 use wherefore_rules::{Property, Requirement};
 use wherefore_source::{Diagnostic, Span};
-use wherefore_system::{Finding, Flags};
+use wherefore_system::{Failure, Finding, Flags};
 
-use super::{Task, require_safety, with_names};
+use super::{Inquiry, require_safety, with_names};
 use crate::check::rules::{Loaded, formula, load};
-use crate::error::Failure;
 use crate::job::Job;
 use crate::language::Language;
 
@@ -16,9 +15,9 @@ pub(super) fn explain(
     job: &mut Job,
     program: Program,
     language: Language,
-    task: &Task,
+    inquiry: &Inquiry,
 ) -> Result<(), Failure> {
-    let text = task.options.hazard.trim();
+    let text = inquiry.options.hazard.trim();
     // It may still turn out to be an id, such as `assert:12`, which is no formula.
     let written = formula(job, "--hazard", text);
     let is_condition = written.as_ref().is_ok_and(|formula| !formula.is_temporal());
@@ -56,7 +55,7 @@ pub(super) fn explain(
         require_safety(formula, formula.atoms().first().map_or(Span::NONE, |atom| atom.span))?;
     }
     system.with_model(&property, is_condition, &job.budget, |model| {
-        task.run(job, model, Hazard::Flagged(Flags::REFUTED))
+        inquiry.run(job, model, Hazard::Flagged(Flags::REFUTED))
     })??;
     Ok(())
 }

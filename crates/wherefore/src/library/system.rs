@@ -8,11 +8,10 @@ use std::sync::{Mutex, PoisonError};
 use wherefore_explore::{Graph, Plan};
 use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::{
-    Change, Event, Expander, Finding, Flags, Halt, Label, Model, Predicate, Successors, Trace,
-    Weights,
+    Change, Event, Expander, Failure, Finding, Flags, Halt, Label, Model, Predicate, Successors,
+    Trace, Weights,
 };
 
-use crate::error::Failure;
 use crate::job::Job;
 
 /// How far the probabilities of a state's steps may be from adding up to 1.

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use wherefore_cause::Hazard;
+use wherefore_system::Failure;
 
 use super::system::{Adapter, Hazardous};
 use super::{Report, System};
 use crate::Error;
-use crate::error::Failure;
 use crate::job::{Job, Request};
 use crate::options::causes::{CauseOptions, MissionTime};
+use crate::options::foreign::Kind;
 use crate::options::{Options, given};
 
 /// An input with its options. Each method does what the command-line option of its name does.
@@ -134,7 +135,7 @@ impl Task {
         let mut report = self.run("explain", move |job| match system {
             Some(system) => {
                 let hazard = Hazard::Condition(Box::new(|state| Ok(system.is_hazard(state))));
-                crate::explain::Task::new(job, causes)?.run(job, &*system, hazard).map(drop)
+                crate::explain::Inquiry::new(job, causes)?.run(job, &*system, hazard).map(drop)
             }
             None => crate::explain::explain(job, causes, None),
         })?;
@@ -147,6 +148,9 @@ impl Task {
         command: &'static str,
         work: impl FnOnce(&mut Job) -> Result<(), Failure> + Send + 'static,
     ) -> Result<Report, Error> {
+        if self.system.is_some() {
+            self.options.refuse_foreign(Kind::Rust).map_err(Error::placeless)?;
+        }
         let request = Request {
             command,
             input: &self.input,

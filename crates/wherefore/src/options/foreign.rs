@@ -1,5 +1,5 @@
-//! Refuses options that do not apply to an input. One that was silently ignored would let the user
-//! believe in a check that was not made.
+//! Refuses options that do not apply to an input or a command. One that was silently ignored would
+//! let the user believe in a check that was not made.
 
 use wherefore_source::Diagnostic;
 
@@ -11,32 +11,55 @@ pub(crate) enum Kind {
     Program,
     Promela,
     Prism,
+    /// A model that is written in Rust.
+    Rust,
 }
 
 /// Options, and the only kinds of input that they apply to.
-const OWNERS: [(&[&str], &[Kind]); 7] = [
+const OWNERS: [(&[&str], &[Kind]); 8] = [
     (&["alphabet", "scan", "assume", "finite-runs", "certify", "mealy"], &[Kind::Rules]),
     (&["harness", "witness"], &[Kind::Program]),
     (&["fair", "non-progress"], &[Kind::Promela]),
     (&["const", "precision", "csv"], &[Kind::Prism]),
     (&["engine"], &[Kind::Rules, Kind::Program]),
     (&["properties"], &[Kind::Rules, Kind::Program, Kind::Prism]),
+    (&["property"], &[Kind::Rules, Kind::Program, Kind::Promela, Kind::Prism]),
     (&["D"], &[Kind::Rules, Kind::Program, Kind::Promela]),
 ];
 
+/// Options, and the only commands that act on them.
+const COMMANDS: [(&[&str], &[&str]); 2] = [
+    (&["mealy", "csv", "harness", "witness", "certify"], &["check"]),
+    (&["property"], &["check", "explain", "replay"]),
+];
+
 impl Options {
+    pub(crate) fn refuse_unused_by(&self, command: &str) -> Result<(), Diagnostic> {
+        self.refuse_unowned(&COMMANDS, &command, &format!("`{command}`"))
+    }
+
     pub(crate) fn refuse_foreign(&self, kind: Kind) -> Result<(), Diagnostic> {
-        let given = self.given();
-        let mut foreign =
-            OWNERS.iter().filter(|entry| !entry.1.contains(&kind)).flat_map(|entry| entry.0);
-        let Some(option) = foreign.find(|option| given.contains_key(**option)) else {
-            return Ok(());
-        };
         let name = match kind {
             Kind::Rules => "a rule system",
             Kind::Program => "an ordinary program",
             Kind::Promela => "a Promela model",
             Kind::Prism => "a PRISM model",
+            Kind::Rust => "a system that is written in Rust",
+        };
+        self.refuse_unowned(&OWNERS, &kind, name)
+    }
+
+    fn refuse_unowned<T: PartialEq>(
+        &self,
+        owners: &[(&[&str], &[T])],
+        user: &T,
+        name: &str,
+    ) -> Result<(), Diagnostic> {
+        let given = self.given();
+        let mut foreign =
+            owners.iter().filter(|entry| !entry.1.contains(user)).flat_map(|entry| entry.0);
+        let Some(option) = foreign.find(|option| given.contains_key(**option)) else {
+            return Ok(());
         };
         let dashes = if option.len() == 1 { "-" } else { "--" };
         Err(Diagnostic::general(format!("{dashes}{option} does not apply to {name}")))

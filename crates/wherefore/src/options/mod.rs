@@ -112,6 +112,17 @@ impl Options {
             .map_err(|cause| format!("the report has a bad option: {cause}"))
     }
 
+    /// The files that a check writes besides its report, each with its option.
+    pub(crate) fn exports(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
+        let all = [
+            ("mealy", &self.rules.mealy),
+            ("csv", &self.models.csv),
+            ("harness", &self.programs.harness),
+            ("witness", &self.programs.witness),
+        ];
+        all.into_iter().filter_map(|(option, path)| Some((option, path.as_ref()?)))
+    }
+
     /// Those that differ from their defaults, for the report.
     pub(crate) fn given(&self) -> Map<String, Value> {
         given(self)

@@ -28,6 +28,12 @@ fn each_refusal_says_where_and_why() {
             "check examples/causes/railroad.pml --assume x",
             &["--assume does not apply to a Promela model"],
         ),
+        ("check syntax.c --harness ./syntax.c", &["./syntax.c: it is also an input"]),
+        ("check syntax.c --properties bad.ltl --html bad.ltl", &["it is also an input"]),
+        ("check syntax.c --json both --witness both", &["two outputs would go to both"]),
+        ("check syntax.c empty.c --harness run.c", &["--harness takes one input"]),
+        ("explain syntax.c --hazard h --mealy m.dot", &["--mealy does not apply to `explain`"]),
+        ("rules syntax.c --property 'G iA'", &["--property does not apply to `rules`"]),
         ("rules examples/rules/boiler.c", &["no `main`", "--scan"]),
         ("replay examples/rules/lift.c", &["not a JSON report", "--inputs"]),
     ] {

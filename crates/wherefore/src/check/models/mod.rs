@@ -1,16 +1,12 @@
 //! Checks Promela and PRISM models.
 
-mod estimate;
-mod measures;
 pub(crate) mod prism;
 pub(crate) mod promela;
-mod queries;
 mod replay;
 
 use wherefore_source::FileId;
-use wherefore_system::{Finding, Halt};
+use wherefore_system::{Failure, Finding};
 
-use crate::error::Failure;
 use crate::job::Job;
 use crate::language::Language;
 pub(crate) use replay::replay;
@@ -31,13 +27,4 @@ fn note_progress<'a>(job: &Job, ids: impl Iterator<Item = &'a str>, progress: &s
 
 fn unconfirmed(id: &str, cause: &str) -> Failure {
     Failure::Internal(format!("the trace for {id} does not replay: {cause}"))
-}
-
-impl From<Halt> for Failure {
-    fn from(halt: Halt) -> Self {
-        match halt {
-            Halt::Stopped(stop) => Self::Stopped(stop),
-            Halt::Invalid(diagnostic) => Self::Input(diagnostic),
-        }
-    }
 }

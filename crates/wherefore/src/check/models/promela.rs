@@ -3,10 +3,9 @@
 use wherefore_explore::{CycleSearch, Graph, Order, Plan};
 use wherefore_promela::{Demand, Ending, Promela, Property, Reduction, Search, Settings};
 use wherefore_source::{Diagnostic, FileId};
-use wherefore_system::{Finding, Flags, Halt, Location, Stop, Trace, Warning};
+use wherefore_system::{Failure, Finding, Flags, Halt, Stop, Trace, Warning};
 
 use super::{note_progress, unconfirmed};
-use crate::error::Failure;
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::foreign::Kind;
@@ -56,11 +55,10 @@ pub(super) fn check(job: &mut Job, file: FileId) -> Result<(), Failure> {
     let all = properties(job, &model)?;
     let chosen = job.select(all, |property| &property.id)?;
     for property in &chosen {
-        let is_in_file = job.sources.position(property.span).is_some_and(|at| at.file.on_disk);
         job.results.put(Finding {
             description: property.description.map(str::to_owned),
             formula: property.formula.clone(),
-            location: Location::of(property.span, &job.sources).filter(|_| is_in_file),
+            location: job.place_on_disk(property.span),
             ..Finding::new(&property.id)
         });
     }

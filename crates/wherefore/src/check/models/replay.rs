@@ -1,15 +1,13 @@
 //! Replays the stored traces of a model.
 
 use wherefore_prism::Prism;
-use wherefore_system::{Finding, Trace};
+use wherefore_system::{Failure, Finding, Trace};
 
 use super::prism::Study;
 use super::promela;
-use crate::error::Failure;
 use crate::job::Job;
 use crate::language::Language;
-
-const GONE: &str = "the input no longer has this property";
+use crate::replay::GONE;
 
 pub(crate) fn replay(job: &mut Job, findings: &[Finding]) -> Result<(), Failure> {
     let (file, language) = crate::check::open(job)?;

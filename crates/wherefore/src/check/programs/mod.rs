@@ -13,15 +13,13 @@ use std::time::{Duration, Instant};
 use wherefore_program::{Language, ProcId, Program};
 use wherefore_prover::{Engine, Outcome, Settings, Task, Vacuity};
 use wherefore_source::Diagnostic;
-use wherefore_system::{Finding, Warning};
+use wherefore_system::{Failure, Finding, Warning};
 
 pub(crate) use exports::verdict_word;
 use exports::{write_proof, write_violation};
 pub(crate) use replay::replay;
 pub(crate) use specification::{Specification, read_specification};
 
-use crate::error::Failure;
-use crate::files::check_writable;
 use crate::job::Job;
 
 /// The search for vacuous proofs gets a quarter of the time of the proofs, but at least this.
@@ -76,10 +74,6 @@ fn settings(job: &Job) -> Result<Settings, Diagnostic> {
         )
         .with_help("formulas are for rule systems: see --as rules"));
     }
-    [&options.programs.harness, &options.programs.witness]
-        .into_iter()
-        .flatten()
-        .try_for_each(|path| check_writable(path))?;
     let named = |name: &String| {
         Engine::ALL.into_iter().find(|engine| engine.name() == name).ok_or_else(|| {
             Diagnostic::general(format!("--engine: there is no engine `{name}` for programs"))

@@ -1,12 +1,12 @@
 //! Runs the inputs of stored traces again.
 
 use wherefore_prover::Task;
-use wherefore_system::Finding;
+use wherefore_system::{Failure, Finding};
 
 use super::{entry, properties};
 use crate::check::{lower::lower, open};
-use crate::error::Failure;
 use crate::job::Job;
+use crate::replay::GONE;
 
 pub(crate) fn replay(job: &mut Job, stored: &[Finding]) -> Result<(), Failure> {
     let (file, language) = open(job)?;
@@ -17,8 +17,7 @@ pub(crate) fn replay(job: &mut Job, stored: &[Finding]) -> Result<(), Failure> {
         let Some(((property, blank), trace)) =
             all.iter().find(|it| it.1.id == finding.id).cloned().zip(finding.trace.as_ref())
         else {
-            job.results
-                .put(Finding::new(&finding.id).unknown("the input no longer has this property"));
+            job.results.put(Finding::new(&finding.id).unknown(GONE));
             continue;
         };
         let task = Task {

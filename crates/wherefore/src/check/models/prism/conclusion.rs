@@ -1,0 +1,70 @@
+//! From a query's estimates in the initial states to its verdict or its value.
+
+use wherefore_markov::SMALLEST;
+use wherefore_prism::{Operator, Type};
+use wherefore_system::{Failure, Finding, Value, Verdict};
+
+use super::estimate::Estimate;
+use super::queries::{Answer, Unanswered};
+
+pub(super) fn conclude(
+    finding: Finding,
+    estimates: Answer<Vec<Estimate>>,
+    of_type: Type,
+    precision: f64,
+) -> Result<Finding, Failure> {
+    const TOO_CLOSE: &str = "a value is too close to its threshold to tell on which side it lies";
+    let estimates = match estimates {
+        Ok(estimates) => estimates,
+        Err(Unanswered::TooClose) => return Ok(finding.unknown(TOO_CLOSE)),
+        Err(Unanswered::Halted(halt)) => return Err(halt.into()),
+    };
+    let extreme = |operator| {
+        let combine = |a, &b: &Estimate| Estimate::apply(operator, [a, b, Estimate::exact(0.0)]);
+        estimates.iter().fold(estimates[0], combine)
+    };
+    let (least, most) = (extreme(Operator::Min), extreme(Operator::Max));
+    if of_type == Type::Bool {
+        let method = "an analysis of the whole model, with error bounds that decide each threshold";
+        return Ok(match least {
+            Estimate { low: 1.0, .. } => finding.holds(method),
+            Estimate { high: 0.0, .. } => {
+                Finding { verdict: Some(Verdict::Violated), ..finding.holds(method) }
+            }
+            _ => finding.unknown(TOO_CLOSE),
+        });
+    }
+    let (Estimate { value, low, .. }, high) = (least, most.high);
+    let error = Estimate { value, low, high }.relative_error();
+    Ok(if value == f64::NEG_INFINITY || value.is_nan() {
+        finding.unknown("the value is not a number")
+    } else if error <= precision {
+        let method = match error {
+            0.0 => "an analysis of the whole model that needs no approximation".to_owned(),
+            _ => format!(
+                "a numerical solution with a relative error of at most {:.0e}",
+                rounded_up(error)
+            ),
+        };
+        let value = if value.is_infinite() { Value::Infinite } else { Value::Finite(value) };
+        Finding { value: Some(value), relative_error: Some(error), method: Some(method), ..finding }
+    } else if least.high < most.low {
+        finding.unknown(format!(
+            "the value ranges from {value} to {} over the initial states: ask for one, as with \
+             filter(max, ..., \"init\")",
+            most.value
+        ))
+    } else if low > 0.0 && value < SMALLEST {
+        finding.unknown(format!("the value is above 0, but below {high:.0e}"))
+    } else {
+        finding.unknown(format!(
+            "the value lies from {low:e} to {high:e}, which is wider than --precision allows"
+        ))
+    })
+}
+
+/// To one digit.
+fn rounded_up(number: f64) -> f64 {
+    let unit = 10f64.powf(number.log10().floor());
+    (number / unit).ceil() * unit
+}

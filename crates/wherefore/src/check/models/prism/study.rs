@@ -1,0 +1,100 @@
+//! A PRISM model with its properties and its choices of constants, and the ids of their results.
+
+use wherefore_prism::syntax::{ModelFile, Property, PropertyFile, parse_model, parse_properties};
+use wherefore_prism::{Constants, Experiment};
+use wherefore_source::{Diagnostic, FileId};
+use wherefore_system::Finding;
+
+use crate::job::Job;
+use crate::language::Language;
+use crate::options::foreign::Kind;
+
+const DEADLOCKS: &str = "deadlocks";
+
+/// A model's text, and what is asked of it.
+pub(crate) struct Study {
+    pub(crate) file: ModelFile,
+    pub(crate) experiment: Experiment,
+    pub(crate) properties: PropertyFile,
+}
+
+/// A property by its id, with its index; the search for deadlocks has none.
+pub(super) type Asked = (String, Option<usize>);
+
+impl Study {
+    pub(crate) fn read(job: &mut Job, file: FileId) -> Result<Self, Diagnostic> {
+        job.options.refuse_foreign(Kind::Prism)?;
+        let file = parse_model(&job.sources, job.sources.file(file).span())?;
+        let mut spans = Vec::new();
+        if let Some(path) = job.options.properties.clone() {
+            let id = job.load(&path)?;
+            spans.push(job.sources.file(id).span());
+        }
+        spans.extend(
+            job.options.property.clone().iter().map(|text| job.add_text("--property", text)),
+        );
+        let mut properties = PropertyFile::default();
+        for span in spans {
+            let part = parse_properties(&job.sources, span)?;
+            if part.properties.is_empty() && job.options.property.is_empty()
+                || span.start == span.end
+            {
+                return Err(Diagnostic::error(span, "there is no property here"));
+            }
+            properties.properties.extend(part.properties);
+            properties.definitions.constants.extend(part.definitions.constants);
+            properties.definitions.formulas.extend(part.definitions.formulas);
+            properties.definitions.labels.extend(part.definitions.labels);
+        }
+        job.read_as(Language::Prism, "model");
+        Ok(Self { file, experiment: Experiment::parse(&job.options.models.constants)?, properties })
+    }
+
+    /// Each property with its id.
+    pub(crate) fn named_properties(&self) -> impl Iterator<Item = (String, &Property)> {
+        self.properties.properties.iter().enumerate().map(|(index, property)| {
+            let name = property.name.as_ref().map(|name| name.text.clone());
+            (name.unwrap_or_else(|| format!("property_{index}")), property)
+        })
+    }
+
+    pub(super) fn asked(&self) -> Result<Vec<Asked>, Diagnostic> {
+        let mut asked: Vec<Asked> = Vec::new();
+        for (index, (id, property)) in self.named_properties().enumerate() {
+            if asked.iter().any(|other| other.0 == id) {
+                return Err(Diagnostic::error(
+                    property.expression.span,
+                    format!("two properties are named `{id}`"),
+                ));
+            }
+            asked.push((id, Some(index)));
+        }
+        asked.extend(asked.is_empty().then(|| (DEADLOCKS.into(), None)));
+        Ok(asked)
+    }
+
+    /// With ranges, an id names its point: `name[T=10]`.
+    pub(super) fn id_at(&self, id: &str, point: &Constants) -> String {
+        let setting = |name: &String| format!("{name}={}", point.show(name).unwrap_or_default());
+        let settings: Vec<String> = self.experiment.varied.iter().map(setting).collect();
+        if settings.is_empty() { id.to_owned() } else { format!("{id}[{}]", settings.join(",")) }
+    }
+
+    pub(crate) fn point_of_deadlocks(&self, id: &str) -> Option<&Constants> {
+        self.experiment.points.iter().find(|point| self.id_at(DEADLOCKS, point) == id)
+    }
+
+    pub(super) fn declare(&self, job: &Job, (id, index): &Asked, point: &Constants) {
+        let mut finding = Finding::new(self.id_at(id, point));
+        match index.map(|index| &self.properties.properties[index]) {
+            None => finding.description = Some("some command is enabled in every state".into()),
+            Some(property) => {
+                let span = property.expression.span;
+                finding.formula = Some(job.sources.excerpt(span, usize::MAX));
+                finding.description = property.description.clone();
+                finding.location = job.place_on_disk(span);
+            }
+        }
+        job.results.put(finding);
+    }
+}

@@ -109,7 +109,7 @@ fn the_interpreter_agrees_on_java() {
         let generated = generate(&settings).unwrap();
         let mut sources = Sources::default();
         let file = sources.add("Problem.java", generated.program.clone());
-        let program = wherefore_java::lower(&sources, file).unwrap();
+        let program = wherefore_java::lower(&sources, file, &Default::default()).unwrap();
         assert_eq!(program.errors.len(), settings.errors);
         let walk = walk(&generated, &settings, 300);
         let ran = transcript(&program, &walk.inputs.iter().map(String::as_str).collect::<Vec<_>>());

@@ -1,9 +1,9 @@
-//! Finds out which strings and enums may be null or read from the input, whatever the order of the
+//! Finds out which references may be null or read from the input, whatever the order of the
 //! statements, and checks the places that were lowered as if they were not.
 
 use wherefore_program::{Action, Expr, ExprId, Program, Terminator, Type, VarId};
 
-use crate::syntax::tree::{NodeId, Unit};
+use crate::syntax::tree::{ClassId, MethodId, NodeId, Unit};
 use crate::{Result, unsupported};
 
 const NULL: u8 = 1;
@@ -14,7 +14,7 @@ const PADDED: u8 = 4;
 #[derive(Default)]
 pub(crate) struct Notes {
     /// Values that were taken not to be null.
-    pub receivers: Vec<(NodeId, ExprId)>,
+    pub receivers: Vec<(NodeId, ExprId, MethodId)>,
     /// Strings compared with `==`, which looks at the object and not at the text.
     pub identities: Vec<(NodeId, ExprId, ExprId)>,
     /// Two variables compared with `equals`.
@@ -24,17 +24,39 @@ pub(crate) struct Notes {
     pub unset: Vec<VarId>,
     /// Whether that goes for a cell of an array or an object.
     pub has_unset_cells: bool,
+    /// By method: whether a constructor or an initialiser may run it, and so before a field is set.
+    pub runs_early: Vec<bool>,
+    /// Strings that the platform supplies.
+    pub supplied: Vec<VarId>,
+    /// Enums whose `values()` are shared, although an array of their constants is changed.
+    pub changed_constants: Vec<ClassId>,
+}
+
+impl Notes {
+    fn is_early(&self, method: MethodId) -> bool {
+        self.runs_early.get(method) == Some(&true)
+    }
+}
+
+/// What the lowering must take care of.
+#[derive(Default, PartialEq)]
+pub(crate) struct Precautions {
+    /// The receivers that need a test for null, sorted.
+    pub nullable: Vec<NodeId>,
+    /// The enums whose `values()` must be copies.
+    pub copied: Vec<ClassId>,
 }
 
 /// One set of flags for each variable, then each procedure's result, then all cells together.
 struct Flags<'a> {
     program: &'a Program,
     flags: Vec<u8>,
+    /// Whether the code in hand may find any field without its value.
+    is_early: bool,
 }
 
-/// Returns the receivers that need a test for null.
-pub(crate) fn check(unit: &Unit<'_>, program: &Program, notes: &Notes) -> Result<Vec<NodeId>> {
-    let flags = Flags::solve(program, notes);
+pub(crate) fn check(unit: &Unit<'_>, program: &Program, notes: &Notes) -> Result<Precautions> {
+    let mut flags = Flags::solve(program, notes);
     let refuse = |node: NodeId, what| Err(unsupported(unit.node(node).span, what));
     for &(node, left, right) in &notes.identities {
         if (flags.of(left) | flags.of(right)) & READ != 0 {
@@ -49,19 +71,27 @@ pub(crate) fn check(unit: &Unit<'_>, program: &Program, notes: &Notes) -> Result
     if let Some(&(node, _)) = notes.trimmed.iter().find(|note| flags.of(note.1) & PADDED != 0) {
         return refuse(node, "`trim` on a string of the program that has white space around it");
     }
-    let nullable = notes.receivers.iter().filter(|note| flags.of(note.1) & NULL != 0);
-    Ok(nullable.map(|note| note.0).collect())
+    let mut nullable = Vec::new();
+    for &(node, value, method) in &notes.receivers {
+        flags.is_early = notes.is_early(method);
+        nullable.extend((flags.of(value) & NULL != 0).then_some(node));
+    }
+    nullable.sort_unstable();
+    Ok(Precautions { nullable, copied: notes.changed_constants.clone() })
 }
 
 impl<'a> Flags<'a> {
     fn solve(program: &'a Program, notes: &Notes) -> Self {
         let results = program.variables.len();
-        let mut this = Self { program, flags: vec![0; results + program.procedures.len() + 1] };
+        let flags = vec![0; results + program.procedures.len() + 1];
+        let mut this = Self { program, flags, is_early: false };
         let cells = this.flags.len() - 1;
         notes.unset.iter().for_each(|variable| this.flags[variable.index()] = NULL);
+        notes.supplied.iter().for_each(|variable| this.flags[variable.index()] |= READ);
         this.flags[cells] = if notes.has_unset_cells { NULL } else { 0 };
         let mut followers = vec![Vec::new(); cells + 1];
         for (id, procedure) in program.procedures.iter() {
+            this.is_early = notes.is_early(id.index());
             for block in procedure.blocks.values() {
                 for statement in &block.statements {
                     this.connect(&statement.action, &mut followers);
@@ -71,6 +101,7 @@ impl<'a> Flags<'a> {
                 }
             }
         }
+        this.is_early = false;
         let mut changed: Vec<usize> = (0..=cells).collect();
         while let Some(from) = changed.pop() {
             for &to in &followers[from] {
@@ -111,13 +142,16 @@ impl<'a> Flags<'a> {
 
     fn flow(&mut self, value: ExprId, to: usize, followers: &mut [Vec<usize>]) {
         match self.program.exprs[value] {
-            _ if self.program.exprs.ty(value) != Type::Symbol => {}
-            Expr::Const(_) => self.flags[to] |= self.of(value),
+            _ if !matches!(self.program.exprs.ty(value), Type::Symbol | Type::Pointer) => {}
+            Expr::Const(_) | Expr::Address(_) => self.flags[to] |= self.of(value),
             Expr::Select { then, otherwise, .. } => {
                 self.flow(then, to, followers);
                 self.flow(otherwise, to, followers);
             }
-            _ => followers[self.slot(value)].push(to),
+            _ => {
+                self.flags[to] |= self.early(value);
+                followers[self.slot(value)].push(to);
+            }
         }
     }
 
@@ -129,7 +163,15 @@ impl<'a> Flags<'a> {
                 if text.trim() == text { 0 } else { PADDED }
             }
             Expr::Select { then, otherwise, .. } => self.of(then) | self.of(otherwise),
-            _ => self.flags[self.slot(value)],
+            // A cast stands for `this` in the value of a final field.
+            Expr::Address(_) | Expr::Cast(_) => 0,
+            _ => self.flags[self.slot(value)] | self.early(value),
         }
+    }
+
+    fn early(&self, place: ExprId) -> u8 {
+        let is_local = matches!(self.program.exprs[place], Expr::Var(variable)
+        if self.program.variables[variable].owner.is_some());
+        if self.is_early && !is_local { NULL } else { 0 }
     }
 }

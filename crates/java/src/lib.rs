@@ -15,19 +15,29 @@ use wherefore_source::{Diagnostic, FileId, Sources, Span};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
+/// What a platform supplies from outside, in a program that has no loop of its own.
+#[derive(Clone, Debug, Default)]
+pub struct Platform {
+    /// The method whose parameters are inputs.
+    pub scan: Option<String>,
+    /// The fields that are inputs.
+    pub inputs: Vec<String>,
+}
+
 /// Needs a thread with a large stack: it recurses on nesting, up to a limit.
-pub fn lower(sources: &Sources, file: FileId) -> Result<Program> {
+pub fn lower(sources: &Sources, file: FileId, platform: &Platform) -> Result<Program> {
     let file = sources.file(file);
     let unit = syntax::parse(&file.text, file.span())?;
-    let survey = survey::Survey::new(&unit)?;
-    // Few programs can meet a null string or enum. Only those are lowered again, with tests.
-    let (program, notes) = lower::program(&unit, &survey, &[])?;
-    let nullable = audit::check(&unit, &program, &notes)?;
-    if nullable.is_empty() {
+    let survey = survey::Survey::new(&unit, platform)?;
+    // Few programs can meet a null, or change an array of enum constants. Only those are lowered
+    // again, with precautions.
+    let (program, notes) = lower::program(&unit, &survey, &audit::Precautions::default())?;
+    let precautions = audit::check(&unit, &program, &notes)?;
+    if precautions == audit::Precautions::default() {
         return Ok(program);
     }
     drop((program, notes));
-    let (program, _) = lower::program(&unit, &survey, &nullable)?;
+    let (program, _) = lower::program(&unit, &survey, &precautions)?;
     Ok(program)
 }
 

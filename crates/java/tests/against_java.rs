@@ -25,7 +25,7 @@ fn compare(text: &str, inputs: &[&str]) -> Option<String> {
     let real = Command::new("java").arg("-ea").arg(&source).stdin(stdin).output().unwrap();
     let mut sources = Sources::default();
     let file = sources.add("Main.java", text);
-    let program = wherefore_java::lower(&sources, file)
+    let program = wherefore_java::lower(&sources, file, &Default::default())
         .unwrap_or_else(|it| panic!("{}", it.render(&sources)));
     let (ours, errors) = (transcript(&program, inputs), String::from_utf8_lossy(&real.stderr));
     assert_eq!(ours.output, String::from_utf8_lossy(&real.stdout), "{:?} {errors}", ours.halt);

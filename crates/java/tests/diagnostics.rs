@@ -9,7 +9,7 @@ fn lower(text: &str) -> Result<Program, (String, String)> {
     let mut sources = Sources::default();
     let file = sources.add("A.java", text);
     let work = move || {
-        let lowered = wherefore_java::lower(&sources, file);
+        let lowered = wherefore_java::lower(&sources, file, &Default::default());
         lowered.map_err(|error| (error.message().into(), sources.text(error.span).into()))
     };
     std::thread::Builder::new().stack_size(256 << 20).spawn(work).unwrap().join().unwrap()

@@ -99,7 +99,7 @@ pub enum InputSource {
     Volatile(Box<str>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stream {
     Output,
     Error,

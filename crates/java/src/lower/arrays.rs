@@ -16,7 +16,7 @@ impl Lowering<'_> {
         is_pinned: bool,
     ) -> Result<Value> {
         let span = self.span(array);
-        let array = self.value(array)?;
+        let array = self.looked_at(array)?;
         let mut array = self.kept(array, &[index]);
         let mut index = self.value_as(index, INT)?;
         if is_pinned {
@@ -32,6 +32,13 @@ impl Lowering<'_> {
             self.refuse_caught_fault(faults, "ArrayIndexOutOfBoundsException", span);
         }
         self.cell(array, index.expr, span)
+    }
+
+    /// To use a null array is a fault like any access out of bounds, unless that may be caught.
+    pub(super) fn require_array(&mut self, node: NodeId, array: Value) {
+        if self.survey.catches_faults {
+            self.require_non_null(node, array);
+        }
     }
 
     pub(super) fn length(&mut self, array: Value) -> ExprId {
@@ -90,7 +97,8 @@ impl Lowering<'_> {
         if matches!(ty.base, Base::Boxed(_)) {
             return Err(unsupported(span, "an array of boxed values without its elements"));
         }
-        self.notes.has_unset_cells |= JavaType::from(ty.base).stored() == Type::Symbol;
+        let innermost = JavaType { dimensions: ty.dimensions - lengths.len() as u8, ..ty };
+        self.notes.has_unset_cells |= innermost.is_reference();
         self.nested_array(ty, &lengths, span)
     }
 

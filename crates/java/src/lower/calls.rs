@@ -74,7 +74,7 @@ impl Lowering<'_> {
     ) -> Result<Value> {
         let is_enum = self.unit.class(class).constants.is_some();
         match (&self.unit.names[name], arguments) {
-            ("values", []) if is_enum => Ok(self.all_constants(class)),
+            ("values", []) if is_enum => self.all_constants(class, span),
             ("valueOf", &[text]) if is_enum => self.constant_by_name(class, text),
             _ => Err(self.unknown("method", name, span)),
         }
@@ -106,6 +106,11 @@ impl Lowering<'_> {
         span: Span,
     ) -> Result<(MethodId, Vec<JavaType>)> {
         let overloads = &self.survey.methods[&(class, name)];
+        // Java looks at the methods that need boxing or unboxing only if there is no other.
+        let boxes = |types: &[JavaType]| {
+            let is_boxed = |ty: JavaType| matches!(ty.base, Base::Boxed(_));
+            values.iter().zip(types).any(|(value, &ty)| is_boxed(value.ty) != is_boxed(ty))
+        };
         let mut best: Option<(MethodId, Vec<JavaType>)> = None;
         for &method in overloads {
             let parameters = self.unit.methods[method].parameters.iter();
@@ -113,9 +118,9 @@ impl Lowering<'_> {
             let applies = types.len() == values.len()
                 && (overloads.len() == 1
                     || values.iter().zip(&types).all(|(value, &ty)| value.ty.widens_to(ty)));
-            let is_closer = |known: &[JavaType]| {
-                let is_exact = values.iter().map(|value| value.ty).eq(known.iter().copied());
-                !is_exact && types.iter().zip(known).all(|(ty, &known)| ty.widens_to(known))
+            let is_closer = |known: &[JavaType]| match (boxes(&types), boxes(known)) {
+                (own, other) if own != other => other,
+                _ => types.iter().zip(known).all(|(ty, &known)| ty.widens_to(known)),
             };
             if applies && best.as_ref().is_none_or(|best| is_closer(&best.1)) {
                 best = Some((method, types));

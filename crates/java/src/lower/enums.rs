@@ -1,13 +1,17 @@
 //! Enums: each constant is the symbol of its name.
 
-use wherefore_program::{CompareOp, Expr, ExprId, Initial, Shape, Type, Variable};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use wherefore_program::{CompareOp, Enumeration, Expr, ExprId, Initial, Shape, Type, Variable};
 use wherefore_source::Span;
 
 use super::Lowering;
 use super::jumps::Exit;
+use super::names::Owner;
 use super::types::{Base, JavaType, Value};
 use crate::Result;
-use crate::syntax::tree::{ClassId, EnumConstant, Name, NodeId};
+use crate::syntax::tree::{ClassId, EnumConstant, Name, NodeId, NodeKind};
 
 impl<'u> Lowering<'u> {
     pub(super) fn constants(&self, class: ClassId) -> &'u [EnumConstant] {
@@ -58,8 +62,65 @@ impl<'u> Lowering<'u> {
         result
     }
 
-    /// `values()`. All calls share one array, so that a loop around one does not fill the heap.
-    pub(super) fn all_constants(&mut self, class: ClassId) -> Value {
+    /// Lets a variable that is an input take the constants of its enum, and no other symbol.
+    pub(super) fn attach_enumerations(&mut self) {
+        let mut known = FxHashMap::default();
+        for (variable, class) in std::mem::take(&mut self.enum_variables) {
+            let enumeration = known.entry(class).or_insert_with(|| {
+                let names = self.constants(class).iter().map(|it| &self.unit.names[it.name]);
+                let constants = names.map(|name| (name.into(), self.program.symbols.intern(name)));
+                Arc::new(Enumeration { constants: constants.collect() })
+            });
+            self.program.variables[variable].enumeration = Some(enumeration.clone());
+        }
+    }
+
+    /// The enum, if the node is a call of its `values()`.
+    pub(super) fn listed_enum(&mut self, node: NodeId) -> Result<Option<ClassId>> {
+        let NodeKind::Call(callee, arguments) = self.unit.node(node).kind else { return Ok(None) };
+        let is_values = |name: Name| {
+            &self.unit.names[name] == "values" && !self.survey.is_declared[name.index()]
+        };
+        let class = match self.unit.node(callee).kind {
+            _ if !self.unit.list(arguments).is_empty() => return Ok(None),
+            NodeKind::Name(name) if is_values(name) => self.body.class,
+            NodeKind::Member(outer, name) if is_values(name) && !self.has_effects(outer) => {
+                let Owner::Class(class) = self.owner(outer)? else { return Ok(None) };
+                class
+            }
+            _ => return Ok(None),
+        };
+        Ok(self.unit.class(class).constants.is_some().then_some(class))
+    }
+
+    /// The value of a node that, if it is an array, is neither changed nor kept.
+    pub(super) fn looked_at(&mut self, node: NodeId) -> Result<Value> {
+        match self.listed_enum(node)? {
+            Some(class) => Ok(self.shared_constants(class)),
+            None => self.value(node),
+        }
+    }
+
+    /// `values()`, where the array may be kept.
+    pub(super) fn all_constants(&mut self, class: ClassId, span: Span) -> Result<Value> {
+        let shared = self.shared_constants(class);
+        if !self.precautions.copied.contains(&class) {
+            self.accesses.kept_constants.push(class);
+            return Ok(shared);
+        }
+        let count = self.constant(self.constants(class).len() as i64, Type::Index).expr;
+        let copy = self.allocate(shared.ty, Shape::Scalar(Type::Symbol), count, span);
+        for (index, constant) in (0..).zip(self.constants(class)) {
+            let (index, symbol) =
+                (self.constant(index, Type::Index).expr, self.named_symbol(constant.name));
+            let cell = self.cell(copy, index, span)?;
+            self.assign(cell.expr, symbol, span);
+        }
+        Ok(copy)
+    }
+
+    /// One array for all calls of `values()`, so that a loop around one does not fill the heap.
+    fn shared_constants(&mut self, class: ClassId) -> Value {
         let table = self.enum_tables.get(&class).copied().unwrap_or_else(|| {
             let constants = self.constants(class);
             let cells = (0..).zip(constants).map(|(at, it)| (at, self.named_symbol(it.name)));

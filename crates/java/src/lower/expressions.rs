@@ -45,7 +45,7 @@ impl Lowering<'_> {
                 self.conditional(condition, then, otherwise, span)?
             }
             NodeKind::Assign(operator, target, value) => {
-                let place = self.assignment(id, operator, target, value)?;
+                let place = self.assignment(id, operator, target, value, true)?;
                 self.after_assignment(place, span)
             }
             NodeKind::Step { operator, target, is_postfix } => {
@@ -84,7 +84,7 @@ impl Lowering<'_> {
     pub(super) fn effect(&mut self, id: NodeId) -> Result<()> {
         match self.unit.node(id).kind {
             NodeKind::Assign(operator, target, value) => {
-                self.assignment(id, operator, target, value).map(drop)
+                self.assignment(id, operator, target, value, false).map(drop)
             }
             NodeKind::Step { operator, target, .. } => {
                 let place = self.place(target, false)?;
@@ -116,13 +116,27 @@ impl Lowering<'_> {
         let (kind, span) = (self.unit.node(id).kind, self.span(id));
         let refusal = || Diagnostic::error(span, "this cannot be assigned to");
         let place = match kind {
-            NodeKind::Index(array, index) => return self.element(array, index, is_pinned),
+            NodeKind::Index(array, _) if self.listed_enum(array)?.is_some() => {
+                return Err(unsupported(
+                    span,
+                    "a change to the result of `values()` that nothing can see",
+                ));
+            }
+            NodeKind::Index(array, index) => {
+                let element = self.element(array, index, is_pinned)?;
+                self.accesses.changed_arrays.insert(element.ty.base);
+                return Ok(element);
+            }
             NodeKind::Name(_) | NodeKind::Member(..) => self.value(id)?,
             _ => return Err(refusal()),
         };
         let (through, ty) = match self.program.exprs[place.expr] {
             Expr::Deref(pointer) if is_pinned => (pointer, Base::Object(0)),
             Expr::Cell(_, index) if is_pinned => (index, Base::Primitive(Type::Index)),
+            Expr::Var(global) if self.program.variables[global].owner.is_none() => {
+                self.accesses.assigned.insert((global, self.body.method));
+                return Ok(place);
+            }
             Expr::Var(_) | Expr::Deref(_) | Expr::Cell(..) => return Ok(place),
             _ => return Err(refusal()),
         };
@@ -140,8 +154,9 @@ impl Lowering<'_> {
         operator: Option<Operator>,
         target: NodeId,
         value: NodeId,
+        is_read_back: bool,
     ) -> Result<Value> {
-        let place = self.place(target, self.has_effects(value))?;
+        let place = self.place(target, is_read_back || self.has_effects(value))?;
         match operator {
             None => self.store(place, value, self.span(id))?,
             Some(operator) => {

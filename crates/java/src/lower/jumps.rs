@@ -130,10 +130,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn require_non_null(&mut self, node: NodeId, value: Value) {
-        if value.ty.stored() != Type::Symbol {
+        if !value.ty.is_reference() {
             return;
-        } else if self.nullable.binary_search(&node).is_err() {
-            return self.notes.receivers.push((node, value.expr));
+        } else if self.precautions.nullable.binary_search(&node).is_err() {
+            return self.notes.receivers.push((node, value.expr, self.body.method));
         }
         let (class, span) = ("NullPointerException", self.span(node));
         let is_null = self.compare_with(CompareOp::Equal, value.expr, 0);

@@ -175,6 +175,8 @@ impl Lowering<'_> {
             ("Arrays", "fill", [_, _]) => {
                 let values = self.values(arguments)?;
                 let [array, filler] = [values[0], values[1]].map(|it| self.snapshot(it, span));
+                self.require_array(arguments[0], array);
+                self.accesses.changed_arrays.insert(array.ty.base);
                 self.for_each_cell(array, span, |this, cell, _| {
                     let filler = this.convert(filler, cell.ty, span)?;
                     this.assign(cell.expr, filler.expr, span);

@@ -6,6 +6,7 @@ mod enums;
 mod expressions;
 mod jumps;
 mod library;
+mod loading;
 mod names;
 mod operators;
 mod printing;
@@ -22,11 +23,12 @@ use wherefore_program::{
 use wherefore_source::Span;
 
 use crate::Result;
-use crate::audit::Notes;
+use crate::audit::{Notes, Precautions};
 use crate::survey::{Survey, side_effects};
 use crate::syntax::Nesting;
 use crate::syntax::tree::{ClassId, MethodId, Name, NodeId, Role, Unit};
 use jumps::Frame;
+use loading::Accesses;
 use names::{Local, Storage};
 use types::{Base, JavaType, Value};
 
@@ -38,8 +40,7 @@ struct Lowering<'u> {
     survey: &'u Survey<'u>,
     /// By node.
     effects: Vec<bool>,
-    /// Sorted.
-    nullable: Vec<NodeId>,
+    precautions: &'u Precautions,
     program: Program,
     notes: Notes,
     nesting: Nesting,
@@ -49,12 +50,15 @@ struct Lowering<'u> {
     texts: Vec<Option<ExprId>>,
     enum_constants: FxHashMap<Name, ExprId>,
     enum_tables: FxHashMap<ClassId, VarId>,
+    /// The parameters and fields whose type is an enum.
+    enum_variables: Vec<(VarId, ClassId)>,
     /// The number of the exception that is on its way, or 0.
     thrown: ExprId,
     /// The errors of the exceptions that travel, by their numbers.
     escapes: Vec<(i64, ErrorId)>,
     /// By method: the methods and static initialisers that it needs.
     needs: Vec<Vec<MethodId>>,
+    accesses: Accesses,
     body: Body,
 }
 
@@ -70,11 +74,10 @@ struct Body {
     frames: Vec<Frame>,
 }
 
-/// The nodes of `nullable` are tested for null.
 pub(crate) fn program<'u>(
     unit: &'u Unit<'u>,
     survey: &'u Survey<'u>,
-    nullable: &[NodeId],
+    precautions: &'u Precautions,
 ) -> Result<(Program, Notes)> {
     let mut program = Program { language: Language::Java, ..Program::default() };
     let thrown = Variable::new("$thrown", Span::NONE, Shape::Scalar(Type::I32), None);
@@ -82,8 +85,8 @@ pub(crate) fn program<'u>(
     let mut lowering = Lowering {
         unit,
         survey,
-        effects: side_effects(unit, survey, nullable),
-        nullable: nullable.to_vec(),
+        effects: side_effects(unit, survey, &precautions.nullable),
+        precautions,
         program,
         notes: Notes::default(),
         nesting: Nesting::default(),
@@ -91,12 +94,13 @@ pub(crate) fn program<'u>(
         texts: vec![None; unit.names.count()],
         enum_constants: FxHashMap::default(),
         enum_tables: FxHashMap::default(),
+        enum_variables: Vec::new(),
+        accesses: Accesses::default(),
         thrown,
         escapes: Vec::new(),
         needs: vec![Vec::new(); unit.methods.len()],
         body: Body::default(),
     };
-    lowering.nullable.sort_unstable();
     for field in 0..unit.fields.len() {
         lowering.storage(field)?;
     }
@@ -104,6 +108,8 @@ pub(crate) fn program<'u>(
         lowering.method(method)?;
     }
     lowering.start()?;
+    lowering.check_loading()?;
+    lowering.attach_enumerations();
     Ok((lowering.program, lowering.notes))
 }
 
@@ -114,12 +120,14 @@ impl Lowering<'_> {
         if !method.is_static {
             self.body.this = Some(self.receiver_parameter(method.class));
         }
+        let name = &unit.names[method.name];
+        let is_scanned = self.survey.platform.scan.as_deref() == Some(name);
         for parameter in &method.parameters {
             let ty = self.declared_type(parameter)?;
             self.declare(parameter.name, parameter.span, ty);
+            self.note_possible_input(self.body.locals[self.body.locals.len() - 1], ty, is_scanned);
         }
         let parameters = std::mem::take(&mut self.body.locals);
-        let name = &unit.names[method.name];
         let name = match method.role {
             Role::Method(_) => name.to_owned(),
             Role::Constructor => {
@@ -146,6 +154,16 @@ impl Lowering<'_> {
             ..Procedure::default()
         });
         Ok(())
+    }
+
+    /// A platform may set any parameter or field; `is_supplied` says that it sets this one.
+    fn note_possible_input(&mut self, variable: VarId, ty: JavaType, is_supplied: bool) {
+        match ty.base {
+            _ if ty.dimensions > 0 => {}
+            Base::Enum(class) => self.enum_variables.push((variable, class)),
+            Base::Text if is_supplied => self.notes.supplied.push(variable),
+            _ => {}
+        }
     }
 
     fn finish_procedure(&mut self, header: Procedure) -> ProcId {

@@ -89,7 +89,7 @@ impl<'u> Lowering<'u> {
                     None => name,
                 }
             }
-            _ => return self.value(node).map(Owner::Value),
+            _ => return self.looked_at(node).map(Owner::Value),
         };
         Ok(self.survey.classes.get(&name).map_or(Owner::Library(name), |&id| Owner::Class(id)))
     }
@@ -110,8 +110,8 @@ impl<'u> Lowering<'u> {
         };
         let found = match value.ty.base {
             _ if value.ty.dimensions > 0 => (&names[name] == "length").then(|| {
-                let length = self.add(Expr::Length(value.expr), Type::Index);
-                Value { expr: self.cast(length, Type::I32), ty: INT }
+                self.require_array(node, value);
+                Value { expr: self.length(value), ty: INT }
             }),
             Base::Enum(class) | Base::Single(class) | Base::Object(class) => {
                 self.require_non_null(node, value);
@@ -175,6 +175,9 @@ impl<'u> Lowering<'u> {
     ) -> Result<Value> {
         let class = self.unit.fields[id].class;
         self.need_class(class);
+        if self.unit.fields[id].is_static {
+            self.accesses.statics.entry((self.body.method, id)).or_insert(span);
+        }
         let (expr, ty) = match self.storage(id)? {
             Storage::Direct(value) => return Ok(value),
             Storage::ByOrdinal(table, ty) => {
@@ -229,7 +232,7 @@ impl<'u> Lowering<'u> {
                 shape = Shape::Array(shape.into(), Some(self.constants(class).len() as u64));
             }
             Base::Object(class) => {
-                self.notes.has_unset_cells |= is_unset && ty.stored() == Type::Symbol;
+                self.notes.has_unset_cells |= is_unset && ty.is_reference();
                 let offset = self.instance_fields(class).take_while(|&other| other != id).count();
                 return Ok(*self.fields[id].insert(Storage::Cell(offset as i64, ty)));
             }
@@ -239,11 +242,16 @@ impl<'u> Lowering<'u> {
         let is_scalar = variable.scalar_type().is_some();
         let variable = self.program.variables.push(variable);
         self.notes.unset.extend(is_unset.then_some(variable));
+        self.note_possible_input(variable, ty, self.is_supplied(declaration.name));
         let storage = match is_scalar {
             true => Storage::Direct(Value { expr: self.add(Expr::Var(variable), ty.stored()), ty }),
             false => Storage::ByOrdinal(variable, ty),
         };
         Ok(*self.fields[id].insert(storage))
+    }
+
+    pub(super) fn is_supplied(&self, field: Name) -> bool {
+        self.survey.platform.inputs.iter().any(|name| *name == self.unit.names[field])
     }
 
     pub(super) fn instance_fields(
@@ -264,7 +272,8 @@ impl<'u> Lowering<'u> {
             return Ok(None);
         };
         let this = (!field.is_static).then(|| self.receiver_stand_in(field.class));
-        let inside = super::Body { class: field.class, this, ..super::Body::default() };
+        let method = self.unit.methods.len();
+        let inside = super::Body { method, class: field.class, this, ..super::Body::default() };
         let outside = std::mem::replace(&mut self.body, inside);
         let value = self.value_as(node, ty);
         self.body = outside;
@@ -275,9 +284,10 @@ impl<'u> Lowering<'u> {
         }))
     }
 
+    /// For `this`, in an expression that is only asked whether it is constant.
     fn receiver_stand_in(&mut self, class: ClassId) -> Value {
         let ty = self.class_type(class);
-        Value { expr: self.program.exprs.constant(0, ty.stored()), ty }
+        Value { expr: self.add(Expr::Cast(self.thrown), ty.stored()), ty }
     }
 
     /// Whether each constructor assigns the field in a statement of its own.

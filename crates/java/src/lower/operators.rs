@@ -197,9 +197,7 @@ impl Lowering<'_> {
         }
         let ty = Self::common_type(left.ty, right.ty);
         let with_null = left.ty.is(Base::Null) || right.ty.is(Base::Null);
-        let is_never_null =
-            |value: Value| !matches!(value.ty.stored(), Type::Symbol | Type::Pointer);
-        if with_null && (is_never_null(left) || is_never_null(right)) {
+        if with_null && !(left.ty.is_reference() && right.ty.is_reference()) {
             return Ok(self.constant((op == CompareOp::NotEqual).into(), Type::Bool).expr);
         } else if ty.is(Base::Digits) {
             return Err(self.mismatch(ty, "a number", span));

@@ -96,6 +96,9 @@ impl Lowering<'_> {
             && let Some(name) = self.unit.names.find("toString")
             && self.survey.methods.contains_key(&(class, name))
         {
+            if self.survey.exceptions.may_throw.contains(&name) {
+                return Err(unsupported(span, "printing an object whose `toString` may throw"));
+            }
             value = self.invoke(class, name, Some(value), &[], span)?;
         }
         let (ty, base) = (value.ty.stored(), value.ty.base);

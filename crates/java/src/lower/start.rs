@@ -8,7 +8,7 @@ use super::jumps::Frame;
 use super::types::{Base, JavaType};
 use super::{Body, Lowering};
 use crate::Result;
-use crate::syntax::tree::{ClassId, MethodId, Role};
+use crate::syntax::tree::ClassId;
 
 impl Lowering<'_> {
     pub(super) fn start(&mut self) -> Result<()> {
@@ -63,24 +63,5 @@ impl Lowering<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Each static initialiser after those that it needs, as when the classes load on first use.
-    fn initialisation_order(&self) -> Vec<MethodId> {
-        let methods = &self.unit.methods;
-        let (mut order, mut is_seen) = (Vec::new(), vec![false; methods.len()]);
-        let classes = self.unit.classes.iter().rev();
-        let mut stack: Vec<_> = classes.map(|class| (class.static_initialiser, false)).collect();
-        while let Some((method, is_finished)) = stack.pop() {
-            if is_finished {
-                order.push(method);
-            } else if !std::mem::replace(&mut is_seen[method], true) {
-                if methods[method].is_static && matches!(methods[method].role, Role::Initialiser) {
-                    stack.push((method, true));
-                }
-                stack.extend(self.needs[method].iter().rev().map(|&needed| (needed, false)));
-            }
-        }
-        order
     }
 }

@@ -162,7 +162,8 @@ impl Lowering<'_> {
         body: &Statement,
         label: Option<Name>,
     ) -> Result<()> {
-        let (span, array) = (self.span(array), self.value(array)?);
+        let (span, node, array) = (self.span(array), array, self.looked_at(array)?);
+        self.require_array(node, array);
         let array = self.snapshot(array, span);
         self.for_each_cell(array, span, |this, cell, targets| {
             let is_inferred = &this.unit.names[variable.ty.name] == "var";

@@ -16,7 +16,7 @@ const PRIMITIVES: [(&str, &str, Type); 6] = [
     ("long", "Long", Type::I64),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Base {
     Void,
     Null,
@@ -75,6 +75,11 @@ impl JavaType {
         self == base.into()
     }
 
+    /// Whether it can be null.
+    pub(super) fn is_reference(self) -> bool {
+        matches!(self.stored(), Type::Symbol | Type::Pointer)
+    }
+
     pub(super) fn primitive(self) -> Option<Type> {
         match self.base {
             Base::Primitive(ty) | Base::Boxed(ty) if self.dimensions == 0 => Some(ty),
@@ -104,7 +109,7 @@ impl JavaType {
     pub(super) fn widens_to(self, wanted: Self) -> bool {
         match (self.number(), wanted.number()) {
             (Some(from), Some(to)) => from == to || (from.bits() < to.bits() && to != Type::U16),
-            _ if self.is(Base::Null) => matches!(wanted.stored(), Type::Symbol | Type::Pointer),
+            _ if self.is(Base::Null) => wanted.is_reference(),
             _ => {
                 self == wanted
                     || (self.primitive().is_some() && self.primitive() == wanted.primitive())

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_source::Diagnostic;
 
 use crate::syntax::tree::{ClassId, FieldId, MethodId, Name, NodeKind, Role, Site, Unit};
-use crate::{Result, unsupported};
+use crate::{Platform, Result, unsupported};
 pub(crate) use effects::side_effects;
 pub(crate) use exceptions::{Exceptions, Fate};
 
@@ -31,11 +31,13 @@ pub(crate) struct Survey<'u> {
     pub catches_faults: bool,
     /// The names of the variables that are given to `Integer.parseInt`.
     pub parsed: FxHashSet<Name>,
+    pub platform: Platform,
 }
 
 impl<'u> Survey<'u> {
-    pub(crate) fn new(unit: &'u Unit<'_>) -> Result<Self> {
+    pub(crate) fn new(unit: &'u Unit<'_>, platform: &Platform) -> Result<Self> {
         let mut survey = Self { is_declared: vec![false; unit.names.count()], ..Self::default() };
+        survey.platform = platform.clone();
         survey.index_members(unit)?;
         survey.main = find_main(unit)?;
         for &site in unit.calls.iter().chain(&unit.creations) {

@@ -48,16 +48,12 @@ pub(crate) fn add_main_loop(program: &mut Program, scan: &Scan) -> Result<ProcId
         inputs.push(copy);
         arguments.push(place_of(program, copy));
     }
+    inputs.iter().try_for_each(|&input| check_input(&program.variables[input]))?;
     if inputs.is_empty() && !procedures_with(program, function, reads_input)[function] {
         inputs.push(local(program, temporary("$tick", Type::Bool)));
     }
     for input in inputs {
-        let variable = &program.variables[input];
-        if !variable.scalar_type().is_some_and(|ty| ty.is_integer() || ty == Type::Symbol) {
-            let message = format!("the input `{}` is not a number or a symbol", variable.name);
-            return Err(Diagnostic::error(variable.span, message));
-        }
-        let source = InputSource::Function(variable.name.as_str().into());
+        let source = InputSource::Function(program.variables[input].name.as_str().into());
         code.push(Action::Input { target: place_of(program, input), source }, span);
     }
     let result = result.map(|ty| local(program, temporary("$result", ty)));
@@ -72,6 +68,19 @@ pub(crate) fn add_main_loop(program: &mut Program, scan: &Scan) -> Result<ProcId
     code.goto(head);
     program.procedures[main].blocks = code.finish();
     Ok(main)
+}
+
+fn check_input(variable: &Variable) -> Result<(), Diagnostic> {
+    // A made-up symbol stands for an object whose fields are kept elsewhere.
+    let is_value = |ty: Type| ty.is_integer() || ty == Type::Symbol && !variable.is_temporary();
+    if variable.scalar_type().is_some_and(is_value) {
+        return Ok(());
+    }
+    let name = variable.name.trim_start_matches('$');
+    Err(Diagnostic::error(
+        variable.span,
+        format!("the input `{name}` is not a number, an enum or a string"),
+    ))
 }
 
 fn init_function(program: &Program, scan: &Scan) -> Result<Option<ProcId>, Diagnostic> {

@@ -18,7 +18,7 @@ use wherefore_system::{Budget, Finding, Results, Verdict};
 fn lower(sources: &mut Sources, text: &str) -> Program {
     let file = sources.add("test", text);
     let program = match text.contains("class ") {
-        true => wherefore_java::lower(sources, file),
+        true => wherefore_java::lower(sources, file, &Default::default()),
         false => {
             wherefore_c::lower(sources, file, &Default::default()).map(|lowered| lowered.program)
         }

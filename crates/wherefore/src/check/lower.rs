@@ -14,7 +14,14 @@ pub(crate) fn lower(
 ) -> Result<Program, Diagnostic> {
     job.budget.set_progress(format!("reading {}", job.sources.file(file).path.display()));
     match language {
-        Language::Java => wherefore_java::lower(&job.sources, file),
+        Language::Java => {
+            let own = &job.options.rules;
+            let platform = wherefore_java::Platform {
+                scan: own.scan.clone(),
+                inputs: own.scan_inputs.clone(),
+            };
+            wherefore_java::lower(&job.sources, file, &platform)
+        }
         Language::C => {
             let options = wherefore_c::Options {
                 include_dirs: job.options.include_dirs.clone(),

@@ -1,6 +1,7 @@
 //! Damaged input never makes a reader panic, hang or crash.
 //!
-//! `WHEREFORE_FUZZ_SECONDS=600` mutates the input of each reader for that long, and
+//! `WHEREFORE_FUZZ_SECONDS=600` mutates the input of each reader for that long,
+//! `WHEREFORE_FUZZ_READERS=java,ltl` picks readers, and
 //! `WHEREFORE_FUZZ_ORIGINALS=DIR` adds the files in `DIR/READER` to what is mutated.
 
 use std::fs::File;
@@ -246,8 +247,13 @@ fn fuzz((name, input, line): (&str, Input, &str), time: Duration) -> Vec<String>
 fn damaged_input_is_checked_or_refused() {
     let seconds = std::env::var("WHEREFORE_FUZZ_SECONDS").map_or(0, |text| text.parse().unwrap());
     let time = Duration::from_secs(seconds);
+    let mut readers = READERS.to_vec();
+    if let Ok(names) = std::env::var("WHEREFORE_FUZZ_READERS") {
+        let named = |name| *READERS.iter().find(|reader| reader.0 == name).expect(name);
+        readers = names.split(',').map(named).collect();
+    }
     // One reader to a core at a time, so that each has its seconds to itself.
     let findings: Vec<_> =
-        READERS.into_par_iter().with_max_len(1).flat_map(|reader| fuzz(reader, time)).collect();
+        readers.into_par_iter().with_max_len(1).flat_map(|reader| fuzz(reader, time)).collect();
     assert!(findings.is_empty(), "{findings:#?}");
 }

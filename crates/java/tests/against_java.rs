@@ -70,6 +70,31 @@ fn numbers_from_lines_and_a_null_receiver() {
     }
 }
 
+#[test]
+fn corners_of_the_language() {
+    if has_java() {
+        assert_eq!(compare(include_str!("programs/Corners.java"), &[]), None);
+    }
+}
+
+#[test]
+fn a_null_reference_ends_the_run() {
+    let bodies = [
+        "Box box = null; box.open();",
+        "Box[] boxes = new Box[2]; boxes[0] = new Box(); boxes[0].size++; boxes[1].size++;",
+        "new Early();",
+    ];
+    for body in bodies.into_iter().filter(|_| has_java()) {
+        let text = format!(
+            "class Main {{ public static void main(String[] args) {{ {body} }} }}
+             class Box {{ int size; void open() {{ System.out.println(1); }} }}
+             class Early {{ final String name; Early() {{ look(); name = \"x\"; }}
+                 void look() {{ if (name.equals(\"x\")) System.out.println(2); }} }}"
+        );
+        assert_eq!(compare(&text, &[]).as_deref(), Some("NullPointerException"), "{body}");
+    }
+}
+
 struct Writer(Rng);
 
 impl Writer {

@@ -41,6 +41,31 @@ fn refusals_name_the_construct_and_its_place() {
 }
 
 #[test]
+fn code_that_would_run_at_another_time_than_in_java_is_refused() {
+    let cases = [
+        ("class B { static int copy = A.level; }", "level = 1; level = B.copy;", "when `B` is"),
+        ("class B { static int x; static { A.level = 2; } }", "B.x = level;", "when `B` is"),
+        ("class B { static int x; static { System.out.println(1); } }", "B.x++;", "when `B` is"),
+        (
+            "class B extends RuntimeException { B() { A.level++; } }",
+            "try { throw new B(); } catch (B e) { }",
+            "constructor of an exception",
+        ),
+        (
+            "class B { public String toString() { throw new IllegalStateException(); } }",
+            "try { System.out.println(new B()); } catch (IllegalStateException e) { }",
+            "`toString` may throw",
+        ),
+        ("enum B { X, Y }", "B.values()[0] = B.Y;", "`values()`"),
+    ];
+    for (other, body, words) in cases {
+        let text = in_main(body).replacen('{', "{ static int level;", 1) + other;
+        let (message, _) = lower(&text).expect_err(other);
+        assert!(message.contains(words), "{other}: {message}");
+    }
+}
+
+#[test]
 fn deep_nesting_is_refused_but_a_long_chain_is_not() {
     let sum = vec!["x"; 20_000].join(" + ");
     let (message, _) = lower(&in_main(&format!("int x = 0; x = {sum};"))).unwrap_err();

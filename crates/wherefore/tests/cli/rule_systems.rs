@@ -97,6 +97,29 @@ fn rules_and_diff_work_on_all_the_controllers() {
 }
 
 #[test]
+fn the_inputs_of_a_scanned_java_method_have_the_values_of_their_types() {
+    let desk = Desk::new();
+    desk.write(
+        "S.java",
+        "class S { enum Key { UP, DOWN } int level;
+           void keys(Key key) {
+             if (key != Key.UP && key != Key.DOWN) throw new IllegalStateException(\"error_1\");
+             if (key == Key.DOWN) throw new IllegalStateException(\"error_2\"); }
+           void words(String a, String b) { if (a.equals(b)) level = 1; }
+           void objects(S other) { level = other.level; } }",
+    );
+    let report = desk.json("check S.java --scan keys", 1);
+    assert_eq!(
+        (ids(&report, "holds"), ids(&report, "violated")),
+        ("error_1".into(), "error_2".into())
+    );
+    for (method, words) in [("words", "both"), ("objects", "`other` is not a number")] {
+        let outcome = desk.run(&format!("check S.java --scan {method}"));
+        assert!(outcome.stderr.contains(words), "{method}: {}", outcome.stderr);
+    }
+}
+
+#[test]
 fn an_unknown_atom_gets_a_warning_with_the_nearest_name() {
     let outcome =
         Desk::new().run("check examples/rules/lift.c --only property_0 --property 'G !ALRAM'");

@@ -83,11 +83,17 @@ fn a_null_reference_ends_the_run() {
         "Box box = null; box.open();",
         "Box[] boxes = new Box[2]; boxes[0] = new Box(); boxes[0].size++; boxes[1].size++;",
         "new Early();",
+        "Box box = null; box.take(Box.loud());",
+        "Box box = null; box.size = Box.loud();",
+        "Box box = null; System.out.println(box.count + box.loud()); box.size += Box.loud();",
+        "String text = null; text.equals(Box.loud() > 0 ? \"a\" : \"b\");",
     ];
     for body in bodies.into_iter().filter(|_| has_java()) {
         let text = format!(
             "class Main {{ public static void main(String[] args) {{ {body} }} }}
-             class Box {{ int size; void open() {{ System.out.println(1); }} }}
+             class Box {{ int size; static int count = 3; void take(int n) {{ }}
+                 void open() {{ System.out.println(1); }}
+                 static int loud() {{ System.out.println(7); return 1; }} }}
              class Early {{ final String name; Early() {{ look(); name = \"x\"; }}
                  void look() {{ if (name.equals(\"x\")) System.out.println(2); }} }}"
         );

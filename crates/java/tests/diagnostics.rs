@@ -26,6 +26,8 @@ fn refusals_name_the_construct_and_its_place() {
         ("double x;", "floating-point", "x"),
         ("int x = y;", "no variable `y`", "y"),
         ("int x = true;", "expected `int`, found `boolean`", "true"),
+        ("// \\\\u000a \\u0041 \\uu000a int x;\n", "Unicode escape", "\\uu000a"),
+        ("System.out.printf(\"%c\", 65);", "another type", "65"),
         ("Thread t;", "the type `Thread`", "t"),
         ("break;", "no target", "break"),
         ("Integer a = 1, b = 1; if (a == b) return;", "boxed", "a == b"),
@@ -81,6 +83,15 @@ fn a_fault_that_java_would_catch_is_not_reported_as_a_fault() {
     let body = "try { System.out.print(6 / in.nextInt()); } catch (RuntimeException e) { }";
     let program = lower(&in_main(body)).unwrap();
     assert_eq!(transcript(&program, &["2"]).output, "3");
+    assert!(matches!(transcript(&program, &["0"]).halt, Halt::Unsupported(_)));
+}
+
+#[test]
+fn to_string_is_not_called_on_null() {
+    let text = in_main("B b = in.nextInt() > 0 ? new B() : null; System.out.print(b);")
+        + "class B { public String toString() { return \"b\"; } }";
+    let program = lower(&text).unwrap();
+    assert_eq!(transcript(&program, &["1"]).output, "b");
     assert!(matches!(transcript(&program, &["0"]).halt, Halt::Unsupported(_)));
 }
 

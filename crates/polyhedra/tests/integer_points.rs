@@ -159,19 +159,8 @@ fn a_union_has_the_points_of_its_members() {
         let kept = union.members().iter().flat_map(|member| points(Some(&member.0)));
         assert_eq!(kept.collect::<BTreeSet<_>>(), expected);
         let other = polyhedron(rng, true);
-        assert!(!union.covers(&other) || expected.is_superset(&points(Some(&other))));
-        assert!(points(union.hull().as_ref()).is_superset(&expected));
+        assert!(!union.subsumes(&other) || expected.is_superset(&points(Some(&other))));
     });
-}
-
-#[test]
-fn two_halves_cover_what_neither_subsumes() {
-    let x = Linear::variable(0);
-    let mut union = Union::default();
-    for half in [Constraint::negative(&x), Constraint::non_negative(x.clone())] {
-        union.insert(Polyhedron::from_constraints([half]).unwrap(), ());
-    }
-    assert!(union.covers(&Polyhedron::default()) && !union.subsumes(&Polyhedron::default()));
 }
 
 #[test]

@@ -34,13 +34,6 @@ impl Lowering<'_> {
         self.cell(array, index.expr, span)
     }
 
-    /// To use a null array is a fault like any access out of bounds, unless that may be caught.
-    pub(super) fn require_array(&mut self, node: NodeId, array: Value) {
-        if self.survey.catches_faults {
-            self.require_non_null(node, array);
-        }
-    }
-
     pub(super) fn length(&mut self, array: Value) -> ExprId {
         let length = self.add(Expr::Length(array.expr), Type::Index);
         self.cast(length, Type::I32)

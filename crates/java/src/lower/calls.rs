@@ -50,13 +50,17 @@ impl Lowering<'_> {
             Owner::Class(class) => self.enum_function(class, name, arguments, span),
             Owner::Library(class) => self.library_function(id, class, text, arguments),
             Owner::Value(receiver) => {
-                self.require_non_null(outer, receiver);
                 let receiver = self.kept(receiver, arguments);
                 match receiver.ty.base {
                     Base::Enum(class) | Base::Single(class) | Base::Object(class)
                         if receiver.ty.dimensions == 0 && declares(class) =>
                     {
-                        self.invoke(class, name, Some(receiver), arguments, span)
+                        let (method, mut values) =
+                            self.resolve_call(class, name, arguments, span)?;
+                        if !self.unit.methods[method].is_static {
+                            self.require_receiver(id, receiver, &mut values);
+                        }
+                        self.call_method(method, Some(receiver), &values, span)
                     }
                     Base::Writer(stream) => self.print(stream, text, arguments, span),
                     _ => self.library_method(id, receiver, text, arguments),
@@ -88,13 +92,25 @@ impl Lowering<'_> {
         nodes: &[NodeId],
         span: Span,
     ) -> Result<Value> {
+        let (method, arguments) = self.resolve_call(class, name, nodes, span)?;
+        self.call_method(method, receiver, &arguments, span)
+    }
+
+    /// The method that is called, and its arguments.
+    fn resolve_call(
+        &mut self,
+        class: ClassId,
+        name: Name,
+        nodes: &[NodeId],
+        span: Span,
+    ) -> Result<(MethodId, Vec<Value>)> {
         let values = self.values(nodes)?;
         let (method, parameters) = self.overload(class, name, &values, span)?;
         let mut arguments = Vec::with_capacity(values.len());
         for (value, ty) in values.into_iter().zip(parameters) {
             arguments.push(self.convert(value, ty, span)?);
         }
-        self.call_method(method, receiver, &arguments, span)
+        Ok((method, arguments))
     }
 
     /// The most specific method that takes these values, with the types of its parameters.

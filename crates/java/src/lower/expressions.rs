@@ -156,6 +156,11 @@ impl Lowering<'_> {
         value: NodeId,
         is_read_back: bool,
     ) -> Result<Value> {
+        if operator.is_none()
+            && let Some(place) = self.store_with_test(id, target, value)?
+        {
+            return Ok(place);
+        }
         let place = self.place(target, is_read_back || self.has_effects(value))?;
         match operator {
             None => self.store(place, value, self.span(id))?,

@@ -129,23 +129,6 @@ impl Lowering<'_> {
         Some(self.program.symbols.text(symbol).to_owned())
     }
 
-    pub(super) fn require_non_null(&mut self, node: NodeId, value: Value) {
-        if !value.ty.is_reference() {
-            return;
-        } else if self.precautions.nullable.binary_search(&node).is_err() {
-            return self.notes.receivers.push((node, value.expr, self.body.method));
-        }
-        let (class, span) = ("NullPointerException", self.span(node));
-        let is_null = self.compare_with(CompareOp::Equal, value.expr, 0);
-        if self.survey.catches_faults {
-            return self.refuse_caught_fault(is_null, class, span);
-        }
-        let rest = self.when(is_null, span);
-        let error = self.error(ErrorKind::Exception(class.into()), Some(class.into()), span);
-        self.body.blocks.terminate(Terminator::Fail(error), span);
-        self.body.blocks.enter(rest);
-    }
-
     /// A fault ends the run in the Program form, which is wrong if Java may catch it.
     pub(super) fn refuse_caught_fault(&mut self, faults: ExprId, class: &str, span: Span) {
         if self.program.exprs.as_constant(faults) != Some(0) {

@@ -83,10 +83,14 @@ impl Lowering<'_> {
         let span = self.span(id);
         let base = if receiver.ty.dimensions == 0 { receiver.ty.base } else { Base::Void };
         let boolean = |expr| Value { expr, ty: BOOLEAN };
+        if arguments.is_empty() {
+            self.require_receiver(id, receiver, &mut []);
+        }
         Ok(match (base, method, arguments) {
             (Base::Text | Base::Enum(_) | Base::Boxed(_), "equals", &[other]) => {
-                let other = self.value(other)?;
-                boolean(self.equals(id, receiver, other)?)
+                let mut other = [self.value(other)?];
+                self.require_receiver(id, receiver, &mut other);
+                boolean(self.equals(id, receiver, other[0])?)
             }
             (Base::Text, "isEmpty", []) => {
                 let empty = self.program.symbols.intern("");
@@ -103,10 +107,11 @@ impl Lowering<'_> {
                 Value { expr: self.ordinal(class, receiver.expr, Type::I32), ty: INT }
             }
             (Base::Enum(class), "compareTo", &[node]) => {
-                let other = self.value_as(node, receiver.ty)?;
-                self.require_non_null(node, other);
+                let mut other = [self.value_as(node, receiver.ty)?];
+                self.require_receiver(id, receiver, &mut other);
+                self.require_non_null(node, other[0]);
                 let [own, other] =
-                    [receiver, other].map(|it| self.ordinal(class, it.expr, Type::I32));
+                    [receiver, other[0]].map(|it| self.ordinal(class, it.expr, Type::I32));
                 Value { expr: self.compute(BinaryOp::Subtract, own, other), ty: INT }
             }
             (Base::Boxed(Type::Bool), "booleanValue", []) => boolean(receiver.expr),

@@ -8,6 +8,7 @@ mod jumps;
 mod library;
 mod loading;
 mod names;
+mod nulls;
 mod operators;
 mod printing;
 mod start;

@@ -114,7 +114,10 @@ impl<'u> Lowering<'u> {
                 Value { expr: self.length(value), ty: INT }
             }),
             Base::Enum(class) | Base::Single(class) | Base::Object(class) => {
-                self.require_non_null(node, value);
+                let field = self.survey.fields.get(&(class, name));
+                if field.is_some_and(|&it| !self.unit.fields[it].is_static) {
+                    self.require_non_null(node, value);
+                }
                 self.member_of(class, name, Some(value), span)?
             }
             _ => None,

@@ -1,6 +1,6 @@
 //! Output, and the joining of strings that goes with it.
 
-use wherefore_program::{Action, Piece, Stream, Type};
+use wherefore_program::{Action, CompareOp, Piece, Stream, Terminator, Type};
 use wherefore_source::{Diagnostic, Span};
 
 use super::Lowering;
@@ -65,13 +65,13 @@ impl Lowering<'_> {
                 }
                 None => {
                     for value in sum.take().into_iter().chain(value) {
-                        append(&mut pieces, self.piece(value, self.span(node))?);
+                        append(&mut pieces, self.piece(value, node)?);
                     }
                     text.into_iter().for_each(|text| append(&mut pieces, Piece::Text(text)));
                 }
             }
         }
-        pieces.extend(sum.map(|sum| self.piece(sum, self.span(id))).transpose()?);
+        pieces.extend(sum.map(|sum| self.piece(sum, id)).transpose()?);
         Ok(pieces)
     }
 
@@ -91,13 +91,21 @@ impl Lowering<'_> {
         }
     }
 
-    fn piece(&mut self, mut value: Value, span: Span) -> Result<Piece> {
+    fn piece(&mut self, mut value: Value, node: NodeId) -> Result<Piece> {
+        let span = self.span(node);
         if let Base::Enum(class) | Base::Single(class) | Base::Object(class) = value.ty.base
             && let Some(name) = self.unit.names.find("toString")
             && self.survey.methods.contains_key(&(class, name))
         {
             if self.survey.exceptions.may_throw.contains(&name) {
                 return Err(unsupported(span, "printing an object whose `toString` may throw"));
+            }
+            if self.may_be_null(node, value) {
+                let is_null = self.compare_with(CompareOp::Equal, value.expr, 0);
+                let rest = self.when(is_null, span);
+                let construct = "printing a null object of a class that has a `toString`";
+                self.body.blocks.terminate(Terminator::Unsupported(construct.into()), span);
+                self.body.blocks.enter(rest);
             }
             value = self.invoke(class, name, Some(value), &[], span)?;
         }
@@ -114,15 +122,28 @@ impl Lowering<'_> {
         let NodeKind::Text(format) = self.unit.node(format).kind else {
             return Err(unsupported(span, "a format that is not a literal"));
         };
-        let (mut pieces, mut values) = (Vec::new(), self.values(nodes)?.into_iter());
+        let (mut pieces, mut values) = (Vec::new(), self.values(nodes)?.into_iter().zip(nodes));
         let mut rest = &self.unit.names[format];
         while let Some((text, after)) = rest.split_once('%') {
             append(&mut pieces, Piece::Text(text.into()));
             let piece = match after.bytes().next() {
                 Some(b'n') => Piece::Text("\n".into()),
                 Some(b'%') => Piece::Text("%".into()),
-                Some(b'd' | b's' | b'b' | b'c') => match values.next() {
-                    Some(value) => self.piece(value, span)?,
+                Some(letter @ (b'd' | b's' | b'b' | b'c')) => match values.next() {
+                    Some((value, &node)) => {
+                        let wanted = match letter {
+                            b'b' => Some(Type::Bool),
+                            b'c' => Some(Type::U16),
+                            _ => None,
+                        };
+                        if wanted.is_some() && wanted != value.ty.primitive() {
+                            return Err(unsupported(
+                                self.span(node),
+                                "%b or %c for a value of another type",
+                            ));
+                        }
+                        self.piece(value, node)?
+                    }
                     None => {
                         return Err(Diagnostic::error(span, "this format needs more arguments"));
                     }

@@ -2,6 +2,7 @@
 
 use wherefore_source::Span;
 
+use super::lexer::early_escape;
 use super::parser::{Modifiers, Parser};
 use super::token::Kind;
 use super::tree::{
@@ -11,6 +12,13 @@ use super::tree::{
 use crate::{Result, unsupported};
 
 pub(crate) fn parse(text: &str, span: Span) -> Result<Unit<'_>> {
+    if let Some(escape) = early_escape(text, span) {
+        return Err(unsupported(
+            escape,
+            "a Unicode escape for a character that can end a comment or a string",
+        )
+        .with_help("write the character itself, or a short escape such as `\\n`"));
+    }
     let mut parser = Parser::new(text, span);
     while !parser.at(Kind::End) || parser.unit.classes.is_empty() {
         if parser.eat(Kind::Import) {

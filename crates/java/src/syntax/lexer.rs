@@ -222,6 +222,17 @@ fn assignable_operator(bytes: [u8; 3]) -> Option<(usize, Operator)> {
     })
 }
 
+/// Java replaces `\uXXXX` before it looks for comments and quotes. Finds one that would move their ends.
+pub(super) fn early_escape(text: &str, span: Span) -> Option<Span> {
+    memchr::memmem::find_iter(text.as_bytes(), b"\\u").find_map(|start| {
+        let is_escaped = text[..start].bytes().rev().take_while(|&it| it == b'\\').count() % 2 == 1;
+        let digits = text[start + 1..].trim_start_matches('u');
+        let unit = u8::from_str_radix(digits.get(..4)?, 16).ok()?;
+        let end = text.len() - digits.len() + 4;
+        (!is_escaped && b"\n\r\"\\*/".contains(&unit)).then(|| span.slice(start, end))
+    })
+}
+
 fn unescape(mut text: &str) -> Option<String> {
     let mut units = Vec::new();
     while let Some((plain, escape)) = text.split_once('\\') {

@@ -92,6 +92,7 @@ pub(crate) fn answer(result: &Finding) -> String {
 
 fn list(results: &[&Finding]) -> String {
     let id_width = results.iter().map(|result| result.id.chars().count()).max().unwrap_or(0);
+    let id_width = id_width.min(super::table::WIDEST_COLUMN);
     let answer_width = results.iter().map(|result| answer(result).len()).max().unwrap_or(0);
     let mut out = String::new();
     for result in results {

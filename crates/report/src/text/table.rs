@@ -4,12 +4,15 @@ use std::fmt::Write;
 
 use super::{DIM, plain};
 
+/// A longer cell pushes the rest of its own row aside. `format!` panics on widths over 65,535.
+pub(super) const WIDEST_COLUMN: usize = 200;
+
 /// One line for each row, after a line of headings. Columns without content are left out.
 pub(super) fn lines<const N: usize>(headings: [&str; N], rows: &[[String; N]]) -> Vec<String> {
     let rows: Vec<[String; N]> = rows.iter().map(|row| row.each_ref().map(|c| plain(c))).collect();
     let widths: [usize; N] = std::array::from_fn(|column| {
         let widest = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        if widest == 0 { 0 } else { widest.max(headings[column].len()) }
+        if widest == 0 { 0 } else { widest.clamp(headings[column].len(), WIDEST_COLUMN) }
     });
     let line = |cells: [&str; N]| {
         let mut line = String::new();

@@ -57,3 +57,13 @@ fn input_past_a_limit_is_refused_by_name() {
         desk.refusal("check examples/rules/lift.c --properties deep.ltl").contains("more than")
     );
 }
+
+#[test]
+fn very_long_names_and_inputs_are_printed_whole() {
+    let (desk, long) = (Desk::new(), "x".repeat(70_000));
+    let lift = desk.read("examples/rules/Lift.java");
+    desk.write("Lift.java", lift.replace("runaway", &long).replace("CALL_UP", &long));
+    let outcome = desk.run("check Lift.java");
+    assert!(outcome.stdout.contains(&format!("violated  {long}")), "{}", outcome.stderr);
+    assert!(outcome.stdout.contains(&format!("{long}  MOTOR_STARTS")));
+}

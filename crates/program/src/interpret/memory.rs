@@ -125,6 +125,11 @@ impl Memory {
         self.objects.get_mut(number as usize)?.as_deref_mut()
     }
 
+    /// Past the numbers of dead objects too, to which pointers may remain.
+    pub fn first_unused_number(&self) -> u32 {
+        self.objects.len() as u32
+    }
+
     /// The living objects with their numbers.
     pub fn objects(&self) -> impl Iterator<Item = (u32, &Object)> {
         (0..).zip(&self.objects).filter_map(|(number, object)| Some((number, object.as_deref()?)))

@@ -1,6 +1,7 @@
 //! Brings a Program into the form that steps are taken in, and runs it up to its first input.
 
 mod condition;
+mod escape;
 pub(crate) mod flow;
 mod inline;
 mod main_loop;
@@ -33,6 +34,7 @@ pub(crate) fn prepare(program: &mut Program, scan: Option<&Scan>) -> Result<Reac
             return Err(Diagnostic::general("the program has no `main`").with_help(scan_help));
         }
     };
+    escape::refuse_dangling_pointers(program, entry);
     inline::inline_readers(program, entry)?;
     let procedure = &program.procedures[entry];
     let Some(main_loop) = main_loop::MainLoop::find(procedure, flow::reads_input) else {

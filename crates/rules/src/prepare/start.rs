@@ -48,7 +48,7 @@ impl Start {
     pub(crate) fn new(program: &Program, reactor: Reactor) -> Result<Self, Diagnostic> {
         let machine = Self::machine(program, reactor)?;
         let memory = machine.memory().clone();
-        let first_unused = memory.objects().map(|(number, _)| number).max().unwrap_or(0) + 1;
+        let first_unused = memory.first_unused_number();
         Ok(Self { memory, block: machine.frames()[0].block, first_unused })
     }
 

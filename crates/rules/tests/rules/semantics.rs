@@ -125,6 +125,65 @@ fn what_cannot_be_followed_is_unknown_with_its_place() {
     );
 }
 
+/// The findings when input 1 calls `leak`, and input 2 reads through `kept`.
+fn after_a_call_of(leak: &str) -> Vec<wherefore_system::Finding> {
+    let globals = format!(
+        "extern int next(void); int cell, *kept = &cell; struct Box {{ int *p; }}; \
+         void put(int **to, int *p) {{ *to = p; }} int *same(int *p) {{ return p; }} {leak}"
+    );
+    let body = "if (input == 1) leak(); if (input == 2 && *kept == 9) { read: assert(0); }";
+    Case::of(&looping(&globals, body), &[]).check()
+}
+
+#[test]
+fn nothing_holds_once_a_pointer_to_a_local_may_dangle() {
+    for leak in [
+        "void leak(void) { int x = 1; kept = &x; }",
+        "void leak(void) { int x = next() & 1; kept = &x; }",
+        "void leak(void) { int x[2] = {0}; kept = cell ? &cell : x + 1; }",
+        "void leak(void) { int x = 1; put(&kept, same(&x)); }",
+        "void leak(void) { int x = 1; struct Box a = {&x}, b = a; kept = b.p; }",
+        "int *f(int x) { return &x; } void leak(void) { cell = *f(1); }",
+        "void f(int **to) { int x = 1; *to = &x; } void leak(void) { int *p; f(&p); cell = *p; }",
+        "struct Box f(void) { int x = 1; struct Box b = {&x}; return b; } \
+         void leak(void) { cell = *f().p; }",
+    ] {
+        for finding in after_a_call_of(leak) {
+            let reason = finding.reason.unwrap_or_default();
+            assert!(reason.contains("to `x` that may outlive its function at test:"), "{leak}");
+        }
+    }
+}
+
+#[test]
+fn pointers_that_die_with_their_locals_are_followed() {
+    for leak in [
+        "void leak(void) { int x = 1, *p; put(&p, &x); cell = *p; }",
+        "void leak(void) { int x = 1; cell = *same(&x); }",
+        "void leak(void) { static int x = 1; kept = &x; }",
+        "int f(struct Box b) { return *b.p; } \
+         void leak(void) { int x = 1; struct Box b = {&x}; cell = f(b); }",
+        "void f(void) { int x = 1; cell = *same(&x); } void leak(void) { f(); kept = same(&cell); }",
+    ] {
+        let findings = after_a_call_of(leak);
+        assert!(verdicts(&findings).split(' ').all(|it| it.ends_with('+')), "{leak}: {findings:?}");
+    }
+}
+
+#[test]
+fn memory_that_was_freed_before_the_first_input_stays_freed() {
+    for objects in 1..12 {
+        let text = format!(
+            "#include <stdlib.h>\nextern int next(void); int *p;\n\
+             int get(int a, int b) {{ return a + b + *p; }}\n\
+             void init(void) {{ for (int i = 0; i < {objects}; i++) free(p = malloc(sizeof(int))); }}\n\
+             int late(int a, int b, int c, int d) {{ return get(a + b, c + d); }}\n\
+             int main(void) {{ init(); for (;;) if (next() == 1) late(1, 2, 3, 4); }}"
+        );
+        assert_eq!(verdicts(&Case::of(&text, &[]).check()), "bounds-", "{objects}");
+    }
+}
+
 #[test]
 fn an_uninitialised_variable_may_hold_anything() {
     let text = "extern int next(void); extern void __VERIFIER_error(int);\n\

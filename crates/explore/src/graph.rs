@@ -30,7 +30,7 @@ pub struct Plan<'a> {
     pub choices: bool,
     /// States where this is true are stored and flagged `STOPPED`, but not expanded.
     pub stop_at: Option<&'a Predicate<'a>>,
-    /// End the search once each of these flags has been seen.
+    /// Pause once one of these flags has been seen.
     pub goal: Option<Flags>,
     /// Pause once this many states are expanded. A search in the same order can go on from there.
     pub limit: Option<usize>,
@@ -136,7 +136,7 @@ impl Graph {
 
     #[inline]
     pub(crate) fn is_done(&self, plan: &Plan<'_>) -> bool {
-        plan.goal.is_some_and(|goal| self.seen.contains(goal))
+        plan.goal.is_some_and(|goal| self.seen.intersects(goal))
             || plan.limit.is_some_and(|limit| self.expanded >= limit)
     }
 

@@ -132,6 +132,23 @@ fn a_goal_ends_the_search_at_one_state_whatever_the_threads() {
 }
 
 #[test]
+fn one_flag_of_a_goal_pauses_a_search_that_can_go_on() {
+    let mut table = Table::random(4, 50_000, 5);
+    table.0.iter_mut().for_each(|arcs| arcs.push((1, 0)));
+    let last = table.reachable(0)[30_000].0;
+    table.0[last].clear();
+    for order in [Order::Breadth, Order::Depth] {
+        let plan = Plan { order, ..Plan::everything() };
+        let goal = Some(Flags::DEADLOCK | Flags::FAILURE);
+        let mut graph = explored(&table, &Plan { goal, ..plan }, 2);
+        assert!(!graph.is_complete() && graph.first_with(Flags::DEADLOCK).is_some());
+        graph.explore(&table, &plan, &Budget::unlimited()).unwrap();
+        let whole = explored(&table, &plan, 1);
+        assert_eq!((nodes(&graph), &graph.targets), (nodes(&whole), &whole.targets));
+    }
+}
+
+#[test]
 fn a_search_that_has_paused_goes_on_to_the_same_graph() {
     let table = Table::random(5, 30_000, 5);
     let mut graph = explored(&table, &Plan { limit: Some(9999), ..Plan::everything() }, 2);

@@ -98,6 +98,11 @@ fn flag_of(property: &Property) -> Flags {
     }
 }
 
+fn publish_violation(job: &Job, property: &Property, trace: Trace) {
+    let finding = job.results.get(&property.id).unwrap_or_default();
+    job.results.put(finding.violated(trace, "a trace, replayed on the unreduced model"));
+}
+
 struct Checker<'a> {
     job: &'a Job,
     model: &'a Promela,
@@ -161,18 +166,32 @@ impl Checker<'_> {
         let mut traces: Vec<_> = properties.iter().map(|_| None).collect();
         // Searches for the properties that have no trace yet, and says whether to go on.
         let mut explore = |graph: &mut Graph, order, limit| -> Result<bool, Halt> {
-            let open = properties.iter().zip(&traces).filter(|(_, trace)| Option::is_none(trace));
-            let goal = open.map(|(property, _)| flag_of(property)).reduce(|a, b| a | b);
-            let outcome =
-                graph.explore(search, &Plan { order, goal, limit, ..Plan::default() }, &job.budget);
-            for (property, trace) in
-                properties.iter().zip(&mut traces).filter(|(_, trace)| trace.is_none())
-            {
-                let path = graph.first_with(flag_of(property)).map(|state| graph.path_to(state));
-                *trace = path
-                    .map(|path| search.evidence(property, &path, Ending::Flagged, &job.sources));
+            loop {
+                let open = properties.iter().zip(&traces).filter(|(_, it)| Option::is_none(it));
+                let Some(goal) = open.map(|(property, _)| flag_of(property)).reduce(|a, b| a | b)
+                else {
+                    return Ok(false);
+                };
+                let plan = Plan { order, goal: Some(goal), limit, ..Plan::default() };
+                let outcome = graph.explore(search, &plan, &job.budget);
+                let mut has_found = false;
+                for (property, trace) in
+                    properties.iter().zip(&mut traces).filter(|(_, trace)| trace.is_none())
+                {
+                    let Some(state) = graph.first_with(flag_of(property)) else { continue };
+                    let path = graph.path_to(state);
+                    let evidence = search.evidence(property, &path, Ending::Flagged, &job.sources);
+                    // A large search can be too slow to wind up after a limit, so this cannot wait.
+                    if let Ok(found) = &evidence {
+                        publish_violation(job, property, found.clone());
+                    }
+                    (*trace, has_found) = (Some(evidence), true);
+                }
+                outcome?;
+                if graph.is_complete() || !has_found {
+                    return Ok(!graph.is_complete());
+                }
             }
-            outcome.map(|()| !graph.is_complete() && traces.iter().any(Option::is_none))
         };
         let mut graph = Graph::default();
         let mut is_open = match (self.limit, order) {
@@ -226,10 +245,7 @@ impl Checker<'_> {
         for (property, trace) in properties.iter().zip(outcome.traces) {
             let finding = self.job.results.get(&property.id).unwrap_or_default();
             match trace {
-                Some(Ok(trace)) => self
-                    .job
-                    .results
-                    .put(finding.violated(trace, "a trace, replayed on the unreduced model")),
+                Some(Ok(trace)) => publish_violation(self.job, property, trace),
                 Some(Err(cause)) => return Err(unconfirmed(&property.id, &cause)),
                 None if outcome.halt.is_none() => {
                     self.job.results.put(self.holds(finding, search, outcome.states))
@@ -261,5 +277,44 @@ impl Checker<'_> {
         }
         let reduction = if search.reorders() { " that partial-order reduction leaves" } else { "" };
         finding.holds(format!("a search of all {states} states{reduction}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use wherefore_system::{Budget, Limits, Verdict};
+
+    use super::*;
+    use crate::job::Request;
+    use crate::options::Options;
+
+    #[test]
+    fn a_violation_is_published_while_the_search_goes_on() {
+        const ENDLESS: &str = "int n; active proctype P() { do :: n++ :: break od; false }";
+        let work = |job: &mut Job| {
+            let (results, budget) = (job.results.clone(), job.budget.clone());
+            std::thread::spawn(move || {
+                while budget.check().is_ok() {
+                    if results.get("end-states").is_some_and(|it| it.is_answered()) {
+                        budget.cancel();
+                    }
+                    std::thread::yield_now();
+                }
+            });
+            let file = job.sources.add("endless.pml", ENDLESS);
+            check(job, file)
+        };
+        let request = Request {
+            command: "check",
+            input: Path::new("endless.pml"),
+            options: &Options::default(),
+            budget: Budget::new(Limits { time: None, memory: Some(500 << 20) }),
+        };
+        let report = request.run(work, &mut |_| {}).unwrap().report;
+        let [assertions, end_states] = &report.results[..] else { panic!("two properties") };
+        assert_eq!(end_states.verdict, Some(Verdict::Violated));
+        assert!(assertions.reason.as_ref().unwrap().starts_with("interrupted"));
     }
 }

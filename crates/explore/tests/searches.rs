@@ -118,12 +118,18 @@ fn any_number_of_threads_gives_the_graph_of_a_plain_search() {
     }
 }
 
-#[test]
-fn a_goal_ends_the_search_at_one_state_whatever_the_threads() {
+/// The deadlock is state 30,000 in breadth-first order.
+fn table_with_one_deadlock() -> Table {
     let mut table = Table::random(4, 50_000, 5);
     table.0.iter_mut().for_each(|arcs| arcs.push((1, 0)));
     let last = table.reachable(0)[30_000].0;
     table.0[last].clear();
+    table
+}
+
+#[test]
+fn a_goal_ends_the_search_at_one_state_whatever_the_threads() {
+    let table = table_with_one_deadlock();
     let plan = Plan { goal: Some(Flags::DEADLOCK), ..Plan::default() };
     for graph in [1, 2, 5].map(|threads| explored(&table, &plan, threads)) {
         assert_eq!((graph.expanded, graph.first_with(Flags::DEADLOCK)), (30_001, Some(30_000)));
@@ -133,10 +139,7 @@ fn a_goal_ends_the_search_at_one_state_whatever_the_threads() {
 
 #[test]
 fn one_flag_of_a_goal_pauses_a_search_that_can_go_on() {
-    let mut table = Table::random(4, 50_000, 5);
-    table.0.iter_mut().for_each(|arcs| arcs.push((1, 0)));
-    let last = table.reachable(0)[30_000].0;
-    table.0[last].clear();
+    let table = table_with_one_deadlock();
     for order in [Order::Breadth, Order::Depth] {
         let plan = Plan { order, ..Plan::everything() };
         let goal = Some(Flags::DEADLOCK | Flags::FAILURE);

@@ -189,3 +189,17 @@ fn a_hard_question_ends_with_the_budget_and_the_solver_goes_on() {
         Ok(Answer::Satisfiable(_))
     ));
 }
+
+#[test]
+fn a_choice_on_a_very_long_sum_keeps_its_meaning() {
+    let mut terms = Terms::default();
+    let variables = [(); 2000].map(|()| terms.declare("v", Range::new(0, 1), 0));
+    let rest = terms.sum(variables.map(|it| (it, Int::MINUS_ONE)), Int::from(1000));
+    let (used_up, [then, otherwise]) = (terms.at_most_zero(rest), [7, 9].map(|n| terms.number(n)));
+    let choice = terms.choose(used_up, then, otherwise);
+    for (ones, expected) in [(0, otherwise), (999, otherwise), (1000, then), (2000, then)] {
+        let bit = |at| if at < ones { Term::ONE } else { Term::ZERO };
+        let mut values = variables.iter().enumerate().map(|(at, &it)| (it, bit(at))).collect();
+        assert_eq!(terms.substitute(choice, &mut values), expected);
+    }
+}

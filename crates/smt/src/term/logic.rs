@@ -186,9 +186,12 @@ impl Terms {
                 if let Some(op) = self.extremum(tested, then, otherwise) {
                     return self.fold(op, then, otherwise);
                 }
-                if self.summands(tested).0[0].1.is_negative() {
+                if self.starts_negative(condition) {
+                    // Around a long sum that stays whole, the negation can start negative too.
                     let denied = self.not(condition);
-                    return self.choose(denied, otherwise, then);
+                    if !self.starts_negative(denied) {
+                        return self.choose(denied, otherwise, then);
+                    }
                 }
             }
             _ => {}
@@ -206,6 +209,11 @@ impl Terms {
         let (then, otherwise) = (self.subtract(then, common), self.subtract(otherwise, common));
         let choice = self.intern(Node::Choice(condition, then, otherwise));
         self.add(common, choice)
+    }
+
+    fn starts_negative(&self, condition: Term) -> bool {
+        let Node::AtMostZero(tested) = *self.node(condition) else { return false };
+        self.summands(tested).0[0].1.is_negative()
     }
 
     /// The operator, if `tested <= 0` just compares the two sides.

@@ -63,6 +63,7 @@ impl Prism {
         let differs =
             |v: &&Variable| before.is_none_or(|old| v.field.read(old) != v.field.read(after));
         let change = |variable: &Variable| Change {
+            scope: None,
             variable: variable.name.clone(),
             value: variable.of_type.show(f64::from(variable.field.read(after))),
         };

@@ -1,7 +1,10 @@
 //! A whole program.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use wherefore_source::Span;
+use wherefore_system::Assumption;
 
 use crate::{DataModel, ErrorId, Exprs, ProcId, Procedure, Table, Type, VarId, Variable};
 
@@ -22,6 +25,8 @@ pub struct Program {
     /// Every error in the source, be it in dead code.
     pub errors: Table<ErrorId, ErrorSite>,
     pub symbols: Symbols,
+    /// What the front end has taken for granted. Every `holds` lists these.
+    pub assumptions: BTreeSet<Assumption>,
 }
 
 impl Program {

@@ -11,6 +11,9 @@ pub struct Explanation {
     pub hazard: String,
     /// The result in a sentence or two.
     pub summary: String,
+    /// What the causes and their probabilities rest on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumptions: Vec<String>,
     pub all_minimal_found: bool,
     /// Whether every run into the hazard matches some cause.
     pub complete: bool,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, Trace};
+use crate::{Assumption, Location, Trace};
 
 /// Ordered so that the verdict of several results is their maximum.
 #[derive(
@@ -77,6 +77,9 @@ pub struct Finding {
     /// What a `holds` rests on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assumptions: Vec<String>,
+    /// Signs that a true `holds` may not mean what was intended.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<String>,
     /// The engine that gave the verdict, where several compete.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub engine: Option<String>,
@@ -123,6 +126,19 @@ impl Finding {
     #[must_use]
     pub fn unknown(self, reason: impl ToString) -> Self {
         Self { verdict: Some(Verdict::Unknown), reason: Some(reason.to_string()), ..self }
+    }
+
+    /// For what this property alone rests on; see [`crate::Results::assume`] for the rest.
+    pub fn assume(&mut self, assumption: &Assumption) {
+        let sentence = assumption.to_string();
+        if !self.assumptions.contains(&sentence) {
+            self.assumptions.push(sentence);
+        }
+    }
+
+    /// Whether it speaks of all runs, as a `holds` or a value does, and so rests on assumptions.
+    pub fn is_universal(&self) -> bool {
+        self.verdict == Some(Verdict::Holds) || self.value.is_some()
     }
 
     /// Whether there is a verdict or a value, be it `unknown`.

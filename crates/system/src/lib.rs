@@ -2,6 +2,7 @@
 //!
 //! Internal to Wherefore: the API may change in any release.
 
+mod assumption;
 mod budget;
 pub mod explanation;
 mod failure;
@@ -11,6 +12,7 @@ mod results;
 mod trace;
 mod transitions;
 
+pub use assumption::Assumption;
 pub use budget::{Budget, Limits, Stop};
 pub use failure::Failure;
 pub use finding::{Finding, Value, Verdict, Warning};

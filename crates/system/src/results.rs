@@ -1,13 +1,13 @@
 //! Where engines leave their findings as they go, so that finished ones survive a limit.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Finding;
 use crate::explanation::Explanation;
+use crate::{Assumption, Finding};
 
 /// The size of the work. Its fields are part of the JSON report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +30,7 @@ pub struct Collected {
     pub warnings: Vec<String>,
     /// The latest state of an explanation.
     pub explanation: Option<Explanation>,
+    assumptions: BTreeSet<Assumption>,
     positions: HashMap<String, usize>,
 }
 
@@ -77,8 +78,27 @@ impl Results {
         }
     }
 
+    /// Records what every answer about this input rests on, whenever that answer is given.
+    pub fn assume(&self, assumption: Assumption) {
+        self.lock().assumptions.insert(assumption);
+    }
+
+    /// What is known so far. This is the one place where assumptions reach the answers.
     pub fn snapshot(&self) -> Collected {
-        self.lock().clone()
+        let mut collected = self.lock().clone();
+        for finding in &mut collected.findings {
+            if finding.is_universal() {
+                collected.assumptions.iter().for_each(|assumption| finding.assume(assumption));
+            } else {
+                finding.assumptions.clear();
+                finding.doubts.clear();
+            }
+        }
+        if let Some(explanation) = &mut collected.explanation {
+            explanation.assumptions =
+                collected.assumptions.iter().map(ToString::to_string).collect();
+        }
+        collected
     }
 
     fn lock(&self) -> MutexGuard<'_, Collected> {

@@ -32,6 +32,9 @@ pub struct Trace {
     /// The index of the first step that repeats.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub loop_start: Option<usize>,
+    /// The index of the step after which no continuation could satisfy the formula.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub breaking_step: Option<usize>,
     /// For a loop that does not return to the very same state: ranges that it maps into
     /// themselves. Variables that are not listed keep the value they have at `loop_start`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -59,6 +62,9 @@ pub struct Step {
     /// Only the variables that change.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
+    /// The scopes whose variables are gone before this step's changes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ended_scopes: Vec<String>,
 }
 
 /// A value that the environment supplies.
@@ -74,6 +80,15 @@ pub struct Choice {
 pub struct Change {
     pub variable: String,
     pub value: String,
+    /// The call or the process that owns the variable. Absent for a global one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
+}
+
+impl Change {
+    pub fn global(variable: String, value: String) -> Self {
+        Self { variable, value, scope: None }
+    }
 }
 
 /// The values `min`, `min + stride`, ... `max` of a variable.

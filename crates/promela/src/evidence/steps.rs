@@ -62,8 +62,7 @@ fn changes(
 ) -> impl Iterator<Item = Change> {
     area.leaves.iter().filter_map(move |leaf| {
         let value = leaf.cell.load(machine.bytes(), base + leaf.offset);
-        let change =
-            || Change { variable: leaf.name.clone(), value: show(machine, value, leaf.meaning) };
+        let change = || Change::global(leaf.name.clone(), show(machine, value, leaf.meaning));
         (value != leaf.cell.load(before, base + leaf.offset)).then(change)
     })
 }

@@ -99,6 +99,7 @@ impl<'a, E> Recorder<'a, E> {
             || variable.is_some_and(|it| it.enumeration.is_some())
         {
             Written::Spelt(Change {
+                scope: None,
                 variable: memory.name(program, address),
                 value: memory.show(program, address, value),
             })
@@ -130,7 +131,7 @@ impl<'a, E> Recorder<'a, E> {
                     |id| &self.task.program.variables[id].name,
                 );
                 let value = shape.cell_type(offset).number(value).to_string();
-                Change { variable: format!("{name}{}", shape.cell_path(offset)), value }
+                Change::global(format!("{name}{}", shape.cell_path(offset)), value)
             }
         }
     }
@@ -159,6 +160,7 @@ impl<'a, E> Recorder<'a, E> {
                 Some(Remark::Leap(rounds)) => format!("the loop goes on for {rounds} more rounds"),
             }),
             changes: note.writes.into_iter().map(|written| self.change(written)).collect(),
+            ended_scopes: Vec::new(),
         }
     }
 

@@ -133,6 +133,7 @@ fn result<'a>(finding: &'a Finding, data: &mut Data<'a>) -> Markup {
             @for step in &finding.refinements { dt { "Refined" } dd { (step) } }
             @for invariant in &finding.invariants { dt { "Invariant" } dd { code { (invariant) } } }
             @for assumption in &finding.assumptions { dt { "Assuming" } dd { (assumption) } }
+            @for doubt in &finding.doubts { dt { "Doubt" } dd { (doubt) } }
         }
         @if let Some(trace) = &finding.trace { (data.viewer(trace)) }
         @for warning in &finding.warnings {

@@ -187,6 +187,7 @@ fn details(result: &Finding, detail: Detail) -> String {
         }
     }
     result.assumptions.iter().for_each(|assumption| field("assuming:", assumption));
+    result.doubts.iter().for_each(|doubt| field("doubt:", doubt));
     out.extend(result.trace.iter().map(|run| trace(run, detail)));
     for warning in &result.warnings {
         let style = verdict_style(Verdict::Unknown);

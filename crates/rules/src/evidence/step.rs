@@ -335,6 +335,7 @@ impl Observer<'_> {
             role.names.get(&value).filter(|_| !role.is_computed_with && !role.is_ordered).cloned()
         };
         (is_shown && code.sites.iter().all(|site| site.slot != slot)).then(|| Change {
+            scope: None,
             variable: after.name(program, address),
             value: name().unwrap_or_else(|| after.show(program, address, value)),
         })

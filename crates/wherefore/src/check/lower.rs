@@ -13,6 +13,12 @@ pub(crate) fn lower(
     language: Language,
 ) -> Result<Program, Diagnostic> {
     job.budget.set_progress(format!("reading {}", job.sources.file(file).path.display()));
+    let program = translate(job, file, language)?;
+    program.assumptions.iter().for_each(|assumption| job.results.assume(assumption.clone()));
+    Ok(program)
+}
+
+fn translate(job: &mut Job, file: FileId, language: Language) -> Result<Program, Diagnostic> {
     match language {
         Language::Java => {
             let own = &job.options.rules;

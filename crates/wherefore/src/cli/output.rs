@@ -35,6 +35,9 @@ pub(super) struct Output {
     /// Write the submission in the later form, `problem,n,true|false`, with this number
     #[arg(long, value_name = "N", requires = "submission")]
     problem: Option<u32>,
+    /// Exit with 3 if something holds with doubts
+    #[arg(long)]
+    strict: bool,
     /// Show every result with its whole trace
     #[arg(long, short)]
     verbose: bool,
@@ -139,6 +142,10 @@ impl Output {
                     crate::check::programs::verdict_word(report)
                 ))?;
             }
+        }
+        let mut results = batch.reports.iter().flat_map(|report| &report.results);
+        if self.strict && results.any(|result| !result.doubts.is_empty()) {
+            return Ok(batch.verdict.max(Verdict::Unknown));
         }
         Ok(batch.verdict)
     }

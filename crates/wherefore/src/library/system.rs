@@ -188,7 +188,7 @@ impl<S: System> Model for Adapter<S> {
             );
             Ok(wherefore_system::Step {
                 text,
-                changes: vec![Change { variable: "state".into(), value: format!("{target:?}") }],
+                changes: vec![Change::global("state".into(), format!("{target:?}"))],
                 ..Default::default()
             })
         };

@@ -1,0 +1,54 @@
+//! What a `holds` takes for granted.
+
+/// A choice about something that the user did not give. A gap in Wherefore is never one: that
+/// makes the answer `unknown`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Assumption {
+    /// A formula of `--assume`.
+    Environment(String),
+    /// A function that has no body.
+    UndefinedFunction(String),
+    AllocationSucceeds,
+    /// The faults, in words, that end a run and that no property here checks.
+    UncheckedFaults(String),
+    /// The ids of violated properties at which a run ends.
+    EarlierViolations(Vec<String>),
+
+    EnumeratedInputs,
+    RersWrapping,
+    InfiniteRunsOnly,
+
+    WeakFairness,
+    /// An event of `--without`.
+    EventExcluded(String),
+}
+
+impl std::fmt::Display for Assumption {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Environment(formula) => write!(out, "the environment keeps to {formula}"),
+            Self::UndefinedFunction(name) => write!(
+                out,
+                "`{name}` has no body: it changes only what its arguments point to, and `extern` \
+                 variables that the program does not define"
+            ),
+            Self::AllocationSucceeds => write!(out, "allocation never fails"),
+            Self::UncheckedFaults(faults) => write!(out, "a run ends at its first {faults}"),
+            Self::EarlierViolations(ids) => {
+                write!(out, "a run ends where it violates another property: {}", ids.join(", "))
+            }
+
+            Self::EnumeratedInputs => {
+                write!(out, "an input of an enumeration type is one of its constants")
+            }
+            Self::RersWrapping => write!(out, "signed arithmetic wraps, as in RERS"),
+            Self::InfiniteRunsOnly => write!(
+                out,
+                "only infinite runs without an error count, from the main loop on, as in RERS"
+            ),
+
+            Self::WeakFairness => write!(out, "a process that stays able to move does move"),
+            Self::EventExcluded(event) => write!(out, "the event `{event}` never happens"),
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! Makes expressions, folding constants on the way, and statements.
 
+use wherefore_program::interpret::Fault;
 use wherefore_program::{
     Action, BinaryOp, BlockId, CompareOp, Expr, ExprId, MAX_EXPR_DEPTH, Mark, Shape, Terminator,
     Type, UnaryOp, VarId, Variable,
@@ -262,6 +263,27 @@ impl Lowerer<'_> {
         let what = what.into();
         self.last_unsupported.get_or_insert_with(|| what.clone());
         self.code.terminate(Terminator::Unsupported(what), span);
+    }
+
+    /// Ends the run in a fault unless the condition holds.
+    pub(crate) fn require(&mut self, holds: ExprId, fault: Fault, cause: &'static str, span: Span) {
+        self.end_unless(holds, span, |this| {
+            this.code.terminate(Terminator::Fault(fault, cause), span)
+        });
+    }
+
+    /// Nothing is known of a run on which the condition is false.
+    pub(crate) fn insist(&mut self, holds: ExprId, what: &str, span: Span) {
+        self.end_unless(holds, span, |this| this.unsupported(what, span));
+    }
+
+    fn end_unless(&mut self, holds: ExprId, span: Span, end: impl FnOnce(&mut Self)) {
+        if self.as_constant(holds) != Some(1) {
+            let (goes_on, ends) = self.branch(holds, span);
+            self.code.enter(ends);
+            end(self);
+            self.code.enter(goes_on);
+        }
     }
 
     /// Ends the current block, and gives the new blocks for true and for false.

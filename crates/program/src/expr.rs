@@ -13,7 +13,8 @@ pub enum UnaryOp {
     Complement,
 }
 
-/// Division truncates towards zero. A shift's count is taken modulo the width of its result.
+/// Division truncates towards zero. A shift's count is taken modulo the width of its result; a
+/// front end whose language forbids such counts tests for them first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Add,
@@ -94,7 +95,8 @@ pub enum Expr {
     Deref(ExprId),
     /// A pointer to a variable's first cell.
     Address(VarId),
-    /// A pointer moved by an `Index` number of cells. Never faults.
+    /// A pointer moved by an `Index` number of cells. Forming it never faults. See also
+    /// [`Exprs::stride`].
     Offset(ExprId, ExprId),
     /// The `Index` number of cells from the second pointer to the first, within one object.
     Distance(ExprId, ExprId),
@@ -156,6 +158,7 @@ pub struct Exprs {
     types: Table<ExprId, Type>,
     shared: FxHashMap<(Expr, Type), ExprId>,
     names: FxHashMap<ExprId, String>,
+    strides: FxHashMap<ExprId, Type>,
 }
 
 impl Exprs {
@@ -187,6 +190,20 @@ impl Exprs {
 
     pub fn name(&self, id: ExprId) -> Option<&str> {
         self.names.get(&id).map(String::as_str)
+    }
+
+    /// A pointer that is moved within an array of `element`s.
+    pub fn add_stride(&mut self, pointer: ExprId, cells: ExprId, element: Type) -> ExprId {
+        let id = self.add(Expr::Offset(pointer, cells), Type::Pointer);
+        self.strides.insert(id, element);
+        id
+    }
+
+    /// For an `Offset` that must stay within an array: the type of the cells that it may pass over.
+    /// To pass over others is not modelled, except that an access beyond a [`Type::Gap`] faults.
+    #[inline]
+    pub fn stride(&self, id: ExprId) -> Option<Type> {
+        self.strides.get(&id).copied()
     }
 
     /// Every named constant, in no particular order.

@@ -2,6 +2,7 @@
 
 use wherefore_source::Span;
 
+use crate::interpret::Fault;
 use crate::{BlockId, ErrorId, ExprId, ProcId, Shape, Table, Type, VarId};
 
 #[derive(Clone, Debug, Default)]
@@ -19,6 +20,10 @@ pub struct Procedure {
 
 impl Procedure {
     pub const ENTRY: BlockId = BlockId(0);
+
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.blocks.values().iter().flat_map(|block| &block.statements).map(|it| &it.action)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -54,6 +59,11 @@ pub enum Action {
         lengths: Box<[ExprId]>,
         zeroed: bool,
     },
+    /// A local's block is left: every pointer to it dangles from here on. A front end may leave
+    /// this out where no pointer can outlive the block.
+    Retire {
+        variable: VarId,
+    },
     /// Makes an object of `count` (an `Index`) elements and stores a pointer to it. Never fails.
     Allocate {
         target: ExprId,
@@ -65,7 +75,8 @@ pub enum Action {
         pointer: ExprId,
     },
     /// Every cell of the pointer's object, if it is not null, and of the objects that it reaches,
-    /// loses its value: what an undefined function may do to its arguments.
+    /// loses its value: what an undefined function may do to its arguments. Read-only objects
+    /// keep theirs.
     Clobber {
         pointer: ExprId,
     },
@@ -148,6 +159,8 @@ pub enum Terminator {
     Return(Option<ExprId>),
     /// The run ends in an error.
     Fail(ErrorId),
+    /// The run ends in a fault that the front end has tested for. The text gives the cause.
+    Fault(Fault, &'static str),
     /// The run ends quietly: `exit`, `abort`.
     Exit,
     /// The source has a construct here that the Program form cannot express, so nothing is known
@@ -197,7 +210,7 @@ impl Action {
                 ids.iter().copied().for_each(visit);
             }
             Self::Print { pieces, .. } => pieces.iter().filter_map(Piece::operand).for_each(visit),
-            Self::Input { .. } | Self::Reject => {}
+            Self::Input { .. } | Self::Retire { .. } | Self::Reject => {}
         }
     }
 }

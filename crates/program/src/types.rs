@@ -31,6 +31,8 @@ pub enum Type {
     Symbol,
     /// A cell that is not modelled, such as a `double`. It holds a place and is never computed on.
     Opaque,
+    /// A cell that keeps an array apart from the member beside it. Any access to it faults.
+    Gap,
 }
 
 impl Type {
@@ -40,7 +42,7 @@ impl Type {
             Self::I8 | Self::U8 => 8,
             Self::I16 | Self::U16 => 16,
             Self::I32 | Self::U32 | Self::Symbol => 32,
-            Self::I64 | Self::U64 | Self::Index | Self::Pointer | Self::Opaque => 64,
+            Self::I64 | Self::U64 | Self::Index | Self::Pointer | Self::Opaque | Self::Gap => 64,
         }
     }
 
@@ -49,7 +51,7 @@ impl Type {
     }
 
     pub fn is_integer(self) -> bool {
-        !matches!(self, Self::Pointer | Self::Symbol | Self::Opaque)
+        !matches!(self, Self::Pointer | Self::Symbol | Self::Opaque | Self::Gap)
     }
 
     /// Whether a place of this type may name a cell of type `stored`.
@@ -119,6 +121,31 @@ impl Shape {
                 None => Type::Opaque,
             },
         }
+    }
+
+    /// The type of the first cell in a range that a place of type `ty` may not name.
+    pub fn foreign_cell(&self, cells: std::ops::Range<u64>, ty: Type) -> Option<Type> {
+        let mut offset = cells.start;
+        while offset < cells.end {
+            let (stored, alike) = self.run_at(offset);
+            if !ty.can_access(stored) {
+                return Some(stored);
+            }
+            offset = offset.saturating_add(alike);
+        }
+        None
+    }
+
+    /// A cell's type, and how many cells from it on belong to the same scalar or array of scalars.
+    fn run_at(&self, offset: u64) -> (Type, u64) {
+        let record = match self.element() {
+            Self::Scalar(ty) => {
+                return (*ty, self.cells().unwrap_or(u64::MAX).saturating_sub(offset).max(1));
+            }
+            record => record,
+        };
+        let field = record.field_at(offset % record.cells().unwrap_or(1).max(1));
+        field.map_or((Type::Opaque, 1), |(_, field, within)| field.run_at(within))
     }
 
     /// The source text that selects a cell, such as `[2].head`. Rows of run-time length count as

@@ -18,6 +18,8 @@ pub struct Variable {
     pub initial: Initial,
     /// Whether an [`crate::Expr::Address`] names it.
     pub address_taken: bool,
+    /// Whether a write through a pointer faults, as for a literal or a `const` object.
+    pub read_only: bool,
     /// The names by which its values are shown.
     pub enumeration: Option<Arc<Enumeration>>,
 }
@@ -40,7 +42,16 @@ impl Variable {
     pub fn new(name: impl Into<String>, span: Span, shape: Shape, owner: Option<ProcId>) -> Self {
         let initial = Initial::Cells(Vec::new());
         let name = name.into();
-        Self { name, span, shape, owner, initial, address_taken: false, enumeration: None }
+        Self {
+            name,
+            span,
+            shape,
+            owner,
+            initial,
+            address_taken: false,
+            read_only: false,
+            enumeration: None,
+        }
     }
 
     pub fn scalar_type(&self) -> Option<Type> {

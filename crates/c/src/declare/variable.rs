@@ -119,6 +119,7 @@ impl Lowerer<'_> {
             };
             let variable = &mut self.program.variables[id];
             variable.enumeration = self.types.enumeration(ty);
+            variable.read_only = ty.is_const;
             if !global.defined {
                 variable.initial = Initial::Unknown;
             }
@@ -145,6 +146,7 @@ impl Lowerer<'_> {
         let shape = self.types.shape(ty).unwrap_or(Shape::Scalar(Type::Opaque));
         let variable = self.local(self.text(name.name).to_owned(), shape, name.span);
         self.program.variables[variable].enumeration = self.types.enumeration(ty);
+        self.program.variables[variable].read_only = ty.is_const;
         self.bind_new(name, Entity::Local(variable, ty)).map(|()| variable)
     }
 

@@ -1,5 +1,6 @@
 //! Calls: direct, through pointers, and of functions without a body.
 
+use wherefore_program::interpret::Fault;
 use wherefore_program::{Action, CompareOp, ExprId, InputSource, Type};
 use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
@@ -187,6 +188,8 @@ impl Lowerer<'_> {
             self.code.goto(after);
             self.code.enter(otherwise);
         }
+        let is_set = self.cast(pointer, Type::Bool);
+        self.require(is_set, Fault::Bounds, "the function pointer is null", span);
         self.unsupported("a call through a pointer to no function of its type in this file", span);
         self.code.enter(after);
         let scalar = result.map(|result| Operand::value(result, ty, span));

@@ -60,6 +60,11 @@ impl Lowerer<'_> {
         let (left, mark) = (self.condition(left)?, self.code.mark());
         let right = self.binary(operator.precedence() + 1)?;
         let (right, span) = (self.condition(right)?, self.since(left.span));
+        if matches!(left.kind, Kind::Value(a) if self.as_constant(a) == Some(i64::from(!both))) {
+            self.discard(right)?;
+            self.detour(mark);
+            return Ok(Operand { span, ..left });
+        }
         if let (Kind::Value(a), Kind::Value(b), true) =
             (left.kind, right.kind, self.code.is_at(mark))
         {
@@ -86,10 +91,16 @@ impl Lowerer<'_> {
         }
         let (condition, mark) = (self.condition(test)?, self.code.mark());
         let then = if omitted { test } else { self.expression()? };
-        let (then, then_detour) = (self.arm(then)?, self.detour(mark));
+        let (then, mut then_detour) = (self.arm(then)?, self.detour(mark));
         self.expect(Punct::Colon)?;
         let otherwise = self.nested(Self::conditional)?;
-        let (otherwise, otherwise_detour) = (self.arm(otherwise)?, self.detour(mark));
+        let (otherwise, mut otherwise_detour) = (self.arm(otherwise)?, self.detour(mark));
+        // The arm that is not taken does not keep the whole from being constant.
+        match condition.kind {
+            Kind::Value(truth) if self.as_constant(truth) == Some(0) => then_detour = None,
+            Kind::Value(truth) if self.as_constant(truth) == Some(1) => otherwise_detour = None,
+            _ => {}
+        }
         let span = self.since(test.span);
         let ty = self.choice_type(then, otherwise, span)?;
         if let (Kind::Value(truth), None, None) = (condition.kind, then_detour, otherwise_detour)

@@ -1,5 +1,6 @@
 //! Arithmetic and comparisons, on numbers and on pointers.
 
+use wherefore_program::interpret::Fault;
 use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, Type, UnaryOp};
 use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
@@ -66,7 +67,7 @@ impl Lowerer<'_> {
             }
             Operator::Arithmetic(op @ (BinaryOp::ShiftLeft | BinaryOp::ShiftRight)) => {
                 let (a, b) = (self.cast(a.0, promoted(first)), self.cast(b.0, promoted(second)));
-                (self.apply(op, a, b), promoted(first))
+                (self.shift(op, a, b, span), promoted(first))
             }
             Operator::Arithmetic(op) => {
                 let (a, b) = (self.cast(a.0, ty), self.cast(b.0, ty));
@@ -74,6 +75,19 @@ impl Lowerer<'_> {
             }
         };
         Ok(Operand::value(value, CType::integer(ty), span))
+    }
+
+    fn shift(&mut self, op: BinaryOp, value: ExprId, count: ExprId, span: Span) -> ExprId {
+        let last = i64::from(self.type_of(value).bits()) - 1;
+        let is_masked = matches!(self.program.exprs[count], Expr::Binary(BinaryOp::BitAnd, _, mask)
+            if self.as_constant(mask).is_some_and(|mask| (0..=last).contains(&mask)));
+        let is_valid = self.within(count, 0, last);
+        if self.constant_context {
+            self.insist(is_valid, "a constant that is shifted by its width or more", span);
+        } else if !is_masked {
+            self.require(is_valid, Fault::Shift, "the count is negative or too large", span);
+        }
+        if self.as_constant(is_valid) == Some(0) { value } else { self.apply(op, value, count) }
     }
 
     fn operate_on_others(

@@ -193,7 +193,8 @@ impl Lowerer<'_> {
         let shape = Shape::Array(Arc::new(Shape::Scalar(Type::I8)), Some(bytes.len() as u64 + 1));
         let values = bytes.iter().map(|&byte| self.constant(i64::from(byte as i8), Type::I8));
         let initial = Initial::Cells((0..).zip(values).collect());
-        let variable = Variable { initial, ..Variable::new("$string", span, shape, None) };
+        let variable =
+            Variable { initial, read_only: true, ..Variable::new("$string", span, shape, None) };
         Place::variable(self.program.variables.push(variable), self.zero)
     }
 

@@ -123,12 +123,7 @@ impl Lowerer<'_> {
             let (divisor, zero) = (self.constant(size as i64, ty), self.constant(0, ty));
             let remainder = self.apply(BinaryOp::Remainder, bytes, divisor);
             let is_whole = self.compare(CompareOp::Equal, remainder, zero);
-            if self.as_constant(is_whole) != Some(1) {
-                let (whole, partial) = self.branch(is_whole, call.span);
-                self.code.enter(partial);
-                self.refuse(call, " on part of an element");
-                self.code.enter(whole);
-            }
+            self.insist(is_whole, &format!("`{}` on part of an element", call.name), call.span);
         }
         let count = self.element_count(bytes, size);
         Ok(self.saved(count, call.span))

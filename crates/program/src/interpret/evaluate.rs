@@ -1,7 +1,10 @@
 //! The values of expressions, and the cells that places name.
 
+use super::machine::Stray;
 use super::{Address, Environment, Fault, Halt, Machine, arithmetic};
 use crate::{Expr, ExprId, Piece, Type};
+
+const BEYOND_MEMBER: &str = "it is outside an array that is a member of a struct";
 
 impl Machine<'_> {
     /// The value of an expression in the current state.
@@ -95,15 +98,25 @@ impl Machine<'_> {
             Expr::Cell(variable, offset) => {
                 Address { offset: self.evaluate(offset, world)?, object: self.home(variable) }
             }
-            Expr::Deref(pointer) => self.address(pointer, world)?,
+            Expr::Deref(pointer) => match self.moved(pointer, world)? {
+                (address, None) => address,
+                (_, Some(Type::Gap)) => return Err(self.fault(Fault::Bounds, BEYOND_MEMBER)),
+                (_, Some(_)) => return Err(mistyped()),
+            },
             _ => return Err(Halt::Unsupported("an assignment to what is not a place".into())),
         };
-        let object = self.memory.checked(address).inspect_err(|_| self.stray = Some(address))?;
+        self.check_access(address, exprs.ty(id)).map(|()| address)
+    }
+
+    #[inline]
+    fn check_access(&mut self, address: Address, ty: Type) -> Result<(), Halt> {
+        let absent = |_: &Halt| self.stray = Some(Stray::Absent(address));
+        let object = self.memory.checked(address).inspect_err(absent)?;
         let stored = object.shape.cell_type(address.offset as u64);
-        if !exprs.ty(id).can_access(stored) {
-            return Err(Halt::Unsupported("an access through a pointer of another type".into()));
+        if stored == Type::Gap {
+            return Err(self.fault(Fault::Bounds, BEYOND_MEMBER));
         }
-        Ok(address)
+        if ty.can_access(stored) { Ok(()) } else { Err(mistyped()) }
     }
 
     /// A pointer's value, with no limit on its offset.
@@ -112,11 +125,29 @@ impl Machine<'_> {
         id: ExprId,
         world: &mut impl Environment,
     ) -> Result<Address, Halt> {
+        match self.moved(id, world)? {
+            (address, None) => Ok(address),
+            _ => Err(Halt::Unsupported("a pointer that is moved out of its array".into())),
+        }
+    }
+
+    /// A pointer's value, and the type of a cell that it should not have passed over.
+    fn moved(
+        &mut self,
+        id: ExprId,
+        world: &mut impl Environment,
+    ) -> Result<(Address, Option<Type>), Halt> {
         let Expr::Offset(base, cells) = self.program.exprs[id] else {
-            return Ok(Address::from_pointer(self.operand(id, world)?));
+            return Ok((Address::from_pointer(self.operand(id, world)?), None));
         };
         let base = self.address(base, world)?;
-        Ok(Address { offset: base.offset.saturating_add(self.evaluate(cells, world)?), ..base })
+        let offset = base.offset.saturating_add(self.evaluate(cells, world)?);
+        let foreign = self.program.exprs.stride(id).and_then(|element| {
+            let object = self.memory.object(base.object)?;
+            let [from, to] = [base.offset, offset].map(|it| (it.max(0) as u64).min(object.length));
+            object.shape.foreign_cell(from.min(to)..from.max(to), element)
+        });
+        Ok((Address { offset, ..base }, foreign))
     }
 
     fn load(&mut self, address: Address, world: &mut impl Environment) -> Result<i64, Halt> {
@@ -138,6 +169,11 @@ impl Machine<'_> {
         Ok(self.set_cell(address, value))
     }
 
+    fn character(&mut self, address: Address, world: &mut impl Environment) -> Result<u8, Halt> {
+        self.check_access(address, Type::U8)?;
+        Ok(self.load(address, world)? as u8)
+    }
+
     pub(super) fn render(
         &mut self,
         pieces: &[Piece],
@@ -157,7 +193,7 @@ impl Machine<'_> {
                 }
                 Piece::String(id) => {
                     let mut address = self.address(*id, world)?;
-                    while let byte @ 1.. = self.load(address, world)? as u8 {
+                    while let byte @ 1.. = self.character(address, world)? {
                         bytes.push(byte);
                         address.offset += 1;
                     }
@@ -166,6 +202,10 @@ impl Machine<'_> {
         }
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
+}
+
+fn mistyped() -> Halt {
+    Halt::Unsupported("an access through a pointer of another type".into())
 }
 
 fn pointer(address: Address) -> Result<i64, Halt> {

@@ -1,13 +1,14 @@
 //! The state of a run, and the execution of statements.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use wherefore_source::Span;
 
 use super::{Address, Environment, Event, Fault, Halt, Memory, Object, Overflow};
 use crate::{
-    Action, BlockId, ExprId, Initial, InputSource, ProcId, Procedure, Program, Shape, Terminator,
-    Type, VarId,
+    Action, BlockId, Expr, ExprId, Initial, InputSource, ProcId, Procedure, Program, Shape,
+    Terminator, Type, VarId,
 };
 
 /// A call in progress.
@@ -29,9 +30,15 @@ pub struct Machine<'p> {
     pub(super) overflow: Overflow,
     pub(super) memory: Memory,
     pub(super) span: Span,
-    /// The cell that does not exist, after an access to one.
-    pub(super) stray: Option<Address>,
+    pub(super) stray: Option<Stray>,
     frames: Vec<Frame>,
+}
+
+/// What was wrong with the operation that has faulted.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Stray {
+    Absent(Address),
+    Because(&'static str),
 }
 
 /// The environment of initialisers, which are constant.
@@ -82,7 +89,10 @@ impl<'p> Machine<'p> {
 
     /// What was wrong with the access that has ended the run.
     pub fn stray_access(&self) -> Option<String> {
-        Some(self.memory.why_absent(self.program, self.stray?))
+        Some(match self.stray? {
+            Stray::Absent(address) => self.memory.why_absent(self.program, address),
+            Stray::Because(cause) => cause.to_owned(),
+        })
     }
 
     /// Runs at most `fuel` statements and terminators.
@@ -112,6 +122,7 @@ impl<'p> Machine<'p> {
             }
             Terminator::Return(value) => return self.leave(value, world),
             Terminator::Fail(error) => return Err(Halt::Error(error)),
+            Terminator::Fault(fault, cause) => return Err(self.fault(fault, cause)),
             Terminator::Exit => return Err(Halt::Finished),
             Terminator::Unsupported(ref what) => return Err(Halt::Unsupported(what.to_string())),
         };
@@ -126,11 +137,11 @@ impl<'p> Machine<'p> {
         match action {
             Action::Assign { target, value } => {
                 let value = self.evaluate(*value, world)?;
-                let address = self.place(*target, world)?;
+                let address = self.target(*target, world)?;
                 self.write(address, value, world);
             }
             Action::Input { target, source } => {
-                let (address, ty) = (self.place(*target, world)?, self.program.exprs.ty(*target));
+                let (address, ty) = (self.target(*target, world)?, self.program.exprs.ty(*target));
                 let value = world.input(source, ty, self.span).ok_or(Halt::NeedsInput)?;
                 self.write(address, value, world);
             }
@@ -142,6 +153,10 @@ impl<'p> Machine<'p> {
                     self.tell(world, Event::Blank(self.memory.homes[*variable]));
                 }
             }
+            Action::Retire { variable } => {
+                self.undeclare(*variable);
+                self.memory.homes[*variable] = 0;
+            }
             Action::Allocate { target, element, count, zeroed } => {
                 let count = self.length(*count, world)?;
                 let shape = Shape::Array(Arc::new((**element).clone()), Some(count));
@@ -150,7 +165,7 @@ impl<'p> Machine<'p> {
                 if !zeroed {
                     self.tell(world, Event::Blank(object));
                 }
-                let address = self.place(*target, world)?;
+                let address = self.target(*target, world)?;
                 self.write(address, i64::from(object) << 32, world);
             }
             Action::Free { pointer } => {
@@ -158,13 +173,8 @@ impl<'p> Machine<'p> {
                 self.free(address)?;
             }
             Action::Clobber { pointer } => {
-                let mut reached = vec![self.address(*pointer, world)?.object];
-                self.tell(world, Event::Blank(reached[0]));
-                while let Some(number) = reached.pop() {
-                    let pointers = self.memory.object_mut(number).map(Object::clobber);
-                    let addresses = pointers.into_iter().flatten().map(Address::from_pointer);
-                    reached.extend(addresses.map(|address| address.object));
-                }
+                let object = self.address(*pointer, world)?.object;
+                self.clobber(object, world);
             }
             Action::Call { callee, arguments, result } => {
                 self.call(*callee, arguments, *result, world)?;
@@ -181,6 +191,42 @@ impl<'p> Machine<'p> {
             Action::Reject => self.tell(world, Event::Reject),
         }
         Ok(())
+    }
+
+    pub(super) fn fault(&mut self, fault: Fault, cause: &'static str) -> Halt {
+        self.stray = Some(Stray::Because(cause));
+        Halt::Fault(fault)
+    }
+
+    fn is_read_only(&self, object: u32) -> bool {
+        let variable = self.memory.object(object).and_then(|object| object.variable);
+        variable.is_some_and(|id| self.program.variables[id].read_only)
+    }
+
+    /// The cell that a place names, after the check that it may be written.
+    #[inline]
+    fn target(&mut self, id: ExprId, world: &mut impl Environment) -> Result<Address, Halt> {
+        let address = self.place(id, world)?;
+        if matches!(self.program.exprs[id], Expr::Deref(_)) && self.is_read_only(address.object) {
+            return Err(self.fault(Fault::Bounds, "a write to a literal or a `const` object"));
+        }
+        Ok(address)
+    }
+
+    fn clobber(&mut self, first: u32, world: &mut impl Environment) {
+        if !self.is_read_only(first) {
+            self.tell(world, Event::Blank(first));
+        }
+        let (mut reached, mut seen) = (vec![first], BTreeSet::from([first]));
+        while let Some(number) = reached.pop() {
+            let is_read_only = self.is_read_only(number);
+            let Some(object) = self.memory.object_mut(number) else { continue };
+            let pointees = object.pointers().map(|it| Address::from_pointer(it).object);
+            reached.extend(pointees.filter(|&it| seen.insert(it)));
+            if !is_read_only {
+                object.clobber();
+            }
+        }
     }
 
     fn call(

@@ -68,16 +68,18 @@ impl Object {
         self.dense[offset as usize] = Some(value);
     }
 
-    /// Takes the value from every cell, and returns the pointers that were among them.
-    pub(super) fn clobber(&mut self) -> Vec<i64> {
-        let dense = (0..).zip(std::mem::take(&mut self.dense));
-        let cells = dense.filter_map(|(offset, cell)| Some((offset, cell?)));
-        self.blank = None;
-        cells
-            .chain(std::mem::take(&mut self.sparse))
+    /// The pointers that it holds.
+    pub(super) fn pointers(&self) -> impl Iterator<Item = i64> {
+        let dense = (0..).zip(&self.dense).filter_map(|(offset, cell)| Some((offset, (*cell)?)));
+        dense
+            .chain(self.sparse.iter().map(|(&offset, &value)| (offset, value)))
             .filter(|&(offset, _)| self.shape.cell_type(offset) == Type::Pointer)
             .map(|(_, pointer)| pointer)
-            .collect()
+    }
+
+    /// Takes the value from every cell.
+    pub(super) fn clobber(&mut self) {
+        (self.blank, self.dense, self.sparse) = Default::default();
     }
 }
 

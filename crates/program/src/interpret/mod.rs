@@ -26,9 +26,10 @@ pub enum Overflow {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Fault {
     Overflow,
-    /// Also a null or dangling pointer, and a bad `free`.
+    /// Also a null or dangling pointer, a bad `free`, and a write to a read-only object.
     Bounds,
     Division,
+    Shift,
 }
 
 impl Fault {
@@ -38,6 +39,7 @@ impl Fault {
             Self::Overflow => "overflow",
             Self::Bounds => "bounds",
             Self::Division => "division",
+            Self::Shift => "shift",
         }
     }
 }
@@ -48,6 +50,7 @@ impl std::fmt::Display for Fault {
             Self::Overflow => "signed overflow",
             Self::Bounds => "access out of bounds",
             Self::Division => "division by zero",
+            Self::Shift => "shift by a count outside the width",
         })
     }
 }

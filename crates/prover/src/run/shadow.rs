@@ -85,6 +85,7 @@ impl<'a> Shadow<'a> {
         match *action {
             Action::Assign { target, value } => {
                 let (value, place) = (self.value(value)?, self.place(target)?);
+                (!self.is_read_only(&place)).then_some(())?;
                 self.write(&place, Some(value));
             }
             Action::Declare { variable, zeroed: false, .. } => {
@@ -121,6 +122,12 @@ impl<'a> Shadow<'a> {
                 Err(returned) => return self.calls.pop().map(|_| returned),
             }
         }
+    }
+
+    fn is_read_only(&self, place: &Place) -> bool {
+        let Place::Cell(address, _) = place else { return false };
+        let variable = self.machine.memory().object(address.object).and_then(|it| it.variable);
+        variable.is_some_and(|id| self.program.variables[id].read_only)
     }
 
     fn scalar(&self, id: VarId) -> Option<Place> {

@@ -140,6 +140,7 @@ impl Compiler<'_> {
                 self.emit(if is_entry { Op::Stop(End::Finished) } else { Op::Return });
             }
             Terminator::Fail(error) => self.emit(Op::Stop(End::Error(error))),
+            Terminator::Fault(fault, _) => self.emit(Op::Stop(End::Fault(fault, self.here()))),
             Terminator::Unsupported(ref what) => self.refuse(what),
             _ => self.emit(Op::Stop(End::Finished)),
         }
@@ -155,7 +156,7 @@ impl Compiler<'_> {
 
     fn action(&mut self, action: &Action, block: BlockId) {
         match *action {
-            Action::Assign { target, value } => match self.out.place(target) {
+            Action::Assign { target, value } => match self.out.target(target) {
                 Ok(slot) => self.assign(slot, value),
                 Err(place) => {
                     let value = self.out.term(value);
@@ -170,6 +171,7 @@ impl Compiler<'_> {
             Action::Allocate { .. } | Action::Free { .. } => {
                 self.refuse("allocating or freeing memory inside a step");
             }
+            Action::Retire { .. } => self.refuse("a pointer to a local that may outlive its block"),
             Action::Clobber { .. } => self.refuse("a pointer passed to a function without a body"),
             Action::Call { callee, ref arguments, result } => self.call(callee, arguments, result),
             Action::Assume { condition } => {
@@ -212,7 +214,7 @@ impl Compiler<'_> {
     }
 
     fn input(&mut self, target: ExprId, source: &InputSource, block: BlockId) {
-        let (place, at) = (self.out.place(target), self.here());
+        let (place, at) = (self.out.target(target), self.here());
         let code = &mut self.out.code;
         let slot = place.unwrap_or_else(|place| code.layout.add_scratch(place.ty));
         let shadow = code.shadows.iter().find(|pair| pair.0 == slot).map(|pair| pair.1);

@@ -53,6 +53,15 @@ impl<'a> Expressions<'a> {
 
     /// The slot that a place always names, or else how to find it at run time.
     pub(super) fn place(&mut self, id: ExprId) -> Result<Slot, Place> {
+        self.access(id, false)
+    }
+
+    /// A place that is written.
+    pub(super) fn target(&mut self, id: ExprId) -> Result<Slot, Place> {
+        self.access(id, matches!(self.program.exprs[id], Expr::Deref(_)))
+    }
+
+    fn access(&mut self, id: ExprId, needs_writable: bool) -> Result<Slot, Place> {
         let (exprs, ty) = (&self.program.exprs, self.program.exprs.ty(id));
         let (base, offset) = match exprs[id] {
             Expr::Var(variable) => return Ok(self.slot_of(variable)),
@@ -68,10 +77,12 @@ impl<'a> Expressions<'a> {
             }
             _ => unreachable!("the target of a statement is a place"),
         };
+        let is_stride = matches!(exprs[id], Expr::Deref(it) if exprs.stride(it).is_some());
+        let place = Place { base, offset, ty, is_stride, needs_writable };
         let fixed = self.code.constant(base).zip(self.code.constant(offset));
         let slot =
-            fixed.and_then(|(base, offset)| self.code.layout.locate(base, offset, ty, 0).ok());
-        slot.ok_or(Place { base, offset, ty })
+            fixed.and_then(|(base, offset)| self.code.layout.reach(place, base, offset, 0).ok());
+        slot.ok_or(place)
     }
 
     fn read(&mut self, mut slot: Slot, ty: Type) -> TermId {

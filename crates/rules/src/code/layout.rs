@@ -5,7 +5,7 @@ use wherefore_program::{BlockId, ProcId, Program, Type};
 use wherefore_source::{Diagnostic, Span};
 
 use super::writes::Writes;
-use super::{End, Pc, RESUME, Slot};
+use super::{End, Pc, Place, RESUME, Slot};
 use crate::prepare::Start;
 
 /// The most cells that the variables of a rule system may have together.
@@ -23,6 +23,7 @@ pub(crate) struct Cell {
     pub(crate) initial: Option<i64>,
     pub(crate) is_constant: bool,
     pub(crate) is_addressable: bool,
+    pub(crate) is_read_only: bool,
     /// Whether it outlives a step: it is not the local of a called procedure.
     pub(crate) persists: bool,
 }
@@ -82,6 +83,7 @@ impl Layout {
                 initial,
                 is_constant: initial.is_some(),
                 is_addressable: variable.is_none_or(|variable| variable.address_taken),
+                is_read_only: variable.is_some_and(|variable| variable.read_only),
                 persists: variable.and_then(|v| v.owner).is_none_or(|owner| owner == entry),
             }
         }));
@@ -91,7 +93,15 @@ impl Layout {
     pub(super) fn add_scratch(&mut self, ty: Type) -> Slot {
         let (is_constant, is_addressable, persists) = (false, false, false);
         let initial = Some(0);
-        self.cells.push(Cell { ty, address: None, initial, is_constant, is_addressable, persists });
+        self.cells.push(Cell {
+            ty,
+            address: None,
+            initial,
+            is_constant,
+            is_addressable,
+            is_read_only: false,
+            persists,
+        });
         self.cells.len() as Slot - 1
     }
 
@@ -111,6 +121,37 @@ impl Layout {
             (offset < length).then(|| first + offset)
         });
         let slot = slot.ok_or(End::Fault(Fault::Bounds, pc))?;
-        if ty.can_access(self.cells[slot as usize].ty) { Ok(slot) } else { Err(End::Unknown(pc)) }
+        self.admits(slot, ty, pc).map(|()| slot)
+    }
+
+    #[inline]
+    fn admits(&self, slot: Slot, ty: Type, pc: Pc) -> Result<(), End> {
+        match self.cells[slot as usize].ty {
+            stored if ty.can_access(stored) => Ok(()),
+            Type::Gap => Err(End::Fault(Fault::Bounds, pc)),
+            _ => Err(End::Unknown(pc)),
+        }
+    }
+
+    /// [`Self::locate`], with the further checks that the place asks for.
+    #[inline]
+    pub(crate) fn reach(
+        &self,
+        place: Place,
+        pointer: i64,
+        offset: i64,
+        pc: Pc,
+    ) -> Result<Slot, End> {
+        let slot = self.locate(pointer, offset, place.ty, pc)?;
+        if place.is_stride
+            && let Some((first, length, start)) = self.object_at(pointer)
+        {
+            let from = first + start.clamp(0, length.into()) as Slot;
+            (from.min(slot)..from.max(slot)).try_for_each(|it| self.admits(it, place.ty, pc))?;
+        }
+        if place.needs_writable && self.cells[slot as usize].is_read_only {
+            return Err(End::Fault(Fault::Bounds, pc));
+        }
+        Ok(slot)
     }
 }

@@ -121,6 +121,10 @@ pub(crate) struct Place {
     pub(crate) base: TermId,
     pub(crate) offset: TermId,
     pub(crate) ty: Type,
+    /// Whether the offset must stay within the array that the pointer is in.
+    pub(crate) is_stride: bool,
+    /// Whether it is written through a pointer, which a read-only object does not allow.
+    pub(crate) needs_writable: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

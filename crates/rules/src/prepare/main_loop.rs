@@ -49,7 +49,9 @@ impl MainLoop {
         let (mut seen, mut pending) = (self.body.map(|_| false), vec![self.head]);
         while let Some(id) = pending.pop() {
             let block = &procedure.blocks[id];
-            if !self.body[id] && !matches!(block.terminator, Terminator::Fail(_)) {
+            if !self.body[id]
+                && !matches!(block.terminator, Terminator::Fail(_) | Terminator::Fault(..))
+            {
                 return false;
             }
             if !std::mem::replace(&mut seen[id], true) && !reads(block) {

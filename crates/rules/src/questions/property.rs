@@ -46,8 +46,9 @@ impl RuleSystem {
         for finding in errors.values_mut().filter(|finding| !in_steps.contains(&finding.id)) {
             finding.warnings.push(Warning::new(OUTSIDE_STEPS));
         }
-        let faults =
-            [Fault::Bounds, Fault::Division].into_iter().filter(|&fault| self.may_raise(fault));
+        let faults = [Fault::Bounds, Fault::Division, Fault::Shift]
+            .into_iter()
+            .filter(|&fault| self.may_raise(fault));
         let faults = faults.map(|fault| Finding {
             description: Some(format!("no {fault}")),
             ..Finding::new(fault.property_id())
@@ -66,6 +67,7 @@ impl RuleSystem {
                 || code.prints.iter().flatten().any(|part| matches!(part, Part::String(_)))
         };
         (0..code.terms.len() as u32).any(|id| code.fault_at(Node::Term(id)) == Some(fault))
+            || code.ops.iter().any(|op| matches!(op, Op::Stop(End::Fault(it, _)) if *it == fault))
             || (fault == Fault::Bounds && goes_through_pointer())
     }
 }

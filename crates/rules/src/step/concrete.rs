@@ -162,7 +162,7 @@ impl<'a> Stepper<'a> {
 
     fn locate(&self, place: Place, pc: Pc) -> Flow<Slot> {
         let (base, offset) = (self.term(place.base, pc)?, self.term(place.offset, pc)?);
-        self.system.code.layout.locate(base, offset, place.ty, pc)
+        self.system.code.layout.reach(place, base, offset, pc)
     }
 
     #[inline]

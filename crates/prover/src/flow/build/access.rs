@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use wherefore_program::interpret::Fault;
-use wherefore_program::{Expr, ExprId, Type};
-use wherefore_smt::Term;
+use wherefore_program::{Expr, ExprId, Site, Type};
+use wherefore_smt::{Range, Term};
 
 use super::objects::{Object, UNSET};
-use super::pointers::Site;
 use super::{Builder, Value};
-use crate::operators::cast;
+use crate::operators::{cast, in_range};
 
 /// One of the cells that a place may name.
 pub(super) struct Cell {
@@ -17,6 +16,7 @@ pub(super) struct Cell {
     column: Value,
     ty: Type,
     index: Vec<Term>,
+    is_read_only: bool,
 }
 
 /// An offset in cells, with the rows and columns that it was computed from, if any.
@@ -89,8 +89,9 @@ impl Builder<'_> {
             let limits = index.iter().copied().zip(lengths).chain([(within, size)]);
             let inside: Vec<_> =
                 limits.map(|(at, length)| terms.within(at, length)).chain([*when]).collect();
-            valid.push(terms.and(inside));
+            let mut inside = terms.and(inside);
             for (column, &variables) in layout.columns.iter().zip(&object.columns) {
+                let terms = &mut self.flow.terms;
                 let position = terms.offset(within, -i128::from(column.start));
                 let count = terms.number(i128::from(column.count));
                 let is_here = if layout.columns.len() == 1 {
@@ -99,7 +100,10 @@ impl Builder<'_> {
                     terms.within(position, count)
                 };
                 let when = terms.and([*when, is_here]);
-                if !ty.can_access(column.ty) {
+                if column.ty == Type::Gap {
+                    let elsewhere = terms.not(is_here);
+                    inside = terms.and([inside, elsewhere]);
+                } else if !ty.can_access(column.ty) {
                     mistyped.push(when);
                 } else if when != Term::FALSE {
                     let index =
@@ -109,9 +113,11 @@ impl Builder<'_> {
                         column: variables,
                         ty: column.ty,
                         index: index.collect(),
+                        is_read_only: self.is_read_only(object.site),
                     });
                 }
             }
+            valid.push(inside);
         }
         let (valid, mistyped) = (self.flow.terms.or(valid), self.flow.terms.or(mistyped));
         self.require(valid, Fault::Bounds);
@@ -122,6 +128,42 @@ impl Builder<'_> {
             only.when = Term::TRUE;
         }
         cells
+    }
+
+    pub(super) fn require_writable(&mut self, cells: &[Cell]) {
+        let read_only =
+            self.flow.terms.or(cells.iter().filter(|it| it.is_read_only).map(|it| it.when));
+        let is_writable = self.flow.terms.not(read_only);
+        self.require(is_writable, Fault::Bounds);
+    }
+
+    /// A pointer that moves from `base` to the offset `to` must pass only over cells of one type.
+    pub(super) fn insist_on_one_array(&mut self, pointer: ExprId, base: Value, to: Term, ty: Type) {
+        for (object, when) in self.pointees(pointer, base) {
+            let Some(layout) = &object.layout else { continue };
+            let (terms, mut stays) = (&mut self.flow.terms, Vec::new());
+            if layout.columns.iter().all(|column| ty.can_access(column.ty)) {
+                continue;
+            }
+            let size = terms.number(i128::from(layout.element_cells));
+            let from = if object.lengths.is_empty() {
+                base.number
+            } else {
+                terms.modulo(base.number, size)
+            };
+            let distance = terms.subtract(to, base.number);
+            let to = terms.add(from, distance);
+            for run in layout.columns.split(|column| !ty.can_access(column.ty)) {
+                let (Some(first), Some(last)) = (run.first(), run.last()) else { continue };
+                let range =
+                    Range::new(i128::from(first.start), i128::from(last.start + last.count));
+                let both = [from, to].map(|offset| in_range(terms, offset, &range));
+                stays.push(terms.and(both));
+            }
+            stays.extend([terms.is_zero(distance), terms.not(when)]);
+            let stays = terms.or(stays);
+            self.insist(stays, "a pointer that is moved out of its array");
+        }
     }
 
     /// One index for each length. Division is the fallback when the source's rows are not the object's.

@@ -16,17 +16,13 @@ pub(super) struct CallPlan {
     is_repeated: Table<ProcId, bool>,
 }
 
-pub(super) fn actions(procedure: &Procedure) -> impl Iterator<Item = &Action> {
-    procedure.blocks.values().iter().flat_map(|block| &block.statements).map(|it| &it.action)
-}
-
 impl CallPlan {
     pub(super) fn new(program: &Program, entry: ProcId) -> Self {
         let callees: Table<ProcId, Vec<ProcId>> = program.procedures.map(|procedure| {
             let callee = |action: &Action| {
                 if let Action::Call { callee, .. } = action { Some(*callee) } else { None }
             };
-            actions(procedure).filter_map(callee).collect()
+            procedure.actions().filter_map(callee).collect()
         });
         let used = callers_first(&callees, &[entry]);
         let (mut sites, mut sizes) = (callees.map(|_| 0), callees.map(|_| 0usize));
@@ -36,7 +32,7 @@ impl CallPlan {
             let own = &program.procedures[id];
             let inlined = callees[id].iter().filter(|&&it| !is_summarised[it]).map(|&it| sizes[it]);
             sizes[id] =
-                inlined.fold(own.blocks.len() + actions(own).count(), usize::saturating_add);
+                inlined.fold(own.blocks.len() + own.actions().count(), usize::saturating_add);
             let is_recursive = callers_first(&callees, &callees[id]).contains(&id);
             is_summarised[id] = is_recursive || (sites[id] > 1 && sizes[id] > MAX_INLINED_SIZE);
         }
@@ -51,7 +47,7 @@ impl CallPlan {
         }
         let mut is_repeated = is_summarised.clone();
         let allocates = |&id: &ProcId| {
-            actions(&program.procedures[id]).any(|it| matches!(it, Action::Allocate { .. }))
+            program.procedures[id].actions().any(|it| matches!(it, Action::Allocate { .. }))
         };
         let has_heap = used.iter().any(allocates);
         for &id in used.iter().filter(|_| has_heap) {

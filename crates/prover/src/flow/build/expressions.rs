@@ -1,11 +1,10 @@
 //! Expressions as terms. Their faults become conditions of the edge under construction.
 
 use wherefore_program::interpret::Fault;
-use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, Type};
+use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, Site, Type};
 use wherefore_smt::Term;
 
 use super::access::Offset;
-use super::pointers::Site;
 use super::{Builder, Value};
 use crate::operators::{self, Checked};
 
@@ -20,14 +19,20 @@ impl Builder<'_> {
                 return self.load(&cells, ty);
             }
             Expr::Address(variable) => {
-                return Value {
-                    number: Term::ZERO,
-                    object: self.objects(Site::Variable(variable))[0].number,
-                };
+                let object = self.objects(Site::Variable(variable)).remove(0);
+                if self.retired.contains(&variable) {
+                    let is_alive = self.is_alive(&object);
+                    self.insist(is_alive, "the address of a block's local in a lasting array");
+                }
+                return Value { number: Term::ZERO, object: object.number };
             }
-            Expr::Offset(base, cells) => {
-                let (base, cells) = (self.operand(base), self.value(cells).number);
-                return Value { number: self.flow.terms.add(base.number, cells), ..base };
+            Expr::Offset(pointer, cells) => {
+                let (base, cells) = (self.operand(pointer), self.value(cells).number);
+                let number = self.flow.terms.add(base.number, cells);
+                if let Some(element) = exprs.stride(id) {
+                    self.insist_on_one_array(pointer, base, number, element);
+                }
+                return Value { number, ..base };
             }
             Expr::Distance(to, from) => {
                 let (to, from) = (self.operand(to), self.operand(from));

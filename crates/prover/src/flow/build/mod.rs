@@ -4,16 +4,15 @@ mod access;
 mod calls;
 mod expressions;
 mod objects;
-mod pointers;
 mod procedures;
 mod statements;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-use wherefore_program::ProcId;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_program::interpret::{Fault, Halt};
+use wherefore_program::{Action, Pointers, ProcId, Site, VarId};
 use wherefore_smt::{Range, Term};
 use wherefore_source::Span;
 
@@ -22,7 +21,6 @@ use crate::schedule::{GiveUp, Poll};
 use crate::{Doubt, Task};
 use calls::CallPlan;
 use objects::Object;
-use pointers::{Pointers, Site};
 
 /// An integer, or a pointer's offset with the number of its object.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +64,8 @@ struct Builder<'a> {
     /// How many allocation statements of each site are in the flow so far.
     allocations: FxHashMap<Site, usize>,
     lives: Vec<Term>,
+    /// The locals that die before their procedure returns.
+    retired: FxHashSet<VarId>,
     /// The procedure of each routine but the first.
     summarised: Vec<ProcId>,
     /// Where the draft starts.
@@ -79,6 +79,10 @@ struct Builder<'a> {
 
 pub(super) fn build<'a>(task: Task<'a>, poll: Poll<'a>) -> Result<Flow, GiveUp> {
     let plan = CallPlan::new(task.program, task.entry);
+    let actions = plan.used.iter().flat_map(|&id| task.program.procedures[id].actions());
+    let retired = actions
+        .filter_map(|it| if let Action::Retire { variable } = *it { Some(variable) } else { None })
+        .collect();
     let mut builder = Builder {
         task,
         poll,
@@ -89,6 +93,7 @@ pub(super) fn build<'a>(task: Task<'a>, poll: Poll<'a>) -> Result<Flow, GiveUp> 
         object_count: 0,
         allocations: FxHashMap::default(),
         lives: Vec::new(),
+        retired,
         summarised: Vec::new(),
         from: NOWHERE,
         draft: Draft::default(),

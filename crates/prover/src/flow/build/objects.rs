@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use wherefore_integer::Int;
-use wherefore_program::{Action, BlockId, Expr, Shape, Type};
+use wherefore_program::{Action, BlockId, Expr, Shape, Site, Type, VarId};
 use wherefore_smt::{Range, Term};
 
-use super::pointers::Site;
 use super::{Builder, Value};
 use crate::flow::layout::outer_lengths;
 use crate::flow::{Input, Layout, Origin};
@@ -54,7 +53,8 @@ impl Builder<'_> {
                 let is_local = variable.owner.is_some();
                 let dies = variable
                     .owner
-                    .is_some_and(|it| it != self.task.entry || self.plan.is_summarised[it]);
+                    .is_some_and(|it| it != self.task.entry || self.plan.is_summarised[it])
+                    || self.retired.contains(&id);
                 let (shared, shape) = (variable.address_taken, &variable.shape);
                 vec![self.object(
                     site,
@@ -154,7 +154,7 @@ impl Builder<'_> {
             let (name, dimensions) =
                 (format!("{name}{outer}{}{inner}", column.path), layout.dimensions(column));
             columns.push(match column.ty {
-                Type::Opaque => Value::integer(Term::ZERO),
+                Type::Opaque | Type::Gap => Value::integer(Term::ZERO),
                 Type::Pointer => Value {
                     number: terms.declare(format!("\\offset({name})"), index_range(), dimensions),
                     object: terms.declare(
@@ -261,9 +261,24 @@ impl Builder<'_> {
         }
     }
 
+    pub(super) fn is_read_only(&self, site: Site) -> bool {
+        matches!(site, Site::Variable(id) if self.task.program.variables[id].read_only)
+    }
+
+    /// Ends a local's life. If every pointer to it can be told, its next life starts at once.
+    pub(super) fn retire(&mut self, variable: VarId) {
+        let object = self.objects(Site::Variable(variable)).remove(0);
+        let Some(life) = object.life else { return };
+        self.bury(&object, Term::TRUE, false);
+        if self.draft.get(life) == VACANT {
+            self.set(life, ALIVE);
+        }
+        self.blank(&object, false, false);
+    }
+
     /// Ends an object's life if `when` holds. Its variables can serve again only if every pointer
-    /// to it can be told.
-    pub(super) fn bury(&mut self, object: &Object, when: Term) {
+    /// to it can be told. Those of its own procedure need not be, if that `returns`.
+    pub(super) fn bury(&mut self, object: &Object, when: Term, returns: bool) {
         let Some(life) = object.life else { return };
         let variables = &self.task.program.variables;
         let owner = |site| if let Site::Variable(id) = site { variables[id].owner } else { None };
@@ -272,7 +287,7 @@ impl Builder<'_> {
         let mut is_reusable = owner(object.site).is_some() || !has_frames;
         let dangling = self.flow.terms.number(DANGLING);
         for site in self.pointers.holders_of(object.site) {
-            if owner(site).is_some() && owner(site) == owner(object.site) {
+            if returns && owner(site) == owner(object.site) {
                 continue;
             }
             for base in

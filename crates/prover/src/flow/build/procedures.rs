@@ -2,11 +2,10 @@
 
 use rustc_hash::FxHashMap;
 use wherefore_program::interpret::Halt;
-use wherefore_program::{BlockId, Initial, ProcId, Procedure, Terminator, VarId};
+use wherefore_program::{BlockId, Initial, ProcId, Procedure, Site, Terminator, VarId};
 use wherefore_smt::Term;
 
 use super::access::Offset;
-use super::pointers::Site;
 use super::{Builder, Value};
 use crate::Doubt;
 use crate::flow::{Call, Edge, Goal, NOWHERE, NodeId, Routine};
@@ -172,7 +171,7 @@ impl Builder<'_> {
             self.block(block, &mut blocks, end)?;
         }
         self.from = end;
-        objects.iter().for_each(|(_, object)| self.bury(object, Term::TRUE));
+        objects.iter().for_each(|(_, object)| self.bury(object, Term::TRUE, true));
         self.cut();
         Ok(())
     }
@@ -213,6 +212,9 @@ impl Builder<'_> {
             }
             Terminator::Fail(error) => {
                 self.stop(self.task.violated_by(&Halt::Error(error)).map(Goal::Property))
+            }
+            Terminator::Fault(fault, _) => {
+                self.stop(self.task.violated_by(&Halt::Fault(fault)).map(Goal::Property))
             }
             Terminator::Exit => self.stop(None),
             Terminator::Unsupported(ref construct) => {

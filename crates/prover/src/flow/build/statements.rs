@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use wherefore_program::interpret::Fault;
-use wherefore_program::{Action, ExprId, InputSource, Piece, Shape, Type};
+use wherefore_program::{Action, Expr, ExprId, InputSource, Piece, Shape, Site, Type};
 use wherefore_smt::{Range, Term};
 
 use super::access::Offset;
 use super::objects::index_range;
-use super::pointers::Site;
 use super::{Builder, Value};
 use crate::flow::{Input, Origin};
 use crate::operators::range_of;
@@ -32,6 +31,7 @@ impl Builder<'_> {
             Action::Allocate { target, ref element, count, zeroed } => {
                 self.allocate(target, element, count, zeroed);
             }
+            Action::Retire { variable } => self.retire(variable),
             Action::Free { pointer } => self.free(pointer),
             Action::Clobber { pointer } => self.clobber(pointer),
             Action::Call { callee, ref arguments, result } => {
@@ -54,6 +54,9 @@ impl Builder<'_> {
 
     fn assign(&mut self, target: ExprId, value: Value) {
         let cells = self.place(target);
+        if matches!(self.task.program.exprs[target], Expr::Deref(_)) {
+            self.require_writable(&cells);
+        }
         self.store(&cells, self.task.program.exprs.ty(target), value);
     }
 
@@ -121,7 +124,7 @@ impl Builder<'_> {
             [terms.or(objects.iter().map(|it| it.1).chain([is_null])), terms.is_zero(value.number)];
         let valid = terms.and(both);
         self.require(valid, Fault::Bounds);
-        objects.iter().for_each(|(object, when)| self.bury(object, *when));
+        objects.iter().for_each(|(object, when)| self.bury(object, *when, false));
     }
 
     /// What may be reached only through other pointers loses its value in any case.
@@ -133,7 +136,9 @@ impl Builder<'_> {
         {
             further = more;
         }
-        let (objects, end) = (self.pointees(pointer, value), self.node());
+        let (mut objects, end) = (self.pointees(pointer, value), self.node());
+        objects.retain(|(object, _)| !self.is_read_only(object.site));
+        further.retain(|&site| !self.is_read_only(site));
         for site in further {
             self.objects(site).iter().for_each(|object| self.blank(object, false, false));
         }

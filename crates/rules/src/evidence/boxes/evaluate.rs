@@ -8,7 +8,7 @@ use crate::code::Slot;
 use crate::evidence::Ending;
 use crate::range::{Range, solutions};
 
-const OUT_OF_BOUNDS: Pause = Pause::Ended(Ending::Fault(Fault::Bounds));
+pub(super) const OUT_OF_BOUNDS: Pause = Pause::Ended(Ending::Fault(Fault::Bounds));
 /// Of two unknown operands of a comparison, one with at most this many values is split.
 const MAX_SPLIT_OPERAND: u64 = 64;
 
@@ -257,9 +257,18 @@ impl BoxMachine<'_> {
             _ => return Err(unsupported("an assignment to what is not a place")),
         };
         let slot = self.slot_at(base, offset)?;
-        match exprs.ty(id).can_access(self.system.code.layout.cells[slot as usize].ty) {
-            true => Ok(slot),
-            false => Err(unsupported("an access through a pointer of another type")),
+        let mut passed = 0..0;
+        if matches!(exprs[id], Expr::Deref(it) if exprs.stride(it).is_some()) {
+            let (first, length) = self.extent(base.object)?;
+            let from = first + base.offset.clamp(0, length.into()) as Slot;
+            passed = from.min(slot)..from.max(slot);
+        }
+        let cells = &self.system.code.layout.cells;
+        let mut types = [slot].into_iter().chain(passed).map(|it| cells[it as usize].ty);
+        match types.find(|&stored| !exprs.ty(id).can_access(stored)) {
+            None => Ok(slot),
+            Some(Type::Gap) => Err(OUT_OF_BOUNDS),
+            Some(_) => Err(unsupported("an access through a pointer of another type")),
         }
     }
 

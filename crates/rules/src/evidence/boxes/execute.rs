@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 use wherefore_program::{
-    Action, BlockId, ExprId, Piece, ProcId, Procedure, Stream, Terminator, Type, VarId,
+    Action, BlockId, Expr, ExprId, Piece, ProcId, Procedure, Stream, Terminator, Type, VarId,
 };
 
-use super::evaluate::unsupported;
+use super::evaluate::{OUT_OF_BOUNDS, unsupported};
 use super::{BoxMachine, Pause, Seen, Unknown, Value};
 use crate::code::Slot;
 use crate::evidence::Ending;
@@ -136,6 +136,7 @@ impl BoxMachine<'_> {
             }
             Terminator::Exit => return self.exit(step),
             Terminator::Fail(error) => return Err(Pause::Ended(Ending::Error(error))),
+            Terminator::Fault(fault, _) => return Err(Pause::Ended(Ending::Fault(fault))),
             Terminator::Unsupported(ref what) => return Err(unsupported(what)),
         };
         step.frames[depth] = Frame { block: target, statement: 0, ..frame };
@@ -265,7 +266,12 @@ impl BoxMachine<'_> {
     }
 
     fn store(&mut self, target: ExprId, value: Value) -> Result<(), Pause> {
-        self.set(self.place(target)?, target, value)
+        let slot = self.place(target)?;
+        let is_indirect = matches!(self.system.program.exprs[target], Expr::Deref(_));
+        if is_indirect && self.system.code.layout.cells[slot as usize].is_read_only {
+            return Err(OUT_OF_BOUNDS);
+        }
+        self.set(slot, target, value)
     }
 
     /// `like` is an expression of the value's type.

@@ -128,9 +128,9 @@ impl RangeStepper<'_> {
                 failures.push((out_of_bounds, offset.range.cut_at(lo, hi)));
             }
             for index in offset.range.clamp(lo, hi).into_iter().flat_map(Range::values) {
-                match layout.locate(pointer, index, place.ty, pc) {
+                match layout.reach(place, pointer, index, pc) {
                     Ok(slot) => slots.push(slot),
-                    Err(end) => failures.push((end, 0)),
+                    Err(end) => failures.push((end, offset.range.cut_at(index, index))),
                 }
             }
         }

@@ -10,7 +10,7 @@ use wherefore_system::{Finding, Location};
 
 use super::Specification;
 
-const FAULTS: [Fault; 3] = [Fault::Overflow, Fault::Bounds, Fault::Division];
+const FAULTS: [Fault; 4] = [Fault::Overflow, Fault::Bounds, Fault::Division, Fault::Shift];
 
 /// Each property with its finding, which has no answer yet.
 pub(super) fn of(

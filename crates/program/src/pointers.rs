@@ -3,20 +3,19 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
-use wherefore_program::{Action, Expr, ExprId, Initial, ProcId, Program, Terminator, Type, VarId};
 
-use super::calls::actions;
+use crate::{Action, Expr, ExprId, Initial, ProcId, Program, Terminator, Type, VarId};
 
 /// Where objects come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Site {
+pub enum Site {
     Variable(VarId),
     /// The allocations in a procedure, by their count and target expressions.
     Heap(ProcId, ExprId, ExprId),
     Result(ProcId),
 }
 
-pub(super) struct Pointers<'a> {
+pub struct Pointers<'a> {
     program: &'a Program,
     /// The sites that the pointers stored in each site's objects may lead to.
     held: FxHashMap<Site, BTreeSet<Site>>,
@@ -24,7 +23,7 @@ pub(super) struct Pointers<'a> {
 }
 
 impl<'a> Pointers<'a> {
-    pub(super) fn new(program: &'a Program, used: &[ProcId]) -> Self {
+    pub fn new(program: &'a Program, used: &[ProcId]) -> Self {
         let mut this = Self { program, held: FxHashMap::default(), changed: true };
         for (id, variable) in program.variables.iter() {
             if let Initial::Cells(cells) = &variable.initial {
@@ -34,7 +33,7 @@ impl<'a> Pointers<'a> {
         this.changed = true;
         while std::mem::take(&mut this.changed) {
             for &id in used {
-                actions(&program.procedures[id]).for_each(|action| this.apply(id, action));
+                program.procedures[id].actions().for_each(|action| this.apply(id, action));
                 for block in program.procedures[id].blocks.values() {
                     if let Terminator::Return(Some(value)) = block.terminator {
                         this.copy(Site::Result(id), value);
@@ -79,15 +78,16 @@ impl<'a> Pointers<'a> {
         targets.into_iter().for_each(|target| self.changed |= held.insert(target));
     }
 
-    pub(super) fn held_by(&self, holders: impl IntoIterator<Item = Site>) -> BTreeSet<Site> {
+    pub fn held_by(&self, holders: impl IntoIterator<Item = Site>) -> BTreeSet<Site> {
         holders.into_iter().filter_map(|holder| self.held.get(&holder)).flatten().copied().collect()
     }
 
-    pub(super) fn holders_of(&self, site: Site) -> BTreeSet<Site> {
+    pub fn holders_of(&self, site: Site) -> BTreeSet<Site> {
         self.held.iter().filter(|entry| entry.1.contains(&site)).map(|entry| *entry.0).collect()
     }
 
-    fn places(&self, place: ExprId) -> BTreeSet<Site> {
+    /// The sites in whose objects a place may lie.
+    pub fn places(&self, place: ExprId) -> BTreeSet<Site> {
         match self.program.exprs[place] {
             Expr::Var(variable) | Expr::Cell(variable, _) => [Site::Variable(variable)].into(),
             Expr::Deref(pointer) => self.targets(pointer),
@@ -95,7 +95,7 @@ impl<'a> Pointers<'a> {
         }
     }
 
-    pub(super) fn targets(&self, pointer: ExprId) -> BTreeSet<Site> {
+    pub fn targets(&self, pointer: ExprId) -> BTreeSet<Site> {
         match self.program.exprs[pointer] {
             Expr::Address(variable) => [Site::Variable(variable)].into(),
             Expr::Offset(base, _) => self.targets(base),

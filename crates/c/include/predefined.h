@@ -17,4 +17,3 @@
 #define __SIZEOF_LONG__ 4
 #endif
 #define __SIZEOF_POINTER__ __SIZEOF_LONG__
-#define _Pragma(text)

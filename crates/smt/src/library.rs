@@ -41,6 +41,8 @@ impl Library {
             // Z3 4.8 refuses this as an SMT-LIB option.
             set(c"unsat_core".as_ptr(), c"true".as_ptr());
             set(c"warning".as_ptr(), c"false".as_ptr());
+            // Older versions do not know this, and put in their own handler of SIGINT for each call.
+            set(c"ctrl_c".as_ptr(), c"false".as_ptr());
             Ok(Self {
                 new_configuration: *loaded.get(b"Z3_mk_config")?,
                 drop_configuration: *loaded.get(b"Z3_del_config")?,

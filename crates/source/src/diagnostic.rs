@@ -67,7 +67,7 @@ impl Diagnostic {
         if let Some(position) = sources.position(self.span) {
             let line_start = self.span.start - (position.column - 1);
             let rest = sources.text(Span::new(line_start, position.file.span().end));
-            let line = rest.split('\n').next().unwrap_or_default();
+            let line = crate::space::first_line(rest);
             let within = |at: u32| line.floor_char_boundary(at.saturating_sub(line_start) as usize);
             let marked = within(self.span.start)..within(self.span.end.max(self.span.start));
             group = group.element(

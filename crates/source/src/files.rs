@@ -6,8 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 
-use crate::decode::{decode, tidy};
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Span, space};
 
 /// The largest file that is read. Spans are 32-bit offsets over all files together.
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -36,19 +35,12 @@ impl SourceFile {
 
     /// Each line without its line end, with its span.
     pub fn lines(&self) -> impl Iterator<Item = (&str, Span)> {
-        let mut offset = 0;
-        self.text.split_terminator('\n').map(move |line| {
-            let span = self.span().slice(offset, offset + line.len());
-            offset += line.len() + 1;
-            (line, span)
-        })
+        let lines = space::lines(&self.text).filter(|line| line.0 < self.text.len());
+        lines.map(|(offset, line)| (line, self.span().slice(offset, offset + line.len())))
     }
 
     fn line_starts(&self) -> &[u32] {
-        self.line_starts.get_or_init(|| {
-            let after_newlines = memchr::memchr_iter(b'\n', self.text.as_bytes());
-            std::iter::once(0).chain(after_newlines.map(|at| at as u32 + 1)).collect()
-        })
+        self.line_starts.get_or_init(|| space::lines(&self.text).map(|it| it.0 as u32).collect())
     }
 }
 
@@ -85,7 +77,11 @@ impl Sources {
             return Err(refuse(&too_large));
         }
         let sha256 = format!("{:x}", Sha256::digest(&bytes));
-        let text = decode(bytes).ok_or_else(|| refuse(&"it is a binary file, not text"))?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        if text.contains('\0') {
+            return Err(refuse(&"it is a binary file, not text")
+                .with_help("text must be UTF-8, or UTF-16 with a byte-order mark"));
+        }
         if u64::from(self.next_start()) + text.len() as u64 > 3 * MAX_FILE_BYTES {
             return Err(refuse(&"the files together are larger than the limit of 3 GiB"));
         }
@@ -94,7 +90,7 @@ impl Sources {
 
     /// Adds text that is not on disk: a built-in header, an option's value.
     pub fn add(&mut self, name: impl Into<PathBuf>, text: impl Into<String>) -> FileId {
-        self.push(name.into(), tidy(text.into()), None)
+        self.push(name.into(), text.into(), None)
     }
 
     fn push(&mut self, path: PathBuf, text: String, sha256: Option<String>) -> FileId {
@@ -143,7 +139,7 @@ impl Sources {
 
     /// The span's text on one line, with white space folded, cut after `width` characters.
     pub fn excerpt(&self, span: Span, width: usize) -> String {
-        let words = self.text(span).split_whitespace();
+        let words = space::words(self.text(span));
         let mut folded = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
         let mut excerpt: String = folded.by_ref().take(width).collect();
         if folded.next().is_some() {

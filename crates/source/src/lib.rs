@@ -2,11 +2,11 @@
 //!
 //! Internal to Wherefore: the API may change in any release.
 
-mod decode;
 mod diagnostic;
 mod files;
 mod nesting;
 pub mod preprocess;
+pub mod space;
 mod span;
 mod suggest;
 mod typeset;

@@ -58,7 +58,7 @@ impl Language {
         let mut rest = text;
         while !rest.is_empty() {
             let length = match rest.as_bytes() {
-                [b'/', b'/', ..] => rest.find('\n').unwrap_or(rest.len()),
+                [b'/', b'/', ..] => rest.find(['\n', '\r']).unwrap_or(rest.len()),
                 [b'/', b'*', ..] => rest.find("*/").map_or(rest.len(), |at| at + 2),
                 _ => rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len()),
             };

@@ -79,6 +79,7 @@ impl Lowerer<'_> {
 
     fn members(&mut self, ty: CType, is_union: bool, mut attributes: Attributes) -> Result {
         let (mut members, mut seen) = (Vec::new(), FxHashSet::default());
+        let pack = self.preprocessor.pragmas.pack;
         while !self.eat(Punct::CloseBrace)? {
             if self.eat(Punct::Semicolon)? || self.static_assertion()? {
                 continue;
@@ -108,8 +109,7 @@ impl Lowerer<'_> {
             return fail(self.previous, "this type is defined within itself");
         }
         self.attributes(&mut attributes)?;
-        let pack = self.preprocessor.names.intern("pack");
-        let natural = !attributes.changes_layout && !self.preprocessor.pragmas.contains(&pack);
+        let natural = !attributes.changes_layout && pack.is_none();
         self.types.define_record(ty, &members, (is_union, natural), &self.preprocessor.names);
         self.check_type(ty)
     }

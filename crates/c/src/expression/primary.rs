@@ -4,7 +4,7 @@ use wherefore_program::{Stream, Type};
 use wherefore_source::preprocess::{
     IntegerLiteral, Name, Punct, Token, TokenKind, character_value, unquote,
 };
-use wherefore_source::{Diagnostic, Span, nearest_name};
+use wherefore_source::{Diagnostic, Span, nearest_name, space};
 
 use super::{Kind, Operand, Place};
 use crate::Result;
@@ -150,6 +150,9 @@ impl Lowerer<'_> {
         }
         while self.token.kind == TokenKind::String {
             let spelling = self.text(self.token.name);
+            if spelling.contains(space::UNDECODABLE) {
+                return fail(self.token.span, space::NOT_UTF_8);
+            }
             wide |= !spelling.trim_start_matches("u8").starts_with('"');
             match unquote(spelling) {
                 Some(part) => bytes.extend(part),

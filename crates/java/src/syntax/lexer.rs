@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use wherefore_source::Span;
+use wherefore_source::{Span, space};
 
 use super::token::{Kind, Names, Token};
 use super::tree::Operator;
@@ -71,22 +71,29 @@ impl<'s> Lexer<'s> {
                 b'/' => {
                     let rest = &self.text.as_bytes()[self.at..];
                     let length = match self.byte(1) {
-                        b'/' => Some(memchr::memchr(b'\n', rest).unwrap_or(rest.len())),
+                        b'/' => Some(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())),
                         b'*' => memchr::memmem::find(&rest[2..], b"*/").map(|end| end + 4),
                         _ => None,
                     };
                     let Some(length) = length else { return };
                     self.at += length;
                 }
+                0x1A | 0x80.. if let Some(odd) = self.odd_space() => self.at += odd.len_utf8(),
                 _ => return,
             }
         }
     }
 
+    #[cold]
+    fn odd_space(&self) -> Option<char> {
+        self.text.get(self.at..)?.chars().next().filter(|&next| space::is_space(next))
+    }
+
     #[inline]
     fn alphanumerics(&mut self) -> &'s str {
         let start = self.at;
-        while matches!(self.byte(0), b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | 0x80..)
+        while matches!(self.byte(0), b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$')
+            || (self.byte(0) >= 0x80 && self.odd_space().is_none())
         {
             self.at += 1;
         }
@@ -143,13 +150,16 @@ impl<'s> Lexer<'s> {
         let (mut length, mut has_escapes) = (1, false);
         while self.byte(length) != quote {
             match self.byte(length) {
-                b'\n' | 0 => return Err("this quote never ends"),
+                b'\n' | b'\r' | 0 => return Err("this quote never ends"),
                 b'\\' => (length, has_escapes) = (length + 2, true),
                 _ => length += 1,
             }
         }
         let inner = &self.text[self.at + 1..self.at + length];
         self.at += length + 1;
+        if !inner.is_ascii() && inner.contains(space::UNDECODABLE) {
+            return Err(space::NOT_UTF_8);
+        }
         let text = match has_escapes {
             true => Cow::Owned(unescape(inner).ok_or("this has an escape that is not valid")?),
             false => Cow::Borrowed(inner),

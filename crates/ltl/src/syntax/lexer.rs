@@ -1,6 +1,6 @@
 //! The tokens of a formula, in all their spellings.
 
-use wherefore_source::{Diagnostic, Span, typed_sign};
+use wherefore_source::{Diagnostic, Span, space, typed_sign};
 
 use crate::formula::{Binary, Unary};
 
@@ -102,7 +102,7 @@ pub(super) fn is_operator_run(word: &str) -> bool {
 /// The last token is [`Kind::End`].
 pub(super) fn tokenize(text: &str, span: Span) -> Result<Vec<Token<'_>>, Diagnostic> {
     let mut tokens = Vec::new();
-    let mut rest = text.trim_start();
+    let mut rest = space::trim_start(text);
     while !rest.is_empty() {
         let at = text.len() - rest.len();
         let (kind, length) = first_token(rest)
@@ -110,7 +110,7 @@ pub(super) fn tokenize(text: &str, span: Span) -> Result<Vec<Token<'_>>, Diagnos
         if let Some(kind) = kind {
             tokens.push(Token { kind, text: &rest[..length], span: span.slice(at, at + length) });
         }
-        rest = rest[length..].trim_start();
+        rest = space::trim_start(&rest[length..]);
     }
     let end = tokens.last().map_or(span.start, |token| token.span.end);
     tokens.push(Token { kind: Kind::End, text: "", span: Span::new(end, end) });
@@ -127,15 +127,18 @@ fn first_token(text: &str) -> Result<(Option<Kind>, usize), String> {
         let kind = if first.is_ascii_digit() { Kind::Number } else { Kind::Word };
         return Ok((Some(kind), text.find(|c| !is_word(c)).unwrap_or(text.len())));
     } else if first == '#' || text.starts_with("//") {
-        return Ok((None, text.find('\n').unwrap_or(text.len())));
+        return Ok((None, space::first_line(text).len()));
     } else if let Some(comment) = text.strip_prefix("/*") {
         return Ok((None, comment.find("*/").ok_or("this comment never ends")? + 4));
     }
     for quotes in [['"', '“', '”', '„'], ['\'', '‘', '’', '‚']] {
         if let Some(inner) = text.strip_prefix(quotes) {
-            let mut line = inner.char_indices().take_while(|&(_, c)| c != '\n');
+            let mut line = space::first_line(inner).char_indices();
             let (at, last) =
                 line.find(|(_, c)| quotes.contains(c)).ok_or("this quote never ends")?;
+            if inner[..at].contains(space::UNDECODABLE) {
+                return Err(space::NOT_UTF_8.into());
+            }
             return Ok((Some(Kind::Quoted), first.len_utf8() + at + last.len_utf8()));
         }
     }

@@ -1,7 +1,7 @@
 //! Property files: the layouts of the RERS challenges, and plain lists with one formula a line.
 
 use rustc_hash::FxHashSet;
-use wherefore_source::{Diagnostic, FileId, Sources, Span};
+use wherefore_source::{Diagnostic, FileId, Sources, Span, space};
 
 use super::lexer::keyword;
 use crate::{Formula, parse};
@@ -76,7 +76,7 @@ pub fn read_properties(sources: &Sources, file: FileId) -> Result<PropertyFile, 
 }
 
 fn trimmed((line, span): (&str, Span)) -> (&str, Span) {
-    let (start, text) = (line.len() - line.trim_start().len(), line.trim());
+    let (start, text) = (line.len() - space::trim_start(line).len(), space::trim(line));
     (text, span.slice(start, start + text.len()))
 }
 
@@ -101,7 +101,7 @@ fn alphabet(line: &str, name: &str, span: Span) -> Result<Option<Vec<String>>, D
     if !list.ends_with(']') {
         return Err(Diagnostic::error(span, format!("the list of {name} does not end with `]`")));
     }
-    let names = list.split(['[', ']', ',']).map(str::trim).filter(|name| !name.is_empty());
+    let names = list.split(['[', ']', ',']).map(space::trim).filter(|name| !name.is_empty());
     Ok(Some(names.map(str::to_owned).collect()))
 }
 

@@ -134,13 +134,16 @@ impl Scope {
     /// The text of a part of a module under that module's renaming, without white space.
     pub(crate) fn renamed_text(&self, module: usize, span: Span, sources: &Sources) -> String {
         let is_in_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
-        let lines = sources.text(span).lines().map(|line| line.split("//").next().unwrap_or(line));
+        let lines = sources
+            .text(span)
+            .split(['\n', '\r'])
+            .map(|line| line.split("//").next().unwrap_or(line));
         let mut text = String::new();
         for piece in lines.flat_map(|line| line.split_inclusive(|character| !is_in_word(character)))
         {
             let word = piece.trim_end_matches(|character| !is_in_word(character));
             text.push_str(self.renamings[module].get(word).map_or(word, String::as_str));
-            text.push_str(piece[word.len()..].trim());
+            text.push_str(wherefore_source::space::trim(&piece[word.len()..]));
         }
         text
     }

@@ -1,6 +1,6 @@
 //! Cuts text into tokens.
 
-use wherefore_source::{Diagnostic, Span, typed_sign};
+use wherefore_source::{Diagnostic, Span, space, typed_sign};
 
 /// Longer ones first.
 const SYMBOLS: [&str; 31] = [
@@ -66,15 +66,20 @@ pub(super) fn tokens(text: &str, whole: Span) -> Result<Vec<Token<'_>>, Diagnost
 }
 
 fn gap_length(text: &str) -> usize {
-    let mut rest = text.trim_start();
+    let mut rest = space::trim_start(text);
     loop {
         let after = match rest.as_bytes() {
-            [b'/', b'/', ..] => rest.split_once('\n').map_or("", |(_, after)| after),
+            [b'/', b'/', ..] => &rest[space::first_line(rest).len()..],
             [b'/', b'*', ..] if let Some((_, after)) = rest[2..].split_once("*/") => after,
             _ => return text.len() - rest.len(),
         };
-        rest = after.trim_start();
+        rest = space::trim_start(after);
     }
+}
+
+/// A name in quotes ends within its line, and has no bytes that could not be decoded.
+fn quotable(text: &str) -> &str {
+    space::first_line(text).split(space::UNDECODABLE).next().unwrap_or_default()
 }
 
 fn scan(text: &str) -> Option<(Class, usize)> {
@@ -100,10 +105,8 @@ fn scan(text: &str) -> Option<(Class, usize)> {
             let word = bytes.iter().take_while(|b| b.is_ascii_alphanumeric() || **b == b'_');
             (Class::Word, word.count())
         }
-        [b'"', ..] => (Class::Quoted, text[1..].lines().next()?.find('"')? + 2),
-        _ if text.starts_with('“') => {
-            (Class::Quoted, text.lines().next()?.find('”')? + '”'.len_utf8())
-        }
+        [b'"', ..] => (Class::Quoted, quotable(&text[1..]).find('"')? + 2),
+        _ if text.starts_with('“') => (Class::Quoted, quotable(text).find('”')? + '”'.len_utf8()),
         _ => (Class::Symbol, SYMBOLS.iter().find(|symbol| text.starts_with(**symbol))?.len()),
     })
 }

@@ -1,6 +1,6 @@
 //! Property files, and the operators that only properties have.
 
-use wherefore_source::{Diagnostic, Sources, Span};
+use wherefore_source::{Diagnostic, Sources, Span, space};
 
 use super::expressions::{ADDITION, comparison};
 use super::lexer::Class;
@@ -21,7 +21,7 @@ pub fn parse_properties(sources: &Sources, span: Span) -> Result<PropertyFile, D
         let name = if parser.peek(1).text == ":" { parser.quoted() } else { None };
         parser.at += usize::from(name.is_some());
         file.properties.push(Property { name, description, expression: parser.expression()? });
-        if !parser.is_at_end() && !parser.peek(0).gap.contains('\n') {
+        if !parser.is_at_end() && !parser.peek(0).gap.contains(['\n', '\r']) {
             parser.expect(";")?;
         }
     }
@@ -37,7 +37,8 @@ pub(crate) fn parse_expression(sources: &Sources, span: Span) -> Result<Expressi
 
 /// The last block of comment lines, unless a blank line follows it.
 fn comment_above(gap: &str, starts_file: bool) -> Option<String> {
-    let own_lines: Vec<&str> = gap.split('\n').skip(usize::from(!starts_file)).collect();
+    let own_lines: Vec<&str> =
+        space::lines(gap).map(|line| line.1).skip(usize::from(!starts_file)).collect();
     let comments = own_lines.iter().rev().skip(1).map_while(|line| line.trim().strip_prefix("//"));
     let mut lines: Vec<&str> = comments.map(str::trim).collect();
     lines.reverse();

@@ -12,7 +12,7 @@ impl Mapping {
     pub fn read(sources: &Sources, file: FileId) -> Result<Self, Diagnostic> {
         let mut entries = Vec::<(String, i64)>::new();
         for (line, span) in sources.file(file).lines() {
-            let is_separator = |c: char| c.is_whitespace() || ",;=:".contains(c);
+            let is_separator = |c: char| wherefore_source::space::is_space(c) || ",;=:".contains(c);
             let fields = line.split(is_separator).map(|field| field.trim_matches('"'));
             let (name, value) = match fields.filter(|field| !field.is_empty()).collect::<Vec<_>>()[..]
             {

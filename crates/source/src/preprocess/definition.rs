@@ -34,8 +34,9 @@ pub(super) struct Macros(Vec<Slot>);
 impl Macros {
     pub(super) fn new(names: &mut Names) -> Self {
         let mut macros = Self(Vec::new());
-        for name in ["__LINE__", "__FILE__", "__COUNTER__"] {
-            macros.set(names.intern(name), Some(Macro { computed: true, ..Macro::default() }));
+        for name in ["__LINE__", "__FILE__", "__COUNTER__", "_Pragma"] {
+            let definition = Macro { computed: true, ..Macro::default() };
+            macros.set(names.intern(name), Some(definition.into()));
         }
         macros
     }
@@ -50,11 +51,11 @@ impl Macros {
         self.get(name).is_some()
     }
 
-    pub(super) fn set(&mut self, name: Name, definition: Option<Macro>) {
+    pub(super) fn set(&mut self, name: Name, definition: Option<Rc<Macro>>) {
         if self.0.len() <= name.index() {
             self.0.resize(name.index() + 1, Slot::default());
         }
-        self.0[name.index()].definition = definition.map(Rc::new);
+        self.0[name.index()].definition = definition;
     }
 
     pub(super) fn is_expanding(&self, name: Name) -> bool {
@@ -83,7 +84,7 @@ impl Preprocessor<'_> {
         if definition.parameters.is_none() && !self.file.builtin {
             self.name_constant(name.name, &mut definition.body);
         }
-        self.macros.set(name.name, Some(definition));
+        self.macros.set(name.name, Some(definition.into()));
         Ok(())
     }
 

@@ -40,20 +40,12 @@ impl Preprocessor<'_> {
                 let message = format!("#warning {}", self.spell(rest, str::to_owned));
                 self.warnings.push(Diagnostic::warning(span, message));
             }
-            "pragma" => self.pragma(rest),
+            "pragma" => self.pragma(rest, span)?,
             "line" | "ident" => {}
             _ if word.kind == TokenKind::Number => {}
             other => return Err(Diagnostic::error(span, format!("unknown directive `#{other}`"))),
         }
         Ok(())
-    }
-
-    fn pragma(&mut self, words: &[Token]) {
-        let Some(first) = words.first() else { return };
-        self.pragmas.insert(first.name);
-        if self.names.text(first.name) == "once" {
-            self.included_once.insert(identity(&self.file.lexer.file.path));
-        }
     }
 
     /// Acts on a conditional directive, and says whether the lines after it count.
@@ -117,6 +109,7 @@ impl Preprocessor<'_> {
         let Some(name) = between('"', '"').or_else(|| between('<', '>')) else {
             return Err(Diagnostic::error(span, "`#include` needs \"FILE\" or <FILE>"));
         };
+        self.poll(span)?;
         self.includes += 1;
         if self.suspended.len() >= MAX_INCLUDE_DEPTH || self.includes > MAX_INCLUDES {
             let limits = format!("{MAX_INCLUDE_DEPTH} levels or {MAX_INCLUDES} files");
@@ -157,7 +150,7 @@ impl Preprocessor<'_> {
     }
 }
 
-fn identity(path: &Path) -> PathBuf {
+pub(super) fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 

@@ -41,6 +41,16 @@ impl Preprocessor<'_> {
     pub(super) fn expand(&mut self, mut token: Token) -> Result<Token, Diagnostic> {
         while let Some(definition) = self.macros.get(token.name).filter(|_| !token.painted).cloned()
         {
+            self.poll(token.span)?;
+            if definition.computed && self.names.text(token.name) == "_Pragma" {
+                // Within an argument it waits until it has its place in the text.
+                if self.isolated_depth > 0 {
+                    break;
+                }
+                self.pragma_operator(token.span)?;
+                token = self.next_unexpanded()?;
+                continue;
+            }
             if definition.computed {
                 return Ok(self.computed(token));
             }
@@ -141,6 +151,7 @@ impl Preprocessor<'_> {
     ) -> Result<Vec<Token>, Diagnostic> {
         self.count_tokens(tokens.len(), span)?;
         self.nesting.enter(span)?;
+        self.isolated_depth += 1;
         let end = Token::new(TokenKind::End, Name::EMPTY, span);
         self.push_tokens(tokens.iter().copied().chain([end]).collect(), Name::EMPTY);
         let mut expanded = Vec::new();
@@ -151,6 +162,7 @@ impl Preprocessor<'_> {
             }
         }
         self.nesting.leave();
+        self.isolated_depth -= 1;
         Ok(expanded)
     }
 

@@ -3,12 +3,17 @@
 use std::sync::Arc;
 
 use super::{Name, Names, Punct, Token, TokenKind};
+use crate::space::{self, UNDECODABLE, is_space};
 use crate::{Diagnostic, SourceFile, Span, typed_sign};
 
-const SPLICE: &str = "\\\n";
+/// The words with which the specifications of ACSL start.
+const ACSL: &str = "assert check admit requires ensures assigns terminates decreases behavior loop \
+    invariant global type ghost predicate logic lemma axiomatic inductive allocates frees exits";
 
 pub(super) struct Lexer {
     pub(super) file: Arc<SourceFile>,
+    /// The first comment that holds a specification in ACSL.
+    pub(super) annotation: Option<Span>,
     at: usize,
     starts_line: bool,
     after_space: bool,
@@ -16,7 +21,7 @@ pub(super) struct Lexer {
 
 impl Lexer {
     pub(super) fn new(file: Arc<SourceFile>) -> Self {
-        Self { file, at: 0, starts_line: true, after_space: false }
+        Self { file, annotation: None, at: 0, starts_line: true, after_space: false }
     }
 
     #[inline]
@@ -42,7 +47,7 @@ impl Lexer {
         let mut tokens = Vec::new();
         loop {
             self.skip_space(false)?;
-            if matches!(self.file.text.as_bytes().get(self.at), None | Some(b'\n')) {
+            if matches!(self.file.text.as_bytes().get(self.at), None | Some(b'\n' | b'\r')) {
                 return Ok(tokens);
             }
             tokens.push(self.next(names)?);
@@ -58,13 +63,19 @@ impl Lexer {
         loop {
             match self.file.text.as_bytes()[self.at..] {
                 [b' ' | b'\t' | 0x0B | 0x0C, ..] => self.at += 1,
-                [b'\n', ..] if across_lines => (self.at, self.starts_line) = (self.at + 1, true),
+                [b'\n' | b'\r', ..] if across_lines => {
+                    (self.at, self.starts_line) = (self.at + 1, true)
+                }
                 [b'/', b'/' | b'*', ..] => self.skip_comment()?,
                 [b'\\', ..] => {
                     let Some(length) = splice_length(&self.file.text[self.at..]) else { break };
                     self.at += length;
                     continue;
                 }
+                [0x1A | 0x80.., ..] => match self.file.text[self.at..].chars().next() {
+                    Some(odd) if is_space(odd) => self.at += odd.len_utf8(),
+                    _ => break,
+                },
                 _ => break,
             }
             self.after_space = true;
@@ -75,23 +86,40 @@ impl Lexer {
     fn skip_comment(&mut self) -> Result<(), Diagnostic> {
         let rest = &self.file.text[self.at..];
         let body = &rest[2..];
-        self.at += if rest.starts_with("//") {
-            let mut ends = memchr::memchr_iter(b'\n', rest.as_bytes());
-            ends.find(|&end| !rest[..end].trim_end_matches([' ', '\t']).ends_with('\\'))
-                .unwrap_or(rest.len())
+        let length = if rest.starts_with("//") {
+            let mut lines = space::lines(rest);
+            let last = lines.find(|line| !line.1.trim_end_matches([' ', '\t']).ends_with('\\'));
+            last.map_or(rest.len(), |(start, line)| start + line.len())
         } else {
             let end = memchr::memchr_iter(b'/', body.as_bytes())
-                .find(|&end| body[..end].trim_end_matches(SPLICE).ends_with('*'));
+                .find(|&end| without_last_splices(&body[..end]).ends_with('*'));
             let open = || Diagnostic::error(self.span(self.at, 2), "this comment is never closed");
             end.ok_or_else(open)? + 3
         };
+        if self.annotation.is_none() && is_annotation(&rest[2..length]) {
+            self.annotation = Some(self.span(self.at, length));
+        }
+        self.at += length;
         Ok(())
     }
 }
 
+fn is_annotation(comment: &str) -> bool {
+    let Some(text) = comment.strip_prefix('@') else { return false };
+    let mut words = text.split(|it: char| !it.is_ascii_alphabetic());
+    words.any(|word| ACSL.split(' ').any(|keyword| keyword == word)) && text.contains(';')
+}
+
+fn without_last_splices(mut text: &str) -> &str {
+    while let Some(rest) = ["\\\n", "\\\r\n", "\\\r"].iter().find_map(|it| text.strip_suffix(it)) {
+        text = rest;
+    }
+    text
+}
+
 /// The length of a backslash and line end at the start of `text`. Blanks may lie between them.
 fn splice_length(text: &str) -> Option<usize> {
-    let after = text.strip_prefix('\\')?.trim_start_matches([' ', '\t']).strip_prefix('\n')?;
+    let after = space::strip_line_end(text.strip_prefix('\\')?.trim_start_matches([' ', '\t']))?;
     Some(text.len() - after.len())
 }
 
@@ -101,7 +129,7 @@ fn scan_spliced(text: &str, names: &mut Names) -> (TokenKind, Name, usize) {
     let mut window = 8;
     loop {
         let (mut joined, mut ends, mut at) = (String::new(), vec![0], 0);
-        while joined.len() < window && !joined.ends_with('\n') {
+        while joined.len() < window && !joined.ends_with(['\n', '\r']) {
             if let Some(length) = splice_length(&text[at..]) {
                 at += length;
                 continue;
@@ -125,13 +153,16 @@ fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
 }
 
-/// A name may have any character beyond ASCII but a typeset sign or quote, which stands alone.
+/// A name may have any character beyond ASCII but a space, or a typeset sign or quote.
 #[cold]
 fn wide_word(bytes: &[u8]) -> (TokenKind, usize) {
     let mut length = 0;
     while let Some(chunk) = bytes[length..bytes.len().min(length + 4)].utf8_chunks().next() {
         let Some(next) = chunk.valid().chars().next() else { break };
-        let stands_alone = typed_sign(next).is_some() || "“”‘’".contains(next);
+        let stands_alone = typed_sign(next).is_some()
+            || "“”‘’".contains(next)
+            || next == UNDECODABLE
+            || is_space(next);
         if stands_alone && length == 0 {
             return (TokenKind::Other, next.len_utf8());
         } else if stands_alone || next.is_ascii() && !is_word_byte(next as u8) {
@@ -177,7 +208,7 @@ fn quoted(bytes: &[u8], prefix: usize) -> (TokenKind, usize) {
     let mut at = prefix + 1;
     loop {
         match bytes[at..] {
-            [] | [b'\n', ..] | [b'\\', b'\n', ..] => return (TokenKind::Other, 1),
+            [] | [b'\n' | b'\r', ..] | [b'\\', b'\n' | b'\r', ..] => return (TokenKind::Other, 1),
             [b'\\', _, ..] => at += 2,
             [b'"', ..] if quote == b'"' => return (TokenKind::String, at + 1),
             [b'\'', ..] if quote == b'\'' => return (TokenKind::Character, at + 1),

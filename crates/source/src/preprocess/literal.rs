@@ -74,6 +74,9 @@ fn digits(text: &str, radix: u32, most: usize) -> Option<(u32, &str)> {
 
 /// The value of a character token, where `char` is signed.
 pub fn character_value(spelling: &str) -> Option<i64> {
+    if spelling.contains(crate::space::UNDECODABLE) {
+        return None;
+    }
     let plain = spelling.starts_with('\'');
     match *unquote(spelling)?.as_slice() {
         [] => None,

@@ -6,18 +6,20 @@ mod directive;
 mod expand;
 mod lexer;
 mod literal;
+mod pragma;
 mod token;
 
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use crate::{Diagnostic, FileId, Nesting, Sources};
+use crate::{Diagnostic, FileId, Nesting, Sources, Span};
 use definition::Macros;
 use directive::Conditional;
 use expand::Expansion;
 use lexer::Lexer;
 pub use literal::{IntegerLiteral, character_value, unquote};
+pub use pragma::Pragmas;
 pub use token::{Name, Names, Punct, Token, TokenKind};
 
 /// How deeply files may include each other.
@@ -51,8 +53,11 @@ pub struct Preprocessor<'a> {
     settings: Settings<'a>,
     pub names: Names,
     pub warnings: Vec<Diagnostic>,
-    /// The first words of the `#pragma` lines read so far.
-    pub pragmas: FxHashSet<Name>,
+    pub pragmas: Pragmas,
+    /// The first comment that holds a specification in ACSL, among the files that have ended.
+    pub annotation: Option<Span>,
+    /// Asked at each macro and each `#include`. If it says yes, reading ends with an error.
+    pub must_stop: Box<dyn Fn() -> bool>,
     file: OpenFile,
     /// The files to go on with after this one, the next one last.
     suspended: Vec<OpenFile>,
@@ -63,6 +68,8 @@ pub struct Preprocessor<'a> {
     expansions: Vec<Expansion>,
     expanded_tokens: usize,
     nesting: Nesting<MAX_MACRO_NESTING>,
+    /// How many arguments or directives are being expanded on their own.
+    isolated_depth: usize,
     counter: usize,
 }
 
@@ -76,7 +83,7 @@ impl<'a> Preprocessor<'a> {
     pub fn new(sources: &'a mut Sources, file: FileId, settings: Settings<'a>) -> Self {
         let definitions = settings.defines.iter().map(|define| {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-            format!("#define {} \n\n", format!("{name} {value}").replace('\n', " "))
+            format!("#define {} \n\n", format!("{name} {value}").replace(['\n', '\r'], " "))
         });
         let command_line = sources.add("<command line>", definitions.collect::<String>());
         let prelude = sources.add("<built-in>", settings.prelude);
@@ -89,7 +96,10 @@ impl<'a> Preprocessor<'a> {
             settings,
             names,
             warnings: Vec::new(),
-            pragmas: FxHashSet::default(),
+            pragmas: Pragmas::default(),
+            annotation: None,
+            must_stop: Box::new(|| false),
+            isolated_depth: 0,
             loaded: Vec::new(),
             included_once: FxHashSet::default(),
             includes: 0,
@@ -130,11 +140,28 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
+    pub fn poll(&self, span: Span) -> Result<(), Diagnostic> {
+        if (self.must_stop)() {
+            Err(Diagnostic::error(span, "reading was stopped here"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether a span lies in a built-in header.
+    pub fn is_builtin(&self, span: Span) -> bool {
+        self.loaded
+            .iter()
+            .map(|entry| self.sources.file(entry.1))
+            .any(|file| !file.on_disk && (file.span().start..file.span().end).contains(&span.start))
+    }
+
     /// Whether there is a file to go on with.
     fn close_file(&mut self) -> Result<bool, Diagnostic> {
         if let Some(open) = self.file.conditionals.last() {
             return Err(open.unclosed());
         }
+        self.annotation = self.annotation.or(self.file.lexer.annotation);
         Ok(self.suspended.pop().map(|outer| self.file = outer).is_some())
     }
 }

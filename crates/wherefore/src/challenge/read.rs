@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use wherefore_report::Report;
-use wherefore_source::{Diagnostic, FileId, SourceFile, Sources};
+use wherefore_source::{Diagnostic, FileId, SourceFile, Sources, space};
 use wherefore_system::Verdict;
 
 use super::{Answer, FULL_CONFIDENCE, GLOBAL_ERROR, Question, Sheet};
@@ -29,8 +29,8 @@ impl Sheet {
 
     fn of_prose(file: &SourceFile) -> Self {
         let (mut sheet, mut formulas) = (Self::default(), 0..);
-        for line in file.text.lines().map(str::trim) {
-            let entry = match line.split_whitespace().collect::<Vec<_>>()[..] {
+        for (line, _) in file.lines() {
+            let entry = match space::words(line).collect::<Vec<_>>()[..] {
                 ["All", "other", "errors", "unreachable"] => {
                     sheet.rules_out_other_errors = true;
                     None
@@ -54,7 +54,8 @@ impl Sheet {
         let mut sheet = Self::default();
         let lines = file.lines().filter(|(line, _)| !line.starts_with('#'));
         let rows = Vec::from_iter(lines.map(|(line, span)| {
-            let fields = line.split([',', ';', '\t']).map(|field| field.trim().trim_matches('"'));
+            let fields =
+                line.split([',', ';', '\t']).map(|field| space::trim(field).trim_matches('"'));
             (Vec::from_iter(fields), span)
         }));
         // Spreadsheets add columns that are empty throughout; one empty field is a missing value.

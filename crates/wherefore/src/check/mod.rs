@@ -32,7 +32,7 @@ pub(crate) fn open(job: &mut Job) -> Result<(FileId, Language), Diagnostic> {
     programs::read_specification(job)?;
     let id = job.load(&job.input.clone())?;
     let file = job.sources.file(id);
-    if file.text.trim().is_empty() {
+    if wherefore_source::space::trim(&file.text).is_empty() {
         return Err(Diagnostic::general(format!("{} is empty", file.path.display())));
     }
     Ok((id, job.options.language.map_or_else(|| Language::of(file), Ok)?))

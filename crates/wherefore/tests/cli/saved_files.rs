@@ -28,6 +28,9 @@ fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
     };
     vec![
         ("CRLF", text.replace('\n', "\r\n").into()),
+        ("CR", text.replace('\n', "\r").into()),
+        ("spaces without a width", text.replace('\n', "\u{200B}\n\u{FEFF}").into()),
+        ("Ctrl-Z", format!("{text}\x1A").into()),
         ("a byte-order mark", format!("\u{FEFF}{text}").into()),
         ("UTF-16LE", utf16(u16::to_le_bytes)),
         ("UTF-16BE", utf16(u16::to_be_bytes)),
@@ -68,6 +71,24 @@ fn encodings_and_white_space_change_nothing() {
             assert_eq!(answers(&desk, line), expected, "{line} with {}", texts[0][index].0);
         }
     }
+}
+
+#[test]
+fn a_literal_keeps_its_bytes_or_is_refused() {
+    let desk = Desk::new();
+    let program = |literal: &[u8]| {
+        [b"#define SIZE \\\r\n 6 // six\rint main() { assert(sizeof \"", literal, b"\" == SIZE); }"]
+            .concat()
+    };
+    desk.write("a.c", program("\u{A0}\u{200B}".as_bytes()));
+    assert_eq!(desk.json("check a.c", 0)["results"][0]["id"], "assert:3");
+    desk.write("a.c", program(b"f\xFCr"));
+    assert!(desk.refusal("check a.c").contains("not UTF-8"));
+    desk.write(
+        "a.c",
+        "int main() {}".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
+    assert!(desk.refusal("check a.c").contains("byte-order mark"));
 }
 
 #[test]

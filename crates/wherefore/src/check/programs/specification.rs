@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use wherefore_source::Diagnostic;
+use wherefore_source::{Diagnostic, space};
 
 use crate::job::Job;
 use crate::options::DataModel;
@@ -105,10 +105,10 @@ fn read_task(job: &mut Job) -> Result<Vec<PathBuf>, Diagnostic> {
 impl Specification {
     fn add(&mut self, job: &mut Job, path: &Path) -> Result<(), Diagnostic> {
         let file = job.load(path)?;
-        let lines = job.sources.file(file).lines().filter(|line| !line.0.trim().is_empty());
+        let lines = job.sources.file(file).lines().filter(|line| !space::trim(line.0).is_empty());
         let mut added = self.clone();
         for (line, span) in lines {
-            let packed: String = line.split_whitespace().collect();
+            let packed: String = space::words(line).collect();
             let parts = packed
                 .strip_prefix("CHECK(init(")
                 .and_then(|rest| rest.strip_suffix("))")?.split_once("()),LTL("));

@@ -17,6 +17,15 @@ ERRORS = {2: "unsupported input", 4: "internal error"}
 SHARE_OF_LIMITS = 0.9
 
 
+def value_of(option: str, options: list[str]) -> str | None:
+    """What the user gives for an option, as `--name value` or as `--name=value`."""
+    for word, following in zip(options, [*options[1:], ""], strict=False):
+        name, equals, value = word.partition("=")
+        if name == option:
+            return value if equals else following
+    return None
+
+
 class Tool(BaseTool2):  # type: ignore[misc]
     def name(self) -> str:
         return "Wherefore"
@@ -34,17 +43,20 @@ class Tool(BaseTool2):  # type: ignore[misc]
         task: BaseTool2.Task,
         rlimits: BaseTool2.ResourceLimits,
     ) -> list[str]:
-        seconds = rlimits.walltime or rlimits.cputime
+        threads = int(value_of("--threads", options) or rlimits.cpu_cores or 1)
+        # `--timeout` is wall time, in which each thread uses up its own share of the CPU time.
+        limits = [rlimits.walltime, rlimits.cputime and rlimits.cputime / threads]
+        seconds = min(filter(None, limits), default=None)
         derived = {
             "--properties": task.property_file,
             "--data-model": get_data_model_from_task(task, {ILP32: "ILP32", LP64: "LP64"}),
             "--timeout": seconds and seconds * SHARE_OF_LIMITS,
             "--memory": rlimits.memory and f"{int(rlimits.memory * SHARE_OF_LIMITS) >> 20}M",
-            "--threads": rlimits.cpu_cores,
+            "--threads": threads if rlimits.cputime else rlimits.cpu_cores,
         }
         command = [executable, "check", task.single_input_file, "--sv-comp", *options]
         for option, value in derived.items():
-            if value and option not in options:
+            if value and value_of(option, options) is None:
                 command += [option, str(value)]
         return command
 

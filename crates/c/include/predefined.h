@@ -17,3 +17,15 @@
 #define __SIZEOF_LONG__ 4
 #endif
 #define __SIZEOF_POINTER__ __SIZEOF_LONG__
+#define __SIZEOF_SIZE_T__ __SIZEOF_LONG__
+#define __SIZEOF_SHORT__ 2
+#define __SIZEOF_LONG_LONG__ 8
+#define __SCHAR_MAX__ 127
+#define __SHRT_MAX__ 32767
+#define __LONG_LONG_MAX__ 9223372036854775807LL
+#define __ORDER_LITTLE_ENDIAN__ 1234
+#define __ORDER_BIG_ENDIAN__ 4321
+#define __ORDER_PDP_ENDIAN__ 3412
+#define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__
+#define __CPROVER_bool _Bool
+#define __CPROVER_size_t __SIZE_TYPE__

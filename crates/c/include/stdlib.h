@@ -4,7 +4,8 @@
 #define EXIT_FAILURE 1
 #define RAND_MAX 2147483647
 void *malloc(size_t), *calloc(size_t, size_t), *realloc(void *, size_t), *alloca(size_t);
-void free(void *), exit(int), _Exit(int), abort(void), srand(unsigned), srandom(unsigned);
+void free(void *), exit(int), _Exit(int), quick_exit(int), abort(void);
+void srand(unsigned), srandom(unsigned);
 int atexit(void (*)(void)), rand(void), abs(int), atoi(const char *);
 long random(void), labs(long), atol(const char *), strtol(const char *, char **, int);
 unsigned long strtoul(const char *, char **, int);

@@ -2,8 +2,8 @@
 
 use wherefore_program::interpret::Fault;
 use wherefore_program::{
-    Action, BinaryOp, BlockId, CompareOp, Expr, ExprId, MAX_EXPR_DEPTH, Mark, Shape, Terminator,
-    Type, UnaryOp, VarId, Variable,
+    Action, BinaryOp, BlockId, CompareOp, Expr, ExprId, InputSource, MAX_EXPR_DEPTH, Mark, Shape,
+    Terminator, Type, UnaryOp, VarId, Variable,
 };
 use wherefore_source::Span;
 use wherefore_source::preprocess::Name;
@@ -183,6 +183,22 @@ impl Lowerer<'_> {
             return pointer;
         }
         self.node(Expr::Offset(pointer, cells), Type::Pointer)
+    }
+
+    /// A pointer moved within an array of scalars.
+    pub(crate) fn strode(&mut self, pointer: ExprId, cells: ExprId, element: Type) -> ExprId {
+        let id = self.moved(pointer, cells);
+        if id != pointer && (!self.options.sv_comp || element.bits() == 8) {
+            self.program.exprs.set_stride(id, element);
+        }
+        id
+    }
+
+    /// A `Bool` that the compiler or the library chooses. The usual way is the true one.
+    pub(crate) fn choose(&mut self, name: &str, span: Span) -> ExprId {
+        let target = self.temporary(Type::Bool, span);
+        self.code.push(Action::Input { target, source: InputSource::Volatile(name.into()) }, span);
+        target
     }
 
     pub(crate) fn contains(&self, id: ExprId, test: impl Fn(ExprId, Expr) -> bool) -> bool {

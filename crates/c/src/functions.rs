@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 use wherefore_program::{ProcId, Type};
 use wherefore_source::preprocess::{Name, Names};
 
+use crate::obstacles::Obstacle;
+
 /// Also the function's address, less one.
 pub(crate) type FunctionId = usize;
 
@@ -23,14 +25,16 @@ pub(crate) struct Function {
     pub(crate) noreturn: bool,
     /// Whether the file declares it, rather than just calls it.
     pub(crate) declared: bool,
+    /// Whether a built-in header does.
+    pub(crate) is_standard: bool,
+    pub(crate) is_weak: bool,
+    /// An attribute of it that is not modelled.
+    pub(crate) oddity: Option<Obstacle>,
     pub(crate) procedure: Option<ProcId>,
     pub(crate) body_seen: bool,
     /// What calls have assumed `definition` will turn out to be.
     guess: Option<Option<Convention>>,
 }
-
-/// The functions as a whole pass has found them.
-pub(crate) struct Facts(Vec<Function>);
 
 pub(crate) struct Functions {
     pub(crate) all: Vec<Function>,
@@ -41,9 +45,9 @@ pub(crate) struct Functions {
 }
 
 impl Functions {
-    pub(crate) fn new(facts: Option<Facts>, names: &mut Names) -> Self {
+    pub(crate) fn new(facts: Option<Vec<Function>>, names: &mut Names) -> Self {
         let informed = facts.is_some();
-        let known = facts.into_iter().flat_map(|facts| facts.0);
+        let known = facts.into_iter().flatten();
         let all: Vec<_> = known
             .map(|function| Function {
                 procedure: None,
@@ -89,9 +93,5 @@ impl Functions {
             function.guess.as_ref().is_some_and(|guess| *guess != function.definition)
         };
         !self.informed && (self.needs_facts || self.all.iter().any(wrong))
-    }
-
-    pub(crate) fn into_facts(self) -> Facts {
-        Facts(self.all)
     }
 }

@@ -4,16 +4,20 @@
 //! more than the result. Where the code for an operand depends on what follows it, the pass comes
 //! back to a [`wherefore_program::Mark`]. Where it depends on the rest of the file, as for a
 //! function that has no body yet, the pass guesses, and a wrong guess costs one more pass.
+//! Where it depends on what pointers and calls may reach, the pass leaves a question for `review`.
 //!
 //! Internal to Wherefore: the API may change in any release.
 
 mod declare;
 mod emit;
 mod expression;
+mod facts;
 mod functions;
 mod headers;
 mod library;
 mod lowerer;
+mod obstacles;
+mod review;
 mod scope;
 mod statement;
 mod tokens;
@@ -23,8 +27,10 @@ use std::path::PathBuf;
 
 use wherefore_program::{DataModel, Program};
 use wherefore_source::preprocess::{Preprocessor, Settings};
-use wherefore_source::{Diagnostic, FileId, Sources};
+use wherefore_source::{Diagnostic, FileId, Sources, Span};
+use wherefore_system::Budget;
 
+use facts::Facts;
 use lowerer::Lowerer;
 
 /// How deeply statements, expressions, declarators and initialisers may nest, all counted together.
@@ -38,12 +44,24 @@ pub struct Options {
     pub data_model: DataModel,
     /// If set, only a call of this function is an error.
     pub error_function: Option<String>,
+    /// Whether SV-COMP's rules apply: assertions only end a run, and the task is trusted to keep
+    /// to C's rules on memory and on the order of evaluation.
+    pub sv_comp: bool,
+    pub allocation_succeeds: bool,
+    /// Whether a property can tell in which order two operands print.
+    pub observes_output: bool,
+    /// Whether to fill in [`Program::statements`].
+    pub lists_statements: bool,
+    /// When it ends, reading ends with an error.
+    pub budget: Option<Budget>,
 }
 
 #[derive(Debug)]
 pub struct Lowered {
     pub program: Program,
     pub warnings: Vec<Diagnostic>,
+    /// The first comment that holds a specification in ACSL. Those are not checked.
+    pub annotation: Option<Span>,
 }
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
@@ -57,15 +75,15 @@ pub fn lower(sources: &mut Sources, file: FileId, options: &Options) -> Result<L
         builtin_headers: headers::BUILTIN,
         prelude: &prelude,
     };
-    let (before, mut facts) = (sources.clone(), None);
+    let (before, mut facts) = (sources.clone(), Facts::default());
     loop {
         let preprocessor = Preprocessor::new(sources, file, settings);
         let mut lowerer = Lowerer::new(preprocessor, options, facts);
         lowerer.translation_unit()?;
-        if !lowerer.functions.guessed_wrong() {
+        if !lowerer.has_learnt()? {
             return Ok(lowerer.finish());
         }
-        facts = Some(lowerer.functions.into_facts());
+        facts = lowerer.into_facts();
         *sources = before.clone();
     }
 }

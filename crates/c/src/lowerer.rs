@@ -1,15 +1,19 @@
 //! The state of one pass over a translation unit.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use wherefore_program::{BlockBuilder, ExprId, Procedure, Program, Terminator, Type};
+use wherefore_program::{BlockBuilder, Effect, ExprId, ProcId, Program, Type, VarId};
 use wherefore_source::preprocess::{Name, Preprocessor, Token, TokenKind};
 use wherefore_source::{Diagnostic, Nesting, Span};
 
 use crate::declare::{Body, Global};
 use crate::expression::Pending;
-use crate::functions::{Facts, Functions};
+use crate::facts::Facts;
+use crate::functions::Functions;
+use crate::obstacles::Obstacle;
+use crate::review::{Key, Question};
 use crate::scope::Scopes;
 use crate::tokens::Keywords;
 use crate::types::{CType, Types};
@@ -24,7 +28,25 @@ pub(crate) struct Lowerer<'a> {
     pub(crate) lookahead: Vec<Token>,
     /// The span of the last token that was consumed.
     pub(crate) previous: Span,
+    /// How many tokens were consumed. It names a place in the same way in every pass.
+    pub(crate) position: u32,
     nesting: Nesting<MAX_NESTING>,
+
+    pub(crate) facts: Facts,
+    pub(crate) questions: Vec<(Key, Question)>,
+    /// The effects that questions refer to, by procedure.
+    pub(crate) journals: FxHashMap<ProcId, Vec<Effect>>,
+    /// This pass's share of [`Facts::pointed_members`].
+    pub(crate) pointed_members: BTreeSet<String>,
+    /// The member that each place of the Program lies in, where the source says so.
+    pub(crate) members: FxHashMap<ExprId, Name>,
+    /// Whether some call could change an `extern` variable.
+    pub(crate) calls_out: bool,
+    pub(crate) obstacle: Option<Obstacle>,
+    /// An attribute that is not modelled, until it is known what it belongs to.
+    pub(crate) oddity: Option<Obstacle>,
+    /// The functions that an attribute makes interrupt handlers.
+    pub(crate) handlers: BTreeSet<String>,
 
     pub(crate) types: Types,
     /// Types that a `typedef` has given another alignment.
@@ -33,6 +55,8 @@ pub(crate) struct Lowerer<'a> {
     pub(crate) functions: Functions,
     pub(crate) globals: Vec<Global>,
     pub(crate) linked_globals: FxHashMap<Name, usize>,
+    /// The variables of [`Facts::externs`] that a call changes before they are declared.
+    pub(crate) early_externs: FxHashMap<Name, VarId>,
 
     pub(crate) program: Program,
     pub(crate) code: BlockBuilder,
@@ -46,6 +70,10 @@ pub(crate) struct Lowerer<'a> {
     /// The value of each number that was read, by its name.
     pub(crate) numbers: Vec<Option<(ExprId, CType)>>,
     pub(crate) texts: Vec<Rc<[u8]>>,
+    /// The object of each text that has one.
+    pub(crate) literals: FxHashMap<usize, VarId>,
+    /// Whether an operand has been given a type that may not be its own.
+    pub(crate) has_guessed_type: bool,
     pub(crate) pending: Option<Pending>,
     /// Whether the expression being read must be constant.
     pub(crate) constant_context: bool,
@@ -56,23 +84,37 @@ impl<'a> Lowerer<'a> {
     pub(crate) fn new(
         mut preprocessor: Preprocessor<'a>,
         options: &'a Options,
-        facts: Option<Facts>,
+        mut facts: Facts,
     ) -> Self {
         let mut program = Program { data_model: options.data_model, ..Program::default() };
+        if let Some(budget) = options.budget.clone() {
+            preprocessor.must_stop = Box::new(move || budget.check().is_err());
+        }
         Self {
             options,
             keywords: Keywords::new(&mut preprocessor.names),
-            functions: Functions::new(facts, &mut preprocessor.names),
+            functions: Functions::new(facts.functions.take(), &mut preprocessor.names),
             preprocessor,
             token: Token::new(TokenKind::End, Name::EMPTY, Span::NONE),
             lookahead: Vec::new(),
             previous: Span::NONE,
+            position: 0,
             nesting: Nesting::default(),
+            facts,
+            questions: Vec::new(),
+            journals: FxHashMap::default(),
+            pointed_members: BTreeSet::new(),
+            members: FxHashMap::default(),
+            calls_out: false,
+            obstacle: None,
+            oddity: None,
+            handlers: BTreeSet::new(),
             types: Types::new(options.data_model),
             realigned: Vec::new(),
             scopes: Scopes::default(),
             globals: Vec::new(),
             linked_globals: FxHashMap::default(),
+            early_externs: FxHashMap::default(),
             zero: program.exprs.constant(0, Type::Index),
             program,
             code: BlockBuilder::default(),
@@ -82,6 +124,8 @@ impl<'a> Lowerer<'a> {
             named_constants: FxHashMap::default(),
             numbers: Vec::new(),
             texts: Vec::new(),
+            literals: FxHashMap::default(),
+            has_guessed_type: false,
             pending: None,
             constant_context: false,
             last_unsupported: None,
@@ -97,21 +141,15 @@ impl<'a> Lowerer<'a> {
         while self.token.kind != TokenKind::End {
             self.declaration()?;
             self.check_depth()?;
+            self.place_oddity();
         }
         Ok(())
     }
 
     pub(crate) fn finish(mut self) -> Lowered {
-        if let Some((what, span)) = self.complete_globals()
-            && self.program.entry.is_some()
-        {
-            let mut code = BlockBuilder::default();
-            code.terminate(Terminator::Unsupported(what), span);
-            let (name, blocks) = ("$start".to_owned(), code.finish());
-            let start = Procedure { name, span, blocks, ..Procedure::default() };
-            self.program.entry = Some(self.program.procedures.push(start));
-        }
-        Lowered { program: self.program, warnings: self.preprocessor.warnings }
+        self.place_obstacle();
+        let (warnings, annotation) = (self.preprocessor.warnings, self.preprocessor.annotation);
+        Lowered { program: self.program, warnings, annotation }
     }
 
     /// Runs a rule of the grammar that may recurse.

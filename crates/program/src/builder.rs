@@ -1,8 +1,9 @@
 //! Builds a procedure's control-flow graph in source order.
 
+use rustc_hash::FxHashMap;
 use wherefore_source::Span;
 
-use crate::{Action, Block, BlockId, ExprId, Statement, Table, Terminator};
+use crate::{Action, Block, BlockId, Effect, ExprId, Statement, Table, Terminator};
 
 /// Statements go to the current block. After a terminator there is none, and the next statement
 /// opens a block that nothing leads to.
@@ -10,6 +11,8 @@ use crate::{Action, Block, BlockId, ExprId, Statement, Table, Terminator};
 pub struct BlockBuilder {
     blocks: Table<BlockId, Block>,
     current: Option<BlockId>,
+    /// If it is kept: the effects of what was added, in order. Its reader may shorten it.
+    pub journal: Option<Vec<Effect>>,
 }
 
 /// A point between two statements, to come back to when what follows it is known.
@@ -21,7 +24,7 @@ pub struct Mark {
 
 impl Default for BlockBuilder {
     fn default() -> Self {
-        let mut builder = Self { blocks: Table::default(), current: None };
+        let mut builder = Self { blocks: Table::default(), current: None, journal: None };
         builder.current();
         builder
     }
@@ -58,11 +61,21 @@ impl BlockBuilder {
 
     pub fn push(&mut self, action: Action, span: Span) {
         let block = self.current();
+        if let Some(journal) = &mut self.journal {
+            action.for_each_effect(|effect| journal.push(effect));
+        }
         self.blocks[block].statements.push(Statement { action, span });
     }
 
     pub fn terminate(&mut self, terminator: Terminator, span: Span) {
         let current = self.current();
+        if let Some(journal) = &mut self.journal {
+            journal.extend(terminator.effect());
+            if matches!(terminator, Terminator::Goto(_) | Terminator::Return(_)) && !span.is_none()
+            {
+                journal.push(Effect::Jump);
+            }
+        }
         let block = &mut self.blocks[current];
         (block.terminator, block.span) = (terminator, span);
         block.statements.shrink_to_fit();
@@ -94,6 +107,9 @@ impl BlockBuilder {
 
     /// Adds a statement at a mark. Later marks are no longer valid.
     pub fn insert(&mut self, mark: Mark, action: Action, span: Span) {
+        if let Some(journal) = &mut self.journal {
+            action.for_each_effect(|effect| journal.push(effect));
+        }
         self.blocks[mark.block].statements.insert(mark.statements, Statement { action, span });
     }
 
@@ -107,6 +123,33 @@ impl BlockBuilder {
         self.blocks[first] = Block { statements, terminator, span: marked.span };
         self.current = Some(mark.block);
         (first, if last == mark.block { first } else { last })
+    }
+
+    /// The blocks of code that was cut out, and that no jump leaves.
+    pub fn region(&self, (first, last): (BlockId, BlockId)) -> Vec<BlockId> {
+        let (mut seen, mut open) = (std::collections::BTreeSet::from([first, last]), vec![first]);
+        while let Some(block) = open.pop() {
+            open.extend(self.blocks[block].terminator.successors().filter(|&it| seen.insert(it)));
+        }
+        seen.into_iter().collect()
+    }
+
+    /// Makes a copy of such code, and gives its first and its last block.
+    pub fn copy(&mut self, (first, last): (BlockId, BlockId)) -> (BlockId, BlockId) {
+        let originals = self.region((first, last));
+        let copies: FxHashMap<_, _> = originals.iter().map(|&it| (it, self.new_block())).collect();
+        for original in originals {
+            let mut block = self.blocks[original].clone();
+            match &mut block.terminator {
+                Terminator::Goto(target) => *target = copies[target],
+                Terminator::Branch { then, otherwise, .. } => {
+                    (*then, *otherwise) = (copies[then], copies[otherwise]);
+                }
+                _ => {}
+            }
+            self.blocks[copies[&original]] = block;
+        }
+        (copies[&first], copies[&last])
     }
 
     pub fn finish(self) -> Table<BlockId, Block> {

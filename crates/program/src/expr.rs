@@ -192,11 +192,8 @@ impl Exprs {
         self.names.get(&id).map(String::as_str)
     }
 
-    /// A pointer that is moved within an array of `element`s.
-    pub fn add_stride(&mut self, pointer: ExprId, cells: ExprId, element: Type) -> ExprId {
-        let id = self.add(Expr::Offset(pointer, cells), Type::Pointer);
-        self.strides.insert(id, element);
-        id
+    pub fn set_stride(&mut self, offset: ExprId, element: Type) {
+        self.strides.insert(offset, element);
     }
 
     /// For an `Offset` that must stay within an array: the type of the cells that it may pass over.

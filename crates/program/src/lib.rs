@@ -7,6 +7,7 @@
 //! Internal to Wherefore: the API may change in any release.
 
 mod builder;
+mod effect;
 mod expr;
 mod ids;
 pub mod interpret;
@@ -17,6 +18,7 @@ mod types;
 mod variable;
 
 pub use builder::{BlockBuilder, Mark};
+pub use effect::Effect;
 pub use expr::{BinaryOp, CompareOp, Expr, Exprs, MAX_EXPR_DEPTH, UnaryOp};
 pub use ids::{BlockId, ErrorId, ExprId, ProcId, Table, VarId};
 pub use pointers::{Pointers, Site};

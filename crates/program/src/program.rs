@@ -25,6 +25,8 @@ pub struct Program {
     /// Every error in the source, be it in dead code.
     pub errors: Table<ErrorId, ErrorSite>,
     pub symbols: Symbols,
+    /// The statements of the source, inner ones first, if the front end was asked for them.
+    pub statements: Vec<Span>,
     /// What the front end has taken for granted. Every `holds` lists these.
     pub assumptions: BTreeSet<Assumption>,
 }

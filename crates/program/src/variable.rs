@@ -11,6 +11,8 @@ pub struct Variable {
     /// As in the source, so not unique. Names that a front end makes up start with `$`.
     pub name: String,
     pub span: Span,
+    /// Where the block that declares it ends. It is `None` at file level.
+    pub scope_end: Option<u32>,
     pub shape: Shape,
     /// The procedure that has one copy in each of its calls; `None` for globals and statics.
     pub owner: Option<ProcId>,
@@ -45,6 +47,7 @@ impl Variable {
         Self {
             name,
             span,
+            scope_end: None,
             shape,
             owner,
             initial,
@@ -59,6 +62,11 @@ impl Variable {
             Shape::Scalar(ty) => Some(ty),
             _ => None,
         }
+    }
+
+    /// Whether a place lies between its declaration and the end of its block.
+    pub fn is_in_scope_at(&self, place: Span) -> bool {
+        self.span.start <= place.start && self.scope_end.is_none_or(|end| place.start < end)
     }
 
     /// Whether the front end made it up, so that people should not see it.

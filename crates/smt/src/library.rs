@@ -60,19 +60,48 @@ impl Library {
     fn find() -> Result<Self, Missing> {
         if let Some(path) = std::env::var_os(PATH_VARIABLE).filter(|path| !path.is_empty()) {
             return Self::open(&path).map_err(|error| {
-                Missing(format!("{PATH_VARIABLE} does not name Z3's shared library ({error}); unset it, or install Z3 with `pip install z3-solver`"))
+                let cause = cause(&error);
+                Missing(format!("the library that {PATH_VARIABLE} names cannot be loaded as Z3: {cause}; unset it, or install Z3 with `pip install z3-solver`"))
             });
         }
-        let in_wheel = std::iter::once_with(wheel_libraries).flatten();
-        let mut candidates = NAMES.into_iter().map(OsString::from).chain(in_wheel);
-        candidates.find_map(|path| Self::open(&path).ok()).ok_or_else(|| {
-            Missing(format!("this needs Z3: run `apt install libz3-4` or `pip install z3-solver`, or set {PATH_VARIABLE} to its shared library"))
-        })
+        let (in_wheel, mut broken) = (std::iter::once_with(wheel_libraries).flatten(), None);
+        for path in NAMES.into_iter().map(OsString::from).chain(in_wheel) {
+            match Self::open(&path).map_err(|error| cause(&error)) {
+                Ok(library) => return Ok(library),
+                Err(cause) if is_absence(&cause, &path) => {}
+                Err(cause) => {
+                    _ = broken
+                        .get_or_insert(format!("{} cannot be loaded: {cause}", path.display()))
+                }
+            }
+        }
+        Err(Missing(match broken {
+            Some(cause) => {
+                format!("this needs Z3, and {cause}; set {PATH_VARIABLE} to another copy")
+            }
+            None => format!(
+                "this needs Z3: run `apt install libz3-4` or `pip install z3-solver`, or set {PATH_VARIABLE} to its shared library"
+            ),
+        }))
     }
 
     fn get() -> Result<&'static Self, Missing> {
         static LIBRARY: OnceLock<Result<Library, Missing>> = OnceLock::new();
         LIBRARY.get_or_init(Self::find).as_ref().map_err(Clone::clone)
+    }
+}
+
+/// The system's own words.
+fn cause(error: &libloading::Error) -> String {
+    std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+/// Whether it is the library itself that was not found, and not something that it needs.
+fn is_absence(cause: &str, path: &OsString) -> bool {
+    match cfg!(target_os = "linux") {
+        true => cause
+            .starts_with(&format!("{}: cannot open shared object file: No such", path.display())),
+        false => !Path::new(path).exists(),
     }
 }
 

@@ -8,6 +8,8 @@ use crate::{Sources, Span};
 enum Severity {
     Error,
     Warning,
+    /// Not the input's fault: the reader was told to stop.
+    Stop,
 }
 
 /// What is wrong with the input, and where. Two words wide, so parsers can return it cheaply.
@@ -37,6 +39,17 @@ impl Diagnostic {
         warning
     }
 
+    #[cold]
+    pub fn stop(span: Span) -> Self {
+        let mut stop = Self::error(span, "reading was stopped here");
+        stop.content.severity = Severity::Stop;
+        stop
+    }
+
+    pub fn is_stop(&self) -> bool {
+        self.content.severity == Severity::Stop
+    }
+
     /// An error that has no place in a file.
     pub fn general(message: impl Into<String>) -> Self {
         Self::error(Span::NONE, message)
@@ -60,7 +73,7 @@ impl Diagnostic {
     /// The message with its file, line and an excerpt, in the style of a compiler.
     pub fn render(&self, sources: &Sources) -> String {
         let level = match self.content.severity {
-            Severity::Error => Level::ERROR,
+            Severity::Error | Severity::Stop => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
         let mut group = Group::with_title(level.primary_title(self.message()));

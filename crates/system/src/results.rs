@@ -31,6 +31,7 @@ pub struct Collected {
     /// The latest state of an explanation.
     pub explanation: Option<Explanation>,
     assumptions: BTreeSet<Assumption>,
+    doubts: BTreeSet<String>,
     positions: HashMap<String, usize>,
 }
 
@@ -83,12 +84,18 @@ impl Results {
         self.lock().assumptions.insert(assumption);
     }
 
+    /// Records a doubt about every `holds` of this input.
+    pub fn doubt(&self, doubt: String) {
+        self.lock().doubts.insert(doubt);
+    }
+
     /// What is known so far. This is the one place where assumptions reach the answers.
     pub fn snapshot(&self) -> Collected {
         let mut collected = self.lock().clone();
         for finding in &mut collected.findings {
             if finding.is_universal() {
                 collected.assumptions.iter().for_each(|assumption| finding.assume(assumption));
+                finding.doubts.extend(collected.doubts.iter().cloned());
             } else {
                 finding.assumptions.clear();
                 finding.doubts.clear();

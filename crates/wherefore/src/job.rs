@@ -102,6 +102,9 @@ impl Job {
         self.send(Message::Finished(match outcome {
             Ok(()) => Ok(None),
             Err(Failure::Stopped(stop)) => Ok(Some(stop)),
+            Err(Failure::Input(diagnostic)) if diagnostic.is_stop() => {
+                Ok(self.budget.check().err())
+            }
             Err(Failure::Input(diagnostic)) => Err(Error::Input(diagnostic.render(&self.sources))),
             Err(Failure::Internal(cause)) => Err(Error::Internal(cause)),
         }));

@@ -32,6 +32,8 @@ pub(super) struct Parameter {
     pub(super) name: Option<Token>,
     /// `None` in an old-style list of names.
     pub(super) ty: Option<CType>,
+    /// The length of the array that it was declared as, which is evaluated all the same.
+    pub(super) dropped_length: Option<Length>,
 }
 
 enum Layer {
@@ -50,7 +52,7 @@ impl Lowerer<'_> {
         let mut declarator = Declarator { name: None, ty, attributes, parameters: Vec::new() };
         let mut layers = Vec::new();
         self.layers(&mut declarator, &mut layers, context)?;
-        self.trailing_attributes(&mut declarator.attributes)?;
+        self.trailing_attributes(&mut declarator.attributes, declarator.name)?;
         if let Some(bits) = declarator.attributes.bits {
             let resized = self.types.integer(ty).and_then(|it| integer_of(bits, it.is_signed()));
             let kind = resized.map_or(TypeKind::Opaque(16), TypeKind::Integer);
@@ -146,9 +148,17 @@ impl Lowerer<'_> {
         if self.eat(Punct::CloseBracket)? {
             return Ok(Length::Unknown);
         }
+        let outer = self.last_unsupported.take();
         let operand = self.assignment()?;
         let (length, span) = (self.integer_value(operand)?, operand.span);
         self.expect(Punct::CloseBracket)?;
+        if let Some(what) = self.last_unsupported.clone() {
+            if self.body.procedure.is_none() || self.constant_context {
+                return fail(span, format!("this length depends on what is not modelled: {what}"));
+            }
+            return Ok(Length::Variable(self.temporary(Type::Index, span)));
+        }
+        self.last_unsupported = outer;
         match self.as_number(length).map(u64::try_from) {
             Some(Ok(length)) if length <= MAX_CELLS => Ok(Length::Fixed(length)),
             Some(_) => fail(span, "an array's length must be from 0 to 2^48"),
@@ -187,7 +197,11 @@ impl Lowerer<'_> {
             }
             if old_style {
                 self.refuse_unknown_type()?;
-                parameters.push(Parameter { name: Some(self.identifier()?), ty: None });
+                parameters.push(Parameter {
+                    name: Some(self.identifier()?),
+                    ty: None,
+                    dropped_length: None,
+                });
             } else {
                 parameters.push(self.parameter()?);
             }
@@ -196,7 +210,7 @@ impl Lowerer<'_> {
             }
         }
         self.expect(Punct::CloseParen)?;
-        if matches!(parameters[..], [Parameter { name: None, ty: Some(CType::VOID) }]) {
+        if matches!(parameters[..], [Parameter { name: None, ty: Some(CType::VOID), .. }]) {
             parameters.clear();
         }
         Ok(Layer::Function { parameters, open })
@@ -209,6 +223,7 @@ impl Lowerer<'_> {
         if let Some(name) = declarator.name {
             self.bind_new(name, Entity::Placeholder(ty))?;
         }
-        Ok(Parameter { name: declarator.name, ty: Some(ty) })
+        let dropped_length = self.types.array(declarator.ty).map(|array| array.1);
+        Ok(Parameter { name: declarator.name, ty: Some(ty), dropped_length })
     }
 }

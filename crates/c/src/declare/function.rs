@@ -14,7 +14,7 @@ use crate::expression::Place;
 use crate::functions::{Convention, FunctionId};
 use crate::lowerer::{Lowerer, fail};
 use crate::scope::Entity;
-use crate::statement::{Labels, Switch};
+use crate::statement::{Labels, Lifetimes, Switch};
 use crate::types::{CType, Length, TypeKind};
 
 /// The function being lowered.
@@ -26,6 +26,11 @@ pub(crate) struct Body {
     pub(crate) result: Option<CType>,
     pub(crate) result_address: Option<ExprId>,
     pub(crate) labels: Labels,
+    pub(crate) lifetimes: Lifetimes,
+    /// How much of the journal some question refers to.
+    pub(crate) journal_in_use: usize,
+    /// How long the journal was at the last sequence point.
+    pub(crate) sequence_point: usize,
     /// The label directly on the current statement.
     pub(crate) label: Option<Name>,
     /// Whether the statement is part of an expression, as in an expanded `assert`.
@@ -64,7 +69,8 @@ impl Lowerer<'_> {
         self.body = Body { procedure: Some(procedure), name: text, bypassed, ..Body::default() };
         self.body.result = Some(result);
         self.code = BlockBuilder::default();
-        self.scopes.open();
+        self.code.journal = (!self.options.sv_comp).then(Vec::new);
+        self.open_block();
         let parameters = if is_main {
             self.program.entry = Some(procedure);
             self.main_parameters(&declarator.parameters).map(|()| Vec::new())?
@@ -80,8 +86,10 @@ impl Lowerer<'_> {
             let status = result.filter(|_| is_main).map(|ty| self.constant(0, ty));
             self.code.terminate(Terminator::Return(status), self.previous);
         }
-        self.scopes.close();
+        self.close_block();
         self.check_labels()?;
+        self.complete_jumps();
+        self.keep_journal(procedure);
         let Body { name: text, mut locals, .. } = std::mem::take(&mut self.body);
         locals.retain(|local| parameters.binary_search(local).is_err());
         let blocks = std::mem::take(&mut self.code).finish();
@@ -101,6 +109,7 @@ impl Lowerer<'_> {
                     return fail(self.previous, "this is not one of the function's parameters");
                 };
                 parameter.ty = Some(self.types.decayed(declarator.ty));
+                parameter.dropped_length = self.types.array(declarator.ty).map(|array| array.1);
                 if !self.eat(Punct::Comma)? {
                     break;
                 }
@@ -123,6 +132,13 @@ impl Lowerer<'_> {
             variables.push(address);
         }
         for parameter in list {
+            // Brackets around a mere name have no effect.
+            if let Some(Length::Deferred(index)) = parameter.dropped_length
+                && self.types.deferred_lengths[index].len() > 3
+            {
+                self.replay(&self.types.deferred_lengths[index].clone())?;
+                self.array_length()?;
+            }
             let ty = self.with_lengths(parameter.ty.unwrap_or(CType::INT))?;
             let shape = self.object_shape(ty, parameter.name.map_or(span, |name| name.span))?;
             let variable = match parameter.name {

@@ -7,7 +7,7 @@ use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
 
 use crate::Result;
-use crate::expression::{Kind, Operand, Place};
+use crate::expression::{Kind, Operand, Place, Unsequenced};
 use crate::lowerer::{Lowerer, fail};
 use crate::types::{CType, Length};
 
@@ -103,8 +103,10 @@ impl Lowerer<'_> {
             (variable, ty)
         } else {
             let variable = self.temporary_object(shape, start);
+            self.enlist(variable);
             (variable, self.local_initializer(variable, ty, start)?)
         };
+        self.program.variables[variable].read_only = ty.is_const;
         Ok(Operand::place(Place::variable(variable, self.zero), ty, self.since(start)))
     }
 
@@ -134,7 +136,11 @@ impl Lowerer<'_> {
         self.expect(Punct::OpenBrace)?;
         self.clear(target, whole);
         let (mut cursor, mut length) = (vec![(whole, 0)], 0);
+        let mut parts = Vec::new();
         while !self.token.is(Punct::CloseBrace) {
+            if !target.is_static {
+                parts.push(Unsequenced::value(self.start(), Operand::void(self.token.span)));
+            }
             let repeats = self.designation(&mut cursor)?;
             let Some(part) = self.next_part(&mut cursor) else {
                 return fail(self.token.span, "there are more initialisers than elements");
@@ -158,6 +164,7 @@ impl Lowerer<'_> {
                 break;
             }
         }
+        self.order(&mut parts, Some(target.variable))?;
         self.expect(Punct::CloseBrace).map(|()| length)
     }
 
@@ -278,6 +285,7 @@ impl Lowerer<'_> {
         let values: Vec<_> =
             target.cells.range(first.cell..end).map(|(&at, &it)| (at, it)).collect();
         for _ in 0..repeats {
+            self.preprocessor.poll(self.previous)?;
             cursor[top].1 += 1;
             let Some(part) = self.part_at(cursor[top]) else {
                 return fail(self.previous, "this range goes past the end of the array");
@@ -317,7 +325,8 @@ impl Lowerer<'_> {
             if cells > MAX_RANGE {
                 self.unsupported("a very large struct in an initialiser", value.span);
             }
-            for cell in (0..cells).take_while(|_| cells <= MAX_RANGE) {
+            let all = (0..cells).take_while(|_| cells <= MAX_RANGE);
+            for cell in all.filter(|&cell| shape.cell_type(cell) != Type::Gap) {
                 let offset = self.index(cell);
                 let value = self.cell_within(source, part.ty, offset, shape.cell_type(cell));
                 let value = self.initial_value(value).unwrap_or(value);

@@ -16,10 +16,11 @@ use crate::lowerer::{Lowerer, fail};
 use crate::scope::Entity;
 use crate::tokens::Keyword;
 use crate::types::CType;
+use attributes::Attributes;
 use declarator::Context;
 pub(crate) use function::Body;
 use specifiers::Storage;
-pub(crate) use variable::Global;
+pub(crate) use variable::{Extern, Global};
 
 impl Lowerer<'_> {
     /// A declaration with its semicolon, or a function's definition.
@@ -41,18 +42,33 @@ impl Lowerer<'_> {
                 self.declare_typedef(name, &declarator)?;
             } else if self.types.is_function(declarator.ty) {
                 let id = self.declare_function(name, declarator.ty)?;
-                self.functions.all[id].noreturn |= declarator.attributes.noreturn;
-                self.functions.all[id].declared = true;
+                self.note_declaration(id, name, declarator.attributes);
                 let old_style = declarator.parameters.iter().any(|it| it.ty.is_none());
                 if self.token.is(Punct::OpenBrace) || (old_style && self.at_declaration()) {
                     return self.function_definition(id, name, declarator);
                 }
             } else {
+                self.place_oddity();
                 self.declare_variable(name, declarator.ty, specifiers.storage)?;
+                if let Some(Entity::Global(index)) = self.scopes.ordinary.get(name.name) {
+                    self.globals[index].is_weak |= declarator.attributes.is_weak;
+                }
             }
             if !self.eat(Punct::Comma)? {
                 return self.expect(Punct::Semicolon);
             }
+        }
+    }
+
+    fn note_declaration(&mut self, id: FunctionId, name: Token, attributes: Attributes) {
+        let function = &mut self.functions.all[id];
+        function.declared = true;
+        function.noreturn |= attributes.noreturn;
+        function.is_weak |= attributes.is_weak;
+        function.is_standard |= self.preprocessor.is_builtin(name.span);
+        function.oddity = self.oddity.take().or(function.oddity.take());
+        if attributes.is_handler {
+            self.handlers.insert(function.name.clone());
         }
     }
 
@@ -74,7 +90,7 @@ impl Lowerer<'_> {
     }
 
     fn declare_typedef(&mut self, name: Token, declarator: &declarator::Declarator) -> Result {
-        if declarator.attributes.changes_layout {
+        if declarator.attributes.align > 0 {
             self.realigned.push(declarator.ty.unqualified());
         }
         match self.scopes.ordinary.get_here(name.name) {

@@ -28,9 +28,10 @@ pub(super) struct Specifiers {
 impl Lowerer<'_> {
     /// Types that compilers know without a declaration. Older headers declare some of them.
     pub(crate) fn declare_builtin_types(&mut self) {
-        let floats = [("_Float32", 4), ("_Float32x", 8), ("_Float64", 8), ("_Float64x", 16)];
-        let wide = ["_Float128", "__float128", "__int128_t", "__uint128_t", "__builtin_va_list"];
-        for (name, size) in floats.into_iter().chain(wide.map(|name| (name, 16))) {
+        let (extended, list) = if self.types.size_type() == Type::U32 { (12, 4) } else { (16, 24) };
+        let floats = [("_Float32", 4), ("_Float32x", 8), ("_Float64", 8), ("_Float64x", extended)];
+        let wide = ["_Float128", "__float128", "__int128_t", "__uint128_t"].map(|name| (name, 16));
+        for (name, size) in floats.into_iter().chain(wide).chain([("__builtin_va_list", list)]) {
             let ty = self.types.intern(TypeKind::Opaque(size));
             self.scopes.ordinary.bind(self.preprocessor.names.intern(name), Entity::Typedef(ty));
         }
@@ -121,9 +122,8 @@ impl Lowerer<'_> {
                 return self.attributes(&mut found.attributes).map(|()| true);
             }
             Some(Keyword::Alignas) => {
-                found.attributes.changes_layout = true;
                 self.advance()?;
-                return self.parenthesised_group().map(|_| true);
+                return self.alignment(&mut found.attributes).map(|()| true);
             }
             _ => return self.qualifier(&mut found.ty),
         }

@@ -12,7 +12,7 @@ use crate::Result;
 use crate::lowerer::{Lowerer, fail};
 use crate::scope::Entity;
 use crate::tokens::Keyword;
-use crate::types::{CType, Length, MemberDeclaration, TypeKind};
+use crate::types::{CType, Length, MemberDeclaration, RecordStyle, TypeKind};
 
 impl Lowerer<'_> {
     pub(super) fn tagged_type(&mut self) -> Result<CType> {
@@ -72,15 +72,14 @@ impl Lowerer<'_> {
         self.expect(Punct::CloseBrace)?;
         self.attributes(&mut attributes)?;
         let types = [Type::U8, Type::I8, Type::U16, Type::I16, Type::U32, Type::I32, Type::U64];
-        let ty = fitting(&types[if attributes.changes_layout { 0 } else { 4 }..], range);
+        let ty = fitting(&types[if attributes.is_packed { 0 } else { 4 }..], range);
         self.types.enums[index] = (ty, Some(Arc::new(Enumeration { constants })));
         Ok(())
     }
 
     fn members(&mut self, ty: CType, is_union: bool, mut attributes: Attributes) -> Result {
         let (mut members, mut seen) = (Vec::new(), FxHashSet::default());
-        let pack = self.preprocessor.pragmas.pack;
-        while !self.eat(Punct::CloseBrace)? {
+        while !self.token.is(Punct::CloseBrace) {
             if self.eat(Punct::Semicolon)? || self.static_assertion()? {
                 continue;
             }
@@ -89,8 +88,6 @@ impl Lowerer<'_> {
             loop {
                 let mut declarator = self.declarator(&specifiers, Context::Ordinary)?;
                 let member = self.member_declaration(&mut declarator)?;
-                attributes.changes_layout |= declarator.attributes.changes_layout
-                    || self.realigned.contains(&self.types.innermost(member.ty).unqualified());
                 match declarator.name {
                     Some(name) if !seen.insert(name.name) => return self.redefined(name),
                     None if member.width.is_none() && !is_definition => {}
@@ -105,12 +102,16 @@ impl Lowerer<'_> {
                 self.expect(Punct::Semicolon)?;
             }
         }
+        let pack = self.preprocessor.pragmas.pack;
+        self.advance()?;
         if self.types.record(ty).is_some() {
             return fail(self.previous, "this type is defined within itself");
         }
         self.attributes(&mut attributes)?;
-        let natural = !attributes.changes_layout && pack.is_none();
-        self.types.define_record(ty, &members, (is_union, natural), &self.preprocessor.names);
+        let Attributes { is_packed, align, .. } = attributes;
+        let is_known = members.iter().all(|member| self.align_of(member.ty).is_some());
+        let style = RecordStyle { is_union, is_packed, align, pack, is_known };
+        self.types.define_record(ty, &members, style, &self.preprocessor.names);
         self.check_type(ty)
     }
 
@@ -123,8 +124,18 @@ impl Lowerer<'_> {
         if self.types.cells(ty).is_none() {
             return fail(self.previous, "a member needs a complete type of fixed size");
         }
+        let has_gaps =
+            self.types.array(ty).is_some() && self.facts.pointed_members.contains(self.text(name));
+        let declaration = |width, Attributes { is_packed, align, .. }| MemberDeclaration {
+            name,
+            ty,
+            width,
+            is_packed,
+            align,
+            has_gaps,
+        };
         if !self.eat(Punct::Colon)? {
-            return Ok(MemberDeclaration { name, ty, width: None });
+            return Ok(declaration(None, declarator.attributes));
         }
         let width = self.integer_constant()?;
         self.attributes(&mut declarator.attributes)?;
@@ -132,6 +143,6 @@ impl Lowerer<'_> {
         if !(i128::from(name != Name::EMPTY)..=most).contains(&width) {
             return fail(self.previous, "this bit-field does not fit its type");
         }
-        Ok(MemberDeclaration { name, ty, width: Some(width as u8) })
+        Ok(declaration(Some(width as u8), declarator.attributes))
     }
 }

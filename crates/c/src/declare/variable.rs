@@ -1,6 +1,6 @@
 //! Local, static and global variables.
 
-use wherefore_program::{Action, Initial, Shape, Type, VarId, Variable};
+use wherefore_program::{Action, Expr, ExprId, Initial, InputSource, Shape, Type, VarId, Variable};
 use wherefore_source::Span;
 use wherefore_source::preprocess::{Punct, Token};
 
@@ -19,11 +19,19 @@ pub(crate) struct Global {
     pub(crate) variable: Option<VarId>,
     pub(crate) defined: bool,
     pub(crate) initialised: bool,
+    pub(crate) is_weak: bool,
     used: bool,
     /// What keeps its initial value from being modelled.
     pub(crate) unsupported: Option<Box<str>>,
     /// Whether code that uses it was emitted before `unsupported` was known.
     used_unawares: bool,
+}
+
+/// A variable that another file defines, and that code outside this one may change.
+pub(crate) struct Extern {
+    name: String,
+    /// Its type, if it is an integer.
+    integer: Option<Type>,
 }
 
 impl Lowerer<'_> {
@@ -46,6 +54,9 @@ impl Lowerer<'_> {
         }
         self.globals[index].defined = true;
         let variable = self.global_variable(index);
+        if !linked {
+            self.enlist(variable);
+        }
         if has_initializer {
             if self.globals[index].initialised {
                 return self.redefined(name);
@@ -62,10 +73,19 @@ impl Lowerer<'_> {
     }
 
     fn new_global(&mut self, name: Token, ty: CType) -> usize {
-        let (defined, initialised, used, used_unawares) = Default::default();
+        let (defined, initialised, is_weak, used, used_unawares) = Default::default();
         let (variable, unsupported) = (None, None);
-        let global =
-            Global { name, ty, variable, defined, initialised, used, unsupported, used_unawares };
+        let global = Global {
+            name,
+            ty,
+            variable,
+            defined,
+            initialised,
+            is_weak,
+            used,
+            unsupported,
+            used_unawares,
+        };
         self.globals.push(global);
         self.globals.len() - 1
     }
@@ -90,6 +110,10 @@ impl Lowerer<'_> {
     fn global_variable(&mut self, index: usize) -> VarId {
         let name = self.globals[index].name;
         *self.globals[index].variable.get_or_insert_with(|| {
+            if let Some(variable) = self.early_externs.remove(&name.name) {
+                self.program.variables[variable].span = name.span;
+                return variable;
+            }
             let (text, shape) =
                 (self.preprocessor.names.text(name.name), Shape::Scalar(Type::Opaque));
             self.program.variables.push(Variable::new(text, name.span, shape, None))
@@ -106,9 +130,64 @@ impl Lowerer<'_> {
         Operand::place(Place::variable(variable, self.zero), self.globals[index].ty, span)
     }
 
-    /// Gives the globals their shapes. The result is what keeps a run from starting, if anything.
-    pub(crate) fn complete_globals(&mut self) -> Option<(Box<str>, Span)> {
-        let mut obstacle = None;
+    pub(crate) fn open_externs(&self) -> Vec<Extern> {
+        let is_open = |global: &&Global| {
+            global.used && !global.defined && !global.ty.is_const && !global.ty.is_volatile
+        };
+        let open = self.globals.iter().filter(|_| self.calls_out).filter(is_open);
+        open.map(|global| Extern {
+            name: self.text(global.name.name).to_owned(),
+            integer: self.types.integer(global.ty),
+        })
+        .collect()
+    }
+
+    fn extern_variable(&mut self, position: usize, span: Span) -> VarId {
+        let text = &self.facts.externs[position].name;
+        let name = self.preprocessor.names.intern(text);
+        if let Some(&index) = self.linked_globals.get(&name) {
+            return self.global_variable(index);
+        }
+        *self.early_externs.entry(name).or_insert_with(|| {
+            self.program.variables.push(Variable::new(
+                text,
+                span,
+                Shape::Scalar(Type::Opaque),
+                None,
+            ))
+        })
+    }
+
+    /// Gives any value to the `extern` variables that the file does not define.
+    pub(crate) fn change_externs(&mut self, span: Span) {
+        self.calls_out |= !self.options.sv_comp;
+        for position in 0..self.facts.externs.len() {
+            let variable = self.extern_variable(position, span);
+            let action = match self.facts.externs[position].integer {
+                Some(ty) => {
+                    let source =
+                        InputSource::Volatile(self.facts.externs[position].name.as_str().into());
+                    Action::Input { target: self.node(Expr::Var(variable), ty), source }
+                }
+                None => {
+                    Action::Clobber { pointer: self.address(Place::variable(variable, self.zero)) }
+                }
+            };
+            self.code.push(action, span);
+        }
+    }
+
+    /// The place of `errno`, if the program uses it.
+    pub(crate) fn errno(&mut self, span: Span) -> Option<ExprId> {
+        self.calls_out |= !self.options.sv_comp;
+        let is_errno = |it: &Extern| it.name == "errno" && it.integer == Some(Type::I32);
+        let variable = self.extern_variable(self.facts.externs.iter().position(is_errno)?, span);
+        Some(self.node(Expr::Var(variable), Type::I32))
+    }
+
+    /// Gives the globals their shapes.
+    pub(crate) fn complete_globals(&mut self) {
+        let obstacle = &mut self.obstacle;
         for global in &self.globals {
             let Some(id) = global.variable else { continue };
             let ty = match self.types.array(global.ty) {
@@ -120,22 +199,26 @@ impl Lowerer<'_> {
             let variable = &mut self.program.variables[id];
             variable.enumeration = self.types.enumeration(ty);
             variable.read_only = ty.is_const;
-            if !global.defined {
+            // `errno` starts as 0.
+            if !global.defined && !self.preprocessor.is_builtin(global.name.span) {
                 variable.initial = Initial::Unknown;
             }
             match self.types.shape(ty) {
                 Some(shape) => variable.shape = shape,
                 None if global.used => {
                     let what = format!("`{}`, whose size is not known", variable.name);
-                    obstacle = Some((what.into(), variable.span));
+                    *obstacle = Some((what.into(), variable.span));
                 }
                 None => {}
             }
+            if global.is_weak && global.used && !global.defined {
+                let what = format!("the weak variable `{}`, which may not exist", variable.name);
+                *obstacle = Some((what.into(), variable.span));
+            }
             if global.used_unawares {
-                obstacle = global.unsupported.clone().map(|what| (what, variable.span));
+                *obstacle = global.unsupported.clone().map(|what| (what, variable.span));
             }
         }
-        obstacle
     }
 
     pub(crate) fn object_shape(&self, ty: CType, span: Span) -> Result<Shape> {
@@ -147,6 +230,7 @@ impl Lowerer<'_> {
         let variable = self.local(self.text(name.name).to_owned(), shape, name.span);
         self.program.variables[variable].enumeration = self.types.enumeration(ty);
         self.program.variables[variable].read_only = ty.is_const;
+        self.enlist(variable);
         self.bind_new(name, Entity::Local(variable, ty)).map(|()| variable)
     }
 
@@ -167,7 +251,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn run_time_lengths(&self, mut ty: CType) -> Vec<wherefore_program::ExprId> {
+    fn run_time_lengths(&self, mut ty: CType) -> Vec<ExprId> {
         let mut lengths = Vec::new();
         while let Some((element, length)) = self.types.array(ty) {
             if let Length::Variable(length) = length {

@@ -4,9 +4,10 @@ use wherefore_program::{Action, BinaryOp, Expr, ExprId, Shape, Type};
 use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
 
-use super::{Kind, Operand, Pending, Place};
+use super::{Kind, Operand, Pending, Place, Start, Unsequenced};
 use crate::Result;
 use crate::lowerer::{Lowerer, fail};
+use crate::review::unsequenced;
 use crate::types::{CType, integer_of, promoted};
 
 /// Longer arrays are gone through by a loop.
@@ -24,12 +25,30 @@ impl Lowerer<'_> {
     /// The rest of an assignment, after its sign. `operator` is that of a compound one.
     pub(super) fn assignment_to(
         &mut self,
+        start: Start,
         target: Operand,
         operator: Option<Punct>,
     ) -> Result<Operand> {
-        let (place, mark) = (self.writable(target)?, self.code.mark());
+        let (mut place, mut mark, middle) =
+            (self.writable(target)?, self.code.mark(), self.start());
         let mut value = self.assignment()?;
         let span = self.since(target.span);
+        if let Some(variable) = place.whole_variable() {
+            if self.changes_target(variable, middle) {
+                value = self.settle(value)?;
+                self.unsupported(unsequenced(&self.program.variables[variable].name), span);
+            }
+        } else if self.has_effects_since(start) {
+            if self.allocates(value, target.ty) && self.is_rearranged(start) {
+                value = Operand::value(self.convert(value, target.ty)?, target.ty, value.span);
+            }
+            let mut parts =
+                [Unsequenced::location(start, target), Unsequenced::value(middle, value)];
+            if self.order(&mut parts, None)? {
+                (place, value, mark) =
+                    (self.writable(parts[0].operand)?, parts[1].operand, self.code.mark());
+            }
+        }
         let moves = place.address_parts().any(|part| !self.is_stable(part));
         // A pending input changes nothing that the target's address depends on.
         let harmless = matches!(self.pending, Some(Pending::Input(_) | Pending::Allocate { .. }));
@@ -159,6 +178,7 @@ impl Lowerer<'_> {
     ) {
         let cells = shape.cells().unwrap_or(0);
         match shape {
+            _ if *shape.element() == Shape::Scalar(Type::Gap) => {}
             Shape::Scalar(ty) => visit(self, start, *ty),
             Shape::Array(element, Some(length)) if cells > MAX_UNROLLED_CELLS => {
                 let (length, size) = (self.index(*length), self.index(cells / length));
@@ -169,7 +189,7 @@ impl Lowerer<'_> {
                 });
             }
             Shape::Array(..) => {
-                for cell in 0..cells {
+                for cell in (0..cells).filter(|&cell| shape.cell_type(cell) != Type::Gap) {
                     let within = self.index(cell);
                     let at = self.apply(BinaryOp::Add, start, within);
                     visit(self, at, shape.cell_type(cell));

@@ -4,11 +4,12 @@ use wherefore_program::interpret::Fault;
 use wherefore_program::{Action, CompareOp, ExprId, InputSource, Type};
 use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
+use wherefore_system::Assumption;
 
-use super::{Kind, Operand, Pending, Place};
+use super::{Kind, Operand, Pending, Place, Start, Unsequenced};
 use crate::Result;
 use crate::functions::{Convention, FunctionId};
-use crate::library::{self, Call};
+use crate::library::Call;
 use crate::lowerer::{Lowerer, fail};
 use crate::types::{CType, FUNCTION_POINTER, Signature, promoted};
 
@@ -20,21 +21,20 @@ struct Passed {
 
 impl Lowerer<'_> {
     /// The rest of a call, after its opening parenthesis.
-    pub(super) fn call(&mut self, callee: Operand) -> Result<Operand> {
+    pub(super) fn call(&mut self, start: Start, callee: Operand) -> Result<Operand> {
         let callee = self.settle(callee)?;
         let function = self.types.pointee(callee.ty).unwrap_or(callee.ty);
         let Some(signature) = self.types.signature(function) else {
             return fail(callee.span, "this is not a function");
         };
-        let mark = self.code.mark();
-        let arguments = self.arguments(callee, &signature)?;
+        let (callee, arguments) = self.arguments(start, callee, &signature)?;
+        self.body.sequence_point = self.journal_length();
         let span = self.since(callee.span);
         let (given, wanted) = (arguments.len(), signature.parameters.len());
         if given < wanted || (given > wanted && !signature.open) {
             return fail(span, format!("this function takes {wanted} arguments, not {given}"));
         }
         let Kind::Function(id) = callee.kind else {
-            let callee = self.operand_at(mark, callee);
             let (pointer, _) = self.scalar(callee)?;
             return self.call_indirectly(pointer, &signature, &arguments, span);
         };
@@ -43,8 +43,11 @@ impl Lowerer<'_> {
         if self.is_error_function(&name) {
             return self.call_error_function(&call);
         }
-        if library::is_known(&name) && self.functions.definition(id, None).is_none() {
-            return self.call_library(&call, &signature);
+        // A function of the library is likely to have no body in the file.
+        if self.is_library_function(&call, &signature)
+            && self.functions.definition(id, None).is_none()
+        {
+            return self.call_library(&call);
         }
         let passed = self.pass(&signature, &arguments, span)?;
         let parameters = passed.cells.iter().map(|&cell| self.type_of(cell)).collect();
@@ -58,32 +61,40 @@ impl Lowerer<'_> {
         }
     }
 
-    fn arguments(&mut self, callee: Operand, signature: &Signature) -> Result<Vec<Operand>> {
+    /// The callee and the arguments, each with the value that it had when it was evaluated.
+    fn arguments(
+        &mut self,
+        start: Start,
+        callee: Operand,
+        signature: &Signature,
+    ) -> Result<(Operand, Vec<Operand>)> {
         // The time is only ever a seed here, and every sequence of random numbers is allowed anyway.
         let seeds = matches!(callee.kind, Kind::Function(id) if self.is_seeding(id));
-        let mut marked = Vec::new();
-        while !self.token.is(Punct::CloseParen) || !marked.is_empty() {
+        let (mut parts, mut marks) =
+            (vec![Unsequenced::value(start, callee)], vec![self.code.mark()]);
+        while !self.token.is(Punct::CloseParen) || parts.len() > 1 {
+            let own_start = self.start();
             let outer = std::mem::replace(&mut self.body.in_seed, seeds);
             let mut argument = self.assignment()?;
             self.body.in_seed = outer;
-            if let Some(&ty) = signature.parameters.get(marked.len())
+            if let Some(&ty) = signature.parameters.get(parts.len() - 1)
                 && self.allocates(argument, ty)
             {
                 argument = Operand::value(self.convert(argument, ty)?, ty, argument.span);
             }
-            marked.push((self.settle(argument)?, self.code.mark()));
+            parts.push(Unsequenced::value(own_start, self.settle(argument)?));
+            marks.push(self.code.mark());
             if !self.eat(Punct::Comma)? {
                 break;
             }
         }
         self.expect(Punct::CloseParen)?;
-        let mut arguments: Vec<_> = marked
-            .into_iter()
-            .rev()
-            .map(|(argument, mark)| self.operand_at(mark, argument))
-            .collect();
-        arguments.reverse();
-        Ok(arguments)
+        if !(self.has_effects_since(start) && self.order(&mut parts, None)?) {
+            for (part, mark) in parts.iter_mut().zip(marks).rev() {
+                part.operand = self.operand_at(mark, part.operand);
+            }
+        }
+        Ok((parts[0].operand, parts[1..].iter().map(|part| part.operand).collect()))
     }
 
     fn pass(&mut self, signature: &Signature, arguments: &[Operand], span: Span) -> Result<Passed> {
@@ -110,7 +121,7 @@ impl Lowerer<'_> {
         Ok(passed)
     }
 
-    fn fresh_record(&mut self, ty: CType, span: Span) -> Result<Place> {
+    pub(crate) fn fresh_record(&mut self, ty: CType, span: Span) -> Result<Place> {
         let variable = self.temporary_object(self.object_shape(ty, span)?, span);
         self.declare_object(variable, false, span);
         Ok(Place::variable(variable, self.zero))
@@ -199,7 +210,19 @@ impl Lowerer<'_> {
     /// The function may return anything, and write wherever its arguments let it.
     pub(crate) fn call_undefined(&mut self, call: &Call, signature: &Signature) -> Result<Operand> {
         let Call { name, result, span, .. } = *call;
-        if self.functions.all[call.id].noreturn {
+        let function = &self.functions.all[call.id];
+        if !function.declared {
+            self.has_guessed_type = true;
+            return Ok(self.unsupported_operand(
+                &format!("`{name}`, which is not declared"),
+                result,
+                span,
+            ));
+        }
+        if !self.body.bypassed {
+            self.program.assumptions.insert(Assumption::UndefinedFunction(name.to_owned()));
+        }
+        if function.noreturn {
             return self.exit(call);
         }
         let mut exposed = Vec::new();
@@ -227,6 +250,7 @@ impl Lowerer<'_> {
         for pointer in exposed {
             self.code.push(Action::Clobber { pointer }, span);
         }
+        self.change_externs(span);
         Ok(match self.types.scalar(result) {
             _ if result.is(CType::VOID) => Operand::void(span),
             None => Operand::place(self.fresh_record(result, span)?, result, span),

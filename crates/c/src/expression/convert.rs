@@ -42,6 +42,7 @@ impl Lowerer<'_> {
                 return Ok(self.constant(0, cell));
             }
             (TypeKind::Pointer(a), TypeKind::Pointer(b)) if self.types.overlay(a, b) => {
+                self.note_cast(value, a, b);
                 return Ok(value);
             }
             (TypeKind::Pointer(_), TypeKind::Pointer(_)) => {

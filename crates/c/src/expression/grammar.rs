@@ -1,9 +1,9 @@
 //! The grammar of operators.
 
-use wherefore_program::Type;
+use wherefore_program::{Mark, Type};
 use wherefore_source::preprocess::{Name, Punct, TokenKind};
 
-use super::{Kind, Operand};
+use super::{Kind, Operand, Start, Unsequenced};
 use crate::Result;
 use crate::lowerer::Lowerer;
 use crate::tokens::Keyword;
@@ -15,6 +15,7 @@ impl Lowerer<'_> {
         let mut operand = self.assignment()?;
         while self.eat(Punct::Comma)? {
             self.discard(operand)?;
+            self.body.sequence_point = self.journal_length();
             let next = self.assignment()?;
             operand = if let Kind::Place(_) = next.kind { self.settle(next)? } else { next };
         }
@@ -23,6 +24,7 @@ impl Lowerer<'_> {
 
     pub(crate) fn assignment(&mut self) -> Result<Operand> {
         self.nested(|this| {
+            let start = this.start();
             let left = this.conditional()?;
             let TokenKind::Punct(sign) = this.token.kind else { return Ok(left) };
             let operator = match sign {
@@ -40,7 +42,7 @@ impl Lowerer<'_> {
                 _ => return Ok(left),
             };
             this.advance()?;
-            this.assignment_to(left, operator)
+            this.assignment_to(start, left, operator)
         })
     }
 
@@ -52,7 +54,8 @@ impl Lowerer<'_> {
 
     /// Operators that bind at least as tightly as `weakest`.
     pub(super) fn binary(&mut self, weakest: u8) -> Result<Operand> {
-        let mut left = self.unary()?;
+        let start = self.start();
+        let mut left = self.unary(start)?;
         while let TokenKind::Punct(operator) = self.token.kind
             && operator.precedence() >= weakest
         {
@@ -61,27 +64,45 @@ impl Lowerer<'_> {
                 left = self.logical(operator, left)?;
                 continue;
             }
-            let (first, mark) = (self.settle(left)?, self.code.mark());
+            let (first, mark, middle) = (self.settle(left)?, self.code.mark(), self.start());
             let second = self.binary(operator.precedence() + 1)?;
             let second = self.settle(second)?;
-            let first = self.operand_at(mark, first);
+            let [first, second] = match self.has_effects_since(start) || !self.code.is_at(mark) {
+                true => self.pair(
+                    [Unsequenced::value(start, first), Unsequenced::value(middle, second)],
+                    mark,
+                )?,
+                false => [first, second],
+            };
             left = self.operate(operator, first, second, self.since(first.span))?;
         }
         Ok(left)
     }
 
+    /// Two settled operands, of which the first was complete at the mark.
+    fn pair(&mut self, mut parts: [Unsequenced; 2], mark: Mark) -> Result<[Operand; 2]> {
+        // An array's place is left as it is: saving its row would check a subscript too early.
+        let is_array = matches!(parts[0].operand.kind, Kind::Place(_))
+            && self.types.array(parts[0].operand.ty).is_some();
+        if !self.order(&mut parts, None)? && !is_array {
+            parts[0].operand = self.operand_at(mark, parts[0].operand);
+        }
+        Ok(parts.map(|part| part.operand))
+    }
+
     pub(super) fn operand_of_prefix(&mut self) -> Result<Operand> {
-        self.nested(Self::unary)
+        let start = self.start();
+        self.nested(|this| this.unary(start))
     }
 
     #[inline]
-    fn unary(&mut self) -> Result<Operand> {
+    fn unary(&mut self, origin: Start) -> Result<Operand> {
         let operand = match self.token.kind {
             TokenKind::Punct(Punct::OpenParen) => {
                 let start = self.token.span;
                 self.advance()?;
                 if self.at_declaration() {
-                    return self.cast_expression(start);
+                    return self.cast_expression(origin, start);
                 }
                 let is_block = self.token.is(Punct::OpenBrace);
                 let inner = if is_block { self.statement_expression() } else { self.expression() }?;
@@ -97,15 +118,15 @@ impl Lowerer<'_> {
                 _ => self.primary()?,
             },
         };
-        if self.at_postfix() { self.postfix(operand) } else { Ok(operand) }
+        if self.at_postfix() { self.postfix(origin, operand) } else { Ok(operand) }
     }
 
-    fn cast_expression(&mut self, start: wherefore_source::Span) -> Result<Operand> {
+    fn cast_expression(&mut self, origin: Start, start: wherefore_source::Span) -> Result<Operand> {
         let ty = self.type_name()?;
         self.expect(Punct::CloseParen)?;
         if self.token.is(Punct::OpenBrace) {
             let literal = self.compound_literal(ty, start)?;
-            return self.postfix(literal);
+            return self.postfix(origin, literal);
         }
         let operand = self.operand_of_prefix()?;
         self.explicit_cast(operand, ty, self.since(start))
@@ -155,13 +176,13 @@ impl Lowerer<'_> {
         )
     }
 
-    fn postfix(&mut self, mut operand: Operand) -> Result<Operand> {
+    fn postfix(&mut self, start: Start, mut operand: Operand) -> Result<Operand> {
         while self.at_postfix()
             && let TokenKind::Punct(punct) = self.take()?.kind
         {
             operand = match punct {
-                Punct::OpenBracket => self.subscript(operand)?,
-                Punct::OpenParen => self.call(operand)?,
+                Punct::OpenBracket => self.subscript(start, operand)?,
+                Punct::OpenParen => self.call(start, operand)?,
                 Punct::Dot => self.member(operand)?,
                 Punct::Arrow => {
                     let record = self.dereference(operand, operand.span)?;
@@ -173,15 +194,20 @@ impl Lowerer<'_> {
         Ok(operand)
     }
 
-    fn subscript(&mut self, operand: Operand) -> Result<Operand> {
+    fn subscript(&mut self, start: Start, operand: Operand) -> Result<Operand> {
         let is_array = self.types.array(operand.ty).is_some();
         let left = if is_array { operand } else { self.settle(operand)? };
-        let mark = self.code.mark();
+        let (mark, middle) = (self.code.mark(), self.start());
         let right = self.expression()?;
         let right = self.settle(right)?;
         self.expect(Punct::CloseBracket)?;
-        // An array's place is left as it is: saving its row would check a subscript too early.
-        let left = if is_array { left } else { self.operand_at(mark, left) };
+        let [left, right] = match self.has_effects_since(start) || !self.code.is_at(mark) {
+            true => self.pair(
+                [Unsequenced::location(start, left), Unsequenced::value(middle, right)],
+                mark,
+            )?,
+            false => [left, right],
+        };
         let swapped = self.types.integer(left.ty).is_some();
         let (array, index) = if swapped { (right, left) } else { (left, right) };
         let index = self.integer_value(index)?;

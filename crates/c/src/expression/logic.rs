@@ -58,6 +58,7 @@ impl Lowerer<'_> {
     pub(super) fn logical(&mut self, operator: Punct, left: Operand) -> Result<Operand> {
         let both = operator == Punct::AndAnd;
         let (left, mark) = (self.condition(left)?, self.code.mark());
+        self.body.sequence_point = self.journal_length();
         let right = self.binary(operator.precedence() + 1)?;
         let (right, span) = (self.condition(right)?, self.since(left.span));
         if matches!(left.kind, Kind::Value(a) if self.as_constant(a) == Some(i64::from(!both))) {
@@ -90,6 +91,7 @@ impl Lowerer<'_> {
             test = Operand::value(self.reusable(value, test.span), ty, test.span);
         }
         let (condition, mark) = (self.condition(test)?, self.code.mark());
+        self.body.sequence_point = self.journal_length();
         let then = if omitted { test } else { self.expression()? };
         let (then, mut then_detour) = (self.arm(then)?, self.detour(mark));
         self.expect(Punct::Colon)?;

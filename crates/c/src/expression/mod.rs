@@ -7,9 +7,12 @@ mod grammar;
 mod logic;
 mod operand;
 mod operators;
+mod order;
 mod place;
+mod pointers;
 mod primary;
 mod size;
 
 pub(crate) use operand::{Kind, Operand, Pending};
+pub(crate) use order::{Start, Unsequenced};
 pub(crate) use place::Place;

@@ -61,6 +61,10 @@ pub(crate) enum Pending {
         count: ExprId,
         size: ExprId,
         zeroed: bool,
+        /// The function's name, if it may fail.
+        fallible: Option<&'static str>,
+        /// For `alloca`: the position of the call.
+        on_stack: Option<u32>,
     },
 }
 

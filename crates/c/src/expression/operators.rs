@@ -141,7 +141,12 @@ impl Lowerer<'_> {
         let count = self.cast(count, Type::Index);
         let count = if back { self.apply_unary(UnaryOp::Negate, count) } else { count };
         let cells = self.scaled(count, element);
-        Operand::value(self.moved(pointer, cells), ty, span)
+        self.check_arithmetic(pointer, element, false, span);
+        let moved = match self.types.scalar(element) {
+            Some(cell) => self.strode(pointer, cells, cell),
+            None => self.moved(pointer, cells),
+        };
+        Operand::value(moved, ty, span)
     }
 
     fn pointer_difference(
@@ -156,6 +161,7 @@ impl Lowerer<'_> {
             let what = "arithmetic on a pointer to no known type";
             return self.unsupported_operand(what, CType::integer(long), span);
         }
+        self.check_arithmetic(from, element, true, span);
         let (cells, one) = (self.node(Expr::Distance(to, from), Type::Index), self.index(1));
         let size = self.scaled(one, element);
         let count = self.apply(BinaryOp::Divide, cells, size);
@@ -175,6 +181,7 @@ impl Lowerer<'_> {
         let a = self.convert(Operand::value(left.0, left.1, span), ty)?;
         let b = self.convert(Operand::value(right.0, right.1, span), ty)?;
         let truth = if matches!(op, CompareOp::Equal | CompareOp::NotEqual) {
+            self.check_literals(a, b, span);
             self.compare(op, a, b)
         } else if self.as_constant(a).or(self.as_constant(b)).is_some()
             || self.type_of(a) != Type::Pointer

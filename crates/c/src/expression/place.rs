@@ -6,6 +6,7 @@ use wherefore_program::{
     Action, BinaryOp, Expr, ExprId, Initial, InputSource, Mark, Shape, Type, VarId, Variable,
 };
 use wherefore_source::Span;
+use wherefore_source::preprocess::Name;
 
 use super::{Kind, Operand};
 use crate::Result;
@@ -30,16 +31,51 @@ pub(crate) struct Place {
     unchecked: ExprId,
     /// The width of a bit-field, or 0.
     pub(crate) bits: u8,
+    /// The type of the elements, if they are scalars that a subscript moves the pointer over.
+    stride: Option<Type>,
+    /// Whether `member` is an array.
+    is_in_member_array: bool,
+    /// The innermost member of a struct that it lies in, or the empty name.
+    member: Name,
 }
 
 impl Place {
     #[inline]
     pub(crate) fn variable(variable: VarId, zero: ExprId) -> Self {
-        Self { base: Base::Whole(variable), before: zero, row: zero, unchecked: zero, bits: 0 }
+        Self::at(Base::Whole(variable), zero)
     }
 
     pub(crate) fn pointee(pointer: ExprId, zero: ExprId) -> Self {
-        Self { base: Base::Pointer(pointer), before: zero, row: zero, unchecked: zero, bits: 0 }
+        Self::at(Base::Pointer(pointer), zero)
+    }
+
+    #[inline]
+    fn at(base: Base, zero: ExprId) -> Self {
+        let (stride, is_in_member_array, member) = (None, false, Name::EMPTY);
+        Self {
+            base,
+            before: zero,
+            row: zero,
+            unchecked: zero,
+            bits: 0,
+            stride,
+            is_in_member_array,
+            member,
+        }
+    }
+
+    /// The variable that it lies in, unless a pointer leads to it.
+    pub(crate) fn home(self) -> Option<VarId> {
+        if let Base::Whole(variable) | Base::Within(variable) = self.base {
+            Some(variable)
+        } else {
+            None
+        }
+    }
+
+    #[inline]
+    pub(super) fn whole_variable(self) -> Option<VarId> {
+        if let Base::Whole(variable) = self.base { Some(variable) } else { None }
     }
 
     /// The expressions that its address is computed from.
@@ -84,16 +120,29 @@ impl Lowerer<'_> {
         let offset = self.apply(BinaryOp::Add, start, at);
         let expr = match place.base {
             Base::Whole(variable) | Base::Within(variable) => Expr::Cell(variable, offset),
+            Base::Pointer(pointer) if place.stride.is_some() => {
+                Expr::Deref(self.strode(pointer, offset, cell))
+            }
             Base::Pointer(pointer) => Expr::Deref(self.moved(pointer, offset)),
         };
-        self.node(expr, cell)
+        let id = self.node(expr, cell);
+        if place.member != Name::EMPTY && self.types.scalar(ty).is_some() {
+            self.members.insert(id, place.member);
+        }
+        id
     }
 
     pub(crate) fn address(&mut self, place: Place) -> ExprId {
+        if place.is_in_member_array && !self.options.sv_comp {
+            self.pointed_members.insert(self.text(place.member).to_owned());
+        }
         let start = match place.base {
             Base::Whole(variable) | Base::Within(variable) => {
                 self.program.variables[variable].address_taken = true;
                 self.node(Expr::Address(variable), Type::Pointer)
+            }
+            Base::Pointer(pointer) if let Some(cell) = place.stride => {
+                return self.strode(pointer, place.unchecked, cell);
             }
             Base::Pointer(pointer) => pointer,
         };
@@ -111,6 +160,14 @@ impl Lowerer<'_> {
             value = self.read_volatile(place, value, span);
         } else if self.constant_context && ty.is_const {
             value = self.initial_value(value).unwrap_or(value);
+        }
+        if (1..scalar.bits()).contains(&place.bits.into()) {
+            // A cell that was never written may hold any value of its type.
+            let count = 1i128 << place.bits;
+            let least = if scalar.is_signed() { -count / 2 } else { 0 };
+            let fits = self.within(value, least as i64, (least + count - 1) as i64);
+            let zero = self.constant(0, scalar);
+            value = self.select(fits, value, zero);
         }
         if (1..32).contains(&place.bits) {
             return Ok(Operand::value(self.cast(value, Type::I32), CType::INT, span));
@@ -190,12 +247,27 @@ impl Lowerer<'_> {
 
     pub(super) fn text_place(&mut self, text: usize, span: Span) -> Place {
         let bytes = self.texts[text].clone();
-        let shape = Shape::Array(Arc::new(Shape::Scalar(Type::I8)), Some(bytes.len() as u64 + 1));
-        let values = bytes.iter().map(|&byte| self.constant(i64::from(byte as i8), Type::I8));
+        Place::variable(self.text_object(text, &bytes, span), self.zero)
+    }
+
+    /// The object of a text, which may be one that is yet to be read.
+    pub(super) fn text_object(&mut self, text: usize, bytes: &[u8], span: Span) -> VarId {
+        if let Some(&variable) = self.literals.get(&text) {
+            return variable;
+        }
+        let codes: Vec<_> = bytes.iter().map(|&byte| i64::from(byte as i8)).collect();
+        let variable = self.literal_object(&codes, Type::I8, span);
+        self.literals.insert(text, variable);
+        variable
+    }
+
+    pub(super) fn literal_object(&mut self, codes: &[i64], unit: Type, span: Span) -> VarId {
+        let shape = Shape::Array(Arc::new(Shape::Scalar(unit)), Some(codes.len() as u64 + 1));
+        let values = codes.iter().map(|&code| self.constant(code, unit));
         let initial = Initial::Cells((0..).zip(values).collect());
         let variable =
             Variable { initial, read_only: true, ..Variable::new("$string", span, shape, None) };
-        Place::variable(self.program.variables.push(variable), self.zero)
+        self.program.variables.push(variable)
     }
 
     pub(crate) fn dereference(&mut self, pointer: Operand, span: Span) -> Result<Operand> {
@@ -227,8 +299,10 @@ impl Lowerer<'_> {
             else {
                 return fail(array.span, "expected an array, or a pointer to data of known size");
             };
-            let unchecked = self.scaled(column, ty);
-            let place = Place { row: column, unchecked, ..Place::pointee(pointer, self.zero) };
+            self.check_arithmetic(pointer, ty, false, span);
+            let (unchecked, stride) = (self.scaled(column, ty), self.types.scalar(ty));
+            let place =
+                Place { row: column, unchecked, stride, ..Place::pointee(pointer, self.zero) };
             return Ok(Operand::place(place, ty, span));
         };
         let row = match (place.base, self.length(length)) {
@@ -283,8 +357,14 @@ impl Lowerer<'_> {
             } else {
                 self.apply(BinaryOp::Add, place.unchecked, cell)
             };
-            let (base, row) = (place.inner_base(), self.zero);
-            place = Place { base, before, row, unchecked, bits: member.bits };
+            place = Place {
+                before,
+                unchecked,
+                bits: member.bits,
+                is_in_member_array: !record.is_union && self.types.array(member.ty).is_some(),
+                member: if record.is_union { Name::EMPTY } else { member.name },
+                ..Place::at(place.inner_base(), self.zero)
+            };
             ty = member.ty.qualified_like(ty);
         }
         Ok(Operand::place(place, ty, span))

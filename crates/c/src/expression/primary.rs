@@ -8,6 +8,7 @@ use wherefore_source::{Diagnostic, Span, nearest_name, space};
 
 use super::{Kind, Operand, Place};
 use crate::Result;
+use crate::functions::FunctionId;
 use crate::lowerer::{Lowerer, fail};
 use crate::scope::Entity;
 use crate::tokens::Keyword;
@@ -28,7 +29,14 @@ impl Lowerer<'_> {
         match (kind, self.keyword()) {
             (TokenKind::String, _) => self.string_literal(),
             (TokenKind::Character, _) => match character_value(self.text(name)) {
-                Some(value) => self.advance().map(|()| self.int_constant(value, span)),
+                Some(value) => {
+                    let ty = wide_unit(self.text(name)).unwrap_or(Type::I32);
+                    self.advance()?;
+                    Ok(Operand::value(self.constant(ty.wrap(value), ty), CType::integer(ty), span))
+                }
+                None if self.text(name).contains(space::UNDECODABLE) => {
+                    fail(span, space::NOT_UTF_8)
+                }
                 None => fail(span, "this is not a valid character"),
             },
             (_, Some(Keyword::Offsetof)) => self.offset_of(),
@@ -38,6 +46,7 @@ impl Lowerer<'_> {
             (_, Some(Keyword::Generic)) => {
                 self.advance()?;
                 self.parenthesised_group()?;
+                self.has_guessed_type = true;
                 Ok(self.unsupported_operand("`_Generic`", CType::INT, self.since(span)))
             }
             (_, Some(Keyword::VaArg)) => {
@@ -66,7 +75,7 @@ impl Lowerer<'_> {
             }
             Some(Entity::Global(index)) => self.external(index, token),
             Some(Entity::Constant(value, ty)) => Operand::value(value, ty, span),
-            Some(Entity::Function(id, ty)) => Operand { kind: Kind::Function(id), ty, span },
+            Some(Entity::Function(id, ty)) => self.function(id, ty, span),
             Some(Entity::Placeholder(ty)) => {
                 self.unsupported(format!("the use of `{}`", self.text(token.name)), span);
                 self.nowhere(ty, span)
@@ -79,6 +88,17 @@ impl Lowerer<'_> {
             }
             None => return Err(self.undeclared(token)),
         })
+    }
+
+    fn function(&mut self, id: FunctionId, ty: CType, span: Span) -> Operand {
+        let function = &self.functions.all[id];
+        if let Some((what, _)) = &function.oddity {
+            self.unsupported(format!("{what} of `{}`", function.name), span);
+        } else if function.is_weak && self.functions.definition(id, None).is_none() {
+            let name = &self.functions.all[id].name;
+            self.unsupported(format!("the weak function `{name}`, which may not exist"), span);
+        }
+        Operand { kind: Kind::Function(id), ty, span }
     }
 
     fn external(&mut self, index: usize, name: Token) -> Operand {
@@ -133,7 +153,7 @@ impl Lowerer<'_> {
             let ty = [Type::I32, Type::U32, Type::I64].into_iter().filter(allowed).find(fits);
             let ty = ty.unwrap_or(Type::U64);
             (self.constant(literal.value as i64, ty), CType::integer(ty))
-        } else if let Some(size) = float_size(text) {
+        } else if let Some(size) = float_size(text, self.types.size_type()) {
             (self.constant(0, Type::Opaque), self.types.intern(TypeKind::Opaque(size)))
         } else {
             return fail(token.span, "this is not a number that fits 64 bits");
@@ -144,7 +164,8 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn string_literal(&mut self) -> Result<Operand> {
-        let (start, mut bytes, mut wide) = (self.token.span, Vec::new(), false);
+        let (start, mut bytes, mut unit) = (self.token.span, Vec::new(), None);
+        let mut has_codes = false;
         if self.token.kind != TokenKind::String {
             return Err(self.expected("a string"));
         }
@@ -153,19 +174,42 @@ impl Lowerer<'_> {
             if spelling.contains(space::UNDECODABLE) {
                 return fail(self.token.span, space::NOT_UTF_8);
             }
-            wide |= !spelling.trim_start_matches("u8").starts_with('"');
+            unit = unit.or(wide_unit(spelling));
             match unquote(spelling) {
-                Some(part) => bytes.extend(part),
-                None if wide => {}
+                Some(part) => {
+                    let is_code =
+                        |it: &str| it.starts_with(|it: char| it == 'x' || it.is_ascii_digit());
+                    has_codes |= !part.is_ascii() && spelling.split('\\').any(is_code);
+                    bytes.extend(part);
+                }
+                None if unit.is_some() => has_codes = true,
                 None => return fail(self.token.span, "this string has a malformed escape"),
             }
             self.advance()?;
         }
-        if wide {
-            let ty = self.types.pointer_to(CType::INT);
-            return Ok(self.unsupported_operand("a wide string", ty, self.since(start)));
-        }
-        Ok(self.text_operand(bytes, self.since(start)))
+        let span = self.since(start);
+        Ok(match (unit, str::from_utf8(&bytes)) {
+            (None, _) => self.text_operand(bytes, span),
+            (Some(unit), Ok(text)) if !has_codes => self.wide_string(text, unit, span),
+            (Some(unit), _) => {
+                self.has_guessed_type = true;
+                let ty = self.types.pointer_to(CType::integer(unit));
+                self.unsupported_operand("a wide string with numeric escapes", ty, span)
+            }
+        })
+    }
+
+    fn wide_string(&mut self, text: &str, unit: Type, span: Span) -> Operand {
+        let codes: Vec<i64> = match unit {
+            Type::U16 => text.encode_utf16().map(i64::from).collect(),
+            _ => text.chars().map(|it| u32::from(it).into()).collect(),
+        };
+        let ty = self.types.array_of(CType::integer(unit), Length::Fixed(codes.len() as u64 + 1));
+        Operand::place(
+            Place::variable(self.literal_object(&codes, unit, span), self.zero),
+            ty,
+            span,
+        )
     }
 
     fn text_operand(&mut self, bytes: Vec<u8>, span: Span) -> Operand {
@@ -176,7 +220,7 @@ impl Lowerer<'_> {
 }
 
 /// The size of a floating-point constant's type, if the text is one.
-fn float_size(text: &str) -> Option<u64> {
+fn float_size(text: &str, word: Type) -> Option<u64> {
     let text = text.to_ascii_lowercase();
     let digits = text.trim_end_matches(['f', 'l']);
     let valid = match text.strip_prefix("0x") {
@@ -185,7 +229,18 @@ fn float_size(text: &str) -> Option<u64> {
     };
     valid.then_some(match &text[digits.len()..] {
         "f" => 4,
+        "l" if word.bits() == 32 => 12,
         "l" => 16,
         _ => 8,
     })
+}
+
+/// The type of a literal's characters, if its prefix makes them wide.
+fn wide_unit(spelling: &str) -> Option<Type> {
+    match spelling.as_bytes() {
+        [b'L', ..] => Some(Type::I32),
+        [b'U', ..] => Some(Type::U32),
+        [b'u', b'"' | b'\'', ..] => Some(Type::U16),
+        _ => None,
+    }
 }

@@ -34,23 +34,40 @@ impl Lowerer<'_> {
     pub(crate) fn unevaluated(&mut self, parse: fn(&mut Self) -> Result<Operand>) -> Result<CType> {
         let (mark, unsupported) = (self.code.mark(), self.last_unsupported.take());
         let bypassed = std::mem::replace(&mut self.body.bypassed, true);
+        let (guessed, effects) =
+            (std::mem::take(&mut self.has_guessed_type), self.journal_length());
         let operand = parse(self)?;
         if matches!(operand.kind, super::Kind::Pending | super::Kind::Fork(..)) {
             self.discard(operand)?;
         }
-        if !self.code.is_at(mark) {
+        let has_code = !self.code.is_at(mark);
+        if has_code {
             self.code.cut(mark);
         }
+        self.shorten_journal(effects);
         (self.last_unsupported, self.body.bypassed) = (unsupported, bypassed);
+        if std::mem::replace(&mut self.has_guessed_type, guessed) {
+            self.unsupported("the type of this expression", operand.span);
+        } else if has_code && self.types.shape(operand.ty).is_some_and(|it| it.cells().is_none()) {
+            self.unsupported("a side effect in an array of variable length", operand.span);
+        }
         Ok(operand.ty)
     }
 
     pub(crate) fn constant_expression(&mut self) -> Result<ExprId> {
-        let mark = self.code.mark();
+        let (mark, unsupported) = (self.code.mark(), self.last_unsupported.take());
         let outer = std::mem::replace(&mut self.constant_context, true);
         let operand = self.nested(Self::conditional)?;
         let value = self.integer_value(operand)?;
         self.constant_context = outer;
+        if let Some(what) = std::mem::replace(&mut self.last_unsupported, unsupported)
+            && !self.code.is_at(mark)
+        {
+            return fail(
+                operand.span,
+                format!("this constant depends on what is not modelled: {what}"),
+            );
+        }
         if self.as_constant(value).is_none() || !self.code.is_at(mark) {
             return fail(operand.span, "expected an integer constant");
         }
@@ -65,7 +82,8 @@ impl Lowerer<'_> {
     pub(super) fn size_operator(&mut self) -> Result<Operand> {
         let (is_size, start) = (self.keyword() == Some(Keyword::Sizeof), self.take()?.span);
         let next = self.peek()?;
-        let ty = if self.token.is(Punct::OpenParen) && self.starts_declaration(next) {
+        let names_type = self.token.is(Punct::OpenParen) && self.starts_declaration(next);
+        let ty = if names_type {
             self.advance()?;
             let ty = self.type_name()?;
             self.expect(Punct::CloseParen)?;
@@ -81,11 +99,21 @@ impl Lowerer<'_> {
             self.unevaluated(Self::operand_of_prefix)?
         };
         let (span, size_type) = (self.since(start), self.types.size_type());
-        let value = match self.types.layout(self.types.innermost(ty)) {
-            Some(layout) if !is_size => self.constant(layout.align as i64, size_type),
-            _ => self.size_of(ty, span)?,
+        let value = if is_size {
+            self.size_of(ty, span)?
+        } else if let Some(align) = self.align_of(ty).filter(|_| names_type) {
+            self.constant(align as i64, size_type)
+        } else {
+            return Ok(self.unsupported_operand("this alignment", CType::integer(size_type), span));
         };
         Ok(Operand::value(value, CType::integer(size_type), span))
+    }
+
+    /// `None` if it is incomplete, or if a `typedef` may have changed it.
+    pub(crate) fn align_of(&self, ty: CType) -> Option<u64> {
+        let element = self.types.innermost(ty).unqualified();
+        let is_realigned = self.realigned.iter().any(|&it| self.types.innermost(it).is(element));
+        Some(self.types.layout(element).filter(|_| !is_realigned)?.align)
     }
 
     fn size_of(&mut self, ty: CType, span: Span) -> Result<ExprId> {
@@ -100,7 +128,7 @@ impl Lowerer<'_> {
             let (length, size) = (self.cast(length, size_type), self.size_of(element, span)?);
             return Ok(self.apply(BinaryOp::Multiply, length, size));
         }
-        self.unsupported("the size of a packed or aligned struct", span);
+        self.unsupported("the size of a struct with a realigned type", span);
         Ok(self.constant(1, size_type))
     }
 
@@ -109,7 +137,7 @@ impl Lowerer<'_> {
         self.expect(Punct::OpenParen)?;
         let (mut ty, mut bytes) = (self.type_name()?, 0i128);
         if self.types.layout(ty).is_none() {
-            self.unsupported("an offset in a packed or aligned struct", start);
+            self.unsupported("an offset in a struct with a realigned type", start);
         }
         self.expect(Punct::Comma)?;
         loop {

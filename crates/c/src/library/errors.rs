@@ -8,16 +8,28 @@ use crate::Result;
 use crate::expression::{Kind, Operand};
 use crate::lowerer::Lowerer;
 
+/// Whether the `assert` of some C library or firmware kit calls this function when it fails.
+pub(super) fn reports_assertion(name: &str) -> bool {
+    const NAMES: &str = "__assert_fail __assert_perror_fail __assert __assert_func __assert_no_args \
+        __assert2 __assert13 __assert_rtn __assert_c99 __assert_failed _assert _wassert _Assert \
+        __aeabi_assert __iar_ReportAssert _abort_msg assert_failed vAssertCalled Q_onAssert";
+    name.len() > 6 && NAMES.split(' ').any(|it| it == name)
+}
+
 impl Lowerer<'_> {
     /// Whether to call it is an error, whatever its body says.
     pub(crate) fn is_error_function(&self, name: &str) -> bool {
         match &self.options.error_function {
             Some(chosen) => name == chosen,
-            None => matches!(name, "reach_error" | "__VERIFIER_error"),
+            None if self.options.sv_comp => false,
+            None => matches!(name, "reach_error" | "__VERIFIER_error") || reports_assertion(name),
         }
     }
 
     pub(crate) fn call_error_function(&mut self, call: &Call) -> Result<Operand> {
+        if self.options.error_function.is_none() && reports_assertion(call.name) {
+            return self.failed_assertion(call);
+        }
         let number = match call.arguments {
             [Operand { kind: Kind::Value(value), .. }] => self.as_number(*value),
             _ => None,
@@ -29,7 +41,7 @@ impl Lowerer<'_> {
     }
 
     fn fail_here(&mut self, kind: ErrorKind, label: Option<String>, span: Span) {
-        let quiet = kind == ErrorKind::Assertion && self.options.error_function.is_some();
+        let quiet = kind == ErrorKind::Assertion && self.options.sv_comp;
         if quiet || self.body.bypassed {
             return self.code.terminate(Terminator::Exit, span);
         }
@@ -39,14 +51,19 @@ impl Lowerer<'_> {
     }
 
     fn no_return(&mut self, call: &Call) -> Operand {
-        match self.types.integer(call.result) {
+        match self.types.scalar(call.result) {
             Some(ty) => Operand::value(self.constant(0, ty), call.result, call.span),
             None => Operand::void(call.span),
         }
     }
 
     pub(super) fn assertion(&mut self, call: &Call) -> Result<Operand> {
-        let [argument] = call.exactly()?;
+        let argument = match *call.arguments {
+            [argument, message] if call.name != "assert" => {
+                self.discard(message).map(|()| argument)?
+            }
+            _ => call.exactly::<1>()?[0],
+        };
         let condition = self.truth(argument)?;
         if self.as_constant(condition) == Some(0) {
             self.fail_here(ErrorKind::Assertion, None, call.span);
@@ -60,6 +77,12 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn failed_assertion(&mut self, call: &Call) -> Result<Operand> {
+        // TI's library passes the condition and a message.
+        if let ("_assert", [condition, _]) = (call.name, call.arguments)
+            && self.types.integer(condition.ty).is_some()
+        {
+            return self.assertion(call);
+        }
         self.fail_here(ErrorKind::Assertion, None, call.span);
         Ok(self.no_return(call))
     }

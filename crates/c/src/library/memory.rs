@@ -1,12 +1,17 @@
 //! Allocation, and the `mem` functions on whole elements.
 
-use wherefore_program::{Action, BinaryOp, CompareOp, Expr, ExprId, Shape, Type};
+use wherefore_program::interpret::Fault;
+use wherefore_program::{
+    Action, BinaryOp, CompareOp, Expr, ExprId, InputSource, Shape, Site, Type, VarId,
+};
 use wherefore_source::Span;
+use wherefore_system::Assumption;
 
 use super::Call;
 use crate::Result;
-use crate::expression::{Operand, Pending};
+use crate::expression::{Kind, Operand, Pending};
 use crate::lowerer::Lowerer;
+use crate::review::{Key, Question, Topic};
 use crate::types::CType;
 
 const UNTYPED: &str = " on memory whose type is not known here";
@@ -33,12 +38,22 @@ impl Lowerer<'_> {
             (self.size_argument(call.exactly::<1>()?[0])?, self.constant(1, self.types.size_type()))
         };
         let ty = self.types.pointer_to(CType::VOID);
-        Ok(self.defer(Pending::Allocate { count, size, zeroed }, ty, call.span))
+        let on_stack = call.name.ends_with("alloca").then_some(self.position);
+        let mut fallible = on_stack.is_none().then_some(if zeroed { "calloc" } else { "malloc" });
+        if fallible.take_if(|_| self.options.allocation_succeeds || self.options.sv_comp).is_some()
+        {
+            self.program.assumptions.insert(Assumption::AllocationSucceeds);
+        }
+        Ok(self.defer(Pending::Allocate { count, size, zeroed, fallible, on_stack }, ty, call.span))
     }
 
     /// Emits the pending allocation, now that `pointer` says what the memory holds.
     pub(crate) fn allocate(&mut self, target: ExprId, pointer: CType, span: Span) {
-        let Some(Pending::Allocate { count, size, zeroed }) = self.pending.take() else { return };
+        let Some(Pending::Allocate { count, size, zeroed, fallible, on_stack }) =
+            self.pending.take()
+        else {
+            return;
+        };
         let element = self.types.innermost(self.types.pointee(pointer).unwrap_or(CType::VOID));
         let layout = self.types.layout(element).filter(|layout| layout.size > 0);
         let (Some(shape), Some(layout)) = (self.types.shape(element), layout) else {
@@ -61,7 +76,65 @@ impl Lowerer<'_> {
                 }
             }
         };
-        self.code.push(Action::Allocate { target, element: Box::new(shape), count, zeroed }, span);
+        if let (Some(position), Some(owner), false) =
+            (on_stack, self.body.procedure, self.options.sv_comp)
+        {
+            let (key, site) =
+                (Key::at(Topic::Outlives, position), Site::Heap(owner, count, target));
+            if self.answer(key).is_some() && self.program.entry != Some(owner) {
+                self.unsupported("memory from `alloca` that a pointer may outlive", span);
+            }
+            self.ask(key, Question::Outlives { site, owner, mates: VarId(0)..VarId(u32::MAX) });
+        }
+        let allocation = Action::Allocate { target, element: Box::new(shape), count, zeroed };
+        match fallible {
+            Some(name) => self.try_to_allocate(name, allocation, target, span),
+            None => self.code.push(allocation, span),
+        }
+    }
+
+    /// Makes the allocation, or else stores null in its target.
+    pub(super) fn try_to_allocate(
+        &mut self,
+        name: &str,
+        allocation: Action,
+        target: ExprId,
+        span: Span,
+    ) {
+        let (succeeds, null) = (self.choose(name, span), self.constant(0, Type::Pointer));
+        let ((made, failed), after) = (self.branch(succeeds, Span::NONE), self.code.new_block());
+        self.code.enter(failed);
+        allocation.for_each_operand(|count| self.evaluate(count, span));
+        self.assign(target, null, span);
+        self.set_errno(span);
+        self.code.goto(after);
+        self.code.enter(made);
+        self.code.push(allocation, span);
+        self.code.enter(after);
+    }
+
+    /// False if the text shows that two pointers lead to different objects.
+    pub(super) fn may_overlap(&self, to: Operand, from: Operand) -> bool {
+        let variable =
+            |it: Operand| if let Kind::Address(place, _) = it.kind { place.home() } else { None };
+        let are_apart = variable(to).zip(variable(from)).is_some_and(|(a, b)| a != b);
+        !self.options.sv_comp && !are_apart && !matches!(from.kind, Kind::Text(_))
+    }
+
+    /// Two regions overlap if a cell of one is the first of the other. Each comes with the offset
+    /// of a cell that was just accessed.
+    pub(super) fn require_apart(
+        &mut self,
+        to: (ExprId, ExprId),
+        from: (ExprId, ExprId),
+        span: Span,
+    ) {
+        let [a, b] = [(to, from.0), (from, to.0)].map(|((start, offset), other)| {
+            let cell = self.moved(start, offset);
+            self.compare(CompareOp::NotEqual, cell, other)
+        });
+        let are_apart = self.connect(true, a, b);
+        self.require(are_apart, Fault::Bounds, "the source and the target of a copy overlap", span);
     }
 
     /// How many elements of a size fit into `bytes`, as an `Index`.
@@ -163,8 +236,28 @@ impl Lowerer<'_> {
         Ok(self.start_of(&region, span))
     }
 
+    pub(super) fn fill_with_inputs(&mut self, call: &Call) -> Result<Operand> {
+        let ([pointer, bytes], span) = (call.exactly()?, call.span);
+        let Some(region) = self.region(pointer)? else { return Ok(self.refuse(call, UNTYPED)) };
+        let count = self.whole_elements(call, bytes, region.size)?;
+        self.repeat(count, span, |this, counter| {
+            let first = this.scaled(counter, region.element);
+            this.each_cell(&region.shape, first, span, &|this, at, ty| {
+                let (target, source) =
+                    (this.at(region.start, at, ty), InputSource::Volatile(call.name.into()));
+                match ty {
+                    Type::Pointer => this.unsupported("a pointer from outside the program", span),
+                    Type::Opaque => this.evaluate(target, span),
+                    _ => this.code.push(Action::Input { target, source }, span),
+                }
+            });
+        });
+        Ok(Operand::void(span))
+    }
+
     pub(super) fn copy_memory(&mut self, call: &Call) -> Result<Operand> {
         let ([to, from, bytes], span) = (call.exactly()?, call.span);
+        let must_be_apart = call.name.ends_with("memcpy") && self.may_overlap(to, from);
         let (Some(to), Some(from)) = (self.region(to)?, self.region(from)?) else {
             return Ok(self.refuse(call, UNTYPED));
         };
@@ -180,9 +273,9 @@ impl Lowerer<'_> {
             self.code
                 .push(Action::Declare { variable, lengths: [count].into(), zeroed: false }, span);
             source = self.address(crate::expression::Place::variable(variable, self.zero));
-            self.copy_elements(&to, (source, from.start), count, span);
+            self.copy_elements(&to, (source, from.start), count, false, span);
         }
-        self.copy_elements(&to, (to.start, source), count, span);
+        self.copy_elements(&to, (to.start, source), count, must_be_apart, span);
         Ok(self.start_of(&to, span))
     }
 
@@ -191,6 +284,7 @@ impl Lowerer<'_> {
         like: &Region,
         (to, from): (ExprId, ExprId),
         count: ExprId,
+        must_be_apart: bool,
         span: Span,
     ) {
         self.repeat(count, span, |this, counter| {
@@ -199,6 +293,9 @@ impl Lowerer<'_> {
                 let (target, value) = (this.at(to, at, ty), this.at(from, at, ty));
                 this.assign(target, value, span);
             });
+            if must_be_apart {
+                this.require_apart((to, first), (from, first), span);
+            }
         });
     }
 }

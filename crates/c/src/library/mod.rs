@@ -3,6 +3,7 @@
 mod errors;
 mod files;
 mod memory;
+mod names;
 mod print;
 mod scan;
 mod strings;
@@ -40,26 +41,47 @@ impl Call<'_> {
     }
 }
 
+/// CBMC and ESBMC take a function for an input by this prefix.
+fn is_cbmc_input(call: &Call) -> bool {
+    call.name.starts_with("nondet_") && call.arguments.is_empty()
+}
+
 type Model = for<'a> fn(&mut Lowerer<'a>, &Call) -> Result<Operand>;
 
 fn model(name: &str) -> Option<Model> {
     Some(match name.strip_prefix("__builtin_").unwrap_or(name) {
-        "assert" | "__VERIFIER_assert" => |this, call| this.assertion(call),
-        "__assert_fail" | "__assert_perror_fail" | "__assert" => {
-            |this, call| this.failed_assertion(call)
+        "assert"
+        | "__VERIFIER_assert"
+        | "__CPROVER_assert"
+        | "__CPROVER_precondition"
+        | "__CPROVER_postcondition"
+        | "__ESBMC_assert" => |this, call| this.assertion(call),
+        _ if errors::reports_assertion(name) => |this, call| this.failed_assertion(call),
+        "__VERIFIER_assume" | "__CPROVER_assume" | "__ESBMC_assume" | "klee_assume" => {
+            |this, call| this.assumption(call)
         }
-        "__VERIFIER_assume" => |this, call| this.assumption(call),
-        "exit" | "_exit" | "_Exit" | "abort" | "reach_error" | "__VERIFIER_error" => {
-            |this, call| this.exit(call)
-        }
+        "exit" | "_exit" | "_Exit" | "quick_exit" | "abort" | "reach_error"
+        | "__VERIFIER_error" => |this, call| this.exit(call),
+        "trap" if name != "trap" => |this, call| this.exit(call),
         "printf" | "fprintf" => |this, call| this.print_formatted(call),
         "puts" | "fputs" | "perror" => |this, call| this.print_line(call),
         "putchar" | "putc" | "fputc" => |this, call| this.print_character(call),
         "scanf" | "fscanf" | "__isoc99_scanf" | "__isoc99_fscanf" => |this, call| this.scan(call),
         "getchar" | "getc" | "fgetc" => |this, call| this.scan_character(call),
-        "fflush" | "srand" | "srandom" | "sleep" | "usleep" | "setbuf" | "setvbuf"
-        | "setlinebuf" => |this, call| this.no_effect(call),
+        "fflush"
+        | "srand"
+        | "srandom"
+        | "sleep"
+        | "usleep"
+        | "setbuf"
+        | "setvbuf"
+        | "setlinebuf"
+        | "__CPROVER_input"
+        | "__CPROVER_output"
+        | "__CPROVER_printf"
+        | "__iar_EmptyStepPoint" => |this, call| this.no_effect(call),
         "rand" | "random" => |this, call| this.random(call),
+        "time" | "clock" | "getpid" => |this, call| this.environment_value(call),
         "abs" | "labs" | "llabs" => |this, call| this.absolute(call),
         "malloc" | "calloc" | "alloca" => |this, call| this.allocation(call),
         "free" => |this, call| this.free(call),
@@ -72,45 +94,45 @@ fn model(name: &str) -> Option<Model> {
         "fopen" => |this, call| this.open_file(call),
         "fclose" => |this, call| this.close_file(call),
         "expect" if name != "expect" => |this, call| this.first_argument(call),
+        "__VERIFIER_nondet_memory" => |this, call| this.fill_with_inputs(call),
         _ if name.starts_with(NONDET) => |this, call| this.nondeterministic(call),
         _ => return None,
     })
 }
 
-/// Whether the function has a fixed meaning that is not modelled. To let it return any value would
-/// report errors that cannot happen, and miss what else it does.
-fn is_refused(name: &str) -> bool {
-    const PREFIXES: [&str; 8] = [
-        "__builtin_",
-        "pthread_",
-        "thrd_",
-        "mtx_",
-        "__sync_",
-        "__atomic_",
-        "__ctype_",
-        "__VERIFIER_atomic",
-    ];
-    const NAMES: &str = "realloc aligned_alloc setjmp _setjmp __sigsetjmp sigsetjmp longjmp siglongjmp \
-        fork vfork signal raise atexit qsort bsearch atoi atol atoll atof strtol strtoul strtoll \
-        strtoull strtod div ldiv memcmp memchr strncat strchr strrchr strstr strdup strtok \
-        strspn strcspn strnlen strcasecmp sprintf snprintf sscanf vprintf vfprintf vsnprintf fgets \
-        gets fread fwrite feof ungetc isalnum isalpha isdigit islower isupper isspace \
-        isxdigit isprint ispunct iscntrl isgraph isblank tolower toupper sqrt pow fabs floor ceil";
-    PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || NAMES.split(' ').any(|it| it == name)
-}
-
-/// Whether a function of this name is likely to have no body in the file.
-pub(crate) fn is_known(name: &str) -> bool {
-    name == "time" || model(name).is_some() || is_refused(name)
+/// Whether the function may set `errno`, be it that it succeeds.
+fn does_input_or_output(name: &str) -> bool {
+    const NAMES: &str = "printf fprintf puts fputs perror putchar putc fputc scanf fscanf getchar \
+        getc fgetc fflush setvbuf sleep usleep fopen fclose";
+    NAMES.split(' ').any(|it| it == name)
 }
 
 impl Lowerer<'_> {
-    pub(crate) fn call_library(&mut self, call: &Call, signature: &Signature) -> Result<Operand> {
+    /// Whether the function has a meaning of its own if the file gives it no body. To let one that
+    /// is not modelled return any value would report errors that cannot happen, and miss others.
+    pub(crate) fn is_library_function(&self, call: &Call, signature: &Signature) -> bool {
+        let (function, name) = (&self.functions.all[call.id], call.name);
+        let is_standard = function.is_standard || self.is_standard(name, signature);
+        // A firmware's own `clock` or `time` is an input like any other.
+        let is_own = function.declared && !is_standard && matches!(name, "time" | "clock");
+        (model(name).is_some() && !is_own)
+            || is_cbmc_input(call)
+            || names::is_reserved(name)
+            || is_standard
+    }
+
+    pub(crate) fn call_library(&mut self, call: &Call) -> Result<Operand> {
+        self.require_stream(call)?;
+        if does_input_or_output(call.name) {
+            self.may_set_errno(call.span);
+        }
         match model(call.name) {
             Some(model) => model(self, call),
-            None if is_refused(call.name) => Ok(self.refuse(call, "")),
-            None if self.body.in_seed => self.no_effect(call),
-            None => self.call_undefined(call, signature),
+            None if is_cbmc_input(call) => self.nondeterministic(call),
+            None => {
+                self.has_guessed_type |= !self.functions.all[call.id].declared;
+                Ok(self.refuse(call, ""))
+            }
         }
     }
 
@@ -129,12 +151,36 @@ impl Lowerer<'_> {
 
     fn no_effect(&mut self, call: &Call) -> Result<Operand> {
         self.discard_arguments(call.arguments)?;
-        Ok(self.int_constant(0, call.span))
+        Ok(call.unmodelled(call.result))
+    }
+
+    /// `time` and its kin may give any value.
+    fn environment_value(&mut self, call: &Call) -> Result<Operand> {
+        let ty = if self.types.integer(call.result).is_some() { call.result } else { CType::INT };
+        let value =
+            if self.body.in_seed { self.int_constant(0, call.span) } else { self.input(call, ty) };
+        let is_null =
+            |it: &Operand| matches!(it.kind, Kind::Value(it) if self.as_constant(it) == Some(0));
+        let Some(&pointer) = call.arguments.first().filter(|it| !is_null(it)) else {
+            return Ok(value);
+        };
+        let (value, (pointer, pointer_type)) = (self.settle(value)?, self.scalar(pointer)?);
+        let is_given = self.cast(pointer, Type::Bool);
+        let (given, after) = self.branch(is_given, call.span);
+        self.code.enter(given);
+        let target =
+            self.dereference(Operand::value(pointer, pointer_type, call.span), call.span)?;
+        let stored = self.store(target, value, call.span)?;
+        self.discard(stored)?;
+        self.code.enter(after);
+        Ok(value)
     }
 
     fn first_argument(&mut self, call: &Call) -> Result<Operand> {
         let [value, hint] = call.exactly()?;
-        self.discard(hint).map(|()| value)
+        self.discard(hint)?;
+        let long = CType::integer(self.types.long(true));
+        Ok(Operand::value(self.convert(value, long)?, long, call.span))
     }
 
     pub(crate) fn assume_at_least(&mut self, value: ExprId, least: i64, span: Span) {
@@ -151,7 +197,8 @@ impl Lowerer<'_> {
         let input = self.input(call, CType::INT);
         let value = self.integer_value(input)?;
         self.assume_at_least(value, 0, call.span);
-        Ok(Operand::value(value, CType::INT, call.span))
+        let ty = if call.name == "random" { self.types.long(true) } else { Type::I32 };
+        Ok(Operand::value(self.cast(value, ty), CType::integer(ty), call.span))
     }
 
     fn absolute(&mut self, call: &Call) -> Result<Operand> {
@@ -170,10 +217,13 @@ impl Lowerer<'_> {
 
     /// A declaration says what it returns. Without one, which reads as `int`, the name does.
     fn nondeterministic(&mut self, call: &Call) -> Result<Operand> {
+        if call.arguments.iter().any(|it| self.types.integer(it.ty).is_none()) {
+            return Ok(self.refuse(call, " with these arguments"));
+        }
         self.discard_arguments(call.arguments)?;
-        let named = match call.name.trim_start_matches(NONDET) {
+        let named = match call.name.trim_start_matches(NONDET).trim_start_matches("nondet_") {
             "bool" | "_Bool" => CType::integer(Type::Bool),
-            "char" => CType::CHAR,
+            "char" | "schar" => CType::CHAR,
             "uchar" | "u8" => CType::integer(Type::U8),
             "short" => CType::integer(Type::I16),
             "ushort" | "u16" => CType::integer(Type::U16),
@@ -184,13 +234,18 @@ impl Lowerer<'_> {
             "ulonglong" | "u64" => CType::integer(Type::U64),
             "float" | "double" => self.types.intern(TypeKind::Opaque(8)),
             "pointer" => self.types.pointer_to(CType::VOID),
-            _ => CType::INT,
+            "int" => CType::INT,
+            _ if self.functions.all[call.id].declared => call.result,
+            _ => return Ok(self.refuse(call, ", which is not declared")),
         };
         let ty = if self.functions.all[call.id].declared { call.result } else { named };
         Ok(match self.types.integer(ty) {
             Some(_) => self.input(call, ty),
             None if self.types.is_opaque(ty) => {
                 Operand::value(self.constant(0, Type::Opaque), ty, call.span)
+            }
+            None if self.types.is_record(ty) => {
+                Operand::place(self.fresh_record(ty, call.span)?, ty, call.span)
             }
             None => self.unsupported_operand(&format!("`{}`", call.name), ty, call.span),
         })

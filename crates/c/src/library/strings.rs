@@ -16,7 +16,7 @@ impl Lowerer<'_> {
     }
 
     /// The pointer as it is now: writing characters may change what it was computed from.
-    fn string_argument(&mut self, string: Operand) -> Result<ExprId> {
+    pub(super) fn string_argument(&mut self, string: Operand) -> Result<ExprId> {
         let pointer = self.string_pointer(string)?;
         Ok(self.saved(pointer, string.span))
     }
@@ -26,7 +26,7 @@ impl Lowerer<'_> {
         self.cast(character, Type::Bool)
     }
 
-    fn measure(&mut self, string: ExprId, span: Span) -> ExprId {
+    pub(super) fn measure(&mut self, string: ExprId, span: Span) -> ExprId {
         self.count_while(span, |this, at| this.goes_on(string, at), |_, _| {})
     }
 
@@ -76,6 +76,7 @@ impl Lowerer<'_> {
     /// Zeros fill the rest once the source has ended.
     pub(super) fn copy_limited_string(&mut self, call: &Call) -> Result<Operand> {
         let ([to, from, limit], span) = (call.exactly()?, call.span);
+        let may_overlap = self.may_overlap(to, from);
         let (to, from, limit) =
             (self.string_argument(to)?, self.string_argument(from)?, self.size_argument(limit)?);
         let (limit, last, nul) = (
@@ -90,12 +91,18 @@ impl Lowerer<'_> {
             let (next, target) = (this.select(goes_on, character, nul), this.at(to, at, Type::I8));
             this.assign(last, next, span);
             this.assign(target, last, span);
+            if may_overlap {
+                let (has_more, read) = (this.cast(last, Type::Bool), this.zero);
+                let read = this.select(has_more, at, read);
+                this.require_apart((to, at), (from, read), span);
+            }
         });
         Ok(Operand::value(to, self.types.pointer_to(CType::CHAR), span))
     }
 
     pub(super) fn copy_string(&mut self, call: &Call) -> Result<Operand> {
         let ([to, from], span) = (call.exactly()?, call.span);
+        let may_overlap = self.may_overlap(to, from);
         let (start, from) = (self.string_argument(to)?, self.string_argument(from)?);
         let kept =
             if call.name.ends_with("strcat") { self.measure(start, span) } else { self.zero };
@@ -103,6 +110,9 @@ impl Lowerer<'_> {
         let copy = |this: &mut Self, at| {
             let (target, value) = (this.at(to, at, Type::I8), this.at(from, at, Type::I8));
             this.assign(target, value, span);
+            if may_overlap {
+                this.require_apart((to, at), (from, at), span);
+            }
         };
         let end = self.count_while(span, |this, at| this.goes_on(from, at), copy);
         copy(self, end);

@@ -32,6 +32,7 @@ impl Lowerer<'_> {
             return self.redefined(name);
         }
         self.code.enter(block);
+        self.note_target(block);
         self.expect(Punct::Colon)?;
         self.skip_attributes()
     }
@@ -60,7 +61,7 @@ impl Lowerer<'_> {
             }
         };
         let Some(target) = target else { return fail(start, "this is not inside a loop") };
-        self.code.terminate(Terminator::Goto(target), self.since(start));
+        self.depart(target, self.since(start));
         self.expect(Punct::Semicolon)
     }
 

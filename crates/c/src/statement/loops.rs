@@ -11,6 +11,8 @@ impl Lowerer<'_> {
     fn loop_body(&mut self, start: BlockId, next: BlockId, after: BlockId) -> Result {
         let outer =
             (self.body.break_target.replace(after), self.body.continue_target.replace(next));
+        self.note_target(next);
+        self.note_target(after);
         self.code.enter(start);
         self.statement()?;
         self.code.goto(next);
@@ -52,7 +54,7 @@ impl Lowerer<'_> {
     pub(super) fn for_loop(&mut self) -> Result {
         self.advance()?;
         self.expect(Punct::OpenParen)?;
-        self.scopes.open();
+        self.open_block();
         if self.at_declaration() {
             self.declaration()?;
         } else {
@@ -70,8 +72,8 @@ impl Lowerer<'_> {
         self.effects_until(Punct::CloseParen)?;
         self.code.goto(head);
         self.loop_body(inside, step, after)?;
-        self.scopes.close();
         self.code.enter(after);
+        self.close_block();
         Ok(())
     }
 

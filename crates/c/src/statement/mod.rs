@@ -1,11 +1,12 @@
 //! Statements.
 
 mod jumps;
+mod lifetimes;
 mod loops;
 mod switch;
 
 use wherefore_program::BlockId;
-use wherefore_source::preprocess::{Punct, TokenKind};
+use wherefore_source::preprocess::{Punct, Token, TokenKind};
 
 use crate::Result;
 use crate::expression::{Kind, Operand};
@@ -13,6 +14,7 @@ use crate::lowerer::Lowerer;
 use crate::tokens::Keyword;
 use crate::types::CType;
 pub(crate) use jumps::Labels;
+pub(crate) use lifetimes::Lifetimes;
 pub(crate) use switch::Switch;
 
 impl Lowerer<'_> {
@@ -33,7 +35,7 @@ impl Lowerer<'_> {
         }
         let outer = std::mem::replace(&mut self.body.in_expression, true);
         self.advance()?;
-        self.scopes.open();
+        self.open_block();
         while !self.token.is(Punct::CloseBrace) {
             match self.nested(Self::labelled_statement)? {
                 Some(last) if self.token.is(Punct::CloseBrace) => value = self.settle(last)?,
@@ -41,7 +43,11 @@ impl Lowerer<'_> {
                 None => {}
             }
         }
-        self.scopes.close();
+        if self.has_mortals() {
+            value = self.fixed(value)?;
+        }
+        self.close_block();
+        self.body.sequence_point = self.journal_length();
         self.body.in_expression = outer;
         self.advance().map(|()| value)
     }
@@ -49,6 +55,9 @@ impl Lowerer<'_> {
     fn statement(&mut self) -> Result {
         if let Some(operand) = self.nested(Self::labelled_statement)? {
             self.discard(operand)?;
+        }
+        if !self.body.in_expression {
+            self.shorten_journal(0);
         }
         self.check_depth()
     }
@@ -72,7 +81,12 @@ impl Lowerer<'_> {
         if label.is_some() || !self.body.in_expression {
             self.body.label = label;
         }
-        self.unlabelled_statement()
+        let start = self.token.span;
+        let value = self.unlabelled_statement()?;
+        if self.options.lists_statements {
+            self.program.statements.push(self.since(start));
+        }
+        Ok(value)
     }
 
     /// Gives the value of an expression statement, which is yet to be used or discarded.
@@ -86,12 +100,15 @@ impl Lowerer<'_> {
             Some(Keyword::Return) => self.return_statement()?,
             Some(Keyword::Goto | Keyword::Break | Keyword::Continue) => self.jump()?,
             Some(Keyword::Asm) => self.assembly()?,
-            _ if self.at_declaration() => self.declaration()?,
+            _ if self.at_declaration() => {
+                self.declaration()?;
+                self.place_oddity();
+            }
             _ => match self.token.kind {
                 TokenKind::Punct(Punct::OpenBrace) => {
-                    self.scopes.open();
+                    self.open_block();
                     self.block_items()?;
-                    self.scopes.close();
+                    self.close_block();
                 }
                 TokenKind::Punct(Punct::Semicolon) => self.advance()?,
                 TokenKind::End => self.expect(Punct::CloseBrace)?,
@@ -109,8 +126,15 @@ impl Lowerer<'_> {
         while self.keyword().is_some() {
             self.advance()?;
         }
-        self.parenthesised_group()?;
-        self.unsupported("inline assembly", self.since(start));
+        let tokens = self.parenthesised_group()?;
+        // A pause and a barrier to the compiler do nothing that a program can see.
+        let is_idle = |token: &Token| match token.kind {
+            TokenKind::Punct(_) => true,
+            _ => matches!(self.text(token.name), r#""""# | r#""nop""# | r#""memory""#),
+        };
+        if !tokens.iter().all(is_idle) {
+            self.unsupported("inline assembly", self.since(start));
+        }
         self.expect(Punct::Semicolon)
     }
 

@@ -41,6 +41,7 @@ impl Lowerer<'_> {
         self.code.suspend();
         let outer = self.body.switch.replace(Switch { ty, cases: Vec::new(), default: None });
         let outer_break = self.body.break_target.replace(after);
+        self.note_target(after);
         self.statement()?;
         self.code.goto(after);
         self.body.break_target = outer_break;

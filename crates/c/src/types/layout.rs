@@ -18,6 +18,51 @@ pub(crate) struct MemberDeclaration {
     pub(crate) name: Name,
     pub(crate) ty: CType,
     pub(crate) width: Option<u8>,
+    pub(crate) is_packed: bool,
+    /// The least alignment, or 0.
+    pub(crate) align: u64,
+    /// Whether it is an array that gaps keep apart from its neighbours.
+    pub(crate) has_gaps: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct RecordStyle {
+    pub(crate) is_union: bool,
+    pub(crate) is_packed: bool,
+    /// The least alignment, or 0.
+    pub(crate) align: u64,
+    /// The greatest alignment of a member.
+    pub(crate) pack: Option<u64>,
+    /// Whether the alignments of the members' types are known.
+    pub(crate) is_known: bool,
+}
+
+impl RecordStyle {
+    /// The bit at which a member starts if the others end at `end`, and the member's alignment.
+    fn place(self, member: &MemberDeclaration, natural: Layout, end: u128) -> (u128, u64) {
+        let is_packed = self.is_packed || member.is_packed;
+        let limited = |align: u64| align.min(self.pack.unwrap_or(u64::MAX));
+        let own = if is_packed && (member.width.is_none() || self.pack.is_none()) {
+            1
+        } else {
+            natural.align
+        };
+        let align = limited(own.max(member.align));
+        let rounded = |align: u64| end.next_multiple_of(u128::from(align * 8).max(1));
+        let start = match member.width {
+            _ if self.is_union => 0,
+            None => rounded(align),
+            Some(0) => rounded(natural.align),
+            // Unless it is packed, a bit-field stays within one unit of its type.
+            Some(width) => {
+                let start = rounded(limited(member.align));
+                let end = start % u128::from(natural.align * 8) + u128::from(width);
+                let fits = is_packed || self.pack.is_some() || end <= u128::from(natural.size) * 8;
+                if fits { start } else { start.next_multiple_of(u128::from(natural.align * 8)) }
+            }
+        };
+        (start, align)
+    }
 }
 
 impl Types {
@@ -60,7 +105,10 @@ impl Types {
             TypeKind::Pointer(_) => word,
             TypeKind::Integer(_) | TypeKind::Enum(_) => self.integer(ty)?.bits().div_ceil(8).into(),
         };
-        Some(Layout { size, align: size.min(if word == 4 { 4 } else { 16 }) })
+        Some(Layout {
+            size,
+            align: (1 << size.trailing_zeros()).min(if word == 4 { 4 } else { 16 }),
+        })
     }
 
     /// Completes a struct or union. All members have a fixed number of cells.
@@ -68,21 +116,29 @@ impl Types {
         &mut self,
         ty: CType,
         declarations: &[MemberDeclaration],
-        (is_union, natural_layout): (bool, bool),
+        style: RecordStyle,
         names: &Names,
     ) {
         let (mut members, mut fields, mut cells) = (Vec::new(), Vec::new(), 0u64);
-        let (mut end_bit, mut align, mut known) = (0u128, 1, natural_layout);
-        for &MemberDeclaration { name, ty, width } in declarations {
+        let (mut end_bit, mut align, mut known) = (0u128, style.align.max(1), style.is_known);
+        let is_union = style.is_union;
+        // The cells of an element, which is how far a pointer that runs off the array gets at first.
+        let gap_of = |member: Option<&MemberDeclaration>| {
+            let array =
+                member.filter(|it| it.has_gaps && !is_union).and_then(|it| self.array(it.ty));
+            array.and_then(|(element, _)| self.cells(element)).unwrap_or(0)
+        };
+        for (index, declaration) in declarations.iter().enumerate() {
+            let MemberDeclaration { name, ty, width, .. } = *declaration;
             let layout = self.layout(ty);
             known &= layout.is_some();
             let layout = layout.unwrap_or(Layout { size: 1, align: 1 });
-            let start = if is_union { 0 } else { first_bit(end_bit, layout, width) };
+            let (start, own_align) = style.place(declaration, layout, end_bit);
             end_bit = end_bit.max(start + width.map_or(u128::from(layout.size) * 8, u128::from));
             if name == Name::EMPTY && width.is_some() {
                 continue;
             }
-            align = align.max(layout.align);
+            align = align.max(own_align);
             let (cell, byte) = (if is_union { 0 } else { cells }, (start / 8) as u64);
             members.push(Member { name, ty, cell, byte, bits: width.unwrap_or(0) });
             cells = cell.saturating_add(self.cells(ty).unwrap_or(0));
@@ -91,6 +147,15 @@ impl Types {
                     fields.extend_from_slice(&inner)
                 }
                 shape => fields.extend(shape.map(|shape| (names.text(name).to_owned(), shape))),
+            }
+            // In an array of structs, the first member follows the last.
+            let next = declarations.get(index + 1).or(declarations.first());
+            if let gap @ 1.. = gap_of(Some(declaration)).max(gap_of(next)) {
+                fields.push((
+                    "$end".to_owned(),
+                    Shape::Array(Shape::Scalar(Type::Gap).into(), Some(gap)),
+                ));
+                cells = cells.saturating_add(gap);
             }
         }
         let alike = |pair: &[Member]| pair[0].ty.is(pair[1].ty) && pair[0].bits == pair[1].bits;
@@ -125,14 +190,5 @@ impl Types {
             };
             self.records[index] = Some(Rc::new(record));
         }
-    }
-}
-
-/// Where a struct's next member starts. A bit-field stays within one unit of its type.
-fn first_bit(end: u128, layout: Layout, width: Option<u8>) -> u128 {
-    let unit = u128::from(layout.align) * 8;
-    match width {
-        Some(width @ 1..) if end % unit + u128::from(width) <= u128::from(layout.size) * 8 => end,
-        _ => end.next_multiple_of(unit),
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use wherefore_program::{DataModel, Enumeration, ExprId, Shape, Type};
 use wherefore_source::preprocess::{Name, Token};
 
-pub(crate) use layout::{Layout, MemberDeclaration};
+pub(crate) use layout::{Layout, MemberDeclaration, RecordStyle};
 
 /// The cell that holds a pointer to a function: the function's number.
 pub(crate) const FUNCTION_POINTER: Type = Type::U32;
@@ -109,7 +109,7 @@ pub(crate) struct Record {
     pub(crate) all_members: u64,
     pub(crate) shape: Shape,
     pub(crate) cells: u64,
-    /// `None` if attributes or pragmas change it.
+    /// `None` if a `typedef` may have changed a member's alignment.
     pub(crate) layout: Option<Layout>,
     /// False for a union whose members do not share their cells.
     pub(crate) modelled: bool,

@@ -76,14 +76,35 @@ impl Machine<'_> {
         Ok(match exprs[id] {
             Expr::Compare(op, left, right) => {
                 let ty = exprs.ty(left);
-                let left = ty.number(self.operand(left, world)?);
-                op.holds(left, ty.number(self.operand(right, world)?))
+                let (left, right) = (self.operand(left, world)?, self.operand(right, world)?);
+                if ty == Type::Pointer {
+                    self.check_comparable([left, right].map(Address::from_pointer))?;
+                }
+                op.holds(ty.number(left), ty.number(right))
             }
             Expr::Not(operand) => !self.test(operand, world)?,
             Expr::And(left, right) => self.test(left, world)? && self.test(right, world)?,
             Expr::Or(left, right) => self.test(left, world)? || self.test(right, world)?,
             _ => self.operand(id, world)? != 0,
         })
+    }
+
+    /// Where objects lie is open: one may start where another ends, or has been.
+    fn check_comparable(&self, [a, b]: [Address; 2]) -> Result<(), Halt> {
+        if a.object == 0 || b.object == 0 {
+            return Ok(());
+        }
+        let (Some(first), Some(second)) =
+            (self.memory.object(a.object), self.memory.object(b.object))
+        else {
+            return Err(Halt::Unsupported("a comparison with a dangling pointer".into()));
+        };
+        let may_meet = (a.offset as u64 == first.length && b.offset == 0)
+            || (b.offset as u64 == second.length && a.offset == 0);
+        if a.object != b.object && may_meet {
+            return Err(Halt::Unsupported("a comparison of one object's end with another".into()));
+        }
+        Ok(())
     }
 
     /// The cell that a place names, after the check that it may be accessed.

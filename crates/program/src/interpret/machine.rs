@@ -313,7 +313,8 @@ impl<'p> Machine<'p> {
 
     fn declare(&mut self, variable: VarId, shape: Shape, zeroed: bool) {
         let length = shape.cells().unwrap_or(0);
-        let object = Object::new(Some(variable), shape, length, zeroed);
+        let mut object = Object::new(Some(variable), shape, length, zeroed);
+        object.depth = self.frames.len() as u32;
         // Passing a declaration again keeps the object, as a backward `goto` over it does in C.
         match self.memory.object_mut(self.memory.homes[variable]) {
             Some(existing) => *existing = object,

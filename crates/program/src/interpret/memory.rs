@@ -34,6 +34,8 @@ impl Address {
 pub struct Object {
     /// `None` for an allocated object.
     pub variable: Option<VarId>,
+    /// How many calls were in progress when it was declared, with that of the entry.
+    pub depth: u32,
     pub shape: Shape,
     pub length: u64,
     /// The content of cells that were never written.
@@ -45,7 +47,7 @@ pub struct Object {
 impl Object {
     pub(super) fn new(variable: Option<VarId>, shape: Shape, length: u64, zeroed: bool) -> Self {
         let (dense, sparse) = Default::default();
-        Self { variable, shape, length, blank: zeroed.then_some(0), dense, sparse }
+        Self { variable, depth: 0, shape, length, blank: zeroed.then_some(0), dense, sparse }
     }
 
     /// `None` if the cell has no value.

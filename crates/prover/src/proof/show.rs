@@ -1,7 +1,7 @@
 //! Terms as C expressions over mathematical integers.
 
 use wherefore_integer::Int;
-use wherefore_program::{Program, VarId};
+use wherefore_program::{Program, VarId, Variable};
 use wherefore_smt::{Fold, Node, Term, Terms};
 
 use crate::flow::{self, Flow};
@@ -41,17 +41,19 @@ pub(crate) fn plain(
 ) -> Option<String> {
     let is_in_scope = |id: &VarId| {
         let variable = &program.variables[*id];
-        let owned = program.procedures[node.procedure]
-            .locals
-            .iter()
-            .chain(&program.procedures[node.procedure].parameters);
-        let is_hidden = owned
-            .into_iter()
-            .any(|other| other != id && program.variables[*other].name == variable.name);
-        variable.owner.is_none_or(|it| it == node.procedure)
+        let is_visible = |it: &Variable| {
+            it.owner.is_none_or(|it| it == node.procedure) && it.is_in_scope_at(node.span)
+        };
+        let hides = |(other, inner): (VarId, &Variable)| {
+            other != *id
+                && inner.name == variable.name
+                && is_visible(inner)
+                && inner.span >= variable.span
+        };
+        is_visible(variable)
             && variable.span.start < node.span.start
             && !variable.is_temporary()
-            && !is_hidden
+            && !program.variables.iter().any(hides)
     };
     let is_plain = |&term: &Term| match terms.node(term) {
         Node::Variable(_) if !flow.scalars.get(&term).is_some_and(is_in_scope) => false,
@@ -121,7 +123,7 @@ impl Printer<'_> {
         let terms = self.terms;
         match terms.node(term) {
             Node::Bool(value) => (u8::from(*value).to_string(), Binding::Atom),
-            Node::Number(value) => (value.to_string(), Binding::Atom),
+            Node::Number(value) => (self.number(value), Binding::Atom),
             Node::Variable(_) => {
                 (self.cast.to_owned() + &self.name(term).replace("[]", ""), Binding::Atom)
             }
@@ -160,6 +162,12 @@ impl Printer<'_> {
             }
             Node::Write(..) | Node::Filled(_) => ("...".into(), Binding::Atom),
         }
+    }
+
+    /// For a compiler, a number that does not fit an `int` has the suffix of the casts' type.
+    fn number(&self, value: &Int) -> String {
+        let is_wide = !self.cast.is_empty() && value.abs() > Int::from(i64::from(i32::MAX));
+        format!("{value}{}", if is_wide { "LL" } else { "" })
     }
 
     fn name(&self, variable: Term) -> String {
@@ -205,10 +213,14 @@ impl Printer<'_> {
                 (false, true) => " - ",
             };
             text += &match term {
-                None => factor.abs().to_string(),
+                None => self.number(&factor.abs()),
                 Some(term) if is_alone && factor.is_one() => self.print(term, Binding::Sum),
                 Some(term) if factor.abs().is_one() => self.print(term, Binding::Product),
-                Some(term) => format!("{} * {}", factor.abs(), self.print(term, Binding::Product)),
+                Some(term) => format!(
+                    "{} * {}",
+                    self.number(&factor.abs()),
+                    self.print(term, Binding::Product)
+                ),
             };
         }
         text

@@ -2,6 +2,7 @@
 
 mod fold;
 mod record;
+mod scopes;
 mod script;
 mod shadow;
 

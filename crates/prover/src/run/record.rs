@@ -5,10 +5,11 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 use wherefore_program::interpret::{Address, Environment, Event, Halt, Memory};
-use wherefore_program::{InputSource, ProcId, Shape, Type, VarId};
+use wherefore_program::{InputSource, ProcId, Shape, Table, Type};
 use wherefore_source::Span;
 use wherefore_system::{Change, Choice, Location, Step, Trace};
 
+use super::scopes::{Call, Owner, Scopes};
 use super::{Answer, End, Leap, Run, World};
 use crate::Task;
 
@@ -22,12 +23,15 @@ const TEXT_WIDTH: usize = 120;
 #[derive(Default)]
 struct Note {
     span: Span,
-    procedure: ProcId,
+    call: Call,
+    /// The calls that have returned since the step before.
+    returned: Vec<Call>,
     /// The position of its first answer.
     answers: usize,
-    writes: Vec<Written>,
+    writes: Vec<(Owner, Written)>,
     remark: Option<Remark>,
     output: String,
+    is_closed: bool,
 }
 
 enum Remark {
@@ -35,9 +39,12 @@ enum Remark {
     Leap(u128),
 }
 
-enum Written {
-    Number { object: u32, variable: Option<VarId>, shape: Shape, offset: u64, value: i64 },
-    Spelt(Change),
+struct Written {
+    shape: Shape,
+    offset: u64,
+    value: i64,
+    /// The value, if it is not shown as a number.
+    spelling: Option<String>,
 }
 
 pub(super) struct Recorder<'a, E> {
@@ -49,19 +56,45 @@ pub(super) struct Recorder<'a, E> {
     last: VecDeque<Note>,
     /// How many steps are left out, and the position of their first answer.
     skipped: Option<(u64, usize)>,
-    calls: Vec<ProcId>,
-    heap_names: FxHashMap<u32, String>,
+    calls: Vec<Call>,
+    /// How many calls of each procedure are in progress.
+    activations: Table<ProcId, u32>,
+    returned: Vec<Call>,
+    /// The position of each allocated object in `heap_names`.
+    heap: FxHashMap<u32, usize>,
+    heap_names: Vec<String>,
 }
 
 impl<'a, E> Recorder<'a, E> {
     pub(super) fn new(task: Task<'a>, inner: E) -> Self {
-        let (answers, sources, first, last, skipped, heap_names) = Default::default();
-        Self { task, inner, answers, sources, first, last, skipped, calls: Vec::new(), heap_names }
+        let (answers, sources, first, last, skipped, returned, heap, heap_names) =
+            Default::default();
+        let calls = vec![Call { procedure: task.entry, recursion: 0 }];
+        let mut activations = task.program.procedures.map(|_| 0);
+        activations[task.entry] = 1;
+        Self {
+            task,
+            inner,
+            answers,
+            sources,
+            first,
+            last,
+            skipped,
+            calls,
+            activations,
+            returned,
+            heap,
+            heap_names,
+        }
     }
 
     /// The step of the statement at hand.
     fn note(&mut self, span: Span) -> &mut Note {
-        if self.last.back().is_none_or(|note| note.span != span || note.remark.is_some()) {
+        if self
+            .last
+            .back()
+            .is_none_or(|note| note.span != span || note.remark.is_some() || note.is_closed)
+        {
             let mut writes = Vec::new();
             if let Some(oldest) =
                 (self.last.len() == LAST_STEPS).then(|| self.last.pop_front()).flatten()
@@ -74,10 +107,10 @@ impl<'a, E> Recorder<'a, E> {
                     writes.clear();
                 }
             }
-            let procedure = self.calls.last().copied().unwrap_or(self.task.entry);
             self.last.push_back(Note {
                 span,
-                procedure,
+                call: self.calls.last().copied().unwrap_or_default(),
+                returned: std::mem::take(&mut self.returned),
                 answers: self.answers.len(),
                 writes,
                 ..Note::default()
@@ -95,48 +128,42 @@ impl<'a, E> Recorder<'a, E> {
             return;
         }
         let offset = address.offset as u64;
-        let written = if object.shape.cell_type(offset) == Type::Pointer
-            || variable.is_some_and(|it| it.enumeration.is_some())
-        {
-            Written::Spelt(Change {
-                scope: None,
-                variable: memory.name(program, address),
-                value: memory.show(program, address, value),
-            })
-        } else {
-            if variable.is_none() {
-                let name = || {
-                    memory.name(program, address).split('[').next().unwrap_or_default().to_owned()
-                };
-                self.heap_names.entry(address.object).or_insert_with(name);
-            }
-            Written::Number {
-                object: address.object,
-                variable: object.variable,
-                shape: object.shape.clone(),
-                offset,
-                value,
-            }
+        let owner = match (object.variable, variable.and_then(|it| it.owner)) {
+            (Some(id), Some(_)) => Owner::Local(id, self.calls[object.depth as usize - 1]),
+            (Some(id), None) => Owner::Static(id),
+            (None, _) => Owner::Heap(*self.heap.entry(address.object).or_insert_with(|| {
+                let name = memory.name(program, address);
+                self.heap_names.push(name.split('[').next().unwrap_or_default().to_owned());
+                self.heap_names.len() - 1
+            })),
+        };
+        let is_spelt = object.shape.cell_type(offset) == Type::Pointer
+            || variable.is_some_and(|it| it.enumeration.is_some());
+        let written = Written {
+            shape: object.shape.clone(),
+            offset,
+            value,
+            spelling: is_spelt.then(|| memory.show(program, address, value)),
         };
         let writes = &mut self.note(span).writes;
-        writes.extend((writes.len() < MAX_CHANGES).then_some(written));
+        writes.extend((writes.len() < MAX_CHANGES).then_some((owner, written)));
     }
 
-    fn change(&self, written: Written) -> Change {
-        match written {
-            Written::Spelt(change) => change,
-            Written::Number { object, variable, shape, offset, value } => {
-                let name = variable.map_or_else(
-                    || &self.heap_names[&object],
-                    |id| &self.task.program.variables[id].name,
-                );
-                let value = shape.cell_type(offset).number(value).to_string();
-                Change::global(format!("{name}{}", shape.cell_path(offset)), value)
-            }
+    fn change(&self, owner: Owner, written: Written, scopes: &mut Scopes<'_>) -> Change {
+        let Written { shape, offset, value, spelling } = written;
+        let name = match owner {
+            Owner::Local(id, _) | Owner::Static(id) => &self.task.program.variables[id].name,
+            Owner::Heap(position) => &self.heap_names[position],
+        };
+        Change {
+            variable: format!("{name}{}", shape.cell_path(offset)),
+            value: spelling.unwrap_or_else(|| shape.cell_type(offset).number(value).to_string()),
+            scope: scopes.name(owner),
         }
     }
 
-    fn step(&self, note: Note, answers_end: usize) -> Step {
+    fn step(&self, note: Note, answers_end: usize, scopes: &mut Scopes<'_>) -> Step {
+        let ended_scopes = scopes.end(&note.returned, note.call, note.span);
         let text = self.task.sources.excerpt(note.span, TEXT_WIDTH);
         let choice = |answer: &Answer| {
             let value = answer.ty.number(answer.value).to_string();
@@ -150,7 +177,7 @@ impl<'a, E> Recorder<'a, E> {
             }
         };
         Step {
-            actor: Some(self.task.program.procedures[note.procedure].name.clone()),
+            actor: Some(self.task.program.procedures[note.call.procedure].name.clone()),
             inputs: self.answers[note.answers..answers_end].iter().map(choice).collect(),
             outputs: note.output.lines().map(str::to_owned).collect(),
             location: Location::of(note.span, self.task.sources),
@@ -159,8 +186,12 @@ impl<'a, E> Recorder<'a, E> {
                 Some(Remark::Branch(taken)) => format!("[{taken}] {text}"),
                 Some(Remark::Leap(rounds)) => format!("the loop goes on for {rounds} more rounds"),
             }),
-            changes: note.writes.into_iter().map(|written| self.change(written)).collect(),
-            ended_scopes: Vec::new(),
+            changes: note
+                .writes
+                .into_iter()
+                .map(|(owner, written)| self.change(owner, written, scopes))
+                .collect(),
+            ended_scopes,
         }
     }
 
@@ -174,16 +205,21 @@ impl<'a, E> Recorder<'a, E> {
             .collect();
         let mut ends: Vec<_> =
             notes.iter().skip(1).map(|note| note.answers).chain([self.answers.len()]).collect();
-        let gap = self.skipped.map(|(count, start)| {
+        let mut gap = self.skipped.map(|(count, start)| {
             let answers =
                 &self.answers[start..std::mem::replace(&mut ends[FIRST_STEPS - 1], start)];
             let all = Choice { name: format!("{} more", answers.len()), value: packed(answers) };
             let inputs = Vec::from_iter((!answers.is_empty()).then_some(all));
             Step { inputs, text: Some(format!("{count} steps are left out")), ..Step::default() }
         });
-        let mut steps: Vec<_> =
-            notes.into_iter().zip(ends).map(|(note, end)| self.step(note, end)).collect();
-        gap.into_iter().for_each(|gap| steps.insert(FIRST_STEPS, gap));
+        let (mut steps, mut scopes) = (Vec::new(), Scopes::new(self.task));
+        for (note, end) in notes.into_iter().zip(ends) {
+            // What the steps that are left out have done to the locals is not known.
+            if let Some(gap) = gap.take_if(|_| steps.len() == FIRST_STEPS) {
+                steps.push(Step { ended_scopes: scopes.end_all(), ..gap });
+            }
+            steps.push(self.step(note, end, &mut scopes));
+        }
         let what = match &end.halt {
             Halt::Error(_) => "the error is reached".to_owned(),
             Halt::Fault(fault) => fault.to_string(),
@@ -255,12 +291,18 @@ impl<E: Environment> Environment for Recorder<'_, E> {
             Event::Branch { taken } => self.note(span).remark = Some(Remark::Branch(taken)),
             Event::Print { text, .. } => self.note(span).output.push_str(text),
             Event::Call(callee) => {
+                // The new call may take the name of one that has returned within this step.
+                if let Some(last) = self.last.back_mut().filter(|_| !self.returned.is_empty()) {
+                    last.is_closed = true;
+                }
                 self.note(span);
-                self.calls.push(callee);
+                self.calls.push(Call { procedure: callee, recursion: self.activations[callee] });
+                self.activations[callee] += 1;
             }
-            Event::Return(_) => {
+            Event::Return(callee) => {
                 self.note(span);
-                self.calls.pop();
+                self.returned.extend(self.calls.pop());
+                self.activations[callee] -= 1;
             }
             _ => {}
         }

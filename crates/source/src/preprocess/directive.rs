@@ -116,6 +116,16 @@ impl Preprocessor<'_> {
             return Err(Diagnostic::error(span, format!("includes pass the limit of {limits}")));
         }
         let file = self.find_header(name, text.starts_with('"'), span)?;
+        // Some libraries' `assert` only calls `abort`, so the built-in one has the last word.
+        if name == "assert.h"
+            && text.starts_with('<')
+            && self.sources.file(file).on_disk
+            && let Some(&(_, own)) = self.settings.builtin_headers.iter().find(|it| it.0 == name)
+        {
+            let own = self.sources.add("<assert.h>", own);
+            let opened = OpenFile::new(self.sources, own, true);
+            self.suspended.push(std::mem::replace(&mut self.file, opened));
+        }
         let header = self.sources.file(file);
         if self.included_once.is_empty() || !self.included_once.contains(&identity(&header.path)) {
             let opened = OpenFile::new(self.sources, file, !header.on_disk);

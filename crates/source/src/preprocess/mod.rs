@@ -141,11 +141,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     pub fn poll(&self, span: Span) -> Result<(), Diagnostic> {
-        if (self.must_stop)() {
-            Err(Diagnostic::error(span, "reading was stopped here"))
-        } else {
-            Ok(())
-        }
+        if (self.must_stop)() { Err(Diagnostic::stop(span)) } else { Ok(()) }
     }
 
     /// Whether a span lies in a built-in header.

@@ -2,6 +2,7 @@
 
 use wherefore_program::Program;
 use wherefore_source::{Diagnostic, FileId};
+use wherefore_system::Location;
 
 use crate::job::Job;
 use crate::language::Language;
@@ -39,9 +40,21 @@ fn translate(job: &mut Job, file: FileId, language: Language) -> Result<Program,
                     .specification
                     .as_ref()
                     .and_then(|it| it.error_function.clone()),
+                sv_comp: job.options.programs.specification.is_some(),
+                allocation_succeeds: job.options.programs.allocation_succeeds,
+                observes_output: job.options.properties.is_some()
+                    || !job.options.property.is_empty(),
+                lists_statements: job.options.programs.witness.is_some(),
+                budget: Some(job.budget.clone()),
             };
             let lowered = wherefore_c::lower(&mut job.sources, file, &options)?;
             lowered.warnings.iter().for_each(|warning| job.warn(warning));
+            if let Some(place) =
+                lowered.annotation.and_then(|span| Location::of(span, &job.sources))
+            {
+                job.results
+                    .doubt(format!("the ACSL annotations in comments are not checked ({place})"));
+            }
             Ok(lowered.program)
         }
         Language::Promela | Language::Prism => {

@@ -24,10 +24,30 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// The first Ctrl-C ends the work and keeps its results; a second ends the process. Only a job
 /// looks for the first, so commands without one keep the signal's usual effect.
 fn catch_interrupts() {
+    #[cfg(unix)]
+    keep_interrupts_from_z3();
     // This fails, harmlessly, for each job after the first.
     let _ = ctrlc::set_handler(|| {
         if INTERRUPTED.swap(true, Ordering::Relaxed) {
             exit(INTERRUPTED_EXIT);
+        }
+    });
+}
+
+/// During each call, Z3 4.8 puts in a handler of SIGINT that is not safe with threads. So
+/// all threads block the signal, and one takes it and passes it on as SIGTERM, which Z3 leaves alone.
+#[cfg(unix)]
+fn keep_interrupts_from_z3() {
+    use nix::sys::signal::{SigSet, Signal, kill};
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        let interrupt = SigSet::from(Signal::SIGINT);
+        if interrupt.thread_block().is_ok() {
+            std::thread::spawn(move || {
+                while interrupt.wait().is_ok() {
+                    let _ = kill(nix::unistd::getpid(), Signal::SIGTERM);
+                }
+            });
         }
     });
 }

@@ -21,7 +21,7 @@ const OWNERS: [(&[&str], &[Kind]); 8] = [
     (&["harness", "witness"], &[Kind::Program]),
     (&["fair", "non-progress"], &[Kind::Promela]),
     (&["const", "precision", "csv"], &[Kind::Prism]),
-    (&["engine"], &[Kind::Rules, Kind::Program]),
+    (&["engine", "allocation-succeeds"], &[Kind::Rules, Kind::Program]),
     (&["properties"], &[Kind::Rules, Kind::Program, Kind::Prism]),
     (&["property"], &[Kind::Rules, Kind::Program, Kind::Promela, Kind::Prism]),
     (&["D"], &[Kind::Rules, Kind::Program, Kind::Promela]),

@@ -15,6 +15,9 @@ pub(crate) struct ProgramOptions {
     /// Write an SV-COMP witness (YAML, format 2.0) of the verdict
     #[arg(long, value_name = "FILE")]
     pub(crate) witness: Option<PathBuf>,
+    /// Assume that malloc and calloc never return NULL
+    #[arg(long)]
+    pub(crate) allocation_succeeds: bool,
     /// What SV-COMP's property and task files ask for, once they are read.
     #[arg(skip)]
     #[serde(skip)]

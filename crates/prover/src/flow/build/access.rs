@@ -235,18 +235,50 @@ impl Builder<'_> {
         }
     }
 
+    /// Where objects lie is open: one may start where another ends, or has been.
+    pub(super) fn insist_on_comparable(&mut self, pointers: [(ExprId, Value); 2]) {
+        let [a, b] = pointers.map(|pointer| pointer.1);
+        let nulls = [a, b].map(|it| self.flow.terms.is_zero(it.object));
+        let has_null = self.flow.terms.or(nulls);
+        if has_null == Term::TRUE {
+            return;
+        }
+        for ((pointer, value), other) in pointers.into_iter().zip([b, a]) {
+            let (mut alive, mut at_end) = (vec![has_null], Vec::new());
+            let sites = self.pointers.targets(pointer);
+            let objects: Vec<_> = sites.into_iter().flat_map(|site| self.objects(site)).collect();
+            for (object, when) in self.pointees(pointer, value) {
+                let end = self.cell_count(&object);
+                let is_at_end = self.flow.terms.equal(value.number, end);
+                alive.push(when);
+                at_end.push(self.flow.terms.and([when, is_at_end]));
+            }
+            if objects.iter().any(|object| object.life.is_some()) {
+                let is_alive = self.flow.terms.or(alive);
+                self.insist(is_alive, "a comparison with a dangling pointer");
+            }
+            let terms = &mut self.flow.terms;
+            let (at_end, at_start) = (terms.or(at_end), terms.is_zero(other.number));
+            let may_meet = terms.and([at_end, at_start]);
+            let excuses = [has_null, terms.equal(a.object, b.object), terms.not(may_meet)];
+            let is_fixed = terms.or(excuses);
+            self.insist(is_fixed, "a comparison of one object's end with another");
+        }
+    }
+
+    fn cell_count(&mut self, object: &Object) -> Term {
+        let terms = &mut self.flow.terms;
+        let size =
+            terms.number(i128::from(object.layout.as_ref().map_or(0, |it| it.element_cells)));
+        object.lengths.iter().fold(size, |all, &next| terms.multiply(all, self.draft.get(next)))
+    }
+
     /// The number of cells in the object of a pointer.
     pub(super) fn length(&mut self, pointer: ExprId) -> Term {
         let value = self.operand(pointer);
         let (mut length, mut valid) = (Term::ZERO, Vec::new());
         for (object, when) in self.pointees(pointer, value) {
-            let terms = &mut self.flow.terms;
-            let size =
-                terms.number(i128::from(object.layout.as_ref().map_or(0, |it| it.element_cells)));
-            let own = object
-                .lengths
-                .iter()
-                .fold(size, |all, &next| terms.multiply(all, self.draft.get(next)));
+            let (own, terms) = (self.cell_count(&object), &mut self.flow.terms);
             length = terms.choose(when, own, length);
             valid.push(when);
             if object.layout.is_none() {

@@ -128,6 +128,9 @@ impl Builder<'_> {
                     self.insist_on_one_object(a, b, "the order of two objects");
                     return operators::compare(&mut self.flow.terms, op, a.number, b.number);
                 }
+                if exprs.ty(left) == Type::Pointer {
+                    self.insist_on_comparable([(left, a), (right, b)]);
+                }
                 self.equal(a, b)
             }
         };

@@ -16,7 +16,7 @@ pub(super) fn write_violation(job: &Job, task: Task<'_>, run: &Run) -> Result<()
     if let Some(path) = &options.harness {
         write_whole(path, harness::of(run).as_bytes())?;
         if !harness::is_faithful(run) {
-            job.remark("the run reads uninitialised or volatile data, which a harness cannot set");
+            job.remark("the run depends on uninitialised or volatile data, or on a choice of the library or the compiler, which a harness cannot set");
         }
     }
     options

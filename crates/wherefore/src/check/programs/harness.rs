@@ -19,6 +19,10 @@ static void fail(void) { fputs("the error is reached\n", stderr); abort(); }
 WEAK void reach_error(void) { fail(); }
 WEAK void __VERIFIER_error(void) { fail(); }
 WEAK void __VERIFIER_assert(int holds) { if (!holds) fail(); }
+WEAK void __CPROVER_assert(int holds) { if (!holds) fail(); }
+WEAK void __ESBMC_assert(int holds) { if (!holds) fail(); }
+WEAK void __CPROVER_assume(int holds) { if (!holds) exit(0); }
+WEAK void __ESBMC_assume(int holds) { if (!holds) exit(0); }
 WEAK void assert(int holds) { if (!holds) fail(); }
 WEAK void __VERIFIER_assume(int holds) { if (!holds) exit(0); }
 "#;
@@ -27,8 +31,13 @@ WEAK void __VERIFIER_assume(int holds) { if (!holds) exit(0); }
 const USUAL_INPUTS: &str = "bool char uchar short ushort int uint unsigned long ulong longlong ulonglong size_t u8 u16 u32 u64 float double";
 
 pub(super) fn is_faithful(run: &Run) -> bool {
-    run.answers.iter().all(|it| it.source.is_some())
-        && !run.sources.iter().any(|it| matches!(it, InputSource::Volatile(_)))
+    run.answers.iter().all(|answer| match answer.source.map(|at| &run.sources[at as usize]) {
+        // Allocations succeed by themselves.
+        Some(InputSource::Volatile(name)) => {
+            matches!(&**name, "malloc" | "calloc") && answer.value == 1
+        }
+        source => source.is_some(),
+    })
 }
 
 pub(super) fn of(run: &Run) -> String {

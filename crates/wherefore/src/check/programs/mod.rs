@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use wherefore_program::{Language, ProcId, Program};
 use wherefore_prover::{Engine, Outcome, Settings, Task, Vacuity};
 use wherefore_source::Diagnostic;
-use wherefore_system::{Failure, Finding, Warning};
+use wherefore_system::{Assumption, Failure, Finding, Location};
 
 pub(crate) use exports::verdict_word;
 use exports::{write_proof, write_violation};
@@ -23,17 +23,19 @@ pub(crate) use specification::{Specification, read_specification};
 use crate::job::Job;
 
 /// The search for vacuous proofs gets a quarter of the time of the proofs, but at least this.
-const MIN_VACUITY_TIME: Duration = Duration::from_millis(700);
+const MIN_VACUITY_TIME: Duration = Duration::from_millis(2000);
+const NO_RUN: &str = "the assumptions allow no run at all";
 
 pub(crate) fn check(job: &Job, program: &Program) -> Result<(), Failure> {
     let (started, settings, entry) = (Instant::now(), settings(job)?, entry(job, program)?);
     job.read_as(crate::language::Language::C, "program");
     let all = properties::of(program, &job.sources, job.options.programs.specification.as_ref());
-    let (properties, mut blanks): (Vec<_>, Vec<_>) =
+    let (properties, blanks): (Vec<_>, Vec<_>) =
         job.select(all, |it| &it.1.id)?.into_iter().unzip();
     blanks.iter().for_each(|blank| job.results.put(blank.clone()));
-    let assumptions = properties::assumptions(program, &properties);
-    blanks.iter_mut().for_each(|blank| blank.assumptions.clone_from(&assumptions));
+    if let Some(assumption) = properties::unchecked_faults(&properties) {
+        job.results.assume(assumption);
+    }
     let task = Task { program, sources: &job.sources, entry, properties: &properties };
     // The first violation is written out at once, so that it survives a limit.
     let written = OnceLock::new();
@@ -58,7 +60,9 @@ pub(crate) fn check(job: &Job, program: &Program) -> Result<(), Failure> {
         let time = (started.elapsed() / 4).max(MIN_VACUITY_TIME);
         let found = wherefore_prover::vacuities(task, &proved, settings, &job.budget, time)
             .map_err(defect)?;
-        found.into_iter().for_each(|vacuity| flag(job, &blanks, vacuity));
+        let has_run = outcomes.iter().any(|it| matches!(it, Outcome::Violated(..)));
+        let found = found.into_iter().filter(|&it| it != Vacuity::NoRun || !has_run);
+        found.for_each(|vacuity| flag(job, &blanks, vacuity));
     }
     note_ended_runs(job, &blanks, &outcomes);
     Ok(())
@@ -108,16 +112,20 @@ fn entry(job: &Job, program: &Program) -> Result<ProcId, Diagnostic> {
 fn flag(job: &Job, blanks: &[Finding], vacuity: Vacuity) {
     match vacuity {
         Vacuity::Unreached(at) => amend(job, &blanks[at].id, |finding| {
-            finding.description = finding.description.take().map(|text| text + " (vacuously)");
-            finding
-                .warnings
-                .push(Warning::new("it holds vacuously: no run gets as far as the test"));
+            finding.doubts.push("no run gets as far as this test".into());
         }),
         Vacuity::Contradiction(span) => {
-            job.warn(&Diagnostic::warning(
-                span,
-                "no run gets past this assumption, so what follows it holds vacuously",
-            ));
+            const TEXT: &str = "no run gets past this assumption";
+            job.warn(&Diagnostic::warning(span, TEXT));
+            let place = Location::of(span, &job.sources).map(|it| format!(" ({it})"));
+            job.results.doubt(TEXT.replace("this", "an") + &place.unwrap_or_default());
+        }
+        // By SV-COMP's rules such a task is correct.
+        Vacuity::NoRun if job.options.programs.specification.is_some() => {
+            job.results.doubt(NO_RUN.into())
+        }
+        Vacuity::NoRun => {
+            blanks.iter().for_each(|blank| job.results.put(blank.clone().unknown(NO_RUN)))
         }
     }
 }
@@ -127,14 +135,10 @@ fn note_ended_runs(job: &Job, blanks: &[Finding], outcomes: &[Outcome]) {
     let ids = |wanted: fn(&Outcome) -> bool| {
         blanks.iter().zip(outcomes).filter(move |it| wanted(it.1)).map(|it| it.0.id.as_str())
     };
-    let violated: Vec<_> = ids(|it| matches!(it, Outcome::Violated(..))).take(8).collect();
-    for id in ids(|it| matches!(it, Outcome::Holds(_))).filter(|_| !violated.is_empty()) {
-        amend(job, id, |it| {
-            it.assumptions.push(format!(
-                "a run ends where it violates another property: {}",
-                violated.join(", ")
-            ))
-        });
+    let violated: Vec<_> =
+        ids(|it| matches!(it, Outcome::Violated(..))).take(8).map(str::to_owned).collect();
+    if !violated.is_empty() {
+        job.results.assume(Assumption::EarlierViolations(violated));
     }
 }
 

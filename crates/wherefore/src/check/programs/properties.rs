@@ -1,12 +1,12 @@
 //! The properties of a program, and their findings.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use wherefore_program::interpret::Fault;
-use wherefore_program::{Action, ErrorId, InputSource, Program};
+use wherefore_program::{ErrorId, Program};
 use wherefore_prover::{Invariant, Outcome, Point, Property};
 use wherefore_source::Sources;
-use wherefore_system::{Finding, Location};
+use wherefore_system::{Assumption, Finding, Location};
 
 use super::Specification;
 
@@ -54,24 +54,13 @@ pub(super) fn of(
     assertions.chain(FAULTS.map(|it| fault(it, it.property_id()))).collect()
 }
 
-/// What a proof takes for granted: the faults that nothing here checks, and a benign environment.
-pub(super) fn assumptions(program: &Program, checked: &[Property]) -> Vec<String> {
+/// The faults that end a run although nothing here checks them.
+pub(super) fn unchecked_faults(checked: &[Property]) -> Option<Assumption> {
     let unchecked = FAULTS.into_iter().filter(|&it| !checked.contains(&Property::Fault(it)));
     let mut names: Vec<_> = unchecked.map(|fault| fault.to_string()).collect();
-    let mut all = Vec::from_iter(names.pop().map(|last| {
-        let others = if names.is_empty() { String::new() } else { names.join(", ") + " or " };
-        format!("a run ends at its first {others}{last}")
-    }));
-    let blocks = program.procedures.values().iter().flat_map(|it| it.blocks.values());
-    let granted = blocks.flat_map(|block| &block.statements).filter_map(|it| match it.action {
-        Action::Allocate { .. } => Some("allocation never fails"),
-        Action::Input { source: InputSource::Stdin | InputSource::StdinByte, .. } => {
-            Some("reading standard input never fails")
-        }
-        _ => None,
-    });
-    all.extend(granted.collect::<BTreeSet<_>>().into_iter().map(str::to_owned));
-    all
+    let last = names.pop()?;
+    let others = if names.is_empty() { String::new() } else { names.join(", ") + " or " };
+    Some(Assumption::UncheckedFaults(others + &last))
 }
 
 pub(super) fn answered(
@@ -90,7 +79,6 @@ pub(super) fn answered(
         },
         Outcome::Violated(engine, run) => Finding {
             engine: Some(engine.to_string()),
-            assumptions: Vec::new(),
             ..finding.violated(
                 run.trace.clone(),
                 format!("a run from the {engine} engine, replayed on the reference interpreter"),
@@ -98,10 +86,7 @@ pub(super) fn answered(
         },
         Outcome::Unknown(doubt) => {
             let place = Location::of(doubt.span, sources).map(|it| format!(" ({it})"));
-            Finding {
-                assumptions: Vec::new(),
-                ..finding.unknown(format!("{}{}", doubt.reason, place.unwrap_or_default()))
-            }
+            finding.unknown(format!("{}{}", doubt.reason, place.unwrap_or_default()))
         }
     }
 }

@@ -1,5 +1,6 @@
 //! SV-COMP's property files and task definitions.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -88,18 +89,45 @@ fn read_task(job: &mut Job) -> Result<Vec<PathBuf>, Diagnostic> {
             None => refuse(&message),
         }
     })?;
-    let input = match task.input_files {
-        Files::One(only) => only,
-        Files::Several(mut all) if all.len() == 1 => all.remove(0),
-        Files::Several(_) => return Err(refuse("a task must have exactly one input file")),
+    let directory = path.parent().unwrap_or(Path::new(""));
+    let patterns = match task.input_files {
+        Files::One(only) => vec![only],
+        Files::Several(all) => all,
+    };
+    let mut inputs = BTreeSet::new();
+    for pattern in &patterns {
+        inputs.extend(matching_files(directory, pattern).map_err(|cause| refuse(&cause))?);
+    }
+    let (Some(input), None) = (inputs.pop_first(), inputs.first()) else {
+        return Err(refuse("a task must have exactly one input file"));
     };
     if let Some(other) = task.options.language.filter(|language| language != "C") {
         return Err(refuse(&format!("only tasks in C are supported, and this one is in {other}")));
     }
-    let directory = path.parent().unwrap_or(Path::new(""));
-    job.input = directory.join(input);
+    job.input = input;
     job.options.data_model = job.options.data_model.or(task.options.data_model);
-    Ok(task.properties.iter().map(|entry| directory.join(&entry.property_file)).collect())
+    let mut properties = Vec::new();
+    for entry in &task.properties {
+        properties.extend(
+            matching_files(directory, &entry.property_file).map_err(|cause| refuse(&cause))?,
+        );
+    }
+    Ok(properties)
+}
+
+/// The names in a task are patterns, as in a shell.
+fn matching_files(directory: &Path, pattern: &Path) -> Result<Vec<PathBuf>, String> {
+    let shown = pattern.display();
+    if !pattern.to_string_lossy().contains(['*', '?', '[']) {
+        return Ok(vec![directory.join(pattern)]);
+    }
+    let whole = Path::new(&glob::Pattern::escape(&directory.to_string_lossy())).join(pattern);
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let paths = glob::glob_with(&whole.to_string_lossy(), options)
+        .map_err(|cause| format!("the pattern `{shown}` is malformed: {}", cause.msg))?;
+    let paths: Vec<_> = paths.filter_map(Result::ok).collect();
+    if paths.is_empty() { Err(format!("no file matches `{shown}`")) } else { Ok(paths) }
 }
 
 impl Specification {

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use serde_json::{Value, json};
-use wherefore_program::{DataModel, InputSource};
+use wherefore_program::{DataModel, InputSource, Type};
 use wherefore_prover::{Answer, Invariant, Outcome, Point, Run, Task};
 use wherefore_source::{Sources, Span};
 
@@ -20,7 +20,7 @@ pub(super) fn of(
     outcomes: &[Outcome],
 ) -> Option<String> {
     let (kind, content) = match run {
-        Some(run) => ("violation_sequence", segments(run, task.sources)),
+        Some(run) => ("violation_sequence", segments(run, task)),
         None => {
             let arguments = outcomes
                 .iter()
@@ -30,6 +30,9 @@ pub(super) fn of(
             let mut entries: Vec<_> =
                 invariants.filter_map(|it| loop_invariant(it, task.sources)).collect();
             entries.dedup();
+            if entries.is_empty() {
+                entries.extend(trivial_invariant(task));
+            }
             ("invariant_set", entries)
         }
     };
@@ -69,7 +72,8 @@ fn location(sources: &Sources, offset: u32) -> Option<Value> {
     )
 }
 
-fn segments(run: &Run, sources: &Sources) -> Vec<Value> {
+fn segments(run: &Run, task: Task<'_>) -> Vec<Value> {
+    let sources = task.sources;
     let returned = |answer: &Answer| {
         let InputSource::Function(name) = &run.sources[answer.source? as usize] else {
             return None;
@@ -77,16 +81,53 @@ fn segments(run: &Run, sources: &Sources) -> Vec<Value> {
         // The waypoint of a return is the call's closing parenthesis.
         let text = sources.text(answer.span);
         let start = text.find(&**name)?;
-        let end = answer.span.start as usize + start + text[start..].find(')')?;
-        let constraint = json!({"value": format!("\\result == {}", answer.ty.number(answer.value)), "format": "acsl_expression"});
+        let end = answer.span.start as usize + start + closing_parenthesis(&text[start..])?;
+        let constraint = json!({"value": format!("\\result == {}", constant(answer.ty, answer.value)), "format": "acsl_expression"});
         Some(
             json!({"type": "function_return", "action": "follow", "constraint": constraint, "location": location(sources, end as u32)?}),
         )
     };
-    let target = location(sources, run.end.start)
+    let is_around = |it: &&Span| it.start <= run.end.start && run.end.end <= it.end;
+    let statement = task.program.statements.iter().find(is_around).unwrap_or(&run.end);
+    let target = location(sources, statement.start)
         .map(|it| json!({"type": "target", "action": "follow", "location": it}));
     let waypoints = run.answers.iter().filter_map(returned).take(MAX_WAYPOINTS).chain(target);
     waypoints.map(|waypoint| json!({"segment": [{"waypoint": waypoint}]})).collect()
+}
+
+fn closing_parenthesis(call: &str) -> Option<usize> {
+    let mut depth = 0;
+    call.bytes().position(|byte| {
+        depth += i32::from(byte == b'(') - i32::from(byte == b')');
+        byte == b')' && depth == 0
+    })
+}
+
+/// A value as a constant of its type.
+fn constant(ty: Type, value: i64) -> String {
+    let suffix = match ty {
+        Type::U32 => "U",
+        Type::I64 => "LL",
+        Type::U64 => "ULL",
+        _ => "",
+    };
+    match ty.number(value) {
+        // The negation of the least value does not fit the type.
+        least if least == ty.bounds().0 && matches!(ty, Type::I32 | Type::I64) => {
+            format!("({}{suffix} - 1)", least + 1)
+        }
+        number => format!("{number}{suffix}"),
+    }
+}
+
+/// A set of invariants may not be empty, so a proof without any says `1` at the start of `main`.
+fn trivial_invariant(task: Task<'_>) -> Option<Value> {
+    let main = task.program.procedures[task.entry].span;
+    let later = task.program.statements.iter().filter(|it| it.start > main.start);
+    let place = location(task.sources, later.map(|it| it.start).min()?)?;
+    Some(
+        json!({"invariant": {"type": "location_invariant", "location": place, "value": "1", "format": "c_expression"}}),
+    )
 }
 
 /// Only for an invariant that holds before the condition of a `while` or `for`.

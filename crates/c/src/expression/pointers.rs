@@ -1,0 +1,67 @@
+//! Operations on pointers whose meaning depends on the objects that they lead to.
+
+use wherefore_program::{CompareOp, ExprId, Type};
+use wherefore_source::Span;
+
+use super::Place;
+use crate::lowerer::Lowerer;
+use crate::review::{Answer, Key, Question, Topic};
+use crate::types::CType;
+
+const SHARED_LITERALS: &str = "a comparison of string literals that may be one object";
+
+impl Lowerer<'_> {
+    pub(super) fn note_cast(&mut self, pointer: ExprId, from: CType, to: CType) {
+        let (from, to) = (self.types.innermost(from), self.types.innermost(to));
+        if let Some(element) = self.types.shape(to).filter(|_| !from.is(to)) {
+            self.ask(Key::at(Topic::Cast, self.position), Question::Cast { pointer, element });
+        }
+    }
+
+    /// Pointers count in cells, which is right only if the object consists of such elements.
+    pub(super) fn check_arithmetic(
+        &mut self,
+        pointer: ExprId,
+        element: CType,
+        measures: bool,
+        span: Span,
+    ) {
+        let key = Key::at(Topic::Arithmetic, self.position);
+        if self.answer(key).is_some() {
+            self.unsupported("arithmetic on a pointer to an object of another type", span);
+        } else if let Some(element) = self.types.shape(self.types.innermost(element)) {
+            self.ask(key, Question::Arithmetic { pointer, element, measures });
+        }
+    }
+
+    /// A compiler may let a literal be the end of another one.
+    pub(super) fn check_literals(&mut self, a: ExprId, b: ExprId, span: Span) {
+        if self.type_of(a) != Type::Pointer || self.as_constant(a).or(self.as_constant(b)).is_some()
+        {
+            return;
+        }
+        let key = Key::at(Topic::Literals, self.position);
+        let pairs = match self.answer(key) {
+            None => return self.ask(key, Question::Literals(a, b)),
+            Some(Answer::Literals(pairs)) => pairs.clone(),
+            Some(_) => return self.unsupported(SHARED_LITERALS, span),
+        };
+        let mut may_meet = self.constant(0, Type::Bool);
+        for pair in pairs {
+            let shorter = pair[0].bytes.len().min(pair[1].bytes.len());
+            for from_end in 0..=shorter {
+                let [first, second] = [(a, &pair[0]), (b, &pair[1])].map(|(pointer, literal)| {
+                    let variable = self.text_object(literal.index, &literal.bytes, span);
+                    let start = self.address(Place::variable(variable, self.zero));
+                    let offset = self.index((literal.bytes.len() - from_end) as u64);
+                    let character = self.moved(start, offset);
+                    self.compare(CompareOp::Equal, pointer, character)
+                });
+                let both = self.connect(true, first, second);
+                may_meet = self.connect(false, may_meet, both);
+            }
+        }
+        let stay_apart = self.not(may_meet);
+        self.insist(stay_apart, SHARED_LITERALS, span);
+    }
+}

@@ -1,0 +1,45 @@
+//! What one pass over the file has learnt for the next.
+
+use std::collections::BTreeSet;
+
+use crate::Result;
+use crate::functions::Function;
+use crate::lowerer::Lowerer;
+use crate::review::Answers;
+
+#[derive(Default)]
+pub(crate) struct Facts {
+    pub(crate) functions: Option<Vec<Function>>,
+    /// The names of members that are arrays into which some pointer leads.
+    pub(crate) pointed_members: BTreeSet<String>,
+    /// The `extern` variables that the file uses and does not define, in the order of their
+    /// declarations. Empty if nothing could change them.
+    pub(crate) externs: Vec<crate::declare::Extern>,
+    pub(crate) answers: Option<Answers>,
+}
+
+impl Lowerer<'_> {
+    /// Whether the pass has found out something that changes code which it has already made.
+    pub(crate) fn has_learnt(&mut self) -> Result<bool> {
+        self.complete_globals();
+        if self.facts.answers.is_some() {
+            return Ok(false);
+        }
+        let (members, externs) = (std::mem::take(&mut self.pointed_members), self.open_externs());
+        let is_news = !members.is_subset(&self.facts.pointed_members)
+            || externs.len() > self.facts.externs.len();
+        self.facts.pointed_members.extend(members);
+        if externs.len() > self.facts.externs.len() {
+            self.facts.externs = externs;
+        }
+        if is_news || self.functions.guessed_wrong() {
+            return Ok(true);
+        }
+        self.facts.answers = Some(self.review()?).filter(|answers| !answers.is_empty());
+        Ok(self.facts.answers.is_some())
+    }
+
+    pub(crate) fn into_facts(self) -> Facts {
+        Facts { functions: Some(self.functions.all), ..self.facts }
+    }
+}

@@ -1,0 +1,90 @@
+//! What is not modelled and has no place in the code, so that it stops every run at its start.
+
+use rustc_hash::FxHashSet;
+use wherefore_program::{
+    Action, BlockBuilder, Expr, ExprId, ProcId, Procedure, Statement, Terminator, VarId,
+};
+use wherefore_source::Span;
+
+use crate::lowerer::Lowerer;
+
+/// A construct in words, with its place.
+pub(crate) type Obstacle = (Box<str>, Span);
+
+/// Whether the start-up code of CMSIS or a macro of avr-libc makes the function a handler.
+fn is_named_as_handler(name: &str) -> bool {
+    const EXCEPTIONS: [&str; 4] = ["SysTick", "PendSV", "SVC", "NMI"];
+    name == "ISR"
+        || name.ends_with("_IRQHandler")
+        || name.strip_suffix("_Handler").is_some_and(|it| EXCEPTIONS.contains(&it))
+}
+
+impl Lowerer<'_> {
+    /// Stops the runs that get here or, outside a function, all runs.
+    pub(crate) fn obstruct(&mut self, (what, span): Obstacle) {
+        match self.body.procedure {
+            Some(_) => self.unsupported(what, span),
+            None => _ = self.obstacle.get_or_insert((what, span)),
+        }
+    }
+
+    pub(crate) fn place_obstacle(&mut self) {
+        let pragma = self.preprocessor.pragmas.unknown.take();
+        let pragma = pragma.map(|(text, span)| (format!("`#pragma {text}`").into(), span));
+        let Some((what, span)) = self.obstacle.take().or(pragma).or_else(|| self.odd_function())
+        else {
+            return;
+        };
+        let mut code = BlockBuilder::default();
+        code.terminate(Terminator::Unsupported(what), span);
+        let (name, blocks) = ("$start".to_owned(), code.finish());
+        let callee =
+            self.program.procedures.push(Procedure { name, span, blocks, ..Procedure::default() });
+        self.program.initialiser = Some(callee);
+        // A call keeps the shape of `main`, by which a controller is known.
+        if let Some(main) = self.program.entry {
+            let action = Action::Call { callee, arguments: Box::default(), result: None };
+            let first = &mut self.program.procedures[main].blocks[Procedure::ENTRY];
+            first.statements.insert(0, Statement { action, span });
+        }
+    }
+
+    /// A function that may run without a call, or in some other way than its body says.
+    fn odd_function(&self) -> Option<Obstacle> {
+        let is_called = |id: ProcId| {
+            let mut actions = self.program.procedures.values().iter().flat_map(Procedure::actions);
+            actions.any(|action| matches!(*action, Action::Call { callee, .. } if callee == id))
+        };
+        self.functions.all.iter().filter(|function| function.body_seen).find_map(|function| {
+            let procedure = &self.program.procedures[function.procedure?];
+            let is_handler = self.handlers.contains(&function.name)
+                || (is_named_as_handler(&function.name) && !is_called(function.procedure?));
+            if is_handler && !self.only_sets_inputs(procedure) {
+                let what = format!("the interrupt handler `{}`", function.name);
+                return Some((what.into(), procedure.span));
+            }
+            function.oddity.clone()
+        })
+    }
+
+    /// Whether a handler cannot fail and writes only volatile data, which has any value anyway.
+    fn only_sets_inputs(&self, handler: &Procedure) -> bool {
+        let volatile = self.globals.iter().filter(|global| global.ty.is_volatile);
+        let volatile: FxHashSet<VarId> = volatile.filter_map(|global| global.variable).collect();
+        let is_harmless_target = |target: ExprId| matches!(self.program.exprs[target], Expr::Var(it) if self.is_private(it) || volatile.contains(&it));
+        let is_harmless = |action: &Action| match *action {
+            Action::Assign { target, value } => {
+                is_harmless_target(target) && !self.may_fault(value)
+            }
+            Action::Input { target, .. } => is_harmless_target(target),
+            _ => false,
+        };
+        let goes_on = |terminator: &Terminator| match *terminator {
+            Terminator::Branch { condition, .. } => !self.may_fault(condition),
+            Terminator::Goto(_) | Terminator::Return(None) => true,
+            _ => false,
+        };
+        handler.actions().all(is_harmless)
+            && handler.blocks.values().iter().all(|block| goes_on(&block.terminator))
+    }
+}

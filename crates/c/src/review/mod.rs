@@ -1,0 +1,213 @@
+//! Questions that a pass cannot answer until it has seen the whole program, because they are about
+//! what pointers and calls may reach. Most files have none whose answer changes their code.
+
+mod footprint;
+mod order;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use wherefore_program::{Action, ExprId, Pointers, ProcId, Shape, Site, VarId};
+
+use crate::Result;
+use crate::lowerer::Lowerer;
+pub(crate) use order::{Group, Member, unsequenced};
+
+/// Beyond this many characters, a comparison of literals is not told apart by cases.
+const MAX_LITERAL_CASES: usize = 512;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Topic {
+    Outlives,
+    Cast,
+    Arithmetic,
+    Literals,
+    Order,
+}
+
+/// Names a question by the positions of its tokens, which are the same in every pass.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Key {
+    pub(crate) topic: Topic,
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+}
+
+impl Key {
+    pub(crate) fn at(topic: Topic, position: u32) -> Self {
+        Self { topic, start: position, end: position }
+    }
+}
+
+pub(crate) enum Question {
+    /// Can a pointer to the site last longer than its `mates`, which die with it?
+    Outlives { site: Site, owner: ProcId, mates: Range<VarId> },
+    /// This is only a note for the next: the pointer is taken for one to such elements.
+    Cast { pointer: ExprId, element: Shape },
+    /// Can a cast have brought an object of other elements here? `measures` is for a difference.
+    Arithmetic { pointer: ExprId, element: Shape, measures: bool },
+    /// Can the two lead to literals that a compiler may merge?
+    Literals(ExprId, ExprId),
+    /// Does the order of these operands matter?
+    Order(Group),
+}
+
+#[derive(Clone)]
+pub(crate) struct Literal {
+    /// Among the texts.
+    pub(crate) index: usize,
+    pub(crate) bytes: Rc<[u8]>,
+}
+
+/// A question whose answer is no gets none.
+#[derive(Clone)]
+pub(crate) enum Answer {
+    Yes,
+    Literals(Vec<[Literal; 2]>),
+    /// The orders that together show all that can happen.
+    Orders(Vec<Vec<usize>>),
+    /// The behaviour is undefined, for this reason.
+    Undefined(String),
+}
+
+pub(crate) type Answers = FxHashMap<Key, Answer>;
+
+struct Reviewer<'a> {
+    lowerer: &'a Lowerer<'a>,
+    pointers: Pointers<'a>,
+    /// The elements of each site of allocation.
+    heap: FxHashMap<Site, &'a Shape>,
+    /// The elements that casts make of each site.
+    casts: FxHashMap<Site, Vec<&'a Shape>>,
+    /// The index of each literal's text.
+    texts: FxHashMap<Site, usize>,
+    footprints: footprint::Cache,
+}
+
+impl Lowerer<'_> {
+    pub(crate) fn ask(&mut self, key: Key, question: Question) {
+        if self.facts.answers.is_none() && !self.body.bypassed {
+            self.questions.push((key, question));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn answer(&self, key: Key) -> Option<&Answer> {
+        self.facts.answers.as_ref()?.get(&key)
+    }
+
+    pub(crate) fn review(&self) -> Result<Answers> {
+        let mut answers = Answers::default();
+        if !self.questions.is_empty() {
+            let mut reviewer = Reviewer::new(self);
+            for (key, question) in &self.questions {
+                self.preprocessor.poll(self.previous)?;
+                answers.extend(reviewer.answer(question).map(|answer| (*key, answer)));
+            }
+        }
+        Ok(answers)
+    }
+}
+
+impl<'a> Reviewer<'a> {
+    fn new(lowerer: &'a Lowerer<'a>) -> Self {
+        let program = &lowerer.program;
+        let pointers = Pointers::new(program, &Vec::from_iter(program.procedures.ids()));
+        let (mut heap, mut casts) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
+        for (id, procedure) in program.procedures.iter() {
+            for action in procedure.actions() {
+                if let Action::Allocate { target, element, count, .. } = action {
+                    heap.insert(Site::Heap(id, *count, *target), &**element);
+                }
+            }
+        }
+        for (_, question) in &lowerer.questions {
+            if let Question::Cast { pointer, element } = question {
+                for site in pointers.targets(*pointer) {
+                    casts.entry(site).or_default().push(element);
+                }
+            }
+        }
+        let texts =
+            lowerer.literals.iter().map(|(&index, &id)| (Site::Variable(id), index)).collect();
+        Self { lowerer, pointers, heap, casts, texts, footprints: footprint::Cache::default() }
+    }
+
+    fn answer(&mut self, question: &Question) -> Option<Answer> {
+        match *question {
+            Question::Outlives { site, owner, ref mates } => {
+                self.outlives(site, owner, mates).then_some(Answer::Yes)
+            }
+            Question::Cast { .. } => None,
+            Question::Arithmetic { .. } if self.casts.is_empty() => None,
+            Question::Arithmetic { pointer, ref element, measures } => {
+                let mut sites = self.pointers.targets(pointer).into_iter();
+                sites.any(|site| self.is_mistaken(site, element, measures)).then_some(Answer::Yes)
+            }
+            Question::Literals(a, b) => self.mergeable_literals(a, b),
+            Question::Order(ref group) => self.orders(group),
+        }
+    }
+
+    fn outlives(&self, site: Site, owner: ProcId, mates: &Range<VarId>) -> bool {
+        self.pointers.holders_of(site).into_iter().any(|holder| match holder {
+            Site::Variable(id) => {
+                let variable = &self.lowerer.program.variables[id];
+                match variable.owner {
+                    Some(own) if own == owner => !mates.contains(&id),
+                    // Another function's variable has it as an argument, unless a pointer led there.
+                    Some(_) => variable.address_taken,
+                    None => true,
+                }
+            }
+            Site::Result(procedure) => procedure == owner,
+            Site::Heap(..) => true,
+        })
+    }
+
+    fn is_mistaken(&self, site: Site, element: &Shape, measures: bool) -> bool {
+        let shape = match site {
+            Site::Variable(id) => Some(&self.lowerer.program.variables[id].shape),
+            _ => self.heap.get(&site).copied(),
+        };
+        let is_cast =
+            self.casts.get(&site).is_some_and(|all| all.iter().any(|it| is_like(it, element)));
+        let fits = |shape: &Shape| {
+            if measures { is_like(shape.element(), element) } else { has_part(shape, element) }
+        };
+        is_cast && !shape.is_some_and(fits)
+    }
+
+    fn mergeable_literals(&self, a: ExprId, b: ExprId) -> Option<Answer> {
+        let [firsts, seconds] = [a, b].map(|pointer| {
+            let sites = self.pointers.targets(pointer).into_iter();
+            let indices = sites.filter_map(|site| self.texts.get(&site));
+            Vec::from_iter(
+                indices.map(|&index| Literal { index, bytes: self.lowerer.texts[index].clone() }),
+            )
+        });
+        let (mut pairs, mut cases) = (Vec::new(), 0);
+        for first in &firsts {
+            for second in seconds.iter().filter(|second| second.index != first.index) {
+                if first.bytes.ends_with(&second.bytes) || second.bytes.ends_with(&first.bytes) {
+                    cases += 1 + first.bytes.len().min(second.bytes.len());
+                    pairs.push([first.clone(), second.clone()]);
+                }
+                if cases > MAX_LITERAL_CASES {
+                    return Some(Answer::Yes);
+                }
+            }
+        }
+        (!pairs.is_empty()).then_some(Answer::Literals(pairs))
+    }
+}
+
+fn is_like(a: &Shape, b: &Shape) -> bool {
+    matches!((a, b), (Shape::Scalar(a), Shape::Scalar(b)) if a.can_access(*b)) || a == b
+}
+
+fn has_part(whole: &Shape, part: &Shape) -> bool {
+    is_like(whole.element(), part)
+        || matches!(whole.element(), Shape::Record(fields) if fields.iter().any(|it| has_part(&it.1, part)))
+}

@@ -102,3 +102,43 @@ fn conversions_and_operators() {
     }
     compare(&(text + "}\n"));
 }
+
+fn member(rng: &mut Rng, name: usize, earlier: usize) -> String {
+    let (ty, bits) = [("char", 8), ("short", 16), ("unsigned", 32), ("long", 64)][rng.usize(..4)];
+    let attribute = match rng.u8(..8) {
+        0 => "__attribute__((packed))".to_owned(),
+        1 => format!("__attribute__((aligned({})))", 1 << rng.u8(..5)),
+        _ => String::new(),
+    };
+    match rng.u8(..8) {
+        0 | 1 => format!("{ty} m{name} : {} {attribute};", rng.u32(1..=bits)),
+        2 => format!("{ty} : {};", rng.u32(..3) * 4),
+        3 if earlier > 0 => format!("t{} m{name} {attribute};", rng.usize(..earlier)),
+        4 => format!("_Alignas(8) {ty} m{name}[3];"),
+        _ => format!("{ty} m{name} {attribute};"),
+    }
+}
+
+#[test]
+fn packed_and_aligned_layouts() {
+    let rng = &mut Rng::with_seed(1);
+    let (mut types, mut prints) = (String::new(), String::new());
+    for at in 0..600 {
+        let members: String =
+            (0..rng.usize(1..5)).map(|name| member(rng, name, at.min(20))).collect();
+        let (before, after) = match rng.u8(..6) {
+            0 => (format!("\n#pragma pack(push, {})\n", 1 << rng.u8(..4)), "\n#pragma pack(pop)"),
+            1 => (format!("_Pragma(\"pack({})\")", 1 << rng.u8(..4)), "_Pragma(\"pack()\")"),
+            _ => (String::new(), ""),
+        };
+        let kind = ["struct", "struct", "struct", "union"][rng.usize(..4)];
+        let attribute = ["", "", "packed", "aligned(8)", "packed, aligned(2)"][rng.usize(..5)];
+        types += &format!(
+            "{before}typedef {kind} {{ {members} char last; }} __attribute__(({attribute})) t{at};{after}\n"
+        );
+        prints += &format!(
+            "printf(\"%zu %zu %zu\\n\", sizeof(t{at}), _Alignof(t{at}), offsetof(t{at}, last));\n"
+        );
+    }
+    compare(&format!("#include <stdio.h>\n{types}int main(void) {{\n{prints}}}\n"));
+}

@@ -12,7 +12,8 @@ fn lower(text: &str) -> Result<Program, String> {
     let work = move || {
         let mut sources = Sources::default();
         let file = sources.add("test.c", text);
-        let lowered = wherefore_c::lower(&mut sources, file, &wherefore_c::Options::default());
+        let options = wherefore_c::Options { allocation_succeeds: true, ..Default::default() };
+        let lowered = wherefore_c::lower(&mut sources, file, &options);
         lowered.map(|it| it.program).map_err(|error| error.render(&sources))
     };
     std::thread::Builder::new()

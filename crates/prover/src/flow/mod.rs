@@ -7,6 +7,7 @@ mod layout;
 mod liveness;
 mod order;
 mod propagate;
+mod subsume;
 
 use std::sync::Arc;
 
@@ -158,6 +159,7 @@ impl Flow {
         let mut flow = build::build(task, poll)?;
         for _ in 0..2 {
             flow.compact(poll)?;
+            flow.subsume(poll)?;
             flow.prune(poll)?;
             flow.propagate(poll)?;
         }

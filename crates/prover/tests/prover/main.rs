@@ -21,7 +21,7 @@ fn has_z3() -> bool {
     has("Z3", wherefore_smt::version().is_ok())
 }
 
-/// A program with its properties: `assert:LINE`, `overflow`, `bounds` and `division`.
+/// A program with its properties: `assert:LINE`, `overflow`, `bounds`, `division` and `shift`.
 struct Subject {
     program: Program,
     sources: Sources,
@@ -40,7 +40,7 @@ impl Subject {
             .errors
             .iter()
             .map(|(id, site)| (format!("assert:{}", line(site.span)), Property::Errors(vec![id])));
-        let faults = [Fault::Overflow, Fault::Bounds, Fault::Division]
+        let faults = [Fault::Overflow, Fault::Bounds, Fault::Division, Fault::Shift]
             .map(|it| (it.property_id().to_owned(), Property::Fault(it)));
         let (ids, properties) = assertions.chain(faults).unzip();
         Self { program, sources, ids, properties }

@@ -100,8 +100,8 @@ fn bounded_checking_needs_no_bound_for_bits() {
 #[test]
 fn a_loop_may_allocate_a_few_objects() {
     let text = |last| {
-        format!("int main() {{ int n = any(); if (n < 1 || n > 4) return 0; int **rows = malloc(n * sizeof *rows);
-        for (int i = 0; i < n; i++) {{ rows[i] = calloc(i + 1, sizeof(int)); rows[i][i] = i; }} return rows[n - 1][{last}]; }}")
+        format!("int main() {{ int n = any(); if (n < 1 || n > 4) return 0; int **rows = malloc(n * sizeof *rows); if (!rows) abort();
+        for (int i = 0; i < n; i++) {{ rows[i] = calloc(i + 1, sizeof(int)); if (!rows[i]) abort(); rows[i][i] = i; }} return rows[n - 1][{last}]; }}")
     };
     if has_z3() {
         proof(&text("n - 1"), "bounds", Engine::Bounded);
@@ -139,7 +139,22 @@ fn execution_folds_long_loops_exactly() {
 }
 
 /// Each has a bug that some prover has missed. None may be proved, and the bounded engine finds all.
-const TRAPS: [(&str, &str); 13] = [
+const TRAPS: [(&str, &str); 19] = [
+    ("shift", "int main() { unsigned n = any(); return n <= 32 && (1u << n) == 0; }"),
+    (
+        "bounds",
+        "int main() { int *p = 0; for (int i = 0; i < 2; i++) { int x = i; if (p && any() == 77) return *p; p = &x; } }",
+    ),
+    ("bounds", "int main() { char own[] = \"ab\", *p = any() == 77 ? \"ab\" : own; p[0] = 0; }"),
+    (
+        "bounds",
+        "struct { int a[2], b[4]; } s; int main() { int *p = s.a, i = any(); if (i == 0 || i == 4) p[i] = 1; }",
+    ),
+    (
+        "bounds",
+        "int main() { int a[8] = {0}, n = any(); if (n >= 0 && n <= 4) memcpy(a + 3, a, n * sizeof *a); }",
+    ),
+    ("assert", "int g; int bump(void) { return ++g; } int main() { assert(g + bump() == 1); }"),
     (
         "assert",
         "int main() { int i = 0; if (any()) goto b; a: i++; b: i += 2; if (i < 7) goto a; assert(i != 9); }",
@@ -209,7 +224,7 @@ fn vacuous_proofs_are_found() {
     if !has_z3() {
         return;
     }
-    let text = "int main() { int x = any(); if (x == 123456789) assert(x > 0);\n__VERIFIER_assume(x > 5 && x < 3);\nassert(x == 0); }";
+    let text = "int main() { int x = any(); if (x == 123456789) assert(x > 0); if (x == 1) return 0;\n__VERIFIER_assume(x > 5 && x < 3);\nassert(x == 0); }";
     let (subject, settings) = (subject(text), Settings { engine: None, threads: 1 });
     let found = vacuities(subject.task(), &[0, 1], settings, &Budget::unlimited(), TIME).unwrap();
     assert!(matches!(found[..], [Vacuity::Contradiction(_), Vacuity::Unreached(1)]), "{found:?}");

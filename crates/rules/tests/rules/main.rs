@@ -20,7 +20,8 @@ fn lower(sources: &mut Sources, text: &str) -> Program {
     let program = match text.contains("class ") {
         true => wherefore_java::lower(sources, file, &Default::default()),
         false => {
-            wherefore_c::lower(sources, file, &Default::default()).map(|lowered| lowered.program)
+            let options = wherefore_c::Options { allocation_succeeds: true, ..Default::default() };
+            wherefore_c::lower(sources, file, &options).map(|lowered| lowered.program)
         }
     };
     program.unwrap_or_else(|error| panic!("{}", error.render(sources)))

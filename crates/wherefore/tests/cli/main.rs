@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod budget;
+mod c_semantics;
 mod causes;
 mod challenge;
 mod limits;

@@ -15,7 +15,7 @@ fn has(tool: &str, is_found: bool) -> bool {
     is_found
 }
 
-fn has_z3(desk: &Desk) -> bool {
+pub(crate) fn has_z3(desk: &Desk) -> bool {
     has(
         "Z3",
         !desk
@@ -150,6 +150,47 @@ fn tasks_give_verdicts_and_witnesses() {
     };
     let waypoints: Vec<_> = violation["content"].as_array().unwrap().iter().map(waypoint).collect();
     assert_eq!(waypoints, ["function_return 6:43", "function_return 7:44", "target 10:9"]);
+}
+
+#[test]
+fn a_witness_keeps_to_its_format() {
+    let desk = Desk::new();
+    if !has_z3(&desk) {
+        return;
+    }
+    let content = |program: &str| {
+        desk.write("only.c", program);
+        desk.write(
+            "t.yml",
+            format!("input_files: 'on*.c'\nproperties:\n- property_file: {SV_COMP}/unreach-c*.prp"),
+        );
+        desk.run("check t.yml --witness w.yml");
+        serde_saphyr::from_str::<Value>(&desk.read("w.yml")).unwrap()[0]["content"].take()
+    };
+    let violation = content(
+        "int main() {\n  unsigned long x = __VERIFIER_nondet_ulong();\n  x + 1 ? 0 : reach_error(); }",
+    );
+    let waypoint = |at: usize| &violation[at]["segment"][0]["waypoint"];
+    assert_eq!(waypoint(0)["constraint"]["value"], "\\result == 18446744073709551615ULL");
+    assert_eq!(waypoint(1)["location"]["column"], 3);
+    let trivial = &content("int main() { return 0; }")[0]["invariant"];
+    assert_eq!(
+        (&trivial["type"], &trivial["location"]["column"]),
+        (&"location_invariant".into(), &14.into())
+    );
+    let proof = content(
+        "int main() { int i = 0, n = __VERIFIER_nondet_int(), *p; if (n < 0) return 0;
+        { static int gone; p = &gone; } while (i < n) i++, ++*p; if (*p != n) reach_error(); }",
+    );
+    assert!(!proof.to_string().contains("gone"), "{proof}");
+}
+
+#[test]
+fn the_assert_of_a_header_on_disk_is_still_checked() {
+    let desk = Desk::new();
+    desk.write("assert.h", "void abort(void);\n#define assert(e) ((e) ? (void)0 : abort())\n");
+    desk.write("a.c", "#include <assert.h>\nint main() { assert(0); }");
+    assert_eq!(ids(&desk.json("check a.c -I .", 1), "violated"), "assert:2");
 }
 
 #[test]

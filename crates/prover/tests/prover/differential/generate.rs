@@ -5,14 +5,17 @@ use fastrand::Rng;
 const GLOBALS: &str = "\
 static int NAME(g), NAME(table)[4];
 static void NAME(reset)(void) { NAME(g) = 0; memset(NAME(table), 0, sizeof NAME(table)); }
+static int NAME(bump)(int by) { return NAME(g) = NAME(g) % 3 * 2 + by; }
 static int NAME(odd)(int n, int v, pointer p);
 ";
 const LOCALS: &str = "\
 INPUT(x, 0); INPUT(y, 1); INPUT(z, 2);
 int i = 0, j = 0, s = 0, size = z + 3, w = 1; unsigned u = x; unsigned char c = 250; short h = y; long long l = 0;
+signed char t = 126 + z; unsigned short k = x;
 int a[4] = {1, x, y}, b[size], m[2][3] = {{z}, {2, y}}; struct { int f; char t[3]; } r[2] = {{x, {1, 2}}};
 for (i = 0; i < size; i++) b[i] = i;
 pointer p = INTO(a, 4, 0), q = HEAP(size), block = q;
+if (IS_NULL(q)) return 0;
 ";
 
 pub(super) fn program(seed: u64) -> String {
@@ -87,7 +90,7 @@ impl Generator {
             (6, _) => format!("AT(q, {})", self.index()),
             (7, _) => format!("CELL(r, 2, {}).f", self.index()),
             (8, _) => format!("CELL(r[1].t, 3, {})", self.index()),
-            _ => self.pick("x y s s s u c h l w"),
+            _ => self.pick("x y s s s u c h l w t k"),
         }
     }
 
@@ -152,7 +155,7 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32) -> String {
-        match (self.rng.u8(..20), self.in_main) {
+        match (self.rng.u8(..24), self.in_main) {
             (0..=2, _) if depth > 0 => format!(
                 "if ({}) {{\n{}}} else {{\n{}}}\n",
                 self.condition(1),
@@ -180,8 +183,37 @@ impl Generator {
                 self.pick("CLEAR(p,2); CLEAR(q,size); COPY(p,q); COPY(q,p); if(x==3)FREE(block);")
                     + "\n"
             }
+            (13, true) => format!(
+                "SET({}, {}({}, {}));\n",
+                self.pick("s u l k"),
+                self.pick("SHIFT_LEFT SHIFT_RIGHT"),
+                self.pick("1 1u u c t k l x 3ull"),
+                self.pick("x y z j 30 31 (z+29) (z+61) (x&1)")
+            ),
+            (14, true) => self.inner_block(),
+            // Outside loops, so that gcc has few orders to try.
+            (15 | 16, true) if self.counters.len() == 2 => format!(
+                "SET(s, EITHER({}, {}, NAME(bump)(1)));\nCHECK(s != {});\n",
+                self.pick("NAME(g) NAME(bump)(2) NAME(table)[1]"),
+                self.pick("< == ^"),
+                self.rng.u8(..4)
+            ),
             _ => self.simple(),
         }
+    }
+
+    /// One whose local `p` points to, and may go on pointing to.
+    fn inner_block(&mut self) -> String {
+        let (value, exit, body) = (self.value(0), self.condition(0), self.simple());
+        let mend = if self.rng.bool() {
+            format!("if ({}) p = q;\n", self.condition(0))
+        } else {
+            "p = q;\n".into()
+        };
+        format!(
+            "do {{ int inner = {value}; BIRTH(inner);\nif (y == 3) SET(s, AT(p, 0));\np = LOCAL(inner);\n\
+             if ({exit}) {{ DEATH(inner); break; }}\n{body}{mend}DEATH(inner); }} while (0);\n"
+        )
     }
 
     fn pointer(&mut self) -> String {

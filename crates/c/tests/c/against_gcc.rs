@@ -140,5 +140,7 @@ fn packed_and_aligned_layouts() {
             "printf(\"%zu %zu %zu\\n\", sizeof(t{at}), _Alignof(t{at}), offsetof(t{at}, last));\n"
         );
     }
-    compare(&format!("#include <stdio.h>\n{types}int main(void) {{\n{prints}}}\n"));
+    compare(&format!(
+        "#include <stddef.h>\n#include <stdio.h>\n{types}int main(void) {{\n{prints}}}\n"
+    ));
 }

@@ -10,19 +10,13 @@ use crate::present::{Found, Presenter};
 
 impl Presenter<'_> {
     pub(crate) fn cut_sets(&self, ranked: &[&Found]) -> Vec<Vec<String>> {
-        let minimal = || ranked.iter().filter(|cause| cause.is_minimal).map(|cause| &cause.pattern);
-        let supports: BTreeSet<(usize, &[u32])> =
-            minimal().map(|pattern| (pattern.names.len(), &pattern.names[..])).collect();
-        let is_least = |set: &&(usize, &[u32])| {
-            !supports
-                .iter()
-                .any(|other| other.0 < set.0 && other.1.iter().all(|event| set.1.contains(event)))
+        let set = |cause: &&Found| {
+            let pattern = &cause.pattern;
+            let repeated = |&event: &u32| std::iter::repeat_n(event, pattern.count(event));
+            (pattern.len(), pattern.names.iter().flat_map(repeated).collect::<Vec<u32>>())
         };
-        supports
-            .iter()
-            .filter(is_least)
-            .map(|set| set.1.iter().map(|&event| self.name(event)).collect())
-            .collect()
+        let sets: BTreeSet<_> = ranked.iter().filter(|cause| cause.is_minimal).map(set).collect();
+        sets.iter().map(|set| set.1.iter().map(|&event| self.name(event)).collect()).collect()
     }
 
     pub(crate) fn single_points(&self, ranked: &[&Found]) -> Vec<String> {

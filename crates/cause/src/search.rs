@@ -2,7 +2,7 @@
 //! each turn publishes the causes that it has found.
 
 use wherefore_explore::Store;
-use wherefore_system::{Budget, Failure, Results};
+use wherefore_system::{Assumption, Budget, Failure, Results};
 
 use crate::counts::{Bounds, Counts, Reached};
 use crate::explain::{Question, UNFINISHED};
@@ -71,6 +71,7 @@ pub(crate) fn explore(
     let Search { explorer, counts, .. } = search;
     let states = explorer.into_states();
     let (counts, vocabulary) = carried_over(counts, &mut graph, question, cut.is_none())?;
+    assume_ruled_out(&vocabulary, results);
     Ok(Explored { graph, states, vocabulary, counts, cut })
 }
 
@@ -136,11 +137,19 @@ impl Search<'_> {
         if names != self.published {
             let causes: Vec<Found> = words.iter().map(|word| Found::unchecked(word)).collect();
             let standing = Standing { limit: Some(UNFINISHED.into()), is_final: false };
+            assume_ruled_out(vocabulary, self.results);
             self.results.set_explanation(presenter.unmeasured(&causes, &standing)?);
             self.published = names;
         }
         Ok(())
     }
+}
+
+fn assume_ruled_out(vocabulary: &Vocabulary, results: &Results) {
+    vocabulary
+        .ruled_out
+        .iter()
+        .for_each(|it| results.assume(Assumption::EventExcluded(it.clone())));
 }
 
 /// Puts a graph that has grown into the user's terms, and the search so far into the same.

@@ -106,6 +106,11 @@ impl Model for Watched<'_> {
     fn trace(&self, states: &[&[u64]], events: &[u32], sources: &Sources) -> Result<Trace, String> {
         let inner: Vec<&[u64]> =
             states.iter().map(|state| &state[self.monitor.width()..]).collect();
-        self.model.trace(&inner, events, sources)
+        let mut trace = self.model.trace(&inner, events, sources)?;
+        if states.last().is_some_and(|last| self.monitor.is_violated(&last[..self.monitor.width()]))
+        {
+            trace.breaking_step = trace.steps.len().checked_sub(1);
+        }
+        Ok(trace)
     }
 }

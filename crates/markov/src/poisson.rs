@@ -3,7 +3,7 @@
 use wherefore_system::{Budget, Stop};
 
 /// Terms that are this much smaller than the largest are dropped.
-const NEGLIGIBLE: f64 = 1e-290;
+pub(crate) const NEGLIGIBLE: f64 = 1e-290;
 
 /// A weight for each number of steps: `early` below `first`, then `weights`, then 0.
 pub(crate) struct Weights {
@@ -26,13 +26,18 @@ impl Weights {
         Self { first: steps, early: 0.0, weights: vec![1.0], tails: vec![1.0, 0.0] }
     }
 
+    /// About the memory that Poisson weights take while they are made.
+    pub(crate) fn bytes(mean: f64) -> usize {
+        ((mean.sqrt() + 2.0) * 80.0 * 4.0) as usize * size_of::<f64>()
+    }
+
     /// Poisson probabilities, by recurrence outwards from the mode as with Fox and Glynn.
     pub(crate) fn poisson(mean: f64, budget: &Budget) -> Result<Self, Stop> {
         // Beyond this, counting the steps alone would take weeks.
         if mean > 1e15 {
             return Err(Stop::Time);
         }
-        budget.reserve(mean.sqrt() as usize * 80 * 4 * size_of::<f64>())?;
+        budget.reserve(Self::bytes(mean))?;
         let (mut first, mut weights, mut weight) = (mean as u64, vec![1.0], 1.0);
         while first > 0 && weight > NEGLIGIBLE {
             weight *= first as f64 / mean;

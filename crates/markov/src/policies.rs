@@ -8,10 +8,13 @@ use wherefore_system::{Budget, Stop};
 
 use crate::elimination::Elimination;
 use crate::equations::Equations;
+use crate::refinement::Refinement;
 use crate::{Optimum, Values};
 
 /// How much of its value an unknown is pushed for each step, in units of one row's rounding.
 const PUSH: f64 = 128.0;
+/// With pushes of this share of the values, they hide which rows are better.
+const HOPELESS_GAP: f64 = 1e-3;
 
 pub(crate) struct Policies<'a> {
     equations: &'a Equations,
@@ -21,7 +24,11 @@ pub(crate) struct Policies<'a> {
     policy: Vec<usize>,
     /// Estimates of the unknowns, to which the push is in proportion.
     scale: Vec<f64>,
+    /// Whether they are the values of a policy yet.
+    is_scaled: bool,
     elimination: Option<Elimination>,
+    /// Takes over when the process stays so long that the pushes add up to too much.
+    refinement: Option<Refinement<'a>>,
 }
 
 impl<'a> Policies<'a> {
@@ -37,7 +44,9 @@ impl<'a> Policies<'a> {
             tolerance,
             policy: vec![],
             scale: estimates,
+            is_scaled: false,
             elimination: None,
+            refinement: None,
         };
         policies.policy = (0..equations.len())
             .map(|unknown| policies.best_row(unknown, &policies.scale).0)
@@ -67,6 +76,9 @@ impl<'a> Policies<'a> {
     ) -> Result<Option<Values>, Stop> {
         let push = PUSH * self.equations.matrix().rounding();
         while work > 0 {
+            if let Some(refinement) = &mut self.refinement {
+                return refinement.advance(work, budget);
+            }
             let chosen =
                 || Elimination::new(&self.equations.under(&self.policy), Some(&self.scale), false);
             let elimination = self.elimination.get_or_insert_with(chosen);
@@ -79,7 +91,7 @@ impl<'a> Policies<'a> {
                 .zip(&pushes)
                 .map(|(x, by)| x + self.sign() * push * by)
                 .collect();
-            let (mut is_bound, mut gap) = (true, 0.0f64);
+            let (policy, mut is_bound, mut gap) = (self.policy.clone(), true, 0.0f64);
             for (unknown, &value) in solved.values.iter().enumerate() {
                 let (row, best) = self.best_row(unknown, &outer);
                 let margin = self.sign() * (outer[unknown] - best);
@@ -92,7 +104,10 @@ impl<'a> Policies<'a> {
             if is_bound && gap <= self.tolerance {
                 return Ok(Some(Values { error: solved.error + gap, ..solved }));
             }
-            self.scale = solved.values;
+            if gap > self.tolerance && (is_bound || gap > HOPELESS_GAP) && self.is_scaled {
+                self.refinement = Some(Refinement::new(self.equations, self.sign(), policy));
+            }
+            (self.scale, self.is_scaled) = (solved.values, true);
         }
         Ok(None)
     }

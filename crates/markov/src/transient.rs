@@ -14,6 +14,9 @@ use crate::{Optimum, Solver, Time, Values, indicator, strictly_between};
 pub(crate) const HEADROOM: f64 = 1.02;
 /// That relative error, with the one from scaling the rates.
 pub(crate) const LOOP_ROUNDING: f64 = 32.0 * f64::EPSILON;
+/// Many times whose tables of weights would take more bytes than this do without them.
+const MAX_TABLE_BYTES: f64 = 2e7;
+const MANY_TIMES: usize = 32;
 const STEPS_PER_TEST: u64 = 8;
 const STEPS_PER_MIXING_TEST: u64 = 128;
 
@@ -79,11 +82,17 @@ impl Solver<'_> {
         let ceiling = last.iter().copied().fold(0.0, f64::max);
         let series = Series { kernel: &kernel, start, observed, ceiling, is_averaging: true };
         let is_cumulative = matches!(accrual, Accrual::Cumulative(_));
-        let weights = times.iter().map(|time| {
-            let weights = Weights::poisson(rate * time, self.budget)?;
-            Ok(if is_cumulative { weights.integrated(rate) } else { weights })
-        });
-        let mut results = self.sum(&series, &weights.collect::<Result<Vec<_>, Stop>>()?)?;
+        let means: Vec<f64> = times.iter().map(|time| rate * time).collect();
+        let bytes = means.iter().map(|&mean| Weights::bytes(mean.min(1e15)) as f64);
+        let mut results = if times.len() > MANY_TIMES && bytes.sum::<f64>() > MAX_TABLE_BYTES {
+            self.sum_each(&series, &means, is_cumulative.then_some(rate))?
+        } else {
+            let weights = means.iter().map(|&mean| {
+                let weights = Weights::poisson(mean, self.budget)?;
+                Ok(if is_cumulative { weights.integrated(rate) } else { weights })
+            });
+            self.sum(&series, &weights.collect::<Result<Vec<_>, Stop>>()?)?
+        };
         for (result, &time) in results.iter_mut().zip(times) {
             let mut sums = std::mem::take(&mut result.values).into_iter();
             let value = |&state: &u32| {

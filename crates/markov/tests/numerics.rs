@@ -285,3 +285,48 @@ fn steps_are_counted_exactly_and_a_periodic_chain_has_its_shares() {
     assert_within(&solver.long_run_share(&goal).unwrap(), 0, 0.125);
     assert_eq!(solver.next(&goal, Optimum::Max).values, [0.0, 1.0, 0.0, 0.0]);
 }
+
+#[test]
+fn a_decision_process_that_rarely_leaves_has_its_value() {
+    let budget = Budget::unlimited();
+    // In a ring, each state can leave at a rate or at twice that rate; one way out is the goal.
+    for (count, rare) in [(2, 1e-7), (2, 1e-12), (50, 1e-9), (300, 1e-11)] {
+        let ring = (0..count).map(|state| {
+            let row = |won: f64| {
+                vec![((state + 1) % count, 1.0 - won - rare), (count, won), (count + 1, rare)]
+            };
+            vec![row(rare), row(3.0 * rare)]
+        });
+        let owned = Owned::new(ring.chain([vec![vec![]], vec![vec![]]]));
+        let solver = owned.solver(Time::Discrete, &budget);
+        let set = |test: &dyn Fn(usize) -> bool| Vec::from_iter((0..count + 2).map(test));
+        let (all, goal, out) = (set(&|_| true), set(&|it| it == count), set(&|it| it >= count));
+        let steps = vec![1.0; 2 * count + 2];
+        for (optimum, chance, stay) in [(Optimum::Max, 0.75, 0.5), (Optimum::Min, 0.5, 0.25)] {
+            assert_within(&solver.until(&all, &goal, optimum).unwrap(), 0, chance);
+            assert_within(&solver.reward_until(&steps, &out, optimum).unwrap(), 0, stay / rare);
+        }
+    }
+}
+
+#[test]
+fn thousands_of_times_have_their_closed_forms() {
+    let (budget, times) =
+        (Budget::unlimited(), Vec::from_iter((0..3000).map(|it| f64::from(it) * 0.7)));
+    let repaired = Owned::chain(2, |state| vec![(1 - state, [2.0, 3.0][state])]);
+    let solver = repaired.solver(Time::Continuous, &budget);
+    let [instant, cumulative] = [Accrual::Instant(&[1.0, 0.0]), Accrual::Cumulative(&[1.0, 0.0])]
+        .map(|accrual| solver.at_times(accrual, &times, &[0], Optimum::Max).unwrap());
+    // A fast switch beside a failure at the rate 1e-9.
+    let rare =
+        Owned::chain(3, |state| if state < 2 { vec![(1 - state, 1.0), (2, 1e-9)] } else { vec![] });
+    let solver = rare.solver(Time::Continuous, &budget);
+    let failed =
+        solver.until_within(&[true; 3], &[false, false, true], &times, &[0], Optimum::Max).unwrap();
+    for (index, time) in times.into_iter().enumerate() {
+        let up = 0.6 + 0.4 * (-5.0 * time).exp();
+        assert_within(&instant[index], 0, up);
+        assert_within(&cumulative[index], 0, 0.6 * time + (1.0 - up) / 5.0);
+        assert_within(&failed[index], 0, -(-1e-9 * time).exp_m1());
+    }
+}

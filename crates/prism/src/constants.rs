@@ -3,6 +3,7 @@
 use wherefore_source::Diagnostic;
 
 use crate::Type;
+use crate::syntax::real;
 
 const MAX_POINTS: usize = 100_000;
 
@@ -71,8 +72,7 @@ fn values(text: &str) -> Result<(Type, Vec<f64>), &'static str> {
     let parts = || text.split(':').map(str::trim);
     let of_type =
         if parts().all(|part| part.parse::<i32>().is_ok()) { Type::Int } else { Type::Double };
-    let numbers: Option<Vec<f64>> =
-        parts().map(|part| part.parse().ok().filter(|number: &f64| number.is_finite())).collect();
+    let numbers: Option<Vec<f64>> = parts().map(real).collect();
     let (first, step, last) = match numbers.as_deref() {
         Some(&[only]) => return Ok((of_type, vec![only])),
         Some(&[first, last]) => (first, 1.0, last),

@@ -4,10 +4,11 @@
 //! are different events, so an event's number has a digit for each module that takes part.
 
 use wherefore_source::{Sources, Span};
-use wherefore_system::{Change, Event, Flags, Location, Step, Successors, System, Trace};
+use wherefore_system::{Change, Event, Expander, Flags, Location, Step, Successors, System, Trace};
 
 use crate::Prism;
 use crate::model::{Branch, Variable};
+use crate::steps::Stepper;
 
 const TEXT_WIDTH: usize = 200;
 
@@ -80,24 +81,76 @@ impl Prism {
         })
     }
 
-    fn step(&self, before: &[u64], event: u32, after: &[u64], sources: &Sources) -> Step {
+    /// Of the branches that have made a step, the one that says most about it.
+    fn fired(
+        &self,
+        stepper: &mut Stepper<'_>,
+        before: &[u64],
+        event: u32,
+        after: &[u64],
+    ) -> Option<Span> {
+        let read = |variable: usize, state| self.variables()[variable].field.read(state);
+        let mut fired = Vec::new();
+        let groups = &self.rules[self.rule_of(event)].groups;
+        for (&group, (_, meant)) in groups.iter().zip(self.branches_of(event)) {
+            let mut open = stepper.open_branches(group, before);
+            open.retain(|&branch| meant.iter().any(|&other| std::ptr::eq(branch, other)));
+            // No other group of the rule writes the variables that this one does.
+            let written = open.iter().flat_map(|branch| &branch.updates).map(|update| update.0);
+            let changed: Vec<usize> =
+                written.filter(|&it| read(it, before) != read(it, after)).collect();
+            let leads_there = |branch: &&Branch| {
+                let sets = |variable: &usize| branch.updates.iter().any(|it| it.0 == *variable);
+                changed.iter().all(sets)
+                    && branch.updates.iter().all(|(variable, value)| {
+                        value.value(before) == Ok(read(*variable, after).into())
+                    })
+            };
+            fired.extend(open.into_iter().find(leads_there).map(|it| (it, changed.is_empty())));
+        }
+        fired
+            .into_iter()
+            .min_by_key(|&(branch, is_idle)| (branch.digit == 0, is_idle))
+            .map(|it| it.0.span)
+    }
+
+    fn step(
+        &self,
+        stepper: &mut Stepper<'_>,
+        before: &[u64],
+        event: u32,
+        after: &[u64],
+        sources: &Sources,
+    ) -> Step {
         let Event { name, actor, span } = self.describe(event, sources);
         Step {
             actor: Some(actor),
-            location: Location::of(span, sources),
+            location: Location::of(
+                self.fired(stepper, before, event, after).unwrap_or(span),
+                sources,
+            ),
             text: Some(name.chars().take(TEXT_WIDTH).collect()),
             changes: self.changes(Some(before), after),
             ..Step::default()
         }
     }
 
-    fn steps_from(&self, state: Option<&[u64]>) -> Result<(Successors, Flags), String> {
+    fn initial_states(&self) -> Result<Successors, String> {
         let mut out = Successors::default();
-        let flags = match state {
-            None => self.initial(&mut out).map(|()| Flags::NONE),
-            Some(state) => self.expander().expand(state, &mut out),
+        self.initial(&mut out).map(|()| out).map_err(|halt| halt.to_string())
+    }
+
+    /// The event of each step of a run, which is the given one if there is any.
+    fn events_through(&self, states: &[&[u64]], given: &[u32]) -> Result<Vec<u32>, String> {
+        let mut stepper = Stepper::new(self);
+        let event = |(index, pair): (usize, &[&[u64]])| {
+            let (successors, _) = steps_from(&mut stepper, pair[0])?;
+            let found = successors.iter().find(|(state, label)| {
+                pair[1].starts_with(state) && given.get(index).is_none_or(|&it| it == label.event)
+            });
+            found.map(|it| it.1.event).ok_or_else(|| format!("step {} is impossible", index + 1))
         };
-        Ok((out, flags.map_err(|halt| halt.to_string())?))
+        states.windows(2).enumerate().map(event).collect()
     }
 
     pub(crate) fn trace_through(
@@ -106,39 +159,74 @@ impl Prism {
         events: &[u32],
         sources: &Sources,
     ) -> Result<Trace, String> {
-        let mut trace = Trace::default();
+        let (mut trace, mut stepper) = (Trace::default(), Stepper::new(self));
+        trace.steps.reserve_exact(states.len());
         trace.steps.extend(states.first().and_then(|first| self.opening(first, sources)));
-        for (index, pair) in states.windows(2).enumerate() {
-            let (successors, _) = self.steps_from(Some(pair[0]))?;
-            let found = successors.iter().find(|(state, label)| {
-                pair[1].starts_with(state)
-                    && events.get(index).is_none_or(|&event| event == label.event)
-            });
-            let (_, label) = found.ok_or_else(|| format!("step {} is impossible", index + 1))?;
-            trace.steps.push(self.step(pair[0], label.event, pair[1], sources));
+        for (pair, event) in states.windows(2).zip(self.events_through(states, events)?) {
+            trace.steps.push(self.step(&mut stepper, pair[0], event, pair[1], sources));
         }
         Ok(trace)
     }
 
-    /// Runs a trace from the start, and confirms that it ends in a deadlock.
-    pub fn replay_deadlock(&self, trace: &Trace, sources: &Sources) -> Result<(), String> {
-        let is_same = |a: &Step, b: &Step| (&a.text, &a.changes) == (&b.text, &b.changes);
-        let (initial, mut steps) =
-            (self.steps_from(None)?.0, trace.steps.iter().zip(1..).peekable());
-        let opening = steps.next_if(|_| self.initial.is_some());
-        let opens = |state: &&[u64]| {
-            opening.zip(self.opening(state, sources)).is_none_or(|((a, _), b)| is_same(a, &b))
+    /// Runs through the states from the start, and says whether no command is enabled in the last.
+    pub fn ends_in_deadlock(&self, states: &[&[u64]]) -> Result<bool, String> {
+        let (first, last) = states.first().zip(states.last()).ok_or("the run has no state")?;
+        let is_initial = match &self.initial {
+            Some((conjuncts, _)) => self.all_hold(conjuncts, first) == Ok(true),
+            None => first.starts_with(self.initial_states()?.state(0)),
         };
-        let first = initial.iter().map(|(state, _)| state).find(opens);
-        let mut state = first.ok_or("the trace does not start in an initial state")?.to_vec();
-        for (step, number) in steps {
-            let (successors, _) = self.steps_from(Some(&state))?;
-            let found = successors.iter().find(|(next, label)| {
-                is_same(step, &self.step(&state, label.event, next, sources))
-            });
-            state = found.ok_or_else(|| format!("step {number} is impossible"))?.0.to_vec();
+        if !is_initial {
+            return Err("the run does not start in an initial state".into());
         }
-        let is_stuck = self.steps_from(Some(&state))?.1.contains(Flags::DEADLOCK);
-        if is_stuck { Ok(()) } else { Err("a command is enabled after the last step".into()) }
+        self.events_through(states, &[])?;
+        Ok(steps_from(&mut Stepper::new(self), last)?.1.contains(Flags::DEADLOCK))
     }
+
+    /// The states of a stored trace, in a model that may have been edited since. A step is known by
+    /// its event; its changes decide only between several steps of that event.
+    pub fn follow(&self, trace: &Trace, sources: &Sources) -> Result<Vec<Vec<u64>>, String> {
+        let mut steps = trace.steps.iter().zip(1..).peekable();
+        let opening = steps.next_if(|(step, _)| step.actor.is_none()).map(|(step, _)| step);
+        let initial = self.initial_states()?;
+        let starts = initial.iter().map(|(state, _)| (state, self.changes(None, state)));
+        let first = meant(starts, opening.map_or(&[], |step| &step.changes));
+        let mut states = vec![first.ok_or("the trace does not start in an initial state")?];
+        let mut stepper = Stepper::new(self);
+        for (step, number) in steps {
+            self.budget.check().map_err(|stop| stop.to_string())?;
+            let (state, text) =
+                (&states[states.len() - 1], step.text.as_deref().unwrap_or_default());
+            let (successors, _) = steps_from(&mut stepper, state)?;
+            let named = successors.iter().filter(|(_, label)| {
+                self.describe(label.event, sources).name.chars().take(TEXT_WIDTH).eq(text.chars())
+            });
+            let next = meant(
+                named.map(|(next, _)| (next, self.changes(Some(state), next))),
+                &step.changes,
+            );
+            states.push(next.ok_or_else(|| format!("step {number}, `{text}`, cannot be taken"))?);
+        }
+        Ok(states)
+    }
+}
+
+fn steps_from(stepper: &mut Stepper<'_>, state: &[u64]) -> Result<(Successors, Flags), String> {
+    let mut out = Successors::default();
+    let flags = stepper.expand(state, &mut out).map_err(|halt| halt.to_string())?;
+    Ok((out, flags))
+}
+
+/// The state with these changes, or else the only one.
+fn meant<'a>(
+    states: impl Iterator<Item = (&'a [u64], Vec<Change>)>,
+    wanted: &[Change],
+) -> Option<Vec<u64>> {
+    let (mut only, mut count) = (None, 0);
+    for (state, changes) in states {
+        if changes == wanted {
+            return Some(state.to_vec());
+        }
+        (only, count) = (Some(state), count + 1);
+    }
+    only.filter(|_| count == 1).map(<[u64]>::to_vec)
 }

@@ -8,6 +8,7 @@
 mod build;
 mod constants;
 mod events;
+mod initial;
 mod model;
 mod observers;
 mod query;
@@ -17,5 +18,5 @@ mod term;
 
 pub use constants::{Constants, Experiment};
 pub use model::Prism;
-pub use query::{Measure, Path, Query, Window};
+pub use query::{Measure, Path, Query, Question, Window};
 pub use term::{Operator, Term, Type};

@@ -1,6 +1,7 @@
 //! A model with values for its constants.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::{
@@ -79,11 +80,23 @@ pub struct Prism {
     pub(crate) initial: Option<(Vec<Term>, Span)>,
     pub(crate) rewards: Vec<Rewards>,
     pub(crate) budget: Budget,
+    /// The least index of a command whose probabilities have been scaled by more than rounding.
+    pub(crate) first_scaled: AtomicUsize,
 }
 
 impl Prism {
+    /// A command whose probabilities summed to nearly 1 in some state that has been expanded.
+    pub fn scaled_command(&self) -> Option<Span> {
+        self.commands.get(self.first_scaled.load(Ordering::Relaxed)).map(|command| command.span)
+    }
+
     pub(crate) fn variables(&self) -> &[Variable] {
         &self.scope.variables
+    }
+
+    /// Whether a constant, a variable or a formula has this name.
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.scope.has(name)
     }
 
     pub(crate) fn width(&self) -> usize {
@@ -134,39 +147,6 @@ impl Prism {
             Ok(sum + value)
         };
         rewards.iter().try_fold(0.0, add).map_err(|error| self.in_state(error, state))
-    }
-
-    /// Tries all values of the variables in turn, and each conjunct as soon as it has its values.
-    fn satisfying(&self, conjuncts: &[Term], out: &mut Successors) -> Result<(), Halt> {
-        let variables = self.variables();
-        let mut due = vec![Vec::new(); variables.len() + 1];
-        for conjunct in conjuncts {
-            let mut fields = Vec::new();
-            conjunct.collect_fields(&mut fields);
-            let after =
-                variables.iter().rposition(|v| fields.contains(&v.field)).map_or(0, |at| at + 1);
-            due[after].push(conjunct);
-        }
-        let (mut state, mut assigned) = (vec![0; self.width()], 0);
-        loop {
-            self.budget.check()?;
-            // A conjunct that is tried before its turn may fail where those before it are false.
-            let holds = due[assigned].iter().all(|term| term.holds(&state).unwrap_or(true));
-            if holds && assigned < variables.len() {
-                variables[assigned].field.write(&mut state, variables[assigned].field.low);
-                assigned += 1;
-                continue;
-            } else if holds && self.all_hold(conjuncts, &state)? {
-                out.push(&state, Label::default());
-            }
-            let can_rise = |variable: &Variable| variable.field.read(&state) < variable.high;
-            let Some(index) = variables[..assigned].iter().rposition(can_rise) else {
-                return Ok(());
-            };
-            let (field, next) = (variables[index].field, variables[index].field.read(&state) + 1);
-            field.write(&mut state, next);
-            assigned = index + 1;
-        }
     }
 
     #[inline]

@@ -24,14 +24,24 @@ struct Rewriter<'a> {
 }
 
 impl Prism {
+    /// Whether all steps with this action are one event, which has its name.
+    pub fn is_whole_action(&self, name: &str) -> bool {
+        let rules = self.rules.iter().filter(|rule| rule.action.as_deref() == Some(name));
+        let commands = rules
+            .flat_map(|rule| &rule.groups)
+            .flat_map(|&group| &self.commands[self.groups[group].clone()]);
+        commands.map(|command| command.branches.len()).max() == Some(1)
+    }
+
     /// `hazard` is a condition. The label `wf_cause_N` says that it has been reached and that
-    /// automaton N, from 1, has matched.
+    /// automaton N, from 1, has matched. The actions in `ruled_out` never happen.
     pub fn with_observers(
         &self,
         file: &ModelFile,
         sources: &Sources,
         hazard: Span,
         automata: &[Automaton],
+        ruled_out: &[&str],
     ) -> Result<String, Diagnostic> {
         if file.system.is_some() {
             return Err(Diagnostic::general("a model with a `system` block cannot be exported"));
@@ -63,7 +73,12 @@ impl Prism {
             rewriter.start(0)
         );
         (1..).zip(&rewriter.actions).for_each(|(number, action)| {
-            _ = writeln!(out, "  [{action}] !{p}hazard -> ({p}action'={number});")
+            let guard = if ruled_out.contains(&action.as_str()) {
+                "false".into()
+            } else {
+                format!("!{p}hazard")
+            };
+            _ = writeln!(out, "  [{action}] {guard} -> ({p}action'={number});")
         });
         out += "endmodule\n\n// Whether the last step was this event.\n";
         for event in automata

@@ -1,9 +1,19 @@
 //! Properties with their names resolved and their types checked.
 
-use wherefore_source::Span;
+use wherefore_source::{Diagnostic, Span};
 
 use crate::syntax::Reduction;
-use crate::{Operator, Term};
+use crate::{Operator, Term, Type};
+
+/// A whole property.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// The error says what is not supported.
+    pub query: Result<(Query, Type), Diagnostic>,
+    /// It says nothing if one of these is false in all states: the `p` of `G (p => ...)`, and the
+    /// states of a `forall` filter.
+    pub triggers: Vec<(Query, Span)>,
+}
 
 /// Has a value in each state; true is 1 and false is 0.
 #[derive(Clone, Debug, PartialEq)]

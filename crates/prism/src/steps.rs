@@ -1,6 +1,7 @@
 //! The steps from a state.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering;
 
 use wherefore_source::Diagnostic;
 use wherefore_system::{Expander, Flags, Halt, Label, Successors};
@@ -12,6 +13,8 @@ use crate::term::Field;
 
 /// PRISM's own tolerance for the sum of a command's probabilities.
 const SUM_TOLERANCE: f64 = 1e-5;
+/// A sum that is this close to 1 differs from it by rounding.
+const ROUNDING: f64 = 1e-12;
 /// The most words in the table of one variable.
 const MAX_TABLE_WORDS: usize = 1 << 14;
 
@@ -94,6 +97,17 @@ impl<'a> Stepper<'a> {
         }
     }
 
+    /// The branches that a group's enabled commands can take in a state.
+    pub(crate) fn open_branches(&mut self, group: usize, state: &[u64]) -> Vec<&'a Branch> {
+        let model = self.model;
+        if self.find_enabled(state).is_err() {
+            return Vec::new();
+        }
+        let commands = self.of_group[group].clone().map(|at| &model.commands[self.enabled[at]]);
+        let branches = commands.flat_map(|command| &command.branches);
+        branches.filter(|branch| branch.weight.value(state).is_ok_and(|it| it > 0.0)).collect()
+    }
+
     fn find_enabled(&mut self, state: &[u64]) -> Result<(), Diagnostic> {
         let (model, guards) = (self.model, &self.model.guards);
         self.enabled.drain(..).for_each(|old| self.of_group[model.commands[old].group] = 0..0);
@@ -158,6 +172,10 @@ impl<'a> Stepper<'a> {
                 let message = format!("the probabilities of this command sum to {sum}, not to 1");
                 return Err(Diagnostic::error(command.span, message));
             }
+            let first_scaled = &self.model.first_scaled;
+            if (sum - 1.0).abs() > ROUNDING && index < first_scaled.load(Ordering::Relaxed) {
+                first_scaled.fetch_min(index, Ordering::Relaxed);
+            }
             self.weights[first..].iter_mut().for_each(|weight| *weight /= sum);
         }
         Ok(())
@@ -174,9 +192,13 @@ impl<'a> Stepper<'a> {
     ) -> Result<(), Halt> {
         let (model, width, command) = (self.model, state.len(), self.chosen[level]);
         for (index, branch) in model.commands[command].branches.iter().enumerate() {
-            let weight = label.weight * self.weights[self.first_weight[command] + index];
-            if weight == 0.0 {
+            let own = self.weights[self.first_weight[command] + index];
+            let weight = label.weight * own;
+            if own == 0.0 {
                 continue;
+            } else if !weight.is_normal() {
+                let message = "with those that it synchronises with, the weight of this update is beyond the range of a double";
+                return Err(model.in_state(Diagnostic::error(branch.span, message), state).into());
             }
             let label = Label {
                 weight,

@@ -93,6 +93,28 @@ impl Operator {
         }
     }
 
+    /// Encloses its values for operands within bounds. Truth that is in doubt spans 0 and 1.
+    fn bounds(self, [a, b, c]: [[f64; 2]; 3]) -> [f64; 2] {
+        const ANY: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
+        let is_point = [a, b, c].iter().all(|[low, high]| low == high);
+        match self {
+            _ if is_point => {}
+            Self::Equal | Self::NotEqual | Self::Iff if a[0] <= b[1] && b[0] <= a[1] => {
+                return [0.0, 1.0];
+            }
+            Self::Divide if b[0] <= 0.0 && b[1] >= 0.0 => return ANY,
+            Self::Modulo => return [0.0, b[1]],
+            Self::Power | Self::Logarithm => return ANY,
+            _ => {}
+        }
+        // What is left is monotone in each operand, so its extremes lie at the corners.
+        let corners = [0, 1, 2, 3, 4, 5, 6, 7].map(|n| self.of(a[n & 1], b[n >> 1 & 1], c[n >> 2]));
+        if corners.iter().any(|corner| corner.is_nan()) {
+            return ANY;
+        }
+        [f64::min, f64::max].map(|extreme| corners.into_iter().fold(corners[0], extreme))
+    }
+
     /// The type of its result, or the operand that does not fit and the type that would.
     pub(crate) fn result(self, operands: &[Type]) -> Result<Type, (usize, Type)> {
         let all = |from: usize, wanted: Type| {
@@ -216,6 +238,18 @@ impl Term {
         }
     }
 
+    /// Encloses its values in the states whose variables lie between those of `low` and `high`.
+    pub(crate) fn bounds(&self, low: &[u64], high: &[u64]) -> [f64; 2] {
+        match self {
+            Self::Constant(value) => [*value; 2],
+            Self::Variable(field) => [low, high].map(|state| f64::from(field.read(state))),
+            Self::Apply(application) => {
+                let operands = application.operands.each_ref().map(|it| it.bounds(low, high));
+                application.operator.bounds(operands)
+            }
+        }
+    }
+
     /// Adds the variables that it reads.
     pub(crate) fn collect_fields(&self, fields: &mut Vec<Field>) {
         match self {
@@ -237,6 +271,15 @@ impl Application {
             Operator::Or if a != 0.0 => return 1.0,
             Operator::Implies if a == 0.0 => return 1.0,
             Operator::If => return if a != 0.0 { second } else { third }.evaluate(state, faulty),
+            operator @ (Operator::Multiply | Operator::Divide | Operator::Power) => {
+                let b = second.evaluate(state, faulty);
+                let value = operator.of(a, b, 0.0);
+                // A rate that became 0 would take its step with it.
+                if value.abs() < f64::MIN_POSITIVE && a.is_normal() && b.is_normal() {
+                    faulty.get_or_insert(self);
+                }
+                value
+            }
             operator => operator.of(a, second.evaluate(state, faulty), 0.0),
         };
         if value.is_nan() || self.is_whole && f64::from(value as i32) != value {
@@ -255,6 +298,9 @@ impl Application {
                     "this power of integers is not a 32-bit integer"
                 }
                 _ if self.is_whole => "integer overflow: the result does not fit in 32 bits",
+                Operator::Multiply | Operator::Divide | Operator::Power => {
+                    "the result of this operation is not a number, or too small for a double"
+                }
                 _ => "the result of this operation is not a number",
             },
         )

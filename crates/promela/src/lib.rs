@@ -15,6 +15,7 @@ mod reduce;
 mod run;
 mod search;
 
+pub use evidence::Violation;
 pub use model::{Promela, Settings};
 pub use property::{Demand, Property, Temporal};
 pub use reduce::Reduction;

@@ -1,6 +1,7 @@
 //! A model as it was read, with no reduction.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use wherefore_source::preprocess::{self, Preprocessor};
 use wherefore_source::{Diagnostic, FileId, Sources, Span};
@@ -13,16 +14,13 @@ use crate::program::Program;
 use crate::read::{Reader, tokens};
 use crate::run::{Fault, Log, Machine, Runner};
 use crate::search::initial;
-use crate::{Demand, Property, evidence, reduce};
+use crate::{Property, Violation, evidence, reduce};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub include_dirs: Vec<PathBuf>,
     /// `NAME` or `NAME=VALUE`, as after `-D`.
     pub defines: Vec<String>,
-    /// Whether a failure leads to a state of its own, in which the run ends. That step is silent if
-    /// the failing statement is all of it. See [`Promela::has_failed`].
-    pub ends_at_failure: bool,
 }
 
 pub struct Promela {
@@ -32,6 +30,7 @@ pub struct Promela {
     pub warnings: Vec<Diagnostic>,
     pub(crate) program: Program,
     pub(crate) budget: Budget,
+    has_met_invalid_statement: AtomicBool,
     file: FileId,
     settings: Settings,
 }
@@ -54,14 +53,11 @@ impl Promela {
         budget: &Budget,
     ) -> Result<Self, Diagnostic> {
         let mut preprocessor = Preprocessor::new(sources, file, settings.for_preprocessor());
-        let mut reader = Reader::new(Program::default(), tokens(&mut preprocessor)?);
+        let mut reader =
+            Reader::new(Program::default(), tokens(&mut preprocessor, budget)?, budget);
         let written = reader.model()?;
         let (mut program, mut warnings) = (reader.program, preprocessor.warnings);
         warnings.extend(reader.warnings);
-        if settings.ends_at_failure {
-            program.failed = Some(program.globals.size);
-            program.globals.size += 1;
-        }
         program.make_sieves();
         initial(&program, None)?;
         reduce::fold_constants(&mut program);
@@ -83,7 +79,27 @@ impl Promela {
             }
             properties.push(property);
         }
-        Ok(Self { properties, warnings, program, budget: budget.clone(), file, settings })
+        Ok(Self {
+            properties,
+            warnings,
+            program,
+            budget: budget.clone(),
+            has_met_invalid_statement: false.into(),
+            file,
+            settings,
+        })
+    }
+
+    /// Makes a failure lead to a state of its own, in which the run ends. That step is silent if the
+    /// failing statement is all of it. See [`Self::has_failed`].
+    pub fn end_runs_at_failure(&mut self) {
+        self.program.failed = Some(self.program.globals.size);
+        self.program.globals.size += 1;
+    }
+
+    /// Whether a search of this system has met a run that ends at a statement with no meaning.
+    pub fn has_met_invalid_statement(&self) -> bool {
+        self.has_met_invalid_statement.load(Ordering::Relaxed)
     }
 
     /// A reader for a further text, in which the model's macros and names have their meaning.
@@ -94,9 +110,13 @@ impl Promela {
         );
         let mut preprocessor =
             Preprocessor::new(&mut sources, self.file, self.settings.for_preprocessor());
-        tokens(&mut preprocessor)?;
+        tokens(&mut preprocessor, &self.budget)?;
         preprocessor.continue_with(file);
-        Ok(Reader::new(self.program.clone(), tokens(&mut preprocessor)?))
+        Ok(Reader::new(
+            self.program.clone(),
+            tokens(&mut preprocessor, &self.budget)?,
+            &self.budget,
+        ))
     }
 
     /// Reads an LTL formula. `text` spans a whole file of `sources`.
@@ -106,13 +126,14 @@ impl Promela {
         text: Span,
         sources: &Sources,
     ) -> Result<Property, Diagnostic> {
-        let demand = Demand::Temporal(self.reader(text, sources)?.alone(Reader::formula)?);
+        let demand = self.reader(text, sources)?.alone(Reader::formula)?;
         Ok(Property {
             id,
             demand,
             span: text,
             formula: Some(sources.excerpt(text, usize::MAX)),
             description: None,
+            doubts: Vec::new(),
         })
     }
 
@@ -129,7 +150,7 @@ impl Promela {
         formula.valuation(&self.machine_in(state)).map_err(invalid)
     }
 
-    /// With [`Settings::ends_at_failure`]: whether an assertion has failed, or a statement was invalid.
+    /// After [`Self::end_runs_at_failure`]: whether an assertion has failed, or a statement was invalid.
     pub fn has_failed(&self, state: &[u64]) -> bool {
         self.program
             .failed
@@ -143,21 +164,35 @@ impl Promela {
         moves.is_empty() && !machine.is_at_valid_end() && !self.has_failed(state)
     }
 
-    /// Runs a trace, and confirms that it violates the property. Gives what happens at its end.
+    /// Runs a stored trace, whose lines may have moved. Gives nothing if it no longer violates the
+    /// property, and the cause if it does not run.
     pub fn replay(
         &self,
         property: &Property,
         trace: &Trace,
         is_fair: bool,
         sources: &Sources,
-    ) -> Result<Option<String>, String> {
-        evidence::replay(&self.program, &property.demand, trace, is_fair, sources)
+    ) -> Result<Option<Violation>, String> {
+        evidence::find_again(&self.program, &property.demand, trace, is_fair, sources, &self.budget)
+    }
+
+    pub fn trace_of(&self, violation: &Violation, sources: &Sources) -> Result<Trace, String> {
+        violation.trace(&self.program, sources)
     }
 }
 
-impl Expander for Runner<'_> {
+struct Plain<'a> {
+    model: &'a Promela,
+    runner: Runner<'a>,
+}
+
+impl Expander for Plain<'_> {
     fn expand(&mut self, state: &[u64], out: &mut Successors) -> Result<Flags, Halt> {
-        self.expand_state(state, out)
+        let flags = self.runner.expand_state(state, out);
+        if std::mem::take(&mut self.runner.seen.invalid) {
+            self.model.has_met_invalid_statement.store(true, Ordering::Relaxed);
+        }
+        flags
     }
 }
 
@@ -168,7 +203,7 @@ impl System for Promela {
     }
 
     fn expander(&self) -> Box<dyn Expander + '_> {
-        Box::new(Runner::new(&self.program, &self.budget))
+        Box::new(Plain { model: self, runner: Runner::new(&self.program, &self.budget) })
     }
 }
 
@@ -208,7 +243,7 @@ impl Model for Promela {
     }
 
     fn trace(&self, states: &[&[u64]], events: &[u32], sources: &Sources) -> Result<Trace, String> {
-        let (mut runner, mut steps) = (Runner::new(&self.program, &self.budget), Vec::new());
+        let (mut runner, mut moves) = (Runner::new(&self.program, &self.budget), Vec::new());
         for (at, pair) in states.windows(2).enumerate() {
             let mut successors = Successors::default();
             runner.log = Some(Log::default());
@@ -218,8 +253,13 @@ impl Model for Promela {
                     && events.get(at).is_none_or(|&event| event == label.event)
             });
             let index = index.ok_or_else(|| format!("step {} is impossible", at + 1))?;
-            steps.push(runner.log.take().unwrap_or_default().steps.swap_remove(index));
+            moves.extend(runner.log.take().unwrap_or_default().steps.swap_remove(index));
         }
-        evidence::record(&self.program, None, &steps, None, sources)
+        evidence::describe(
+            &self.program,
+            None,
+            &evidence::Path { moves, loop_start: None },
+            sources,
+        )
     }
 }

@@ -13,6 +13,8 @@ pub struct Property {
     pub span: Span,
     pub formula: Option<String>,
     pub description: Option<&'static str>,
+    /// References in it that may not mean what was intended.
+    pub doubts: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug)]
@@ -23,6 +25,8 @@ pub enum Demand {
     Temporal(Temporal),
     /// The claim with this number among the proctypes accepts no run.
     Never(u32),
+    /// It cannot be checked, for this reason.
+    Unsupported(Diagnostic),
 }
 
 #[derive(Clone, Debug)]
@@ -33,6 +37,8 @@ pub struct Temporal {
     /// Whether a run that ends repeats its last state. If not, it counts for nothing.
     pub(crate) stutters: bool,
     pub(crate) has_next: bool,
+    /// The `p` of each conjunct `[] (p -> ...)`, with its text. There are at most 64.
+    pub(crate) triggers: Vec<(Expr, String)>,
 }
 
 impl Demand {
@@ -57,7 +63,13 @@ impl Temporal {
         let indices =
             formula.atoms().iter().filter_map(|atom| atom.text[1..].parse::<usize>().ok());
         let atoms = indices.map(|index| expressions[index].clone()).collect();
-        Ok(Self { formula, atoms, stutters: true, has_next: text.contains('X') })
+        Ok(Self {
+            formula,
+            atoms,
+            stutters: true,
+            has_next: text.contains('X'),
+            triggers: Vec::new(),
+        })
     }
 }
 
@@ -69,13 +81,14 @@ impl Property {
             span: Span::NONE,
             formula: None,
             description: Some(description),
+            doubts: Vec::new(),
         }
     }
 
-    fn of_cycles(id: &str, description: &'static str, text: &str, probe: Probe) -> Self {
+    fn of_cycles(text: &str, probe: Probe, stutters: bool) -> Demand {
         let temporal =
             Temporal::new(text, vec![Expr::probe(probe)]).expect("the formula is well formed");
-        Self::built_in(id, description, Demand::Temporal(Temporal { stutters: false, ..temporal }))
+        Demand::Temporal(Temporal { stutters, ..temporal })
     }
 
     pub(crate) fn safety() -> [Self; 2] {
@@ -94,20 +107,12 @@ impl Property {
     }
 
     pub(crate) fn acceptance() -> Self {
-        Self::of_cycles(
-            "acceptance",
-            "no cycle passes an accept label",
-            "F G !p0",
-            Probe::Accepting,
-        )
+        let demand = Self::of_cycles("F G !p0", Probe::Accepting, true);
+        Self::built_in("acceptance", "no run keeps passing an accept label, or ends at one", demand)
     }
 
     pub fn non_progress() -> Self {
-        Self::of_cycles(
-            "non-progress",
-            "every cycle passes a progress label",
-            "G F !p0",
-            Probe::NonProgress,
-        )
+        let demand = Self::of_cycles("G F !p0", Probe::NonProgress, false);
+        Self::built_in("non-progress", "every cycle passes a progress label", demand)
     }
 }

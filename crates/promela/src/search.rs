@@ -1,22 +1,27 @@
 //! The system that is searched for one property: the model, reduced as far as the property allows,
 //! and for a formula or a claim its product with that.
 
-use std::sync::{Mutex, PoisonError};
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use wherefore_ltl::Automaton;
-use wherefore_source::{Diagnostic, Sources};
-use wherefore_system::{Expander, Flags, Halt, Label, Successors, System, Trace, significant};
+use wherefore_source::{Diagnostic, Sources, Span};
+use wherefore_system::{Budget, Expander, Flags, Halt, Label, Successors, System, significant};
 
-use crate::evidence;
-use crate::program::Program;
+use crate::evidence::{self, Path};
+use crate::program::{Control, Expr, Probe, Program};
 use crate::reduce::{Reduction, reduce};
 use crate::run::{Fault, Log, Machine, Move, Runner, Seen};
-use crate::{Demand, Promela, Property};
+use crate::{Demand, Promela, Property, Violation};
+
+/// Whether a larger automaton has accepting cycles is left to the search for them.
+const MAX_INSPECTED_STATES: usize = 500;
 
 pub struct Search<'a> {
     model: &'a Promela,
     property: &'a Property,
     program: Program,
+    budget: &'a Budget,
     /// Accepts the violations of a formula. Its state is the first word of a state.
     automaton: Option<Automaton>,
     is_fair: bool,
@@ -41,12 +46,14 @@ impl<'a> Search<'a> {
         property: &'a Property,
         reduction: Reduction,
         is_fair: bool,
+        budget: &'a Budget,
     ) -> Result<Self, Halt> {
         let (mut program, mut automaton) = (model.program.clone(), None);
         // Reordering steps changes what is fair, and what a property that counts steps sees.
         let in_order = reduction.min(Reduction::DeadVariables);
         match &property.demand {
             Demand::Assertions | Demand::EndStates => reduce(&mut program, reduction, &[], None),
+            Demand::Unsupported(reason) => return Err(reason.clone().into()),
             Demand::Never(claim) => reduce(&mut program, in_order, &[], Some(*claim)),
             Demand::Temporal(temporal) => {
                 reduce(
@@ -55,13 +62,14 @@ impl<'a> Search<'a> {
                     &temporal.atoms,
                     None,
                 );
-                automaton = Some(Automaton::of_violations(&temporal.formula, None, &model.budget)?);
+                automaton = Some(Automaton::of_violations(&temporal.formula, None, budget)?);
             }
         }
         Ok(Self {
             model,
             property,
             program,
+            budget,
             automaton,
             is_fair,
             ends_early: true,
@@ -84,16 +92,20 @@ impl<'a> Search<'a> {
             let is_claim = matches!(self.property.demand, Demand::Never(_));
             return is_claim && self.program.locations.iter().any(|location| location.is_accepting);
         };
-        let leads_back = |from: u32, to: u32| {
-            let mut found = vec![from];
-            for next in 0.. {
-                let Some(&state) = found.get(next) else { break };
-                for arc in automaton.transitions(state) {
-                    found.extend((!found.contains(&arc.target)).then_some(arc.target));
+        if automaton.state_count() > MAX_INSPECTED_STATES {
+            return true;
+        }
+        let reachable_from = |start: u32| {
+            let (mut is_found, mut pending) = (vec![false; automaton.state_count()], vec![start]);
+            while let Some(state) = pending.pop() {
+                if !std::mem::replace(&mut is_found[state as usize], true) {
+                    pending.extend(automaton.transitions(state).iter().map(|arc| arc.target));
                 }
             }
-            found.contains(&to)
+            is_found
         };
+        let reachable: Vec<_> = (0..automaton.state_count() as u32).map(reachable_from).collect();
+        let leads_back = |from: u32, to: u32| reachable[from as usize][to as usize];
         let may_accept_later = |state: u32| {
             let mut arcs = automaton.transitions(state).iter();
             arcs.any(|arc| {
@@ -110,8 +122,8 @@ impl<'a> Search<'a> {
         self.program.locations.iter().any(|location| location.independence != Default::default())
     }
 
-    fn seen(&self) -> Seen {
-        *self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether the search was interrupted because an `xr` or `xs` cannot be relied on.
@@ -129,8 +141,41 @@ impl<'a> Search<'a> {
         self.seen().divergence
     }
 
-    fn product(&self) -> Product<'_> {
-        let runner = Runner::new(&self.program, &self.model.budget);
+    /// After a complete search: the assertions that no run reaches, in any use of their inline.
+    pub fn unreached_assertions(&self) -> Vec<Span> {
+        let (seen, mut is_reached) = (self.seen(), BTreeMap::new());
+        for (number, &span) in self.program.assertions.iter().enumerate() {
+            *is_reached.entry(span).or_insert(false) |= seen.asserted.get(number) == Some(&true);
+        }
+        is_reached.into_iter().filter(|entry| !entry.1).map(|entry| entry.0).collect()
+    }
+
+    /// After a complete search: the `p` of each `[] (p -> ...)` that is never true.
+    pub fn unmet_triggers(&self) -> Vec<&str> {
+        let Demand::Temporal(temporal) = &self.property.demand else { return Vec::new() };
+        let met = self.seen().triggers;
+        let unmet =
+            temporal.triggers.iter().zip(0..u64::BITS).filter(|(_, bit)| met >> bit & 1 == 0);
+        unmet.map(|(trigger, _)| trigger.1.as_str()).collect()
+    }
+
+    /// An accept label that counts for the property, and that a step can pass without stopping.
+    /// Spin sees some of these and not others.
+    pub fn hidden_accept_label(&self) -> Option<Span> {
+        let (program, demand) = (&self.program, &self.property.demand);
+        let reads_labels =
+            matches!(demand, Demand::Temporal(it) if it.atoms == [Expr::probe(Probe::Accepting)]);
+        let counts = |proctype: u32| match program.proctypes[proctype as usize].claim_frame {
+            Some(_) => demand.claim() == Some(proctype),
+            None => reads_labels || demand.claim().is_some(),
+        };
+        let inner = program.transitions.iter().filter(|each| each.then != Control::Release);
+        let mut targets = inner.map(|each| &program.locations[usize::from(each.target)]);
+        targets.find(|at| at.is_accepting && counts(at.proctype)).map(|at| at.span)
+    }
+
+    fn product<'s>(&'s self, budget: &'s Budget) -> Product<'s> {
+        let runner = Runner::new(&self.program, budget);
         Product {
             search: self,
             runner,
@@ -140,15 +185,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The trace of a run through `states` that violates `property`, replayed on the model.
+    /// The run through `states` that violates `property`, replayed on the model.
     pub fn evidence(
         &self,
         property: &Property,
         states: &[&[u64]],
         ending: Ending<'_>,
         sources: &Sources,
-    ) -> Result<Trace, String> {
-        let (mut product, mut steps) = (self.product(), Vec::new());
+    ) -> Result<Violation, String> {
+        let (mut product, mut path) = (self.product(&self.model.budget), Path::default());
         let mut expand = |state: &[u64]| {
             let mut successors = Successors::default();
             product.runner.log = Some(Log::default());
@@ -163,25 +208,19 @@ impl<'a> Search<'a> {
                     .iter()
                     .position(|(state, _)| significant(state) == significant(pair[1])),
             };
-            steps.push(log.steps.swap_remove(index.ok_or("a step is impossible")?));
-        }
-        let loop_start = match (ending, &property.demand) {
-            (Ending::Loop(start, _), _) => Some(start),
-            (Ending::Flagged, Demand::Assertions | Demand::Never(_)) => {
-                steps.extend(expand(states[states.len() - 1])?.1.failure);
-                None
+            if matches!(ending, Ending::Loop(start, _) if start == at) {
+                path.loop_start = Some(path.moves.len());
             }
-            (Ending::Flagged, _) => None,
-        };
-        let mut trace = evidence::record(
-            &self.model.program,
-            property.demand.claim(),
-            &steps,
-            loop_start,
-            sources,
-        )?;
-        trace.end = self.model.replay(property, &trace, self.is_fair, sources)?;
-        Ok(trace)
+            path.moves.extend(log.steps.swap_remove(index.ok_or("a step is impossible")?));
+        }
+        if let (Ending::Flagged, Demand::Assertions | Demand::Never(_)) = (ending, &property.demand)
+        {
+            path.moves.extend(expand(states[states.len() - 1])?.1.failure.into_iter().flatten());
+        }
+        let (program, demand) = (&self.model.program, &property.demand);
+        path.close_loop(program, demand.claim())?;
+        evidence::judge(program, demand, path, self.is_fair, sources)?
+            .ok_or_else(|| "the run does not violate the property".into())
     }
 }
 
@@ -201,7 +240,7 @@ impl System for Search<'_> {
     }
 
     fn expander(&self) -> Box<dyn Expander + '_> {
-        Box::new(self.product())
+        Box::new(self.product(self.budget))
     }
 }
 
@@ -215,11 +254,7 @@ struct Product<'a> {
 
 impl Drop for Product<'_> {
     fn drop(&mut self) {
-        let (mut all, own) =
-            (self.search.seen.lock().unwrap_or_else(PoisonError::into_inner), self.runner.seen);
-        all.invalid |= own.invalid;
-        all.divergence |= own.divergence;
-        all.trespass |= own.trespass;
+        self.search.seen().add(&self.runner);
     }
 }
 
@@ -274,6 +309,19 @@ impl Product<'_> {
         };
         let valuation = temporal.valuation(&self.runner.machine).map_err(invalid)?;
         let arcs = || automaton.enabled(state[0] as u32, valuation);
+        for ((trigger, _), bit) in temporal.triggers.iter().zip(0..u64::BITS) {
+            let met = &mut self.runner.seen.triggers;
+            // The search sees all states only if the automaton can wait at its start.
+            let is_pruned = || {
+                state[0] as u32 == Automaton::INITIAL
+                    && arcs().all(|arc| arc.target != Automaton::INITIAL)
+            };
+            if *met >> bit & 1 == 0
+                && (is_pruned() || self.runner.machine.holds(trigger) != Ok(false))
+            {
+                *met |= 1 << bit;
+            }
+        }
         if self.search.ends_early && arcs().any(|arc| automaton.accepts_everything(arc.target)) {
             return Ok(Flags::REFUTED);
         } else if arcs().next().is_none() {

@@ -19,6 +19,10 @@ pub enum Assumption {
     InfiniteRunsOnly,
 
     WeakFairness,
+    /// A PRISM model has no step in some state.
+    DeadlocksRepeat,
+    /// The place of a command whose probabilities sum to nearly 1.
+    ScaledProbabilities(String),
     /// An event of `--without`.
     EventExcluded(String),
 }
@@ -48,6 +52,15 @@ impl std::fmt::Display for Assumption {
             ),
 
             Self::WeakFairness => write!(out, "a process that stays able to move does move"),
+            Self::DeadlocksRepeat => {
+                write!(out, "a run stays in a state in which no command is enabled")
+            }
+            Self::ScaledProbabilities(place) => {
+                write!(
+                    out,
+                    "probabilities that sum to nearly 1, as at {place}, are scaled to do so"
+                )
+            }
             Self::EventExcluded(event) => write!(out, "the event `{event}` never happens"),
         }
     }

@@ -26,7 +26,7 @@ pub struct Explanation {
     pub causes: Vec<Cause>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unexplained: Option<Remainder>,
-    /// The minimal sets of event names that suffice for some minimal cause.
+    /// The events of the minimal causes, with repeats and without order.
     #[serde(default)]
     pub cut_sets: Vec<Vec<String>>,
     /// The events of which one occurrence is a whole cause.

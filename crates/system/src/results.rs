@@ -89,9 +89,18 @@ impl Results {
         self.lock().doubts.insert(doubt);
     }
 
-    /// What is known so far. This is the one place where assumptions reach the answers.
+    /// What is known so far.
     pub fn snapshot(&self) -> Collected {
-        let mut collected = self.lock().clone();
+        Self::with_assumptions(self.lock().clone())
+    }
+
+    /// Like a snapshot, but leaves nothing behind, so that no trace is held twice.
+    pub fn take(&self) -> Collected {
+        Self::with_assumptions(std::mem::take(&mut *self.lock()))
+    }
+
+    /// This is the one place where assumptions reach the answers.
+    fn with_assumptions(mut collected: Collected) -> Collected {
         for finding in &mut collected.findings {
             if finding.is_universal() {
                 collected.assumptions.iter().for_each(|assumption| finding.assume(assumption));

@@ -167,7 +167,7 @@ impl Request<'_> {
             options: self.options.given(),
             files: InputFile::all_of(&sources),
         };
-        let collected = results.snapshot();
+        let collected = results.take();
         let stop = stop.or(self.budget.check().err());
         self.budget.cancel();
         let mut report = Report::new(provenance, closed(collected.findings, stop));

@@ -2,7 +2,7 @@
 
 use wherefore_report::{InputFile, Report};
 use wherefore_source::Diagnostic;
-use wherefore_system::{Failure, Finding};
+use wherefore_system::{Failure, Finding, Verdict};
 
 use crate::check::rules;
 use crate::job::Job;
@@ -11,7 +11,11 @@ pub(crate) const GONE: &str = "the input no longer has this property";
 
 /// Checks the trace of each violation again. The job has the report's input and options.
 pub(crate) fn stored(job: &mut Job, report: Report) -> Result<(), Failure> {
-    let traced = report.results.into_iter().filter(|finding| finding.trace.is_some()).collect();
+    // A model's violation may have no trace.
+    let is_model = report.provenance.read_as.as_deref() == Some("model");
+    let is_wanted =
+        |it: &Finding| it.trace.is_some() || is_model && it.verdict == Some(Verdict::Violated);
+    let traced = report.results.into_iter().filter(is_wanted).collect();
     let findings = job.select(traced, |finding: &Finding| &finding.id)?;
     findings.iter().for_each(|finding| job.results.put(Finding::new(&finding.id)));
     match report.provenance.read_as.as_deref() {

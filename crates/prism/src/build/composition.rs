@@ -24,6 +24,8 @@ struct Composer<'a> {
     /// By group: its module and its action.
     actions: &'a [(usize, Option<String>)],
     is_used: Vec<bool>,
+    /// The actions that `system` has renamed others to.
+    introduced: Vec<String>,
 }
 
 pub(super) fn rules(
@@ -33,8 +35,12 @@ pub(super) fn rules(
     commands: &[Command],
     variables: &[Variable],
 ) -> Result<Vec<Rule>, Diagnostic> {
-    let mut composer =
-        Composer { file, actions, is_used: vec![file.system.is_none(); file.modules.len()] };
+    let mut composer = Composer {
+        file,
+        actions,
+        is_used: vec![file.system.is_none(); file.modules.len()],
+        introduced: Vec::new(),
+    };
     let whole = match &file.system {
         Some(system) => composer.compose(system)?,
         None => (0..file.modules.len())
@@ -102,16 +108,35 @@ impl Composer<'_> {
                 Ok(self.module(module))
             }
             Composition::Parallel(left, shared, right) => {
-                self.compose(left)?.beside(self.compose(right)?, shared.as_deref())
+                let (left, right) = (self.compose(left)?, self.compose(right)?);
+                shared.iter().flatten().try_for_each(|name| self.require_action(name))?;
+                left.beside(right, shared.as_deref())
             }
             Composition::Hidden(inner, hidden) => {
                 let is_kept = |action: &String| hidden.iter().all(|name| name.text != *action);
-                Ok(self.compose(inner)?.relabelled(|action| Some(action).filter(is_kept)))
+                let inner = self.compose(inner)?;
+                hidden.iter().try_for_each(|name| self.require_action(name))?;
+                Ok(inner.relabelled(|action| Some(action).filter(is_kept)))
             }
-            Composition::Renamed(inner, pairs) => Ok(self.compose(inner)?.relabelled(|action| {
-                let pair = pairs.iter().find(|(old, _)| old.text == action);
-                Some(pair.map_or(action, |(_, new)| new.text.clone()))
-            })),
+            Composition::Renamed(inner, pairs) => {
+                let inner = self.compose(inner)?;
+                self.introduced.extend(pairs.iter().map(|(_, new)| new.text.clone()));
+                pairs.iter().try_for_each(|(old, _)| self.require_action(old))?;
+                Ok(inner.relabelled(|action| {
+                    let pair = pairs.iter().find(|(old, _)| old.text == action);
+                    Some(pair.map_or(action, |(_, new)| new.text.clone()))
+                }))
+            }
+        }
+    }
+
+    fn require_action(&self, name: &Name) -> Result<(), Diagnostic> {
+        let written = self.actions.iter().filter_map(|group| group.1.as_ref());
+        let known = written.chain(&self.introduced).map(String::as_str);
+        if known.clone().any(|action| action == name.text) {
+            Ok(())
+        } else {
+            Err(unknown("action", name, known))
         }
     }
 }

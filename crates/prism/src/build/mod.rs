@@ -4,7 +4,7 @@ mod composition;
 mod queries;
 mod scope;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_source::Diagnostic;
 use wherefore_system::Budget;
 
@@ -25,7 +25,7 @@ impl Prism {
         constants: &Constants,
         budget: &Budget,
     ) -> Result<Self, Diagnostic> {
-        let mut scope = Scope::new(constants.clone());
+        let mut scope = Scope::new(constants.clone(), budget);
         scope.define(&file.definitions)?;
         let mut texts = Vec::new();
         for (index, module) in file.modules.iter().enumerate() {
@@ -63,6 +63,11 @@ impl Prism {
             let (conjuncts, _) = initial.insert((Vec::new(), condition.span));
             resolver.typed(condition, Type::Bool)?.split(conjuncts);
         }
+        let mut names = FxHashSet::default();
+        let mut named = file.rewards.iter().filter_map(|block| block.name.as_ref());
+        if let Some(second) = named.find(|name| !names.insert(&name.text)) {
+            return Err(Diagnostic::error(second.span, "another reward structure has this name"));
+        }
         let rewards = file.rewards.iter().map(|block| rewards(&mut resolver, block, &rules));
         let rewards = rewards.collect::<Result<_, _>>()?;
         resolver.check_definitions(&file.definitions)?;
@@ -78,6 +83,7 @@ impl Prism {
             initial,
             rewards,
             budget: budget.clone(),
+            first_scaled: usize::MAX.into(),
         })
     }
 
@@ -108,6 +114,9 @@ fn text_of<'a>(
     for (old, new) in pairs {
         if renaming.insert(old.text.clone(), new.text.clone()).is_some() {
             return Err(Diagnostic::error(old.span, "this name is renamed twice"));
+        } else if file.definitions.formulas.iter().any(|formula| formula.0.text == old.text) {
+            let message = "a formula cannot be renamed, since it is written out first";
+            return Err(Diagnostic::error(old.span, message).with_help("rename what it reads"));
         }
     }
     if let Some(kept) =

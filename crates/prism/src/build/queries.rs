@@ -7,7 +7,7 @@ use crate::syntax::{
     Expression, Filter, Form, Horizon, Interval, Kind, Measured, Name, Property, PropertyFile,
     Reduction, Structure, Subject,
 };
-use crate::{Constants, Measure, Operator, Path, Prism, Query, Term, Type, Window};
+use crate::{Constants, Measure, Operator, Path, Prism, Query, Question, Term, Type, Window};
 
 const ALWAYS: Query = Query::Term(Term::Constant(1.0));
 
@@ -15,6 +15,8 @@ struct Builder<'a> {
     model: &'a Prism,
     resolver: Resolver<'a>,
     properties: &'a [Property],
+    /// Whether the last error is no mistake of the user's.
+    is_unsupported: bool,
 }
 
 impl Prism {
@@ -25,18 +27,26 @@ impl Prism {
         file: &PropertyFile,
         chosen: &[usize],
         constants: &Constants,
-    ) -> Result<Vec<(Query, Type)>, Diagnostic> {
+    ) -> Result<Vec<Question>, Diagnostic> {
         let mut scope = self.scope.clone();
         (scope.given, scope.admits_undeclared) = (constants.clone(), true);
         scope.define(&file.definitions)?;
-        let mut builder =
-            Builder { model: self, resolver: Resolver::new(&scope), properties: &file.properties };
+        let mut builder = Builder {
+            model: self,
+            resolver: Resolver::new(&scope),
+            properties: &file.properties,
+            is_unsupported: false,
+        };
         builder.resolver.reads_labels = true;
-        let queries = chosen.iter().map(|&index| builder.query(&file.properties[index].expression));
+        let queries =
+            chosen.iter().map(|&index| builder.question(&file.properties[index].expression));
         let queries = queries.collect::<Result<_, _>>()?;
         let known =
             || scope.constant_names().chain(builder.resolver.used.iter().map(String::as_str));
-        match constants.names().find(|name| known().all(|known| known != *name)) {
+        // A property that is not supported has not been read to its end.
+        let is_read =
+            file.properties.iter().all(|it| !matches!(it.expression.form, Form::Unsupported(_)));
+        match constants.names().find(|name| is_read && known().all(|known| known != *name)) {
             None => Ok(queries),
             Some(stray) => {
                 Err(unknown("constant", &Name { text: stray.into(), span: Span::NONE }, known()))
@@ -50,6 +60,37 @@ fn not(query: Query) -> Query {
 }
 
 impl Builder<'_> {
+    fn question(&mut self, expression: &Expression) -> Result<Question, Diagnostic> {
+        let (query, mut triggers) = (self.query(expression), Vec::new());
+        if !std::mem::take(&mut self.is_unsupported) {
+            query.as_ref().map_err(Clone::clone)?;
+            let (body, states) = match &expression.form {
+                Form::Filter(filter) if filter.reduction == Reduction::ForAll => {
+                    (Some(&filter.operand), filter.states.as_ref())
+                }
+                Form::Measure(measured)
+                    if let Subject::WeakUntil(kept, _, None) = &measured.subject =>
+                {
+                    (Some(kept), None)
+                }
+                _ => (None, None),
+            };
+            let premise = body.and_then(|body| match &body.form {
+                Form::Apply(Operator::Implies, operands) => operands.first(),
+                _ => None,
+            });
+            for trigger in states.into_iter().chain(premise) {
+                triggers.push((self.typed(trigger, Type::Bool)?, trigger.span));
+            }
+        }
+        Ok(Question { query, triggers })
+    }
+
+    fn unsupported(&mut self, span: Span, reason: &str) -> Diagnostic {
+        self.is_unsupported = true;
+        Diagnostic::error(span, reason)
+    }
+
     fn query(&mut self, expression: &Expression) -> Result<(Query, Type), Diagnostic> {
         let span = expression.span;
         match &expression.form {
@@ -72,6 +113,7 @@ impl Builder<'_> {
             }
             Form::Measure(measured) => self.measured(measured, span),
             Form::Filter(filter) => self.filter(filter, span),
+            Form::Unsupported(reason) => Err(self.unsupported(span, reason)),
             _ => self.resolver.term(expression).map(|(term, of_type)| (Query::Term(term), of_type)),
         }
     }
@@ -125,7 +167,7 @@ impl Builder<'_> {
                 | Measure::CumulativeReward(_, f64::INFINITY)
         );
         if has_choices && is_for_chains {
-            return Err(Diagnostic::error(
+            return Err(self.unsupported(
                 span,
                 "long-run averages and total rewards are not supported for an mdp",
             ));
@@ -163,8 +205,9 @@ impl Builder<'_> {
                 (ALWAYS, not(self.states(Some(kept))?), true, interval)
             }
             Subject::WeakUntil(kept, interval, Some(end)) => {
-                let (broken, open) = (not(self.states(Some(kept))?), not(self.states(Some(end))?));
-                (open.clone(), Query::Apply(Operator::And, vec![broken, open]), true, interval)
+                let (kept, open) = (self.states(Some(kept))?, not(self.states(Some(end))?));
+                let and_open = |query| Query::Apply(Operator::And, vec![query, open.clone()]);
+                (and_open(kept.clone()), and_open(not(kept)), true, interval)
             }
             Subject::Release(end, interval, kept) => {
                 (not(self.states(Some(end))?), not(self.states(Some(kept))?), true, interval)

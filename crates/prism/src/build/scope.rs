@@ -4,14 +4,17 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use wherefore_source::{Diagnostic, Sources, Span, nearest_name};
+use wherefore_system::Budget;
 
 use crate::model::Variable;
-use crate::syntax::{Constant, Definitions, Expression, Form, Name};
+use crate::syntax::{Constant, Definitions, Expression, Form, Name, function};
 use crate::{Constants, Operator, Term, Type};
 
 /// Formulas that use each other can double an expression with each one.
 const MAX_NODES: usize = 20_000_000;
 const MAX_DEPTH: usize = 5000;
+
+const FUNCTIONS: [&str; 8] = ["min", "max", "floor", "ceil", "round", "pow", "mod", "log"];
 
 pub(super) type Renaming = FxHashMap<String, String>;
 
@@ -34,6 +37,7 @@ pub(crate) struct Scope {
     /// Whether a given constant may be used without a declaration.
     pub(super) admits_undeclared: bool,
     meanings: FxHashMap<String, Meaning>,
+    budget: Budget,
 }
 
 pub(super) fn unknown<'a>(
@@ -65,7 +69,7 @@ pub(super) fn checked(
 }
 
 impl Scope {
-    pub(super) fn new(given: Constants) -> Self {
+    pub(super) fn new(given: Constants, budget: &Budget) -> Self {
         Self {
             variables: Vec::new(),
             renamings: Vec::new(),
@@ -74,6 +78,7 @@ impl Scope {
             labels: FxHashMap::default(),
             admits_undeclared: false,
             meanings: FxHashMap::default(),
+            budget: budget.clone(),
         }
     }
 
@@ -118,6 +123,10 @@ impl Scope {
     ) -> Result<(), Diagnostic> {
         self.variables.push(variable);
         self.add(name, Meaning::Variable(self.variables.len() - 1))
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.meanings.contains_key(name)
     }
 
     pub(super) fn constant_names(&self) -> impl Iterator<Item = &str> {
@@ -188,6 +197,25 @@ impl<'a> Resolver<'a> {
             .map_or(name, String::as_str)
     }
 
+    /// A module's renaming also applies to the names of functions.
+    fn renamed_operator(&self, operator: Operator, span: Span) -> Result<Operator, Diagnostic> {
+        let renamed = FUNCTIONS.into_iter().filter(|_| self.module.is_some());
+        let mut own = renamed
+            .filter_map(|name| Some((name, function(name)?)).filter(|it| it.1.0 == operator));
+        let Some((old, (_, arity))) = own.next().filter(|it| self.renamed(it.0) != it.0) else {
+            return Ok(operator);
+        };
+        let new = self.renamed(old);
+        // A renaming of `pow` must leave `^` alone, and the two are not told apart here.
+        let found = function(new).filter(|found| found.1 == arity && operator != Operator::Power);
+        found.map(|found| found.0).ok_or_else(|| {
+            Diagnostic::error(
+                span,
+                format!("a module cannot rename the function `{old}` to `{new}`"),
+            )
+        })
+    }
+
     pub(super) fn variable(&self, name: &Name) -> Result<(usize, &'a Variable), Diagnostic> {
         let (text, variables) = (self.renamed(&name.text), &self.scope.variables);
         match self.scope.meanings.get(text) {
@@ -253,6 +281,9 @@ impl<'a> Resolver<'a> {
                 "with its formulas written out, this is too large",
             ));
         }
+        // The caller asks the budget which kind of error it has got.
+        let stopped = |stop| Diagnostic::error(span, format!("{stop} while reading this"));
+        self.scope.budget.check().map_err(stopped)?;
         let result = resolve(self);
         self.depth -= 1;
         result
@@ -267,8 +298,9 @@ impl<'a> Resolver<'a> {
             Form::Apply(operator, operands) => {
                 let resolved = operands.iter().map(|operand| self.term(operand));
                 let (terms, types): (Vec<_>, Vec<_>) = resolved.collect::<Result<_, _>>()?;
-                let result = checked(*operator, &types, operands)?;
-                Ok((Term::apply(*operator, terms, result, span), result))
+                let operator = self.renamed_operator(*operator, span)?;
+                let result = checked(operator, &types, operands)?;
+                Ok((Term::apply(operator, terms, result, span), result))
             }
             _ => Err(Diagnostic::error(span, "this can stand in a property, but not here")),
         }

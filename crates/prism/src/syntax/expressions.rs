@@ -40,7 +40,7 @@ pub(super) fn comparison(text: &str) -> Option<Operator> {
     })
 }
 
-fn function(name: &str) -> Option<(Operator, usize)> {
+pub(crate) fn function(name: &str) -> Option<(Operator, usize)> {
     Some(match name {
         "min" => (Operator::Min, 2),
         "max" => (Operator::Max, 2),
@@ -52,6 +52,12 @@ fn function(name: &str) -> Option<(Operator, usize)> {
         "log" => (Operator::Logarithm, 2),
         _ => return None,
     })
+}
+
+/// Nothing if it would become 0 or infinite, or lose digits.
+pub(crate) fn real(text: &str) -> Option<f64> {
+    let has_digits = text.split(['e', 'E']).next()?.contains(|digit| ('1'..='9').contains(&digit));
+    text.parse().ok().filter(|value: &f64| value.is_normal() || *value == 0.0 && !has_digits)
 }
 
 impl Expression {
@@ -88,7 +94,7 @@ impl Parser<'_> {
         let mut left = self.nested(Self::operand)?;
         while let Some((operator, level)) = binary(self.peek(0).text).filter(|op| op.1 > floor) {
             self.next();
-            let groups_right = operator == Operator::Implies;
+            let groups_right = matches!(operator, Operator::Implies | Operator::Power);
             let right =
                 self.nested(|parser| parser.tighter_than(level - u8::from(groups_right)))?;
             let span = left.span.to(right.span);
@@ -129,7 +135,10 @@ impl Parser<'_> {
                 Form::Literal(Type::Int, f64::from(digits.parse::<i32>().map_err(too_large)?))
             }
             (Class::Real, digits) => {
-                Form::Literal(Type::Double, digits.parse().unwrap_or(f64::NAN))
+                let value = real(digits).ok_or_else(|| {
+                    Diagnostic::error(token.span, "this number is beyond the range of a double")
+                })?;
+                Form::Literal(Type::Double, value)
             }
             (Class::Quoted, text) => Form::Quoted(text.trim_matches(['"', '“', '”']).to_owned()),
             (_, name) if self.is_at_name() => Form::Name(name.to_owned()),

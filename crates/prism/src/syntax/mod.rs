@@ -6,7 +6,9 @@ mod models;
 mod parser;
 mod properties;
 mod tree;
+mod unsupported;
 
+pub(crate) use expressions::{function, real};
 pub use models::parse_model;
 pub(crate) use properties::parse_expression;
 pub use properties::parse_properties;

@@ -20,7 +20,12 @@ pub fn parse_properties(sources: &Sources, span: Span) -> Result<PropertyFile, D
         let description = comment_above(parser.peek(0).gap, parser.at == 0);
         let name = if parser.peek(1).text == ":" { parser.quoted() } else { None };
         parser.at += usize::from(name.is_some());
-        file.properties.push(Property { name, description, expression: parser.expression()? });
+        let start = parser.at;
+        let expression = parser.expression().or_else(|error| {
+            (parser.at, parser.in_bound) = (start, false);
+            parser.unsupported_property().ok_or(error)
+        })?;
+        file.properties.push(Property { name, description, expression });
         if !parser.is_at_end() && !parser.peek(0).gap.contains(['\n', '\r']) {
             parser.expect(";")?;
         }
@@ -88,7 +93,7 @@ impl Parser<'_> {
             "S" => Subject::LongRun(self.expression()?),
             _ => Subject::Reward(structure, self.horizon()?),
         };
-        self.close_operator()?;
+        self.expect("]")?;
         Ok(Some(Form::Measure(Box::new(Measured { subject, optimum, threshold }))))
     }
 
@@ -98,16 +103,6 @@ impl Parser<'_> {
         let does = self.after_symbol().is_ok() && self.is_at("[");
         (self.at, self.in_property, self.in_bound) = (start, true, in_bound);
         does
-    }
-
-    fn close_operator(&mut self) -> Parsed<()> {
-        if self.accept("]") {
-            return Ok(());
-        }
-        Err(self.expected("`]`").with_help(match self.is_at("{") {
-            true => "write a filter as filter(min, PROPERTY, STATES)",
-            false => "one of X, F, G, U, W and R is supported here, but not a whole LTL formula",
-        }))
     }
 
     /// Skips a comparison's symbol, and reads the number after it.
@@ -124,11 +119,11 @@ impl Parser<'_> {
     fn quantified(&mut self, is_universal: bool, span: Span) -> Parsed<Form> {
         self.expect("[")?;
         let subject = self.path()?;
-        self.close_operator()?;
+        self.expect("]")?;
         let is_safety = matches!(subject, Subject::WeakUntil(..) | Subject::Release(..));
         if is_universal != is_safety && !matches!(subject, Subject::Next(_)) {
-            let message = "`A` is supported over G, W, R and X, and `E` over F, U and X";
-            return Err(Diagnostic::error(span, message));
+            let reason = "`A` is supported only over G, W, R and X, and `E` over F, U and X";
+            return Ok(Form::Unsupported(reason));
         }
         let relation = if is_universal { Operator::GreaterEqual } else { Operator::Greater };
         let bound = Expression::new(Form::Literal(Type::Int, f64::from(is_universal)), span);

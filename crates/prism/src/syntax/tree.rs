@@ -141,6 +141,8 @@ pub enum Form {
     Apply(Operator, Vec<Expression>),
     Measure(Box<Measured>),
     Filter(Box<Filter>),
+    /// What PRISM has and Wherefore lacks, in words.
+    Unsupported(&'static str),
 }
 
 /// A `P`, `R` or `S` operator.

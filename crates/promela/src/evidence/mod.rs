@@ -3,171 +3,212 @@
 
 mod simulation;
 mod steps;
+mod stored;
 
 use wherefore_ltl::{holds_on_lasso, is_bad_prefix};
 use wherefore_source::Sources;
 use wherefore_system::{Location, Trace, significant};
 
-use crate::Demand;
 use crate::program::Program;
-use crate::run::{CLAIM, Machine, Move};
+use crate::run::{Machine, Move};
+use crate::{Demand, Temporal};
 use simulation::Simulation;
+pub(crate) use steps::describe;
+use steps::parts;
+pub(crate) use stored::find_again;
 
-/// The trace of a run, given the moves of each of its steps.
-pub(crate) fn record(
-    program: &Program,
+/// A run, as its moves.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Path {
+    pub moves: Vec<Move>,
+    /// The first move that repeats.
+    pub loop_start: Option<usize>,
+}
+
+/// A run that has been replayed, and violates its property. It is much smaller than its trace.
+#[derive(Clone, Debug)]
+pub struct Violation {
+    path: Path,
     claim: Option<u32>,
-    steps: &[Vec<Move>],
-    loop_start: Option<usize>,
-    sources: &Sources,
-) -> Result<Trace, String> {
-    let (mut simulation, mut trace) = (Simulation::new(program, claim, sources)?, Trace::default());
-    let (prefix, cycle) = steps.split_at(loop_start.unwrap_or(steps.len()));
-    simulation.take_all(prefix, &mut trace)?;
-    // Variables that the search has cleared may need one round to get their lasting values.
-    for _ in (0..2).filter(|_| loop_start.is_some()) {
-        let before = significant(&simulation.machine.words).to_vec();
-        trace.loop_start = Some(trace.steps.len());
-        simulation.take_all(cycle, &mut trace)?;
-        if significant(&simulation.machine.words) == before {
-            break;
-        }
+    end: Option<String>,
+    /// Whether its last move makes a formula false.
+    is_breaking: bool,
+}
+
+impl Violation {
+    /// How many steps its trace has.
+    pub fn step_count(&self) -> usize {
+        self.path.moves.iter().flat_map(parts).count()
     }
-    trace.end = simulation.fault.map(|(fault, _)| fault.described().to_owned());
-    Ok(trace)
+
+    pub(crate) fn trace(&self, program: &Program, sources: &Sources) -> Result<Trace, String> {
+        let trace = describe(program, self.claim, &self.path, sources)?;
+        let breaking_step = trace.steps.len().checked_sub(1).filter(|_| self.is_breaking);
+        Ok(Trace { end: self.end.clone(), breaking_step, ..trace })
+    }
 }
 
-/// A state between two steps of the system.
-struct Rest {
-    state: Vec<u64>,
-    /// How many steps of the trace come before it.
-    position: usize,
-    /// The pids that can move from it, and those that move before the next.
-    enabled: Vec<u8>,
-    moved: Vec<u8>,
+impl Path {
+    /// Variables that a search has cleared may need one round of the loop to get their lasting values.
+    pub(crate) fn close_loop(
+        &mut self,
+        program: &Program,
+        claim: Option<u32>,
+    ) -> Result<(), String> {
+        let Some(start) = self.loop_start else { return Ok(()) };
+        let mut simulation = Simulation::new(program, claim)?;
+        self.moves[..start].iter().try_for_each(|taken| simulation.repeat(taken))?;
+        let before = simulation.machine.words.clone();
+        self.moves[start..].iter().try_for_each(|taken| simulation.repeat(taken))?;
+        if significant(&simulation.machine.words) != significant(&before) {
+            self.loop_start = Some(self.moves.len());
+            self.moves.extend_from_within(start..);
+        }
+        Ok(())
+    }
 }
 
-/// Confirms that a trace violates a property, and says what happens at its end.
-pub(crate) fn replay(
+/// The states of a run between two steps of the system.
+#[derive(Default)]
+struct Rests {
+    /// How many moves come before each.
+    positions: Vec<usize>,
+    /// The valuation of a formula's atoms in each, or for a claim whether it is accepting.
+    letters: Vec<u64>,
+    /// Those that repeat for ever.
+    cycle: Option<std::ops::Range<usize>>,
+}
+
+/// Runs a path. Fails, with the cause, if the model has no such run; gives nothing if the run does
+/// not violate the property.
+pub(crate) fn judge(
     program: &Program,
     demand: &Demand,
-    trace: &Trace,
+    mut path: Path,
     is_fair: bool,
     sources: &Sources,
-) -> Result<Option<String>, String> {
-    let mut simulation = Simulation::new(program, demand.claim(), sources)?;
-    let (mut rests, mut position) = (Vec::new(), 0);
-    loop {
-        if simulation.is_at_rest() {
-            let enabled =
-                simulation.moves_of_processes().iter().map(|found| found.who.pid).collect();
-            rests.push(Rest {
-                state: simulation.machine.words.clone(),
-                position,
-                enabled,
-                moved: Vec::new(),
-            });
-        }
-        if position == trace.steps.len() {
-            break;
-        }
-        let cause = |cause: String| format!("step {}: {cause}", position + 1);
-        let taken = simulation.repeat(&trace.steps[position..]).map_err(cause)?;
-        let pids = [taken.who]
-            .into_iter()
-            .chain(taken.partner.map(|partner| partner.0))
-            .map(|who| who.pid);
-        position += pids.clone().count();
-        rests.last_mut().into_iter().for_each(|rest| rest.moved.extend(pids.clone()));
-    }
-    let cycle =
-        trace.loop_start.map(|start| cycle_of(&rests, start, position, is_fair)).transpose()?;
-    let mut machine = Machine::new(program);
-    let fault = simulation.fault.filter(|&(_, pid)| (pid == CLAIM) == demand.claim().is_some());
-    match (demand, cycle, fault) {
-        (Demand::Assertions | Demand::Never(_), None, Some((fault, _))) => {
-            Ok(Some(fault.described().into()))
-        }
-        (Demand::EndStates, None, _)
-            if simulation.is_at_rest() && simulation.moves_of_processes().is_empty() =>
+) -> Result<Option<Violation>, String> {
+    let claim = demand.claim();
+    let mut simulation = Simulation::new(program, claim)?;
+    let rests = follow(&mut simulation, demand, &path, is_fair)?;
+    let mut is_breaking = false;
+    let end = match (demand, rests.cycle.clone()) {
+        (Demand::Assertions | Demand::Never(_), None)
+            if let Some(fault) = simulation.own_fault() =>
         {
-            stuck(&simulation.machine, sources).map(Some)
+            Some(fault.described().to_owned())
         }
-        (&Demand::Never(claim), None, _)
+        (&Demand::Never(claim), None)
             if simulation.machine.location(simulation.machine.claim(claim)).is_final =>
         {
-            Ok(Some("the claim reaches its end".into()))
+            Some("the claim reaches its end".into())
         }
-        (&Demand::Never(claim), Some(cycle), _) if cycle.start < rests.len() - 1 => {
-            let is_accepting = |rest: &Rest| {
-                machine.load(&rest.state);
-                machine.location(machine.claim(claim)).is_accepting || machine.is_accepting()
-            };
-            rests[cycle]
-                .iter()
-                .any(is_accepting)
-                .then_some(None)
-                .ok_or("the loop passes no accept label".into())
+        (Demand::Temporal(temporal), _)
+            if let Some(last) = breaking_rest(temporal, &rests.letters) =>
+        {
+            path.moves.truncate(rests.positions[last]);
+            (path.loop_start, is_breaking) = (None, true);
+            Some("the formula is false, whatever follows".into())
         }
-        (Demand::Temporal(temporal), cycle, _) => {
-            let valuation = |rest: &Rest| {
-                machine.load(&rest.state);
-                temporal.valuation(&machine).map_err(|fault| fault.described())
-            };
-            let word = rests.iter().map(valuation).collect::<Result<Vec<_>, _>>()?;
-            let is_violated = match cycle {
-                None => is_bad_prefix(&temporal.formula, &word),
-                Some(cycle) if cycle.end == rests.len() && !temporal.stutters => false,
-                Some(cycle) => {
-                    !holds_on_lasso(&temporal.formula, &word[..cycle.start], &word[cycle])
-                }
-            };
-            let end =
-                trace.loop_start.is_none().then(|| "the formula is false, whatever follows".into());
-            is_violated.then_some(end).ok_or("the run does not violate the formula".into())
+        (Demand::Assertions, None) => return Ok(None),
+        _ if !simulation.is_at_rest() => return Err("the run ends inside a step".into()),
+        (Demand::EndStates, None)
+            if simulation.moves_of_processes().is_empty()
+                && !simulation.machine.is_at_valid_end() =>
+        {
+            Some(stuck(&simulation.machine, sources))
         }
-        _ => Err("the run does not end in a violation".into()),
-    }
-}
-
-/// The rests that repeat for ever.
-fn cycle_of(
-    rests: &[Rest],
-    start: usize,
-    end: usize,
-    is_fair: bool,
-) -> Result<std::ops::Range<usize>, String> {
-    let first = rests
-        .iter()
-        .position(|rest| rest.position == start)
-        .ok_or("the loop starts inside a step")?;
-    let last = &rests[rests.len() - 1];
-    if last.position != end || significant(&last.state) != significant(&rests[first].state) {
-        return Err("the loop does not return to the state that it started from".into());
-    } else if start == end && !last.enabled.is_empty() {
-        return Err("the run stops although a process can move".into());
-    }
-    let cycle = first..rests.len() - usize::from(start < end);
-    let is_starved = |pid: &&u8| {
-        rests[cycle.clone()]
-            .iter()
-            .all(|rest| rest.enabled.contains(pid) && !rest.moved.contains(pid))
+        (Demand::Never(_), Some(cycle))
+            if cycle.end < rests.letters.len() && rests.letters[cycle.clone()].contains(&1) =>
+        {
+            None
+        }
+        (Demand::Temporal(temporal), Some(cycle))
+            if (temporal.stutters || cycle.end < rests.letters.len())
+                && !holds_on_lasso(
+                    &temporal.formula,
+                    &rests.letters[..cycle.start],
+                    &rests.letters[cycle.clone()],
+                ) =>
+        {
+            None
+        }
+        _ => return Ok(None),
     };
-    match last.enabled.iter().find(is_starved).filter(|_| is_fair) {
-        Some(pid) => Err(format!("the loop is not fair to process {pid}")),
-        None => Ok(cycle),
-    }
+    Ok(Some(Violation { path, claim, end, is_breaking }))
 }
 
-fn stuck(machine: &Machine<'_>, sources: &Sources) -> Result<String, String> {
+/// The first letter after which the formula is false, whatever follows.
+fn breaking_rest(temporal: &Temporal, word: &[u64]) -> Option<usize> {
+    let is_bad = |last: usize| is_bad_prefix(&temporal.formula, &word[..=last]);
+    let (mut low, mut high) = (0, word.len().checked_sub(1).filter(|&last| is_bad(last))?);
+    while low < high {
+        let middle = low.midpoint(high);
+        if is_bad(middle) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    Some(high)
+}
+
+/// Takes all moves, and checks that the loop is one.
+fn follow(
+    simulation: &mut Simulation<'_>,
+    demand: &Demand,
+    path: &Path,
+    is_fair: bool,
+) -> Result<Rests, String> {
+    let letter = |machine: &Machine<'_>| match demand {
+        Demand::Temporal(temporal) => {
+            temporal.valuation(machine).map_err(|fault| fault.described())
+        }
+        &Demand::Never(claim) => Ok(u64::from(
+            machine.location(machine.claim(claim)).is_accepting || machine.is_accepting(),
+        )),
+        _ => Ok(0),
+    };
+    let (mut rests, mut entry) = (Rests::default(), None);
+    // The pids that could move all through the loop so far, and did not.
+    let mut starved: Vec<u8> = Vec::new();
+    for position in 0..=path.moves.len() {
+        if simulation.is_at_rest() {
+            if path.loop_start == Some(position) {
+                entry = Some((rests.letters.len(), simulation.machine.words.clone()));
+                starved = (0..=u8::MAX).collect();
+            }
+            rests.positions.push(position);
+            rests.letters.push(letter(&simulation.machine)?);
+            if !starved.is_empty() {
+                let enabled = simulation.moves_of_processes();
+                starved.retain(|&pid| enabled.iter().any(|found| found.who.pid == pid));
+            }
+        }
+        let Some(taken) = path.moves.get(position) else { break };
+        simulation.repeat(taken)?;
+        starved.retain(|&pid| parts(taken).all(|(who, _)| who.pid != pid));
+    }
+    let Some(start) = path.loop_start else { return Ok(rests) };
+    let (first, state) = entry.ok_or("the loop starts inside a step")?;
+    let has_moves = start < path.moves.len();
+    if !simulation.is_at_rest() || significant(&simulation.machine.words) != significant(&state) {
+        return Err("the loop does not return to the state that it started from".into());
+    } else if !has_moves && !starved.is_empty() {
+        return Err("the run stops although a process can move".into());
+    } else if is_fair && let Some(pid) = starved.first() {
+        return Err(format!("the loop is not fair to process {pid}"));
+    }
+    rests.cycle = Some(first..rests.letters.len() - usize::from(has_moves));
+    Ok(rests)
+}
+
+fn stuck(machine: &Machine<'_>, sources: &Sources) -> String {
     let waiting =
         machine.processes.iter().filter(|&&who| !machine.location(who).is_valid_end).map(|&who| {
             let location = machine.location(who);
             let line = Location::of(location.span, sources).map_or(0, |place| place.line);
             format!("{} at line {line}", machine.program.actor(location.proctype, who.pid))
         });
-    match waiting.collect::<Vec<_>>().join(", ") {
-        none if none.is_empty() => Err("all processes are at a valid end".into()),
-        list => Ok(format!("nothing can move; blocked: {list}")),
-    }
+    format!("nothing can move; blocked: {}", waiting.collect::<Vec<_>>().join(", "))
 }

@@ -1,9 +1,5 @@
 //! Runs a program one statement at a time, and knows whose turn it is.
 
-use wherefore_source::Sources;
-use wherefore_system::{Choice, Step, Trace};
-
-use super::steps::{describe, headings};
 use crate::program::Program;
 use crate::run::{CLAIM, Fault, Machine, Move, Who};
 use crate::search::initial;
@@ -21,25 +17,44 @@ pub(super) struct Simulation<'a> {
     pub machine: Machine<'a>,
     /// What went wrong in the last statement, and in which process.
     pub fault: Option<(Fault, u8)>,
-    sources: &'a Sources,
     /// The turn with which each step of the system starts.
     opening: Turn,
     turn: Turn,
 }
 
+/// A point that a simulation can go back to.
+#[derive(Clone)]
+pub(super) struct Saved {
+    words: Vec<u64>,
+    turn: Turn,
+    is_timed_out: bool,
+}
+
 impl<'a> Simulation<'a> {
-    pub(super) fn new(
-        program: &'a Program,
-        claim: Option<u32>,
-        sources: &'a Sources,
-    ) -> Result<Self, String> {
+    pub(super) fn new(program: &'a Program, claim: Option<u32>) -> Result<Self, String> {
         let machine = initial(program, claim).map_err(|error| error.message().to_owned())?;
         let opening = claim.map_or(Turn::Processes, |claim| Turn::Claim(machine.claim(claim)));
-        Ok(Self { machine, fault: None, sources, opening, turn: opening })
+        Ok(Self { machine, fault: None, opening, turn: opening })
+    }
+
+    pub(super) fn save(&self) -> Saved {
+        let Machine { words, is_timed_out, .. } = &self.machine;
+        Saved { words: words.clone(), turn: self.turn, is_timed_out: *is_timed_out }
+    }
+
+    pub(super) fn restore(&mut self, saved: &Saved) {
+        self.machine.load(&saved.words);
+        (self.turn, self.machine.is_timed_out, self.fault) = (saved.turn, saved.is_timed_out, None);
     }
 
     pub(super) fn is_at_rest(&self) -> bool {
         self.turn == self.opening
+    }
+
+    /// The fault of the last statement, if it is the claim's; with no claim, any.
+    pub(super) fn own_fault(&self) -> Option<Fault> {
+        let has_claim = matches!(self.opening, Turn::Claim(_));
+        self.fault.filter(|&(_, pid)| (pid == CLAIM) == has_claim).map(|(fault, _)| fault)
     }
 
     pub(super) fn moves_of_processes(&mut self) -> Vec<Move> {
@@ -48,7 +63,7 @@ impl<'a> Simulation<'a> {
         moves
     }
 
-    fn options(&mut self) -> Vec<Move> {
+    pub(super) fn options(&mut self) -> Vec<Move> {
         let mut moves = Vec::new();
         match self.turn {
             Turn::Processes => return self.moves_of_processes(),
@@ -59,57 +74,18 @@ impl<'a> Simulation<'a> {
         moves
     }
 
-    pub(super) fn take_all(
-        &mut self,
-        steps: &[Vec<Move>],
-        trace: &mut Trace,
-    ) -> Result<(), String> {
-        for wanted in steps.iter().flatten() {
-            let look = self.look(wanted);
-            let mut alike = self.options();
-            alike.retain(|other| self.look(other) == look);
-            let impossible = || format!("step {} is impossible", trace.steps.len() + 1);
-            let index = alike.iter().position(|other| other == wanted).ok_or_else(impossible)?;
-            let mut steps = self.take(wanted);
-            // Options that read the same are told apart by their number.
-            let number = (index + 1).to_string();
-            steps[0].inputs.extend(
-                (alike.len() > 1)
-                    .then(|| Choice { name: format!("option {number}"), value: number }),
-            );
-            trace.steps.extend(steps);
+    /// Takes a move that someone else has chosen.
+    pub(super) fn repeat(&mut self, taken: &Move) -> Result<(), String> {
+        if !self.options().contains(taken) {
+            return Err("a statement is taken where it cannot be".into());
         }
+        self.take(taken);
         Ok(())
     }
 
-    fn look(&self, taken: &Move) -> Vec<Heading> {
-        headings(self.machine.program, taken, self.sources).iter().map(heading).collect()
-    }
-
-    /// Takes the move that the first of these steps show, and checks all that they say.
-    pub(super) fn repeat(&mut self, steps: &[Step]) -> Result<Move, String> {
-        let shown: Vec<Heading> = steps.iter().take(2).map(heading).collect();
-        let mut alike = self.options();
-        alike.retain(|other| shown.starts_with(&self.look(other)));
-        let number =
-            steps[0].inputs.first().map_or(Some(1), |choice| choice.value.parse::<usize>().ok());
-        let taken = *number
-            .and_then(|number| alike.get(number.wrapping_sub(1)))
-            .ok_or("this statement cannot be taken here")?;
-        let agrees = |(own, stored): (&Step, &Step)| {
-            (&own.changes, &own.outputs) == (&stored.changes, &stored.outputs)
-        };
-        self.take(&taken)
-            .iter()
-            .zip(steps)
-            .all(agrees)
-            .then_some(taken)
-            .ok_or("the statement has another effect".into())
-    }
-
-    fn take(&mut self, taken: &Move) -> Vec<Step> {
-        let (program, before) = (self.machine.program, self.machine.words.clone());
-        let outcome = self.machine.apply(taken);
+    /// Takes one of the options, and says whether it has a meaning.
+    pub(super) fn take(&mut self, taken: &Move) -> bool {
+        let (program, outcome) = (self.machine.program, self.machine.apply(taken));
         self.fault = outcome.err().map(|fault| (fault, taken.who.pid));
         let holder = match outcome {
             Err(Fault::Assertion) => {
@@ -117,7 +93,6 @@ impl<'a> Simulation<'a> {
             }
             other => other,
         };
-        let steps = describe(&self.machine, &before, taken, holder.is_ok(), self.sources);
         self.turn = match holder {
             Err(_) => Turn::Nobody,
             Ok(Some(who)) => Turn::Holder(who),
@@ -126,13 +101,13 @@ impl<'a> Simulation<'a> {
         if let Turn::Holder(who) = self.turn
             && self.options().is_empty()
         {
-            self.turn = self.turn_after(who);
+            self.turn = if who.pid == CLAIM { Turn::Nobody } else { self.opening };
             if self.machine.location(who).is_in_d_step {
                 (self.turn, self.fault) =
                     (Turn::Nobody, self.fault.or(Some((Fault::BlockedInDStep, who.pid))));
             }
         }
-        steps
+        holder.is_ok()
     }
 
     /// A model that cannot move leaves its turn to the claim.
@@ -143,11 +118,4 @@ impl<'a> Simulation<'a> {
             self.opening
         }
     }
-}
-
-/// Who takes which statement. The file's path may differ from one run to the next.
-type Heading = (Option<String>, Option<u32>, Option<String>);
-
-fn heading(step: &Step) -> Heading {
-    (step.actor.clone(), step.location.as_ref().map(|place| place.line), step.text.clone())
 }

@@ -1,70 +1,131 @@
-//! A move as people read it.
+//! A run as people read it.
 
 use wherefore_source::Sources;
-use wherefore_system::{Change, Location, Step};
+use wherefore_system::{Change, Choice, Location, Step, Trace};
 
-use crate::program::{Action, Area, Meaning, Program};
+use super::Path;
+use super::simulation::Simulation;
+use crate::program::{Action, Leaf, Meaning, Program, Statement};
 use crate::run::{Machine, Move, Who};
 
-fn parts(taken: &Move) -> impl Iterator<Item = (Who, u32)> {
+/// The processes that take part, each with its transition.
+pub(super) fn parts(taken: &Move) -> impl Iterator<Item = (Who, u32)> + use<> {
     [(taken.who, taken.transition)].into_iter().chain(taken.partner)
 }
 
-/// One step for each process that takes part, with no effects yet.
-pub(super) fn headings(program: &Program, taken: &Move, sources: &Sources) -> Vec<Step> {
-    let heading = |(who, transition): (Who, u32)| {
-        let statement =
-            &program.statements[program.transitions[transition as usize].statement as usize];
-        Step {
-            actor: Some(program.actor(statement.proctype, who.pid)),
-            location: Location::of(statement.span, sources),
-            text: Some(statement.text.clone()),
-            ..Step::default()
-        }
-    };
-    parts(taken).map(heading).collect()
+pub(super) fn statement(program: &Program, transition: u32) -> &Statement {
+    &program.statements[program.transitions[transition as usize].statement as usize]
 }
 
-/// The machine has just taken the move, from the state `before`.
-pub(super) fn describe(
-    machine: &Machine<'_>,
-    before: &[u64],
+pub(super) fn line(statement: &Statement, sources: &Sources) -> u32 {
+    sources.position(statement.span).map_or(0, |position| position.line)
+}
+
+/// The position from 1 of a move among the options that read the same, if there are several.
+pub(super) fn number(
+    program: &Program,
     taken: &Move,
-    is_valid: bool,
+    options: &[Move],
     sources: &Sources,
-) -> Vec<Step> {
-    let (program, before) = (machine.program, bytemuck::cast_slice::<u64, u8>(before));
-    let mut steps = headings(program, taken, sources);
-    let last = steps.len() - 1;
-    for (index, (who, transition)) in parts(taken).enumerate().filter(|_| is_valid) {
-        let (transition, step) = (&program.transitions[transition as usize], &mut steps[index]);
-        match transition.action {
-            Action::Exit => continue,
-            Action::Send(_) => step.outputs.push(message(machine, '!')),
-            Action::Receive(_) => step.outputs.push(message(machine, '?')),
-            _ => {}
+) -> Option<usize> {
+    let look = |(who, transition): (Who, u32)| {
+        let statement = statement(program, transition);
+        (who.pid, &statement.text, line(statement, sources))
+    };
+    let is_alike =
+        |other: &&Move| other.who == taken.who && parts(other).map(look).eq(parts(taken).map(look));
+    let alike: Vec<&Move> = options.iter().filter(is_alike).collect();
+    alike.iter().position(|&other| other == taken).map(|at| at + 1).filter(|_| alike.len() > 1)
+}
+
+pub(crate) fn describe(
+    program: &Program,
+    claim: Option<u32>,
+    path: &Path,
+    sources: &Sources,
+) -> Result<Trace, String> {
+    let (mut simulation, mut trace) = (Simulation::new(program, claim)?, Trace::default());
+    trace.steps.reserve_exact(path.moves.iter().flat_map(parts).count());
+    let mut before = Vec::new();
+    for taken in &path.moves {
+        let options = simulation.options();
+        if !options.contains(taken) {
+            return Err(format!("step {} is impossible", trace.steps.len() + 1));
         }
-        let own = &program.proctypes[machine.location(who).proctype as usize].frame;
-        for (area, base) in
-            [(&program.globals, 0), (own, who.frame)].into_iter().filter(|_| index == last)
-        {
-            step.changes.extend(changes(machine, area, base, before));
+        simulation.machine.bytes().clone_into(&mut before);
+        let is_valid = simulation.take(taken);
+        let mut number = number(program, taken, &options, sources);
+        for (who, transition) in parts(taken) {
+            let statement = statement(program, transition);
+            let mut step = Step {
+                actor: Some(program.actor(statement.proctype, who.pid)),
+                location: Location::of(statement.span, sources),
+                text: Some(statement.text.clone()),
+                ..Step::default()
+            };
+            if let Some(number) = number.take() {
+                step.inputs =
+                    vec![Choice { name: format!("option {number}"), value: number.to_string() }];
+            }
+            if is_valid {
+                let action = &program.transitions[transition as usize].action;
+                add_effects(&mut step, &simulation.machine, &before, who, action);
+            }
+            trace.steps.push(step);
         }
     }
-    steps
+    trace.loop_start =
+        path.loop_start.map(|start| path.moves[..start].iter().flat_map(parts).count());
+    trace.end = simulation.fault.map(|(fault, _)| fault.described().to_owned());
+    Ok(trace)
 }
 
-fn changes(
-    machine: &Machine<'_>,
-    area: &Area,
-    base: u32,
-    before: &[u8],
-) -> impl Iterator<Item = Change> {
-    area.leaves.iter().filter_map(move |leaf| {
-        let value = leaf.cell.load(machine.bytes(), base + leaf.offset);
-        let change = || Change::global(leaf.name.clone(), show(machine, value, leaf.meaning));
-        (value != leaf.cell.load(before, base + leaf.offset)).then(change)
-    })
+/// The machine has just performed the action, from the state `before`.
+fn add_effects(step: &mut Step, machine: &Machine<'_>, before: &[u8], who: Who, action: &Action) {
+    let program = machine.program;
+    let value = |leaf: &Leaf, base: u32| leaf.cell.load(machine.bytes(), base + leaf.offset);
+    let change = |leaf: &Leaf, base: u32, scope: Option<String>| Change {
+        variable: leaf.name.clone(),
+        value: show(machine, value(leaf, base), leaf.meaning),
+        scope,
+    };
+    let mut written = action.written();
+    written.sort_unstable();
+    written.dedup();
+    for variable in written.into_iter().map(|index| &program.variables[index as usize]) {
+        let (leaves, base) = match variable.owner {
+            Some(owner) => (&program.proctypes[owner as usize].frame.leaves, who.frame),
+            None => (&program.globals.leaves, 0),
+        };
+        let member = &variable.member;
+        let end = member.offset + program.size_of(member.of_type) * member.length.unwrap_or(1);
+        let first = leaves.partition_point(|leaf| leaf.offset < member.offset);
+        for leaf in leaves[first..].iter().take_while(|leaf| leaf.offset < end) {
+            if value(leaf, base) != leaf.cell.load(before, base + leaf.offset) {
+                step.changes.push(change(
+                    leaf,
+                    base,
+                    variable.owner.and_then(|_| step.actor.clone()),
+                ));
+            }
+        }
+    }
+    match action {
+        Action::Exit => step.ended_scopes.extend(step.actor.clone()),
+        Action::Send(_) => step.outputs.push(message(machine, '!')),
+        Action::Receive(_) => step.outputs.push(message(machine, '?')),
+        Action::Run(run) if let Some(child) = machine.processes.last() => {
+            let proctype = &program.proctypes[run.proctype as usize];
+            for (index, leaf) in proctype.frame.leaves.iter().enumerate() {
+                if index < proctype.parameters.len() || value(leaf, child.frame) != 0 {
+                    let scope = program.actor(run.proctype, child.pid);
+                    step.changes.push(change(leaf, child.frame, Some(scope)));
+                }
+            }
+        }
+        _ => {}
+    }
+    step.changes.shrink_to_fit();
 }
 
 /// `channel!values` or `channel?values`.

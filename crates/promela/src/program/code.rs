@@ -140,7 +140,7 @@ pub(crate) struct Send {
 pub(crate) struct Run {
     pub proctype: u32,
     pub arguments: Vec<Expr>,
-    pub priority: Option<u8>,
+    pub priority: u8,
     /// The statement in which the `run` stands.
     pub then: Action,
 }
@@ -153,11 +153,13 @@ pub(crate) enum Action {
     Else,
     Guard(Expr),
     Assign(Place, Expr),
-    Assert(Expr),
+    /// With its number among the program's assertions, if it has one.
+    Assert(Expr, Option<u32>),
     Send(Box<Send>),
     Receive(Box<Receive>),
     Run(Box<Run>),
-    SetPriority(Box<[Expr; 2]>),
+    /// A pid and a priority, and whether that must be in range, as for `set_priority`.
+    SetPriority(Box<[Expr; 2]>, bool),
     /// Removes the process, once all younger ones are gone.
     Exit,
 }
@@ -246,7 +248,7 @@ impl Action {
     pub(crate) fn may_block(&self) -> bool {
         !matches!(
             self,
-            Self::Evaluate(_) | Self::Assign(..) | Self::Assert(_) | Self::SetPriority(_)
+            Self::Evaluate(_) | Self::Assign(..) | Self::Assert(..) | Self::SetPriority(..)
         )
     }
 
@@ -255,12 +257,12 @@ impl Action {
         match self {
             Self::Else | Self::Exit => Vec::new(),
             Self::Evaluate(values) => values.iter_mut().collect(),
-            Self::Guard(value) | Self::Assert(value) => vec![value],
+            Self::Guard(value) | Self::Assert(value, _) => vec![value],
             Self::Assign(place, value) => place.index_values().chain([value]).collect(),
             Self::Send(send) => send.values.iter_mut().chain([&mut send.channel]).collect(),
             Self::Receive(receive) => receive.operands(),
             Self::Run(run) => run.arguments.iter_mut().chain(run.then.operands()).collect(),
-            Self::SetPriority(operands) => operands.iter_mut().collect(),
+            Self::SetPriority(operands, _) => operands.iter_mut().collect(),
         }
     }
 

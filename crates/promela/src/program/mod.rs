@@ -35,6 +35,8 @@ pub(crate) struct Program {
     pub locations: Vec<Location>,
     pub transitions: Vec<Transition>,
     pub statements: Vec<Statement>,
+    /// The places of the assertions that are meant to be reached.
+    pub assertions: Vec<Span>,
     /// Numbers for the names of labels.
     pub labels: FxHashMap<String, u32>,
     pub has_priorities: bool,
@@ -59,12 +61,17 @@ pub(crate) struct Proctype {
     pub locations: Range<usize>,
     pub labels: Vec<u32>,
     pub provided: Option<Expr>,
+    /// Of its `active` processes. A `run` gives its own.
     pub priority: u8,
+    /// Whether it is a `D_proctype`, in which a choice is an error.
+    pub is_deterministic: bool,
     /// A never claim is no process: its frame lies here, among the globals.
     pub claim_frame: Option<u32>,
     pub exclusive: Vec<Exclusive>,
     /// Whether it has one process at most.
     pub is_single: bool,
+    /// How many `run` statements start it. One in a loop counts twice.
+    pub runs: usize,
 }
 
 /// An `xr` or `xs` declaration. Its channel is kept in the frame, at `offset`.
@@ -92,6 +99,8 @@ pub(crate) struct Location {
     pub is_progress: bool,
     pub is_in_d_step: bool,
     pub has_receives: bool,
+    /// Whether it has several transitions, of which only one may be possible.
+    pub forbids_choice: bool,
     /// Whether it has one transition, which nothing can block.
     pub is_straight: bool,
     pub independence: Independence,

@@ -54,12 +54,15 @@ impl Reader {
         };
         for (label, &number) in body.labels.iter().zip(&numbers) {
             let (node, _) = builder.follow(label.node, None)?;
-            for node in [node, label.node] {
+            // The label of a block's first statement is the block's, since a process waits there.
+            let blocks = std::iter::successors(Some(label.node), |it| body.blocks.get(it).copied());
+            for node in blocks.chain([node]) {
                 builder.labels.entry(node).or_default().push((&label.name.text, number));
             }
         }
         let start = builder.number(builder.follow(0, None)?.0)?;
         for index in 0.. {
+            super::poll(&self.budget, wherefore_source::Span::NONE)?;
             let Some(&node) = builder.nodes.get(index) else { break };
             builder.fill(first + index, node)?;
         }
@@ -161,6 +164,8 @@ impl Builder<'_> {
         {
             location.span = self.program.statements[only.statement as usize].span;
         }
+        location.forbids_choice = transitions.len() > 1
+            && self.program.proctypes[self.body.proctype as usize].is_deterministic;
         location.is_straight = matches!(transitions, [only] if !only.action.may_block());
         Ok(())
     }
@@ -176,7 +181,9 @@ impl Builder<'_> {
                     self.offer(escape, rank, offered)?;
                 }
             }
-            path.extend((next != node).then_some(next));
+            if next != node && !self.body.blocks.contains_key(&next) {
+                path.push(next);
+            }
             match &nodes[next].shape {
                 Shape::Link(target) => pending.push((*target, path)),
                 Shape::Choice(options) => {

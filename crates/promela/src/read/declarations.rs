@@ -1,5 +1,6 @@
 //! Types and variables.
 
+use rustc_hash::FxHashSet;
 use wherefore_source::{Diagnostic, Span};
 
 use super::{Parsed, Reader};
@@ -22,6 +23,10 @@ pub(super) fn allocate(size: &mut u32, bytes: u64, span: Span) -> Parsed<u32> {
     }
     *size += bytes as u32;
     Ok(*size - bytes as u32)
+}
+
+pub(super) fn declared_twice(name: &str, span: Span) -> Diagnostic {
+    Diagnostic::error(span, format!("`{name}` is declared twice"))
 }
 
 impl Reader {
@@ -82,10 +87,7 @@ impl Reader {
         }
         for name in names.into_iter().rev() {
             if self.mtype_value(&name.text).is_some() || self.globals.contains_key(&*name.text) {
-                return Err(Diagnostic::error(
-                    name.span,
-                    format!("`{}` is declared twice", name.text),
-                ));
+                return Err(declared_twice(&name.text, name.span));
             } else if self.program.mtypes[set].1.len() == MAX_MTYPES {
                 return Err(Diagnostic::error(
                     name.span,
@@ -102,12 +104,19 @@ impl Reader {
             let message = format!("the model has more than {MAX_TYPEDEFS} typedefs");
             return Err(Diagnostic::error(self.last_span(), message));
         }
-        let mut structure =
-            Structure { name: self.name()?.text.to_string(), fields: vec![], size: 0 };
+        let name = self.name()?;
+        if self.program.structures.iter().any(|known| known.name == *name.text) {
+            return Err(declared_twice(&name.text, name.span));
+        }
+        let mut structure = Structure { name: name.text.to_string(), fields: vec![], size: 0 };
+        let mut names = FxHashSet::default();
         self.expect("{")?;
         while structure.fields.is_empty() || !self.accept("}") {
             let of_type = self.declared_type()?;
             for mut field in self.list(|reader| reader.member(of_type))? {
+                if !names.insert(field.name.clone()) {
+                    return Err(declared_twice(&field.name, field.span));
+                }
                 field.offset = allocate(&mut structure.size, self.bytes_of(&field), field.span)?;
                 structure.fields.push(field);
             }
@@ -160,6 +169,11 @@ impl Reader {
         }
         let initial = if !self.accept("=") {
             Initial::Zero
+        } else if matches!(of_type, Type::Structure(_)) {
+            return Err(Diagnostic::error(
+                name.span,
+                "a structure has the initial values of its typedef",
+            ));
         } else if self.is_at("[") && of_type == Type::Scalar(Cell::BYTE, Meaning::Channel) {
             Initial::Channel(self.channel_kind()?)
         } else if self.is_at("{") {
@@ -216,6 +230,10 @@ impl Reader {
                 _ if !is_step => return reader.declare(member).map(drop),
                 (Initial::Zero, Type::Scalar(..)) => Some(Expr::Constant(0)),
                 (Initial::Each(value), Type::Scalar(..)) => Some(value.clone()),
+                (Initial::List(values), _) if values.iter().any(|it| it.constant().is_none()) => {
+                    let message = "after a body's first statement, a list can have only constants";
+                    return Err(Diagnostic::error(member.span, message));
+                }
                 _ => None,
             };
             if value.is_some() {
@@ -246,13 +264,20 @@ impl Reader {
             let of_type = self.declared_type()?;
             loop {
                 let member = self.member(of_type)?;
-                places.extend(self.declare(Member { initial: Initial::Zero, ..member })?);
+                if !matches!(member.initial, Initial::Zero) {
+                    return Err(Diagnostic::error(member.span, "a parameter has no initial value"));
+                }
+                places.extend(self.declare(member)?);
                 if !self.accept(",") || self.is_at_declaration() {
                     break;
                 }
             }
             self.accept(";");
         }
+        // The arguments take the place of a typedef's initial values and channels.
+        let frame = self.area();
+        frame.initial.clear();
+        frame.channels.clear();
         Ok(places)
     }
 
@@ -273,10 +298,15 @@ impl Reader {
             None => &mut self.globals,
         };
         if is_mtype || scope.insert(member.name.clone(), variable).is_some() {
-            return Err(Diagnostic::error(span, format!("`{}` is declared twice", member.name)));
+            return Err(declared_twice(&member.name, span));
         } else if self.run.is_some() && self.body.as_ref().is_none_or(|body| !body.has_begun) {
             return Err(Diagnostic::error(span, "`run` cannot give a variable its initial value"));
         }
+        if let Some(body) = &mut self.body {
+            let known = body.locals.entry(member.name.clone());
+            known.and_modify(|only| *only = None).or_insert(Some(variable));
+        }
+        super::poll(&self.budget, span)?;
         member.offset = allocate(&mut self.area().size, bytes, span)?;
         let (mut leaves, mut places) = (Vec::new(), Vec::new());
         self.program.add_leaves(&member, "", 0, &mut leaves);

@@ -194,6 +194,8 @@ impl Reader {
             false => Ok(reader.list(Self::sent)?.concat()),
         })?;
         self.runs.push((proctype, arguments.len(), name.span));
+        let is_in_loop = !self.body().exits.is_empty();
+        self.program.proctypes[proctype as usize].runs += 1 + usize::from(is_in_loop);
         let priority = self.priority()?;
         if self.run.replace(Run { proctype, arguments, priority, then: Action::SKIP }).is_some() {
             return Err(Diagnostic::error(name.span, "a statement can have only one `run`"));
@@ -205,9 +207,13 @@ impl Reader {
         Expr::binary(Operator::Subtract, Expr::probe(Probe::ProcessCount), Expr::Constant(1))
     }
 
-    pub(super) fn priority(&mut self) -> Parsed<Option<u8>> {
-        let priority = self.accept("priority").then(|| self.constant_in(1..=255, "a priority"));
-        Ok(priority.transpose()?.map(|priority| priority as u8))
+    pub(super) fn priority(&mut self) -> Parsed<u8> {
+        if !self.accept("priority") {
+            return Ok(1);
+        } else if self.peek(0).class != Class::Number {
+            return Err(self.expected("a number"));
+        }
+        Ok(self.constant_in(1..=255, "a priority")? as u8)
     }
 
     /// `a, b, c` or `a(b, c)`.

@@ -55,6 +55,10 @@ pub(super) struct Body {
     /// Whether a statement has been read.
     pub has_begun: bool,
     pub scopes: Vec<FxHashMap<String, u32>>,
+    /// Of all scopes, open or not. A name that several have stands for none.
+    pub locals: FxHashMap<String, Option<u32>>,
+    /// For the first node inside a block, the block's own.
+    pub blocks: FxHashMap<NodeId, NodeId>,
     pub nodes: Vec<Node>,
     /// The node that the next statement fills.
     pub tail: NodeId,
@@ -100,6 +104,7 @@ impl Reader {
         span: Span,
         shape: impl FnOnce(NodeId) -> Shape,
     ) -> Parsed<NodeId> {
+        super::poll(&self.budget, span)?;
         let statement = self.program.statements.len();
         if statement > MAX_NODES {
             return Err(Diagnostic::error(
@@ -171,6 +176,7 @@ impl Reader {
     pub(super) fn block(&mut self, keyword: &str, span: Span) -> Parsed<()> {
         let head = self.append(keyword, span, |first| Shape::Choice(vec![first]))?;
         let body = self.body();
+        body.blocks.insert(body.tail, head);
         let outer = body.region;
         body.region.is_atomic |= keyword == "atomic";
         body.region.d_step = outer.d_step.or((keyword == "d_step").then_some(head as u32));

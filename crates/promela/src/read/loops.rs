@@ -1,6 +1,6 @@
 //! `for` and `select`, written out as Spin writes them out.
 
-use wherefore_source::Span;
+use wherefore_source::{Diagnostic, Span};
 
 use super::{Parsed, Reader};
 use crate::program::{
@@ -30,6 +30,9 @@ impl Reader {
             &*self.peek(1).text == ":" && &*self.peek(3).text == ".." && &*self.peek(5).text == ")";
         let (place, name, _) = self.with_text(|reader| reader.reference()?.scalar())?;
         let (low, high) = self.range()?;
+        if is_literal && low.0.constant().zip(high.0.constant()).is_some_and(|(a, b)| a > b) {
+            return Err(Diagnostic::error(span, "this range is empty"));
+        }
         if let (true, Some(low), Some(high)) = (is_literal, low.0.constant(), high.0.constant())
             && (0..=MAX_DIRECT_RANGE).contains(&high.saturating_sub(low))
         {

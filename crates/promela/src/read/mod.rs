@@ -7,15 +7,18 @@ mod flow;
 mod formulas;
 mod loops;
 mod names;
+mod remote;
 mod statements;
 mod tokens;
 mod units;
 
 use rustc_hash::FxHashMap;
 use wherefore_source::{Diagnostic, Nesting, Span};
+use wherefore_system::Budget;
 
 use crate::program::{Program, Run};
 use flow::Body;
+use remote::Remote;
 use tokens::Class;
 pub(crate) use tokens::{Token, tokens};
 
@@ -46,14 +49,20 @@ pub(crate) struct Reader {
     body: Option<Body>,
     /// The `run` in the statement that is being read.
     run: Option<Run>,
-    /// What can be checked only at the end: remote labels, and the arguments of each `run`.
-    remote_labels: Vec<(u32, u32, Span)>,
+    /// What can be checked only at the end: remote references, and the arguments of each `run`.
+    remotes: Vec<Remote>,
     runs: Vec<(u32, usize, Span)>,
+    budget: Budget,
+}
+
+/// Ends the reading with the budget. The caller asks the budget which kind of error it has got.
+fn poll(budget: &Budget, span: Span) -> Parsed<()> {
+    budget.check().map_err(|stop| Diagnostic::error(span, format!("{stop} while reading this")))
 }
 
 impl Reader {
     /// The last token is the end.
-    pub(crate) fn new(program: Program, mut tokens: Vec<Token>) -> Self {
+    pub(crate) fn new(program: Program, mut tokens: Vec<Token>, budget: &Budget) -> Self {
         tokens.reverse();
         let globals =
             program.variables.iter().zip(0..).filter(|(variable, _)| variable.owner.is_none());
@@ -70,7 +79,8 @@ impl Reader {
             inlines: FxHashMap::default(),
             body: None,
             run: None,
-            remote_labels: Vec::new(),
+            remotes: Vec::new(),
+            budget: budget.clone(),
             runs: Vec::new(),
         }
     }

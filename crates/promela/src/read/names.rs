@@ -1,9 +1,9 @@
-//! References to variables, their elements and fields, and to other processes.
+//! References to variables, their elements and fields.
 
 use wherefore_source::{Diagnostic, Span, nearest_name};
 
 use super::{Class, Parsed, Reader, Token};
-use crate::program::{Cell, Expr, Index, Meaning, Member, Place, Probe, Process, Slot, Type};
+use crate::program::{Cell, Expr, Index, Meaning, Member, Place, Slot, Type};
 
 /// A variable or a part of it, which may be a whole structure.
 pub(super) struct Reference {
@@ -57,15 +57,8 @@ impl Reader {
         let mut scopes =
             self.body.iter().flat_map(|body| body.scopes.iter().rev()).chain([&self.globals]);
         // Before Spin 6 a block was no scope, and old models rely on that.
-        let out_of_scope = || self.local_named(self.body.as_ref()?.proctype, name);
+        let out_of_scope = || self.body.as_ref()?.locals.get(name).copied().flatten();
         scopes.find_map(|scope| scope.get(name).copied()).or_else(out_of_scope)
-    }
-
-    fn local_named(&self, proctype: u32, name: &str) -> Option<u32> {
-        let mut variables = self.program.variables.iter();
-        variables
-            .position(|known| known.owner == Some(proctype) && known.member.name == name)
-            .map(|at| at as u32)
     }
 
     pub(super) fn reference(&mut self) -> Parsed<Reference> {
@@ -76,6 +69,11 @@ impl Reader {
             .is_some_and(|last| last.text.len() == 1 && is_arithmetic(&last.text));
         let name = self.name()?;
         let Some(variable) = self.variable_named(&name.text) else {
+            if self.body.as_ref().is_some_and(|body| body.locals.contains_key(&*name.text)) {
+                let message =
+                    format!("several blocks have a variable `{}`, and none is open", name.text);
+                return Err(Diagnostic::error(name.span, message));
+            }
             let owner = self.body.as_ref().map(|body| body.proctype);
             let visible = self
                 .program
@@ -125,7 +123,7 @@ impl Reader {
     }
 
     /// Reads the indices and fields after a variable's name.
-    fn selection(&mut self, variable: u32, start: Span) -> Parsed<Reference> {
+    pub(super) fn selection(&mut self, variable: u32, start: Span) -> Parsed<Reference> {
         let declared = &self.program.variables[variable as usize];
         let slot =
             Slot { variable, offset: 0, is_local: declared.owner.is_some(), cell: Cell::BYTE };
@@ -181,44 +179,5 @@ impl Reader {
         let slots =
             leaves.map(|leaf| Slot { offset: slot.offset + leaf.offset, cell: leaf.cell, ..*slot });
         slots.map(|slot| Place { slot, indices: indices.clone() }).collect()
-    }
-
-    pub(super) fn label_number(&mut self, name: &str) -> u32 {
-        let count = self.program.labels.len() as u32;
-        *self.program.labels.entry(name.to_owned()).or_insert(count)
-    }
-
-    /// `P@label` or `P:variable`, with an optional pid after `P`.
-    pub(super) fn remote(&mut self, proctype: u32) -> Parsed<Expr> {
-        self.next();
-        let pid = self.is_at("[").then(|| self.between("[", "]", Self::expression)).transpose()?;
-        let process = Process { proctype, pid };
-        if self.accept("@") {
-            let name = self.name()?;
-            let label = self.label_number(&name.text);
-            self.remote_labels.push((proctype, label, name.span));
-            return Ok(Expr::probe(Probe::AtLabel(process, label)));
-        } else if !self.accept(":") {
-            return Err(self.expected("`@` and a label, or `:` and a variable"));
-        }
-        let name = self.name()?;
-        let locals = self.program.variables.iter().filter(|known| known.owner == Some(proctype));
-        let missing =
-            || unknown("local variable", &name, locals.map(|known| known.member.name.as_str()));
-        let variable = self.local_named(proctype, &name.text).ok_or_else(missing)?;
-        Ok(Expr::probe(Probe::Remote(process, self.selection(variable, name.span)?.scalar()?)))
-    }
-
-    pub(super) fn check_remote_labels(&self) -> Parsed<()> {
-        for &(proctype, label, span) in &self.remote_labels {
-            let proctype = &self.program.proctypes[proctype as usize];
-            if !proctype.labels.contains(&label) {
-                return Err(Diagnostic::error(
-                    span,
-                    format!("`{}` has no such label", proctype.name),
-                ));
-            }
-        }
-        Ok(())
     }
 }

@@ -121,18 +121,19 @@ impl Reader {
         if let Some(run) = self.run.take() {
             let then = match action {
                 Action::Guard(value) if value == Self::youngest_pid() => Action::SKIP,
-                _ if action.may_block() => {
-                    return Err(Diagnostic::error(
-                        span,
-                        "`run` is not supported as a part of a condition or a message",
-                    ));
+                Action::Assign(_, ref value) if *value == Self::youngest_pid() => action,
+                Action::Evaluate(ref values) if values[..] == [Self::youngest_pid()] => action,
+                Action::Assert(ref value, _) if *value == Self::youngest_pid() => action,
+                _ => {
+                    let message =
+                        "`run` is not supported as a part of a larger expression or a message";
+                    return Err(Diagnostic::error(span, message));
                 }
-                other => other,
             };
             action = Action::Run(Box::new(Run { then, ..run }));
         }
         if self.body().is_claim
-            && matches!(action, Action::Send(_) | Action::Receive(_) | Action::SetPriority(_))
+            && matches!(action, Action::Send(_) | Action::Receive(_) | Action::SetPriority(..))
         {
             return Err(Diagnostic::error(
                 span,
@@ -239,7 +240,7 @@ impl Reader {
         Ok(Some(match word {
             _ if self.is_at_variable() => return self.action_on_variable(),
             "else" if self.accept(word) => Action::Else,
-            "assert" if self.accept(word) => Action::Assert(self.expression()?),
+            "assert" if self.accept(word) => self.assertion(token.span)?,
             "printf" | "printm" if self.accept(word) => {
                 Action::Evaluate(self.between("(", ")", Self::printed)?)
             }
@@ -249,14 +250,14 @@ impl Reader {
                 let operands = operands.map_err(|_| {
                     Diagnostic::error(token.span, "this takes a pid and a priority")
                 })?;
-                Action::SetPriority(Box::new(operands))
+                Action::SetPriority(Box::new(operands), true)
             }
             "_" | "_priority"
                 if &*self.peek(1).text == "=" && self.accept(word) && self.accept("=") =>
             {
                 match word {
                     "_" => Action::Evaluate(vec![self.expression()?]),
-                    _ => Action::SetPriority(Box::new([Expr::Pid, self.expression()?])),
+                    _ => Action::SetPriority(Box::new([Expr::Pid, self.expression()?]), false),
                 }
             }
             "return" if self.accept(word) => {
@@ -268,6 +269,16 @@ impl Reader {
             }
             _ => Action::Guard(self.expression()?),
         }))
+    }
+
+    fn assertion(&mut self, span: Span) -> Parsed<Action> {
+        let condition = self.expression()?;
+        // `assert(false)` says that it is never reached.
+        if condition.constant() == Some(0) || self.body().is_claim {
+            return Ok(Action::Assert(condition, None));
+        }
+        self.program.assertions.push(span);
+        Ok(Action::Assert(condition, Some(self.program.assertions.len() as u32 - 1)))
     }
 
     /// Nothing is printed, so only the arguments that may have no value are kept.

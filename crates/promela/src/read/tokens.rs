@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use wherefore_source::preprocess::{Name, Preprocessor, TokenKind};
 use wherefore_source::{Diagnostic, Span, typed_sign};
+use wherefore_system::Budget;
 
 const MAX_TOKENS: usize = 20_000_000;
 const KEYWORDS: [&str; 45] = [
@@ -62,10 +63,14 @@ pub(super) fn spelled(tokens: &[Token]) -> String {
 }
 
 /// Up to and with the end of the file.
-pub(crate) fn tokens(preprocessor: &mut Preprocessor<'_>) -> Result<Vec<Token>, Diagnostic> {
+pub(crate) fn tokens(
+    preprocessor: &mut Preprocessor<'_>,
+    budget: &Budget,
+) -> Result<Vec<Token>, Diagnostic> {
     let mut tokens: Vec<Token> = Vec::new();
     loop {
         let raw = preprocessor.next_token()?;
+        super::poll(budget, raw.span)?;
         if tokens.len() > MAX_TOKENS {
             return Err(Diagnostic::error(
                 raw.span,

@@ -3,12 +3,23 @@
 use rustc_hash::FxHashMap;
 use wherefore_source::Diagnostic;
 
-use super::declarations::allocate;
+use super::declarations::{allocate, declared_twice};
 use super::flow::{Body, Shape};
 use super::tokens::spelled;
 use super::{Class, Inline, Parsed, Reader, Token};
 use crate::program::{MAX_CHANNELS, MAX_PROCESSES, PRIORITY_OFFSET, Proctype};
 use crate::{Demand, Property};
+
+/// Why a block that Spin checks cannot be checked here. The model's other properties still can.
+fn unsupported(keyword: &Token, tokens: &[Token]) -> Option<Diagnostic> {
+    if keyword.text.ends_with("trace") {
+        let message = format!("`{}` blocks are not supported", keyword.text);
+        return Some(Diagnostic::error(keyword.span, message));
+    }
+    let token = tokens.iter().find(|token| matches!(&*token.text, "pc_value" | "timeout"))?;
+    let message = format!("`{}` is not supported in a claim or a formula", token.text);
+    Some(Diagnostic::error(token.span, message))
+}
 
 impl Reader {
     /// Reads a whole model, and gives its claims and formulas.
@@ -23,22 +34,17 @@ impl Reader {
                 "active" | "proctype" | "D_proctype" | "init" => self.proctype()?,
                 "typedef" if self.accept("typedef") => self.typedef()?,
                 "inline" if self.accept("inline") => self.inline()?,
-                word @ ("never" | "ltl") if self.accept(word) => {
+                word @ ("never" | "ltl" | "trace" | "notrace") if self.accept(word) => {
                     let name = self.peek(0).is_name().then(|| self.next());
                     deferred.push((keyword, name, self.braced_tokens()?));
-                }
-                word @ ("trace" | "notrace") if self.accept(word) => {
-                    self.braced_tokens()?;
-                    self.warn(keyword.span, format!("`{word}` assertions are not checked"));
                 }
                 _ if self.is_at_mtype_constants() => self.mtype_constants()?,
                 _ if self.is_at_declaration() => drop(self.declaration()?),
                 _ => return Err(self.expected("a declaration or a proctype")),
             }
         }
-        let properties = self.properties(deferred)?;
         self.conclude()?;
-        Ok(properties)
+        self.properties(deferred)
     }
 
     /// Finds what must be known in advance: the proctypes' names, and what a state must hold.
@@ -59,10 +65,7 @@ impl Reader {
                 word @ ("proctype" | "D_proctype" | "init") if depth == 0 => {
                     let name = if word == "init" { token } else { next };
                     if program.proctypes.iter().any(|known| known.name == *name.text) {
-                        return Err(Diagnostic::error(
-                            name.span,
-                            format!("`{}` is declared twice", name.text),
-                        ));
+                        return Err(declared_twice(&name.text, name.span));
                     }
                     program.proctypes.push(Proctype {
                         name: name.text.to_string(),
@@ -84,8 +87,10 @@ impl Reader {
             if reader.is_at(")") { Ok(Vec::new()) } else { reader.list(parameter) }
         })?;
         let inline = Inline { parameters, body: self.braced_tokens()? };
-        self.inlines.insert(name.text.to_string(), inline);
-        Ok(())
+        match self.inlines.insert(name.text.to_string(), inline) {
+            Some(_) => Err(declared_twice(&name.text, name.span)),
+            None => Ok(()),
+        }
     }
 
     fn open_body(&mut self, proctype: u32, is_claim: bool) {
@@ -109,7 +114,8 @@ impl Reader {
                 reader.constant_in(0..=MAX_PROCESSES as i32, "the number of processes")
             })?;
         }
-        if !is_init && !self.accept("D_proctype") {
+        let is_deterministic = self.accept("D_proctype");
+        if !is_init && !is_deterministic {
             self.expect("proctype")?;
         }
         let name = if is_init { self.next() } else { self.name()? };
@@ -118,7 +124,7 @@ impl Reader {
         self.open_body(index, false);
         let parameters =
             if is_init { Vec::new() } else { self.between("(", ")", Self::parameters)? };
-        let priority = self.priority()?.unwrap_or(1);
+        let priority = self.priority()?;
         let clause = |reader: &mut Self| {
             reader.between("(", ")", |reader| reader.with_text(Self::expression))
         };
@@ -127,6 +133,7 @@ impl Reader {
         let proctype = &mut self.program.proctypes[index as usize];
         (proctype.parameters, proctype.priority, proctype.provided) =
             (parameters, priority, provided);
+        proctype.is_deterministic = is_deterministic;
         self.program.active.extend((0..count).map(|_| index));
         self.close_body()
     }
@@ -142,14 +149,17 @@ impl Reader {
                 (&*keyword.text == "never", spelled(&tokens[1..tokens.len() - 1]));
             let id = match name {
                 _ if is_claim && has_one_claim => "never".to_owned(),
+                None if keyword.text.ends_with("trace") => keyword.text.to_string(),
                 Some(name) => name.text.to_string(),
                 None => {
                     unnamed[usize::from(is_claim)] += 1;
                     format!("{}_{}", keyword.text, unnamed[usize::from(is_claim)] - 1)
                 }
             };
-            self.insert(tokens);
-            let demand = if is_claim {
+            let demand = if let Some(reason) = unsupported(&keyword, &tokens) {
+                Demand::Unsupported(reason)
+            } else if is_claim {
+                self.insert(tokens);
                 let index = self.program.proctypes.len();
                 self.program.proctypes.push(Proctype {
                     name: id.clone(),
@@ -163,21 +173,22 @@ impl Reader {
                     Some(allocate(&mut self.program.globals.size, size.into(), keyword.span)?);
                 Demand::Never(index as u32)
             } else {
-                Demand::Temporal(self.between("{", "}", Self::formula)?)
+                self.insert(tokens);
+                self.between("{", "}", Self::formula)?
             };
             properties.push(Property {
                 id,
                 demand,
                 span: keyword.span,
-                formula: Some(text).filter(|_| !is_claim),
+                formula: Some(text).filter(|_| &*keyword.text == "ltl"),
                 description: None,
+                doubts: self.dubious_remotes()?,
             });
         }
         Ok(properties)
     }
 
     fn conclude(&mut self) -> Parsed<()> {
-        self.check_remote_labels()?;
         let program = &mut self.program;
         for &(proctype, given, span) in &self.runs {
             let Proctype { name, parameters, .. } = &program.proctypes[proctype as usize];
@@ -195,10 +206,13 @@ impl Reader {
         }
         for (proctype, index) in program.proctypes.iter_mut().zip(0..) {
             let started = program.active.iter().filter(|&&active| active == index).count();
-            proctype.is_single = started <= 1 && self.runs.iter().all(|run| run.0 != index);
+            proctype.is_single = started <= 1 && proctype.runs == 0;
         }
         program.has_schedule =
             program.has_priorities || program.proctypes.iter().any(|each| each.provided.is_some());
+        let dubious = self.dubious_remotes()?;
+        self.warnings.extend(dubious);
+        let program = &self.program;
         match program.active.len() {
             0 => Err(Diagnostic::general("this model starts no process")
                 .with_help("add an `init`, or make a proctype `active`")),
@@ -215,7 +229,9 @@ impl Reader {
     /// Reads a text that consists of one thing.
     pub(crate) fn alone<T>(mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let value = read(&mut self)?;
-        self.check_remote_labels()?;
+        if let Some(doubt) = self.dubious_remotes()?.first() {
+            return Err(Diagnostic::error(doubt.span, doubt.message()));
+        }
         if self.peek(0).class == Class::End { Ok(value) } else { Err(self.expected("an operator")) }
     }
 }

@@ -4,6 +4,8 @@
 //! Each loop of such locations loses one of them, so that no process can keep the others waiting
 //! for ever. That does not depend on the order of the search, or on the number of its threads.
 
+use rustc_hash::FxHashSet;
+
 use super::Usage;
 use crate::program::{Action, Control, Expr, Independence, Location, Probe, Program, Transition};
 
@@ -43,14 +45,10 @@ pub(super) fn mark(
     if !analysis.observed.is_empty() {
         analysis.observed = analysis.observed_rendezvous(true);
     }
-    let mut regions: Vec<_> =
-        (0..program.locations.len()).map(|location| analysis.region(location)).collect();
     let is_inner = entered(program, |_| true);
-    regions
-        .iter_mut()
-        .zip(&is_inner)
-        .filter(|(_, inner)| **inner)
-        .for_each(|(region, _)| *region = None);
+    let region =
+        |location: usize| if is_inner[location] { None } else { analysis.region(location) };
+    let mut regions: Vec<_> = (0..program.locations.len()).map(region).collect();
     break_loops(program, &mut regions);
     for (index, region) in regions.into_iter().enumerate() {
         let location = &mut program.locations[index];
@@ -156,8 +154,12 @@ impl<'a> Analysis<'a> {
                 }
             }
         }
+        let is_about_places = |probe: &&Probe| {
+            matches!(probe, Probe::AtLabel(..) | Probe::NonProgress | Probe::Accepting)
+        };
+        let watchers: Vec<&Probe> = usage.probes.iter().filter(is_about_places).collect();
         let is_watched = program.locations.iter().map(|location| {
-            usage.probes.iter().any(|probe| match probe {
+            watchers.iter().any(|probe| match probe {
                 Probe::AtLabel(process, label) => {
                     process.proctype == location.proctype && location.labels.contains(label)
                 }
@@ -194,7 +196,7 @@ impl<'a> Analysis<'a> {
     fn is_private(&self, transition: u32) -> bool {
         use Action::{Assert, Assign, Else, Evaluate, Guard};
         let action = &self.program.transitions[transition as usize].action;
-        matches!(action, Evaluate(_) | Else | Guard(_) | Assign(..) | Assert(_))
+        matches!(action, Evaluate(_) | Else | Guard(_) | Assign(..) | Assert(..))
             && self.has_private_data(transition)
     }
 
@@ -260,6 +262,7 @@ impl<'a> Analysis<'a> {
             return None;
         }
         let (mut inner, mut ends, mut next) = (vec![start], Vec::new(), 0);
+        let mut known = FxHashSet::default();
         while let Some(&location) = inner.get(next) {
             for index in program.locations[location].transitions.clone() {
                 let Transition { action, target, then, .. } = &program.transitions[index as usize];
@@ -278,7 +281,7 @@ impl<'a> Analysis<'a> {
                     return None;
                 } else if *then == Control::Release {
                     ends.push(target);
-                } else if !inner[1..].contains(&target) {
+                } else if known.insert(target) {
                     inner.push(target);
                 }
             }

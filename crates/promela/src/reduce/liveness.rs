@@ -5,6 +5,10 @@
 use super::Usage;
 use crate::program::{Action, Control, Extent, Program, Type};
 
+/// After this many live locations in all, the other variables keep their values. That bounds the
+/// time where thousands of variables are live at thousands of statements.
+const MAX_WORK: usize = 20_000_000;
+
 /// Says for each variable whether it is a global that is 0 between any two steps.
 pub(super) fn clear_dead_variables(program: &mut Program, usage: &Usage) -> Vec<bool> {
     let (count, mut sources) = (program.locations.len(), Vec::new());
@@ -30,14 +34,18 @@ pub(super) fn clear_dead_variables(program: &mut Program, usage: &Usage) -> Vec<
         footprint.writes.iter().for_each(|&variable| uses[variable as usize].1.push(transition));
     }
     let mut is_scratch = vec![false; uses.len()];
+    let (mut is_live, mut live, mut work) = (vec![false; count], Vec::<usize>::new(), 0);
     for (index, (readers, writers)) in
         uses.iter().enumerate().filter(|(index, _)| !usage.is_watched[*index])
     {
         let (member, owner) = (&program.variables[index].member, program.variables[index].owner);
         let is_set_whole = member.length.is_none() && matches!(member.of_type, Type::Scalar(..));
-        let (mut is_live, mut pending) =
-            (vec![false; count], Vec::from_iter(readers.iter().map(|&at| sources[at])));
-        let mut live = Vec::new();
+        work += live.len();
+        if work > MAX_WORK {
+            break;
+        }
+        live.drain(..).for_each(|location| is_live[location] = false);
+        let mut pending = Vec::from_iter(readers.iter().map(|&at| sources[at]));
         while let Some(location) = pending.pop() {
             if !std::mem::replace(&mut is_live[location], true) {
                 let keeps = |transition: &&usize| {

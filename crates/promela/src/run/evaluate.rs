@@ -104,9 +104,9 @@ impl Machine<'_> {
             }
             Probe::Accepting => self.is_accepting().into(),
             Probe::Enabled(pid) => self.process(pid, who).map_or(0, |other| self.enabled(other)),
-            Probe::Priority(pid) => self
-                .process(pid, who)
-                .map_or_else(|| self.fail(Fault::NoProcess), |other| self.priority(other).into()),
+            Probe::Priority(pid) => {
+                self.process(pid, who).map_or(0, |other| self.priority(other).into())
+            }
             Probe::Length(channel) => port(channel).map_or(0, |port| self.length(&port) as i32),
             Probe::Full(channel) => port(channel)
                 .is_some_and(|port| self.length(&port) == port.kind.capacity.max(1))

@@ -72,10 +72,16 @@ impl Machine<'_> {
             Action::Evaluate(values) => {
                 values.iter().try_for_each(|value| self.checked(self.value(value, who)).map(drop))
             }
-            Action::Assert(condition) => match self.checked(self.value(condition, who))? {
-                0 => Err(Fault::Assertion),
-                _ => Ok(()),
-            },
+            Action::Assert(condition, number) => {
+                if let Some(number) = number.map(|number| number as usize) {
+                    self.asserted.resize(self.asserted.len().max(number + 1), false);
+                    self.asserted[number] = true;
+                }
+                match self.checked(self.value(condition, who))? {
+                    0 => Err(Fault::Assertion),
+                    _ => Ok(()),
+                }
+            }
             Action::Send(send) => self.send(send, who),
             Action::Receive(receive) => self.receive(receive, who),
             Action::Run(run) => {
@@ -85,14 +91,15 @@ impl Machine<'_> {
                 self.spawn(run.proctype, &arguments, run.priority)?;
                 self.perform_other(&run.then, who)
             }
-            Action::SetPriority(operands) => {
+            Action::SetPriority(operands, is_checked) => {
                 let (process, priority) =
                     self.checked((self.process(&operands[0], who), self.value(&operands[1], who)))?;
-                Cell::BYTE.store(
-                    self.bytes_mut(),
-                    process.ok_or(Fault::NoProcess)?.frame + PRIORITY_OFFSET,
-                    priority,
-                );
+                // As in Spin, a pid that no process has is passed over.
+                let Some(process) = process else { return Ok(()) };
+                if *is_checked && !(1..=255).contains(&priority) {
+                    return Err(Fault::Priority);
+                }
+                Cell::BYTE.store(self.bytes_mut(), process.frame + PRIORITY_OFFSET, priority);
                 Ok(())
             }
             Action::Exit => {

@@ -10,7 +10,7 @@ mod settle;
 
 use std::cell::Cell;
 
-use crate::program::{self, Area, Location, MAX_CHANNELS, PRIORITY_OFFSET, Program};
+use crate::program::{self, Area, Location, MAX_CHANNELS, MAX_PROCESSES, PRIORITY_OFFSET, Program};
 pub(crate) use channels::Port;
 pub(crate) use runner::{Log, Runner, Seen};
 
@@ -26,7 +26,9 @@ pub(crate) enum Fault {
     NoChannel,
     FieldCount,
     TooManyChannels,
-    NoProcess,
+    TooManyProcesses,
+    Priority,
+    Choice,
     BlockedInDStep,
     RendezvousInDStep,
     PolledRendezvous,
@@ -42,7 +44,9 @@ impl Fault {
             Self::NoChannel => "the channel does not exist",
             Self::FieldCount => "the message has another number of fields than its channel",
             Self::TooManyChannels => "more than 255 channels exist",
-            Self::NoProcess => "no process has this pid",
+            Self::TooManyProcesses => "more than 255 processes exist",
+            Self::Priority => "a priority is not from 1 to 255",
+            Self::Choice => "a D_proctype has a choice",
             Self::BlockedInDStep => "the next statement blocks inside a d_step",
             Self::RendezvousInDStep => "a d_step cannot take part in a rendezvous",
             Self::PolledRendezvous => "a rendezvous channel cannot be polled",
@@ -83,6 +87,8 @@ pub(crate) struct Machine<'a> {
     fault: Cell<Option<Fault>>,
     /// Set when a process touches a channel that another has declared its own.
     has_trespass: Cell<bool>,
+    /// By number, the assertions that have been evaluated. It grows as needed.
+    pub asserted: Vec<bool>,
     probes: Cell<u8>,
     /// Whether processes have come or gone since the tables above were made.
     is_stale: bool,
@@ -100,6 +106,7 @@ impl<'a> Machine<'a> {
             is_timed_out: false,
             fault: Cell::new(None),
             has_trespass: Cell::new(false),
+            asserted: Vec::new(),
             probes: Cell::new(0),
             is_stale: false,
         };
@@ -111,7 +118,9 @@ impl<'a> Machine<'a> {
     pub(crate) fn start(&mut self, claim: Option<u32>) -> Result<(), Fault> {
         let program = self.program;
         self.initialise(&program.globals, Who::default(), 0)?;
-        program.active.iter().try_for_each(|&proctype| self.spawn(proctype, &[], None))?;
+        for &proctype in &program.active {
+            self.spawn(proctype, &[], program.proctypes[proctype as usize].priority)?;
+        }
         self.clear(&program.globals.clears, Who::default());
         if let Some(claim) = claim {
             let (who, proctype) = (self.claim(claim), &program.proctypes[claim as usize]);
@@ -201,12 +210,10 @@ impl<'a> Machine<'a> {
         area.initial.iter().try_for_each(|(place, value)| self.assign(place, value, who))
     }
 
-    fn spawn(
-        &mut self,
-        proctype: u32,
-        arguments: &[i32],
-        priority: Option<u8>,
-    ) -> Result<(), Fault> {
+    fn spawn(&mut self, proctype: u32, arguments: &[i32], priority: u8) -> Result<(), Fault> {
+        if self.processes.len() == MAX_PROCESSES {
+            return Err(Fault::TooManyProcesses);
+        }
         let (program, earlier) = (self.program, self.ports.len());
         let proctype = &program.proctypes[proctype as usize];
         let end = |&last: &Who| last.frame + self.location(last).frame_size;
@@ -221,8 +228,7 @@ impl<'a> Machine<'a> {
         self.bytes_mut()[0] += 1;
         self.place(who, proctype.start);
         if program.has_priorities {
-            self.bytes_mut()[(who.frame + PRIORITY_OFFSET) as usize] =
-                priority.unwrap_or(proctype.priority);
+            self.bytes_mut()[(who.frame + PRIORITY_OFFSET) as usize] = priority;
         }
         self.is_stale = true;
         self.survey();

@@ -1,7 +1,16 @@
 //! Which statements can be taken in a state.
 
 use super::{Fault, Machine, Move, Port, Who};
-use crate::program::{Action, Location, MAX_PROCESSES, SIEVE_WIDTH, Send, Transition};
+use crate::program::{Action, Location, SIEVE_WIDTH, Send, Transition};
+
+/// Adds a failing move if those from `start` on offer a choice. As in Spin, the others still count.
+#[cold]
+fn add_forbidden_choice(start: usize, out: &mut Vec<Move>) {
+    let own = &out[start..];
+    if let Some(&second) = own.iter().find(|other| other.transition != own[0].transition) {
+        out.push(Move { fault: Some(Fault::Choice), ..second });
+    }
+}
 
 impl Machine<'_> {
     /// Appends the moves of all processes, when none is in an atomic sequence.
@@ -61,6 +70,7 @@ impl Machine<'_> {
     #[inline(always)]
     fn moves_from(&self, location: &Location, who: Who, out: &mut Vec<Move>) {
         let (mut taken, mut first) = (None, location.transitions.start);
+        let start = out.len();
         for sieve in &location.sieves {
             // A fault that is pending comes from a `provided` clause, and needs a move to carry it.
             let is_faulty = self.fault.get().is_some();
@@ -72,6 +82,9 @@ impl Machine<'_> {
                 self.try_transition(first + bit, proven >> bit & 1 == 1, who, &mut taken, out);
             }
             first += SIEVE_WIDTH;
+        }
+        if location.forbids_choice {
+            add_forbidden_choice(start, out);
         }
     }
 
@@ -98,11 +111,13 @@ impl Machine<'_> {
             Action::Else => taken.is_none(),
             Action::Send(send) => self.can_send(send, who, index, out),
             Action::Receive(receive) => self.port(&receive.channel, who).is_some_and(|port| {
+                if receive.keeps && port.kind.capacity == 0 {
+                    self.fail(Fault::PolledRendezvous);
+                }
                 self.touch(&port, who, Some(false).filter(|_| !transition.is_observant));
                 self.matching(&port, receive, who).is_some()
                     && self.fits(&port, receive.fields.len())
             }),
-            Action::Run(_) => self.processes.len() < MAX_PROCESSES,
             Action::Exit => usize::from(who.pid) + 1 == self.processes.len(),
             _ => true,
         };
@@ -140,7 +155,7 @@ impl Machine<'_> {
         }
         let field = |at: usize| port.kind.fields[at].1.cut(self.value(&send.values[at], who));
         for &other in &self.processes {
-            let location = self.location(other);
+            let (location, start) = (self.location(other), out.len());
             if !location.has_receives || other == who {
                 continue;
             }
@@ -150,6 +165,7 @@ impl Machine<'_> {
             {
                 let Action::Receive(receive) = &offer.action else { continue };
                 let is_taken = offer.rank <= rank
+                    && !receive.keeps
                     && self.value(&receive.channel, other) == number
                     && self.accepts(&port, receive, other, field)
                     && self.is_provided(location, other);
@@ -161,6 +177,9 @@ impl Machine<'_> {
                     out.push(Move { who, transition: index, partner: Some((other, at)), fault });
                     rank = offer.rank;
                 }
+            }
+            if location.forbids_choice && out.len() > start + 1 {
+                out.push(Move { fault: Some(Fault::Choice), ..out[start + 1] });
             }
         }
         false

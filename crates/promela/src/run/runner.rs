@@ -33,13 +33,29 @@ struct Fork {
 }
 
 /// What expansions have come across.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Seen {
     /// A run ends at a statement that has no meaning.
     pub invalid: bool,
     /// An atomic sequence can loop for ever.
     pub divergence: bool,
     pub trespass: bool,
+    /// The triggers of a formula that have been true, one bit each.
+    pub triggers: u64,
+    /// By number, the assertions that have been reached.
+    pub asserted: Vec<bool>,
+}
+
+impl Seen {
+    pub(crate) fn add(&mut self, runner: &Runner<'_>) {
+        let (other, asserted) = (&runner.seen, &runner.machine.asserted);
+        self.invalid |= other.invalid;
+        self.divergence |= other.divergence;
+        self.trespass |= other.trespass;
+        self.triggers |= other.triggers;
+        self.asserted.resize(self.asserted.len().max(asserted.len()), false);
+        self.asserted.iter_mut().zip(asserted).for_each(|(all, own)| *all |= own);
+    }
 }
 
 /// The statements behind each step, for making traces.
@@ -266,6 +282,8 @@ impl<'a> Runner<'a> {
                     );
                     return Ok(false);
                 }
+                // The model cannot move while a claim is inside an atomic sequence.
+                0 if who.pid == CLAIM => return Ok(false),
                 0 => break,
                 1 => next = self.moves.pop().expect("there is one"),
                 _ => {
@@ -293,7 +311,7 @@ impl<'a> Runner<'a> {
     #[cold]
     fn fail(&mut self, fault: Fault, who: Who, progress: Progress, out: &mut Successors) -> bool {
         self.flags |= Flags::FAILURE;
-        self.seen.invalid |= fault != Fault::Assertion && who.pid != CLAIM;
+        self.seen.invalid |= !matches!(fault, Fault::Assertion | Fault::Choice) && who.pid != CLAIM;
         if let Some(log) = &mut self.log {
             log.failure.get_or_insert_with(|| log.current.clone());
         }

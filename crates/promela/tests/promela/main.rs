@@ -25,6 +25,8 @@ struct Found {
     states: usize,
     /// Whether some run ends at an invalid statement, or never leaves an atomic sequence.
     is_cut: bool,
+    /// Whether an accept label inside an atomic sequence leaves a `holds` open.
+    has_hidden_label: bool,
 }
 
 /// More seeds than the default can be had with `WHEREFORE_SEEDS=FIRST..END`.
@@ -58,10 +60,11 @@ impl Loaded {
     /// A search for flags goes through all states, so that they can be counted.
     fn check(&self, id: &str, reduction: Reduction, is_fair: bool) -> Found {
         let (property, budget) = (self.property(id), Budget::unlimited());
-        let mut search = Search::new(&self.model, property, reduction, is_fair).unwrap();
+        let mut search = Search::new(&self.model, property, reduction, is_fair, &budget).unwrap();
         search.ends_early = !matches!(property.demand, Demand::Temporal(_));
         let evidence = |states: &[&[u64]], ending: Ending<'_>| {
-            let trace = search.evidence(property, states, ending, &self.sources);
+            let violation = search.evidence(property, states, ending, &self.sources);
+            let trace = violation.and_then(|it| self.model.trace_of(&it, &self.sources));
             trace.unwrap_or_else(|cause| panic!("{}\n{id} with {reduction:?}: {cause}", self.text))
         };
         let outcome = if search.needs_cycles() {
@@ -99,6 +102,7 @@ impl Loaded {
             violation,
             states,
             is_cut: search.has_met_invalid_statement() || search.has_met_divergence(),
+            has_hidden_label: search.hidden_accept_label().is_some(),
         }
     }
 

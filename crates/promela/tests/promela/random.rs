@@ -12,6 +12,9 @@ struct Writer {
     declares_channels: bool,
     /// Keeps to what Spin accepts and defines.
     is_strict: bool,
+    has_priorities: bool,
+    has_structures: bool,
+    labels: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -24,11 +27,27 @@ enum Inside {
 pub(crate) fn model(seed: u64, is_strict: bool) -> String {
     let mut random = Rng::with_seed(seed);
     let (sharing, talking, declares_channels) = (random.u8(1..6), random.u8(..6), random.bool());
-    let mut writer = Writer { random, process: 0, sharing, talking, declares_channels, is_strict };
-    let (count, is_run) = (writer.random.usize(2..=3), writer.random.u8(..4) == 0);
+    let (has_priorities, has_structures) = (random.u8(..4) == 0, random.u8(..3) == 0);
+    let mut writer = Writer {
+        random,
+        process: 0,
+        sharing,
+        talking,
+        declares_channels,
+        is_strict,
+        has_priorities,
+        has_structures,
+        labels: 0,
+    };
+    let (count, is_run) = (writer.random.usize(2..=3), writer.random.u8(..3) == 0);
     let mut text = "byte g, h; bit a[2];\n".to_owned();
+    if has_structures {
+        text += "typedef In { bit b = 1 }; typedef T { byte n = 2; unsigned u : 1; In in }; T t;\n";
+    }
     for channel in 0..2 {
-        text += &format!("chan c{channel} = [{}] of {{ byte }};\n", writer.random.u8(..3));
+        // Spin has no rendezvous beside priorities.
+        let capacity = writer.random.u8(u8::from(has_priorities)..3);
+        text += &format!("chan c{channel} = [{capacity}] of {{ byte }};\n");
     }
     for process in 0..count {
         writer.process = process;
@@ -39,16 +58,27 @@ pub(crate) fn model(seed: u64, is_strict: bool) -> String {
         let (first, second) =
             (writer.sequence(2, Inside::Nothing), writer.sequence(1, Inside::Nothing));
         let (label, ending) = (
-            writer.pick(&["end", "progress", "M", "M"]),
+            writer.pick(&["end", "progress", "accept", "M"]),
             writer.pick(&["", "; goto top", "; goto L"]),
         );
         let active = if is_run { "" } else { "active " };
+        // For pan, a rendezvous send is a choice even if nobody listens.
+        let kind = if writer.random.u8(..16) == 0 && !(is_strict && text.contains("= [0]")) {
+            "D_proctype"
+        } else {
+            "proctype"
+        };
+        let (parameter, priority) = (if has_structures { "T s" } else { "" }, writer.priority());
         text += &format!(
-            "{active}proctype P{process}() {{ byte x, y; {own}\ntop: {first};\nL: y = y; {label}: {second}{ending}\n}}\n"
+            "{active}{kind} P{process}({parameter}) {priority} {{ byte x, y; {own}\ntop: {first};\nL: y = y; {label}: {second}{ending}\n}}\n"
         );
     }
     if is_run {
-        let runs: Vec<_> = (0..count).map(|process| format!("run P{process}()")).collect();
+        let argument = if has_structures { "t" } else { "" };
+        let mut runs = Vec::from_iter(has_structures.then(|| "t.n = 1; t.in.b = 0".to_owned()));
+        runs.extend(
+            (0..count).map(|process| format!("run P{process}({argument}) {}", writer.priority())),
+        );
         text += &format!("init {{ {} {{ {} }} }}\n", writer.pick(&["atomic", ""]), runs.join("; "));
     }
     let atoms =
@@ -64,8 +94,23 @@ pub(crate) fn model(seed: u64, is_strict: bool) -> String {
         "[] (p)",
         "<> (q)",
         "(p) W (q)",
+        "[] (p) U (q)",
+        "<> (p) U (q) -> (q) V [] (p)",
+        "! <> (p) W (q) && <> (q)",
     ];
-    text + &format!("ltl f {{ {} }}\n", writer.pick(&shapes).replace('p', p).replace('q', q))
+    let claims = [
+        "do :: (@) -> break :: true od; accept: do :: (#) od",
+        "do :: (@) :: (#) -> break od",
+        "do :: assert((@) || (#)) od",
+        "S: if :: (@) -> goto accept :: else -> goto S fi; accept: if :: (#) -> goto S :: (@) -> goto accept fi",
+        "do :: atomic { (@) -> (#) }; break :: true od",
+        "do :: atomic { (@) && (#) -> assert(!(@)) } :: !(#) od",
+    ];
+    text += &format!("ltl f {{ {} }}\n", writer.pick(&shapes).replace('p', p).replace('q', q));
+    text + &format!(
+        "never {{ {} }}\n",
+        writer.pick(&claims).replace('@', "$").replace('#', q).replace('$', p)
+    )
 }
 
 impl Writer {
@@ -73,7 +118,14 @@ impl Writer {
         options[self.random.usize(..options.len())]
     }
 
+    fn priority(&mut self) -> &'static str {
+        if self.has_priorities { self.pick(&["", "", "priority 2", "priority 3"]) } else { "" }
+    }
+
     fn variable(&mut self) -> &'static str {
+        if self.has_structures && self.random.u8(..4) == 0 {
+            return self.pick(&["s.n", "s.n", "s.in.b", "t.n", "t.u"]);
+        }
         match self.random.u8(..10) < self.sharing {
             true => self.pick(&["g", "g", "h", "a[x % 2]"]),
             false => self.pick(&["x", "x", "y"]),
@@ -116,7 +168,10 @@ impl Writer {
             (true, _) => format!("c{channel}!{}", self.value()),
             (false, 0) if !self.is_strict => format!("c{channel}??1"),
             (false, 1..3) => format!("c{channel}?{}", self.random.u8(..2)),
-            (false, _) => format!("c{channel}?{}", self.variable()),
+            // Going back, pan refills the channel from the variable, so that must be wide enough.
+            (false, _) => {
+                format!("c{channel}?{}", self.variable().replace("in.b", "n").replace(".u", ".n"))
+            }
         }
     }
 
@@ -127,6 +182,19 @@ impl Writer {
             }
             ..5 if may_block => self.condition(),
             5 => format!("assert({} != 2 || {} != 1)", self.variable(), self.variable()),
+            6 if self.has_priorities && inside < Inside::DStep => {
+                // Going back, pan spoils a priority if the process did not exist.
+                let other = if self.is_strict { "0" } else { "2" };
+                format!(
+                    "set_priority({}, {})",
+                    self.pick(&["_pid", "0", "_pid", other]),
+                    self.random.u8(1..4)
+                )
+            }
+            7 if inside == Inside::Atomic && self.random.u8(..3) == 0 => {
+                self.labels += 1;
+                format!("y = 0; accept{}: x = 0", self.labels)
+            }
             _ => format!("{} = {}", self.variable(), self.value()),
         }
     }

@@ -18,7 +18,12 @@ fn no_reduction_changes_a_verdict() {
             ("f", false),
             ("f", true),
             ("non-progress", false),
+            ("acceptance", false),
+            ("never", false),
         ] {
+            if loaded.model.properties.iter().all(|property| property.id != id) {
+                continue;
+            }
             let plain = loaded.check(id, Reduction::None, is_fair);
             let levels =
                 [Reduction::DeadVariables, Reduction::PrivateSteps, Reduction::OwnChannels];

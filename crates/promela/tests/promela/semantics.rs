@@ -94,7 +94,7 @@ fn fairness_rules_out_starvation_only_when_it_is_asked_for() {
 }
 
 #[test]
-fn a_run_that_ends_repeats_its_last_state_for_formulas_and_claims_alone() {
+fn a_run_that_ends_repeats_its_last_state_except_for_progress() {
     let loaded = load(
         "byte x; init { atomic { x = 1; x = 2 }; accept: false }
          ltl rests { <>[] (x == 2) } ltl moves { []<> (x == 0) } ltl unseen { [] (x != 1) } ltl step { X (x == 2) }
@@ -117,7 +117,7 @@ fn a_run_that_ends_repeats_its_last_state_for_formulas_and_claims_alone() {
     ];
     assert_eq!(
         ids.map(|id| loaded.holds(id)),
-        [true, false, true, true, true, true, false, false, false, true]
+        [true, false, true, true, false, true, false, false, false, true]
     );
 }
 
@@ -130,7 +130,7 @@ fn cycles_are_judged_by_their_labels() {
 }
 
 #[test]
-fn a_trace_shows_messages_and_changes_and_cannot_be_altered() {
+fn a_trace_shows_messages_and_changes_and_only_its_own_run_is_a_violation() {
     let loaded = load(
         "mtype = { ping }; chan c = [0] of { mtype, byte };\nactive proctype A() { c!ping,7 }
          active proctype B() { byte v; c?ping,v; if :: skip -> false :: skip -> assert(v == 0) fi }",
@@ -140,14 +140,89 @@ fn a_trace_shows_messages_and_changes_and_cannot_be_altered() {
     assert_eq!(outputs, ["c!ping,7", "c?ping,7"]);
     let (second, change) = (&trace.steps[1], &trace.steps[1].changes[0]);
     assert_eq!((second.actor.as_deref(), &*change.variable, &*change.value), (Some("B"), "v", "7"));
-    let replays =
-        |id, trace| loaded.model.replay(loaded.property(id), trace, false, &loaded.sources).is_ok();
-    let [mut short, mut changed, mut other_option] = [(); 3].map(|()| trace.clone());
+    assert_eq!(change.scope.as_deref(), Some("B"));
+    let replay = |id, trace| {
+        let outcome = loaded.model.replay(loaded.property(id), trace, false, &loaded.sources);
+        outcome.ok().map(|violation| violation.is_some())
+    };
+    let [mut short, mut swapped] = [(); 2].map(|()| trace.clone());
     short.steps.pop();
-    changed.steps[1].changes[0].value = "8".into();
-    other_option.steps[2].inputs.clear();
-    assert!(replays("assertions", &trace) && !replays("end-states", &trace));
-    assert!(
-        [&short, &changed, &other_option].iter().all(|altered| !replays("assertions", altered))
+    swapped.steps.swap(0, 2);
+    assert_eq!(
+        [replay("assertions", &trace), replay("end-states", &trace)],
+        [Some(true), Some(false)]
     );
+    assert_eq!([replay("assertions", &short), replay("assertions", &swapped)], [Some(false), None]);
+}
+
+#[test]
+fn a_process_has_its_variables_from_its_start_to_its_end() {
+    let loaded = load(
+        "proctype W(byte n) { n++ } init { byte n = 1; run W(4); _nr_pr == 1; n++; assert(false) }",
+    );
+    let trace = loaded.check("assertions", Reduction::None, false).violation.unwrap();
+    let changes = trace.steps.iter().flat_map(|step| &step.changes);
+    let changes: Vec<_> = changes.map(|it| (it.scope.as_deref().unwrap(), &*it.value)).collect();
+    assert_eq!(changes, [("W[1]", "4"), ("W[1]", "5"), ("init", "2")]);
+    assert_eq!(trace.steps[2].ended_scopes, ["W[1]"]);
+}
+
+#[test]
+fn a_safety_violation_ends_at_the_step_that_breaks_the_formula() {
+    let loaded = load(
+        "byte x; init { byte y; do :: x = (x + 1) % 4; y = 1; y = 0 od } ltl f { [] (x < 2) && []<> (x == 0) }",
+    );
+    for reduction in [Reduction::None, Reduction::OwnChannels] {
+        let trace = loaded.check("f", reduction, false).violation.unwrap();
+        assert_eq!((trace.steps.len(), trace.breaking_step, trace.loop_start), (4, Some(3), None));
+    }
+}
+
+/// The verdicts are pan's, but for the labels at the start of a block, which Spin refuses.
+#[test]
+fn the_corners_of_the_language_are_as_in_spin() {
+    let cases = [
+        (
+            "byte x; proctype P() priority 5 { x = 1 } init { run P(); assert(x) }",
+            "assertions",
+            false,
+        ),
+        (
+            "byte x; proctype P() { x = 1 } init { run P() priority 3; assert(x) }",
+            "assertions",
+            true,
+        ),
+        ("init { set_priority(0, 0) }", "assertions", false),
+        (
+            "init { set_priority(5, 2); _priority = 0; assert(get_priority(7) == 0) }",
+            "assertions",
+            true,
+        ),
+        (
+            "typedef J { byte r = 3 }; proctype W(J j) { assert(!j.r) } init { J j; j.r = 0; run W(j) }",
+            "assertions",
+            true,
+        ),
+        ("active D_proctype P() { byte x; if :: x == 0 :: x = 2 fi }", "assertions", false),
+        ("active D_proctype P() { byte x; if :: x == 0 :: x == 1 :: else fi }", "assertions", true),
+        (
+            "chan c = [0] of { bit }; active proctype A() { c!1 } init { bit b; c?<b> }",
+            "assertions",
+            false,
+        ),
+        ("proctype P() { end: false } init { end: do :: run P() od }", "assertions", false),
+        ("bit p = 1, q; init { d_step { p = 0; q = 1 } } ltl f { [] p U q }", "f", false),
+        ("byte i, a[2]; init { i = 2 } ltl f { [] (i < 2 -> a[i] == 0) }", "f", true),
+        (
+            "bit x; init { x = 1 } never { do :: atomic { !x; x } -> break :: skip od }",
+            "never",
+            true,
+        ),
+        ("bit x; init { x = 1; accept: end: !x }", "acceptance", false),
+        ("bit x; init { x = 1; atomic { end: !x; x = 0 } }", "end-states", true),
+        ("inline f() { L: skip } init { skip; f() } ltl g { [] !init@L }", "g", false),
+    ];
+    for (text, id, holds) in cases {
+        assert_eq!(load(text).holds(id), holds, "{text}");
+    }
 }

@@ -5,7 +5,7 @@ use wherefore_system::explanation::{Cause, Chance, Example, Explanation, Hypothe
 
 use super::data::Data;
 use super::plot::plot;
-use crate::text::{folded, numbers, percent, rounded, sufficiency};
+use crate::text::{completeness, folded, numbers, percent, remainder_title, rounded, sufficiency};
 use crate::tree::{chance_text, order_diagram, time_text, tree_picture};
 
 const DIGITS: usize = 6;
@@ -18,12 +18,13 @@ pub(super) fn section<'a>(explanation: &'a Explanation, data: &mut Data<'a>) -> 
         dl {
             (chances(&explanation.probability))
             @for event in &explanation.ruled_out { dt { "Ruled out" } dd { code { (event) } } }
+            @for assumption in &explanation.assumptions { dt { "Assuming" } dd { (assumption) } }
         }
         h2 { "Fault tree" }
         div.picture { (PreEscaped(tree_picture(explanation, true))) }
         @if !explanation.causes.is_empty() { h2 { "Causes" } }
         @for (index, it) in explanation.causes.iter().enumerate() { (cause(index, it, explanation.probability.last(), data)) }
-        @if let Some(rest) = &explanation.unexplained { h2 { "Left unexplained" } (remainder(rest, data)) }
+        @if let Some(rest) = &explanation.unexplained { h2 { (remainder_title(rest)) } (remainder(rest, data)) }
         @for it in &explanation.hypotheses { (hypothesis(it, data)) }
         @if let Some(plot) = plot(explanation) { h2 { "Probability over mission time" } div.picture { (PreEscaped(plot)) } }
         @if explanation.causes.iter().any(|cause| !cause.events.is_empty()) { (analysis(explanation)) }
@@ -92,11 +93,11 @@ fn hypothesis<'a>(hypothesis: &'a Hypothesis, data: &mut Data<'a>) -> Markup {
         h2 { "Hypothesis " code { (hypothesis.formula) } }
         dl {
             dt { "Sufficient" } dd { (sufficiency(hypothesis)) }
-            dt { "Complete" } dd { (if hypothesis.complete { "yes" } else { "no" }) }
+            dt { "Complete" } dd { (completeness(hypothesis)) }
             (chances(&hypothesis.probability))
         }
         @if let Some(good) = &hypothesis.counterexample { (example("A harmless run that matches", good, data)) }
-        @if let Some(rest) = &hypothesis.unexplained { h3 { "What it leaves unexplained" } (remainder(rest, data)) }
+        @if let Some(rest) = &hypothesis.unexplained { h3 { (remainder_title(rest)) } (remainder(rest, data)) }
     }
 }
 

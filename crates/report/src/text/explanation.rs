@@ -20,6 +20,7 @@ pub(super) fn explanation(explanation: &Explanation, detail: Detail) -> String {
     );
     explanation.limit.iter().for_each(|limit| field(&mut out, "stopped", limit));
     explanation.ruled_out.iter().for_each(|event| field(&mut out, "ruled out", event));
+    explanation.assumptions.iter().for_each(|assumption| field(&mut out, "assuming", assumption));
     explanation
         .probability
         .iter()
@@ -35,7 +36,7 @@ pub(super) fn explanation(explanation: &Explanation, detail: Detail) -> String {
         );
     }
     if let Some(rest) = &explanation.unexplained {
-        let _ = writeln!(out, "\n{BOLD}Left unexplained{BOLD:#}");
+        let _ = writeln!(out, "\n{BOLD}{}{BOLD:#}", remainder_title(rest));
         remainder(&mut out, rest, &explanation.probability, detail);
     }
     explanation
@@ -102,6 +103,11 @@ fn cause(out: &mut String, number: usize, cause: &Cause, totals: &[Chance], deta
     example(out, "example", &cause.example, detail);
 }
 
+/// Without an example, the causes may well explain all of it.
+pub(crate) fn remainder_title(rest: &Remainder) -> &'static str {
+    if rest.example.is_some() { "Left unexplained" } else { "Not explored" }
+}
+
 fn remainder(out: &mut String, rest: &Remainder, totals: &[Chance], detail: Detail) {
     chances(out, &rest.probability, totals);
     match &rest.example {
@@ -115,16 +121,16 @@ fn hypothesis(out: &mut String, hypothesis: &Hypothesis, totals: &[Chance], deta
     field(out, "sufficient", sufficiency(hypothesis));
     hypothesis.counterexample.iter().for_each(|good| example(out, "harmless", good, detail));
     chances(out, &hypothesis.probability, totals);
-    field(
-        out,
-        "complete",
-        if hypothesis.complete {
-            "yes: every run into the hazard matches it"
-        } else {
-            "no; it leaves unexplained:"
-        },
-    );
+    field(out, "complete", completeness(hypothesis));
     hypothesis.unexplained.iter().for_each(|rest| remainder(out, rest, totals, detail));
+}
+
+pub(crate) fn completeness(hypothesis: &Hypothesis) -> &'static str {
+    match &hypothesis.unexplained {
+        _ if hypothesis.complete => "yes: every run into the hazard matches it",
+        Some(Remainder { example: Some(_), .. }) => "no: a run into the hazard does not match it",
+        _ => "not known",
+    }
 }
 
 pub(crate) fn sufficiency(hypothesis: &Hypothesis) -> &'static str {
@@ -154,7 +160,7 @@ fn analysis(out: &mut String, explanation: &Explanation, most: usize) {
             explanation.single_points.join(", ")
         },
     );
-    explanation.cut_sets.iter().take(most).for_each(|set| field(out, "cut set", &set.join(", ")));
+    explanation.cut_sets.iter().take(most).for_each(|set| field(out, "cut set", &folded(set)));
     if explanation.cut_sets.len() > most {
         field(out, "", &format!("... and {} more", explanation.cut_sets.len() - most));
     }

@@ -9,7 +9,9 @@ use anstyle::{AnsiColor, Style};
 use wherefore_system::Verdict;
 
 pub use explanation::events;
-pub(crate) use explanation::{folded, numbers, percent, sufficiency};
+pub(crate) use explanation::{
+    completeness, folded, numbers, percent, remainder_title, sufficiency,
+};
 pub use summary::summary;
 pub(crate) use summary::{answer, facts, headline, tally};
 pub use trace::trace;

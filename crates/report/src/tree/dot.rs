@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use wherefore_system::explanation::{Chance, Explanation};
 
-use super::{Gate, Node, absence_text, caveat, chance_text, gates};
+use super::{Gate, Node, absence_text, chance_text, gates, notes};
 use crate::text::plain;
 
 #[derive(Default)]
@@ -34,9 +34,9 @@ pub fn dot(explanation: &Explanation) -> String {
         }
         writer.node(parent, &gates(cause));
     }
+    writer.add(None, "note", &notes(explanation));
     format!(
-        "// {} The inputs of a PAND happen from left to right.\ndigraph causes {{\n  ordering=out;\n  edge [dir=none];\n{}}}\n",
-        caveat(explanation),
+        "// The inputs of a PAND happen from left to right.\ndigraph causes {{\n  ordering=out;\n  edge [dir=none];\n{}}}\n",
         writer.text
     )
 }

@@ -4,11 +4,14 @@ use std::fmt::Write;
 
 use wherefore_system::explanation::Explanation;
 
-use super::{Gate, Identifiers, Node, absence_text, caveat, gates, rate_of};
+use super::figures::{Rates, note};
+use super::{Gate, Identifiers, Node, absence_text, gates, notes};
 use crate::text::plain;
 
 struct Writer<'a> {
-    explanation: &'a Explanation,
+    rates: Option<Rates<'a>>,
+    /// The declarations of the names that stand in for rates.
+    parameters: String,
     identifiers: Identifiers,
     gates: String,
     events: String,
@@ -16,17 +19,17 @@ struct Writer<'a> {
 }
 
 pub fn galileo(explanation: &Explanation) -> String {
-    let mut text = format!(
-        "// The causes of {}. {}\n\
-         // Lost: Galileo has no negation, so absences are comments; and its basic events are\n\
-         // independent and never repaired. So the tree keeps the structure, not the probabilities.\n\
-         // A rate is the event's where it is first enabled, or 1 if it has none.\n\
-         toplevel \"hazard\";\n",
-        comment(&explanation.hazard),
-        caveat(explanation)
-    );
-    let (identifiers, gates_text, events) = Default::default();
-    let mut writer = Writer { explanation, identifiers, gates: gates_text, events, gate_count: 0 };
+    let has_order = explanation.causes.iter().any(|cause| !cause.order.is_empty());
+    let rates = Rates::of(explanation).filter(|_| !has_order);
+    let mut head = format!("// The causes of {}.\n", comment(&explanation.hazard));
+    for line in notes(explanation).into_iter().chain([note(rates.as_ref())]) {
+        let _ = writeln!(head, "// {}", comment(&line));
+    }
+    head += "// Lost: Galileo has no negation, so absences are comments.\n";
+    let mut text = "toplevel \"hazard\";\n".to_owned();
+    let (parameters, identifiers, gates_text, events) = Default::default();
+    let mut writer =
+        Writer { rates, parameters, identifiers, gates: gates_text, events, gate_count: 0 };
     let mut names = Vec::new();
     for (number, cause) in (1..).zip(&explanation.causes) {
         let name = format!("cause_{number}");
@@ -41,10 +44,11 @@ pub fn galileo(explanation: &Explanation) -> String {
         names.push(format!("\"{name}\""));
     }
     let _ = match names.is_empty() {
-        true => writeln!(text, "\"hazard\" prob=0 dorm=0;"),
+        true if explanation.all_minimal_found => writeln!(text, "\"hazard\" prob=0 dorm=0;"),
+        true => writeln!(text, "\"hazard\" {} dorm=0;", writer.law("hazard", None)),
         false => writeln!(text, "\"hazard\" or {};", names.join(" ")),
     };
-    text + &writer.gates + &writer.events
+    head + &writer.parameters + &text + &writer.gates + &writer.events
 }
 
 /// Readers look for comment marks inside comments too.
@@ -53,6 +57,15 @@ fn comment(text: &str) -> String {
 }
 
 impl Writer<'_> {
+    /// A basic event must have a rate, so one that is not given is a parameter.
+    fn law(&mut self, identifier: &str, rate: Option<f64>) -> String {
+        if let Some(rate) = rate {
+            return format!("lambda={rate}");
+        }
+        let _ = writeln!(self.parameters, "param rate_{identifier};");
+        format!("lambda=rate_{identifier}")
+    }
+
     fn gate(&mut self, name: &str, node: &Node) {
         let (gate, children) = match node {
             Node::Gate(_, children) if matches!(children[..], [Node::Gate(..)]) => {
@@ -77,7 +90,11 @@ impl Writer<'_> {
                 .map(|number| self.event(run.name, number))
                 .collect(),
             Node::Always | Node::Undeveloped(_) => {
-                let law = if matches!(node, Node::Always) { "prob=1" } else { "lambda=1" };
+                let law = if matches!(node, Node::Always) {
+                    "prob=1".into()
+                } else {
+                    self.law(&format!("{parent}_event"), None)
+                };
                 let _ = writeln!(self.events, "\"{parent}_event\" {law} dorm=0;");
                 vec![format!("{parent}_event")]
             }
@@ -93,10 +110,10 @@ impl Writer<'_> {
     fn event(&mut self, name: &str, number: usize) -> String {
         let (identifier, is_new) = self.identifiers.of(name, number);
         if is_new {
-            let rate = rate_of(self.explanation, name).unwrap_or(1.0);
+            let law = self.law(&identifier, self.rates.as_ref().and_then(|rates| rates.get(name)));
             self.events
                 .extend((identifier != name).then(|| format!("// {} #{number}\n", comment(name))));
-            let _ = writeln!(self.events, "\"{identifier}\" lambda={rate} dorm=0;");
+            let _ = writeln!(self.events, "\"{identifier}\" {law} dorm=0;");
         }
         identifier
     }

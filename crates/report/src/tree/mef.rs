@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use wherefore_system::explanation::Explanation;
 
-use super::{Identifiers, absence_text, caveat, occurrence, rate_of};
+use super::figures::{Rates, note};
+use super::{Identifiers, absence_text, notes, occurrence};
 use crate::markup::escaped;
 
 pub fn mef(explanation: &Explanation) -> String {
@@ -21,7 +22,7 @@ pub fn mef(explanation: &Explanation) -> String {
             law.unwrap_or_default()
         );
     };
-    let mut causes = Vec::new();
+    let (rates, mut causes) = (Rates::of(explanation), Vec::new());
     for (number, cause) in (1..).zip(&explanation.causes) {
         let mut inputs = Vec::new();
         for (position, name) in cause.events.iter().enumerate() {
@@ -31,7 +32,7 @@ pub fn mef(explanation: &Explanation) -> String {
                 define(
                     &identifier,
                     &if count == 1 { name.clone() } else { format!("{name} #{count}") },
-                    rate_of(explanation, name),
+                    rates.as_ref().and_then(|rates| rates.get(name)),
                 );
             }
             inputs.push(format!("<basic-event name=\"{identifier}\"/>"));
@@ -48,10 +49,11 @@ pub fn mef(explanation: &Explanation) -> String {
     gate(&mut top, "hazard", &explanation.hazard, "or", &causes);
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
-         <!-- {}\n     Lost: this format has no order, so that is only in the labels. An absence is the negation of\n     \
-         a basic event of its own, without a probability. A rate is the event's where it is first enabled. -->\n\
-         <opsa-mef>\n  <define-fault-tree name=\"causes\">\n{top}{gates}{events}  </define-fault-tree>\n</opsa-mef>\n",
-        caveat(explanation)
+         <!-- Lost: this format has no order, so that is only in the labels. An absence is the negation of\n     \
+         a basic event of its own. -->\n\
+         <opsa-mef>\n  <define-fault-tree name=\"causes\">\n    <label>{} {}</label>\n{top}{gates}{events}  </define-fault-tree>\n</opsa-mef>\n",
+        escaped(&notes(explanation).join(" ")),
+        note(rates.as_ref())
     )
 }
 

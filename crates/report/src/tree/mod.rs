@@ -1,6 +1,7 @@
 //! An explanation as a dynamic fault tree, and that tree in the formats of other tools.
 
 mod dot;
+mod figures;
 mod galileo;
 mod mef;
 mod order;
@@ -15,7 +16,7 @@ pub(crate) use order::order_diagram;
 pub use svg::svg;
 pub(crate) use svg::tree_picture;
 
-use crate::text::rounded;
+use crate::text::{plain, rounded};
 
 /// A cause with more steps than this is one undeveloped event.
 const MAX_STEPS: usize = 400;
@@ -172,11 +173,19 @@ pub(crate) fn time_text(within: Option<f64>) -> String {
 
 /// What every export has to say besides what its format loses.
 fn caveat(explanation: &Explanation) -> &'static str {
+    let is_refuted = explanation.unexplained.as_ref().is_some_and(|rest| rest.example.is_some());
     match (explanation.all_minimal_found, explanation.complete) {
         (false, _) => "The analysis was partial: causes may be missing.",
-        (true, false) => "Some runs into the hazard match none of these causes.",
+        (true, false) if is_refuted => "Some runs into the hazard match none of these causes.",
+        (true, false) => "Whether these causes explain every run was not checked.",
         (true, true) => "Every run into the hazard matches one of these causes.",
     }
+}
+
+/// The caveat, and a sentence for each assumption.
+fn notes(explanation: &Explanation) -> Vec<String> {
+    let assumed = explanation.assumptions.iter().map(|it| format!("Assumed: {}.", plain(it)));
+    std::iter::once(caveat(explanation).to_owned()).chain(assumed).collect()
 }
 
 /// Names of letters, digits and single underscores, each different from all earlier ones.
@@ -207,8 +216,4 @@ impl Identifiers {
         self.0.push(((name.to_owned(), number), identifier.clone()));
         (identifier, true)
     }
-}
-
-fn rate_of(explanation: &Explanation, name: &str) -> Option<f64> {
-    explanation.events.iter().find(|event| event.name == name)?.rate
 }

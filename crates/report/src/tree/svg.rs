@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use wherefore_system::explanation::{Cause, Chance, Explanation};
 
-use super::{Gate, Node, absence_text, caveat, chance_text, gates};
+use super::{Gate, Node, absence_text, chance_text, gates, notes};
 use crate::markup::{escaped, wrapped};
 
 /// Inputs that would be wider than this go on in a further row.
@@ -19,6 +19,7 @@ const STEM: f64 = 12.0;
 const SYMBOL: f64 = 40.0;
 const NAME_WIDTH: usize = 18;
 const TEXT_WIDTH: usize = 30;
+const NOTE_WIDTH: usize = 100;
 
 /// Each starts at the top of its middle line, and is [`SYMBOL`] high.
 const OR: &str = "M0 0Q20 12 20 44Q0 32 -20 44Q-20 12 0 0zM0 38V40";
@@ -226,7 +227,7 @@ fn legend(explanation: &Explanation) -> Block {
         (INHIBIT, "only if"),
         (BASIC, "event"),
     ];
-    let mut legend = Block { height: 46.0, ..Block::default() };
+    let mut legend = Block { height: 31.0, ..Block::default() };
     for (path, meaning) in entries {
         let symbol = format!(
             "<path class=\"solid\" transform=\"scale(.5)\" d=\"{path}\"/><text class=\"faint left\" x=\"16\" y=\"14\">{meaning}</text>"
@@ -234,8 +235,13 @@ fn legend(explanation: &Explanation) -> Block {
         legend.body += &moved(&symbol, legend.width + 10.0, 0.0);
         legend.width += 46.0 + meaning.len() as f64 * CHARACTER;
     }
-    let _ =
-        write!(legend.body, "<text class=\"faint left\" y=\"42\">{}</text>", caveat(explanation));
+    for line in notes(explanation).iter().flat_map(|note| wrapped(note, NOTE_WIDTH)) {
+        legend.height += LINE;
+        legend.width = legend.width.max(line.chars().count() as f64 * CHARACTER);
+        let y = legend.height - 4.0;
+        let _ =
+            write!(legend.body, "<text class=\"faint left\" y=\"{y}\">{}</text>", escaped(&line));
+    }
     legend
 }
 

@@ -3,12 +3,12 @@
 use wherefore_cause::{Hazard, Valuation, Watched};
 use wherefore_ltl::Formula;
 use wherefore_prism::Prism;
-use wherefore_prism::syntax::{Form, ModelFile, Subject};
+use wherefore_prism::syntax::{Form, ModelFile, Subject, parse_properties};
 use wherefore_source::{Diagnostic, FileId, Span};
 use wherefore_system::{Failure, Flags, Model};
 
 use super::{Inquiry, require_safety, with_names};
-use crate::check::models::prism::Study;
+use crate::check::models::prism::{Study, model_at, scaling};
 use crate::files::write_whole;
 use crate::job::Job;
 
@@ -30,9 +30,22 @@ pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<
         )
         .into());
     };
-    let model = Prism::new(&study.file, constants, &job.budget)?;
-    let text = goal_of(job, &study, &text)?.unwrap_or(text);
-    let span = condition_text(job, &study.file, &text);
+    let model = model_at(job, &study, constants)?;
+    let outcome = causes(job, &study, &model, text, inquiry);
+    scaling(job, &model).into_iter().for_each(|assumption| job.results.assume(assumption));
+    outcome
+}
+
+fn causes(
+    job: &mut Job,
+    study: &Study,
+    model: &Prism,
+    text: String,
+    inquiry: &Inquiry,
+) -> Result<(), Failure> {
+    let text = goal_of(job, study, &text)?.unwrap_or(text);
+    let text = as_prism_path(job, model, &text).unwrap_or(text);
+    let span = condition_text(job, model, &study.file, &text)?;
     let formula =
         model.condition(span, &job.sources).err().map(|error| (error, temporal(job, &text)));
     if formula.is_some() && inquiry.prism_export.is_some() {
@@ -43,29 +56,43 @@ pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<
     }
     match formula {
         None => {
-            let automata = inquiry.run(
-                job,
-                &model,
-                Hazard::Condition(model.condition(span, &job.sources)?),
-            )?;
+            let automata =
+                inquiry.run(job, model, Hazard::Condition(model.condition(span, &job.sources)?))?;
             let export = |path| {
-                write_whole(
-                    path,
-                    model.with_observers(&study.file, &job.sources, span, &automata)?.as_bytes(),
-                )
+                scaling(job, model).into_iter().for_each(|it| job.results.assume(it));
+                let explanation = job.results.snapshot().explanation.unwrap_or_default();
+                let (excluded, kept): (Vec<&str>, Vec<&str>) =
+                    explanation.ruled_out.iter().map(String::as_str).partition(|event| {
+                        inquiry.options.rename.is_empty() && model.is_whole_action(event)
+                    });
+                let mut notes: Vec<String> = explanation
+                    .assumptions
+                    .iter()
+                    .map(|it| format!("The causes assume that {it}."))
+                    .collect();
+                notes.extend(kept.iter().map(|event| {
+                    format!("This model still has `{event}`, so its probabilities are not those of the causes.")
+                }));
+                let notes: String = notes
+                    .iter()
+                    .map(|note| format!("// {}\n", note.replace(['\n', '\r'], " ")))
+                    .collect();
+                let text =
+                    model.with_observers(&study.file, &job.sources, span, &automata, &excluded)?;
+                write_whole(path, (notes + &text).as_bytes())
             };
             Ok(inquiry.prism_export.as_deref().map_or(Ok(()), export)?)
         }
         Some(_) if ["deadlocks", "deadlock", "\"deadlock\""].contains(&text.as_str()) => {
-            inquiry.run(job, &model, Hazard::Flagged(Flags::DEADLOCK)).map(drop)
+            inquiry.run(job, model, Hazard::Flagged(Flags::DEADLOCK)).map(drop)
         }
         Some((_, Some((formula, span)))) => {
             require_safety(&formula, span)?;
-            let valuation = valuation(job, &model, &study.file, &formula)?;
+            let valuation = valuation(job, model, &study.file, &formula)?;
             inquiry
                 .run(
                     job,
-                    &Watched::new(&model, &formula, valuation, &job.budget)?,
+                    &Watched::new(model, &formula, valuation, &job.budget)?,
                     Hazard::Flagged(Flags::REFUTED),
                 )
                 .map(drop)
@@ -92,10 +119,49 @@ fn temporal(job: &mut Job, text: &str) -> Option<(Formula, Span)> {
         .map(|formula| (formula, span))
 }
 
-/// A label may go without its quotes.
-fn condition_text(job: &mut Job, file: &ModelFile, text: &str) -> Span {
-    let is_label = file.definitions.labels.iter().any(|label| label.0.text == text);
-    job.add_text("--hazard", &if is_label { format!("\"{text}\"") } else { text.to_owned() })
+/// In PRISM a temporal operator binds most loosely: `G a & b` is `G (a & b)`. Gives the violation of
+/// such a `G` as a condition, and a `W` or an `R` with its operands in parentheses.
+fn as_prism_path(job: &mut Job, model: &Prism, text: &str) -> Option<String> {
+    let whole = job.add_text("--hazard", text);
+    if model.condition(whole, &job.sources).is_ok() {
+        return None;
+    }
+    let span = job.add_text("--hazard", &format!("P=? [ {text} ]"));
+    let file = parse_properties(&job.sources, span).ok()?;
+    let [property] = &file.properties[..] else { return None };
+    let Form::Measure(measured) = &property.expression.form else { return None };
+    let text = |expression: &wherefore_prism::syntax::Expression| job.sources.text(expression.span);
+    let (path, interval) = match &measured.subject {
+        Subject::WeakUntil(kept, interval, None) => (format!("!({})", text(kept)), interval),
+        Subject::WeakUntil(kept, interval, Some(end)) => {
+            (format!("({}) W ({})", text(kept), text(end)), interval)
+        }
+        Subject::Release(end, interval, kept) => {
+            (format!("({}) R ({})", text(end), text(kept)), interval)
+        }
+        _ => return None,
+    };
+    (interval.from.is_none() && interval.to.is_none()).then_some(path)
+}
+
+/// A label may go without its quotes, unless the name alone is another condition.
+fn condition_text(
+    job: &mut Job,
+    model: &Prism,
+    file: &ModelFile,
+    text: &str,
+) -> Result<Span, Diagnostic> {
+    let Some((_, body)) = file.definitions.labels.iter().find(|label| label.0.text == text) else {
+        return Ok(job.add_text("--hazard", text));
+    };
+    let bare = job.add_text("--hazard", text);
+    let is_same = matches!(&body.form, Form::Name(name) if name == text);
+    if !is_same && model.is_declared(text) && model.condition(bare, &job.sources).is_ok() {
+        return Err(Diagnostic::error(bare, "this is both a label and a condition").with_help(
+            format!("write `\"{text}\"` for the label, or `({text})` for the condition"),
+        ));
+    }
+    Ok(job.add_text("--hazard", &format!("\"{text}\"")))
 }
 
 /// For the id of a query about `F goal` or `G safe`, the condition that it is about.
@@ -111,18 +177,32 @@ fn goal_of(job: &Job, study: &Study, id: &str) -> Result<Option<String>, Diagnos
             all.replace(&format!("\"{}\"", name.text), &format!("({})", text(body.span)))
         })
     };
-    match &property.expression.form {
+    let goal = match &property.expression.form {
         Form::Measure(measured) if let Subject::Until(None, _, goal) = &measured.subject => {
-            Ok(Some(defined(goal.span)))
+            defined(goal.span)
         }
         Form::Measure(measured) if let Subject::WeakUntil(safe, _, None) = &measured.subject => {
-            Ok(Some(format!("!({})", defined(safe.span))))
+            format!("!({})", defined(safe.span))
         }
-        _ => Err(Diagnostic::error(
+        _ => {
+            return Err(Diagnostic::error(
+                property.expression.span,
+                "only a query about `F hazard` or `G safe` names a hazard",
+            ));
+        }
+    };
+    let name = id.trim_matches('"');
+    let label = study.file.definitions.labels.iter().find(|label| label.0.text == name);
+    if label.is_some_and(|label| goal.trim_matches('"') != name && goal != text(label.1.span)) {
+        let error = Diagnostic::error(
             property.expression.span,
-            "only a query about `F hazard` or `G safe` names a hazard",
-        )),
+            format!("`{name}` is both a label and this query"),
+        );
+        return Err(error.with_help(format!(
+            "write `(\"{name}\")` for the label, or the query's condition itself"
+        )));
     }
+    Ok(Some(goal))
 }
 
 fn valuation<'m>(
@@ -134,7 +214,7 @@ fn valuation<'m>(
     let mut atoms = Vec::new();
     for atom in formula.atoms() {
         let text = job.sources.text(atom.span).to_owned();
-        atoms.push(model.condition(condition_text(job, file, &text), &job.sources)?);
+        atoms.push(model.condition(condition_text(job, model, file, &text)?, &job.sources)?);
     }
     Ok(Box::new(move |state| {
         (0..).zip(&atoms).map(|(bit, atom)| Ok(u64::from(atom(state)?) << bit)).sum()

@@ -247,3 +247,103 @@ fn other_tools_load_the_exported_trees() {
         );
     }
 }
+
+const LANES: &str = "ctmc module lanes a : bool; b : bool; c : bool;
+[a_fails] !a -> 1e-3 : (a'=true); [b_fails] !b -> 2e-3 : (b'=true); [common] !c -> 1e-5 : (c'=true); endmodule
+label \"top\" = a & b | c;";
+
+#[test]
+fn an_exported_tree_gives_the_same_probability_or_has_no_rates() {
+    let desk = Desk::new();
+    let exports = "--hazard top --within 100 --mef tree.xml --galileo tree.dft";
+    desk.write("m.sm", LANES);
+    let ours = value(&desk.json(&format!("explain m.sm {exports}"), 0));
+    let is_ours = |text: &str| (text.trim().parse::<f64>().unwrap() - ours).abs() < 1e-5 * ours;
+    let scram = ["scram", "tree.xml", "--probability", "true", "--mission-time", "100"];
+    if let Some(report) = tool(&desk, &["scram", "--version"], &scram) {
+        assert!(
+            is_ours(report.split("probability=\"").nth(1).unwrap().split('"').next().unwrap()),
+            "{report}"
+        );
+    }
+    let query = ["--galileo", "tree.dft", "P=? [ F<=100 \"failed\" ]"];
+    if let Some(printed) = script(&desk, "stormpy", "ask_storm.py", &query) {
+        assert!(is_ours(printed.rsplit("result").next().unwrap()), "{printed}");
+    }
+    for (old, dependent) in [
+        ("2e-3", "(a ? 0.1 : 2e-3)"),
+        ("endmodule", "[repair] a -> 1 : (a'=false); endmodule"),
+        ("!b ->", "a & !b ->"),
+    ] {
+        desk.write("m.sm", LANES.replace(old, dependent));
+        desk.json(&format!("explain m.sm {exports}"), 0);
+        let (mef, galileo) = (desk.read("tree.xml"), desk.read("tree.dft"));
+        assert!(!mef.contains("<float") && mef.contains("No rates are given"), "{mef}");
+        assert!(galileo.split("lambda=").skip(1).all(|law| law.starts_with("rate_")), "{galileo}");
+    }
+}
+
+#[test]
+fn what_is_ruled_out_reaches_every_output() {
+    let desk = Desk::new();
+    desk.write("m.sm", LANES);
+    let exports = ["svg", "dot", "mef", "galileo", "html", "export-prism"];
+    let options = exports.map(|name| format!("--{name} out.{name}")).join(" ");
+    let command = format!("explain m.sm --hazard top --within 100 --without common {options}");
+    let (report, sentence) = (desk.json(&command, 0), "the event `common` never happens");
+    assert_eq!(report["assumptions"], json!([sentence]));
+    assert!(desk.run(&command).stdout.contains(sentence));
+    for name in exports {
+        assert!(desk.read(&format!("out.{name}")).contains(sentence), "{name}");
+    }
+    let query = ["out.export-prism", "P=? [ F<=100 \"wf_hazard\" ]"];
+    if let Some(printed) = script(&desk, "stormpy", "ask_storm.py", &query) {
+        let storm: f64 = printed.rsplit("result").next().unwrap().trim().parse().unwrap();
+        assert!((storm - value(&report)).abs() < 1e-6 * storm, "{storm}");
+    }
+    let safe = desk.json("explain m.sm --hazard top --without common,a_fails", 0);
+    assert_eq!(safe["results"][0]["assumptions"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_cut_set_keeps_its_repeats() {
+    let desk = Desk::new();
+    desk.write("m.sm", "ctmc module m n : [0..3]; v : bool; [pump] n<3 -> (n'=n+1); [valve] !v -> (v'=true); endmodule");
+    let report = desk.json("explain m.sm --hazard 'n=3 | n>0 & v'", 0);
+    assert_eq!(report["cut_sets"], json!([["pump", "valve"], ["pump", "pump", "pump"]]));
+}
+
+#[test]
+fn a_promela_hazard_is_looked_for_past_a_failed_assertion_but_not_an_invalid_statement() {
+    let desk = Desk::new();
+    desk.write("m.pml", "byte x; init { assert(x == 1); x = 2; x = 1 / (x - 2); x = 3 }");
+    assert_eq!(desk.json("explain m.pml --hazard 'x == 2'", 0)["verdict"], "violated");
+    let beyond = desk.json("explain m.pml --hazard 'x == 3'", 0);
+    assert!(beyond["results"][0]["assumptions"][0].as_str().unwrap().contains("invalid statement"));
+}
+
+#[test]
+fn a_hazard_is_read_by_the_front_end_of_its_model() {
+    let desk = Desk::new();
+    desk.write(
+        "m.pml",
+        "bool door; active [2] proctype P() { inside: door = !door } ltl door { [] true }",
+    );
+    desk.write("m.sm", format!("{LANES} label \"a\" = a & b;"));
+    for (arguments, expected) in [
+        ("m.pml --hazard '[] dor'", "nearest name is `door`"),
+        ("m.pml --hazard door", "both a property and a condition"),
+        ("m.pml --hazard P@inside", "several processes"),
+        ("m.pml --hazard P[2]@inside", "has the pid 2"),
+        ("m.pml --hazard P[1]@insid", "nearest name is `inside`"),
+        ("m.sm --hazard a", "both a label and a condition"),
+        ("m.sm --hazard 'G !tob'", "nearest name is `top`"),
+    ] {
+        let message = desk.refusal(&format!("explain {arguments}"));
+        assert!(message.contains(expected), "{arguments}: {message}");
+    }
+    assert_eq!(
+        desk.json("explain m.sm --hazard 'G !b & !c'", 0)["cut_sets"],
+        json!([["b_fails"], ["common"]])
+    );
+}

@@ -1,5 +1,6 @@
 //! The binary, run as a user runs it.
 
+mod against_storm;
 mod bad_input;
 mod budget;
 mod c_semantics;

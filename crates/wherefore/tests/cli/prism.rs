@@ -18,7 +18,7 @@ fn check(model: &str, properties: &[&str], code: i32) -> Value {
     let desk = Desk::new();
     desk.write("m.prism", model);
     desk.write("m.props", properties.join("\n"));
-    desk.json("check m.prism --properties m.props", code)
+    desk.json("check m.prism --properties m.props --timeout 30", code)
 }
 
 #[track_caller]
@@ -161,8 +161,10 @@ fn without_a_property_it_reports_the_size_and_a_way_to_a_deadlock() {
     desk.write("report.json", report.to_string());
     desk.json("replay report.json", 1);
     desk.write("m.sm", UNIT.replace("endmodule", "[] s=2 -> (s'=0); endmodule"));
-    desk.json("replay report.json", 3);
+    desk.json("replay report.json", 0);
     desk.json("check m.sm", 0);
+    desk.write("m.sm", UNIT.replace("[fail] s=0", "[fail] false"));
+    desk.json("replay report.json", 3);
 }
 
 #[test]
@@ -179,6 +181,24 @@ fn a_model_without_meaning_is_refused_with_its_line_and_state() {
         ("z : [0..1] init 2;", "outside its range", ""),
         ("endmodule module n [] true -> (x'=0);", "another module", ""),
         ("endmodule const int K; module n z : [0..K];", "--const K=", ""),
+        (
+            "endmodule rewards \"r\" endrewards rewards \"r\" endrewards module n",
+            "another reward",
+            "",
+        ),
+        (
+            "endmodule system m / {og} || n endsystem module n [go] true -> true;",
+            "no action `og`",
+            "",
+        ),
+        ("endmodule formula f = x=0; module n = m [x=y, f=g]", "cannot be renamed", ""),
+        ("[] x=0 -> 1e-400 : (x'=1) + 1 : true;", "range of a double", ""),
+        ("[] true -> 1e-200*1e-200 : (x'=1) + 1 : true;", "too small", "x=0"),
+        (
+            "[go] true -> 1e-200 : (x'=1) + 1 : true; endmodule module n = m [x=y]",
+            "range of a double",
+            "x=0",
+        ),
         ("endmodule formula f = !f; module n", "depends on itself", ""),
     ];
     let desk = Desk::new();
@@ -200,4 +220,123 @@ fn a_model_without_meaning_is_refused_with_its_line_and_state() {
     ] {
         assert!(desk.refusal(&format!("check m.nm {options}")).contains(cause), "{options}");
     }
+}
+
+#[test]
+fn the_corners_of_the_language_are_as_in_prism() {
+    assert_values(WALK, &[("2^3^2", 512.0), ("0+-2^2", 4.0), ("P=? [ x=1 W>=1 false ]", 1.0)]);
+    let renamed = "dtmc module A a : [0..2]; [] a=0 -> (a'=min(1,2)); endmodule module B = A [a=b, min=max] endmodule";
+    assert_values(renamed, &[("P=? [ F a=1 & b=2 ]", 1.0)]);
+}
+
+#[test]
+fn an_init_block_has_the_states_that_satisfy_it() {
+    let variables = "dtmc module m a : [-3..4]; b : [0..5]; c : bool; [] true -> true; endmodule";
+    let everywhere = format!("{variables} init true endinit");
+    for condition in [
+        "a*b=4 | c",
+        "a/(b-2.5)>1 & !c",
+        "mod(a+3,b+1)=2 => c",
+        "(c ? a : -b)=min(a,-2)",
+        "a^2!=b <=> c",
+    ] {
+        let counted = check(&everywhere, &[&format!("filter(count, {condition})")], 0);
+        let built = check(&format!("{variables} init {condition} endinit"), &["true"], 0);
+        assert_eq!(
+            built["statistics"]["states"].as_f64(),
+            counted["results"][0]["value"].as_f64(),
+            "{condition}"
+        );
+    }
+    let wide = "dtmc module m a : int; b : [0..1000000000]; c : [0..1000000000]; endmodule init b+c=1 & a=b-7 endinit";
+    assert_values(wide, &[("filter(sum, a)", -13.0)]);
+}
+
+#[test]
+fn an_unsupported_or_meaningless_query_stops_no_other() {
+    let properties = [
+        "\"first\": Pmax=? [ F s=1 ]",
+        "multi(Pmax=? [ F s=1 ], P>=0.5 [ F s=2 ])",
+        "Pmax=? [ (F s=1) & (G s<3) ];",
+        "Pmax=? [ s=0 U (s=3 U s=1) ]",
+        "Rmax=? [ S ]",
+        "A [ F s=1 ]",
+        "filter(argmax, Pmax=? [ F s=1 ])",
+        "Pmax=? [ F s=1 {s=3}{max} ]",
+        "Pmax=? [ F{\"r\"}<=3 s=1 ]",
+        "filter(min, s, false)",
+        "\"last\": Pmin=? [ F s=1 ]",
+    ];
+    let report = check(GAME, &properties, 3);
+    let results = report["results"].as_array().unwrap();
+    assert_eq!([&results[0]["value"], &results[10]["value"]], [1.0, 0.0]);
+    for (line, result) in (2..).zip(&results[1..10]) {
+        assert!(
+            result["reason"].as_str().unwrap().starts_with(&format!("m.props:{line}: ")),
+            "{result}"
+        );
+    }
+    let desk = Desk::new();
+    desk.write("m.nm", GAME);
+    desk.refusal("check m.nm --property true --property 'Pmax=? [ F s= ]'");
+}
+
+#[test]
+fn a_slow_query_starves_no_other() {
+    let desk = Desk::new();
+    desk.write("m.sm", "ctmc module m s : [0..2]; [] s=0 -> 1e6 : (s'=1); [] s=1 -> 1e6 : (s'=0) + 1e-6 : (s'=2); endmodule");
+    let report = desk.json(
+        "check m.sm --property 'P=? [ F<=8760 s=2 ]' --property 'P=? [ F s=2 ]' --timeout 1",
+        3,
+    );
+    assert_eq!(report["results"][1]["value"], 1.0);
+}
+
+#[test]
+fn a_deadlock_is_reported_although_the_model_does_not_fit() {
+    let desk = Desk::new();
+    desk.write("m.nm", "mdp module m x : int; y : int; [] x>=0 -> (x'=x+1); [] x>=0 -> (y'=y+1); [] x=3 -> (x'=-1); endmodule");
+    assert_eq!(ids(&desk.json("check m.nm --memory 60M", 1), "violated"), "deadlocks");
+}
+
+#[test]
+fn a_step_names_the_command_that_fired() {
+    let desk = Desk::new();
+    desk.write("m.nm", "mdp module m x : [0..3];\n[go] x=0 -> (x'=1);\n[go] x=1 -> true;\n[go] x=1 -> (x'=2);\n[go] x=2 -> (x'=3); endmodule");
+    let report = desk.json("check m.nm", 1);
+    let steps = report["results"][0]["trace"]["steps"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(steps.iter().map(|step| &step["location"]["line"])), [2, 4, 5]);
+}
+
+#[test]
+fn a_violation_without_a_trace_is_checked_anew_by_replay() {
+    let desk = Desk::new();
+    desk.write("m.pm", WALK);
+    desk.run("check m.pm --property 'A [ G x<3 ]' --property 'P>0 [ F x=1 ]' --json report.json");
+    assert_eq!(ids(&desk.json("replay report.json", 1), "violated"), "property_0");
+    desk.write("m.pm", WALK.replace("x<3", "x<2"));
+    assert_eq!(ids(&desk.json("replay report.json", 0), "holds"), "property_0");
+}
+
+#[test]
+fn an_answer_lists_what_it_rests_on_and_its_doubts() {
+    let model = WALK.replace("0.75", "0.749999");
+    let report =
+        check(&model, &["A [ G x>3 => false ]", "filter(forall, x=1 => P>0 [ F x=2 ])"], 0);
+    let results = &report["results"];
+    let assumptions = results[0]["assumptions"].to_string();
+    assert!(assumptions.contains("m.prism:1") && assumptions.contains("no command is enabled"));
+    assert_eq!(results[0]["doubts"][0], "the trigger `x>3` never occurs");
+    assert!(results[1]["doubts"].is_null());
+}
+
+#[test]
+fn a_range_whose_results_do_not_fit_says_where_it_ends() {
+    let desk = Desk::new();
+    desk.write("m.sm", format!("{UNIT} const double T;"));
+    let report =
+        desk.json("check m.sm --property 'P=? [ F<=T s=1 ]' --const T=1:100000 --memory 60M", 3);
+    let results = report["results"].as_array().unwrap();
+    assert!(results[0]["value"].is_number() && results.len() < 20_000);
+    assert!(results[results.len() - 1]["reason"].as_str().unwrap().contains("no room"));
 }

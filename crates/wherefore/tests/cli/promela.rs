@@ -24,10 +24,7 @@ fn stored_traces_replay_until_the_model_changes() {
     assert_eq!(desk.run(&format!("check airlock.pml {options} --json report.json")).code, 1);
     let all = "assertions end-states sealed served non-progress property_0";
     assert_eq!(ids(&desk.json("replay report.json", 1), "violated"), all);
-    desk.write(
-        "airlock.pml",
-        desk.read(AIRLOCK).replace("is_open[_pid] = true", "is_open[_pid] = false"),
-    );
+    desk.write("airlock.pml", desk.read(AIRLOCK).replace("is_open[_pid] = true", "false"));
     assert_eq!(
         ids(&desk.json("replay report.json --only assertions,sealed", 3), "unknown"),
         "assertions sealed"
@@ -91,4 +88,88 @@ fn a_model_beyond_the_budget_is_unknown_with_how_far_the_search_came() {
             "{report}"
         );
     }
+}
+
+#[test]
+fn a_replay_tells_moved_from_fixed_from_impossible() {
+    let desk = Desk::new();
+    let model =
+        "byte x;\ninit {\n if\n :: skip -> x = 1\n :: skip -> x = 2\n fi;\n assert(x < 2)\n}";
+    desk.write("m.pml", model);
+    desk.run("check m.pml --json report.json");
+    desk.write("m.pml", format!("// A comment.\n{model}"));
+    let moved = desk.json("replay report.json", 1);
+    assert_eq!(moved["results"][0]["trace"]["steps"][2]["location"]["line"], 8);
+    for (old, new) in [("x = 2", "x = 0"), ("x < 2", "x < 3")] {
+        desk.write("m.pml", model.replace(old, new));
+        let fixed = desk.json("replay report.json", 0);
+        assert!(fixed["results"][0]["method"].as_str().unwrap().contains("only the stored trace"));
+    }
+    desk.write("m.pml", model.replace("assert", "false; assert"));
+    let stuck = desk.json("replay report.json", 3);
+    assert!(stuck["results"][0]["reason"].as_str().unwrap().contains("at step 3"), "{stuck}");
+}
+
+#[test]
+fn what_cannot_be_checked_is_unknown_with_its_place_and_stops_nothing_else() {
+    let desk = Desk::new();
+    desk.write(
+        "m.pml",
+        "chan c = [1] of { bit }; byte i, a[2];
+        init { do :: atomic { c!1; accept: c?1 }; i = 2 od }
+        trace { do :: c!1; c?1 od }
+        ltl waits { [] !timeout } ltl beyond { [] (a[i] == 0) } ltl fine { [] (i < 3) }",
+    );
+    let report = desk.json("check m.pml", 3);
+    assert_eq!(ids(&report, "holds"), "assertions end-states fine");
+    assert_eq!(ids(&report, "unknown"), "acceptance trace waits beyond");
+    for (index, line) in [(2, 2), (3, 3), (4, 4), (5, 4)] {
+        assert!(
+            report["results"][index]["reason"]
+                .as_str()
+                .unwrap()
+                .starts_with(&format!("m.pml:{line}: "))
+        );
+    }
+}
+
+#[test]
+fn a_formula_that_is_slow_to_translate_starves_no_other_property() {
+    let desk = Desk::new();
+    let slow = Vec::from_iter((0..25).map(|value| format!("[] (x != {value})"))).join(" || ");
+    let properties = format!("ltl slow {{ {slow} }} ltl quick {{ [] (x < 7) }}");
+    desk.write("m.pml", format!("byte x; init {{ do :: x++; assert(x != 40) od }} {properties}"));
+    let report = desk.json("check m.pml --timeout 1.5 --memory 1G", 1);
+    assert!(["assertions", "quick"].iter().all(|id| ids(&report, "violated").contains(id)));
+}
+
+#[test]
+fn a_vacuous_holds_has_doubts() {
+    let desk = Desk::new();
+    desk.write(
+        "m.pml",
+        "byte x; active [2] proctype P() {
+         if :: x > 5 -> assert(x > 9) :: x > 6 -> assert(false) :: else -> x++ fi; L: assert(x > 0) }
+         ltl idle { [] (x == 7 -> <> (x == 0)) } ltl busy { [] (x == 1 -> <> (x == 2)) }
+         ltl which { [] (P@L -> x > 0) }",
+    );
+    let report = desk.json("check m.pml", 0);
+    let doubts = |index: usize| report["results"][index]["doubts"].to_string();
+    assert_eq!(doubts(0), "[\"m.pml:2: no run reaches this assertion\"]");
+    assert_eq!([doubts(2), doubts(3)], ["[\"the trigger `x == 7` never occurs\"]", "null"]);
+    assert!(doubts(4).contains("several processes"));
+    desk.json("check m.pml --strict", 3);
+}
+
+#[test]
+fn traces_that_do_not_fit_are_left_out_but_their_verdicts_stay() {
+    let desk = Desk::new();
+    let formulas = "ltl long { [] (x < 40000) } ltl short_one { [] (x < 3) }";
+    desk.write("m.pml", format!("int x; init {{ do :: x++ od }} {formulas}"));
+    let report = desk.json("check m.pml --only long,short_one --memory 70M", 1);
+    assert_eq!(ids(&report, "violated"), "long short_one");
+    assert!(
+        report["results"][0]["warnings"][0]["message"].as_str().unwrap().contains("40000 steps")
+    );
+    assert_eq!(report["results"][1]["trace"]["breaking_step"], 2);
 }

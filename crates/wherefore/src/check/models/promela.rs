@@ -1,38 +1,39 @@
 //! Answers the properties of a Promela model.
 
 use wherefore_explore::{CycleSearch, Graph, Order, Plan};
-use wherefore_promela::{Demand, Ending, Promela, Property, Reduction, Search, Settings};
+use wherefore_promela::{
+    Demand, Ending, Promela, Property, Reduction, Search, Settings, Violation,
+};
 use wherefore_source::{Diagnostic, FileId};
-use wherefore_system::{Failure, Finding, Flags, Halt, Stop, Trace, Warning};
+use wherefore_system::{Assumption, Budget, Failure, Finding, Flags, Halt, Stop};
 
-use super::{note_progress, unconfirmed};
+use super::room::Room;
+use super::turns::{Turn, take_turns};
+use super::{in_place, note_progress, unconfirmed, unread};
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::foreign::Kind;
 
-/// Each formula first gets a search of this many states, so that a large one holds up no small one.
+/// A short turn ends after this many states, so that a large search holds up no small one.
 const FIRST_ROUND_STATES: usize = 200_000;
 /// A breadth-first search that has come this far lets a short depth-first one look for deep errors.
 const STATES_BEFORE_PROBE: usize = 2_000_000;
 const PROBE_STATES: usize = 100_000;
 
 /// Reads a model under the job's options.
-pub(crate) fn read(
-    job: &mut Job,
-    file: FileId,
-    ends_at_failure: bool,
-) -> Result<Promela, Diagnostic> {
+pub(crate) fn read(job: &mut Job, file: FileId) -> Result<Promela, Failure> {
     job.options.refuse_foreign(Kind::Promela)?;
     let (include_dirs, defines) = (job.options.include_dirs.clone(), job.options.defines.clone());
-    let settings = Settings { include_dirs, defines, ends_at_failure };
-    let model = Promela::read(&mut job.sources, file, settings, &job.budget)?;
+    let model =
+        Promela::read(&mut job.sources, file, Settings { include_dirs, defines }, &job.budget);
+    let model = model.map_err(|error| unread(job, error))?;
     job.read_as(Language::Promela, "model");
     model.warnings.iter().for_each(|warning| job.warn(warning));
     Ok(model)
 }
 
 /// The model's own properties, and then those that the options add.
-pub(crate) fn properties(job: &mut Job, model: &Promela) -> Result<Vec<Property>, Diagnostic> {
+pub(crate) fn properties(job: &mut Job, model: &Promela) -> Result<Vec<Property>, Failure> {
     let (mut properties, cycles) = (model.properties.clone(), Property::non_progress());
     if job.options.models.non_progress || job.options.only.contains(&cycles.id) {
         properties.push(cycles);
@@ -43,50 +44,56 @@ pub(crate) fn properties(job: &mut Job, model: &Promela) -> Result<Vec<Property>
             return Err(Diagnostic::error(
                 span,
                 format!("the model already has a property `{id}`"),
-            ));
+            )
+            .into());
         }
-        properties.push(model.formula(id, span, &job.sources)?);
+        properties.push(model.formula(id, span, &job.sources).map_err(|error| unread(job, error))?);
     }
     Ok(properties)
 }
 
+pub(crate) fn invalid_statements() -> Assumption {
+    Assumption::UncheckedFaults("invalid statement, which violates `assertions`".into())
+}
+
+/// A property with no answer yet.
+pub(super) fn declared(job: &Job, property: &Property) -> Finding {
+    Finding {
+        description: property.description.map(str::to_owned),
+        formula: property.formula.clone(),
+        location: job.place_on_disk(property.span),
+        ..Finding::new(&property.id)
+    }
+}
+
 pub(super) fn check(job: &mut Job, file: FileId) -> Result<(), Failure> {
-    let model = read(job, file, false)?;
+    let model = read(job, file)?;
     let all = properties(job, &model)?;
     let chosen = job.select(all, |property| &property.id)?;
-    for property in &chosen {
-        job.results.put(Finding {
-            description: property.description.map(str::to_owned),
-            formula: property.formula.clone(),
-            location: job.place_on_disk(property.span),
-            ..Finding::new(&property.id)
-        });
-    }
+    chosen.iter().for_each(|property| job.results.put(declared(job, property)));
     let reduction =
         if job.options.models.no_reduction { Reduction::None } else { Reduction::OwnChannels };
-    let mut checker = Checker { job, model: &model, reduction, size: (0, 0), limit: None };
+    let room = Room::new(&job.budget);
+    let mut checker = Checker {
+        job,
+        model: &model,
+        room,
+        reduction,
+        size: (0, 0),
+        violated: Vec::new(),
+        has_met_trespass: false,
+    };
     let (safety, others): (Vec<&Property>, Vec<&Property>) =
         chosen.iter().partition(|property| flag_of(property) != Flags::REFUTED);
-    let mut searches: Vec<_> = [safety].into_iter().filter(|group| !group.is_empty()).collect();
-    checker.limit = (chosen.len() > 1).then_some(FIRST_ROUND_STATES);
-    for property in others {
-        match checker.limit.map(|_| checker.answer(&[property])) {
-            Some(Err(Failure::Stopped(Stop::Memory))) | None => searches.push(vec![property]),
-            Some(outcome) => outcome?,
+    let searches = [safety].into_iter().chain(others.into_iter().map(|property| vec![property]));
+    let searches = searches.filter(|group| !group.is_empty()).collect();
+    take_turns(&job.budget, searches, |group, turn| match checker.answer(group, turn) {
+        Err(Failure::Input(error)) if let [only] = group[..] => {
+            job.results.put(declared(job, only).unknown(in_place(job, &error)));
+            Ok(())
         }
-    }
-    checker.limit = None;
-    // The memory that one search lacks may be enough for the next.
-    let mut result = Ok(());
-    for group in searches {
-        match checker.answer(&group) {
-            lack @ Err(Failure::Stopped(Stop::Memory)) if job.budget.check().is_ok() => {
-                result = lack
-            }
-            outcome => outcome?,
-        }
-    }
-    result
+        outcome => outcome,
+    })
 }
 
 /// The flag of the states that violate it.
@@ -98,19 +105,16 @@ fn flag_of(property: &Property) -> Flags {
     }
 }
 
-fn publish_violation(job: &Job, property: &Property, trace: Trace) {
-    let finding = job.results.get(&property.id).unwrap_or_default();
-    job.results.put(finding.violated(trace, "a trace, replayed on the unreduced model"));
-}
-
 struct Checker<'a> {
     job: &'a Job,
     model: &'a Promela,
+    room: Room,
     reduction: Reduction,
     /// The states and transitions of all searches so far.
     size: (u64, u64),
-    /// The states after which a search gives up, as if it were out of memory.
-    limit: Option<usize>,
+    /// The ids of the properties whose violations are published.
+    violated: Vec<String>,
+    has_met_trespass: bool,
 }
 
 /// How a search ended.
@@ -118,42 +122,72 @@ struct Outcome {
     halt: Option<Halt>,
     states: usize,
     progress: String,
-    /// For each property, its violation, or why the run that was found is none.
-    traces: Vec<Option<Result<Trace, String>>>,
+    /// For each property, that its violation is published, or why the run that was found is none.
+    found: Vec<Option<Result<(), String>>>,
 }
 
 impl Checker<'_> {
     /// Answers properties that share one search.
-    fn answer(&mut self, properties: &[&Property]) -> Result<(), Failure> {
-        let mut ends_early = true;
+    fn answer(&mut self, properties: &[&Property], turn: &Turn<'_>) -> Result<(), Failure> {
+        let properties: Vec<&Property> =
+            properties.iter().copied().filter(|it| !self.violated.contains(&it.id)).collect();
+        let Some(&first) = properties.first() else { return Ok(()) };
+        let (is_formula, mut ends_early) = (matches!(first.demand, Demand::Temporal(_)), true);
+        let (limit, budget) = (turn.is_short.then_some(FIRST_ROUND_STATES), turn.budget());
+        if is_formula {
+            note_progress(
+                self.job,
+                [first.id.as_str()].into_iter(),
+                "the formula's automaton was not finished",
+            );
+        }
         loop {
             let mut search = Search::new(
                 self.model,
-                properties[0],
+                first,
                 self.reduction,
                 self.job.options.models.fair,
+                budget,
             )?;
             search.ends_early = ends_early;
             let earlier = self.size;
-            let outcome = match search.needs_cycles() {
-                true => self.find_cycle(&search, properties[0]),
-                false => self.find_flags(&search, properties),
+            let mut outcome = match search.needs_cycles() {
+                true => self.find_cycle(&search, first, limit, budget),
+                false => self.find_flags(&search, &properties, limit, budget),
             };
-            let is_formula = matches!(properties[0].demand, Demand::Temporal(_));
             if outcome.halt == Some(Stop::Interrupted.into()) && search.has_met_trespass() {
                 // Another process uses or watches a channel that one has declared its own.
-                self.reduction = Reduction::PrivateSteps;
-            } else if is_formula && ends_early && matches!(outcome.traces[0], Some(Err(_))) {
+                (self.reduction, self.has_met_trespass) = (Reduction::PrivateSteps, true);
+            } else if is_formula && ends_early && matches!(outcome.found[0], Some(Err(_))) {
                 // Not every run that refutes a formula shows that on its face, but a lasso does.
                 ends_early = false;
             } else {
-                if self.limit.is_some() && outcome.halt.is_some() {
+                if turn.is_short && outcome.halt == Some(Stop::Memory.into()) {
+                    outcome.halt = Some(Stop::Time.into());
+                }
+                if outcome.halt == Some(Stop::Time.into()) {
                     self.size = earlier;
                 }
-                return self.report(&search, properties, outcome);
+                return self.report(&search, &properties, outcome);
             }
             self.size = earlier;
         }
+    }
+
+    fn publish(&mut self, property: &Property, violation: &Violation) -> Result<(), String> {
+        const METHOD: &str = "a trace, replayed on the unreduced model";
+        if !self.violated.contains(&property.id) {
+            let trace = || self.model.trace_of(violation, &self.job.sources);
+            let finding = declared(self.job, property);
+            self.job.results.put(self.room.violated(
+                finding,
+                METHOD,
+                violation.step_count(),
+                trace,
+            )?);
+            self.violated.push(property.id.clone());
+        }
+        Ok(())
     }
 
     fn count(&mut self, states: usize, transitions: u64) {
@@ -161,7 +195,13 @@ impl Checker<'_> {
         self.job.results.set_size(self.size.0, self.size.1);
     }
 
-    fn find_flags(&mut self, search: &Search<'_>, properties: &[&Property]) -> Outcome {
+    fn find_flags(
+        &mut self,
+        search: &Search<'_>,
+        properties: &[&Property],
+        limit: Option<usize>,
+        budget: &Budget,
+    ) -> Outcome {
         let (job, order) = (self.job, self.job.options.models.order());
         let mut traces: Vec<_> = properties.iter().map(|_| None).collect();
         // Searches for the properties that have no trace yet, and says whether to go on.
@@ -173,7 +213,7 @@ impl Checker<'_> {
                     return Ok(false);
                 };
                 let plan = Plan { order, goal: Some(goal), limit, ..Plan::default() };
-                let outcome = graph.explore(search, &plan, &job.budget);
+                let outcome = graph.explore(search, &plan, budget);
                 let mut has_found = false;
                 for (property, trace) in
                     properties.iter().zip(&mut traces).filter(|(_, trace)| trace.is_none())
@@ -182,10 +222,8 @@ impl Checker<'_> {
                     let path = graph.path_to(state);
                     let evidence = search.evidence(property, &path, Ending::Flagged, &job.sources);
                     // A large search can be too slow to wind up after a limit, so this cannot wait.
-                    if let Ok(found) = &evidence {
-                        publish_violation(job, property, found.clone());
-                    }
-                    (*trace, has_found) = (Some(evidence), true);
+                    let published = evidence.and_then(|found| self.publish(property, &found));
+                    (*trace, has_found) = (Some(published), true);
                 }
                 outcome?;
                 if graph.is_complete() || !has_found {
@@ -194,11 +232,11 @@ impl Checker<'_> {
             }
         };
         let mut graph = Graph::default();
-        let mut is_open = match (self.limit, order) {
+        let mut is_open = match (limit, order) {
             (None, Order::Breadth) => explore(&mut graph, order, Some(STATES_BEFORE_PROBE)),
             (limit, _) => explore(&mut graph, order, limit),
         };
-        if is_open == Ok(true) && self.limit.is_some() {
+        if is_open == Ok(true) && limit.is_some() {
             is_open = Err(Stop::Memory.into());
         } else if is_open == Ok(true) {
             is_open = explore(&mut Graph::default(), Order::Depth, Some(PROBE_STATES));
@@ -211,14 +249,20 @@ impl Checker<'_> {
             halt: is_open.err(),
             states: graph.states.len(),
             progress: graph.progress(),
-            traces,
+            found: traces,
         }
     }
 
-    fn find_cycle(&mut self, search: &Search<'_>, property: &Property) -> Outcome {
+    fn find_cycle(
+        &mut self,
+        search: &Search<'_>,
+        property: &Property,
+        limit: Option<usize>,
+        budget: &Budget,
+    ) -> Outcome {
         let job = self.job;
-        let mut cycles = CycleSearch::new(search, &job.budget);
-        cycles.limit = self.limit.unwrap_or(usize::MAX);
+        let mut cycles = CycleSearch::new(search, budget);
+        cycles.limit = limit.unwrap_or(usize::MAX);
         let found = cycles.run(search.all_marks());
         self.count(cycles.states.len(), cycles.transitions);
         let trace = found.as_ref().ok().and_then(Option::as_ref).map(|witness| {
@@ -226,13 +270,13 @@ impl Checker<'_> {
             let ending = witness
                 .loop_start
                 .map_or(Ending::Flagged, |start| Ending::Loop(start, &witness.steps));
-            search.evidence(property, &states, ending, &job.sources)
+            self.publish(property, &search.evidence(property, &states, ending, &job.sources)?)
         });
         Outcome {
             halt: found.err(),
             states: cycles.states.len(),
             progress: cycles.progress(),
-            traces: vec![trace],
+            found: vec![trace],
         }
     }
 
@@ -242,13 +286,11 @@ impl Checker<'_> {
         properties: &[&Property],
         outcome: Outcome,
     ) -> Result<(), Failure> {
-        for (property, trace) in properties.iter().zip(outcome.traces) {
-            let finding = self.job.results.get(&property.id).unwrap_or_default();
-            match trace {
-                Some(Ok(trace)) => publish_violation(self.job, property, trace),
-                Some(Err(cause)) => return Err(unconfirmed(&property.id, &cause)),
+        for (property, found) in properties.iter().zip(outcome.found) {
+            match found {
+                Some(published) => published.map_err(|cause| unconfirmed(&property.id, &cause))?,
                 None if outcome.halt.is_none() => {
-                    self.job.results.put(self.holds(finding, search, outcome.states))
+                    self.job.results.put(self.without_violation(property, search, outcome.states))
                 }
                 None => {
                     note_progress(self.job, [property.id.as_str()].into_iter(), &outcome.progress)
@@ -258,22 +300,43 @@ impl Checker<'_> {
         outcome.halt.map_or(Ok(()), |halt| Err(halt.into()))
     }
 
-    fn holds(&self, mut finding: Finding, search: &Search<'_>, states: usize) -> Finding {
+    /// The answer after a complete search.
+    fn without_violation(
+        &self,
+        property: &Property,
+        search: &Search<'_>,
+        states: usize,
+    ) -> Finding {
         const DIVERGENCE: &str = "an atomic sequence or a d_step can loop for ever";
-        if search.has_met_divergence() {
-            if search.needs_cycles() {
-                return finding
-                    .unknown(format!("{DIVERGENCE}; all other runs satisfy the property"));
-            }
-            finding.warnings.push(Warning::new(DIVERGENCE));
+        let (job, needs_cycles) = (self.job, search.needs_cycles());
+        let at = |span, text: &str| in_place(job, &Diagnostic::warning(span, text));
+        let mut finding = declared(job, property);
+        if let Some(label) = search.hidden_accept_label() {
+            return finding.unknown(at(label, "this accept label is inside an atomic sequence or a d_step, where cycles are not looked for"));
+        } else if search.has_met_divergence() && needs_cycles {
+            return finding.unknown(format!("{DIVERGENCE}; all other runs satisfy the property"));
+        } else if search.has_met_divergence() {
+            finding.doubts.push(format!("{DIVERGENCE}, and then nothing else moves"));
         }
         if search.has_met_invalid_statement() {
-            finding.warnings.push(Warning::new(
-                "some runs end at an invalid statement, and were followed only that far: see `assertions`",
-            ));
+            finding.assume(&invalid_statements());
         }
-        if self.job.options.models.fair && search.needs_cycles() {
-            finding.assumptions.push("a process that stays able to move does move".into());
+        if job.options.models.fair && needs_cycles {
+            finding.assume(&Assumption::WeakFairness);
+        }
+        finding.doubts.extend(property.doubts.iter().map(|doubt| in_place(job, doubt)));
+        let triggers = search.unmet_triggers().into_iter();
+        finding
+            .doubts
+            .extend(triggers.map(|trigger| format!("the trigger `{trigger}` never occurs")));
+        if matches!(property.demand, Demand::Assertions) {
+            let unreached = search.unreached_assertions().into_iter();
+            finding.doubts.extend(unreached.map(|span| at(span, "no run reaches this assertion")));
+            if self.has_met_trespass {
+                finding.doubts.push(
+                    "an `xr` or `xs` is false: another process uses or watches its channel".into(),
+                );
+            }
         }
         let reduction = if search.reorders() { " that partial-order reduction leaves" } else { "" };
         finding.holds(format!("a search of all {states} states{reduction}"))

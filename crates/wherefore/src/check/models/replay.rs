@@ -1,51 +1,60 @@
-//! Replays the stored traces of a model.
+//! Finds the stored violations of a model again.
 
-use wherefore_prism::Prism;
-use wherefore_system::{Failure, Finding, Trace};
+use wherefore_source::FileId;
+use wherefore_system::{Failure, Finding};
 
-use super::prism::Study;
-use super::promela;
+use super::room::Room;
+use super::{prism, promela};
 use crate::job::Job;
 use crate::language::Language;
 use crate::replay::GONE;
 
+pub(super) const CONFIRMED: &str = "the stored trace, replayed on the model";
+
 pub(crate) fn replay(job: &mut Job, findings: &[Finding]) -> Result<(), Failure> {
-    let (file, language) = crate::check::open(job)?;
-    if language == Language::Prism {
-        let study = Study::read(job, file)?;
-        return confirm_each(job, findings, |id, trace| {
-            let point = study.point_of_deadlocks(id).ok_or(GONE)?;
-            let model = Prism::new(&study.file, point, &job.budget)
-                .map_err(|error| error.message().to_owned())?;
-            model.replay_deadlock(trace, &job.sources).map(|()| trace.end.clone())
-        });
+    match crate::check::open(job)? {
+        (file, Language::Prism) => prism::replay(job, file, findings),
+        (file, _) => replay_promela(job, file, findings),
     }
-    let model = promela::read(job, file, false)?;
-    job.options.models.non_progress = true;
-    let properties = promela::properties(job, &model)?;
-    confirm_each(job, findings, |id, trace| {
-        let property = properties.iter().find(|property| property.id == id).ok_or(GONE)?;
-        model.replay(property, trace, job.options.models.fair, &job.sources)
-    })
 }
 
-/// `confirm` gives what happens at the end of a trace, or why it shows no violation.
-fn confirm_each(
-    job: &Job,
-    findings: &[Finding],
-    confirm: impl Fn(&str, &Trace) -> Result<Option<String>, String>,
-) -> Result<(), Failure> {
+fn replay_promela(job: &mut Job, file: FileId, findings: &[Finding]) -> Result<(), Failure> {
+    let model = promela::read(job, file)?;
+    job.options.models.non_progress = true;
+    let (properties, room) = (promela::properties(job, &model)?, Room::new(&job.budget));
     for stored in findings {
         job.budget.check()?;
-        let trace = stored.trace.clone().unwrap_or_default();
-        let (description, formula) = (stored.description.clone(), stored.formula.clone());
-        let finding = Finding { description, formula, ..Finding::new(&stored.id) };
-        job.results.put(match confirm(&stored.id, &trace) {
-            Ok(end) => {
-                finding.violated(Trace { end, ..trace }, "the stored trace, replayed on the model")
+        let Some(property) = properties.iter().find(|property| property.id == stored.id) else {
+            job.results.put(Finding::new(&stored.id).unknown(GONE));
+            continue;
+        };
+        let finding = promela::declared(job, property);
+        let outcome = match (&stored.trace, &property.demand) {
+            (None, _) => Err("the report has no trace".into()),
+            (_, wherefore_promela::Demand::Unsupported(reason)) => Err(reason.message().into()),
+            (Some(trace), _) => {
+                model.replay(property, trace, job.options.models.fair, &job.sources)
             }
-            Err(cause) => finding.unknown(format!("the stored trace does not replay: {cause}")),
+        };
+        let outcome = outcome.and_then(|violation| {
+            let violated = violation.map(|it| {
+                room.violated(finding.clone(), CONFIRMED, it.step_count(), || {
+                    model.trace_of(&it, &job.sources)
+                })
+            });
+            violated.transpose()
         });
+        job.results.put(concluded(finding, outcome));
     }
     Ok(())
+}
+
+/// `outcome` has the violation, or nothing if the trace runs without one, or why it does not run.
+pub(super) fn concluded(finding: Finding, outcome: Result<Option<Finding>, String>) -> Finding {
+    match outcome {
+        Ok(Some(violated)) => violated,
+        Ok(None) => finding
+            .holds("only the stored trace was run, and it no longer fails; `check` tries all runs"),
+        Err(cause) => finding.unknown(format!("the stored trace cannot be replayed: {cause}")),
+    }
 }

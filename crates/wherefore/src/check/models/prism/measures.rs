@@ -7,8 +7,9 @@ use super::estimate::Estimate;
 use super::queries::{Answer, Evaluator};
 
 /// Measures of the initial states that differ in their time bound alone. One pass computes all.
+#[derive(Default)]
 pub(super) struct TimeSeries {
-    shape: (Measure, bool),
+    /// In rising order, once there are results.
     times: Vec<f64>,
     results: Vec<Values>,
 }
@@ -44,13 +45,8 @@ impl Evaluator<'_> {
             Query::Measure(measure, is_maximum)
                 if let Some((shape, time)) = without_time(measure) =>
             {
-                let shape = (shape, *is_maximum);
-                match self.series.iter_mut().rfind(|series| series.shape == shape) {
-                    Some(series) => series.times.push(time),
-                    None => {
-                        self.series.push(TimeSeries { shape, times: vec![time], results: vec![] })
-                    }
-                }
+                let shape = format!("{:?}", (shape, *is_maximum));
+                self.series.entry(shape).or_default().times.push(time);
             }
             _ => {}
         }
@@ -126,25 +122,21 @@ impl Evaluator<'_> {
 
     fn at_time(&mut self, shape: (Measure, bool), time: f64, wanted: &[u32]) -> Answer<Values> {
         let is_initial = wanted.iter().copied().eq(0..self.graph.initial);
-        let found = self
-            .series
-            .iter()
-            .enumerate()
-            .filter(|(_, series)| is_initial && series.shape == shape);
-        let mut places = found.filter_map(|(index, series)| {
-            Some((index, series.times.iter().position(|&t| t == time)?))
-        });
-        let Some((index, place)) = places.next() else {
-            return Ok(self.at_times(&shape.0, &[time], wanted, optimum(shape.1))?.swap_remove(0));
-        };
-        if self.series[index].results.is_empty() {
-            // Taken out, so that a measure nested in this one cannot mistake it for its own.
-            let times = std::mem::take(&mut self.series[index].times);
-            self.series[index].results =
-                self.at_times(&shape.0, &times, wanted, optimum(shape.1))?;
-            self.series[index].times = times;
+        let key = format!("{shape:?}");
+        if is_initial && let Some(mut series) = self.series.remove(&key) {
+            if series.results.is_empty() {
+                series.times.sort_by(f64::total_cmp);
+                series.results =
+                    self.at_times(&shape.0, &series.times, wanted, optimum(shape.1))?;
+            }
+            let place = series.times.binary_search_by(|known| known.total_cmp(&time));
+            let found = place.map(|place| series.results[place].clone());
+            self.series.insert(key, series);
+            if let Ok(values) = found {
+                return Ok(values);
+            }
         }
-        Ok(self.series[index].results[place].clone())
+        Ok(self.at_times(&shape.0, &[time], wanted, optimum(shape.1))?.swap_remove(0))
     }
 
     fn at_times(

@@ -1,5 +1,7 @@
 //! The value of a PRISM query in chosen states of the model's graph.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 use wherefore_explore::Graph;
 use wherefore_markov::{Process, Solver};
@@ -36,7 +38,8 @@ pub(super) struct Evaluator<'a> {
     pub graph: &'a Graph,
     pub process: Process<'a>,
     pub solver: Solver<'a>,
-    pub series: Vec<TimeSeries>,
+    /// By the text of their shape.
+    pub series: HashMap<String, TimeSeries>,
 }
 
 impl Evaluator<'_> {

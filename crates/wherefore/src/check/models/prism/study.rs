@@ -1,5 +1,7 @@
 //! A PRISM model with its properties and its choices of constants, and the ids of their results.
 
+use std::collections::HashSet;
+
 use wherefore_prism::syntax::{ModelFile, Property, PropertyFile, parse_model, parse_properties};
 use wherefore_prism::{Constants, Experiment};
 use wherefore_source::{Diagnostic, FileId};
@@ -59,9 +61,9 @@ impl Study {
     }
 
     pub(super) fn asked(&self) -> Result<Vec<Asked>, Diagnostic> {
-        let mut asked: Vec<Asked> = Vec::new();
+        let (mut asked, mut ids) = (Vec::<Asked>::new(), HashSet::new());
         for (index, (id, property)) in self.named_properties().enumerate() {
-            if asked.iter().any(|other| other.0 == id) {
+            if !ids.insert(id.clone()) {
                 return Err(Diagnostic::error(
                     property.expression.span,
                     format!("two properties are named `{id}`"),
@@ -80,11 +82,8 @@ impl Study {
         if settings.is_empty() { id.to_owned() } else { format!("{id}[{}]", settings.join(",")) }
     }
 
-    pub(crate) fn point_of_deadlocks(&self, id: &str) -> Option<&Constants> {
-        self.experiment.points.iter().find(|point| self.id_at(DEADLOCKS, point) == id)
-    }
-
-    pub(super) fn declare(&self, job: &Job, (id, index): &Asked, point: &Constants) {
+    /// A result with no answer yet.
+    pub(super) fn declared(&self, job: &Job, (id, index): &Asked, point: &Constants) -> Finding {
         let mut finding = Finding::new(self.id_at(id, point));
         match index.map(|index| &self.properties.properties[index]) {
             None => finding.description = Some("some command is enabled in every state".into()),
@@ -95,6 +94,6 @@ impl Study {
                 finding.location = job.place_on_disk(span);
             }
         }
-        job.results.put(finding);
+        finding
     }
 }

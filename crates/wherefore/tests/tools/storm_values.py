@@ -1,0 +1,35 @@
+"""Prints a line of JSON with Storm's answers for each `NAME.prism` and its `NAME.props`."""
+
+import json
+import sys
+from pathlib import Path
+
+import stormpy
+
+
+def answer(program: object, models: list[object], query: str) -> float | str | None:
+    """From the first model that Storm can ask; none if it can ask neither."""
+    for model in models:
+        try:
+            result = stormpy.model_checking(model, stormpy.parse_properties(query, program)[0])
+        except RuntimeError:
+            continue
+        if result is not None:
+            value = result.get_value(0)
+            return "inf" if str(value) == "inf" else float(value)
+    return None
+
+
+def main() -> None:
+    for path in map(Path, sys.argv[1:]):
+        program = stormpy.parse_prism_program(str(path), prism_compatibility=True)
+        # Storm has no exact arithmetic for bounds in continuous time.
+        exact = stormpy.build_model[stormpy.Rational](program)
+        models = [exact, stormpy.build_model(program)]
+        queries = path.with_suffix(".props").read_text().splitlines()
+        values = [answer(program, models, query) for query in queries]
+        print("result", json.dumps({"states": exact.nr_states, "values": values}))
+
+
+if __name__ == "__main__":
+    main()

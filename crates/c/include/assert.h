@@ -1,6 +1,6 @@
 #undef assert
 #ifdef NDEBUG
-#define assert(condition) ((void)0)
+#define assert(condition) __builtin_disabled_assertion()
 #else
 /* A call of `assert` has its meaning without a definition. */
 #define assert assert

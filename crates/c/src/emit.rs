@@ -73,6 +73,9 @@ impl Lowerer<'_> {
     fn change_type(&mut self, id: ExprId, to: Type) -> ExprId {
         match self.program.exprs[id] {
             _ if to == Type::Bool => self.is_nonzero(id),
+            Expr::Const(..0) if to == Type::Index && self.type_of(id) == Type::U64 => {
+                self.index(u64::MAX)
+            }
             Expr::Const(value) => match self.program.exprs.name(id) {
                 Some(name) if to.number(to.wrap(value)) == self.type_of(id).number(value) => {
                     let name = self.preprocessor.names.intern(name);
@@ -185,7 +188,7 @@ impl Lowerer<'_> {
         self.node(Expr::Offset(pointer, cells), Type::Pointer)
     }
 
-    /// A pointer moved within an array of scalars.
+    /// A pointer moved within an array.
     pub(crate) fn strode(&mut self, pointer: ExprId, cells: ExprId, element: Type) -> ExprId {
         let id = self.moved(pointer, cells);
         if id != pointer && (!self.options.sv_comp || element.bits() == 8) {

@@ -60,8 +60,8 @@ pub struct Options {
 pub struct Lowered {
     pub program: Program,
     pub warnings: Vec<Diagnostic>,
-    /// The first comment that holds a specification in ACSL. Those are not checked.
-    pub annotation: Option<Span>,
+    /// What the user may take to be checked, and is not, with its first place.
+    pub doubts: Vec<(&'static str, Span)>,
 }
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;

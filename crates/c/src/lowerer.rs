@@ -74,6 +74,10 @@ pub(crate) struct Lowerer<'a> {
     pub(crate) literals: FxHashMap<usize, VarId>,
     /// Whether an operand has been given a type that may not be its own.
     pub(crate) has_guessed_type: bool,
+    /// The latest result of `strcmp`, `isdigit` or their kin, of which C fixes only the sign.
+    pub(crate) sign_only: Option<ExprId>,
+    /// The first assertion that `NDEBUG` has switched off.
+    pub(crate) disabled_assertion: Option<Span>,
     pub(crate) pending: Option<Pending>,
     /// Whether the expression being read must be constant.
     pub(crate) constant_context: bool,
@@ -126,6 +130,8 @@ impl<'a> Lowerer<'a> {
             texts: Vec::new(),
             literals: FxHashMap::default(),
             has_guessed_type: false,
+            sign_only: None,
+            disabled_assertion: None,
             pending: None,
             constant_context: false,
             last_unsupported: None,
@@ -148,8 +154,14 @@ impl<'a> Lowerer<'a> {
 
     pub(crate) fn finish(mut self) -> Lowered {
         self.place_obstacle();
-        let (warnings, annotation) = (self.preprocessor.warnings, self.preprocessor.annotation);
-        Lowered { program: self.program, warnings, annotation }
+        let doubts = [
+            self.preprocessor
+                .annotation
+                .map(|it| ("the ACSL annotations in comments are not checked", it)),
+            self.disabled_assertion.map(|it| ("`NDEBUG` switches assertions off", it)),
+        ];
+        let doubts = doubts.into_iter().flatten().collect();
+        Lowered { program: self.program, warnings: self.preprocessor.warnings, doubts }
     }
 
     /// Runs a rule of the grammar that may recurse.

@@ -200,6 +200,12 @@ impl Exprs {
     /// To pass over others is not modelled, except that an access beyond a [`Type::Gap`] faults.
     #[inline]
     pub fn stride(&self, id: ExprId) -> Option<Type> {
+        self.confinement(id).filter(|&ty| ty != Type::Gap)
+    }
+
+    /// The same, or [`Type::Gap`] in an array of structs, where it may pass over all but gaps.
+    #[inline]
+    pub fn confinement(&self, id: ExprId) -> Option<Type> {
         self.strides.get(&id).copied()
     }
 

@@ -59,6 +59,11 @@ impl Type {
         self == stored || (self.is_integer() && stored.is_integer() && self.bits() == stored.bits())
     }
 
+    /// Whether a pointer with this [`crate::Exprs::confinement`] may pass over such a cell.
+    pub fn can_pass(self, stored: Self) -> bool {
+        if self == Self::Gap { stored != Self::Gap } else { self.can_access(stored) }
+    }
+
     /// The least and the greatest number of the type.
     pub fn bounds(self) -> (i128, i128) {
         let count = 1i128 << self.bits();
@@ -123,12 +128,12 @@ impl Shape {
         }
     }
 
-    /// The type of the first cell in a range that a place of type `ty` may not name.
+    /// The type of the first cell in a range that a pointer confined to `ty` may not pass.
     pub fn foreign_cell(&self, cells: std::ops::Range<u64>, ty: Type) -> Option<Type> {
         let mut offset = cells.start;
         while offset < cells.end {
             let (stored, alike) = self.run_at(offset);
-            if !ty.can_access(stored) {
+            if !ty.can_pass(stored) {
                 return Some(stored);
             }
             offset = offset.saturating_add(alike);

@@ -27,6 +27,8 @@ pub(crate) struct Body {
     pub(crate) result_address: Option<ExprId>,
     pub(crate) labels: Labels,
     pub(crate) lifetimes: Lifetimes,
+    /// The scalar whose initialiser is being read.
+    pub(crate) initialising: Option<VarId>,
     /// How much of the journal some question refers to.
     pub(crate) journal_in_use: usize,
     /// How long the journal was at the last sequence point.

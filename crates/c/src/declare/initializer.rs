@@ -79,7 +79,9 @@ impl Lowerer<'_> {
                 self.declare_object(variable, false, start);
             }
             let target = Operand::place(Place::variable(variable, self.zero), ty, start);
+            self.body.initialising = self.types.scalar(ty).map(|_| variable);
             let value = self.assignment()?;
+            self.body.initialising = None;
             let stored = self.store(target, value, self.since(start))?;
             return self.discard(stored).map(|()| ty);
         }

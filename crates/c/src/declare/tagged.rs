@@ -52,6 +52,7 @@ impl Lowerer<'_> {
 
     fn enumerators(&mut self, index: usize, mut attributes: Attributes) -> Result {
         let (mut constants, mut next, mut range) = (Vec::new(), 0, (0, 0));
+        let mut wide = Vec::new();
         let fitting = |types: &[Type], (low, high): (i128, i128)| {
             let fits = |ty: &&Type| ty.bounds().0 <= low && high <= ty.bounds().1;
             types.iter().find(fits).copied().unwrap_or(Type::I64)
@@ -63,6 +64,9 @@ impl Lowerer<'_> {
             let ty = fitting(&[Type::I32, Type::U32, Type::U64], (value, value));
             let constant = self.named_constant(name.name, value as i64, ty);
             self.bind_new(name, Entity::Constant(constant, CType::integer(ty)))?;
+            if ty != Type::I32 {
+                wide.push((name.name, value as i64));
+            }
             constants.push((self.text(name.name).to_owned(), value as i64));
             (next, range) = (value + 1, (value.min(range.0), value.max(range.1)));
             if !self.eat(Punct::Comma)? {
@@ -73,6 +77,11 @@ impl Lowerer<'_> {
         self.attributes(&mut attributes)?;
         let types = [Type::U8, Type::I8, Type::U16, Type::I16, Type::U32, Type::I32, Type::U64];
         let ty = fitting(&types[if attributes.is_packed { 0 } else { 4 }..], range);
+        // A constant that does not fit an `int` has the type of the whole enumeration.
+        for (name, value) in wide {
+            let constant = self.named_constant(name, value, ty);
+            self.scopes.ordinary.bind(name, Entity::Constant(constant, CType::integer(ty)));
+        }
         self.types.enums[index] = (ty, Some(Arc::new(Enumeration { constants })));
         Ok(())
     }

@@ -32,6 +32,8 @@ pub(crate) struct Extern {
     name: String,
     /// Its type, if it is an integer.
     integer: Option<Type>,
+    /// Whether other code could call a function of this file through it.
+    has_callbacks: bool,
 }
 
 impl Lowerer<'_> {
@@ -138,6 +140,8 @@ impl Lowerer<'_> {
         open.map(|global| Extern {
             name: self.text(global.name.name).to_owned(),
             integer: self.types.integer(global.ty),
+            has_callbacks: self.types.reach(global.ty).functions
+                && self.functions.all.iter().any(|it| it.address_taken && it.body_seen),
         })
         .collect()
     }
@@ -162,6 +166,12 @@ impl Lowerer<'_> {
     pub(crate) fn change_externs(&mut self, span: Span) {
         self.calls_out |= !self.options.sv_comp;
         for position in 0..self.facts.externs.len() {
+            if let Extern { name, has_callbacks: true, .. } = &self.facts.externs[position] {
+                return self.unsupported(
+                    format!("what a function without a body may call through `{name}`"),
+                    span,
+                );
+            }
             let variable = self.extern_variable(position, span);
             let action = match self.facts.externs[position].integer {
                 Some(ty) => {

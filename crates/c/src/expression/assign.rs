@@ -7,7 +7,6 @@ use wherefore_source::preprocess::Punct;
 use super::{Kind, Operand, Pending, Place, Start, Unsequenced};
 use crate::Result;
 use crate::lowerer::{Lowerer, fail};
-use crate::review::unsequenced;
 use crate::types::{CType, integer_of, promoted};
 
 /// Longer arrays are gone through by a loop.
@@ -33,12 +32,17 @@ impl Lowerer<'_> {
             (self.writable(target)?, self.code.mark(), self.start());
         let mut value = self.assignment()?;
         let span = self.since(target.span);
-        if let Some(variable) = place.whole_variable() {
-            if self.changes_target(variable, middle) {
+        if self.has_effects_since(middle) && self.types.scalar(target.ty).is_some() {
+            let cell = self.cell(place, target.ty);
+            if self.changes_target(cell, middle) {
                 value = self.settle(value)?;
-                self.unsupported(unsequenced(&self.program.variables[variable].name), span);
+                self.unsupported(
+                    "two changes of one object with no sequence point between them",
+                    span,
+                );
             }
-        } else if self.has_effects_since(start) {
+        }
+        if place.whole_variable().is_none() && self.has_effects_since(start) {
             if self.allocates(value, target.ty) && self.is_rearranged(start) {
                 value = Operand::value(self.convert(value, target.ty)?, target.ty, value.span);
             }

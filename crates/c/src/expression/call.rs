@@ -56,6 +56,12 @@ impl Lowerer<'_> {
             Some(_) if name == "main" && given > 0 => {
                 Ok(self.unsupported_operand("a call of `main` with arguments", call.result, span))
             }
+            Some(convention) if self.functions.all[id].is_standard && name.starts_with("is") => {
+                let truth = self.call_defined(id, &convention, &passed, call.result, span)?;
+                let truth = self.integer_value(truth)?;
+                self.sign_only = Some(truth);
+                Ok(Operand::value(truth, call.result, span))
+            }
             Some(convention) => self.call_defined(id, &convention, &passed, call.result, span),
             None => self.call_undefined(&call, &signature),
         }
@@ -232,7 +238,8 @@ impl Lowerer<'_> {
             let pointee = self.types.pointee(own);
             let inner = self.types.reach(pointee.unwrap_or(own));
             let read_only = declared.or(pointee).is_none_or(|to| to.is_const);
-            if inner.functions || (inner.pointers && read_only) {
+            if inner.functions || (inner.pointers && read_only) || self.exposes(argument, read_only)
+            {
                 let what = format!("what `{name}`, which has no body, does through this argument");
                 return Ok(self.unsupported_operand(&what, result, argument.span));
             }

@@ -1,7 +1,7 @@
 //! Operands whose order of evaluation C leaves open. They are made in the order of the text, and
 //! rearranged in a later pass if `review` finds that the order matters.
 
-use wherefore_program::{BlockId, Effect, Expr, Mark, ProcId, VarId};
+use wherefore_program::{BlockId, Effect, Expr, ExprId, Mark, ProcId, VarId};
 use wherefore_source::Span;
 
 use super::{Kind, Operand, Pending};
@@ -234,10 +234,26 @@ impl Lowerer<'_> {
         Ok(Operand { kind, ..operand })
     }
 
-    /// Whether the right side of an assignment changes the variable that is assigned, with no
+    fn is_same(&self, a: ExprId, b: ExprId) -> bool {
+        let exprs = &self.program.exprs;
+        let is_alike = match (exprs[a], exprs[b]) {
+            (Expr::Cell(a, _), Expr::Cell(b, _)) => a == b,
+            (Expr::Binary(a, ..), Expr::Binary(b, ..)) => a == b,
+            (Expr::Deref(_), Expr::Deref(_))
+            | (Expr::Offset(..), Expr::Offset(..))
+            | (Expr::Cast(_), Expr::Cast(_))
+            | (Expr::RowMajor { .. }, Expr::RowMajor { .. }) => true,
+            _ => false,
+        };
+        a == b
+            || (is_alike
+                && exprs[a].operands().zip(exprs[b].operands()).all(|(a, b)| self.is_same(a, b)))
+    }
+
+    /// Whether the right side of an assignment changes the place that is assigned, with no
     /// sequence point between the two.
-    pub(super) fn changes_target(&self, variable: VarId, right: Start) -> bool {
-        let is_it = |target| self.program.exprs[target] == Expr::Var(variable);
+    pub(super) fn changes_target(&self, place: ExprId, right: Start) -> bool {
+        let is_it = |target| self.is_same(target, place);
         let since = self.body.sequence_point.max(right.effects as usize);
         let Some(effects) = self.code.journal.as_ref().and_then(|it| it.get(since..)) else {
             return false;

@@ -31,7 +31,7 @@ pub(crate) struct Place {
     unchecked: ExprId,
     /// The width of a bit-field, or 0.
     pub(crate) bits: u8,
-    /// The type of the elements, if they are scalars that a subscript moves the pointer over.
+    /// What confines the pointer, if a subscript moves it.
     stride: Option<Type>,
     /// Whether `member` is an array.
     is_in_member_array: bool,
@@ -120,8 +120,8 @@ impl Lowerer<'_> {
         let offset = self.apply(BinaryOp::Add, start, at);
         let expr = match place.base {
             Base::Whole(variable) | Base::Within(variable) => Expr::Cell(variable, offset),
-            Base::Pointer(pointer) if place.stride.is_some() => {
-                Expr::Deref(self.strode(pointer, offset, cell))
+            Base::Pointer(pointer) if let Some(stride) = place.stride => {
+                Expr::Deref(self.strode(pointer, offset, stride))
             }
             Base::Pointer(pointer) => Expr::Deref(self.moved(pointer, offset)),
         };
@@ -300,7 +300,7 @@ impl Lowerer<'_> {
                 return fail(array.span, "expected an array, or a pointer to data of known size");
             };
             self.check_arithmetic(pointer, ty, false, span);
-            let (unchecked, stride) = (self.scaled(column, ty), self.types.scalar(ty));
+            let (unchecked, stride) = (self.scaled(column, ty), self.stride_over(ty));
             let place =
                 Place { row: column, unchecked, stride, ..Place::pointee(pointer, self.zero) };
             return Ok(Operand::place(place, ty, span));
@@ -363,6 +363,7 @@ impl Lowerer<'_> {
                 bits: member.bits,
                 is_in_member_array: !record.is_union && self.types.array(member.ty).is_some(),
                 member: if record.is_union { Name::EMPTY } else { member.name },
+                stride: place.stride,
                 ..Place::at(place.inner_base(), self.zero)
             };
             ty = member.ty.qualified_like(ty);

@@ -1,9 +1,9 @@
 //! Operations on pointers whose meaning depends on the objects that they lead to.
 
-use wherefore_program::{CompareOp, ExprId, Type};
+use wherefore_program::{CompareOp, ExprId, Shape, Type};
 use wherefore_source::Span;
 
-use super::Place;
+use super::{Kind, Operand, Place};
 use crate::lowerer::Lowerer;
 use crate::review::{Answer, Key, Question, Topic};
 use crate::types::CType;
@@ -13,9 +13,23 @@ const SHARED_LITERALS: &str = "a comparison of string literals that may be one o
 impl Lowerer<'_> {
     pub(super) fn note_cast(&mut self, pointer: ExprId, from: CType, to: CType) {
         let (from, to) = (self.types.innermost(from), self.types.innermost(to));
+        if to.is(CType::VOID) && self.types.reach(from).functions && !self.types.is_function(from) {
+            self.ask(Key::at(Topic::Cast, self.position), Question::HidesFunctions(pointer));
+        }
         if let Some(element) = self.types.shape(to).filter(|_| !from.is(to)) {
             self.ask(Key::at(Topic::Cast, self.position), Question::Cast { pointer, element });
         }
+    }
+
+    /// What confines a pointer to such elements to its array.
+    pub(super) fn stride_over(&self, element: CType) -> Option<Type> {
+        self.types.scalar(element).or_else(|| {
+            let has_gaps = |shape: Shape| {
+                shape.foreign_cell(0..shape.element().cells().unwrap_or(0), Type::Gap).is_some()
+            };
+            let may_be_member = !self.facts.pointed_members.is_empty();
+            (may_be_member && !self.types.shape(element).is_none_or(has_gaps)).then_some(Type::Gap)
+        })
     }
 
     /// Pointers count in cells, which is right only if the object consists of such elements.
@@ -32,6 +46,19 @@ impl Lowerer<'_> {
         } else if let Some(element) = self.types.shape(self.types.innermost(element)) {
             self.ask(key, Question::Arithmetic { pointer, element, measures });
         }
+    }
+
+    /// Whether a function without a body could do more through a `void *` than change its object.
+    pub(super) fn exposes(&mut self, argument: Operand, is_const: bool) -> bool {
+        let (Kind::Value(pointer), Some(to)) = (argument.kind, self.types.pointee(argument.ty))
+        else {
+            return false;
+        };
+        let key = Key::at(Topic::Exposes, self.position);
+        if to.is(CType::VOID) {
+            self.ask(key, Question::Exposes { pointer, is_const });
+        }
+        self.answer(key).is_some()
     }
 
     /// A compiler may let a literal be the end of another one.

@@ -68,6 +68,11 @@ impl Lowerer<'_> {
         let span = token.span;
         Ok(match self.scopes.ordinary.get(token.name) {
             Some(Entity::Local(variable, ty)) => {
+                // In its own initialiser it no longer has the value of an earlier round.
+                if self.body.initialising == Some(variable) && !self.body.bypassed {
+                    self.body.initialising = None;
+                    self.declare_object(variable, false, span);
+                }
                 Operand::place(Place::variable(variable, self.zero), ty, span)
             }
             Some(Entity::Global(index)) if self.globals[index].defined => {

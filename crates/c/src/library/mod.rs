@@ -62,6 +62,10 @@ fn model(name: &str) -> Option<Model> {
         }
         "exit" | "_exit" | "_Exit" | "quick_exit" | "abort" | "reach_error"
         | "__VERIFIER_error" => |this, call| this.exit(call),
+        "disabled_assertion" if name.starts_with("__") => |this, call| {
+            this.disabled_assertion.get_or_insert(call.span);
+            Ok(Operand::void(call.span))
+        },
         "trap" if name != "trap" => |this, call| this.exit(call),
         "printf" | "fprintf" => |this, call| this.print_formatted(call),
         "puts" | "fputs" | "perror" => |this, call| this.print_line(call),

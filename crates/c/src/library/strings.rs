@@ -70,7 +70,9 @@ impl Lowerer<'_> {
             (self.apply(BinaryOp::Subtract, a, b), self.constant(0, Type::I32));
         let inside = in_range(self, end);
         let result = self.select(inside, difference, zero);
-        Ok(Operand::value(self.saved(result, call.span), CType::INT, call.span))
+        let result = self.saved(result, call.span);
+        self.sign_only = Some(result);
+        Ok(Operand::value(result, CType::INT, call.span))
     }
 
     /// Zeros fill the rest once the source has ended.

@@ -181,15 +181,7 @@ impl Reviewer<'_> {
             }
             Effect::Result(id) if self.lowerer.program.variables[id].is_temporary() => {}
             Effect::Result(id) => touch_all([Site::Variable(id)].into(), Mode::Write),
-            Effect::Clobber(pointer) => {
-                let mut reached = self.pointers.targets(pointer);
-                while let further = self.pointers.held_by(reached.iter().copied())
-                    && !further.is_subset(&reached)
-                {
-                    reached.extend(further);
-                }
-                touch_all(reached, Mode::Havoc);
-            }
+            Effect::Clobber(pointer) => touch_all(self.reached(pointer), Mode::Havoc),
             Effect::Free(pointer) => touch_all(self.pointers.targets(pointer), Mode::Write),
             Effect::Output => into.prints |= self.lowerer.options.observes_output,
             Effect::Fail => into.fails = true,

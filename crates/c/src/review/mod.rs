@@ -4,6 +4,7 @@
 mod footprint;
 mod order;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -12,7 +13,7 @@ use wherefore_program::{Action, ExprId, Pointers, ProcId, Shape, Site, VarId};
 
 use crate::Result;
 use crate::lowerer::Lowerer;
-pub(crate) use order::{Group, Member, unsequenced};
+pub(crate) use order::{Group, Member};
 
 /// Beyond this many characters, a comparison of literals is not told apart by cases.
 const MAX_LITERAL_CASES: usize = 512;
@@ -24,6 +25,7 @@ pub(crate) enum Topic {
     Arithmetic,
     Literals,
     Order,
+    Exposes,
 }
 
 /// Names a question by the positions of its tokens, which are the same in every pass.
@@ -47,6 +49,11 @@ pub(crate) enum Question {
     Cast { pointer: ExprId, element: Shape },
     /// Can a cast have brought an object of other elements here? `measures` is for a difference.
     Arithmetic { pointer: ExprId, element: Shape, measures: bool },
+    /// This is only a note for the next: the type of what it leads to, which has pointers to
+    /// functions, is cast away.
+    HidesFunctions(ExprId),
+    /// Does a `void *` lead to functions, or a `const void *` to further pointers?
+    Exposes { pointer: ExprId, is_const: bool },
     /// Can the two lead to literals that a compiler may merge?
     Literals(ExprId, ExprId),
     /// Does the order of these operands matter?
@@ -82,6 +89,8 @@ struct Reviewer<'a> {
     casts: FxHashMap<Site, Vec<&'a Shape>>,
     /// The index of each literal's text.
     texts: FxHashMap<Site, usize>,
+    /// The sites that hold pointers to functions and that a `void *` may lead to.
+    callbacks: BTreeSet<Site>,
     footprints: footprint::Cache,
 }
 
@@ -122,7 +131,11 @@ impl<'a> Reviewer<'a> {
                 }
             }
         }
+        let mut callbacks = BTreeSet::new();
         for (_, question) in &lowerer.questions {
+            if let Question::HidesFunctions(pointer) = *question {
+                callbacks.extend(pointers.targets(pointer));
+            }
             if let Question::Cast { pointer, element } = question {
                 for site in pointers.targets(*pointer) {
                     casts.entry(site).or_default().push(element);
@@ -131,7 +144,15 @@ impl<'a> Reviewer<'a> {
         }
         let texts =
             lowerer.literals.iter().map(|(&index, &id)| (Site::Variable(id), index)).collect();
-        Self { lowerer, pointers, heap, casts, texts, footprints: footprint::Cache::default() }
+        Self {
+            lowerer,
+            pointers,
+            heap,
+            casts,
+            texts,
+            callbacks,
+            footprints: footprint::Cache::default(),
+        }
     }
 
     fn answer(&mut self, question: &Question) -> Option<Answer> {
@@ -139,7 +160,13 @@ impl<'a> Reviewer<'a> {
             Question::Outlives { site, owner, ref mates } => {
                 self.outlives(site, owner, mates).then_some(Answer::Yes)
             }
-            Question::Cast { .. } => None,
+            Question::Cast { .. } | Question::HidesFunctions(_) => None,
+            Question::Exposes { pointer, is_const } => {
+                let reached = self.reached(pointer);
+                let leads_on =
+                    is_const && !self.pointers.held_by(reached.iter().copied()).is_empty();
+                (leads_on || !reached.is_disjoint(&self.callbacks)).then_some(Answer::Yes)
+            }
             Question::Arithmetic { .. } if self.casts.is_empty() => None,
             Question::Arithmetic { pointer, ref element, measures } => {
                 let mut sites = self.pointers.targets(pointer).into_iter();
@@ -148,6 +175,17 @@ impl<'a> Reviewer<'a> {
             Question::Literals(a, b) => self.mergeable_literals(a, b),
             Question::Order(ref group) => self.orders(group),
         }
+    }
+
+    /// The sites that a pointer leads to, at once or by way of others.
+    fn reached(&self, pointer: ExprId) -> BTreeSet<Site> {
+        let mut reached = self.pointers.targets(pointer);
+        while let further = self.pointers.held_by(reached.iter().copied())
+            && !further.is_subset(&reached)
+        {
+            reached.extend(further);
+        }
+        reached
     }
 
     fn outlives(&self, site: Site, owner: ProcId, mates: &Range<VarId>) -> bool {

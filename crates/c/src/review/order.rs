@@ -27,7 +27,7 @@ pub(crate) struct Member {
     pub(crate) last: Vec<Effect>,
 }
 
-pub(crate) fn unsequenced(name: &str) -> String {
+fn unsequenced(name: &str) -> String {
     format!("a change and a use of `{name}` with no sequence point between them")
 }
 

@@ -1,7 +1,7 @@
 //! Labels, `goto`, `break`, `continue` and `return`.
 
 use rustc_hash::FxHashMap;
-use wherefore_program::{BlockId, Terminator};
+use wherefore_program::{BlockId, Terminator, VarId};
 use wherefore_source::preprocess::{Name, Punct, Token};
 
 use crate::Result;
@@ -14,22 +14,48 @@ pub(crate) struct Label {
     block: BlockId,
     first_mention: Token,
     defined: bool,
+    /// The way of each jump from above, with the number of variables at that jump.
+    ways: Vec<(BlockId, VarId)>,
 }
 
 pub(crate) type Labels = FxHashMap<Name, Label>;
 
 impl Lowerer<'_> {
     fn label(&mut self, name: Token) -> &mut Label {
-        let new = || Label { block: self.code.new_block(), first_mention: name, defined: false };
+        let new = || Label {
+            block: self.code.new_block(),
+            first_mention: name,
+            defined: false,
+            ways: Vec::new(),
+        };
         self.body.labels.entry(name.name).or_insert_with(new)
+    }
+
+    fn way_to(&mut self, name: Token) -> BlockId {
+        let count = self.program.variables.len().into();
+        match self.label(name) {
+            Label { defined: true, block, .. } => *block,
+            Label { ways, .. } if let Some(&(way, _)) = ways.last().filter(|it| it.1 == count) => {
+                way
+            }
+            _ => {
+                let way = self.code.new_block();
+                self.label(name).ways.push((way, count));
+                way
+            }
+        }
     }
 
     pub(super) fn define_label(&mut self) -> Result {
         let name = self.take()?;
         let label = self.label(name);
-        let block = label.block;
+        let (block, ways) = (label.block, std::mem::take(&mut label.ways));
         if std::mem::replace(&mut label.defined, true) {
             return self.redefined(name);
+        }
+        for (way, count) in ways {
+            self.note_target(way);
+            self.way_past(way, self.declared_since(count), block);
         }
         self.code.enter(block);
         self.note_target(block);
@@ -57,7 +83,7 @@ impl Lowerer<'_> {
             }
             _ => {
                 let name = self.identifier()?;
-                Some(self.label(name).block)
+                Some(self.way_to(name))
             }
         };
         let Some(target) = target else { return fail(start, "this is not inside a loop") };

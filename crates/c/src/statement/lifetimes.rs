@@ -84,6 +84,30 @@ impl Lowerer<'_> {
         }
     }
 
+    /// The locals of inner blocks that are in scope and were declared since there were this many
+    /// variables. A jump from there to here leaves them without a value.
+    pub(super) fn declared_since(&self, count: VarId) -> Vec<VarId> {
+        let inner = self.body.lifetimes.blocks.iter().skip(1);
+        let declared = inner.flat_map(|block| {
+            block.declared.iter().rev().map(|it| it.0).take_while(|&it| it >= count)
+        });
+        let is_plain = |id: &VarId| {
+            let variable = &self.program.variables[*id];
+            variable.owner.is_some() && variable.shape.cells().is_some() && !variable.is_temporary()
+        };
+        declared.filter(is_plain).collect()
+    }
+
+    /// Fills the way of such a jump to `target`, which is yet to be entered.
+    pub(super) fn way_past(&mut self, way: BlockId, skipped: Vec<VarId>, target: BlockId) {
+        self.code.goto(target);
+        self.code.enter(way);
+        skipped
+            .into_iter()
+            .for_each(|variable| self.declare_object(variable, false, self.previous));
+        self.code.goto(target);
+    }
+
     /// Notes that jumps to the block stay within the blocks that are open now.
     pub(super) fn note_target(&mut self, target: BlockId) {
         if self.facts.answers.is_some() {

@@ -1,6 +1,6 @@
 //! `switch`, as a chain of tests that is made once all its cases are known.
 
-use wherefore_program::{BlockId, CompareOp, Expr, ExprId, Type};
+use wherefore_program::{BlockId, CompareOp, Expr, ExprId, Type, VarId};
 use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
 
@@ -14,6 +14,8 @@ pub(crate) struct Switch {
     ty: Type,
     cases: Vec<Case>,
     default: Option<BlockId>,
+    /// The first variable that is declared inside it.
+    first_variable: VarId,
 }
 
 struct Case {
@@ -39,7 +41,12 @@ impl Lowerer<'_> {
         let value = self.cast(value, ty);
         let (tests, after) = (self.code.current(), self.code.new_block());
         self.code.suspend();
-        let outer = self.body.switch.replace(Switch { ty, cases: Vec::new(), default: None });
+        let outer = self.body.switch.replace(Switch {
+            ty,
+            cases: Vec::new(),
+            default: None,
+            first_variable: self.program.variables.len().into(),
+        });
         let outer_break = self.body.break_target.replace(after);
         self.note_target(after);
         self.statement()?;
@@ -82,7 +89,7 @@ impl Lowerer<'_> {
 
     pub(super) fn case_label(&mut self) -> Result {
         let (is_default, start) = (self.keyword() == Some(Keyword::Default), self.take()?.span);
-        let Some(ty) = self.body.switch.as_ref().map(|switch| switch.ty) else {
+        let Some(&Switch { ty, first_variable, .. }) = self.body.switch.as_ref() else {
             return fail(start, "this is not inside a `switch`");
         };
         let mut range = None;
@@ -91,7 +98,13 @@ impl Lowerer<'_> {
             let last = if self.eat(Punct::Ellipsis)? { self.constant_expression()? } else { first };
             range = Some((self.cast(first, ty), self.cast(last, ty)));
         }
-        let (block, span) = (self.code.new_block(), self.since(start));
+        let (body, span, skipped) =
+            (self.code.new_block(), self.since(start), self.declared_since(first_variable));
+        let mut block = body;
+        if !skipped.is_empty() {
+            block = self.code.new_block();
+            self.way_past(block, skipped, body);
+        }
         match (&mut self.body.switch, range) {
             (Some(switch), Some((first, last))) => {
                 switch.cases.push(Case { first, last, block, span })
@@ -99,7 +112,7 @@ impl Lowerer<'_> {
             (Some(Switch { default: default @ None, .. }), None) => *default = Some(block),
             _ => return fail(span, "this `switch` already has a `default`"),
         }
-        self.code.enter(block);
+        self.code.enter(body);
         self.expect(Punct::Colon)
     }
 }

@@ -163,7 +163,7 @@ impl Machine<'_> {
         };
         let base = self.address(base, world)?;
         let offset = base.offset.saturating_add(self.evaluate(cells, world)?);
-        let foreign = self.program.exprs.stride(id).and_then(|element| {
+        let foreign = self.program.exprs.confinement(id).and_then(|element| {
             let object = self.memory.object(base.object)?;
             let [from, to] = [base.offset, offset].map(|it| (it.max(0) as u64).min(object.length));
             object.shape.foreign_cell(from.min(to)..from.max(to), element)

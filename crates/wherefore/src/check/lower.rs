@@ -49,11 +49,9 @@ fn translate(job: &mut Job, file: FileId, language: Language) -> Result<Program,
             };
             let lowered = wherefore_c::lower(&mut job.sources, file, &options)?;
             lowered.warnings.iter().for_each(|warning| job.warn(warning));
-            if let Some(place) =
-                lowered.annotation.and_then(|span| Location::of(span, &job.sources))
-            {
-                job.results
-                    .doubt(format!("the ACSL annotations in comments are not checked ({place})"));
+            for (doubt, span) in lowered.doubts {
+                let place = Location::of(span, &job.sources).map(|it| format!(" ({it})"));
+                job.results.doubt(doubt.to_owned() + &place.unwrap_or_default());
             }
             Ok(lowered.program)
         }

@@ -54,6 +54,13 @@ fn faults() {
         bounds: struct { char name[4]; char rest[8]; } s; int main() { strcpy(s.name, "abcd"); }
         bounds: struct { int n, a[2], b; } s; void clear(int *p) { p[-1] = 0; } int main() { clear(s.a); }
         bounds: struct p { int x, y; }; struct { struct p a[2]; int b[4]; } s; int main() { struct p *q = s.a; q[2].y = 1; }
+        bounds: struct p { char x; int y; }; struct { struct p a[2], b[4]; } s; int main() { struct p *q = s.a; q[4].y = 1; }
+        holds: struct p { char x; int y; }; struct { int n; struct p a[3]; } s; int main() { struct p *q = s.a + 1; int i = nondet_int(); if (i >= -1 && i < 2) q[i].y = 1; }
+        holds: int main() { char *p = malloc(-1); }
+        assert: int main() { for (int i = 0; i < 2; i++) switch (i) { int y; case 0: y = 1; break; case 1: assert(y == 1); } }
+        assert: int main() { for (int i = 0; i < 2; i++) { if (i) goto on; int y = 1; goto on; on: assert(y == 1); } }
+        holds: int main() { for (int i = 0; i < 2; i++) { if (i > 5) goto on; int y = 1; goto on; on: assert(y == 1); } }
+        assert: int main() { for (int i = 0; i < 2; i++) { int x = i ? x : 1; assert(x == 1); } }
         holds: struct s { int a[2], b; } s = {1, 2, 3}, t; int main() { int n = 0; for (int *p = s.a; p != s.a + 2; p++) n += *p; t = s; memset(&s, 0, sizeof s); assert(n == t.b && !s.b); }
         bounds: int main() { char b[8] = "abc"; strcpy(b, b + 1); }
         holds: int main() { char b[8] = "abc"; memcpy(b + 4, b, 4); memmove(b + 1, b, 4); strncpy(b, b + 4, 2); }
@@ -77,6 +84,7 @@ fn orders_of_evaluation() {
         ?order of evaluation: int n; int next() { return ++n; } int main() { assert(next() + next() + next() == 6); }
         ?sequence point: int main() { int i = 0; i = i++; }
         ?sequence point: int main() { int i = 0, a[2]; a[i] = i++; }
+        ?sequence point: struct { int at; } q; int main() { q.at = q.at++ % 4; }
         division: int quit() { exit(0); } int main() { int z = 0; return quit() + 1 / z; }
         holds: int any(void); int less(int a, int b) { return a < b; } int main() { less(any(), any()); }
         holds: int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); } int main() { assert(fib(9) + fib(3) + fib(1) == 37); }
@@ -105,6 +113,10 @@ fn functions_without_a_body() {
         holds: extern const int limit; void poll(void); int main() { int old = limit; poll(); assert(old == limit); }
         holds: int main() { assert(!errno); FILE *f = fopen("f", "r"); assert(f || errno); }
         assert: int main() { int a[2] = {0}; __VERIFIER_nondet_memory(a, sizeof *a); assert(a[0] != 9); }
+        ?only the sign: int main() { assert(strcmp("a", "b") == -1); }
+        ?`hook`: void fail(void) { assert(0); } extern void (*hook)(void); void run(void); int main() { hook = fail; run(); }
+        ?through this argument: void fail(void) { assert(0); } void add(void *); int main() { struct { void (*f)(void); } d = {fail}; void *v = &d; add(v); }
+        ?through this argument: void put(const void *); int main() { int x = 0, *p = &x; const void *v = &p; put(v); assert(!x); }
         ?weak: extern int optional __attribute__((weak)); int main() { assert(&optional); }
         ?assembler name: int one(void) { return 1; } int other(void) __asm__("one"); int main() { assert(other() == 1); }
     "#,
@@ -124,6 +136,7 @@ fn attributes_pragmas_and_types() {
         ?#pragma omp: int main() { \N#pragma omp parallel\N {} }
         holds: #define N 1\N#pragma push_macro("N")\N#undef N\N#pragma GCC diagnostic push\N#pragma pop_macro("N")\Nint main() { assert(N); }
         holds: int main() { assert(sizeof u"ab" == 6 && L"aé"[1] == 233 && sizeof u'a' == 2); }
+        holds: enum { A = 0x80000000, B = -1 }; int main() { assert(sizeof A == 8 && sizeof B == 4); }
         ?the type of: int main() { assert(sizeof _Generic(0, int: 'a' + 0L) == 4); }
         ?floating: int main() { int a[(int)2.5]; a[1] = 0; }
         holds: int main() { struct { unsigned low : 3; int sign : 2; } s; assert(s.low < 8 && s.sign >= -2); }
@@ -150,6 +163,8 @@ fn a_proof_says_what_it_rests_on_and_what_is_odd_about_it() {
         "{result}"
     );
     assert!(doubts.contains("no run gets as far") && doubts.contains("ACSL"), "{result}");
+    let program = "#define NDEBUG\n#include <assert.h>\nint main() { assert(0); }";
+    assert!(report(&desk, program, "")["results"][0]["doubts"].to_string().contains("NDEBUG"));
     check("
         ?no run at all: int main() { int x = nondet_int(); for (int i = 0; i < 2; i++) __VERIFIER_assume(x == i); assert(x); }
         holds: int main() { int x = nondet_int(); __VERIFIER_assume(x == 123456); assert(x); }

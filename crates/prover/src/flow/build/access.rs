@@ -142,7 +142,7 @@ impl Builder<'_> {
         for (object, when) in self.pointees(pointer, base) {
             let Some(layout) = &object.layout else { continue };
             let (terms, mut stays) = (&mut self.flow.terms, Vec::new());
-            if layout.columns.iter().all(|column| ty.can_access(column.ty)) {
+            if layout.columns.iter().all(|column| ty.can_pass(column.ty)) {
                 continue;
             }
             let size = terms.number(i128::from(layout.element_cells));
@@ -153,7 +153,7 @@ impl Builder<'_> {
             };
             let distance = terms.subtract(to, base.number);
             let to = terms.add(from, distance);
-            for run in layout.columns.split(|column| !ty.can_access(column.ty)) {
+            for run in layout.columns.split(|column| !ty.can_pass(column.ty)) {
                 let (Some(first), Some(last)) = (run.first(), run.last()) else { continue };
                 let range =
                     Range::new(i128::from(first.start), i128::from(last.start + last.count));

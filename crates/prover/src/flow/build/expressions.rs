@@ -29,7 +29,7 @@ impl Builder<'_> {
             Expr::Offset(pointer, cells) => {
                 let (base, cells) = (self.operand(pointer), self.value(cells).number);
                 let number = self.flow.terms.add(base.number, cells);
-                if let Some(element) = exprs.stride(id) {
+                if let Some(element) = exprs.confinement(id) {
                     self.insist_on_one_array(pointer, base, number, element);
                 }
                 return Value { number, ..base };

@@ -29,7 +29,9 @@ impl Lowerer<'_> {
         id
     }
 
+    /// It follows each statement and declaration, so it also polls the budget.
     pub(crate) fn check_depth(&self) -> Result {
+        self.preprocessor.poll(self.previous)?;
         let Some(span) = self.too_deep else { return Ok(()) };
         fail(span, format!("this expression is deeper than the limit of {MAX_EXPR_DEPTH}"))
     }

@@ -6,8 +6,6 @@ use wherefore_source::{Diagnostic, Span};
 use crate::Result;
 use crate::lowerer::Lowerer;
 
-const TOKENS_BETWEEN_POLLS: u32 = 256;
-
 macro_rules! keywords {
     ($($keyword:ident $spellings:literal)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,12 +56,10 @@ impl Keywords {
 
 impl Lowerer<'_> {
     /// Consumes the current token.
+    #[inline]
     pub(crate) fn advance(&mut self) -> Result {
         self.previous = self.token.span;
         self.position = self.position.wrapping_add(1);
-        if self.position.is_multiple_of(TOKENS_BETWEEN_POLLS) {
-            self.preprocessor.poll(self.previous)?;
-        }
         self.token = match self.lookahead.pop() {
             Some(token) => token,
             None => self.preprocessor.next_token()?,

@@ -16,6 +16,7 @@ use crate::{Defect, Outcome, Property, Settings, Task, prove};
 
 const TRIAL_RUNS: u64 = 40;
 const TRIAL_STEPS: u64 = 300_000;
+const MAX_TRIAL_DEPTH: usize = 2000;
 /// A trial run that lasts this long counts as one that the assumptions allow.
 const LONG_RUN: u64 = 100_000;
 
@@ -85,6 +86,9 @@ impl Search<'_> {
             let (mut chance, mut halt, start) =
                 (Chance::new(seed, &constants), Halt::OutOfFuel, steps);
             while halt == Halt::OutOfFuel && steps < TRIAL_STEPS {
+                if self.budget.check().is_err() || machine.frames().len() > MAX_TRIAL_DEPTH {
+                    return;
+                }
                 self.seen.extend(
                     machine.frames().last().map(|it| (it.procedure, it.block, it.statement)),
                 );

@@ -1,9 +1,10 @@
 //! Function definitions. A struct is passed by address and copied by the callee; one that is
 //! returned goes to an address that the caller passes first.
 
+use rustc_hash::FxHashMap;
 use wherefore_program::{
-    Action, BlockBuilder, BlockId, Expr, ExprId, InputSource, ProcId, Procedure, Shape, Terminator,
-    Type, VarId,
+    Action, BlockBuilder, BlockId, Expr, ExprId, InputSource, Mark, ProcId, Procedure, Shape,
+    Terminator, Type, VarId,
 };
 use wherefore_source::Span;
 use wherefore_source::preprocess::{Name, Punct, Token};
@@ -31,6 +32,8 @@ pub(crate) struct Body {
     pub(crate) initialising: Option<VarId>,
     /// How much of the journal some question refers to.
     pub(crate) journal_in_use: usize,
+    /// In a pass that has answers: where the code of each operand starts, by its position.
+    pub(crate) marks: FxHashMap<u32, Mark>,
     /// How long the journal was at the last sequence point.
     pub(crate) sequence_point: usize,
     /// The label directly on the current statement.

@@ -143,6 +143,7 @@ impl Lowerer<'_> {
             if !target.is_static {
                 parts.push(Unsequenced::value(self.start(), Operand::void(self.token.span)));
             }
+            self.preprocessor.poll(self.previous)?;
             let repeats = self.designation(&mut cursor)?;
             let Some(part) = self.next_part(&mut cursor) else {
                 return fail(self.token.span, "there are more initialisers than elements");

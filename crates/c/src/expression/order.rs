@@ -1,7 +1,7 @@
 //! Operands whose order of evaluation C leaves open. They are made in the order of the text, and
 //! rearranged in a later pass if `review` finds that the order matters.
 
-use wherefore_program::{BlockId, Effect, Expr, ExprId, Mark, ProcId, VarId};
+use wherefore_program::{BlockId, Effect, Expr, ExprId, ProcId, VarId};
 use wherefore_source::Span;
 
 use super::{Kind, Operand, Pending};
@@ -18,8 +18,6 @@ const OPEN_ORDER: &str = "operands whose order of evaluation is open and matters
 pub(crate) struct Start {
     position: u32,
     pub(super) effects: u32,
-    /// Only in a pass that has answers.
-    mark: Option<Mark>,
 }
 
 /// One of several operands. All but the last are settled.
@@ -65,8 +63,16 @@ impl Lowerer<'_> {
 
     #[inline]
     pub(crate) fn start(&mut self) -> Start {
-        let mark = self.facts.answers.is_some().then(|| self.code.mark());
-        Start { position: self.position, effects: self.journal_length() as u32, mark }
+        if self.facts.answers.is_some() {
+            self.mark_start();
+        }
+        Start { position: self.position, effects: self.journal_length() as u32 }
+    }
+
+    #[cold]
+    fn mark_start(&mut self) {
+        let mark = self.code.mark();
+        self.body.marks.entry(self.position).or_insert(mark);
     }
 
     /// Whether anything but the computing of values has happened since the start, or is to happen.
@@ -161,7 +167,7 @@ impl Lowerer<'_> {
                 },
                 _ => self.fixed(part.operand)?,
             };
-            let mark = part.start.mark.unwrap_or_else(|| self.code.mark());
+            let mark = self.body.marks[&part.start.position];
             regions.push(self.code.cut(mark));
         }
         regions.reverse();

@@ -13,7 +13,7 @@ pub(super) fn reports_assertion(name: &str) -> bool {
     const NAMES: &str = "__assert_fail __assert_perror_fail __assert __assert_func __assert_no_args \
         __assert2 __assert13 __assert_rtn __assert_c99 __assert_failed _assert _wassert _Assert \
         __aeabi_assert __iar_ReportAssert _abort_msg assert_failed vAssertCalled Q_onAssert";
-    name.len() > 6 && NAMES.split(' ').any(|it| it == name)
+    NAMES.contains(name) && NAMES.split(' ').any(|it| it == name)
 }
 
 impl Lowerer<'_> {

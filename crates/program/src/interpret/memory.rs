@@ -7,6 +7,9 @@ use crate::{Program, Shape, Table, Type, VarId};
 
 /// Cells beyond this many are kept in a map, so a huge array costs only what is used of it.
 const DENSE_CELLS: u64 = 1 << 20;
+/// So are cells this many times further out than the number of those in use, or a few writes could
+/// take much memory between two looks at the budget.
+const SPREAD: u64 = 16;
 
 /// A cell. As a pointer value it is `(object << 32) + offset`; object 0 is null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,12 +63,17 @@ impl Object {
     }
 
     pub(super) fn set(&mut self, offset: u64, value: i64) {
-        if offset >= DENSE_CELLS {
-            self.sparse.insert(offset, value);
-            return;
-        }
         if offset as usize >= self.dense.len() {
+            let used = (self.dense.len() + self.sparse.len()) as u64;
+            if offset >= DENSE_CELLS.min(SPREAD * (used + SPREAD)) {
+                self.sparse.insert(offset, value);
+                return;
+            }
             self.dense.resize(offset as usize + 1, self.blank);
+            while let Some(entry) = self.sparse.first_entry().filter(|it| *it.key() <= offset) {
+                let (offset, value) = entry.remove_entry();
+                self.dense[offset as usize] = Some(value);
+            }
         }
         self.dense[offset as usize] = Some(value);
     }

@@ -194,6 +194,17 @@ fn the_assert_of_a_header_on_disk_is_still_checked() {
 }
 
 #[test]
+fn the_budget_ends_the_reading_of_a_program() {
+    let desk = Desk::new();
+    let macros: String = (1..18).map(|it| format!("#define A{it} A{0} A{0}\n", it - 1)).collect();
+    desk.write(
+        "a.c",
+        format!("#define A0 x++;\n{macros}int main() {{ int x = 0; {} }}", "A17 ".repeat(5000)),
+    );
+    assert_eq!(desk.json("check a.c --timeout 0.1", 3)["results"][0]["reason"], "out of time");
+}
+
+#[test]
 fn what_cannot_be_checked_is_refused_by_name() {
     let desk = Desk::new();
     desk.write("a.c", "int main() {}");

@@ -183,7 +183,8 @@ impl Prism {
     }
 
     /// The states of a stored trace, in a model that may have been edited since. A step is known by
-    /// its event; its changes decide only between several steps of that event.
+    /// its event; its changes decide only between several steps of that event. An earlier deadlock
+    /// ends the run.
     pub fn follow(&self, trace: &Trace, sources: &Sources) -> Result<Vec<Vec<u64>>, String> {
         let mut steps = trace.steps.iter().zip(1..).peekable();
         let opening = steps.next_if(|(step, _)| step.actor.is_none()).map(|(step, _)| step);
@@ -197,6 +198,9 @@ impl Prism {
             let (state, text) =
                 (&states[states.len() - 1], step.text.as_deref().unwrap_or_default());
             let (successors, _) = steps_from(&mut stepper, state)?;
+            if successors.is_empty() {
+                break;
+            }
             let named = successors.iter().filter(|(_, label)| {
                 self.describe(label.event, sources).name.chars().take(TEXT_WIDTH).eq(text.chars())
             });

@@ -13,11 +13,7 @@ impl Prism {
         for conjunct in conjuncts {
             let mut fields = Vec::new();
             conjunct.collect_fields(&mut fields);
-            for field in fields {
-                let place = (field.word, field.shift);
-                let index = variables.partition_point(|it| (it.field.word, it.field.shift) < place);
-                readers[index].push(conjunct);
-            }
+            fields.into_iter().for_each(|field| readers[field.index(variables)].push(conjunct));
         }
         let (low, mut high) = (vec![0; self.width()], vec![0; self.width()]);
         variables.iter().for_each(|variable| variable.field.write(&mut high, variable.high));

@@ -47,7 +47,7 @@ impl Guards {
         let &[field] = fields.as_slice() else {
             return conjunct.constant().filter(|&c| c != 0.0).map(drop);
         };
-        let high = variables.iter().find(|variable| variable.field == field)?.high;
+        let high = variables[field.index(variables)].high;
         if (field.mask as usize + 1) * words > MAX_TABLE_WORDS {
             return None;
         }
@@ -57,7 +57,7 @@ impl Guards {
             conjunct.holds(&state).ok()
         });
         let truths: Vec<bool> = truths.collect::<Option<_>>()?;
-        let at = self.tables.iter().position(|table| table.0 == field).unwrap_or_else(|| {
+        let at = self.tables.iter().rposition(|table| table.0 == field).unwrap_or_else(|| {
             self.tables.push((field, self.all.repeat(truths.len())));
             self.tables.len() - 1
         });

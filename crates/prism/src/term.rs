@@ -2,6 +2,8 @@
 
 use wherefore_source::{Diagnostic, Span};
 
+use crate::model::Variable;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
     Bool,
@@ -154,6 +156,11 @@ pub struct Field {
 }
 
 impl Field {
+    /// The index of the variable that lies here.
+    pub(crate) fn index(self, variables: &[Variable]) -> usize {
+        variables.partition_point(|it| (it.field.word, it.field.shift) < (self.word, self.shift))
+    }
+
     #[inline]
     pub(crate) fn bits(self, state: &[u64]) -> u32 {
         (state[self.word as usize] >> self.shift) as u32 & self.mask

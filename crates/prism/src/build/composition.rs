@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use wherefore_source::Diagnostic;
 
 use super::scope::unknown;
@@ -21,7 +22,7 @@ struct Part {
 
 struct Composer<'a> {
     file: &'a ModelFile,
-    /// By group: its module and its action.
+    /// By group: its module and its action. The modules are in order.
     actions: &'a [(usize, Option<String>)],
     is_used: Vec<bool>,
     /// The actions that `system` has renamed others to.
@@ -75,10 +76,10 @@ fn refuse_shared_writes<'a>(
     groups: impl Iterator<Item = &'a [Command]>,
     variables: &[Variable],
 ) -> Result<(), Diagnostic> {
-    let mut writers = vec![None; variables.len()];
+    let mut writers = FxHashMap::default();
     for command in groups.flatten() {
         for &(variable, _) in command.branches.iter().flat_map(|branch| &branch.updates) {
-            if *writers[variable].get_or_insert(command.module) != command.module {
+            if *writers.entry(variable).or_insert(command.module) != command.module {
                 let name = &variables[variable].name;
                 let message =
                     format!("this command and one that it synchronises with both set `{name}`");
@@ -91,7 +92,8 @@ fn refuse_shared_writes<'a>(
 
 impl Composer<'_> {
     fn module(&self, module: usize) -> Part {
-        let own = self.actions.iter().enumerate().filter(|(_, group)| group.0 == module);
+        let first = self.actions.partition_point(|group| group.0 < module);
+        let own = (first..).zip(&self.actions[first..]).take_while(|(_, group)| group.0 == module);
         let steps: Vec<_> = own.map(|(index, group)| (group.1.clone(), vec![index])).collect();
         Part { alphabet: steps.iter().filter_map(|step| step.0.clone()).collect(), steps }
     }

@@ -27,9 +27,9 @@ impl Prism {
     ) -> Result<Self, Diagnostic> {
         let mut scope = Scope::new(constants.clone(), budget);
         scope.define(&file.definitions)?;
-        let mut texts = Vec::new();
-        for (index, module) in file.modules.iter().enumerate() {
-            if file.modules[..index].iter().any(|other| other.name.text == module.name.text) {
+        let (mut texts, mut names) = (Vec::new(), FxHashSet::default());
+        for module in &file.modules {
+            if !names.insert(&module.name.text) {
                 return Err(Diagnostic::error(module.name.span, "another module has this name"));
             }
             let (text, renaming) = text_of(module, file)?;

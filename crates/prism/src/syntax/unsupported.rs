@@ -11,6 +11,7 @@ const OTHER_FILTERS: [&str; 6] = ["argmin", "argmax", "range", "print", "printal
 struct Bracket {
     parentheses: usize,
     has_temporal_operator: bool,
+    is_about_rewards: bool,
 }
 
 impl Parser<'_> {
@@ -19,6 +20,7 @@ impl Parser<'_> {
     pub(super) fn unsupported_property(&mut self) -> Option<Expression> {
         let start = self.peek(0).span;
         let (mut brackets, mut reason, mut previous) = (vec![Bracket::default()], None, "");
+        let mut is_after_reward_operator = false;
         loop {
             let (token, next) = (self.next(), self.peek(0));
             let (is_in_query, open) = (brackets.len() > 1, brackets.last_mut()?);
@@ -39,7 +41,8 @@ impl Parser<'_> {
                 ("X" | "F" | "G" | "U" | "W" | "R", _) if is_in_query && is_operator => {
                     let is_nested = std::mem::replace(&mut open.has_temporal_operator, true)
                         || open.parentheses > 0
-                        || previous == "!";
+                        || previous == "!"
+                        || open.is_about_rewards && token.text != "F";
                     is_nested.then_some("LTL is not supported: temporal operators cannot be nested")
                 }
                 _ => None,
@@ -48,7 +51,11 @@ impl Parser<'_> {
             match token.text {
                 "(" => open.parentheses += 1,
                 ")" => open.parentheses = open.parentheses.checked_sub(1)?,
-                "[" => brackets.push(Bracket::default()),
+                "R" | "Rmin" | "Rmax" if !is_in_query => is_after_reward_operator = true,
+                "[" => {
+                    let is_about_rewards = std::mem::take(&mut is_after_reward_operator);
+                    brackets.push(Bracket { is_about_rewards, ..Bracket::default() });
+                }
                 "]" => _ = brackets.pop().filter(|closed| closed.parentheses == 0)?,
                 _ => {}
             }

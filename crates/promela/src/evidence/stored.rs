@@ -63,8 +63,13 @@ pub(crate) fn find_again(
     };
     let (mut progress, mut outcome) = (Progress::default(), None);
     for _ in 0..=MAX_RETRIES {
-        let path = follower.go_on(progress, budget);
-        match path.and_then(|path| judge(program, demand, path, is_fair, sources)) {
+        let judged = |path| judge(program, demand, path, is_fair, sources);
+        let found = follower.go_on(progress, budget).and_then(judged).or_else(|cause| {
+            // The part that does run may violate the property by itself.
+            let part = Path { loop_start: None, ..follower.path.clone() };
+            judged(part).ok().flatten().map(Some).ok_or(cause)
+        });
+        match found {
             Ok(Some(violation)) => return Ok(Some(violation)),
             Ok(None) => outcome = Some(Ok(None)),
             Err(cause) => _ = outcome.get_or_insert(Err(cause)),

@@ -1,5 +1,7 @@
 //! Types, variables and channels, and where they lie.
 
+use std::sync::Arc;
+
 use wherefore_source::Span;
 
 use super::{Expr, Place, Program};
@@ -134,13 +136,13 @@ pub(crate) struct Channel {
     pub buffer: u32,
 }
 
-/// The globals, or a frame.
+/// The globals, or a frame. What grows with its arrays is shared between copies of the program.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Area {
     pub size: u32,
-    pub leaves: Vec<Leaf>,
+    pub leaves: Arc<Vec<Leaf>>,
     pub channels: Vec<Channel>,
-    pub initial: Vec<(Place, Expr)>,
+    pub initial: Arc<Vec<(Place, Expr)>>,
     /// Variables that are dead from the start.
     pub clears: Vec<Extent>,
 }
@@ -167,8 +169,9 @@ impl Program {
         prefix: &str,
         base: u32,
         leaves: &mut Vec<Leaf>,
+        is_stopped: &dyn Fn() -> bool,
     ) {
-        for index in 0..member.length.unwrap_or(1) {
+        for index in (0..member.length.unwrap_or(1)).take_while(|_| !is_stopped()) {
             let suffix = member.length.map(|_| format!("[{index}]")).unwrap_or_default();
             let name = format!("{prefix}{}{suffix}", member.name);
             let offset = base + member.offset + index * self.size_of(member.of_type);
@@ -185,7 +188,7 @@ impl Program {
                 }
                 Type::Structure(structure) => {
                     for field in &self.structures[structure].fields {
-                        self.add_leaves(field, &format!("{name}."), offset, leaves);
+                        self.add_leaves(field, &format!("{name}."), offset, leaves, is_stopped);
                     }
                 }
             }
@@ -200,6 +203,7 @@ impl Program {
             "",
             0,
             &mut leaves,
+            &|| false,
         );
         leaves
     }

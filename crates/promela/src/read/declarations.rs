@@ -1,5 +1,7 @@
 //! Types and variables.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 use wherefore_source::{Diagnostic, Span};
 
@@ -170,10 +172,9 @@ impl Reader {
         let initial = if !self.accept("=") {
             Initial::Zero
         } else if matches!(of_type, Type::Structure(_)) {
-            return Err(Diagnostic::error(
-                name.span,
-                "a structure has the initial values of its typedef",
-            ));
+            self.expression()?;
+            self.warn(name.span, "as in Spin, a structure has the initial values of its typedef");
+            Initial::Zero
         } else if self.is_at("[") && of_type == Type::Scalar(Cell::BYTE, Meaning::Channel) {
             Initial::Channel(self.channel_kind()?)
         } else if self.is_at("{") {
@@ -276,7 +277,7 @@ impl Reader {
         }
         // The arguments take the place of a typedef's initial values and channels.
         let frame = self.area();
-        frame.initial.clear();
+        frame.initial = Arc::default();
         frame.channels.clear();
         Ok(places)
     }
@@ -306,11 +307,11 @@ impl Reader {
             let known = body.locals.entry(member.name.clone());
             known.and_modify(|only| *only = None).or_insert(Some(variable));
         }
-        super::poll(&self.budget, span)?;
         member.offset = allocate(&mut self.area().size, bytes, span)?;
         let (mut leaves, mut places) = (Vec::new(), Vec::new());
-        self.program.add_leaves(&member, "", 0, &mut leaves);
+        self.program.add_leaves(&member, "", 0, &mut leaves, &|| self.budget.check().is_err());
         for leaf in leaves {
+            super::poll(&self.budget, span)?;
             let slot = Slot {
                 variable,
                 offset: leaf.offset,
@@ -319,9 +320,8 @@ impl Reader {
             };
             places.push(Place { slot, indices: Vec::new() });
             match leaf.initial.clone() {
-                Initial::Each(value) => {
-                    self.area().initial.push((Place { slot, indices: Vec::new() }, value))
-                }
+                Initial::Each(value) => Arc::make_mut(&mut self.area().initial)
+                    .push((Place { slot, indices: Vec::new() }, value)),
                 Initial::Channel(kind) => {
                     let ChannelKind { capacity, length, message_size, .. } =
                         self.program.channel_kinds[kind as usize];
@@ -337,8 +337,9 @@ impl Reader {
                 }
                 _ => {}
             }
-            self.area().leaves.push(leaf);
+            Arc::make_mut(&mut self.area().leaves).push(leaf);
         }
+        super::poll(&self.budget, span)?;
         self.program
             .variables
             .push(Variable { member, owner: self.body.as_ref().map(|body| body.proctype) });

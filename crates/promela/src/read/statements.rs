@@ -6,11 +6,25 @@ use super::declarations::allocate;
 use super::flow::{Label, Shape};
 use super::tokens::spelled;
 use super::{Class, Parsed, Reader, Token};
-use crate::program::{Action, Exclusive, Expr, Operator, Place, Receive, Run, Send};
+use crate::program::{Action, Exclusive, Expr, Operator, Place, Probe, Receive, Run, Send};
 
 /// Whether a label marks an end, an acceptance or progress.
 pub(super) fn is_special(label: &str) -> bool {
     ["end", "accept", "progress"].iter().any(|prefix| label.starts_with(prefix))
+}
+
+/// A statement starts its process first. That is right if it evaluates its `run` in any case, and
+/// does not otherwise ask how many processes there are.
+fn always_runs(action: &mut Action) -> bool {
+    let (mut counts, mut is_conditional) = (0, false);
+    for operand in action.operands() {
+        operand.walk(&mut |part| match part {
+            Expr::Probe(probe) if **probe == Probe::ProcessCount => counts += 1,
+            Expr::If(_) | Expr::Binary(Operator::And | Operator::Or, _) => is_conditional = true,
+            _ => {}
+        });
+    }
+    counts == 1 && !is_conditional
 }
 
 impl Reader {
@@ -119,17 +133,14 @@ impl Reader {
 
     fn finish(&mut self, mut action: Action, text: &str, span: Span) -> Parsed<()> {
         if let Some(run) = self.run.take() {
-            let then = match action {
-                Action::Guard(value) if value == Self::youngest_pid() => Action::SKIP,
-                Action::Assign(_, ref value) if *value == Self::youngest_pid() => action,
-                Action::Evaluate(ref values) if values[..] == [Self::youngest_pid()] => action,
-                Action::Assert(ref value, _) if *value == Self::youngest_pid() => action,
-                _ => {
-                    let message =
-                        "`run` is not supported as a part of a larger expression or a message";
-                    return Err(Diagnostic::error(span, message));
-                }
-            };
+            if action.may_block()
+                && !matches!(&action, Action::Guard(it) if *it == Self::youngest_pid())
+                || !always_runs(&mut action)
+            {
+                let message = "`run` is not supported in a condition, a message or a conditional part of an expression";
+                return Err(Diagnostic::error(span, message));
+            }
+            let then = if action.may_block() { Action::SKIP } else { action };
             action = Action::Run(Box::new(Run { then, ..run }));
         }
         if self.body().is_claim

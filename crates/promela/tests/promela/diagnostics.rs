@@ -26,12 +26,11 @@ fn refusals_name_the_cause_and_its_place() {
         ("init { goto L; d_step { skip; L: skip } }", "into a d_step", "L"),
         ("proctype P(byte a = 3) { skip } init { run P(1) }", "no initial value", "a"),
         ("typedef T { bit b, b }; init { skip }", "declared twice", "b"),
-        ("typedef T { bit b }; T t = 1; init { skip }", "of its typedef", "t"),
         ("inline f() { skip } inline f() { false } init { f() }", "declared twice", "f"),
         ("init { byte i; i++; byte a[2] = { i, i } }", "only constants", "a"),
         ("init { byte i; select(i : 5 .. 3) }", "range is empty", "select"),
         ("init { { bit t; skip }; { bit t; skip }; t = 1 }", "several blocks", "t"),
-        ("proctype P() { skip } init { bit b; b = b && run P() }", "larger expression", "b"),
+        ("proctype P() { skip } init { bit b; b = b && run P() }", "conditional part", "b"),
         ("init { skip skip }", "expected `;`", "skip"),
     ];
     let check = move || {

@@ -149,7 +149,7 @@ fn a_trace_shows_messages_and_changes_and_only_its_own_run_is_a_violation() {
     short.steps.pop();
     swapped.steps.swap(0, 2);
     assert_eq!(
-        [replay("assertions", &trace), replay("end-states", &trace)],
+        [replay("assertions", &trace), replay("non-progress", &trace)],
         [Some(true), Some(false)]
     );
     assert_eq!([replay("assertions", &short), replay("assertions", &swapped)], [Some(false), None]);
@@ -192,6 +192,7 @@ fn the_corners_of_the_language_are_as_in_spin() {
             "assertions",
             true,
         ),
+        ("proctype P() { skip } init { assert(run P() + 1 == 2) }", "assertions", true),
         ("init { set_priority(0, 0) }", "assertions", false),
         (
             "init { set_priority(5, 2); _priority = 0; assert(get_priority(7) == 0) }",

@@ -30,8 +30,10 @@ const READERS: [(&str, Input, &str); 21] = [
     ("promela", Input::File("examples/models/airlock.pml"), "check {}"),
     (
         "promela-formula",
-        Input::Argument("[] ((train == near && Gate@Gc) -> <> (gate + 1 > 2 U !crash))"),
-        "check examples/causes/railroad.pml --property",
+        Input::Argument(
+            "[] ((is_open[0] && Controller:door == 0) -> <> (_nr_pr + 1 > 2 U !is_open[1]))",
+        ),
+        "check examples/models/airlock.pml --property",
     ),
     ("prism", Input::File("examples/causes/railroad.sm"), "check {}"),
     (

@@ -163,8 +163,10 @@ fn without_a_property_it_reports_the_size_and_a_way_to_a_deadlock() {
     desk.write("m.sm", UNIT.replace("endmodule", "[] s=2 -> (s'=0); endmodule"));
     desk.json("replay report.json", 0);
     desk.json("check m.sm", 0);
-    desk.write("m.sm", UNIT.replace("[fail] s=0", "[fail] false"));
+    desk.write("m.sm", UNIT.replace("[fail]", "[wear]"));
     desk.json("replay report.json", 3);
+    desk.write("m.sm", UNIT.replace("[fail] s=0", "[fail] false"));
+    desk.json("replay report.json", 1);
 }
 
 #[test]
@@ -260,6 +262,7 @@ fn an_unsupported_or_meaningless_query_stops_no_other() {
         "Pmax=? [ (F s=1) & (G s<3) ];",
         "Pmax=? [ s=0 U (s=3 U s=1) ]",
         "Rmax=? [ S ]",
+        "Rmax=? [ s=0 U s=1 ]",
         "A [ F s=1 ]",
         "filter(argmax, Pmax=? [ F s=1 ])",
         "Pmax=? [ F s=1 {s=3}{max} ]",
@@ -269,8 +272,8 @@ fn an_unsupported_or_meaningless_query_stops_no_other() {
     ];
     let report = check(GAME, &properties, 3);
     let results = report["results"].as_array().unwrap();
-    assert_eq!([&results[0]["value"], &results[10]["value"]], [1.0, 0.0]);
-    for (line, result) in (2..).zip(&results[1..10]) {
+    assert_eq!([&results[0]["value"], &results[11]["value"]], [1.0, 0.0]);
+    for (line, result) in (2..).zip(&results[1..11]) {
         assert!(
             result["reason"].as_str().unwrap().starts_with(&format!("m.props:{line}: ")),
             "{result}"

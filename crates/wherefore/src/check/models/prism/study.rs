@@ -5,13 +5,15 @@ use std::collections::HashSet;
 use wherefore_prism::syntax::{ModelFile, Property, PropertyFile, parse_model, parse_properties};
 use wherefore_prism::{Constants, Experiment};
 use wherefore_source::{Diagnostic, FileId};
-use wherefore_system::Finding;
+use wherefore_system::{Failure, Finding};
 
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::foreign::Kind;
 
 const DEADLOCKS: &str = "deadlocks";
+/// About what the tokens and the syntax tree take for each byte of text.
+const TREE_BYTES: usize = 30;
 
 /// A model's text, and what is asked of it.
 pub(crate) struct Study {
@@ -24,8 +26,9 @@ pub(crate) struct Study {
 pub(super) type Asked = (String, Option<usize>);
 
 impl Study {
-    pub(crate) fn read(job: &mut Job, file: FileId) -> Result<Self, Diagnostic> {
+    pub(crate) fn read(job: &mut Job, file: FileId) -> Result<Self, Failure> {
         job.options.refuse_foreign(Kind::Prism)?;
+        job.budget.reserve(job.sources.file(file).text.len() * TREE_BYTES)?;
         let file = parse_model(&job.sources, job.sources.file(file).span())?;
         let mut spans = Vec::new();
         if let Some(path) = job.options.properties.clone() {
@@ -41,7 +44,7 @@ impl Study {
             if part.properties.is_empty() && job.options.property.is_empty()
                 || span.start == span.end
             {
-                return Err(Diagnostic::error(span, "there is no property here"));
+                return Err(Diagnostic::error(span, "there is no property here").into());
             }
             properties.properties.extend(part.properties);
             properties.definitions.constants.extend(part.definitions.constants);

@@ -202,7 +202,7 @@ impl Lowerer<'_> {
     /// A `Bool` that the compiler or the library chooses. The usual way is the true one.
     pub(crate) fn choose(&mut self, name: &str, span: Span) -> ExprId {
         let target = self.temporary(Type::Bool, span);
-        self.code.push(Action::Input { target, source: InputSource::Volatile(name.into()) }, span);
+        self.code.push(Action::Input { target, source: InputSource::Choice(name.into()) }, span);
         target
     }
 

@@ -8,6 +8,7 @@
 //!
 //! Internal to Wherefore: the API may change in any release.
 
+mod condition;
 mod declare;
 mod emit;
 mod expression;
@@ -25,7 +26,7 @@ mod types;
 
 use std::path::PathBuf;
 
-use wherefore_program::{DataModel, Program};
+use wherefore_program::{ConditionRequest, DataModel, Program};
 use wherefore_source::preprocess::{Preprocessor, Settings};
 use wherefore_source::{Diagnostic, FileId, Sources, Span};
 use wherefore_system::Budget;
@@ -68,6 +69,16 @@ type Result<T = ()> = std::result::Result<T, Diagnostic>;
 
 /// Lowers one translation unit. Headers that it includes are added to `sources`.
 pub fn lower(sources: &mut Sources, file: FileId, options: &Options) -> Result<Lowered> {
+    lower_with(sources, file, options, ConditionRequest::default())
+}
+
+/// As [`lower`], and compiles conditions about the program.
+pub fn lower_with(
+    sources: &mut Sources,
+    file: FileId,
+    options: &Options,
+    conditions: ConditionRequest,
+) -> Result<Lowered> {
     let prelude = headers::prelude(options.data_model);
     let settings = Settings {
         include_dirs: &options.include_dirs,
@@ -81,6 +92,7 @@ pub fn lower(sources: &mut Sources, file: FileId, options: &Options) -> Result<L
         let mut lowerer = Lowerer::new(preprocessor, options, facts);
         lowerer.translation_unit()?;
         if !lowerer.has_learnt()? {
+            lowerer.compile_conditions(conditions);
             return Ok(lowerer.finish());
         }
         facts = lowerer.into_facts();

@@ -79,6 +79,8 @@ pub(crate) struct Lowerer<'a> {
     /// The first assertion that `NDEBUG` has switched off.
     pub(crate) disabled_assertion: Option<Span>,
     pub(crate) pending: Option<Pending>,
+    /// The variable that says why reading standard input has failed, once it is needed.
+    pub(crate) input_state: Option<wherefore_program::VarId>,
     /// Whether the expression being read must be constant.
     pub(crate) constant_context: bool,
     pub(crate) last_unsupported: Option<Box<str>>,
@@ -133,6 +135,7 @@ impl<'a> Lowerer<'a> {
             sign_only: None,
             disabled_assertion: None,
             pending: None,
+            input_state: None,
             constant_context: false,
             last_unsupported: None,
         }

@@ -69,6 +69,8 @@ impl<T: Copy> Bindings<T> {
 pub(crate) struct Scopes {
     pub(crate) ordinary: Bindings<Entity>,
     pub(crate) tags: Bindings<CType>,
+    /// The variables of the blocks that have been closed.
+    pub(crate) inner_variables: Vec<(Name, Entity)>,
 }
 
 impl Scopes {
@@ -78,6 +80,13 @@ impl Scopes {
     }
 
     pub(crate) fn close(&mut self) {
+        let here = self.ordinary.scope_starts.last().copied().unwrap_or_default();
+        for &(name, _) in &self.ordinary.shadowed[here..] {
+            if let Some(entity @ (Entity::Local(..) | Entity::Global(_))) = self.ordinary.get(name)
+            {
+                self.inner_variables.push((name, entity));
+            }
+        }
         self.ordinary.close();
         self.tags.close();
     }

@@ -10,7 +10,7 @@ mod lower;
 mod survey;
 mod syntax;
 
-use wherefore_program::Program;
+use wherefore_program::{ConditionRequest, Program};
 use wherefore_source::{Diagnostic, FileId, Sources, Span};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -26,18 +26,29 @@ pub struct Platform {
 
 /// Needs a thread with a large stack: it recurses on nesting, up to a limit.
 pub fn lower(sources: &Sources, file: FileId, platform: &Platform) -> Result<Program> {
+    lower_with(sources, file, platform, ConditionRequest::default())
+}
+
+/// As [`lower`], and compiles conditions about the program.
+pub fn lower_with(
+    sources: &Sources,
+    file: FileId,
+    platform: &Platform,
+    conditions: ConditionRequest,
+) -> Result<Program> {
     let file = sources.file(file);
-    let unit = syntax::parse(&file.text, file.span())?;
+    let unit = syntax::parse(&file.text, file.span(), conditions.texts)?;
     let survey = survey::Survey::new(&unit, platform)?;
     // Few programs can meet a null, or change an array of enum constants. Only those are lowered
     // again, with precautions.
-    let (program, notes) = lower::program(&unit, &survey, &audit::Precautions::default())?;
+    let (program, notes) =
+        lower::program(&unit, &survey, &audit::Precautions::default(), conditions)?;
     let precautions = audit::check(&unit, &program, &notes)?;
     if precautions == audit::Precautions::default() {
         return Ok(program);
     }
     drop((program, notes));
-    let (program, _) = lower::program(&unit, &survey, &precautions)?;
+    let (program, _) = lower::program(&unit, &survey, &precautions, conditions)?;
     Ok(program)
 }
 

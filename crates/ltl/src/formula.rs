@@ -20,6 +20,16 @@ pub struct Atom {
     pub text: String,
     /// Of its first use.
     pub span: Span,
+    pub form: Form,
+}
+
+/// How an atom is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Plain,
+    Quoted,
+    /// With an `&` or `|` that works on bits because of its operands' types.
+    BitTest,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,9 +68,18 @@ pub struct Formula {
 }
 
 impl Formula {
+    pub fn constant(value: bool) -> Self {
+        Self { nodes: vec![Node::Constant(value)], root: 0, atoms: Vec::new() }
+    }
+
     /// Distinct by text, in the order of their first use.
     pub fn atoms(&self) -> &[Atom] {
         &self.atoms
+    }
+
+    /// The number of its different subformulas.
+    pub fn size(&self) -> usize {
+        self.nodes.len()
     }
 
     /// Whether it speaks of more than one position.
@@ -113,6 +132,77 @@ impl Formula {
         Ok(builder.finish(root))
     }
 
+    /// "This is never true".
+    pub fn never(&self) -> Result<Self, Diagnostic> {
+        let span = self.atoms.first().map_or(Span::NONE, |atom| atom.span);
+        let mut builder = Builder::default();
+        let own = builder.import(self, span)?;
+        let denied = builder.add(Node::Unary(Unary::Not, own), span)?;
+        let root = builder.add(Node::Unary(Unary::Always, denied), span)?;
+        Ok(builder.finish(root))
+    }
+
+    /// "This is true, or at some time the atom is".
+    pub fn or_eventually(&self, atom: &str) -> Result<Self, Diagnostic> {
+        let span = self.atoms.first().map_or(Span::NONE, |atom| atom.span);
+        let mut builder = Builder::default();
+        let own = builder.import(self, span)?;
+        let atom = builder.atom(Atom { text: atom.to_owned(), span, form: Form::Quoted })?;
+        let later = builder.add(Node::Unary(Unary::Eventually, atom), span)?;
+        let root = builder.add(Node::Binary(Binary::Or, own, later), span)?;
+        Ok(builder.finish(root))
+    }
+
+    /// The subformula at a node, with just its own atoms.
+    pub(crate) fn part(&self, root: usize, is_negated: bool) -> Self {
+        let mut is_used = vec![false; root + 1];
+        is_used[root] = true;
+        for node in (0..=root).rev() {
+            match self.nodes[node] {
+                Node::Unary(_, a) if is_used[node] => is_used[a] = true,
+                Node::Binary(_, a, b) if is_used[node] => (is_used[a], is_used[b]) = (true, true),
+                _ => {}
+            }
+        }
+        let (mut nodes, mut atoms, mut copies) = (Vec::new(), Vec::new(), vec![0; root + 1]);
+        for node in (0..=root).filter(|&node| is_used[node]) {
+            copies[node] = nodes.len();
+            nodes.push(match self.nodes[node] {
+                Node::Atom(index) => {
+                    atoms.push(self.atoms[index].clone());
+                    Node::Atom(atoms.len() - 1)
+                }
+                Node::Unary(operator, a) => Node::Unary(operator, copies[a]),
+                Node::Binary(operator, a, b) => Node::Binary(operator, copies[a], copies[b]),
+                constant => constant,
+            });
+        }
+        if is_negated {
+            nodes.push(Node::Unary(Unary::Not, copies[root]));
+        }
+        Self { root: nodes.len() - 1, nodes, atoms }
+    }
+
+    /// For a formula without temporal operators: its value, given those of its atoms.
+    pub fn fold<T: Copy>(&self, logic: &mut impl Logic<T>) -> T {
+        let mut values: Vec<T> = Vec::with_capacity(self.nodes.len());
+        for &node in &self.nodes {
+            values.push(match node {
+                Node::Constant(value) => logic.constant(value),
+                Node::Atom(index) => logic.atom(&self.atoms[index]),
+                Node::Unary(_, a) => logic.not(values[a]),
+                Node::Binary(Binary::And, a, b) => logic.and(values[a], values[b]),
+                Node::Binary(Binary::Or, a, b) => {
+                    let unless = logic.not(values[a]);
+                    logic.implies(unless, values[b])
+                }
+                Node::Binary(Binary::Implies, a, b) => logic.implies(values[a], values[b]),
+                Node::Binary(_, a, b) => logic.equivalent(values[a], values[b]),
+            });
+        }
+        values[self.root]
+    }
+
     fn write(&self, node: usize, nested: bool, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (open, close) = if nested { ("(", ")") } else { ("", "") };
         match self.nodes[node] {
@@ -152,6 +242,21 @@ impl Formula {
                 out.write_str(close)
             }
         }
+    }
+}
+
+/// The connectives over some kind of truth value.
+pub trait Logic<T> {
+    fn constant(&mut self, value: bool) -> T;
+    fn atom(&mut self, atom: &Atom) -> T;
+    fn not(&mut self, operand: T) -> T;
+    fn and(&mut self, left: T, right: T) -> T;
+    fn equivalent(&mut self, left: T, right: T) -> T;
+
+    fn implies(&mut self, premise: T, conclusion: T) -> T {
+        let denied = self.not(conclusion);
+        let refuted = self.and(premise, denied);
+        self.not(refuted)
     }
 }
 

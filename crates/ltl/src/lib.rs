@@ -10,13 +10,14 @@ mod components;
 mod evaluate;
 mod formula;
 mod monitor;
+mod parts;
 mod search;
 mod syntax;
 mod translate;
 
 pub use automaton::{Automaton, Guard, Transition};
 pub use evaluate::{holds_on_lasso, is_bad_prefix};
-pub use formula::{Atom, Formula};
+pub use formula::{Atom, Form, Formula, Logic};
 pub use monitor::Monitor;
 pub use search::{Edge, Lasso, LetterGraph, find_bad_prefix, find_lasso};
-pub use syntax::{Property, PropertyFile, parse, read_properties};
+pub use syntax::{Property, PropertyFile, Sort, Sorts, parse, parse_typed, read_properties};

@@ -235,6 +235,42 @@ impl Exprs {
         self.nodes.is_empty()
     }
 
+    /// The expression with another one in place of a scalar variable.
+    pub fn substitute(&mut self, id: ExprId, old: VarId, new: ExprId) -> ExprId {
+        let (expr, ty, stride) = (self.nodes[id], self.types[id], self.stride(id));
+        let mut copy = |operand| self.substitute(operand, old, new);
+        let changed = match expr {
+            Expr::Var(variable) if variable == old => return new,
+            Expr::Const(_) | Expr::Var(_) | Expr::Address(_) => expr,
+            Expr::Cell(variable, a) => Expr::Cell(variable, copy(a)),
+            Expr::Deref(a) => Expr::Deref(copy(a)),
+            Expr::Length(a) => Expr::Length(copy(a)),
+            Expr::Cast(a) => Expr::Cast(copy(a)),
+            Expr::Not(a) => Expr::Not(copy(a)),
+            Expr::Unary(op, a) => Expr::Unary(op, copy(a)),
+            Expr::Offset(a, b) => Expr::Offset(copy(a), copy(b)),
+            Expr::Distance(a, b) => Expr::Distance(copy(a), copy(b)),
+            Expr::Binary(op, a, b) => Expr::Binary(op, copy(a), copy(b)),
+            Expr::Compare(op, a, b) => Expr::Compare(op, copy(a), copy(b)),
+            Expr::And(a, b) => Expr::And(copy(a), copy(b)),
+            Expr::Or(a, b) => Expr::Or(copy(a), copy(b)),
+            Expr::RowMajor { row, width, column } => {
+                Expr::RowMajor { row: copy(row), width: copy(width), column: copy(column) }
+            }
+            Expr::Select { condition, then, otherwise } => Expr::Select {
+                condition: copy(condition),
+                then: copy(then),
+                otherwise: copy(otherwise),
+            },
+        };
+        if changed == expr {
+            return id;
+        }
+        let changed = self.add(changed, ty);
+        self.strides.extend(stride.map(|element| (changed, element)));
+        changed
+    }
+
     /// Calls `visit` on an expression and on everything under it, users before their operands.
     pub fn walk(&self, id: ExprId, visit: &mut impl FnMut(ExprId, Expr)) {
         let expr = self.nodes[id];

@@ -7,9 +7,12 @@
 //! Internal to Wherefore: the API may change in any release.
 
 mod builder;
+mod condition;
 mod effect;
 mod expr;
+mod format;
 mod ids;
+mod input;
 pub mod interpret;
 mod pointers;
 mod procedure;
@@ -18,11 +21,14 @@ mod types;
 mod variable;
 
 pub use builder::{BlockBuilder, Mark};
+pub use condition::{Condition, ConditionRequest, Conditions, Mistake};
 pub use effect::Effect;
 pub use expr::{BinaryOp, CompareOp, Expr, Exprs, MAX_EXPR_DEPTH, UnaryOp};
+pub use format::NumberFormat;
 pub use ids::{BlockId, ErrorId, ExprId, ProcId, Table, VarId};
+pub use input::{InputSource, InputStatus};
 pub use pointers::{Pointers, Site};
-pub use procedure::{Action, Block, InputSource, Piece, Procedure, Statement, Stream, Terminator};
+pub use procedure::{Action, Block, Piece, Procedure, Statement, Stream, Terminator};
 pub use program::{ErrorKind, ErrorSite, Language, Program, Symbols};
 pub use types::{DataModel, Shape, Type};
 pub use variable::{Enumeration, Initial, Variable};

@@ -3,7 +3,9 @@
 use wherefore_source::Span;
 
 use crate::interpret::Fault;
-use crate::{BlockId, ErrorId, ExprId, ProcId, Shape, Table, Type, VarId};
+use crate::{
+    BlockId, ErrorId, ExprId, InputSource, NumberFormat, ProcId, Shape, Table, Type, VarId,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Procedure {
@@ -94,20 +96,9 @@ pub enum Action {
         stream: Stream,
         pieces: Box<[Piece]>,
     },
-    /// Marks the path on which a rule system turns an input down. It does nothing else.
+    /// Marks the path on which a rule system turns an input down. It does nothing else. As the last
+    /// statement before the end of a run, it says that the run ends for that reason alone.
     Reject,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum InputSource {
-    /// Standard input: a number, or a line if the target is a `Symbol`. It never ends.
-    Stdin,
-    /// One byte of standard input, as `getchar` reads it: 0 to 255.
-    StdinByte,
-    /// The result of a function without a body, such as `__VERIFIER_nondet_int`.
-    Function(Box<str>),
-    /// A read of the `volatile` data of this name.
-    Volatile(Box<str>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -122,6 +113,9 @@ pub enum Piece {
     Text(Box<str>),
     /// An integer in decimal, a `Bool` as `true` or `false`, a `Symbol` as its text.
     Value(ExprId),
+    Formatted(ExprId, NumberFormat),
+    /// Text that is not worked out, such as that of a pointer. It is shown as `?`.
+    Unrendered,
     /// An integer as the character with that code.
     Character(ExprId),
     /// A pointer to 8-bit cells, as the text up to the first zero.
@@ -139,8 +133,10 @@ impl Piece {
 
     pub fn operand(&self) -> Option<ExprId> {
         match *self {
-            Self::Text(_) => None,
-            Self::Value(id) | Self::Character(id) | Self::String(id) => Some(id),
+            Self::Text(_) | Self::Unrendered => None,
+            Self::Value(id) | Self::Formatted(id, _) | Self::Character(id) | Self::String(id) => {
+                Some(id)
+            }
         }
     }
 }
@@ -176,6 +172,15 @@ impl Terminator {
             _ => [None, None],
         };
         targets.into_iter().flatten()
+    }
+
+    pub fn redirect(&mut self, from: BlockId, to: BlockId) {
+        let targets = match self {
+            Self::Goto(target) => [Some(target), None],
+            Self::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            _ => [None, None],
+        };
+        targets.into_iter().flatten().filter(|it| **it == from).for_each(|target| *target = to);
     }
 
     pub fn operand(&self) -> Option<ExprId> {

@@ -1,12 +1,16 @@
 //! A whole program.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_source::Span;
 use wherefore_system::Assumption;
 
-use crate::{DataModel, ErrorId, Exprs, ProcId, Procedure, Table, Type, VarId, Variable};
+use crate::{
+    Conditions, DataModel, Enumeration, ErrorId, ExprId, Exprs, ProcId, Procedure, Table, Type,
+    VarId, Variable,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -27,22 +31,18 @@ pub struct Program {
     pub symbols: Symbols,
     /// The statements of the source, inner ones first, if the front end was asked for them.
     pub statements: Vec<Span>,
+    pub conditions: Conditions,
+    /// The places of the branches that are cases of a `switch`.
+    pub cases: FxHashSet<Span>,
+    /// By the name of a function that returns one, whether or not it has a body.
+    pub result_enumerations: FxHashMap<String, Arc<Enumeration>>,
+    /// For each place that takes the value of a read of volatile data, the place of that data.
+    pub volatile_reads: FxHashMap<ExprId, ExprId>,
     /// What the front end has taken for granted. Every `holds` lists these.
     pub assumptions: BTreeSet<Assumption>,
 }
 
 impl Program {
-    /// The value of an enum constant or another named constant.
-    pub fn constant_named(&self, name: &str) -> Option<i64> {
-        let used = self.exprs.names().filter(|known| known.1 == name).map(|known| known.0).min();
-        used.and_then(|id| self.exprs.as_constant(id)).or_else(|| {
-            let variables = self.variables.values().iter();
-            let enumerations = variables.filter_map(|variable| variable.enumeration.as_ref());
-            let mut constants = enumerations.flat_map(|enumeration| &enumeration.constants);
-            constants.find(|constant| constant.0 == name).map(|constant| constant.1)
-        })
-    }
-
     /// A value as the program prints it.
     pub fn show(&self, ty: Type, value: i64) -> String {
         match ty {

@@ -1,6 +1,7 @@
 //! Rule systems: programs that spend their life in a loop that reads an input and reacts to it.
 //!
-//! `prepare` finds the loop, `code` compiles a step, and `step` runs it on numbers or on ranges.
+//! `build` puts a system together: `prepare` finds the loop, `alphabet` names what formulas see,
+//! `code` compiles a step, and `step` runs it on numbers or on ranges.
 //! `search` and `abstraction` build graphs, which `rounds` hands to the `questions`. A path becomes
 //! a `witness`, and nothing is reported before `evidence` has confirmed it.
 //!
@@ -8,6 +9,7 @@
 
 mod abstraction;
 mod alphabet;
+mod build;
 mod code;
 mod evidence;
 mod graph;
@@ -15,16 +17,19 @@ mod prepare;
 mod questions;
 mod range;
 mod rounds;
+mod runs;
 mod search;
 mod step;
 mod system;
 mod witness;
 
-pub use alphabet::Mapping;
-pub use prepare::{Scan, is_rule_system};
+pub use alphabet::{Mapping, sort_of};
+pub use build::Settings;
+pub use prepare::{Scan, is_rule_system, observable_locals};
 pub use questions::{
     CheckOptions, Property, Requirement, RuleModel, check, diagnose, diff, mealy_machine,
     replay_inputs, replay_stored,
 };
 pub use rounds::Engine;
-pub use system::{RuleSystem, Settings};
+pub use runs::Runs;
+pub use system::RuleSystem;

@@ -1,98 +1,49 @@
 //! A program, analysed and compiled as a rule system.
 
+use rustc_hash::FxHashMap;
 use wherefore_ltl::Formula;
-use wherefore_program::{ErrorId, ExprId, Program, Type};
-use wherefore_source::{Diagnostic, Sources, Span};
+use wherefore_program::interpret::Fault;
+use wherefore_program::{ErrorId, Program, Type, VarId};
+use wherefore_source::{FileId, Sources, Span};
 use wherefore_system::Location;
 
-use crate::alphabet::{Alphabet, Mapping, Names};
-use crate::code::{Code, Node, Op, Part, Pc, RuleId, Slot, State, Usage, compile};
-use crate::prepare::{Reactor, Scan, Start, parse_condition, prepare};
+use crate::Runs;
+use crate::alphabet::{Alphabet, Atoms, Names, Vocabulary};
+use crate::code::{Code, Node, Op, Pc, RuleId, Slot, State, Usage};
+use crate::prepare::{Reactor, Start};
 use crate::range::Range;
 use crate::step::{Input, Label, Mark};
-
-/// A label has one bit for each.
-const MAX_CONDITIONS: usize = 128;
-
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    pub scan: Option<Scan>,
-    pub mapping: Option<Mapping>,
-    /// The names that a property file declares.
-    pub inputs: Vec<String>,
-    pub outputs: Vec<String>,
-    /// Only runs that satisfy these count.
-    pub assumptions: Vec<Formula>,
-}
 
 #[derive(Debug)]
 pub struct RuleSystem {
     pub(crate) program: Program,
     pub(crate) sources: Sources,
+    pub(crate) main_file: Option<FileId>,
     pub(crate) reactor: Reactor,
     pub(crate) start: Start,
     pub(crate) code: Code,
     pub(crate) state: State,
     pub(crate) usage: Usage,
     pub(crate) names: Names,
+    pub(crate) vocabulary: Vocabulary,
     pub(crate) alphabet: Alphabet,
-    /// The atoms that are about variables, in the order of their bits.
-    pub(crate) conditions: Vec<(String, ExprId)>,
+    pub(crate) atoms: Atoms,
     pub(crate) assumptions: Vec<Formula>,
+    pub(crate) runs: Option<Runs>,
+    /// Whether the program or its formulas are in RERS's dialect.
+    pub(crate) is_rers: bool,
+    /// The bits of the conditions that watch volatile writes.
+    pub(crate) pulses: u128,
+    /// By id, the assertions without a label that stand behind a test.
+    pub(crate) guarded_assertions: FxHashMap<String, Vec<ErrorId>>,
+    /// The same program, in which signed overflow ends a run. Here it wraps, and the run goes on.
+    pub(crate) trapping: Option<Box<RuleSystem>>,
 }
 
 impl RuleSystem {
-    /// `formulas` are all that will be checked, since their atoms decide what a step must show.
-    pub fn new<'f>(
-        mut program: Program,
-        sources: &Sources,
-        settings: &'f Settings,
-        formulas: impl IntoIterator<Item = &'f Formula>,
-    ) -> Result<Self, Diagnostic> {
-        let reactor = prepare(&mut program, settings.scan.as_ref())?;
-        let start = Start::new(&program, reactor)?;
-        let (mut conditions, mut spans, mut atoms) =
-            (Vec::<(String, ExprId)>::new(), Vec::new(), Vec::new());
-        for atom in formulas.into_iter().chain(&settings.assumptions).flat_map(Formula::atoms) {
-            if atoms.contains(&atom.text) || conditions.iter().any(|known| known.0 == atom.text) {
-                continue;
-            }
-            match parse_condition(&mut program, &start, reactor.entry, (&atom.text, atom.span))? {
-                Some(_) if conditions.len() == MAX_CONDITIONS => {
-                    let message =
-                        format!("there are more than {MAX_CONDITIONS} conditions on variables");
-                    return Err(Diagnostic::error(atom.span, message)
-                        .with_help("check fewer properties at a time"));
-                }
-                Some(condition) => {
-                    conditions.push((atom.text.clone(), condition));
-                    spans.push((condition, atom.span));
-                }
-                None => atoms.push(atom.text.clone()),
-            }
-        }
-        let code = compile(&program, reactor, &start, &spans)?;
-        let (state, usage) = {
-            let state = State::of(&code);
-            let usage = Usage::of(&program, &start, &code, &state);
-            (state, usage)
-        };
-        let names = Names::new(&program, (&start, &code, &state, &usage), settings, atoms);
-        let alphabet = Alphabet::new(&program, &start, &code, &usage, &names);
-        let (sources, assumptions) = (sources.clone(), settings.assumptions.clone());
-        Ok(Self {
-            program,
-            sources,
-            reactor,
-            start,
-            code,
-            state,
-            usage,
-            names,
-            alphabet,
-            conditions,
-            assumptions,
-        })
+    /// The system in which a property is decided.
+    pub fn for_property(&self, id: &str) -> &Self {
+        self.trapping.as_deref().filter(|_| id == Fault::Overflow.property_id()).unwrap_or(self)
     }
 
     /// With 0 for a cell that has no value.
@@ -120,6 +71,16 @@ impl RuleSystem {
         self.usage.counters.get(&self.state.slots[position]).map(Vec::as_slice)
     }
 
+    /// Whether a formula sees one of a step's inputs, or one of its volatile writes.
+    pub(crate) fn is_seen_by_formulas(
+        &self,
+        mut sites: impl Iterator<Item = u32>,
+        conditions: u128,
+    ) -> bool {
+        conditions & self.pulses != 0
+            || sites.any(|site| self.code.sites[site as usize].shadow.is_some())
+    }
+
     /// Whether an input can be copied into the slot, or compared with it.
     pub(crate) fn holds_input(&self, slot: Slot) -> bool {
         self.code.sites.iter().any(|site| self.usage.are_grouped(site.slot, slot))
@@ -131,7 +92,11 @@ impl RuleSystem {
         let code = &self.code;
         let is_check = |id: &RuleId| {
             let rule = code.rules[*id as usize];
-            matches!(code.ops[rule.otherwise as usize], Op::Stop(_) | Op::Reject)
+            !rule.is_written
+                || matches!(
+                    code.ops[rule.otherwise as usize],
+                    Op::Stop(_) | Op::Reject | Op::GiveUp
+                )
                 || code.sites.iter().any(|site| {
                     (site.at..site.at + 3).contains(&rule.at)
                         && self.location(code.spans[site.at as usize])
@@ -145,27 +110,6 @@ impl RuleSystem {
         fired.filter(|id| !is_check(id)).max_by_key(|&rule| self.tests_input(rule))
     }
 
-    /// False if no step can have a variable, an input or an output of this name.
-    pub fn may_know(&self, name: &str) -> bool {
-        let bare = name.strip_prefix('o').unwrap_or(name);
-        let texts = self.code.prints.iter().flatten();
-        self.conditions.iter().any(|known| known.0 == name)
-            || (0..self.code.sites.len() as u32)
-                .any(|site| self.names.input_called(&self.program, site, name).is_some())
-            || self
-                .names
-                .fixed()
-                .chain((1..=26).flat_map(|number| self.names.output_aliases(&number.to_string())))
-                .any(|known| known == name)
-            || [name, bare].iter().any(|text| {
-                self.program.symbols.find(text).is_some() || text.parse::<i64>().is_ok()
-            })
-            || texts.into_iter().any(|part| {
-                matches!(part, Part::Text(text) if text.contains(bare))
-                    || matches!(part, Part::String(_) | Part::Character(..))
-            })
-    }
-
     fn tests_input(&self, rule: RuleId) -> bool {
         let mut found = false;
         self.code.walk(Node::Guard(self.code.rules[rule as usize].guard), &mut |node| {
@@ -177,6 +121,20 @@ impl RuleSystem {
     pub(crate) fn variable_name(&self, position: usize) -> String {
         let address = self.code.layout.cells[self.state.slots[position] as usize].address;
         address.map(|address| self.start.name(&self.program, address)).unwrap_or_default()
+    }
+
+    /// What sets a variable apart from others of its name, if there are any.
+    pub(crate) fn scope_of(&self, id: VarId) -> Option<String> {
+        let (variables, variable) = (&self.program.variables, &self.program.variables[id]);
+        let is_kept = |other: VarId| {
+            let home = self.code.layout.object_at(self.start.pointer_to(other));
+            variables[other].owner.is_none()
+                || home.is_some_and(|(slot, length, _)| length > 0 && self.state.is_kept(slot))
+        };
+        let mut namesakes =
+            variables.iter().filter(|(other, it)| *other != id && it.name == variable.name);
+        let line = self.location(variable.span)?.line;
+        namesakes.any(|(other, _)| is_kept(other)).then(|| format!("declared in line {line}"))
     }
 
     /// A name that no other position has.
@@ -210,7 +168,16 @@ impl RuleSystem {
     /// The id of the property that says that this error is never reached.
     pub(crate) fn error_id(&self, error: ErrorId) -> String {
         let site = &self.program.errors[error];
-        let by_line = || format!("assert:{}", self.location(site.span).map_or(0, |at| at.line));
+        let by_line = || match self.location(site.span) {
+            Some(at)
+                if self
+                    .main_file
+                    .is_some_and(|main| self.sources.id_at(site.span) != Some(main)) =>
+            {
+                format!("assert:{at}")
+            }
+            at => format!("assert:{}", at.map_or(0, |at| at.line)),
+        };
         site.label.clone().unwrap_or_else(by_line)
     }
 

@@ -17,6 +17,10 @@ pub enum Assumption {
     EnumeratedInputs,
     RersWrapping,
     InfiniteRunsOnly,
+    /// For a program that does not test whether it can read.
+    InputIsWellFormed,
+    RejectedInputs,
+    OnlyPrintsAreCompared,
 
     WeakFairness,
     /// A PRISM model has no step in some state.
@@ -44,6 +48,19 @@ impl std::fmt::Display for Assumption {
 
             Self::EnumeratedInputs => {
                 write!(out, "an input of an enumeration type is one of its constants")
+            }
+            Self::InputIsWellFormed => write!(
+                out,
+                "standard input neither ends nor is malformed where the program does not test for that"
+            ),
+            Self::RejectedInputs => {
+                write!(out, "an input that the program turns down without any effect is no step")
+            }
+            Self::OnlyPrintsAreCompared => {
+                write!(
+                    out,
+                    "the outputs are what is printed on standard output, and the result of a scan"
+                )
             }
             Self::RersWrapping => write!(out, "signed arithmetic wraps, as in RERS"),
             Self::InfiniteRunsOnly => write!(

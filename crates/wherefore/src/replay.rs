@@ -1,6 +1,7 @@
 //! Runs stored traces, or typed inputs, on the reference semantics.
 
 use wherefore_report::{InputFile, Report};
+use wherefore_rules::{Property, Requirement};
 use wherefore_source::Diagnostic;
 use wherefore_system::{Failure, Finding, Verdict};
 
@@ -41,12 +42,17 @@ fn rule_traces(job: &mut Job, findings: &[Finding]) -> Result<(), Failure> {
     let loaded = rules::open(job)?;
     for stored in findings {
         let property = loaded.properties.iter().find(|property| property.finding.id == stored.id);
-        job.results.put(match property.zip(stored.trace.as_ref()) {
+        // An error may have moved to another line, and so have another id.
+        let error =
+            Property { finding: Finding::new(&stored.id), requirement: Requirement::Unreachable };
+        let property = property.or(stored.formula.is_none().then_some(&error));
+        let finding = match property.zip(stored.trace.as_ref()) {
             Some((property, trace)) => {
                 wherefore_rules::replay_stored(&loaded.system, property, trace, &job.budget)?
             }
             None => Finding::new(&stored.id).unknown(GONE),
-        });
+        };
+        job.results.put(finding);
     }
     Ok(())
 }

@@ -47,12 +47,22 @@ pub(crate) struct Body {
     pub(crate) switch: Option<Switch>,
     /// Whether calls never enter it, so that its errors are not the program's.
     pub(crate) bypassed: bool,
+    /// In a condition from outside, where reading volatile data is no input: the places read.
+    pub(crate) volatile_cells: Option<Vec<ExprId>>,
 }
 
 impl Lowerer<'_> {
     pub(crate) fn procedure_of(&mut self, id: FunctionId) -> ProcId {
         let procedure = &mut self.functions.all[id].procedure;
         *procedure.get_or_insert_with(|| self.program.procedures.push(Procedure::default()))
+    }
+
+    pub(crate) fn note_result_type(&mut self, id: FunctionId, result: CType) {
+        if let Some(enumeration) = self.types.enumeration(result) {
+            self.program
+                .result_enumerations
+                .insert(self.functions.all[id].name.clone(), enumeration);
+        }
     }
 
     pub(super) fn function_definition(
@@ -73,6 +83,7 @@ impl Lowerer<'_> {
         let (bypassed, is_main) = (self.is_error_function(&text), text == "main");
         self.body = Body { procedure: Some(procedure), name: text, bypassed, ..Body::default() };
         self.body.result = Some(result);
+        self.note_result_type(id, result);
         self.code = BlockBuilder::default();
         self.code.journal = (!self.options.sv_comp).then(Vec::new);
         self.open_block();

@@ -104,7 +104,10 @@ impl Lowerer<'_> {
         let alike = ty.is(value.ty)
             || self.types.integer(ty).is_some_and(|it| Some(it) == self.types.integer(value.ty));
         let action = match (self.pending.take(), self.program.exprs[target]) {
-            (Some(Pending::Input(source)), _) if alike => Action::Input { target, source },
+            (Some(Pending::Input(source)), _) if alike => {
+                self.read_input(target, source, span);
+                return true;
+            }
             (Some(Pending::Call { callee, arguments, result }), Expr::Var(variable))
                 if alike && result == cell =>
             {

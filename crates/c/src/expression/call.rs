@@ -216,6 +216,7 @@ impl Lowerer<'_> {
     /// The function may return anything, and write wherever its arguments let it.
     pub(crate) fn call_undefined(&mut self, call: &Call, signature: &Signature) -> Result<Operand> {
         let Call { name, result, span, .. } = *call;
+        self.note_result_type(call.id, result);
         let function = &self.functions.all[call.id];
         if !function.declared {
             self.has_guessed_type = true;
@@ -263,7 +264,24 @@ impl Lowerer<'_> {
             None => Operand::place(self.fresh_record(result, span)?, result, span),
             Some(Type::Opaque) => Operand::value(self.constant(0, Type::Opaque), result, span),
             Some(_) if self.types.integer(result).is_none() => call.unmodelled(result),
-            Some(_) => self.defer(Pending::Input(InputSource::Function(name.into())), result, span),
+            Some(_) => {
+                let source = InputSource::Function(self.call_text(call).into());
+                self.defer(Pending::Input(source), result, span)
+            }
         })
+    }
+
+    fn call_text(&self, call: &Call) -> String {
+        let text = |argument: &Operand| match argument.kind {
+            Kind::Value(value) if let Some(number) = self.as_number(value) => number.to_string(),
+            Kind::Text(text) => format!("{:?}", String::from_utf8_lossy(&self.texts[text])),
+            _ => "?".to_owned(),
+        };
+        let arguments: Vec<String> = call.arguments.iter().map(text).collect();
+        if arguments.is_empty() {
+            call.name.into()
+        } else {
+            format!("{}({})", call.name, arguments.join(","))
+        }
     }
 }

@@ -51,6 +51,7 @@ pub(crate) enum Pending {
     /// The value is in this place already.
     Stored(ExprId),
     Input(InputSource),
+    Scan(Vec<crate::library::ScanTarget>),
     Call {
         callee: ProcId,
         arguments: Box<[ExprId]>,
@@ -160,9 +161,10 @@ impl Lowerer<'_> {
             }
             Some(Pending::Input(source)) => {
                 let target = self.temporary(scalar, span);
-                self.code.push(Action::Input { target, source }, span);
+                self.read_input(target, source, span);
                 target
             }
+            Some(Pending::Scan(targets)) => self.scan_checked(&targets, span),
             Some(Pending::Call { callee, arguments, result }) => {
                 let integers = |result: &Type| result.is_integer() && scalar.is_integer();
                 let Some(result) = result.filter(|it| *it == scalar || integers(it)) else {
@@ -249,6 +251,7 @@ impl Lowerer<'_> {
                     self.evaluate(size, span);
                 }
                 Some(Pending::Stored(_)) => {}
+                Some(Pending::Scan(targets)) => self.scan_unchecked(&targets, span),
                 input => {
                     self.pending = input;
                     self.pending_value(operand.ty, span);

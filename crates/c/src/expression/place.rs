@@ -193,6 +193,10 @@ impl Lowerer<'_> {
     }
 
     fn read_volatile(&mut self, place: Place, cell: ExprId, span: Span) -> ExprId {
+        if let Some(cells) = &mut self.body.volatile_cells {
+            cells.push(cell);
+            return cell;
+        }
         let name = match place.base {
             Base::Whole(variable) | Base::Within(variable) => {
                 &self.program.variables[variable].name
@@ -206,6 +210,7 @@ impl Lowerer<'_> {
         }
         self.evaluate(cell, span);
         let target = self.temporary(ty, span);
+        self.program.volatile_reads.insert(target, cell);
         self.code.push(Action::Input { target, source }, span);
         self.fit_bit_field(target, place.bits)
     }

@@ -17,6 +17,8 @@ use crate::functions::FunctionId;
 use crate::lowerer::{Lowerer, fail};
 use crate::types::{CType, Signature, TypeKind};
 
+pub(crate) use scan::Target as ScanTarget;
+
 const NONDET: &str = "__VERIFIER_nondet_";
 
 /// A call whose arguments are settled, and not yet converted.

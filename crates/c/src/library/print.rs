@@ -1,6 +1,6 @@
-//! Output. Widths, precisions and bases are not rendered.
+//! Output.
 
-use wherefore_program::{Action, Piece, Stream, Type};
+use wherefore_program::{Action, NumberFormat, Piece, Stream, Type};
 
 use super::Call;
 use crate::Result;
@@ -114,18 +114,39 @@ impl Lowerer<'_> {
         argument: Operand,
     ) -> Result {
         let is_integer = self.types.integer(argument.ty).is_some();
-        match (conversion.letter, conversion.integer(self.types.long(true))) {
-            (_, Some(ty)) if is_integer => {
-                pieces.push(Piece::Value(self.convert(argument, CType::integer(ty))?));
+        let Conversion { options, size, letter, .. } = *conversion;
+        let (format, text) = (NumberFormat::parse(options, letter), self.literal_text(&argument));
+        match (letter, conversion.integer(self.types.long(true)), format) {
+            (_, Some(ty), Some(format)) if is_integer => {
+                let value = self.convert(argument, CType::integer(ty))?;
+                let is_plain = options.is_empty() && "diu".contains(letter);
+                pieces.push(if is_plain {
+                    Piece::Value(value)
+                } else {
+                    Piece::Formatted(value, format)
+                });
             }
-            ('c', _) if is_integer => {
-                pieces.push(Piece::Character(self.convert(argument, CType::INT)?))
+            ('c', _, Some(format)) if is_integer && size.is_empty() => {
+                let (code, spaces) = (
+                    self.convert(argument, CType::INT)?,
+                    " ".repeat(format.width.saturating_sub(1)),
+                );
+                push_text(pieces, if format.is_left_aligned { "" } else { &spaces });
+                pieces.push(Piece::Character(code));
+                push_text(pieces, if format.is_left_aligned { &spaces } else { "" });
+            }
+            ('s', _, Some(format)) if let Some(text) = text.filter(|it| it.is_ascii()) => {
+                let length = format.precision.map_or(text.len(), |most| most.min(text.len()));
+                push_text(pieces, &format.pad(&text[..length]));
             }
             // With a precision, the array need not end in a zero.
-            ('s', _) if !conversion.options.contains('.') => self.push_string(pieces, argument)?,
+            ('s', ..) if !options.contains('.') => {
+                self.push_string(pieces, argument)?;
+                pieces.extend((!options.is_empty()).then_some(Piece::Unrendered));
+            }
             _ => {
                 self.discard(argument)?;
-                push_text(pieces, "?");
+                pieces.push(Piece::Unrendered);
             }
         }
         Ok(())

@@ -1,21 +1,26 @@
-//! Input. Standard input never ends, and always has what the format asks for.
+//! Input. Standard input can end or be malformed, which matters only where the result is used:
+//! otherwise a failed read leaves some value, as a successful one does.
 
-use wherefore_program::{Action, ExprId, InputSource, Type};
+use wherefore_program::{
+    Action, BlockId, CompareOp, Expr, ExprId, InputSource, InputStatus, Shape, Type, Variable,
+};
 use wherefore_source::Span;
 
 use super::Call;
 use super::print::{COMPUTED_FORMAT, Conversion, OTHER_STREAM};
 use crate::Result;
-use crate::expression::{Kind, Operand};
+use crate::expression::{Kind, Operand, Pending};
 use crate::lowerer::Lowerer;
 use crate::types::CType;
+
+const EOF: i64 = -1;
 
 fn is_standard_input(operand: Option<&Operand>) -> bool {
     matches!(operand, Some(Operand { kind: Kind::Stream(None), .. }))
 }
 
 /// A place to read into. A character comes with whether white space before it is skipped.
-type Target = (ExprId, Option<bool>);
+pub(crate) type Target = (ExprId, Option<bool>);
 
 impl Lowerer<'_> {
     pub(super) fn scan(&mut self, call: &Call) -> Result<Operand> {
@@ -29,19 +34,116 @@ impl Lowerer<'_> {
         let Some(targets) = self.scan_targets(&format, arguments.as_slice(), call.span)? else {
             return Ok(self.refuse(call, " with this format or these arguments"));
         };
-        for &(target, skips_space) in &targets {
-            match skips_space {
-                None => {
-                    self.code.push(Action::Input { target, source: InputSource::Stdin }, call.span)
-                }
-                Some(skips_space) => {
-                    let byte = self.read_byte(skips_space, call.span);
-                    let value = self.cast(byte, self.type_of(target));
-                    self.assign(target, value, call.span);
-                }
+        Ok(self.defer(Pending::Scan(targets), CType::INT, call.span))
+    }
+
+    pub(crate) fn scan_unchecked(&mut self, targets: &[Target], span: Span) {
+        targets.iter().for_each(|&target| self.scan_into(target, span));
+    }
+
+    /// Gives the number of conversions that succeed, or `EOF`.
+    pub(crate) fn scan_checked(&mut self, targets: &[Target], span: Span) -> ExprId {
+        let (result, after) = (self.temporary(Type::I32, span), self.code.new_block());
+        let finish = |this: &mut Self, count: i64| {
+            let count = this.constant(count, Type::I32);
+            this.assign(result, count, span);
+            this.code.goto(after);
+        };
+        for (count, &target) in (0..).zip(targets) {
+            let ready = self.fail_to_read(target.1.is_none(), span);
+            if count == 0 {
+                let state = self.input_state();
+                let has_ended = self.has_status(state, InputStatus::Ended);
+                let (ended, malformed) = self.branch(has_ended, Span::NONE);
+                self.code.enter(ended);
+                finish(self, EOF);
+                self.code.enter(malformed);
             }
+            finish(self, count);
+            self.code.enter(ready);
+            self.scan_into(target, span);
         }
-        Ok(self.int_constant(targets.len() as i64, call.span))
+        finish(self, targets.len() as i64);
+        self.code.enter(after);
+        result
+    }
+
+    fn scan_into(&mut self, (target, skips_space): Target, span: Span) {
+        let Some(skips_space) = skips_space else {
+            return self.code.push(Action::Input { target, source: InputSource::Stdin }, span);
+        };
+        let byte = self.temporary(Type::U8, span);
+        self.code.push(Action::Input { target: byte, source: InputSource::StdinByte }, span);
+        if skips_space {
+            // White space that is skipped has no effect at all.
+            let (control, blank) = (self.within(byte, 9, 13), self.within(byte, 32, 32));
+            let is_space = self.connect(false, control, blank);
+            let condition = self.not(is_space);
+            self.code.push(Action::Assume { condition }, span);
+        }
+        let value = self.cast(byte, self.type_of(target));
+        self.assign(target, value, span);
+    }
+
+    /// Emits a pending input. A byte may also be `EOF`.
+    pub(crate) fn read_input(&mut self, target: ExprId, source: InputSource, span: Span) {
+        if source != InputSource::StdinByte {
+            return self.code.push(Action::Input { target, source }, span);
+        }
+        let (ready, after) = (self.fail_to_read(false, span), self.code.new_block());
+        let end = self.constant(EOF, self.type_of(target));
+        self.assign(target, end, span);
+        self.code.goto(after);
+        self.code.enter(ready);
+        self.code.push(Action::Input { target, source }, span);
+        self.code.enter(after);
+    }
+
+    /// Goes on where a read has failed, and gives the block in which it succeeds. The end of the
+    /// input is for ever, and malformed text stays until a byte is read.
+    fn fail_to_read(&mut self, is_number: bool, span: Span) -> BlockId {
+        let (state, status) = (self.input_state(), self.temporary(Type::U8, span));
+        let source = InputSource::StdinStatus { may_be_malformed: is_number };
+        self.code.push(Action::Input { target: status, source }, span);
+        let ends = self.has_status(status, InputStatus::Ended);
+        let [has_ended, is_stuck] =
+            [InputStatus::Ended, InputStatus::Malformed].map(|it| self.has_status(state, it));
+        let (is_blocked, fails) = if is_number {
+            let is_malformed = self.has_status(status, InputStatus::Malformed);
+            (self.connect(false, has_ended, is_stuck), self.connect(false, ends, is_malformed))
+        } else {
+            let is_spent = self.connect(true, is_stuck, ends);
+            let condition = self.not(is_spent);
+            self.code.push(Action::Assume { condition }, span);
+            (has_ended, ends)
+        };
+        let is_free = self.not(is_blocked);
+        let condition = self.connect(false, is_free, ends);
+        self.code.push(Action::Assume { condition }, span);
+        let (failed, mut ready) = self.branch(fails, Span::NONE);
+        if !is_number {
+            self.code.enter(ready);
+            let fine = self.constant(InputStatus::Ready as i64, Type::U8);
+            self.assign(state, fine, span);
+            ready = self.code.suspend().unwrap_or(ready);
+        }
+        self.code.enter(failed);
+        let reason = self.select(is_blocked, state, status);
+        self.assign(state, reason, span);
+        ready
+    }
+
+    /// Why the last read has failed, if it has.
+    fn input_state(&mut self) -> ExprId {
+        let variables = &mut self.program.variables;
+        let state = Variable::new("$stdin", Span::NONE, Shape::Scalar(Type::U8), None);
+        let state = *self.input_state.get_or_insert_with(|| variables.push(state));
+        self.node(Expr::Var(state), Type::U8)
+    }
+
+    fn has_status(&mut self, place: ExprId, status: InputStatus) -> ExprId {
+        let status = self.constant(status as i64, Type::U8);
+        self.compare(CompareOp::Equal, place, status)
     }
 
     fn scan_targets(
@@ -78,24 +180,10 @@ impl Lowerer<'_> {
         Ok(rest.trim().is_empty().then_some(targets))
     }
 
-    fn read_byte(&mut self, skips_space: bool, span: Span) -> ExprId {
-        let again = skips_space.then(|| self.loop_head());
-        let target = self.temporary(Type::U8, span);
-        self.code.push(Action::Input { target, source: InputSource::StdinByte }, span);
-        if let Some(again) = again {
-            let (control, blank) = (self.within(target, 9, 13), self.within(target, 32, 32));
-            let (is_space, after) = (self.connect(false, control, blank), self.code.new_block());
-            self.code.branch(is_space, again, after, span);
-            self.code.enter(after);
-        }
-        target
-    }
-
     pub(super) fn scan_character(&mut self, call: &Call) -> Result<Operand> {
         if call.name != "getchar" && !is_standard_input(call.arguments.first()) {
             return Ok(self.refuse(call, OTHER_STREAM));
         }
-        let input = crate::expression::Pending::Input(InputSource::StdinByte);
-        Ok(self.defer(input, CType::INT, call.span))
+        Ok(self.defer(Pending::Input(InputSource::StdinByte), CType::INT, call.span))
     }
 }

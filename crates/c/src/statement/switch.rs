@@ -68,6 +68,7 @@ impl Lowerer<'_> {
                 _ => self.compare(CompareOp::Equal, value, case.first),
             };
             let next = (index + 1 < cases.len()).then(|| self.code.new_block());
+            self.program.cases.insert(case.span);
             self.code.branch(condition, case.block, next.unwrap_or(default), case.span);
             if let Some(next) = next {
                 self.code.enter(next);

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod calls;
+mod conditions;
 mod enums;
 mod expressions;
 mod jumps;
@@ -18,8 +19,8 @@ mod types;
 
 use rustc_hash::FxHashMap;
 use wherefore_program::{
-    Action, BlockBuilder, ErrorId, Expr, ExprId, Language, ProcId, Procedure, Program, Shape, Type,
-    VarId, Variable,
+    Action, BlockBuilder, ConditionRequest, ErrorId, Expr, ExprId, Language, ProcId, Procedure,
+    Program, Shape, Type, VarId, Variable,
 };
 use wherefore_source::Span;
 
@@ -60,6 +61,8 @@ struct Lowering<'u> {
     /// By method: the methods and static initialisers that it needs.
     needs: Vec<Vec<MethodId>>,
     accesses: Accesses,
+    /// Every local and parameter that has a name.
+    declared: Vec<(VarId, Local)>,
     body: Body,
 }
 
@@ -73,12 +76,15 @@ struct Body {
     locals: Vec<VarId>,
     scope: Vec<Local>,
     frames: Vec<Frame>,
+    /// Whether it is a condition from outside, in which `==` compares the texts of strings.
+    is_outside: bool,
 }
 
 pub(crate) fn program<'u>(
     unit: &'u Unit<'u>,
     survey: &'u Survey<'u>,
     precautions: &'u Precautions,
+    conditions: ConditionRequest,
 ) -> Result<(Program, Notes)> {
     let mut program = Program { language: Language::Java, ..Program::default() };
     let thrown = Variable::new("$thrown", Span::NONE, Shape::Scalar(Type::I32), None);
@@ -97,6 +103,7 @@ pub(crate) fn program<'u>(
         enum_tables: FxHashMap::default(),
         enum_variables: Vec::new(),
         accesses: Accesses::default(),
+        declared: Vec::new(),
         thrown,
         escapes: Vec::new(),
         needs: vec![Vec::new(); unit.methods.len()],
@@ -110,6 +117,7 @@ pub(crate) fn program<'u>(
     }
     lowering.start()?;
     lowering.check_loading()?;
+    lowering.compile_conditions(conditions);
     lowering.attach_enumerations();
     Ok((lowering.program, lowering.notes))
 }

@@ -38,8 +38,10 @@ pub(super) enum Owner {
 
 impl<'u> Lowering<'u> {
     pub(super) fn declare(&mut self, name: Name, span: Span, ty: JavaType) -> Value {
-        let value = self.new_local(self.unit.names[name].to_owned(), span, ty).1;
-        self.body.scope.push(Local { name, value, message: None });
+        let (variable, value) = self.new_local(self.unit.names[name].to_owned(), span, ty);
+        let local = Local { name, value, message: None };
+        self.body.scope.push(local);
+        self.declared.push((variable, local));
         value
     }
 

@@ -201,7 +201,7 @@ impl Lowering<'_> {
             return Ok(self.constant((op == CompareOp::NotEqual).into(), Type::Bool).expr);
         } else if ty.is(Base::Digits) {
             return Err(self.mismatch(ty, "a number", span));
-        } else if ty.is(Base::Text) && !with_null {
+        } else if ty.is(Base::Text) && !with_null && !self.body.is_outside {
             self.notes.identities.push((id, left.expr, right.expr));
         }
         let (left, right) = (self.convert(left, ty, span)?, self.convert(right, ty, span)?);

@@ -63,6 +63,7 @@ impl Lowering<'_> {
                 let constant = self.case_label(label, selector)?;
                 let matches = self.compare(CompareOp::Equal, selector.expr, constant.expr);
                 let next = self.body.blocks.new_block();
+                self.program.cases.insert(self.span(label));
                 self.body.blocks.branch(matches, body, next, self.span(label));
                 self.body.blocks.enter(next);
             }

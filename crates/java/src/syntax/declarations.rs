@@ -11,7 +11,7 @@ use super::tree::{
 };
 use crate::{Result, unsupported};
 
-pub(crate) fn parse(text: &str, span: Span) -> Result<Unit<'_>> {
+pub(crate) fn parse<'s>(text: &'s str, span: Span, conditions: &'s [String]) -> Result<Unit<'s>> {
     if let Some(escape) = early_escape(text, span) {
         return Err(unsupported(
             escape,
@@ -31,6 +31,10 @@ pub(crate) fn parse(text: &str, span: Span) -> Result<Unit<'_>> {
             parser.modifiers()?;
             parser.class(None)?;
         }
+    }
+    for condition in conditions {
+        let parsed = parser.outside_condition(condition);
+        parser.unit.conditions.push(parsed);
     }
     Ok(parser.unit)
 }

@@ -5,7 +5,9 @@ use wherefore_source::{Diagnostic, Span};
 use super::Nesting;
 use super::lexer::Lexer;
 use super::token::{Kind, Token};
-use super::tree::{List, MethodId, Name, Node, NodeId, NodeKind, Operator, Site, TypeName, Unit};
+use super::tree::{
+    List, MethodId, Name, Node, NodeId, NodeKind, Operator, OutsideCondition, Site, TypeName, Unit,
+};
 use crate::{Result, unsupported};
 
 pub(super) struct Parser<'s> {
@@ -33,6 +35,21 @@ impl<'s> Parser<'s> {
         let token = lexer.next(&mut unit.names);
         let (nesting, method, in_loop, open_items) = Default::default();
         Self { unit, token, nesting, method, in_loop, lexer, previous_end: span.start, open_items }
+    }
+
+    /// Goes on with a text that is not part of the file. Nothing in it counts as a use of a method.
+    pub(super) fn outside_condition(&mut self, text: &'s str) -> Result<OutsideCondition> {
+        self.lexer = Lexer::new(text, Span::new(0, text.len() as u32));
+        self.nesting = Nesting::default();
+        self.advance();
+        let first = self.unit.nodes.len();
+        let (calls, creations) = (self.unit.calls.len(), self.unit.creations.len());
+        let root = self.expression();
+        self.unit.calls.truncate(calls);
+        self.unit.creations.truncate(creations);
+        let root = root?;
+        self.expect(Kind::End, "an operator")?;
+        Ok(OutsideCondition { root, nodes: first as NodeId..self.unit.nodes.len() as NodeId })
     }
 
     #[inline]

@@ -39,6 +39,13 @@ pub(crate) struct Unit<'s> {
     /// The classes that some `catch` names.
     pub caught: Vec<Name>,
     pub has_finally: bool,
+    pub conditions: Vec<crate::Result<OutsideCondition>>,
+}
+
+/// An expression that a formula has given.
+pub(crate) struct OutsideCondition {
+    pub root: NodeId,
+    pub nodes: std::ops::Range<NodeId>,
 }
 
 impl Unit<'_> {

@@ -2,9 +2,9 @@
 
 use wherefore_source::{Diagnostic, typed_sign};
 
-use super::lexer::{Kind, Token};
-use crate::Atom;
+use super::lexer::{Kind, Token, keyword};
 use crate::formula::Unary;
+use crate::{Atom, Form};
 
 /// Functions that may stand apart from their parenthesis. After any other name, that gap is more
 /// likely a missing operator.
@@ -45,12 +45,18 @@ pub(super) fn scan(
 ) -> Result<(usize, bool), Diagnostic> {
     let mut compound = false;
     loop {
-        while matches!(tokens[at].kind, Kind::Minus | Kind::Unary(Unary::Not)) {
+        while matches!(tokens[at].kind, Kind::Minus | Kind::Unary(Unary::Not))
+            || tokens[at].text == "*"
+        {
             at += 1;
         }
         at = match tokens[at].kind {
             Kind::Word => name_end(tokens, group_ends, at)?,
             Kind::Number | Kind::Quoted => at + 1,
+            Kind::Open if is_cast(tokens, group_ends, at) => {
+                at = group_ends[at];
+                continue;
+            }
             Kind::Open => group_ends[at],
             _ => return Err(tokens[at].unexpected("a name or a number")),
         };
@@ -59,6 +65,15 @@ pub(super) fn scan(
         }
         (at, compound) = (at + 1, true);
     }
+}
+
+/// Whether the group that opens at `at` has only words, and is followed at once by an operand.
+pub(super) fn is_cast(tokens: &[Token<'_>], group_ends: &[usize], at: usize) -> bool {
+    let (end, is_name) = (group_ends[at], |token: &Token<'_>| {
+        token.kind == Kind::Word && keyword(token.text).is_none()
+    });
+    tokens[at + 1..end - 1].iter().all(is_name)
+        && (is_name(&tokens[end]) || matches!(tokens[end].kind, Kind::Number | Kind::Open))
 }
 
 fn name_end(tokens: &[Token<'_>], ends: &[usize], start: usize) -> Result<usize, Diagnostic> {
@@ -90,23 +105,32 @@ pub(super) fn from_tokens(tokens: &[Token<'_>]) -> Result<Atom, Diagnostic> {
         if text.is_empty() {
             return Err(Diagnostic::error(span, "an atom cannot be empty"));
         }
-        return Ok(Atom { span: span.slice(open, open + text.len()), text });
+        return Ok(Atom { span: span.slice(open, open + text.len()), text, form: Form::Quoted });
     }
-    if tokens.iter().all(|token| token.kind != Kind::Word) {
-        return Err(Diagnostic::error(span, "an atom must mention a name").with_help(
-            "quote a number that names an input or output, and write a bit test as `(x & 1) != 0`",
-        ));
+    let is_temporal = |(at, token): &(usize, &Token<'_>)| match token.kind {
+        Kind::Unary(operator) => operator != Unary::Not,
+        Kind::Word if *at > 0 && tokens[at - 1].kind == Kind::Word => {
+            keyword(token.text).or(keyword(tokens[at - 1].text)).is_some()
+        }
+        _ => false,
+    };
+    if let Some((_, token)) = tokens.iter().enumerate().find(is_temporal) {
+        let message = "a formula cannot stand inside a comparison, an index or a call";
+        return Err(Diagnostic::error(token.span, message));
     }
+    Ok(Atom { text: spelling(tokens), span, form: Form::Plain })
+}
+
+pub(super) fn is_nameless(tokens: &[Token<'_>]) -> bool {
+    tokens.iter().any(|token| token.kind == Kind::Number)
+        && tokens.iter().all(|token| !matches!(token.kind, Kind::Word | Kind::Comparison(_)))
+}
+
+/// The tokens as C has them.
+pub(super) fn spelling(tokens: &[Token<'_>]) -> String {
     let mut text = String::new();
     for (at, token) in tokens.iter().enumerate() {
-        let previous = at.checked_sub(1).map(|at| tokens[at]);
-        if matches!(token.kind, Kind::Unary(operator) if operator != Unary::Not)
-            || token.kind == Kind::Word && previous.is_some_and(|token| token.kind == Kind::Word)
-        {
-            let message = "a formula cannot stand inside a comparison, an index or a call";
-            return Err(Diagnostic::error(token.span, message));
-        }
-        if previous.is_some_and(|previous| previous.span.end < token.span.start) {
+        if at > 0 && tokens[at - 1].span.end < token.span.start {
             text.push(' ');
         }
         text.push_str(match token.kind {
@@ -114,5 +138,5 @@ pub(super) fn from_tokens(tokens: &[Token<'_>]) -> Result<Atom, Diagnostic> {
             _ => token.text.parse().ok().and_then(typed_sign).unwrap_or(token.text),
         });
     }
-    Ok(Atom { text, span })
+    text
 }

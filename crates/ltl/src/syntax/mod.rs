@@ -4,7 +4,9 @@ mod atom;
 mod lexer;
 mod parser;
 mod properties;
+mod shared_signs;
 
-pub use parser::parse;
 pub(crate) use parser::reads_as_atom;
+pub use parser::{parse, parse_typed};
 pub use properties::{Property, PropertyFile, read_properties};
+pub use shared_signs::{Sort, Sorts};

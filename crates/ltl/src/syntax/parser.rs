@@ -4,28 +4,39 @@ use wherefore_source::{Diagnostic, Sources, Span};
 
 use super::atom;
 use super::lexer::{Kind, Token, is_operator_run, keyword, tokenize};
-use crate::Formula;
+use super::shared_signs::{Sort, Sorts, check_negation, is_bitwise, mark_members};
 use crate::formula::{Binary, Builder, MAX_DEPTH, Node, Unary, too_large};
+use crate::{Atom, Form, Formula};
 
 /// Reads the formula under `span`. From the tightest to the loosest, the operators are the unary
 /// ones; `U`, `W` and `R`; `&`; `|`; `->`; `<->`. All binary ones group to the right.
 pub fn parse(sources: &Sources, span: Span) -> Result<Formula, Diagnostic> {
-    parse_text(sources.text(span), span)
+    parse_typed(sources, span, &|_| Sort::Foreign)
+}
+
+/// As [`parse`], for a formula about a program whose own operators may share a sign with LTL's.
+pub fn parse_typed(sources: &Sources, span: Span, sorts: Sorts) -> Result<Formula, Diagnostic> {
+    parse_text(sources.text(span), span, sorts)
 }
 
 /// Whether an atom can be printed without quotes.
 pub(crate) fn reads_as_atom(text: &str) -> bool {
-    parse_text(text, Span::NONE)
+    parse_text(text, Span::NONE, &|_| Sort::Foreign)
         .is_ok_and(|formula| formula.nodes == [Node::Atom(0)] && formula.atoms()[0].text == text)
 }
 
-fn parse_text(text: &str, span: Span) -> Result<Formula, Diagnostic> {
-    let tokens = tokenize(text, span)?;
+fn parse_text(text: &str, span: Span, sorts: Sorts) -> Result<Formula, Diagnostic> {
+    let mut tokens = tokenize(text, span)?;
     let group_ends = atom::group_ends(&tokens)?;
-    let mut parser = Parser { tokens, group_ends, at: 0, builder: Builder::default() };
+    mark_members(&mut tokens, &group_ends, sorts)?;
+    let (builder, objections) = Default::default();
+    let mut parser = Parser { tokens, group_ends, at: 0, builder, sorts, objections };
     let root = parser.binary(0, 0)?;
     parser.expect(Kind::End, "an operator")?;
-    Ok(parser.builder.finish(root))
+    match parser.objections.into_iter().next() {
+        Some(objection) => Err(objection),
+        None => Ok(parser.builder.finish(root).part(root, false)),
+    }
 }
 
 fn precedence(operator: Binary) -> u8 {
@@ -43,6 +54,9 @@ struct Parser<'a> {
     group_ends: Vec<usize>,
     at: usize,
     builder: Builder,
+    sorts: Sorts<'a>,
+    /// What is wrong with operands, unless they turn out to be parts of a bit test.
+    objections: Vec<Diagnostic>,
 }
 
 impl Parser<'_> {
@@ -67,14 +81,21 @@ impl Parser<'_> {
     }
 
     fn binary(&mut self, loosest: u8, depth: usize) -> Result<usize, Diagnostic> {
+        let (start, objections) = (self.at, self.objections.len());
         let mut left = self.unary(depth)?;
         while let Kind::Binary(operator) = self.kind(self.at)
             && precedence(operator) >= loosest
         {
-            let span = self.tokens[self.at].span;
+            let (sign, span) = (self.at, self.tokens[self.at].span);
             self.at += 1;
             let right = self.binary(precedence(operator), depth + 1)?;
-            left = self.builder.add(Node::Binary(operator, left, right), span)?;
+            let whole = &self.tokens[start..self.at];
+            left = if is_bitwise(whole, sign - start, self.sorts)? {
+                self.objections.truncate(objections);
+                self.named_atom(Atom { form: Form::BitTest, ..atom::from_tokens(whole)? }, start)?
+            } else {
+                self.builder.add(Node::Binary(operator, left, right), span)?
+            };
         }
         Ok(left)
     }
@@ -86,8 +107,11 @@ impl Parser<'_> {
         }
         match self.kind(self.at) {
             Kind::Unary(operator) => {
+                let start = self.at;
                 self.at += 1;
                 let mut operand = self.unary(depth + 1)?;
+                let negation = check_negation(&self.tokens[start..self.at], self.sorts);
+                self.objections.extend(negation.err());
                 if is_operator_run(token.text) {
                     for at in (1..token.text.len()).rev() {
                         if let Some(Kind::Unary(inner)) = keyword(&token.text[at..=at]) {
@@ -101,13 +125,17 @@ impl Parser<'_> {
                 self.at += 1;
                 self.builder.add(Node::Constant(value), token.span)
             }
-            Kind::Open if !atom::joins_operands(self.tokens[self.group_ends[self.at]].kind) => {
+            Kind::Open
+                if !atom::joins_operands(self.tokens[self.group_ends[self.at]].kind)
+                    && !atom::is_cast(&self.tokens, &self.group_ends, self.at) =>
+            {
                 self.at += 1;
                 let inner = self.binary(0, depth + 1)?;
                 self.expect(Kind::Close, "an operator or `)`")?;
                 Ok(inner)
             }
             Kind::Word | Kind::Number | Kind::Quoted | Kind::Minus | Kind::Open => self.atom(),
+            Kind::Arithmetic if token.text == "*" => self.atom(),
             _ => Err(self.missing_operand()),
         }
     }
@@ -139,6 +167,16 @@ impl Parser<'_> {
                 .with_help(format!("write `!({})` to negate all of it", atom.text)));
         }
         self.at = end;
+        self.named_atom(atom, start)
+    }
+
+    /// Adds the atom that the tokens from `start` up to here spell.
+    fn named_atom(&mut self, atom: Atom, start: usize) -> Result<usize, Diagnostic> {
+        let has_name = self.tokens[start..self.at].iter().any(|token| token.kind == Kind::Word);
+        if atom.form != Form::Quoted && !has_name {
+            let error = Diagnostic::error(atom.span, "an atom must mention a name");
+            self.objections.push(error.with_help("quote a number that names an input or output"));
+        }
         self.builder.atom(atom)
     }
 }

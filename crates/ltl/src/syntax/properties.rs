@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use wherefore_source::{Diagnostic, FileId, Sources, Span, space};
 
 use super::lexer::keyword;
-use crate::{Formula, parse};
+use crate::{Formula, Sorts, parse_typed};
 
 #[derive(Clone, Debug, Default)]
 pub struct PropertyFile {
@@ -31,7 +31,11 @@ struct Heading<'a> {
     span: Span,
 }
 
-pub fn read_properties(sources: &Sources, file: FileId) -> Result<PropertyFile, Diagnostic> {
+pub fn read_properties(
+    sources: &Sources,
+    file: FileId,
+    sorts: Sorts,
+) -> Result<PropertyFile, Diagnostic> {
     let source = sources.file(file);
     let mut lines = source.lines().map(trimmed).peekable();
     let mut result = PropertyFile::default();
@@ -56,7 +60,7 @@ pub fn read_properties(sources: &Sources, file: FileId) -> Result<PropertyFile, 
         } else if !line.is_empty() && !is_rule(line) {
             let unnumbered = Heading { number: numbers.len() as u32, description: "", span };
             let Heading { number, description, span: place } = heading.take().unwrap_or(unnumbered);
-            let formula = parse(sources, span)?;
+            let formula = parse_typed(sources, span, sorts)?;
             if !numbers.insert(number) {
                 let message = format!("an earlier property also has the number {number}");
                 return Err(Diagnostic::error(place, message));

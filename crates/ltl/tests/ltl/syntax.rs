@@ -35,7 +35,7 @@ fn broken_formulas_are_refused_with_their_cause() {
         ("a b", "expected an operator"),
         ("a (b)", "expected an operator"),
         ("a & U", "expected a formula"),
-        ("x & 1", "mention a name"),
+        ("x && 1", "mention a name"),
         ("!x == 1", "negation"),
         ("AG(p)", "CTL"),
         ("g(a -> F b)", "inside"),
@@ -69,7 +69,7 @@ fn damaged_text_is_refused_or_prints_as_it_reads() {
 fn read(text: &str) -> Result<PropertyFile, Diagnostic> {
     let mut sources = Sources::default();
     let file = sources.add("properties", text);
-    read_properties(&sources, file)
+    read_properties(&sources, file, &|_| wherefore_ltl::Sort::Foreign)
 }
 
 #[test]

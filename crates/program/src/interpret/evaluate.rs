@@ -208,6 +208,11 @@ impl Machine<'_> {
                     let value = self.evaluate(*id, world)?;
                     bytes.extend(self.program.show(self.program.exprs.ty(*id), value).bytes());
                 }
+                Piece::Formatted(id, format) => {
+                    let value = self.evaluate(*id, world)?;
+                    bytes.extend(format.render(self.program.exprs.ty(*id), value).bytes());
+                }
+                Piece::Unrendered => bytes.push(b'?'),
                 Piece::Character(id) => {
                     let code = self.evaluate(*id, world)?;
                     Piece::push_character(&mut bytes, self.program.exprs.ty(*id), code);

@@ -95,6 +95,16 @@ impl<'p> Machine<'p> {
         })
     }
 
+    /// Leaves all calls, and goes on at the start of a block of the entry.
+    pub fn resume_at(&mut self, block: BlockId) {
+        self.frames.truncate(1);
+        (self.frames[0].block, self.frames[0].statement) = (block, 0);
+    }
+
+    pub fn set_overflow(&mut self, overflow: Overflow) {
+        self.overflow = overflow;
+    }
+
     /// Runs at most `fuel` statements and terminators.
     pub fn run(&mut self, world: &mut impl Environment, fuel: u64) -> Halt {
         (0..fuel).find_map(|_| self.advance(world).err()).unwrap_or(Halt::OutOfFuel)

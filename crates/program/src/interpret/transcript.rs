@@ -3,7 +3,7 @@
 use wherefore_source::Span;
 
 use super::{Environment, Event, Halt, Machine, Memory, Overflow};
-use crate::{InputSource, Program, Stream, Type};
+use crate::{InputSource, InputStatus, Program, Stream, Type};
 
 const FUEL: u64 = 200_000_000;
 
@@ -16,7 +16,8 @@ pub struct Transcript {
 }
 
 /// Runs the program with wrapping arithmetic. Each input statement takes one of `inputs`, as a
-/// number or, for a symbol, as its text; the run pauses when they are used up.
+/// number or, for a symbol, as its text; the run pauses when they are used up. A read fails
+/// at the text of an [`InputStatus`].
 pub fn transcript(program: &Program, inputs: &[&str]) -> Transcript {
     let (output, errors) = Default::default();
     let mut console = Console { program, inputs: inputs.iter(), output, errors };
@@ -36,7 +37,14 @@ struct Console<'a> {
 }
 
 impl Environment for Console<'_> {
-    fn input(&mut self, _: &InputSource, ty: Type, _: Span) -> Option<i64> {
+    fn input(&mut self, source: &InputSource, ty: Type, _: Span) -> Option<i64> {
+        if let InputSource::StdinStatus { .. } = source {
+            let status = InputStatus::of_text(self.inputs.as_slice().first()?);
+            if status != InputStatus::Ready {
+                self.inputs.next();
+            }
+            return Some(status as i64);
+        }
         self.program.read(ty, self.inputs.next()?)
     }
 

@@ -113,6 +113,10 @@ impl<'a> Chance<'a> {
 
 impl Environment for Chance<'_> {
     fn input(&mut self, source: &InputSource, ty: Type, span: Span) -> Option<i64> {
+        if let InputSource::StdinStatus { .. } = source {
+            // One read in eight fails.
+            return Some(self.rng.i64(0..16));
+        }
         let value = self.next(ty, span);
         Some(if *source == InputSource::StdinByte { value & 0xff } else { value })
     }

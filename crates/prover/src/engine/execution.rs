@@ -116,7 +116,7 @@ impl Choices {
 
 impl Environment for Choices {
     fn input(&mut self, source: &InputSource, ty: Type, _: Span) -> Option<i64> {
-        if !matches!(source, InputSource::Volatile(_))
+        if !matches!(source, InputSource::Volatile(_) | InputSource::Choice(_))
             || ty != Type::Bool
             || self.next == MAX_CHOICES
         {

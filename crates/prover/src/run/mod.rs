@@ -7,7 +7,7 @@ mod script;
 mod shadow;
 
 use wherefore_program::interpret::{Address, Environment, Halt, Machine, Memory, Overflow};
-use wherefore_program::{InputSource, Type};
+use wherefore_program::{InputSource, InputStatus, Type};
 use wherefore_source::Span;
 use wherefore_system::{Budget, Stop, Trace};
 
@@ -16,7 +16,7 @@ pub(crate) use script::Script;
 
 use crate::Task;
 use crate::schedule::{GiveUp, Poll, Worker};
-use record::Recorder;
+use record::{Recorded, Recorder};
 
 /// The interpreter runs this many steps between looks at the budget and for a loop to fold.
 const STRETCH: u64 = 4096;
@@ -134,19 +134,30 @@ pub(crate) fn confirm(worker: &Worker<'_>, script: Script) -> Result<bool, GiveU
 /// Runs the program on the inputs of a stored trace. Gives `None` if they cannot be read.
 pub fn replay(task: Task<'_>, trace: &Trace, budget: &Budget) -> Result<Option<Run>, Stop> {
     let Some(values) = record::inputs_of(trace) else { return Ok(None) };
-    let mut recorder = Recorder::new(task, Tape(values));
+    let mut recorder = Recorder::new(task, Tape(values.peekable()));
     let end = drive(task, &mut recorder, u64::MAX, budget, &|| budget.check())?;
     Ok(Some(recorder.finish(end)))
 }
 
-struct Tape<I>(I);
+struct Tape<I: Iterator>(std::iter::Peekable<I>);
 
-impl<I: Iterator<Item = i64>> Environment for Tape<I> {
-    fn input(&mut self, _: &InputSource, _: Type, _: Span) -> Option<i64> {
-        self.0.next()
+impl<I: Iterator<Item = Recorded>> Tape<I> {
+    fn value(&mut self) -> Option<i64> {
+        let Recorded::Value(value) = self.0.next()? else { return None };
+        Some(value)
+    }
+}
+
+impl<I: Iterator<Item = Recorded>> Environment for Tape<I> {
+    fn input(&mut self, source: &InputSource, _: Type, _: Span) -> Option<i64> {
+        let InputSource::StdinStatus { .. } = source else { return self.value() };
+        Some(match self.0.next_if(|word| matches!(word, Recorded::Failure(_))) {
+            Some(Recorded::Failure(status)) => status as i64,
+            _ => InputStatus::Ready as i64,
+        })
     }
 
     fn undefined(&mut self, _: &Memory, _: Address, _: Span) -> Option<i64> {
-        self.0.next()
+        self.value()
     }
 }

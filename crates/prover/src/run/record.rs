@@ -1,11 +1,10 @@
 //! Turns a run into a trace. Of a long run only the start and the end are spelt out.
 
 use std::collections::VecDeque;
-use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 use wherefore_program::interpret::{Address, Environment, Event, Halt, Memory};
-use wherefore_program::{InputSource, ProcId, Shape, Table, Type};
+use wherefore_program::{InputSource, InputStatus, ProcId, Shape, Table, Type};
 use wherefore_source::Span;
 use wherefore_system::{Change, Choice, Location, Step, Trace};
 
@@ -162,23 +161,26 @@ impl<'a, E> Recorder<'a, E> {
         }
     }
 
+    /// `None` for the status of a read that succeeds, which its value shows.
+    fn choice(&self, answer: &Answer) -> Option<Choice> {
+        let source = answer.source.map(|at| &self.sources[at as usize]);
+        if let Some(status) = source.and_then(|source| source.status(answer.value)) {
+            return status.text().map(|text| Choice { name: text.into(), value: text.into() });
+        }
+        let value = answer.ty.number(answer.value).to_string();
+        let name = if source.is_some() { value.clone() } else { format!("{value} (unset)") };
+        Some(Choice { name, value })
+    }
+
     fn step(&self, note: Note, answers_end: usize, scopes: &mut Scopes<'_>) -> Step {
         let ended_scopes = scopes.end(&note.returned, note.call, note.span);
         let text = self.task.sources.excerpt(note.span, TEXT_WIDTH);
-        let choice = |answer: &Answer| {
-            let value = answer.ty.number(answer.value).to_string();
-            Choice {
-                name: if answer.source.is_some() {
-                    value.clone()
-                } else {
-                    format!("{value} (unset)")
-                },
-                value,
-            }
-        };
         Step {
             actor: Some(self.task.program.procedures[note.call.procedure].name.clone()),
-            inputs: self.answers[note.answers..answers_end].iter().map(choice).collect(),
+            inputs: self.answers[note.answers..answers_end]
+                .iter()
+                .filter_map(|it| self.choice(it))
+                .collect(),
             outputs: note.output.lines().map(str::to_owned).collect(),
             location: Location::of(note.span, self.task.sources),
             text: Some(match note.remark {
@@ -208,7 +210,11 @@ impl<'a, E> Recorder<'a, E> {
         let mut gap = self.skipped.map(|(count, start)| {
             let answers =
                 &self.answers[start..std::mem::replace(&mut ends[FIRST_STEPS - 1], start)];
-            let all = Choice { name: format!("{} more", answers.len()), value: packed(answers) };
+            let words = answers
+                .chunks(1 << 12)
+                .map(|part| packed(&Vec::from_iter(part.iter().filter_map(|it| self.choice(it)))));
+            let value = words.filter(|it| !it.is_empty()).collect::<Vec<_>>().join(" ");
+            let all = Choice { name: format!("{} more", answers.len()), value };
             let inputs = Vec::from_iter((!answers.is_empty()).then_some(all));
             Step { inputs, text: Some(format!("{count} steps are left out")), ..Step::default() }
         });
@@ -237,28 +243,31 @@ impl<'a, E> Recorder<'a, E> {
     }
 }
 
-/// Values with spaces between them, and `VALUE*COUNT` for a repeated one.
-fn packed(answers: &[Answer]) -> String {
-    let mut text = String::new();
-    for run in answers.chunk_by(|a, b| a.value == b.value) {
-        let _ = write!(
-            text,
-            "{}{}",
-            if text.is_empty() { "" } else { " " },
-            run[0].ty.number(run[0].value)
-        );
-        if run.len() > 1 {
-            let _ = write!(text, "*{}", run.len());
-        }
-    }
-    text
+/// A word of a trace's inputs.
+#[derive(Clone, Copy)]
+pub(super) enum Recorded {
+    Value(i64),
+    Failure(InputStatus),
 }
 
-pub(super) fn inputs_of(trace: &Trace) -> Option<impl Iterator<Item = i64> + use<>> {
+/// Words with spaces between them, and `WORD*COUNT` for a repeated one.
+fn packed(choices: &[Choice]) -> String {
+    let runs = choices.chunk_by(|a, b| a.value == b.value).map(|run| match run.len() {
+        1 => run[0].value.clone(),
+        count => format!("{}*{count}", run[0].value),
+    });
+    runs.collect::<Vec<_>>().join(" ")
+}
+
+pub(super) fn inputs_of(trace: &Trace) -> Option<impl Iterator<Item = Recorded> + use<>> {
     let choices = trace.steps.iter().flat_map(|step| &step.inputs);
     let runs = choices.flat_map(|choice| choice.value.split(' ')).map(|word| {
         let (value, count) = word.split_once('*').unwrap_or((word, "1"));
-        Some(std::iter::repeat_n(value.parse::<i128>().ok()? as i64, count.parse().ok()?))
+        let word = match InputStatus::of_text(value) {
+            InputStatus::Ready => Recorded::Value(value.parse::<i128>().ok()? as i64),
+            failure => Recorded::Failure(failure),
+        };
+        Some(std::iter::repeat_n(word, count.parse().ok()?))
     });
     Some(runs.collect::<Option<Vec<_>>>()?.into_iter().flatten())
 }

@@ -1,12 +1,21 @@
 //! The inputs that a rule system tells apart, and the names of inputs and outputs.
 
+mod atoms;
+mod letters;
 mod mapping;
 mod names;
+mod sources;
+mod vocabulary;
 
-use wherefore_program::{Enumeration, InputSource, Program, Type};
+use wherefore_program::{Enumeration, InputSource, InputStatus, Program, Type};
 
+pub use atoms::sort_of;
+pub(crate) use atoms::{Atoms, Condition, Conjoiner};
+pub(crate) use letters::is_rers_letter;
 pub use mapping::Mapping;
 pub(crate) use names::{Names, lines};
+pub(crate) use sources::{Key, Origin, keys};
+pub(crate) use vocabulary::Vocabulary;
 
 use crate::code::{Code, Site, Usage};
 use crate::prepare::Start;
@@ -33,6 +42,19 @@ struct SiteValues {
     is_enumeration: bool,
 }
 
+impl SiteValues {
+    fn of_status(site: &Site) -> Self {
+        let last = match site.source {
+            InputSource::StdinStatus { may_be_malformed: true } => InputStatus::Malformed as i64,
+            InputSource::StdinStatus { .. } => InputStatus::Ended as i64,
+            InputSource::Choice(_) => 1,
+            _ => 0,
+        };
+        let ranges: Vec<Range> = (0..=last).map(Range::single).collect();
+        Self { domain: ranges.clone(), distinct: ranges.clone(), ranges, is_enumeration: false }
+    }
+}
+
 impl Alphabet {
     pub(crate) fn new(
         program: &Program,
@@ -43,6 +65,9 @@ impl Alphabet {
     ) -> Self {
         let mut is_uniform = true;
         let values = |(index, site): (usize, &Site)| {
+            if !site.has_value() {
+                return SiteValues::of_status(site);
+            }
             let role = usage.role(site.slot);
             let named: Vec<i64> = names.named_inputs(program, index as u32).collect();
             let mut cuts = role.cuts.clone();
@@ -106,11 +131,14 @@ fn whole_range(program: &Program, site: &Site) -> Range {
 
 /// A platform that hands over a value of an enumeration keeps to its constants. Text does not.
 fn enumerators(program: &Program, start: &Start, code: &Code, site: &Site) -> Option<Vec<Range>> {
-    if matches!(site.source, InputSource::Stdin | InputSource::StdinByte) {
-        return None;
-    }
-    let constants =
-        enumeration(program, start, code, site)?.constants.iter().map(|constant| constant.1);
+    let enumeration = match &site.source {
+        InputSource::Function(_) => result_enumeration(program, site),
+        InputSource::Volatile(_) | InputSource::Platform(_) => {
+            enumeration(program, start, code, site)
+        }
+        _ => None,
+    };
+    let constants = enumeration?.constants.iter().map(|constant| constant.1);
     let values: std::collections::BTreeSet<i64> = constants.collect();
     (!values.is_empty()).then(|| values.into_iter().map(Range::single).collect())
 }
@@ -122,5 +150,10 @@ fn enumeration<'p>(
     site: &Site,
 ) -> Option<&'p Enumeration> {
     let address = code.layout.cells[site.slot as usize].address?;
-    program.variables[start.variable_of(program, address.object)?].enumeration.as_deref()
+    let own = program.variables[start.variable_of(program, address.object)?].enumeration.as_deref();
+    own.or_else(|| result_enumeration(program, site))
+}
+
+fn result_enumeration<'p>(program: &'p Program, site: &Site) -> Option<&'p Enumeration> {
+    program.result_enumerations.get(site.source.function()?).map(|it| &**it)
 }

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use wherefore_program::{InputSource, Program, Type};
+use wherefore_program::{InputSource, InputStatus, NumberFormat, Program, Type};
 
 use super::enumeration;
 use crate::Settings;
 use crate::code::{Code, Node, Part, Site, State, Usage};
 use crate::prepare::Start;
-use crate::step::UNKNOWN_NUMBER;
+use crate::step::{UNKNOWN_NUMBER, is_numeral};
 
 /// Stands in a line of text for a number that is not known.
 const HOLE: char = '\0';
@@ -19,6 +19,8 @@ pub(crate) struct Names {
     /// The names of printed numbers.
     outputs: BTreeSet<(String, i64)>,
     has_mapping: bool,
+    /// Whether some number is printed in another form than plain decimal.
+    has_formats: bool,
     /// The atoms of all formulas that are not conditions.
     atoms: Vec<String>,
     /// What the property file lists as inputs and outputs.
@@ -29,6 +31,7 @@ pub(crate) struct Names {
 struct SiteNames {
     ty: Type,
     constants: BTreeMap<i64, String>,
+    source: InputSource,
     is_character: bool,
     /// Whether 1 is shown as `A`, as the RERS challenges do.
     shows_letters: bool,
@@ -52,7 +55,7 @@ impl Names {
         program: &Program,
         (start, code, state, usage): (&Start, &Code, &State, &Usage),
         settings: &Settings,
-        atoms: Vec<String>,
+        (atoms, is_rers): (Vec<String>, bool),
     ) -> Self {
         let entries = settings.mapping.iter().flat_map(|mapping| &mapping.entries);
         // A mapped name is for one side if that side lists it, or else by its first letter.
@@ -75,24 +78,27 @@ impl Names {
             let is_character = site.source == InputSource::StdinByte
                 || (site.source == InputSource::Stdin && site.ty.bits() == 8);
             let is_coded = !role.is_ordered && !role.is_computed_with && site.ty != Type::Bool;
-            let shows_letters = is_coded
+            let shows_letters = is_rers
+                && is_coded
                 && constants.is_empty()
                 && !state.has_several_inputs
                 && role.points.iter().all(|&point| letter(point).is_some());
             let is_alone = is_coded || site.source == InputSource::Stdin || is_character;
-            let channel = (state.has_several_inputs || !is_alone)
+            let channel = (site.has_value() && (state.has_several_inputs || !is_alone))
                 .then(|| channel(program, start, code, site));
             SiteNames {
                 ty: site.ty,
                 constants,
+                source: site.source.clone(),
                 is_character,
-                shows_letters,
+                shows_letters: shows_letters || (is_rers && !site.has_value()),
                 channel: channel.flatten(),
             }
         };
         let mut outputs = code.printed_names.clone();
         for part in code.prints.iter().flatten() {
-            if let Part::Value(id, ty) = *part
+            if let Part::Value(id, ty)
+            | Part::Formatted(id, ty, NumberFormat { letter: 'd' | 'i' | 'u', .. }) = *part
                 && let Some(slot) = code.slot_read(Node::Term(id)).filter(|_| ty.is_integer())
             {
                 outputs.extend(usage.role(slot).names.iter().map(|(v, name)| (name.clone(), *v)));
@@ -104,6 +110,11 @@ impl Names {
             sites: code.sites.iter().map(site_names).collect(),
             outputs,
             has_mapping,
+            has_formats: code
+                .prints
+                .iter()
+                .flatten()
+                .any(|part| matches!(part, Part::Formatted(..))),
             atoms,
             declared,
         }
@@ -118,6 +129,12 @@ impl Names {
 
     pub(crate) fn input_called(&self, program: &Program, site: u32, name: &str) -> Option<i64> {
         let names = &self.sites[site as usize];
+        if matches!(
+            names.source,
+            InputSource::Start | InputSource::StdinStatus { .. } | InputSource::Choice(_)
+        ) {
+            return None;
+        }
         let bare = name.strip_prefix('i').unwrap_or(name);
         let symbols = [name, bare, &format!("i{name}")].map(|text| program.symbols.find(text));
         let characters =
@@ -135,7 +152,13 @@ impl Names {
     /// All that a formula may call an input. The first is how it is shown.
     pub(crate) fn input_aliases(&self, program: &Program, site: u32, value: i64) -> Vec<String> {
         let names = &self.sites[site as usize];
+        if let Some(text) = names.source.status(value).and_then(InputStatus::text) {
+            return vec![text.to_owned()];
+        }
         let raw = program.show(names.ty, value);
+        if let InputSource::Choice(name) = &names.source {
+            return vec![format!("{name}={raw}")];
+        }
         if names.ty == Type::Symbol {
             return with_prefix('i', raw);
         }
@@ -192,11 +215,15 @@ impl Names {
         let numbers = self.outputs.iter().map(|entry| entry.1).chain(1..=26).map(|n| n.to_string());
         let texts = self.atoms.iter().flat_map(|atom| with_prefix('o', atom.clone()));
         let fits = |text: &String| {
-            text.strip_prefix(before)
-                .is_some_and(|rest| rest.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
-                && self.output_aliases(text).iter().any(|alias| self.atoms.contains(alias))
+            text.strip_prefix(before).is_some_and(|rest| {
+                rest.bytes().next().is_some_and(|byte| self.may_start_number(byte))
+            }) && self.output_aliases(text).iter().any(|alias| self.atoms.contains(alias))
         };
         numbers.chain(texts).filter(fits).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    fn may_start_number(&self, byte: u8) -> bool {
+        byte == b'-' || byte.is_ascii_digit() || (self.has_formats && is_numeral(byte))
     }
 
     /// Whether no formula can tell an output from another, whatever its unknown numbers are.
@@ -208,6 +235,16 @@ impl Names {
         let (known, other) = (lines(known), lines(other));
         known.len() == other.len()
             && known.iter().zip(&other).all(|(a, b)| a == b || (is_nameless(a) && is_nameless(b)))
+    }
+
+    /// The names of the values of inputs.
+    pub(crate) fn constants(&self) -> impl Iterator<Item = String> {
+        self.sites.iter().flat_map(|site| site.constants.values().cloned())
+    }
+
+    /// Whether a constant of this name is read or printed.
+    pub(crate) fn is_constant(&self, name: &str) -> bool {
+        self.constants().chain(self.fixed()).any(|known| known == name)
     }
 
     /// The names that exist whatever the program does.
@@ -229,7 +266,9 @@ fn with_prefix(prefix: char, name: String) -> Vec<String> {
 fn channel(program: &Program, start: &Start, code: &Code, site: &Site) -> Option<String> {
     let variable = code.layout.cells[site.slot as usize].address.map(|at| start.name(program, at));
     variable.filter(|name| !name.starts_with('$')).or_else(|| match &site.source {
-        InputSource::Function(name) | InputSource::Volatile(name) => Some(name.to_string()),
-        InputSource::Stdin | InputSource::StdinByte => None,
+        InputSource::Function(name) | InputSource::Volatile(name) | InputSource::Platform(name) => {
+            Some(name.to_string())
+        }
+        _ => None,
     })
 }

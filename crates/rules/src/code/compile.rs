@@ -1,33 +1,42 @@
 //! Compiles the procedures that steps can run.
 
+use wherefore_program::interpret::Overflow;
 use wherefore_program::{
-    Action, BlockId, ExprId, Initial, InputSource, Piece, ProcId, Procedure, Program, Stream,
+    Action, BlockId, Expr, ExprId, Initial, InputSource, Piece, ProcId, Procedure, Program, Stream,
     Table, Terminator, Type, VarId,
 };
 use wherefore_source::{Diagnostic, Span};
 
 use super::expressions::Expressions;
 use super::{Code, End, Layout, Node, Op, Part, Pc, RESUME, Rule, Site, Slot, Term, TermId, index};
-use crate::prepare::flow::{block_order, callees, loop_heads, reverse_postorder};
-use crate::prepare::{Reactor, Start};
+use crate::alphabet::Condition;
+use crate::prepare::flow::{
+    block_order, callees, loop_heads, reverse_postorder, tested_assertions,
+};
+use crate::prepare::{Reactor, Start, gives_up};
 
+/// `needs_text` says that it matters what is printed.
 pub(crate) fn compile(
     program: &Program,
-    reactor: Reactor,
+    reactor: &Reactor,
     start: &Start,
-    conditions: &[(ExprId, Span)],
+    conditions: &[Condition],
+    needs_text: bool,
 ) -> Result<Code, Diagnostic> {
     let blocks = step_blocks(program, reactor, start.block);
-    let code = Code { layout: Layout::new(program, start, &blocks)?, ..Code::default() };
+    let reached = program.errors.values().iter().map(|_| false.into()).collect();
+    let code = Code { layout: Layout::new(program, start, &blocks)?, reached, ..Code::default() };
     let mut compiler = Compiler {
         out: Expressions::new(program, start, code),
         reactor,
         compiled: program.procedures.map(|_| None),
         span: Span::NONE,
+        needs_text,
     };
-    for &(condition, span) in conditions {
-        compiler.condition(condition, span)?;
+    for condition in conditions {
+        compiler.condition(condition.holds, condition.span)?;
     }
+    compiler.out.traps = reactor.overflow == Overflow::Fault;
     for (procedure, order) in blocks.iter().rev() {
         compiler.procedure(*procedure, order);
     }
@@ -40,7 +49,11 @@ pub(crate) fn compile(
 }
 
 /// The blocks that can run once the first input is asked for, by procedure, callers first.
-fn step_blocks(program: &Program, reactor: Reactor, first: BlockId) -> Vec<(ProcId, Vec<BlockId>)> {
+fn step_blocks(
+    program: &Program,
+    reactor: &Reactor,
+    first: BlockId,
+) -> Vec<(ProcId, Vec<BlockId>)> {
     let start = |id| if id == reactor.entry { first } else { Procedure::ENTRY };
     let mut orders: Table<ProcId, Vec<BlockId>> = program
         .procedures
@@ -57,7 +70,8 @@ fn step_blocks(program: &Program, reactor: Reactor, first: BlockId) -> Vec<(Proc
 
 struct Compiler<'a> {
     out: Expressions<'a>,
-    reactor: Reactor,
+    reactor: &'a Reactor,
+    needs_text: bool,
     /// Each finished procedure's first operation, and the slot of its result.
     compiled: Table<ProcId, Option<(Pc, Option<Slot>)>>,
     span: Span,
@@ -65,6 +79,20 @@ struct Compiler<'a> {
 
 impl Compiler<'_> {
     fn condition(&mut self, id: ExprId, span: Span) -> Result<(), Diagnostic> {
+        let (program, mut stray) = (self.out.program, None);
+        program.exprs.walk(id, &mut |_, expr| {
+            if let Expr::Var(it) | Expr::Cell(it, _) | Expr::Address(it) = expr
+                && program.variables[it].owner.is_some_and(|owner| owner != self.reactor.entry)
+            {
+                stray = Some(&program.variables[it].name);
+            }
+        });
+        if let Some(name) = stray {
+            return Err(Diagnostic::error(
+                span,
+                format!("`{name}` does not last from step to step"),
+            ));
+        }
         let guards = [self.out.shadowed_guard(id), self.out.guard(id, true)];
         let code = &mut self.out.code;
         let mut is_fixed = true;
@@ -72,7 +100,7 @@ impl Compiler<'_> {
         if !is_fixed {
             return Err(Diagnostic::error(
                 span,
-                "this goes through a pointer that steps can change",
+                "this could fail: an index, a pointer and a divisor must not change from step to step",
             ));
         }
         code.conditions.push(guards);
@@ -90,7 +118,7 @@ impl Compiler<'_> {
             let block = &procedure.blocks[block_id];
             positions[block_id] = self.here();
             self.span = if block.span.is_none() { self.span } else { block.span };
-            if id == self.reactor.entry && block_id == self.reactor.loop_head {
+            if self.reactor.turns_at(id, block_id) {
                 self.emit(Op::Turn);
             }
             if heads[block_id] {
@@ -105,9 +133,20 @@ impl Compiler<'_> {
                 Terminator::Goto(target) if order.get(index + 1) == Some(&target) => {}
                 Terminator::Goto(target) => self.emit(Op::Jump(target.0)),
                 Terminator::Branch { condition, then, otherwise } => {
-                    branches.push(self.test(condition, then.0, otherwise.0));
+                    tested_assertions(self.out.program, id, block_id)
+                        .for_each(|it| self.emit(Op::Reach(it)));
+                    branches.push(self.test(
+                        condition,
+                        [then.0, otherwise.0],
+                        !block.span.is_none(),
+                    ));
                 }
-                ref last => self.leave(last, id == self.reactor.entry, result),
+                ref last => {
+                    if gives_up(block) {
+                        self.emit(Op::GiveUp);
+                    }
+                    self.leave(last, id == self.reactor.entry, result);
+                }
             }
         }
         // Until now, jumps and branches have named blocks.
@@ -134,9 +173,6 @@ impl Compiler<'_> {
                     (Some(first), None) => self.emit(Op::Forget { first, count: 1, zeroed: false }),
                     (None, _) => {}
                 }
-                if is_entry {
-                    self.emit(Op::Reject);
-                }
                 self.emit(if is_entry { Op::Stop(End::Finished) } else { Op::Return });
             }
             Terminator::Fail(error) => self.emit(Op::Stop(End::Error(error))),
@@ -146,10 +182,18 @@ impl Compiler<'_> {
         }
     }
 
-    fn test(&mut self, condition: ExprId, then: Pc, otherwise: Pc) -> usize {
+    fn test(&mut self, condition: ExprId, [then, otherwise]: [Pc; 2], is_written: bool) -> usize {
         let (guard, index) = (self.out.guard(condition, true), self.out.code.rules.len());
-        let at = self.here();
-        self.out.code.rules.push(Rule { guard, at, then, otherwise, chain: u32::MAX });
+        let (at, is_case) = (self.here(), self.out.program.cases.contains(&self.span));
+        self.out.code.rules.push(Rule {
+            guard,
+            at,
+            then,
+            otherwise,
+            chain: u32::MAX,
+            is_written,
+            is_case,
+        });
         self.emit(Op::Test(index as u32));
         index
     }
@@ -175,8 +219,14 @@ impl Compiler<'_> {
             Action::Clobber { .. } => self.refuse("a pointer passed to a function without a body"),
             Action::Call { callee, ref arguments, result } => self.call(callee, arguments, result),
             Action::Assume { condition } => {
-                self.test(condition, self.here() + 2, self.here() + 1);
+                self.test(condition, [self.here() + 2, self.here() + 1], false);
                 self.emit(Op::Stop(End::Rejected));
+            }
+            Action::Print { stream: Stream::Output, ref pieces }
+                if self.needs_text
+                    && pieces.iter().any(|piece| matches!(piece, Piece::Unrendered)) =>
+            {
+                self.refuse("printing with this format");
             }
             Action::Print { stream: Stream::Output, ref pieces } => {
                 let parts = pieces.iter().map(|piece| self.part(piece)).collect();
@@ -189,6 +239,13 @@ impl Compiler<'_> {
                     if self.out.may_fault(value) {
                         let slot = self.out.code.layout.add_scratch(Type::I64);
                         self.emit(Op::Assign { slot, value });
+                    }
+                }
+                for piece in pieces {
+                    if let Piece::String(pointer) = *piece {
+                        let pointer = self.out.term(pointer);
+                        self.out.code.prints.push(vec![Part::Logged(pointer)]);
+                        self.emit(Op::Print(self.out.code.prints.len() as u32 - 1));
                     }
                 }
                 self.emit(Op::Reject);
@@ -259,6 +316,12 @@ impl Compiler<'_> {
                 self.assign(slot, id);
                 Part::Value(self.out.add(Term::Slot(slot)), exprs.ty(id))
             }
+            Piece::Formatted(id, format) => {
+                let slot = self.out.code.layout.add_scratch(exprs.ty(id));
+                self.assign(slot, id);
+                Part::Formatted(self.out.add(Term::Slot(slot)), exprs.ty(id), format)
+            }
+            Piece::Unrendered => Part::Text("?".into()),
             Piece::Character(id) => Part::Character(self.out.term(id), exprs.ty(id)),
             Piece::String(id) => Part::String(self.out.term(id)),
         }

@@ -6,7 +6,7 @@ use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, Program, Type, UnaryO
 
 use super::{Code, Guard, GuardId, Node, Place, Slot, Term, TermId};
 use crate::prepare::Start;
-use crate::range::{Range, apply, solutions};
+use crate::range::{Range, apply, can_overflow, solutions};
 
 pub(super) struct Expressions<'a> {
     pub(super) program: &'a Program,
@@ -14,6 +14,8 @@ pub(super) struct Expressions<'a> {
     pub(super) code: Code,
     /// While set, slots are read from their shadows, which are made on demand.
     in_shadow: bool,
+    /// Whether signed overflow is a fault.
+    pub(super) traps: bool,
     leaves: FxHashMap<Term, TermId>,
     atoms: FxHashMap<(ExprId, bool), GuardId>,
     pending_members: Vec<GuardId>,
@@ -22,7 +24,16 @@ pub(super) struct Expressions<'a> {
 impl<'a> Expressions<'a> {
     pub(super) fn new(program: &'a Program, start: &'a Start, code: Code) -> Self {
         let (leaves, atoms, pending_members) = Default::default();
-        Self { program, start, code, in_shadow: false, leaves, atoms, pending_members }
+        Self {
+            program,
+            start,
+            code,
+            in_shadow: false,
+            traps: false,
+            leaves,
+            atoms,
+            pending_members,
+        }
     }
 
     /// The condition on the shadows of its slots.
@@ -134,10 +145,12 @@ impl<'a> Expressions<'a> {
             Expr::Unary(op, operand) => {
                 let minuend = if op == UnaryOp::Negate { 0 } else { ty.wrap(-1) };
                 let minuend = self.add(Term::Const(minuend));
-                Term::Binary(BinaryOp::Subtract, ty, minuend, self.term(operand))
+                let operand = self.term(operand);
+                self.binary(BinaryOp::Subtract, ty, minuend, operand)
             }
             Expr::Binary(op, left, right) => {
-                Term::Binary(op, ty, self.term(left), self.term(right))
+                let (left, right) = (self.term(left), self.term(right));
+                self.binary(op, ty, left, right)
             }
             Expr::Compare(..) | Expr::Not(_) | Expr::And(..) | Expr::Or(..) => {
                 let [otherwise, then] = [0, 1].map(|value| self.add(Term::Const(value)));
@@ -149,6 +162,26 @@ impl<'a> Expressions<'a> {
             }
         };
         self.add(self.folded(term).unwrap_or(term))
+    }
+
+    fn binary(&self, op: BinaryOp, ty: Type, left: TermId, right: TermId) -> Term {
+        let may_overflow =
+            || self.bounds(left, ty).overflows(op, ty, self.bounds(right, ty)) != Some(false);
+        if self.traps && can_overflow(op, ty) && may_overflow() {
+            Term::Checked(op, ty, left, right)
+        } else {
+            Term::Binary(op, ty, left, right)
+        }
+    }
+
+    /// Covers a term's values, as far as its types tell.
+    fn bounds(&self, id: TermId, ty: Type) -> Range {
+        match self.code.terms[id as usize] {
+            Term::Const(value) => Range::single(value),
+            Term::Slot(slot) => Range::of_type(self.code.layout.cells[slot as usize].ty),
+            Term::Load(Place { ty, .. }) | Term::Cast { to: ty, .. } => Range::of_type(ty),
+            _ => Range::of_type(ty),
+        }
     }
 
     fn folded(&self, term: Term) -> Option<Term> {
@@ -286,6 +319,7 @@ impl<'a> Expressions<'a> {
             Expr::Const(_) if self.program.exprs.name(value).is_some() => {
                 self.code.names.push((slot, value));
             }
+            Expr::Cast(operand) => self.name_slot(slot, operand),
             Expr::Select { then, otherwise, .. } => {
                 self.name_slot(slot, then);
                 self.name_slot(slot, otherwise);

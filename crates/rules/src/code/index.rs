@@ -48,6 +48,8 @@ pub(super) fn link_chains(code: &mut Code) {
             members.push(id);
             exit = code.rules[id as usize].otherwise;
             next = match code.ops[exit as usize] {
+                // A test in a `default` is no rival of the cases.
+                Op::Test(following) if is_case(code, id) && !is_case(code, following) => None,
                 Op::Test(following) if following > id => Some(following),
                 _ => None,
             };
@@ -58,6 +60,10 @@ pub(super) fn link_chains(code: &mut Code) {
                 .push(Chain { exit, root: Subtree { candidates: members.into(), known, fork } });
         }
     }
+}
+
+fn is_case(code: &Code, rule: RuleId) -> bool {
+    code.rules[rule as usize].is_case
 }
 
 impl Chain {

@@ -24,6 +24,8 @@ pub(crate) struct Cell {
     pub(crate) is_constant: bool,
     pub(crate) is_addressable: bool,
     pub(crate) is_read_only: bool,
+    /// Whether the front end has made it up, and so writes it before it reads it.
+    pub(crate) is_temporary: bool,
     /// Whether it outlives a step: it is not the local of a called procedure.
     pub(crate) persists: bool,
 }
@@ -83,6 +85,7 @@ impl Layout {
                 initial,
                 is_constant: initial.is_some(),
                 is_addressable: variable.is_none_or(|variable| variable.address_taken),
+                is_temporary: variable.is_some_and(|variable| variable.is_temporary()),
                 is_read_only: variable.is_some_and(|variable| variable.read_only),
                 persists: variable.and_then(|v| v.owner).is_none_or(|owner| owner == entry),
             }
@@ -100,6 +103,7 @@ impl Layout {
             is_constant,
             is_addressable,
             is_read_only: false,
+            is_temporary: true,
             persists,
         });
         self.cells.len() as Slot - 1

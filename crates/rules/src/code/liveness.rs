@@ -33,6 +33,8 @@ struct Facts {
     may_have_turned: bool,
     /// On some path, it has not.
     may_be_mid_step: bool,
+    /// On some path, the step has read a value.
+    may_have_value: bool,
 }
 
 #[derive(Default)]
@@ -63,7 +65,11 @@ impl State {
         }
         let cells = &code.layout.cells;
         let all = || (0..).zip(cells).filter(|(_, cell)| cell.persists && !cell.is_constant);
-        let undefined = all().filter(|(_, cell)| cell.initial.is_none()).map(|(slot, _)| slot);
+        let undefined = all()
+            .filter(|(_, cell)| {
+                cell.initial.is_none() && (!cell.is_temporary || cell.is_addressable)
+            })
+            .map(|(slot, _)| slot);
         let undefined = Rc::new(undefined.collect());
         let facts = Facts { undefined, may_have_turned: true, ..Facts::default() };
         let step = analysis.run(entry, cells[RESUME as usize].initial.unwrap_or(0) as Pc, facts);
@@ -86,6 +92,12 @@ impl State {
         (0..).zip(&slots).for_each(|(position, &slot)| positions[slot as usize] = position);
         let Analysis { may_read_undefined, has_several_inputs, .. } = analysis;
         Self { slots, live_end, positions, may_read_undefined, has_several_inputs }
+    }
+
+    /// Whether a later step or a formula may read the slot.
+    #[inline]
+    pub(crate) fn is_kept(&self, slot: Slot) -> bool {
+        (1..u32::MAX).contains(&self.positions[slot as usize])
     }
 
     /// Whether the slot is a variable that a later step may read.
@@ -145,7 +157,10 @@ impl Analysis<'_> {
                     }
                     facts.written = Slots::default();
                 }
-                self.has_several_inputs |= facts.may_be_mid_step && !facts.may_have_turned;
+                let has_value = code.sites[site as usize].has_value();
+                facts.may_have_value &= !facts.may_have_turned;
+                self.has_several_inputs |= facts.may_have_value && has_value;
+                facts.may_have_value |= has_value;
                 (facts.may_have_turned, facts.may_be_mid_step) = (false, true);
                 facts.write(code.sites[site as usize].slot);
             }
@@ -168,7 +183,7 @@ impl Analysis<'_> {
             }
             Op::Print(parts) => self.print(&code.prints[parts as usize], facts, summary),
             Op::Turn => (facts.may_have_turned, facts.may_be_mid_step) = (true, false),
-            Op::Reject | Op::Loop => {}
+            Op::Reject | Op::GiveUp | Op::Reach(_) | Op::Loop => {}
             Op::Stop(_) => return [None, None],
         }
         [Some(pc + 1), None]
@@ -200,10 +215,10 @@ impl Analysis<'_> {
         for part in parts {
             match *part {
                 Part::Text(_) => {}
-                Part::Value(id, _) | Part::Character(id, _) => {
+                Part::Value(id, _) | Part::Formatted(id, ..) | Part::Character(id, _) => {
                     self.read(Node::Term(id), facts, summary);
                 }
-                Part::String(id) => {
+                Part::String(id) | Part::Logged(id) => {
                     self.read(Node::Term(id), facts, summary);
                     self.may_read_undefined |= facts.read_addressable(self.code, summary);
                 }
@@ -267,8 +282,11 @@ fn merge(known: &mut Option<Facts>, path: &Facts) -> bool {
     if !Rc::ptr_eq(&facts.written, &path.written) && !facts.written.iter().all(is_written) {
         Rc::make_mut(&mut facts.written).retain(is_written);
     }
-    path.undefined.iter().for_each(|&slot| insert(&mut facts.undefined, slot));
+    if !Rc::ptr_eq(&facts.undefined, &path.undefined) {
+        path.undefined.iter().for_each(|&slot| insert(&mut facts.undefined, slot));
+    }
     facts.may_have_turned |= path.may_have_turned;
     facts.may_be_mid_step |= path.may_be_mid_step;
+    facts.may_have_value |= path.may_have_value;
     *facts != old
 }

@@ -9,8 +9,10 @@ mod liveness;
 mod usage;
 mod writes;
 
+use std::sync::atomic::AtomicBool;
+
 use wherefore_program::interpret::Fault;
-use wherefore_program::{BinaryOp, CompareOp, ErrorId, ExprId, InputSource, Type};
+use wherefore_program::{BinaryOp, CompareOp, ErrorId, ExprId, InputSource, NumberFormat, Type};
 use wherefore_source::Span;
 
 use crate::range::Range;
@@ -54,6 +56,8 @@ pub(crate) struct Code {
     pub(crate) shadows: Vec<(Slot, Slot)>,
     /// Slots that are compared with or given a named constant.
     names: Vec<(Slot, ExprId)>,
+    /// By error: whether some step, of any graph, has come to the test of its assertion.
+    pub(crate) reached: Vec<AtomicBool>,
     /// Named constants that are printed as they are.
     pub(crate) printed_names: std::collections::BTreeSet<(String, i64)>,
 }
@@ -82,9 +86,13 @@ pub(crate) enum Op {
     Return,
     Print(u32),
     Reject,
+    /// The end that follows is a rejection, if the step has had no effect.
+    GiveUp,
+    /// The test of this assertion comes next.
+    Reach(ErrorId),
     /// The head of any loop; counts towards the limit on a step's length.
     Loop,
-    /// The head of the main loop.
+    /// The head of the main loop, or the end of a round of a loop that waits for input.
     Turn,
     Stop(End),
 }
@@ -135,10 +143,24 @@ pub(crate) enum Term {
     Offset(TermId, TermId),
     Distance(TermId, TermId),
     Length(TermId),
-    RowMajor { row: TermId, width: TermId, column: TermId },
-    Cast { from: Type, to: Type, operand: TermId },
+    RowMajor {
+        row: TermId,
+        width: TermId,
+        column: TermId,
+    },
+    Cast {
+        from: Type,
+        to: Type,
+        operand: TermId,
+    },
     Binary(BinaryOp, Type, TermId, TermId),
-    Select { condition: GuardId, then: TermId, otherwise: TermId },
+    /// As `Binary`, but a result that does not fit is a fault.
+    Checked(BinaryOp, Type, TermId, TermId),
+    Select {
+        condition: GuardId,
+        then: TermId,
+        otherwise: TermId,
+    },
 }
 
 /// A condition with its negations pushed to the leaves. Members are tried in order.
@@ -175,6 +197,9 @@ pub(crate) struct Rule {
     pub(crate) then: Pc,
     pub(crate) otherwise: Pc,
     pub(crate) chain: u32,
+    /// False for a test that the front end has added, or an assumption.
+    pub(crate) is_written: bool,
+    pub(crate) is_case: bool,
 }
 
 /// An input statement.
@@ -188,13 +213,26 @@ pub(crate) struct Site {
     pub(crate) block: wherefore_program::BlockId,
 }
 
+impl Site {
+    /// Whether it reads a value from the world, rather than how the library fares.
+    pub(crate) fn has_value(&self) -> bool {
+        !matches!(
+            self.source,
+            InputSource::Start | InputSource::StdinStatus { .. } | InputSource::Choice(_)
+        )
+    }
+}
+
 /// A piece of what is printed on standard output.
 #[derive(Clone, Debug)]
 pub(crate) enum Part {
     Text(Box<str>),
     Value(TermId, Type),
+    Formatted(TermId, Type, NumberFormat),
     Character(TermId, Type),
     String(TermId),
+    /// A string that goes to standard error. It is read, which may fault, but it is no output.
+    Logged(TermId),
 }
 
 /// A part of a term or guard.
@@ -232,7 +270,8 @@ impl Code {
                 Term::Load(Place { base: a, offset: b, .. })
                 | Term::Offset(a, b)
                 | Term::Distance(a, b)
-                | Term::Binary(_, _, a, b) => terms(&[a, b]),
+                | Term::Binary(_, _, a, b)
+                | Term::Checked(_, _, a, b) => terms(&[a, b]),
                 Term::RowMajor { row, width, column } => terms(&[row, width, column]),
                 Term::Select { condition, then, otherwise } => {
                     terms(&[then, otherwise]);
@@ -256,13 +295,23 @@ impl Code {
         }
     }
 
-    /// The fault that this node itself may raise.
+    /// Whether a guard reads a slot that takes an input.
+    pub(crate) fn reads_input(&self, guard: GuardId) -> bool {
+        let mut found = false;
+        self.walk(Node::Guard(guard), &mut |node| {
+            found |= self.sites.iter().any(|site| self.slot_read(node) == Some(site.slot));
+        });
+        found
+    }
+
+    /// A fault that this node itself may raise.
     pub(crate) fn fault_at(&self, node: Node) -> Option<Fault> {
         let Node::Term(id) = node else { return None };
         match self.terms[id as usize] {
             Term::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, _, divisor) => {
                 self.constant(divisor).is_none_or(|by| by == 0).then_some(Fault::Division)
             }
+            Term::Checked(..) => Some(Fault::Overflow),
             Term::Load(_) | Term::Length(_) | Term::RowMajor { .. } => Some(Fault::Bounds),
             Term::Offset(..) | Term::Distance(..) => Some(Fault::Bounds),
             _ => None,

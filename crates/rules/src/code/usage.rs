@@ -73,7 +73,7 @@ impl Usage {
             }
         }
         for part in code.prints.iter().flatten() {
-            if let Part::Value(id, _) | Part::Character(id, _) = *part {
+            if let Part::Value(id, _) | Part::Formatted(id, ..) | Part::Character(id, _) = *part {
                 usage.note_computed(code, id);
             }
         }
@@ -219,7 +219,10 @@ impl Usage {
             }
             Term::Cast { from, to, operand } => return self.note_cast(code, operand, [from, to]),
             Term::Length(a) => [a; 3],
-            Term::Offset(a, b) | Term::Distance(a, b) | Term::Binary(_, _, a, b) => [a, b, b],
+            Term::Offset(a, b)
+            | Term::Distance(a, b)
+            | Term::Binary(_, _, a, b)
+            | Term::Checked(_, _, a, b) => [a, b, b],
         };
         operands.into_iter().for_each(|operand| self.note_computed(code, operand));
     }
@@ -311,6 +314,7 @@ fn counter_steps(code: &Code, slot: Slot, value: TermId) -> Option<Vec<u64>> {
     match code.terms[value as usize] {
         Term::Cast { operand, .. } => counter_steps(code, slot, operand),
         Term::Binary(BinaryOp::Add | BinaryOp::Subtract, _, left, right)
+        | Term::Checked(BinaryOp::Add | BinaryOp::Subtract, _, left, right)
             if code.slot_read(Node::Term(left)) == Some(slot) =>
         {
             let steps = constants(code, right)?.into_iter().map(i64::unsigned_abs);

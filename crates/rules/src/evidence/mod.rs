@@ -9,20 +9,22 @@ mod certificate;
 mod recurrence;
 mod replay;
 mod step;
+mod words;
 
-use wherefore_ltl::{Formula, holds_on_lasso, is_bad_prefix};
+use wherefore_ltl::{Formula, is_bad_prefix};
 use wherefore_program::ErrorId;
 use wherefore_program::interpret::Fault;
 use wherefore_system::{Trace, VariableRange};
 
 pub(crate) use certificate::check_certificate;
 pub(crate) use replay::{Replay, Replayer};
-pub(crate) use step::Observed;
+pub(crate) use words::violates;
+use words::{breaking_step, word};
 
-use crate::RuleSystem;
 use crate::code::End;
-use crate::graph::Letter;
+use crate::step::Label;
 use crate::witness::Witness;
+use crate::{RuleSystem, Runs};
 
 /// How a step ends, in terms of the program.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,7 +66,7 @@ impl Ending {
 pub(crate) enum Claim<'a> {
     /// The error or fault with this id ends the run.
     Reaches(&'a str),
-    /// By a lasso, or else by a bad prefix.
+    /// By a lasso, by the silence after its end, or by a step after which nothing can help.
     Violates(&'a Formula),
     /// The last step does not end.
     Diverges,
@@ -78,81 +80,101 @@ pub(crate) struct Confirmed {
     pub(crate) method: &'static str,
 }
 
+/// Why a witness does not show its claim.
+#[derive(Debug)]
+pub(crate) enum Refusal {
+    /// The program takes the run, and it is no violation.
+    Harmless(String),
+    Invalid(String),
+}
+
+impl From<String> for Refusal {
+    fn from(why: String) -> Self {
+        Self::Invalid(why)
+    }
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (Self::Harmless(why) | Self::Invalid(why)) = self;
+        out.write_str(why)
+    }
+}
+
 const REPLAYED: &str = "replay on the reference interpreter";
 
 impl<'a> Replayer<'a> {
-    /// Fails with the reason why the witness does not show the claim.
-    pub(crate) fn confirm(&self, witness: &Witness, claim: Claim) -> Result<Confirmed, String> {
+    pub(crate) fn confirm(&self, witness: &Witness, claim: Claim) -> Result<Confirmed, Refusal> {
         let replay = self.run(&witness.steps, witness.loop_start)?;
         let (system, mut trace) = (self.system, replay.trace(self.system));
+        let labels: Vec<Label> = replay.steps.iter().map(|step| step.label.clone()).collect();
         let ending = replay.steps.last().map_or(&Ending::Next, |step| &step.ending);
-        let is_shown = match (claim, witness.loop_start) {
-            (Claim::Violates(formula), Some(start)) => {
-                return self.confirm_lasso(witness, &replay, start, formula);
+        let (mut runs, mut method) = (Runs::All, REPLAYED);
+        let is_shown = match claim {
+            Claim::Violates(formula) => {
+                runs = system.runs_for(formula);
+                trace.breaking_step = breaking_step(system, formula, runs, &labels);
+                if let Some(start) = witness.loop_start {
+                    method = self.confirm_lasso(witness, &replay, start, (formula, &labels))?;
+                    (trace.loop_start, trace.recurrent_set) =
+                        (Some(start), ranges(system, witness));
+                }
+                trace.breaking_step.is_some()
+                    || violates(system, formula, runs, &labels, witness.loop_start)
             }
-            (Claim::Violates(formula), None) => {
-                is_bad_prefix(formula, &word(system, formula, &replay.steps))
-            }
-            (Claim::Reaches(id), _) => {
-                ending.violation(system).is_some_and(|reached| reached == id)
-            }
-            (Claim::Diverges, _) => *ending == Ending::Endless,
-            (Claim::Runs, _) => true,
+            Claim::Reaches(id) => ending.violation(system).is_some_and(|reached| reached == id),
+            Claim::Diverges => *ending == Ending::Endless,
+            Claim::Runs => true,
         };
         if !is_shown {
             let end = trace.end.take().unwrap_or_else(|| "the program waits for input".into());
-            return Err(format!(
-                "the run does not violate the property; after its last step: {end}"
-            ));
+            let why = format!("the run does not violate the property; after its last step: {end}");
+            let is_cut_short = matches!(ending, Ending::Unsupported(_));
+            return Err(if is_cut_short { Refusal::Invalid(why) } else { Refusal::Harmless(why) });
         }
-        match system.assumptions.iter().find(|f| is_bad_prefix(f, &word(system, f, &replay.steps)))
-        {
-            Some(broken) => Err(format!("the run breaks the assumption {broken}")),
-            None => Ok(Confirmed { trace, method: REPLAYED }),
+        let is_broken = |assumption: &&Formula| {
+            let runs = if runs == Runs::All { system.runs_for(assumption) } else { runs };
+            is_bad_prefix(assumption, &word(system, assumption, runs, &labels))
+        };
+        match system.assumptions.iter().find(is_broken) {
+            Some(broken) => Err(format!("the run breaks the assumption {broken}").into()),
+            None => Ok(Confirmed { trace, method }),
         }
     }
 
+    /// Says how the loop is known to repeat for ever.
     fn confirm_lasso(
         &self,
         witness: &Witness,
         replay: &Replay<'a>,
         start: usize,
-        formula: &Formula,
-    ) -> Result<Confirmed, String> {
-        let system = self.system;
-        let (prefix, cycle) = replay.steps.split_at(start);
-        if cycle.iter().all(|step| step.ending == Ending::Rejected) || replay.has_ended() {
+        (formula, labels): (&Formula, &[Label]),
+    ) -> Result<&'static str, String> {
+        let (system, runs) = (self.system, self.system.runs_for(formula));
+        let is_past_input = labels.iter().any(|it| system.is_past_input(&it.inputs, it.end));
+        if word(system, formula, runs, &labels[start..]).is_empty()
+            || replay.has_ended()
+            || is_past_input
+        {
             return Err("the run does not go on for ever".into());
         }
-        let holds =
-            |f: &Formula| holds_on_lasso(f, &word(system, f, prefix), &word(system, f, cycle));
-        if let Some(broken) = system.assumptions.iter().find(|&assumption| !holds(assumption)) {
+        let is_broken = |it: &&Formula| violates(system, it, runs, labels, Some(start));
+        if let Some(broken) = system.assumptions.iter().find(is_broken) {
             return Err(format!("the run breaks the assumption {broken}"));
-        } else if holds(formula) {
-            return Err("the run satisfies the formula".into());
+        } else if witness.recurrent_set.is_empty() && self.comes_back(replay, start) {
+            return Ok("replay on the reference interpreter, to a state that comes back");
         }
-        let method = if witness.recurrent_set.is_empty() && self.comes_back(replay, start) {
-            "replay on the reference interpreter, to a state that comes back"
-        } else {
-            recurrence::check(self, replay, start, &witness.recurrent_set)?;
-            "replay on the reference interpreter, into a recurrent set"
-        };
-        let ranges = witness.recurrent_set.iter().map(|&(position, range)| VariableRange {
-            variable: system.unique_name(position as usize),
-            min: range.lo,
-            max: range.hi,
-            stride: range.stride,
-        });
-        let trace = Trace {
-            loop_start: Some(start),
-            recurrent_set: ranges.collect(),
-            ..replay.trace(system)
-        };
-        Ok(Confirmed { trace, method })
+        recurrence::check(self, replay, start, &witness.recurrent_set)?;
+        Ok("replay on the reference interpreter, into a recurrent set")
     }
 }
 
-fn word(system: &RuleSystem, formula: &Formula, steps: &[std::sync::Arc<Observed>]) -> Vec<u64> {
-    let letters = steps.iter().flat_map(|step| &step.letters);
-    letters.map(|letter: &Letter| letter.valuation(system, formula)).collect()
+fn ranges(system: &RuleSystem, witness: &Witness) -> Vec<VariableRange> {
+    let ranges = witness.recurrent_set.iter().map(|&(position, range)| VariableRange {
+        variable: system.unique_name(position as usize),
+        min: range.lo,
+        max: range.hi,
+        stride: range.stride,
+    });
+    ranges.collect()
 }

@@ -28,13 +28,17 @@ pub(super) fn check(
     check_cases(system, replayer.budget, &ranges, |machine| {
         for (number, step) in (start + 1..).zip(&replay.steps[start..]) {
             let given = |index: usize, site| {
-                step.inputs.get(index).filter(|input| input.site == site).map(|input| input.range)
+                step.label
+                    .inputs
+                    .get(index)
+                    .filter(|input| input.site == site)
+                    .map(|input| input.range)
             };
             let seen = machine.step(&given)?;
-            let is_rejected = step.letters.is_empty();
-            let has_same_letters = seen.conditions == step.conditions
-                && seen.inputs.len() == step.inputs.len()
-                && system.names.are_alike(step.output.as_bytes(), &seen.output);
+            let is_rejected = step.ending == super::Ending::Rejected;
+            let has_same_letters = seen.conditions == step.label.conditions
+                && seen.inputs.len() == step.label.inputs.len()
+                && system.names.are_alike(&step.label.output, &seen.output);
             if seen.ending != step.ending || !(is_rejected || has_same_letters) {
                 return machine
                     .fail(format!("step {number} differs for some states of the recurrent set"));

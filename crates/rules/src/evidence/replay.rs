@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use wherefore_program::interpret::Machine;
+use wherefore_program::{InputSource, InputStatus};
 use wherefore_source::Diagnostic;
 use wherefore_system::{Budget, Trace};
 
 use super::Ending;
-use super::step::{Observed, is_same, take_step};
+use super::step::{Observed, is_same, take_step, waiting_site};
 use crate::RuleSystem;
-use crate::prepare::Start;
 
 /// Steps deeper than this are not kept.
 const SHARED_DEPTH: usize = 40;
@@ -41,7 +41,7 @@ pub(crate) struct Replay<'a> {
 
 impl<'a> Replayer<'a> {
     pub(crate) fn new(system: &'a RuleSystem, budget: &'a Budget) -> Result<Self, Diagnostic> {
-        let machine = Start::machine(&system.program, system.reactor)?;
+        let machine = system.start.machine(&system.program, &system.reactor)?;
         Ok(Self {
             system,
             budget,
@@ -84,9 +84,25 @@ impl<'a> Replayer<'a> {
         read: impl Fn(u32, &str) -> Result<i64, String>,
     ) -> Result<Replay<'a>, String> {
         let (mut replay, mut texts) = (self.start(), texts.iter().peekable());
-        while texts.peek().is_some() && !replay.has_ended() {
-            let mut supply =
-                |site| read(site, texts.next().ok_or("the last step needs more inputs")?);
+        let is_at_start = |replay: &Replay| {
+            let site = waiting_site(self.system, &replay.last.machine);
+            site.is_some_and(|site| *self.system.source(site) == InputSource::Start)
+        };
+        while !replay.has_ended() && (texts.peek().is_some() || is_at_start(&replay)) {
+            let mut supply = |site| match self.system.source(site) {
+                InputSource::Start => Ok(0),
+                InputSource::StdinStatus { .. } => {
+                    let status =
+                        texts.peek().map_or(InputStatus::Ended, |text| InputStatus::of_text(text));
+                    texts.next_if(|_| status != InputStatus::Ready);
+                    Ok(status as i64)
+                }
+                InputSource::Choice(_) => {
+                    let text = texts.next_if(|text| ["true", "false"].contains(text));
+                    Ok((text != Some(&"false")).into())
+                }
+                _ => read(site, texts.next().ok_or("the last step needs more inputs")?),
+            };
             let (step, machine) =
                 take_step(self.system, self.budget, &replay.last.machine, &mut supply)?;
             replay.steps.push(Arc::new(step));
@@ -123,7 +139,7 @@ impl<'a> Replayer<'a> {
         let again = || {
             replay.steps[start..].iter().try_fold(replay.last.clone(), |moment, first| {
                 let (second, next) = self.step(&moment, &first.values()).ok()?;
-                (second.letters == first.letters && second.ending == first.ending).then_some(next)
+                (second.label == first.label && second.ending == first.ending).then_some(next)
             })
         };
         is_same(&replay.at_loop.machine, &replay.last.machine)
@@ -133,7 +149,7 @@ impl<'a> Replayer<'a> {
 
 impl Observed {
     pub(crate) fn values(&self) -> Vec<i64> {
-        self.inputs.iter().map(|input| input.range.lo).collect()
+        self.label.inputs.iter().map(|input| input.range.lo).collect()
     }
 }
 

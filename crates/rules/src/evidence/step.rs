@@ -1,16 +1,17 @@
 //! One step on the reference interpreter, and all that can be seen of it.
 
-use wherefore_program::interpret::{Address, Environment, Event, Halt, Machine, Memory};
-use wherefore_program::{BlockId, Expr, InputSource, ProcId, Stream, Terminator, Type};
+use wherefore_program::interpret::{Address, Environment, Event, Halt, Machine, Memory, Overflow};
+use wherefore_program::{BlockId, Expr, InputSource, ProcId, Stream, Type};
 use wherefore_source::Span;
 use wherefore_system::{Budget, Change, Choice, Step};
 
 use super::Ending;
 use crate::RuleSystem;
 use crate::alphabet::lines;
-use crate::graph::Letter;
+use crate::code::End;
+use crate::prepare::gives_up;
 use crate::range::Range;
-use crate::step::Input;
+use crate::step::{Input, Label};
 
 /// A step is run in slices of this many statements, and watched for a repeated state between them.
 const SLICE: u64 = 1 << 16;
@@ -19,14 +20,11 @@ const MAX_OUTPUT_BYTES: usize = 1 << 16;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Observed {
-    pub(crate) inputs: Vec<Input>,
-    pub(crate) output: String,
-    pub(crate) conditions: [u128; 2],
+    /// Its end has no place in the compiled code.
+    pub(crate) label: Label,
     pub(crate) ending: Ending,
     /// The last statement that ran.
     pub(crate) span: Span,
-    /// Empty for a rejected input.
-    pub(super) letters: Vec<Letter>,
     pub(super) shown: Step,
 }
 
@@ -66,10 +64,9 @@ impl Environment for Observer<'_> {
     }
 
     fn observe(&mut self, _: &Memory, event: Event<'_>, _: Span) {
-        let reactor = self.system.reactor;
         match event {
             Event::Enter { procedure, block } => {
-                self.has_turned |= (procedure, block) == (reactor.entry, reactor.loop_head);
+                self.has_turned |= self.system.reactor.turns_at(procedure, block);
                 self.blocks.pop();
                 self.blocks.push((procedure, block));
             }
@@ -124,13 +121,17 @@ pub(super) fn take_step<'a>(
         has_turned: false,
     };
     let (mut machine, mut inputs, mut at_turn) = (before.clone(), Vec::new(), None);
-    let is_idle = |world: &Observer, now: &Machine| {
-        world.output.is_empty() && !has_changed(system, before, now)
-    };
     let ending = loop {
-        match run(&mut machine, &mut world, &mut at_turn, budget) {
+        let halt = run(&mut machine, &mut world, &mut at_turn, budget);
+        let is_idle = || {
+            let at_end = at_turn.unwrap_or_else(|| conditions(system, &machine));
+            world.output.is_empty()
+                && !system.is_seen_by_formulas(inputs.iter().map(|it: &Input| it.site), at_end)
+                && !has_changed(system, before, &machine)
+        };
+        match halt {
             Halt::NeedsInput if world.has_turned => {
-                break if world.is_rejecting && is_idle(&world, &machine) {
+                break if world.is_rejecting && is_idle() {
                     Ending::Rejected
                 } else {
                     Ending::Next
@@ -139,19 +140,11 @@ pub(super) fn take_step<'a>(
             Halt::NeedsInput => {
                 let site = waiting_site(system, &machine)
                     .ok_or("the program reads outside its main loop")?;
-                if inputs.first().is_some_and(|first: &Input| first.site == site)
-                    && is_idle(&world, &machine)
-                {
-                    break Ending::Rejected;
-                }
                 let value = supply(site)?;
                 inputs.push(Input { site, range: Range::single(value) });
                 world.offered = Some(value);
             }
-            Halt::Finished
-                if (world.is_rejecting || leaves_main(system, &world))
-                    && is_idle(&world, &machine) =>
-            {
+            Halt::Finished | Halt::Error(_) if world.gives_up() && is_idle() => {
                 machine = before.clone();
                 break Ending::Rejected;
             }
@@ -166,19 +159,41 @@ pub(super) fn take_step<'a>(
             Halt::Unsupported(what) => break Ending::Unsupported(what),
         }
     };
-    let conditions = [
-        at_input(system, before, &inputs),
-        at_turn.unwrap_or_else(|| conditions(system, &machine)),
-    ];
     let shown = world.show(before.memory(), machine.memory(), &inputs, &ending);
-    let mut letters = Vec::new();
+    let (span, at_end) = (machine.span(), at_turn.unwrap_or_else(|| conditions(system, &machine)));
+    let mut label = Label { inputs: inputs[..].into(), end: end_of(&ending), ..Label::default() };
     if ending != Ending::Rejected {
-        letters.push(Letter::of_inputs(system, &inputs, conditions[0]));
-        let outputs = lines(world.output.as_bytes());
-        letters.extend(outputs.iter().map(|line| Letter::of_output(system, line, conditions[1])));
+        label.conditions = [at_input(system, before, &inputs), at_end];
+        label.output = world.output.bytes().collect();
+        label.is_restless = ending == Ending::Endless && is_restless(&machine, &mut world, at_end);
     }
-    let (output, span) = (world.output, machine.span());
-    Ok((Observed { inputs, output, conditions, ending, span, letters, shown }, machine))
+    Ok((Observed { label, ending, span, shown }, machine))
+}
+
+fn end_of(ending: &Ending) -> End {
+    match *ending {
+        Ending::Next => End::Next,
+        Ending::Rejected => End::Rejected,
+        Ending::Error(error) => End::Error(error),
+        Ending::Fault(fault) => End::Fault(fault, 0),
+        Ending::Finished => End::Finished,
+        Ending::Endless => End::Diverges(0),
+        Ending::Unsupported(_) => End::Unknown(0),
+    }
+}
+
+/// Goes once more round the endless loop that a machine is in.
+fn is_restless(in_loop: &Machine, world: &mut Observer, at_end: u128) -> bool {
+    let mut machine = in_loop.clone();
+    world.output.clear();
+    loop {
+        machine.run(world, 1);
+        if !world.output.is_empty() || conditions(world.system, &machine) != at_end {
+            return true;
+        } else if is_same(&machine, in_loop) {
+            return false;
+        }
+    }
 }
 
 /// `OutOfFuel` means that a state has come back, so that the step never ends.
@@ -190,7 +205,7 @@ fn run(
 ) -> Halt {
     let (mut done, mut snapshot) = (0, None::<Machine>);
     while done < MAX_STATEMENTS && budget.check().is_ok() {
-        let is_watched = at_turn.is_none() && !world.system.conditions.is_empty();
+        let is_watched = at_turn.is_none() && !world.system.atoms.conditions.is_empty();
         let fuel = if is_watched || done >= SLICE { 1 } else { SLICE };
         let halt = machine.run(world, fuel);
         if is_watched && world.has_turned {
@@ -217,35 +232,30 @@ pub(super) fn is_same(first: &Machine, second: &Machine) -> bool {
         && first.memory().objects().eq(second.memory().objects())
 }
 
-fn leaves_main(system: &RuleSystem, world: &Observer) -> bool {
-    let terminator = |(procedure, block): (ProcId, BlockId)| {
-        &system.program.procedures[procedure].blocks[block].terminator
-    };
-    matches!(world.blocks[..], [only] if matches!(terminator(only), Terminator::Return(_)))
-}
-
 fn has_changed(system: &RuleSystem, before: &Machine, after: &Machine) -> bool {
     let value = |machine: &Machine, slot| cell_value(system, machine.memory(), slot).unwrap_or(0);
-    system.state.slots[1..system.state.live_end]
-        .iter()
-        .any(|&slot| value(before, slot) != value(after, slot))
+    system.state.slots[1..].iter().any(|&slot| value(before, slot) != value(after, slot))
 }
 
 fn conditions(system: &RuleSystem, machine: &Machine) -> u128 {
-    if system.conditions.is_empty() { 0 } else { evaluate_conditions(system, &mut machine.clone()) }
+    if system.atoms.conditions.is_empty() {
+        0
+    } else {
+        evaluate_conditions(system, &mut machine.clone())
+    }
 }
 
 fn evaluate_conditions(system: &RuleSystem, machine: &mut Machine) -> u128 {
-    let each = system
-        .conditions
-        .iter()
-        .map(|(_, id)| machine.evaluate(*id, &mut Silent).is_ok_and(|value| value != 0));
+    machine.set_overflow(Overflow::Wrap);
+    let conditions = system.atoms.conditions.iter();
+    let each =
+        conditions.map(|it| machine.evaluate(it.holds, &mut Silent).is_ok_and(|value| value != 0));
     (0..).zip(each).map(|(bit, holds)| u128::from(holds) << bit).sum()
 }
 
 /// An input position sees the variables as the step found them, and the inputs as it read them.
 fn at_input(system: &RuleSystem, before: &Machine, inputs: &[Input]) -> u128 {
-    if system.conditions.is_empty() {
+    if system.atoms.conditions.is_empty() {
         return 0;
     }
     let mut machine = before.clone();
@@ -264,24 +274,40 @@ fn at_input(system: &RuleSystem, before: &Machine, inputs: &[Input]) -> u128 {
 }
 
 impl Observer<'_> {
+    fn gives_up(&self) -> bool {
+        let procedures = &self.system.program.procedures;
+        self.blocks
+            .last()
+            .is_some_and(|&(procedure, block)| gives_up(&procedures[procedure].blocks[block]))
+    }
+
     fn show(&self, before: &Memory, after: &Memory, inputs: &[Input], ending: &Ending) -> Step {
         let RuleSystem { program, names, code, .. } = self.system;
-        let choice = |&Input { site, range }: &Input| Choice {
-            name: names.input_name(program, site, range.lo),
-            value: program.show(code.sites[site as usize].ty, range.lo),
+        let choice = |input: &Input| {
+            let Input { site, range } = *input;
+            let name = names.input_name(program, site, range.lo);
+            let is_failure = self.system.status(input).is_some();
+            let value = if is_failure {
+                name.clone()
+            } else {
+                program.show(code.sites[site as usize].ty, range.lo)
+            };
+            Choice { name, value }
         };
         let is_rejected = *ending == Ending::Rejected;
         let outputs =
             lines(self.output.as_bytes()).into_iter().map(|line| names.output_name(&line));
         Step {
-            inputs: inputs.iter().map(choice).collect(),
+            inputs: inputs.iter().filter(|it| self.system.is_shown(it)).map(choice).collect(),
             outputs: outputs.filter(|_| !is_rejected).collect(),
             location: self.rule().and_then(|span| self.system.location(span)),
-            text: is_rejected.then(|| "rejected".into()),
+            text: (is_rejected.then_some("rejected"))
+                .or(self.system.is_start(inputs).then_some("before the first input"))
+                .map(str::to_owned),
             changes: self
                 .written
                 .iter()
-                .filter_map(|&address| self.change(before, after, address))
+                .filter_map(|&address| self.change(before, after, address, inputs))
                 .collect(),
             ..Step::default()
         }
@@ -295,6 +321,7 @@ impl Observer<'_> {
             |at: (ProcId, BlockId)| code.sites.iter().any(|site| at == (reactor.entry, site.block));
         let fired = self.fired.iter().filter(|&&at| !reads(at));
         let blocks = fired.map(|&(procedure, block)| &program.procedures[procedure].blocks[block]);
+        let blocks = blocks.filter(|block| !block.span.is_none());
         let tests_input = |block: &&wherefore_program::Block| {
             let mut found = false;
             let mut visit = |_, expr| {
@@ -319,23 +346,29 @@ impl Observer<'_> {
     }
 
     /// Locals of the main loop count only if they carry something to later steps.
-    fn change(&self, before: &Memory, after: &Memory, address: Address) -> Option<Change> {
+    fn change(
+        &self,
+        before: &Memory,
+        after: &Memory,
+        address: Address,
+        inputs: &[Input],
+    ) -> Option<Change> {
         let RuleSystem { program, code, state, start, usage, .. } = self.system;
         let value = after.get(address).filter(|&value| before.get(address) != Some(value))?;
         let variable = after.object(address.object)?.variable;
         let object = variable.map_or(address.object, |variable| start.object_of(variable));
         let slot = code.layout.object_at(i64::from(object) << 32)?.0 + address.offset as u32;
+        let position = state.positions.get(slot as usize).filter(|&&position| position != u32::MAX);
         let is_shown = variable.map(|id| &program.variables[id]).is_none_or(|variable| {
-            let is_kept =
-                state.positions.get(slot as usize).is_some_and(|&position| position != u32::MAX);
-            !variable.is_temporary() && (variable.owner.is_none() || is_kept)
+            !variable.is_temporary() && (variable.owner.is_none() || position.is_some())
         });
         let role = usage.role(slot);
         let name = || {
             role.names.get(&value).filter(|_| !role.is_computed_with && !role.is_ordered).cloned()
         };
-        (is_shown && code.sites.iter().all(|site| site.slot != slot)).then(|| Change {
-            scope: None,
+        let is_input = inputs.iter().any(|input| code.sites[input.site as usize].slot == slot);
+        (is_shown && !is_input).then(|| Change {
+            scope: variable.and_then(|id| self.system.scope_of(id)),
             variable: after.name(program, address),
             value: name().unwrap_or_else(|| after.show(program, address, value)),
         })

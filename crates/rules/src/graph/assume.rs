@@ -5,8 +5,8 @@ use wherefore_ltl::Automaton;
 use wherefore_system::{Budget, Stop};
 
 use super::{Graph, Letter, NOWHERE};
-use crate::RuleSystem;
 use crate::code::End;
+use crate::{RuleSystem, Runs};
 
 /// For each assumption, the states that its automaton may be in.
 type Watch = Vec<Vec<u32>>;
@@ -17,8 +17,10 @@ impl Graph {
     pub(crate) fn assuming(&self, system: &RuleSystem, budget: &Budget) -> Result<Self, Stop> {
         let automata = system.assumptions.iter().map(|f| Automaton::of_models(f, None, budget));
         let automata = automata.collect::<Result<Vec<_>, _>>()?;
-        let words: Vec<_> =
-            self.labels.iter().map(|label| Letter::of_step(system, label)).collect();
+        let words_for = |runs| {
+            Vec::from_iter(self.labels.iter().map(|label| Letter::of_step(system, label, runs)))
+        };
+        let words = [Runs::All, Runs::Infinite].map(words_for);
         let follow = |watch: &Watch, label: u32| -> Option<Watch> {
             if matches!(
                 self.labels[label as usize].end,
@@ -28,6 +30,7 @@ impl Graph {
             }
             let each = automata.iter().zip(&system.assumptions).zip(watch);
             each.map(|((automaton, formula), states)| {
+                let words = &words[usize::from(system.runs_for(formula) == Runs::Infinite)];
                 words[label as usize].iter().try_fold(states.clone(), |states, letters| {
                     let valuations = letters.iter().map(|letter| letter.valuation(system, formula));
                     successors(automaton, &states, &valuations.collect::<Vec<_>>())

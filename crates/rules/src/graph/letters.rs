@@ -5,10 +5,13 @@ use smallvec::{SmallVec, smallvec};
 use wherefore_ltl::{Edge, Formula, LetterGraph};
 
 use super::{Graph, NOWHERE};
-use crate::RuleSystem;
 use crate::alphabet::lines;
 use crate::code::End;
-use crate::step::{Input, Label};
+use crate::step::Label;
+use crate::{RuleSystem, Runs};
+
+/// The one name of the letter that follows the end of a run for ever. No atom has it.
+pub(crate) const SILENCE: &str = "\nsilence";
 
 /// One position of a run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,47 +22,74 @@ pub(crate) struct Letter {
 }
 
 impl Letter {
-    pub(crate) fn of_inputs(system: &RuleSystem, inputs: &[Input], conditions: u128) -> Self {
+    /// For each position of a step, the letters that it may have. The last is the one as it stands.
+    pub(crate) fn of_step(system: &RuleSystem, label: &Label, runs: Runs) -> Vec<Vec<Self>> {
+        if matches!(label.end, End::Rejected | End::Retry)
+            || (runs == Runs::Infinite && system.is_start(&label.inputs))
+        {
+            return Vec::new();
+        }
         // Every value that a formula names has a range of its own.
-        let values = inputs.iter().filter_map(|input| Some((input.site, input.range.value()?)));
+        let shown = label.inputs.iter().filter(|input| system.is_shown(input));
+        let values = shown.filter_map(|input| Some((input.site, input.range.value()?)));
         let names = values
             .flat_map(|(site, value)| system.names.input_aliases(&system.program, site, value));
-        Self { names: names.collect(), conditions }
-    }
-
-    pub(crate) fn of_output(system: &RuleSystem, line: &str, conditions: u128) -> Self {
-        Self { names: system.names.output_aliases(line), conditions }
-    }
-
-    /// For each position of a step, the letters that it may have.
-    pub(crate) fn of_step(system: &RuleSystem, label: &Label) -> Vec<Vec<Self>> {
+        let first = vec![Self { names: names.collect(), conditions: label.conditions[0] }];
+        let output = |text: String| Self {
+            names: system.names.output_aliases(&text),
+            conditions: label.conditions[1],
+        };
         let outputs = lines(&label.output).into_iter().map(|line| {
-            let texts = system.names.completions(&line).into_iter().chain([line]);
-            texts.map(|text| Self::of_output(system, &text, label.conditions[1])).collect()
+            system.names.completions(&line).into_iter().chain([line]).map(output).collect()
         });
-        let first = vec![Self::of_inputs(system, &label.inputs, label.conditions[0])];
-        std::iter::once(first).chain(outputs).collect()
+        system.has_position(&label.inputs).then_some(first).into_iter().chain(outputs).collect()
+    }
+
+    /// What follows a step for ever, if the program itself ends the run there, or hangs.
+    pub(crate) fn after_step(system: &RuleSystem, label: &Label, runs: Runs) -> Option<Self> {
+        let falls_silent = matches!(label.end, End::Finished | End::Diverges(_))
+            && runs == Runs::All
+            && !label.is_restless
+            && !system.is_past_input(&label.inputs, label.end);
+        falls_silent.then(|| Self { names: vec![SILENCE.into()], conditions: label.conditions[1] })
     }
 
     pub(crate) fn valuation(&self, system: &RuleSystem, formula: &Formula) -> u64 {
-        let holds =
-            |text: &String| match system.conditions.iter().position(|known| known.0 == *text) {
-                Some(bit) => self.conditions >> bit & 1 == 1,
-                None => self.names.contains(text),
-            };
+        let holds = |text: &String| match system.atoms.bit_of(text) {
+            Some(bit) => self.conditions >> bit & 1 == 1,
+            None => self.names.contains(text),
+        };
         (0..).zip(formula.atoms()).map(|(bit, atom)| u64::from(holds(&atom.text)) << bit).sum()
     }
+}
+
+/// Which steps a graph of letters has.
+#[derive(Clone, Copy)]
+pub(crate) struct View {
+    pub(crate) runs: Runs,
+    /// The steps at and after the end of the input count for a bad prefix, but not for a lasso.
+    pub(crate) has_end_of_input: bool,
+    /// Then a path is a run, though perhaps not the shortest.
+    pub(crate) only_certain: bool,
 }
 
 pub(crate) struct Letters {
     pub(crate) graph: LetterGraph,
     pub(crate) letters: Vec<Letter>,
-    /// For each edge that starts a step: the rejected steps before it, and the step itself.
-    steps: Vec<SmallVec<[u32; 2]>>,
+    /// For each edge that starts a step: the steps without a position before it, and the step itself.
+    steps: Vec<Steps>,
+}
+
+type Steps = SmallVec<[u32; 2]>;
+
+/// The letters of a step, by their numbers.
+struct Word {
+    positions: Vec<Vec<u32>>,
+    silence: Option<u32>,
 }
 
 impl Letters {
-    pub(crate) fn new(system: &RuleSystem, graph: &Graph, only_certain: bool) -> Self {
+    pub(crate) fn new(system: &RuleSystem, graph: &Graph, view: View) -> Self {
         let (mut letters, mut ids) = (Vec::new(), FxHashMap::default());
         let mut number = |letter: Letter| {
             *ids.entry(letter).or_insert_with_key(|letter| {
@@ -67,21 +97,31 @@ impl Letters {
                 letters.len() as u32 - 1
             })
         };
-        let mut word = |label| -> Vec<Vec<u32>> {
-            let positions = Letter::of_step(system, label).into_iter();
-            positions.map(|choices| choices.into_iter().map(&mut number).collect()).collect()
+        let word = |label: &Label| {
+            let is_left_out = matches!(label.end, End::Rejected | End::Unknown(_))
+                || (!view.has_end_of_input && system.is_past_input(&label.inputs, label.end));
+            if is_left_out {
+                return None;
+            }
+            let silence = Letter::after_step(system, label, view.runs).map(&mut number);
+            let positions = Letter::of_step(system, label, view.runs).into_iter();
+            let positions = positions.map(|choices| choices.into_iter().map(&mut number).collect());
+            Some(Word { positions: positions.chain(silence.map(|it| vec![it])).collect(), silence })
         };
-        let words: Vec<_> = graph.labels.iter().map(&mut word).collect();
+        let words: Vec<Option<Word>> = graph.labels.iter().map(word).collect();
         let nowhere = graph.node_count as u32;
         let mut builder = Builder { node_count: nowhere + 1, ..Builder::default() };
         for from in 0..graph.finished_nodes() as u32 {
-            for steps in steps_from(graph, from, only_certain) {
-                let edge = graph.edge(steps[steps.len() - 1]);
-                let word = &words[edge.label as usize];
-                let to =
-                    builder.spell(&word[1..], if edge.to == NOWHERE { nowhere } else { edge.to });
-                builder.edges.push(Edge { from, letter: word[0][0], to });
-                builder.steps.push(steps);
+            for (steps, word) in steps_from(graph, &words, from, view.only_certain) {
+                let end = match (word.silence, graph.edge(steps[steps.len() - 1]).to) {
+                    (Some(letter), _) => builder.silence(letter),
+                    (None, NOWHERE) => nowhere,
+                    (None, to) => to,
+                };
+                let to = builder.spell(&word.positions[1..], end);
+                for &letter in &word.positions[0] {
+                    builder.add(Edge { from, letter, to }, steps.clone());
+                }
             }
         }
         let graph = LetterGraph::new(builder.node_count as usize, 0, builder.edges);
@@ -102,40 +142,68 @@ impl Letters {
 struct Builder<'a> {
     node_count: u32,
     edges: Vec<Edge>,
-    steps: Vec<SmallVec<[u32; 2]>>,
+    steps: Vec<Steps>,
     /// The node in front of an output and its target.
     inner: FxHashMap<(&'a [u32], u32), u32>,
+    /// The node that repeats a letter for ever.
+    silent: FxHashMap<u32, u32>,
 }
 
 impl<'a> Builder<'a> {
+    fn add(&mut self, edge: Edge, steps: Steps) {
+        self.edges.push(edge);
+        self.steps.push(steps);
+    }
+
+    fn new_node(&mut self) -> u32 {
+        self.node_count += 1;
+        self.node_count - 1
+    }
+
     /// A node from which these outputs lead to `to`.
     fn spell(&mut self, outputs: &'a [Vec<u32>], to: u32) -> u32 {
         outputs.iter().rev().fold(to, |to, choices| {
-            *self.inner.entry((choices, to)).or_insert_with(|| {
-                let from = self.node_count;
-                self.node_count += 1;
-                self.edges.extend(choices.iter().map(|&letter| Edge { from, letter, to }));
-                self.steps.resize(self.edges.len(), SmallVec::new());
+            self.inner.get(&(&choices[..], to)).copied().unwrap_or_else(|| {
+                let from = self.new_node();
+                choices
+                    .iter()
+                    .for_each(|&letter| self.add(Edge { from, letter, to }, Steps::new()));
+                self.inner.insert((choices, to), from);
                 from
             })
         })
     }
+
+    fn silence(&mut self, letter: u32) -> u32 {
+        self.silent.get(&letter).copied().unwrap_or_else(|| {
+            let node = self.new_node();
+            self.add(Edge { from: node, letter, to: node }, Steps::new());
+            self.silent.insert(letter, node);
+            node
+        })
+    }
 }
 
-/// Each step that adds to a run from this node, after the rejected ones that lead to it.
-fn steps_from(graph: &Graph, node: u32, only_certain: bool) -> Vec<SmallVec<[u32; 2]>> {
+/// Each step that adds to a run from this node, after those without a position that lead to it.
+fn steps_from<'w>(
+    graph: &Graph,
+    words: &'w [Option<Word>],
+    node: u32,
+    only_certain: bool,
+) -> Vec<(Steps, &'w Word)> {
     let mut found = Vec::new();
-    let mut waiting: SmallVec<[(u32, SmallVec<[u32; 2]>); 1]> = smallvec![(node, SmallVec::new())];
+    let mut waiting: SmallVec<[(u32, Steps); 1]> = smallvec![(node, Steps::new())];
     let mut next = 0;
     while let Some((node, before)) = waiting.get(next).cloned() {
         next += 1;
         for id in graph.edge_ids(node).filter(|&id| !only_certain || graph.edge(id).is_certain) {
-            let (to, steps) = (graph.edge(id).to, before.iter().copied().chain([id]).collect());
-            match graph.label(id).end {
-                End::Rejected | End::Unknown(_) => {}
-                End::Retry if waiting.iter().any(|entry| entry.0 == to) => {}
-                End::Retry => waiting.push((to, steps)),
-                _ => found.push(steps),
+            let (edge, steps) = (graph.edge(id), before.iter().copied().chain([id]).collect());
+            match &words[edge.label as usize] {
+                Some(word) if !word.positions.is_empty() => found.push((steps, word)),
+                Some(_) if edge.to != NOWHERE && waiting.iter().all(|entry| entry.0 != edge.to) => {
+                    waiting.push((edge.to, steps));
+                }
+                _ => {}
             }
         }
     }

@@ -4,42 +4,64 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
-use wherefore_system::{Budget, Stop};
+use wherefore_source::Diagnostic;
+use wherefore_system::{Budget, Failure, Stop};
 
-use super::{Graph, NOWHERE};
+use super::mealy_inputs::{Symbol, is_ordinary, values_of};
+use super::{Edge, Graph, NOWHERE};
 use crate::RuleSystem;
 use crate::alphabet::lines;
 use crate::code::End;
-use crate::step::{Input, Label};
+use crate::step::Label;
 
 /// A run that has ended stays in one more state, which answers every input with this.
 const ENDED: &str = "ended";
+const REJECTED: &str = "rejected";
 
-/// The graph must have an edge for every input. Inputs that no state accepts are left out.
-pub(crate) fn to_dot(system: &RuleSystem, graph: &Graph, budget: &Budget) -> Result<String, Stop> {
-    let texts: Vec<(String, String)> = graph
-        .labels
-        .iter()
-        .map(|label| (input_text(system, label), output_text(system, label)))
-        .collect();
-    let accepted = graph.labels.iter().zip(&texts).filter(|(label, _)| label.end != End::Rejected);
-    let inputs: BTreeSet<&str> = accepted.map(|(_, text)| text.0.as_str()).collect();
+/// The graph must have an edge for every input. Inputs that no state accepts are left out, and so is
+/// what happens before the first input or when reading fails.
+pub(crate) fn to_dot(
+    system: &RuleSystem,
+    graph: &Graph,
+    budget: &Budget,
+) -> Result<String, Failure> {
+    let symbols = Symbol::all(system, &graph.labels).map_err(Diagnostic::general)?;
+    let outputs: Vec<String> =
+        graph.labels.iter().map(|label| output_text(system, label)).collect();
+    let mut taken_on: Vec<Vec<&str>> = Vec::new();
+    for label in &graph.labels {
+        budget.check()?;
+        let values = values_of(system, label);
+        let is_move = is_ordinary(system, label) && !values.is_empty();
+        taken_on.push(
+            symbols.iter().filter(|it| is_move && it.fits(&values)).map(|it| &*it.name).collect(),
+        );
+    }
+    let accepted =
+        graph.labels.iter().zip(&taken_on).filter(|(label, _)| label.end != End::Rejected);
+    let inputs: BTreeSet<&str> = accepted.flat_map(|(_, names)| names.iter().copied()).collect();
     let ended = graph.node_count as u32;
+    let target = |edge: Edge| if edge.to == NOWHERE { ended } else { edge.to };
     let moves = |node: u32| -> Vec<(&str, &str, u32)> {
-        if node == ended {
-            return inputs.iter().map(|&input| (input, ENDED, ended)).collect();
-        }
-        let each = graph.edge_ids(node).map(|id| {
+        let mut moves = Vec::new();
+        for id in graph.edge_ids(node) {
             let (edge, is_rejected) = (graph.edge(id), graph.label(id).end == End::Rejected);
-            let (input, output) = &texts[edge.label as usize];
-            let to = if is_rejected { node } else { edge.to };
-            (input.as_str(), output.as_str(), if to == NOWHERE { ended } else { to })
-        });
-        each.filter(|step| inputs.contains(step.0)).collect()
+            let (output, to) =
+                (&*outputs[edge.label as usize], if is_rejected { node } else { target(edge) });
+            let names = taken_on[edge.label as usize].iter().filter(|name| inputs.contains(*name));
+            moves.extend(names.map(|&name| (name, output, to)));
+        }
+        let covered: BTreeSet<&str> = moves.iter().map(|step| step.0).collect();
+        let answer = if node == ended { ENDED } else { REJECTED };
+        moves.extend(inputs.difference(&covered).map(|&name| (name, answer, node)));
+        moves
     };
     let moves: Vec<_> = (0..=ended).map(moves).collect();
+    let prelude = graph.edge_ids(0).find(|&id| system.is_start(&graph.label(id).inputs));
+    let first = prelude.map_or(0, |id| target(graph.edge(id)));
     let classes = coarsest_classes(&moves, budget)?;
-    let (mut members, mut numbers) = (vec![0], FxHashMap::from_iter([(classes[0], 0)]));
+    let (mut members, mut numbers) =
+        (vec![first], FxHashMap::from_iter([(classes[first as usize], 0)]));
     let (mut edges, mut next) = (String::new(), 0);
     while let Some(&node) = members.get(next) {
         let mut written = BTreeSet::new();
@@ -80,31 +102,32 @@ fn coarsest_classes(moves: &[Vec<(&str, &str, u32)>], budget: &Budget) -> Result
     }
 }
 
-fn input_text(system: &RuleSystem, label: &Label) -> String {
-    let name = |input: &Input| system.input_text(*input);
-    escaped(&label.inputs.iter().map(name).collect::<Vec<_>>().join(","))
-}
-
 fn output_text(system: &RuleSystem, label: &Label) -> String {
-    let mut words: Vec<String> =
-        lines(&label.output).iter().map(|line| system.names.output_name(line)).collect();
+    let line = |line: &String| match escaped(&system.names.output_name(line)) {
+        // A printed word must not pass for one of the machine's own.
+        word if ["-", ENDED, REJECTED, "diverges", "unknown"].contains(&&*word) => {
+            format!("%{:02X}{}", word.as_bytes()[0], &word[1..])
+        }
+        word => word,
+    };
+    let mut words: Vec<String> = lines(&label.output).iter().map(line).collect();
     words.extend(match label.end {
         End::Next => words.is_empty().then(|| "-".into()),
-        End::Rejected | End::Retry => Some("rejected".into()),
-        End::Error(error) => Some(system.error_id(error)),
+        End::Rejected | End::Retry => Some(REJECTED.into()),
+        End::Error(error) => Some(escaped(&system.error_id(error))),
         End::Fault(fault, _) => Some(fault.property_id().into()),
         End::Finished => Some(ENDED.into()),
         End::Diverges(_) => Some("diverges".into()),
         End::Unknown(_) => Some("unknown".into()),
     });
-    escaped(&words.join(","))
+    words.join(",")
 }
 
 /// Readers split a label at its slash and do not undo escapes, so such characters are
 /// percent-encoded.
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let encode = |c: char| match c {
-        '%' | '/' | '"' | '\\' | '<' | '>' | '\0'..' ' => format!("%{:02X}", c as u32),
+        '%' | ',' | '/' | '"' | '\\' | '<' | '>' | '\0'..' ' => format!("%{:02X}", c as u32),
         _ => c.to_string(),
     };
     text.chars().map(encode).collect()

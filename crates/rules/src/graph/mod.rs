@@ -3,15 +3,18 @@
 mod assume;
 mod letters;
 mod mealy;
+mod mealy_inputs;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use wherefore_program::interpret::Fault;
 
-pub(crate) use letters::{Letter, Letters};
+pub(crate) use letters::{Letter, Letters, SILENCE, View};
 pub(crate) use mealy::to_dot;
+pub(crate) use mealy_inputs::is_ordinary;
 
 use crate::code::{End, Pc};
 use crate::range::Range;
@@ -128,6 +131,14 @@ impl Graph {
         })
     }
 
+    /// An operation at which some step overflows.
+    pub(crate) fn overflow(&self) -> Option<Pc> {
+        self.labels.iter().find_map(|label| match label.end {
+            End::Fault(Fault::Overflow, pc) => Some(pc),
+            _ => None,
+        })
+    }
+
     /// Whether every state of the source prints, changes or ends on this edge's inputs.
     pub(crate) fn makes_progress(&self, id: u32) -> bool {
         let (edge, label) = (self.edge(id), self.label(id));
@@ -145,22 +156,6 @@ impl Graph {
                 End::Next => !label.output.is_empty() || has_moved(),
                 _ => true,
             }
-    }
-
-    /// Whether some path from the start never ends.
-    pub(crate) fn has_cycle(&self) -> bool {
-        let mut entries = vec![0u32; self.node_count];
-        let targets =
-            |node| self.edge_ids(node).map(|id| self.edge(id).to).filter(|&to| to != NOWHERE);
-        (0..self.node_count as u32).flat_map(targets).for_each(|to| entries[to as usize] += 1);
-        let mut free = Vec::from_iter((entries[0] == 0).then_some(0));
-        while let Some(node) = free.pop() {
-            for to in targets(node) {
-                entries[to as usize] -= 1;
-                free.extend((entries[to as usize] == 0).then_some(to));
-            }
-        }
-        entries.iter().any(|&count| count > 0)
     }
 
     pub(crate) fn uncertain_edges(&self) -> Vec<u32> {
@@ -207,10 +202,11 @@ pub(crate) struct Paths<'a> {
 
 impl Paths<'_> {
     pub(crate) fn to(&self, node: u32) -> Vec<u32> {
-        match self.parents[node as usize] {
-            NOWHERE => Vec::new(),
-            last => self.through(last),
-        }
+        self.last_edge(node).map_or(Vec::new(), |last| self.through(last))
+    }
+
+    pub(crate) fn last_edge(&self, node: u32) -> Option<u32> {
+        Some(self.parents[node as usize]).filter(|&id| id != NOWHERE)
     }
 
     /// The way to an edge, and that edge.

@@ -1,6 +1,9 @@
 //! Orders and loops of control-flow graphs and of the call graph.
 
-use wherefore_program::{Action, Block, BlockId, ProcId, Procedure, Program, Table};
+use wherefore_program::{
+    Action, Block, BlockId, ErrorId, ErrorKind, InputSource, ProcId, Procedure, Program, Table,
+    Terminator,
+};
 
 /// The nodes that `start` reaches, each before its successors unless a cycle forbids it.
 pub(crate) fn reverse_postorder<Next: Iterator<Item = usize>>(
@@ -76,6 +79,42 @@ pub(crate) fn procedures_with(
     marked
 }
 
+/// A choice of the library, such as whether allocation fails, is no input to react to.
+pub(crate) fn reads_world(block: &Block) -> bool {
+    block.statements.iter().any(|statement| {
+        matches!(&statement.action, Action::Input { source, .. } if !matches!(source, InputSource::Choice(_)))
+    })
+}
+
 pub(crate) fn reads_input(block: &Block) -> bool {
     block.statements.iter().any(|statement| matches!(statement.action, Action::Input { .. }))
+}
+
+/// The plain assertions that a block's test can lead to. An error with a label is meant to be out
+/// of reach, so it is not among them.
+pub(crate) fn tested_assertions<'a>(
+    program: &'a Program,
+    procedure: ProcId,
+    block: BlockId,
+) -> impl Iterator<Item = ErrorId> + 'a {
+    let blocks = &program.procedures[procedure].blocks;
+    let is_test = matches!(blocks[block].terminator, Terminator::Branch { .. });
+    let targets = blocks[block].terminator.successors().filter(move |_| is_test);
+    targets
+        .filter_map(|next| match blocks[next].terminator {
+            Terminator::Fail(error) => Some(error),
+            _ => None,
+        })
+        .filter(|&error| {
+            program.errors[error].label.is_none()
+                && program.errors[error].kind == ErrorKind::Assertion
+        })
+}
+
+pub(crate) fn guarded_assertions(program: &Program) -> Vec<ErrorId> {
+    let blocks = program
+        .procedures
+        .iter()
+        .flat_map(|(id, it)| it.blocks.ids().map(move |block| (id, block)));
+    blocks.flat_map(|(procedure, block)| tested_assertions(program, procedure, block)).collect()
 }

@@ -1,8 +1,7 @@
 //! Moves every input into the entry procedure, so that between steps no call is in progress.
 
 use wherefore_program::{
-    Action, Block, BlockId, Expr, ExprId, InputSource, ProcId, Program, Statement, Table,
-    Terminator, VarId,
+    Action, Block, BlockId, Expr, ExprId, ProcId, Program, Statement, Table, Terminator, VarId,
 };
 use wherefore_source::{Diagnostic, Span};
 
@@ -41,13 +40,11 @@ pub(crate) fn inline_readers(program: &mut Program, entry: ProcId) -> Result<(),
         }
         next += 1;
     }
-    latch_volatile_reads(program, entry);
-    start_blocks_at_inputs(&mut program.procedures[entry].blocks);
     Ok(())
 }
 
 /// Afterwards a step always starts at the start of a block.
-fn start_blocks_at_inputs(blocks: &mut Table<BlockId, Block>) {
+pub(super) fn start_blocks_at_inputs(blocks: &mut Table<BlockId, Block>) {
     let is_input = |statement: &Statement| matches!(statement.action, Action::Input { .. });
     for id in blocks.ids() {
         while let Some(position @ 1..) = blocks[id].statements.iter().rposition(is_input) {
@@ -57,7 +54,11 @@ fn start_blocks_at_inputs(blocks: &mut Table<BlockId, Block>) {
 }
 
 /// Moves the statements from `position` on into a new block, and returns it.
-fn split_block(blocks: &mut Table<BlockId, Block>, id: BlockId, position: usize) -> BlockId {
+pub(super) fn split_block(
+    blocks: &mut Table<BlockId, Block>,
+    id: BlockId,
+    position: usize,
+) -> BlockId {
     let rest = BlockId::from(blocks.len());
     let block = &mut blocks[id];
     let statements = block.statements.split_off(position);
@@ -114,39 +115,11 @@ fn inline_call(program: &mut Program, entry: ProcId, at: BlockId, position: usiz
     }
 }
 
-pub(super) fn place_of(program: &mut Program, variable: VarId) -> ExprId {
+pub(crate) fn place_of(program: &mut Program, variable: VarId) -> ExprId {
     let ty = program.variables[variable].shape.cell_type(0);
     program.exprs.add(Expr::Var(variable), ty)
 }
 
 fn assignment(program: &mut Program, variable: VarId, value: ExprId, span: Span) -> Statement {
     Statement { action: Action::Assign { target: place_of(program, variable), value }, span }
-}
-
-/// Makes a volatile variable hold what was last read from it, so that formulas can mention it.
-fn latch_volatile_reads(program: &mut Program, entry: ProcId) {
-    let mut blocks = std::mem::take(&mut program.procedures[entry].blocks);
-    for block in blocks.values_mut().iter_mut().filter(|block| reads_input(block)) {
-        for mut statement in std::mem::take(&mut block.statements) {
-            let mut copy = None;
-            if let Action::Input { target, source: InputSource::Volatile(name) } =
-                &mut statement.action
-            {
-                let ty = Some(program.exprs.ty(*target));
-                let named = program.variables.iter().find(|(_, variable)| {
-                    variable.owner.is_none()
-                        && variable.name == **name
-                        && variable.scalar_type() == ty
-                });
-                if let Some((variable, _)) = named {
-                    let value = place_of(program, variable);
-                    copy = Some(Action::Assign { target: std::mem::replace(target, value), value });
-                }
-            }
-            let span = statement.span;
-            block.statements.push(statement);
-            block.statements.extend(copy.map(|action| Statement { action, span }));
-        }
-    }
-    program.procedures[entry].blocks = blocks;
 }

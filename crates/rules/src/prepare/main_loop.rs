@@ -1,10 +1,10 @@
 //! Finds the loop that reads input, and tells a rule system from an ordinary program.
 
 use wherefore_program::{
-    Action, Block, BlockId, InputSource, ProcId, Procedure, Program, Table, Terminator,
+    Action, Block, BlockId, ProcId, Procedure, Program, Table, Terminator, VarId,
 };
 
-use super::flow::{block_order, callees, loop_heads, procedures_with, reads_input};
+use super::flow::{block_order, call_order, callees, loop_heads, procedures_with, reads_world};
 
 /// The outermost loop of a procedure that reads input; of several in a row, the last.
 pub(crate) struct MainLoop {
@@ -65,8 +65,8 @@ impl MainLoop {
 /// Whether the program spends its life in a loop that reads an input and reacts to it.
 pub fn is_rule_system(program: &Program) -> bool {
     let Some(entry) = program.entry else { return false };
-    let reading = procedures_with(program, entry, reads_input);
-    let reads = |block: &Block| reads_input(block) || callees(block).any(|callee| reading[callee]);
+    let reading = procedures_with(program, entry, reads_world);
+    let reads = |block: &Block| reads_world(block) || callees(block).any(|callee| reading[callee]);
     let mut visited = program.procedures.map(|_| false);
     let mut owner = entry;
     while !std::mem::replace(&mut visited[owner], true) {
@@ -83,7 +83,7 @@ pub fn is_rule_system(program: &Program) -> bool {
         let readers: Vec<ProcId> = called.filter(|&callee| reading[callee]).collect();
         let only_hands_over =
             procedure.blocks.values().iter().all(|block| {
-                !reads_input(block) && !matches!(block.terminator, Terminator::Fail(_))
+                !reads_world(block) && !matches!(block.terminator, Terminator::Fail(_))
             });
         match readers[..] {
             [callee] if only_hands_over => owner = callee,
@@ -93,10 +93,29 @@ pub fn is_rule_system(program: &Program) -> bool {
     false
 }
 
+/// The locals that formulas may mention: the parameters of the scan function, or else the variables
+/// of the procedure with the main loop and of those that lead to it.
+pub fn observable_locals(program: &Program, scan: Option<&str>) -> Vec<VarId> {
+    if let Some(name) = scan {
+        let function = super::scan::procedure_named(program, name);
+        return function.map_or(Vec::new(), |id| program.procedures[id].parameters.clone());
+    }
+    let Some(entry) = program.entry else { return Vec::new() };
+    let reading = procedures_with(program, entry, reads_world);
+    let reads = |block: &Block| reads_world(block) || callees(block).any(|callee| reading[callee]);
+    let has_loop =
+        |id: &ProcId| reading[*id] && MainLoop::find(&program.procedures[*id], reads).is_some();
+    let Some(owner) = call_order(program, entry).into_iter().find(has_loop) else {
+        return Vec::new();
+    };
+    let leading = procedures_with(program, entry, |block| callees(block).any(|it| it == owner));
+    let hosts = program.procedures.iter().filter(|&(id, _)| id == owner || leading[id]);
+    hosts.flat_map(|(_, host)| host.parameters.iter().chain(&host.locals)).copied().collect()
+}
+
 fn reads_standard_input(block: &Block) -> bool {
     block.statements.iter().any(|statement| {
-        let Action::Input { source, .. } = &statement.action else { return false };
-        matches!(source, InputSource::Stdin | InputSource::StdinByte)
+        matches!(&statement.action, Action::Input { source, .. } if source.is_standard_input())
     })
 }
 

@@ -1,45 +1,87 @@
 //! Brings a Program into the form that steps are taken in, and runs it up to its first input.
 
-mod condition;
 mod escape;
 pub(crate) mod flow;
+mod hoist;
 mod inline;
 mod main_loop;
 mod scan;
 mod start;
+mod thread;
+mod turns;
+mod volatile;
 
-use wherefore_program::{BlockId, ProcId, Program};
+use wherefore_program::interpret::Overflow;
+use wherefore_program::{BlockId, ExprId, ProcId, Program, Table, VarId};
 use wherefore_source::Diagnostic;
 
-pub(crate) use condition::parse_condition;
-pub use main_loop::is_rule_system;
+pub(crate) use flow::guarded_assertions;
+pub(crate) use inline::place_of;
+pub use main_loop::{is_rule_system, observable_locals};
 pub use scan::Scan;
 pub(crate) use start::Start;
+pub(crate) use turns::gives_up;
+pub(crate) use volatile::Invariant;
 
 /// Where steps are taken. A step starts at an input, and ends before the first input that follows
-/// a turn of the main loop.
-#[derive(Clone, Copy, Debug)]
+/// a turn.
+#[derive(Clone, Debug)]
 pub(crate) struct Reactor {
     /// Holds every input statement, each at the start of a block.
     pub(crate) entry: ProcId,
-    pub(crate) loop_head: BlockId,
+    /// Which blocks of the entry start with a turn.
+    turns: Table<BlockId, bool>,
+    /// For each invariant, the flag that says that it was false after a volatile write.
+    pub(crate) pulses: Vec<Option<VarId>>,
+    pub(crate) overflow: Overflow,
 }
 
-pub(crate) fn prepare(program: &mut Program, scan: Option<&Scan>) -> Result<Reactor, Diagnostic> {
-    let scan_help = "if the platform calls a function once in each cycle, name it with --scan";
-    let entry = match (scan, program.entry) {
-        (Some(scan), _) => scan::add_main_loop(program, scan)?,
-        (None, Some(entry)) => entry,
-        (None, None) => {
-            return Err(Diagnostic::general("the program has no `main`").with_help(scan_help));
-        }
-    };
+impl Reactor {
+    pub(crate) fn turns_at(&self, procedure: ProcId, block: BlockId) -> bool {
+        procedure == self.entry && self.turns.values().get(block.index()) == Some(&true)
+    }
+}
+
+/// The procedure that has, or leads to, the main loop.
+pub(crate) fn entry(program: &mut Program, scan: Option<&Scan>) -> Result<ProcId, Diagnostic> {
+    match (scan, program.entry) {
+        (Some(scan), _) => scan::add_main_loop(program, scan),
+        (None, Some(entry)) => Ok(entry),
+        (None, None) => Err(Diagnostic::general("the program has no `main`").with_help(SCAN_HELP)),
+    }
+}
+
+const SCAN_HELP: &str = "if the platform calls a function once in each cycle, name it with --scan";
+
+/// `watched` are the volatile cells that formulas mention.
+pub(crate) fn prepare(
+    program: &mut Program,
+    entry: ProcId,
+    overflow: Overflow,
+    watched: &[ExprId],
+    invariants: &[Invariant],
+) -> Result<Reactor, Diagnostic> {
     escape::refuse_dangling_pointers(program, entry);
+    hoist::hoist_guards(program);
+    turns::mark_failing_returns(program, entry);
     inline::inline_readers(program, entry)?;
+    thread::thread_results(program, entry);
     let procedure = &program.procedures[entry];
-    let Some(main_loop) = main_loop::MainLoop::find(procedure, flow::reads_input) else {
+    let Some(main_loop) = main_loop::MainLoop::find(procedure, flow::reads_world) else {
         let message = "this is not a rule system: it has no loop that reads an input";
-        return Err(Diagnostic::error(procedure.span, message).with_help(scan_help));
+        return Err(Diagnostic::error(procedure.span, message).with_help(SCAN_HELP));
     };
-    Ok(Reactor { entry, loop_head: main_loop.head })
+    let mut turning = turns::add_inner_turns(program, entry, main_loop.head);
+    turning.push(main_loop.head);
+    // Each turn gets a block of its own, so that what is added there stands before any input.
+    let blocks = &mut program.procedures[entry].blocks;
+    let heads: Vec<_> = turning.iter().map(|&turn| inline::split_block(blocks, turn, 0)).collect();
+    let watch = |invariant| volatile::watch_writes(program, (entry, &turning), invariant);
+    let pulses = invariants.iter().map(watch).collect();
+    volatile::sample_inputs(program, entry, &heads, watched);
+    volatile::latch_reads(program, entry, watched);
+    inline::start_blocks_at_inputs(&mut program.procedures[entry].blocks);
+    let mut turns = program.procedures[entry].blocks.map(|_| false);
+    turning.into_iter().for_each(|block| turns[block] = true);
+    Ok(Reactor { entry, turns, pulses, overflow })
 }

@@ -6,7 +6,7 @@ use wherefore_program::{
 };
 use wherefore_source::{Diagnostic, nearest_name};
 
-use super::flow::{procedures_with, reads_input};
+use super::flow::{procedures_with, reads_world};
 use super::inline::place_of;
 
 /// A function that the platform calls once in each cycle. Its parameters are inputs, and its
@@ -46,17 +46,23 @@ pub(crate) fn add_main_loop(program: &mut Program, scan: &Scan) -> Result<ProcId
     for parameter in parameters {
         let copy = local(program, program.variables[parameter].clone());
         inputs.push(copy);
-        arguments.push(place_of(program, copy));
+        let copy = place_of(program, copy);
+        arguments.push(copy);
+        // In a condition, a parameter stands for the input, whatever the function does to it.
+        let conditions = program.conditions.by_text.values_mut().flatten();
+        conditions.for_each(|it| it.value = program.exprs.substitute(it.value, parameter, copy));
     }
     inputs.iter().try_for_each(|&input| check_input(&program.variables[input]))?;
-    if inputs.is_empty() && !procedures_with(program, function, reads_input)[function] {
+    if inputs.is_empty() && !procedures_with(program, function, reads_world)[function] {
         inputs.push(local(program, temporary("$tick", Type::Bool)));
     }
     for input in inputs {
-        let source = InputSource::Function(program.variables[input].name.as_str().into());
+        let source = InputSource::Platform(program.variables[input].name.as_str().into());
         code.push(Action::Input { target: place_of(program, input), source }, span);
     }
-    let result = result.map(|ty| local(program, temporary("$result", ty)));
+    let enumeration = program.result_enumerations.get(&program.procedures[function].name).cloned();
+    let result =
+        result.map(|ty| local(program, Variable { enumeration, ..temporary("$result", ty) }));
     code.push(Action::Call { callee: function, arguments: arguments.into(), result }, span);
     if let Some(result) = result {
         let value = place_of(program, result);
@@ -93,7 +99,7 @@ fn init_function(program: &Program, scan: &Scan) -> Result<Option<ProcId>, Diagn
     Ok(Some(init))
 }
 
-fn procedure_named(program: &Program, name: &str) -> Result<ProcId, Diagnostic> {
+pub(super) fn procedure_named(program: &Program, name: &str) -> Result<ProcId, Diagnostic> {
     let names = program.procedures.iter().map(|(id, procedure)| (id, procedure.name.as_str()));
     the_one_named("function", name, &names.collect::<Vec<_>>())
 }

@@ -4,23 +4,28 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use wherefore_program::interpret::Overflow;
 use wherefore_system::{Budget, Failure, Finding, Results};
 
 use super::temporal::Temporal;
 use super::{Coverage, Inquiry, OBSTACLE, Property, Requirement, UNDECIDED, note_size};
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
+use crate::code::{End, Op};
 use crate::evidence::{Claim, Ending, check_certificate};
 use crate::graph::{Graph, Paths};
 use crate::rounds::{Engine, Round, Rounds};
 use crate::step::Recording;
 
+/// The search for an overflow ends after so many edges or graphs. A counter takes billions of steps
+/// to overflow, and would keep a check that is otherwise done from ever ending.
+const MAX_OVERFLOW_EDGES: usize = 1 << 20;
+const MAX_OVERFLOW_ROUNDS: u64 = 64;
+
 #[derive(Clone, Debug, Default)]
 pub struct CheckOptions {
     /// Run this engine alone.
     pub engine: Option<Engine>,
-    /// A run that ends violates a formula if no continuation could satisfy it.
-    pub finite_runs: bool,
     /// Have each graph that proves something checked apart from the engines.
     pub certify: bool,
 }
@@ -32,6 +37,8 @@ pub(super) enum Status {
     Absent(Box<Finding>),
     /// It has one that the program does not follow.
     Misled(Option<Doubt>),
+    /// No graph will tell, for this reason.
+    Blocked(String),
 }
 
 pub fn check(
@@ -42,6 +49,30 @@ pub fn check(
     results: &Results,
 ) -> Result<(), Failure> {
     properties.iter().for_each(|property| results.put(property.finding.clone()));
+    let is_trapping = |it: &Property| !std::ptr::eq(system.for_property(&it.finding.id), system);
+    let (overflow, others): (Vec<_>, Vec<_>) = properties.iter().cloned().partition(is_trapping);
+    let Some(trapping) = system.trapping.as_deref().filter(|_| !overflow.is_empty()) else {
+        return decide(system, &others, options, budget, (results, results));
+    };
+    let unused = Results::default();
+    let statistics = if others.is_empty() { results } else { &unused };
+    let outcomes = rayon::join(
+        || decide(trapping, &overflow, options, budget, (results, statistics)),
+        || decide(system, &others, options, budget, (results, results)),
+    );
+    match outcomes {
+        (Err(Failure::Stopped(_)), Err(failure)) | (Err(failure), _) => Err(failure),
+        (Ok(()), outcome) => outcome,
+    }
+}
+
+fn decide(
+    system: &RuleSystem,
+    properties: &[Property],
+    options: &CheckOptions,
+    budget: &Budget,
+    (results, statistics): (&Results, &Results),
+) -> Result<(), Failure> {
     let recording =
         Recording { every_input: options.certify, regions: options.certify, rules: false };
     let inquiry = Inquiry::new(system, recording, budget)?;
@@ -50,13 +81,16 @@ pub fn check(
         Rounds::new(&inquiry.steppers, options.engine.as_ref().map_or(&all, std::slice::from_ref));
     let (mut open, mut has_closed, mut count): (Vec<usize>, _, _) =
         ((0..properties.len()).collect(), false, 0);
-    let mut obstacle = None;
-    while !open.is_empty() {
+    let (mut obstacle, mut suspect, mut edges) = (None, None, 0);
+    let is_limited = system.reactor.overflow == Overflow::Fault;
+    while !(open.is_empty()
+        || is_limited && (edges > MAX_OVERFLOW_EDGES || count > MAX_OVERFLOW_ROUNDS))
+    {
         let Some(round) = rounds.next(|goal| goal == OBSTACLE || open.contains(&goal))? else {
             break;
         };
         count += 1;
-        results.set_count("rounds", count);
+        statistics.set_count("rounds", count);
         let paths = round.shortest_paths();
         let examination = Examination {
             inquiry: &inquiry,
@@ -69,12 +103,10 @@ pub fn check(
             temporal: OnceLock::new(),
             certificate: OnceLock::new(),
         };
-        let formulas = properties.iter().filter_map(Property::formula).chain(&system.assumptions);
-        if round.is_closed && !has_closed && formulas.clone().next().is_some() {
-            examination.temporal().warn_of_strangers(formulas, results);
-        }
-        note_size(results, &round, &mut has_closed);
+        note_size(statistics, &round, &mut has_closed);
         obstacle = round.obstacle().or(obstacle);
+        suspect = round.overflow().or(suspect);
+        edges += round.edges.len();
         let examine =
             |&goal: &usize| Ok((goal, examination.examine(goal, &properties[goal], results)?));
         let remaining: Vec<_> = open.par_iter().map(examine).collect::<Result<_, Failure>>()?;
@@ -86,7 +118,14 @@ pub fn check(
         drop(round);
         rounds.note(&doubts);
     }
-    let reason = obstacle.map_or(UNDECIDED.into(), |pc| system.obstacle(pc));
+    let reason = match (obstacle, suspect) {
+        (Some(pc), _) => system.obstacle(pc),
+        (None, Some(pc)) => format!(
+            "the arithmetic at {} may overflow, though no run that was tried shows it",
+            system.place(system.code.spans[pc as usize])
+        ),
+        (None, None) => UNDECIDED.into(),
+    };
     open.into_iter()
         .for_each(|goal| results.put(properties[goal].finding.clone().unknown(&reason)));
     Ok(())
@@ -128,8 +167,7 @@ struct Examination<'a, 's> {
 
 impl<'a, 's> Examination<'a, 's> {
     fn temporal(&self) -> &Temporal<'a, 's> {
-        self.temporal
-            .get_or_init(|| Temporal::new(self.inquiry, self.round, self.options.finite_runs))
+        self.temporal.get_or_init(|| Temporal::new(self.inquiry, self.round))
     }
 
     /// `None` once the property is answered, or else what may help to answer it.
@@ -146,12 +184,16 @@ impl<'a, 's> Examination<'a, 's> {
                 goal,
                 finding,
                 formula,
-                matches!(self.coverage, Coverage::Whole),
+                (&self.paths, matches!(self.coverage, Coverage::Whole)),
             )?,
         };
         self.inquiry.budget.check()?;
         results.put(match (status, &self.coverage) {
             (Status::Violated(finding), _) => *finding,
+            (Status::Blocked(reason), _) => property.finding.clone().unknown(reason),
+            (Status::Absent(finding), Coverage::Whole) if self.allows_no_step() => {
+                finding.unknown("the assumptions allow no step at all")
+            }
             (Status::Absent(finding), Coverage::Whole) => {
                 self.certified(self.inquiry.proved(*finding, self.round))?
             }
@@ -162,8 +204,28 @@ impl<'a, 's> Examination<'a, 's> {
         Ok(None)
     }
 
-    fn reachability(&self, goal: usize, finding: Finding) -> Result<Status, Failure> {
+    /// Without a rejection in the code, only an assumption can turn an input down.
+    fn allows_no_step(&self) -> bool {
+        let (system, graph) = (self.inquiry.system, &**self.round);
+        let has_rejections = system.code.ops.iter().any(|op| matches!(op, Op::Reject));
+        let is_step = |id: u32| match graph.label(id) {
+            label if system.is_start(&label.inputs) => label.end != End::Next,
+            label => {
+                !matches!(label.end, End::Rejected | End::Retry)
+                    && !system.is_past_input(&label.inputs, label.end)
+            }
+        };
+        (!system.assumptions.is_empty() || !has_rejections)
+            && !(0..graph.edges.len() as u32).any(is_step)
+    }
+
+    fn reachability(&self, goal: usize, mut finding: Finding) -> Result<Status, Failure> {
         let Some(&edge) = self.errors.get(&finding.id) else {
+            if matches!(self.coverage, Coverage::Whole)
+                && self.inquiry.system.is_never_tested(&finding.id)
+            {
+                finding.doubts.push("no run gets as far as this assertion".into());
+            }
             return Ok(Status::Absent(finding.into()));
         };
         let follower = self.inquiry.follower(self.round);
@@ -199,7 +261,7 @@ impl<'a, 's> Examination<'a, 's> {
             (Ok(()), method) => {
                 Finding { method: method.map(|text| text + "; certificate checked"), ..finding }
             }
-            (Err(why), _) => Finding { method: None, assumptions: Vec::new(), ..finding }
+            (Err(why), _) => Finding { method: None, ..finding }
                 .unknown(format!("the certificate was not confirmed: {why}")),
         })
     }

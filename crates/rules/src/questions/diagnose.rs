@@ -38,6 +38,12 @@ enum Event {
 
 type Place = Span;
 
+#[derive(Clone, Copy)]
+enum Target {
+    Edge(u32),
+    Node(u32),
+}
+
 impl Event {
     fn question(self) -> usize {
         match self {
@@ -140,20 +146,40 @@ impl<'a> Diagnosis<'a> {
         doubts: &mut Vec<Doubt>,
     ) -> Result<BTreeSet<Event>, Failure> {
         let nearest = self.nearest(graph, paths);
-        let is_due = |event: &Event| {
-            !self.shown.contains(event)
+        let mut is_sure = vec![true; graph.node_count];
+        for (node, edge) in
+            paths.order.iter().filter_map(|&it| Some((it, graph.edge(paths.last_edge(it)?))))
+        {
+            is_sure[node as usize] = is_sure[edge.from as usize] && edge.is_certain;
+        }
+        let mut due = Vec::new();
+        for (&event, &target) in &nearest {
+            let is_due = !self.shown.contains(&event)
                 && (!self.has_proof
-                    || self.candidates.contains(event)
-                    || matches!(event, Event::Stuck(_)))
-        };
-        let due: Vec<_> = nearest.iter().filter(|entry| is_due(entry.0)).collect();
+                    || self.candidates.contains(&event)
+                    || matches!(event, Event::Stuck(_)));
+            match (event, target) {
+                _ if !is_due => {}
+                // A path of certain edges is a run, and a rule that fires needs no trace.
+                (Event::Fires(_), Target::Edge(id))
+                    if graph.edge(id).is_certain && is_sure[graph.edge(id).from as usize] =>
+                {
+                    self.shown.insert(event);
+                    self.candidates.remove(&event);
+                }
+                (_, Target::Edge(id)) => due.push((event, paths.through(id), Vec::new())),
+                (_, Target::Node(node)) => {
+                    due.push((event, paths.to(node), graph.edge_ids(node).collect()))
+                }
+            }
+        }
         let follower = self.inquiry.follower(graph);
         let runs: Vec<_> = due
             .par_iter()
-            .map(|&(&event, (path, _))| follower.path(path, |run| self.shows(run, event)))
+            .map(|(event, path, _)| follower.path(path, |run| self.shows(run, *event)))
             .collect();
         self.inquiry.budget.check()?;
-        for ((&event, (path, beyond)), run) in due.into_iter().zip(runs) {
+        for ((event, path, beyond), run) in due.into_iter().zip(runs) {
             match run {
                 Ok(run) => self.report(event, &run)?,
                 Err(astray) => {
@@ -165,7 +191,7 @@ impl<'a> Diagnosis<'a> {
                         .unwrap_or(self.goals.len());
                     self.goals.extend((goal == self.goals.len()).then_some(event));
                     // A state that only looks stuck owes that to its own uncertain edges.
-                    let whole = [&path[..], beyond].concat();
+                    let whole = [&path[..], &beyond].concat();
                     let astray = if astray.0 == path.len() {
                         crate::witness::Astray(whole.len())
                     } else {
@@ -178,31 +204,41 @@ impl<'a> Diagnosis<'a> {
         Ok(nearest.into_keys().collect())
     }
 
-    /// For each event of the graph a shortest path to it, and the edges beyond that bear on it.
-    fn nearest(&self, graph: &Graph, paths: &Paths) -> BTreeMap<Event, (Vec<u32>, Vec<u32>)> {
+    /// For each event of the graph where it is nearest to the start.
+    fn nearest(&self, graph: &Graph, paths: &Paths) -> BTreeMap<Event, Target> {
         let (mut nearest, mut is_seen) = (BTreeMap::new(), vec![false; graph.labels.len()]);
         for &node in paths.order.iter().filter(|&&node| (node as usize) < graph.finished_nodes()) {
             if !graph.restrained.contains(&node)
-                && !graph.edge_ids(node).any(|id| graph.makes_progress(id))
+                && !graph
+                    .edge_ids(node)
+                    .any(|id| graph.makes_progress(id) && self.is_ordinary(graph.label(id)))
+                && !self.is_past_input(graph, paths, node)
             {
-                let path = paths.to(node);
-                let rule = path.last().and_then(|&id| {
+                let rule = paths.last_edge(node).and_then(|id| {
                     self.places[self.inquiry.system.main_rule(graph.label(id))? as usize]
                 });
-                nearest
-                    .entry(Event::Stuck(rule))
-                    .or_insert_with(|| (path, graph.edge_ids(node).collect()));
+                nearest.entry(Event::Stuck(rule)).or_insert(Target::Node(node));
             }
             for id in graph
                 .edge_ids(node)
                 .filter(|&id| !std::mem::replace(&mut is_seen[graph.edge(id).label as usize], true))
             {
                 for event in self.events(graph.label(id)) {
-                    nearest.entry(event).or_insert_with(|| (paths.through(id), Vec::new()));
+                    nearest.entry(event).or_insert(Target::Edge(id));
                 }
             }
         }
         nearest
+    }
+
+    /// Whether all the step's reads succeed.
+    fn is_ordinary(&self, label: &Label) -> bool {
+        crate::graph::is_ordinary(self.inquiry.system, label)
+    }
+
+    /// Whether nothing more can be read there, which is not the rules' fault.
+    fn is_past_input(&self, graph: &Graph, paths: &Paths, node: u32) -> bool {
+        paths.last_edge(node).is_some_and(|id| !self.is_ordinary(graph.label(id)))
     }
 
     fn events(&self, label: &Label) -> Vec<Event> {
@@ -231,6 +267,7 @@ impl<'a> Diagnosis<'a> {
             stepper.outcomes()
         });
         outcomes.iter().all(|outcome| match outcome.label.end {
+            _ if !self.is_ordinary(&outcome.label) => true,
             End::Rejected | End::Retry => true,
             End::Next => {
                 outcome.label.output.is_empty()
@@ -331,5 +368,6 @@ fn place_of(system: &RuleSystem, rule: RuleId) -> Option<Place> {
         matches!(code.ops[rule.otherwise as usize], Op::Stop(End::Rejected | End::Error(_)));
     let is_fixed = matches!(code.guards[rule.guard as usize], Guard::Const(true));
     let span = code.spans[rule.at as usize];
-    (!aborts(rule.then) && !is_assumption && !is_fixed && !span.is_none()).then_some(span)
+    (rule.is_written && !aborts(rule.then) && !is_assumption && !is_fixed && !span.is_none())
+        .then_some(span)
 }

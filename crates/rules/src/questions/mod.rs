@@ -6,14 +6,15 @@
 mod check;
 mod diagnose;
 mod diff;
+mod events;
 mod export;
 mod model;
 mod property;
 mod rerun;
 mod temporal;
 
-use wherefore_program::InputSource;
-use wherefore_system::{Budget, Failure, Finding, Results};
+use wherefore_program::{InputSource, Language};
+use wherefore_system::{Assumption, Budget, Failure, Finding, Results};
 
 pub use check::{CheckOptions, check};
 pub use diagnose::diagnose;
@@ -100,23 +101,35 @@ impl<'a> Inquiry<'a> {
     }
 
     /// A finding that holds because a closed graph has no violation.
-    fn proved(&self, finding: Finding, graph: &Graph) -> Finding {
+    fn proved(&self, mut finding: Finding, graph: &Graph) -> Finding {
         let count = graph.node_count;
         let method = match graph.is_abstract() {
             true => format!("a closed abstract graph of {count} boxes, which covers every run"),
             false => format!("exhaustive search of {count} states"),
         };
-        let mut assumptions = vec!["integer arithmetic wraps".to_owned()];
-        let is_text =
-            |site: &Site| matches!(site.source, InputSource::Stdin | InputSource::StdinByte);
-        assumptions.extend(
-            self.system.code.sites.iter().any(is_text).then(|| "standard input never ends".into()),
-        );
-        if self.system.alphabet.trusts_enumerations() {
-            assumptions.push("an input of an enumeration type is one of its constants".into());
+        self.system.assumptions().iter().for_each(|assumption| finding.assume(assumption));
+        finding.holds(method)
+    }
+}
+
+impl RuleSystem {
+    /// What every answer about all its runs rests on, beside what the front end has assumed.
+    pub fn assumptions(&self) -> Vec<Assumption> {
+        let mut all: Vec<_> =
+            self.assumptions.iter().map(|it| Assumption::Environment(it.to_string())).collect();
+        let count =
+            |wanted: fn(&Site) -> bool| self.code.sites.iter().filter(|it| wanted(it)).count();
+        let reads = count(|site| site.has_value() && site.source.is_standard_input());
+        if reads > count(|site| matches!(site.source, InputSource::StdinStatus { .. })) {
+            all.push(Assumption::InputIsWellFormed);
         }
-        assumptions.extend(self.system.assumptions.iter().map(ToString::to_string));
-        Finding { assumptions, ..finding.holds(method) }
+        if self.alphabet.trusts_enumerations() {
+            all.push(Assumption::EnumeratedInputs);
+        }
+        if self.is_rers && self.program.language == Language::C {
+            all.push(Assumption::RersWrapping);
+        }
+        all
     }
 }
 

@@ -1,7 +1,6 @@
 //! A rule system as a [`Model`] whose events are its rules, for the search for causes.
 
-use std::collections::BTreeMap;
-
+use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_ltl::{Formula, Monitor};
 use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::{
@@ -9,15 +8,15 @@ use wherefore_system::{
     Successors, System, Trace, Verdict, Weights, significant,
 };
 
+use super::events::{Numbers, events};
 use super::export::closest_graph;
 use super::{CheckOptions, Inquiry, Property, Requirement, check};
 use crate::RuleSystem;
-use crate::code::{End, RuleId};
+use crate::code::End;
 use crate::evidence::{Claim, Ending};
 use crate::graph::{Graph, Letter, NOWHERE};
-use crate::range::Range;
 use crate::search::Search;
-use crate::step::{Input, Recording};
+use crate::step::Recording;
 
 /// Without an exact graph, the runs of a search of this many edges have to do.
 const MAX_EDGES: usize = 1 << 20;
@@ -31,11 +30,18 @@ pub struct RuleModel<'a> {
     property: &'a Property,
     graph: Graph,
     monitor: Option<Monitor>,
-    /// By label: its event, and for each of its positions the valuations that it may have.
-    steps: Vec<(u32, Vec<Vec<u64>>)>,
+    /// By label.
+    steps: Vec<Step>,
     events: Vec<Event>,
     /// Whether the formula is about states alone, and so is also read at the end of each step.
     is_invariant: bool,
+}
+
+struct Step {
+    event: Numbers,
+    /// For each of its positions, the valuations that it may have.
+    valuations: Vec<Vec<u64>>,
+    breaks_invariant: bool,
 }
 
 impl RuleSystem {
@@ -51,19 +57,20 @@ impl RuleSystem {
         let inquiry =
             Inquiry::new(self, Recording { rules: true, ..Recording::default() }, budget)?;
         let formula = property.formula();
-        let is_variable =
-            |atom: &wherefore_ltl::Atom| self.conditions.iter().any(|known| known.0 == atom.text);
+        let is_variable = |atom: &wherefore_ltl::Atom| self.atoms.bit_of(&atom.text).is_some();
         let is_invariant =
             is_condition && formula.is_some_and(|formula| formula.atoms().iter().all(is_variable));
+        let mut invariants = formula.map_or(Vec::new(), |formula| self.invariants(formula));
+        invariants.iter_mut().for_each(|invariant| invariant.is_settled_by_step |= is_invariant);
         let graph = true_graph(&inquiry, property)?;
         let (events, numbers) = events(self, &graph);
-        let valuations = graph.labels.iter().map(|label| {
-            formula.map_or(Vec::new(), |formula| valuations(self, formula, label, is_invariant))
+        let steps = graph.labels.iter().zip(numbers).map(|(label, event)| Step {
+            event,
+            valuations: formula.map_or(Vec::new(), |formula| valuations(self, formula, label)),
+            breaks_invariant: invariants.iter().any(|it| it.is_broken_by(self, label)),
         });
-        let (steps, monitor) = (
-            numbers.into_iter().zip(valuations).collect(),
-            formula.map(|formula| Monitor::new(formula, budget)).transpose()?,
-        );
+        let (steps, monitor) =
+            (steps.collect(), formula.map(|formula| Monitor::new(formula, budget)).transpose()?);
         Ok(work(&RuleModel {
             inquiry: &inquiry,
             property,
@@ -82,8 +89,7 @@ fn true_graph<'a>(inquiry: &'a Inquiry<'a>, property: &Property) -> Result<Graph
     if let Some(exact) = closest_graph(inquiry)?.filter(Graph::is_exact) {
         return Ok(exact);
     }
-    let (options, results) =
-        (CheckOptions { finite_runs: true, ..CheckOptions::default() }, Results::default());
+    let (options, results) = (CheckOptions::default(), Results::default());
     check(system, std::slice::from_ref(property), &options, budget, &results)?;
     if results.snapshot().findings[0].verdict == Some(Verdict::Holds) {
         let mut nothing = Graph::default();
@@ -100,77 +106,44 @@ fn true_graph<'a>(inquiry: &'a Inquiry<'a>, property: &Property) -> Result<Graph
     })
 }
 
-fn valuations(
-    system: &RuleSystem,
-    formula: &Formula,
-    label: &crate::step::Label,
-    is_invariant: bool,
-) -> Vec<Vec<u64>> {
-    let end =
-        is_invariant.then(|| vec![Letter { names: Vec::new(), conditions: label.conditions[1] }]);
-    let positions =
-        Letter::of_step(system, label).into_iter().chain(end).filter(|_| label.end != End::Retry);
+fn valuations(system: &RuleSystem, formula: &Formula, label: &crate::step::Label) -> Vec<Vec<u64>> {
+    let runs = system.runs_for(formula);
+    // A safety formula can tell no more of the silence than one letter for each of its operators.
+    let silence = Letter::after_step(system, label, runs).map(|letter| vec![letter]);
+    let silence = std::iter::repeat_n(silence, formula.size()).flatten();
+    let positions = Letter::of_step(system, label, runs).into_iter().chain(silence);
     positions
         .map(|letters| letters.iter().map(|letter| letter.valuation(system, formula)).collect())
         .collect()
 }
 
-/// The events, and each label's. An event is a rule with its input. Where a step has several inputs
-/// or a wide one, it is the rule alone, named by the inputs that it needs.
-fn events(system: &RuleSystem, graph: &Graph) -> (Vec<Event>, Vec<u32>) {
-    let key = |label: &crate::step::Label| -> (Option<RuleId>, Option<(u32, i64)>) {
-        let is_named = |input: &Input| {
-            !system.state.has_several_inputs && system.names.channel(input.site).is_none()
-        };
-        let only = label
-            .inputs
-            .first()
-            .filter(|input| is_named(input))
-            .and_then(|input| Some((input.site, input.range.value()?)));
-        (system.main_rule(label), only)
-    };
-    let mut hulls = BTreeMap::<_, BTreeMap<u32, Range>>::new();
-    for label in
-        graph.labels.iter().filter(|label| !matches!(label.end, End::Rejected | End::Retry))
-    {
-        let hull = hulls.entry(key(label)).or_default();
-        for input in &label.inputs {
-            hull.entry(input.site)
-                .and_modify(|known| *known = known.join(input.range))
-                .or_insert(input.range);
-        }
-    }
-    let events = hulls.iter().map(|(&(rule, _), hull)| {
-        let needed = hull
-            .iter()
-            .filter(|(site, range)| range.is_single() || **range != system.alphabet.hull(**site));
-        let inputs: Vec<String> =
-            needed.map(|(&site, &range)| system.input_text(Input { site, range })).collect();
-        let span = rule.map_or(Span::NONE, |rule| {
-            system.code.spans[system.code.rules[rule as usize].at as usize]
-        });
-        let line =
-            system.location(span).map(|place| format!("@{}", place.line)).unwrap_or_default();
-        Event {
-            name: format!(
-                "{}{line}",
-                if inputs.is_empty() { "step".into() } else { inputs.join(",") }
-            ),
-            actor: String::new(),
-            span,
-        }
-    });
-    let keys: Vec<_> = hulls.keys().collect();
-    let number = |label: &crate::step::Label| {
-        keys.binary_search(&&key(label))
-            .ok()
-            .filter(|_| label.end != End::Retry)
-            .map_or(SILENT, |at| at as u32)
-    };
-    (events.collect(), graph.labels.iter().map(number).collect())
+struct Move {
+    edge: u32,
+    event: u32,
+    next: Vec<u64>,
 }
 
 impl RuleModel<'_> {
+    /// An event names the inputs that the hazard sees only where they decide what comes next.
+    fn moves(&self, state: &[u64]) -> Vec<Move> {
+        let (node, watch) = state.split_first().unwrap_or((&0, &[]));
+        let numbers = |id: u32| self.steps[self.graph.edge(id).label as usize].event;
+        let edges = self.graph.edge_ids(*node as u32);
+        let taken: Vec<_> = edges.filter_map(|id| Some((id, self.after(watch, id)?))).collect();
+        let (mut firsts, mut forking) = (FxHashMap::default(), FxHashSet::default());
+        for (id, next) in &taken {
+            if *firsts.entry(numbers(*id).coarse).or_insert(next) != next {
+                forking.insert(numbers(*id).coarse);
+            }
+        }
+        let event =
+            |Numbers { coarse, fine }| if forking.contains(&coarse) { fine } else { coarse };
+        taken
+            .into_iter()
+            .map(|(edge, next)| Move { edge, event: event(numbers(edge)), next })
+            .collect()
+    }
+
     /// The state after an edge, if the run goes on; a state without edges stands for its end.
     fn after(&self, watch: &[u64], id: u32) -> Option<Vec<u64>> {
         let (edge, end) = (self.graph.edge(id), self.graph.label(id).end);
@@ -184,14 +157,14 @@ impl RuleModel<'_> {
                 // The last choice is the letter as it stands: one that an unknown number only
                 // might be must not make a trace bad.
                 self.steps[edge.label as usize]
-                    .1
+                    .valuations
                     .iter()
                     .for_each(|choices| watch = monitor.next(&watch, choices[choices.len() - 1]));
-                monitor.is_violated(&watch)
+                monitor.is_violated(&watch) || self.steps[edge.label as usize].breaks_invariant
             }
         };
         let is_lost = matches!(end, End::Unknown(_))
-            || self.steps[edge.label as usize].1.iter().any(|choices| choices.len() > 1);
+            || self.steps[edge.label as usize].valuations.iter().any(|choices| choices.len() > 1);
         let node = match edge.to {
             _ if is_lost => self.graph.node_count as u64,
             _ if is_violated => return Some(VIOLATED.into()),
@@ -205,7 +178,10 @@ impl RuleModel<'_> {
     /// An invariant that is false before the first input, whatever that is.
     fn is_violated_at_start(&self) -> bool {
         let first = |id: u32| {
-            self.steps[self.graph.edge(id).label as usize].1.first().map(|choices| choices[0])
+            self.steps[self.graph.edge(id).label as usize]
+                .valuations
+                .first()
+                .map(|choices| choices[0])
         };
         let mut valuations = self
             .graph
@@ -217,6 +193,10 @@ impl RuleModel<'_> {
             monitor.is_violated(&monitor.next(&monitor.start(), valuation))
         };
         self.is_invariant
+            && !self
+                .graph
+                .edge_ids(0)
+                .any(|id| self.inquiry.system.is_start(&self.graph.label(id).inputs))
             && valuations.peek().is_some()
             && self.monitor.as_ref().is_some_and(|monitor| valuations.all(|it| is_bad(monitor, it)))
     }
@@ -232,13 +212,8 @@ impl Expander for &RuleModel<'_> {
         } else if node >= self.graph.finished_nodes() as u64 {
             return Ok(Flags::STOPPED);
         }
-        for id in self.graph.edge_ids(node as u32) {
-            let label = Label {
-                event: self.steps[self.graph.edge(id).label as usize].0,
-                ..Label::default()
-            };
-            self.after(state.get(1..).unwrap_or_default(), id)
-                .inspect(|next| out.push(next, label));
+        for Move { event, next, .. } in self.moves(state) {
+            out.push(&next, Label { event, ..Label::default() });
         }
         // A search that has only sampled inputs may have missed steps from anywhere.
         if node == 0 && !self.graph.is_closed {
@@ -279,12 +254,9 @@ impl Model for RuleModel<'_> {
 
     fn trace(&self, states: &[&[u64]], events: &[u32], _: &Sources) -> Result<Trace, String> {
         let edge = |(pair, event): (&[&[u64]], &u32)| {
-            self.graph.edge_ids(pair[0][0] as u32).find(|&id| {
-                self.steps[self.graph.edge(id).label as usize].0 == *event
-                    && self
-                        .after(&pair[0][1..], id)
-                        .is_some_and(|next| significant(&next) == significant(pair[1]))
-            })
+            let fits =
+                |it: &Move| it.event == *event && significant(&it.next) == significant(pair[1]);
+            self.moves(pair[0]).into_iter().find(fits).map(|it| it.edge)
         };
         let path: Vec<u32> = states
             .windows(2)
@@ -304,6 +276,6 @@ impl Model for RuleModel<'_> {
             Requirement::Unreachable => Claim::Reaches(&self.property.finding.id),
             Requirement::Formula(formula) => Claim::Violates(formula),
         };
-        Ok(self.inquiry.replayer.confirm(&run.witness, claim)?.trace)
+        Ok(self.inquiry.replayer.confirm(&run.witness, claim).map_err(|why| why.to_string())?.trace)
     }
 }

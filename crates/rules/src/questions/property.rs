@@ -1,16 +1,15 @@
 //! The properties of a rule system.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 
 use wherefore_ltl::Formula;
+use wherefore_program::ErrorId;
 use wherefore_program::interpret::Fault;
-use wherefore_system::{Finding, Warning};
+use wherefore_system::Finding;
 
 use crate::RuleSystem;
 use crate::code::{End, Node, Op, Part};
-
-const OUTSIDE_STEPS: &str = "no step leads to this statement, and a rule system's input never ends; \
-                             to check code after the main loop, use --as program";
 
 #[derive(Clone, Debug)]
 pub struct Property {
@@ -39,16 +38,10 @@ impl RuleSystem {
                 ..Finding::new(id)
             });
         }
-        let stops = self.code.ops.iter().filter_map(|op| {
-            if let Op::Stop(End::Error(error)) = *op { Some(error) } else { None }
-        });
-        let in_steps: BTreeSet<String> = stops.map(|error| self.error_id(error)).collect();
-        for finding in errors.values_mut().filter(|finding| !in_steps.contains(&finding.id)) {
-            finding.warnings.push(Warning::new(OUTSIDE_STEPS));
-        }
         let faults = [Fault::Bounds, Fault::Division, Fault::Shift]
             .into_iter()
-            .filter(|&fault| self.may_raise(fault));
+            .filter(|&fault| self.may_raise(fault))
+            .chain(self.trapping.as_ref().map(|_| Fault::Overflow));
         let faults = faults.map(|fault| Finding {
             description: Some(format!("no {fault}")),
             ..Finding::new(fault.property_id())
@@ -60,11 +53,24 @@ impl RuleSystem {
             .collect()
     }
 
-    fn may_raise(&self, fault: Fault) -> bool {
+    /// Once a graph is closed: whether the property is an assertion that no run evaluates.
+    pub(crate) fn is_never_tested(&self, id: &str) -> bool {
+        let is_tested = |error: &ErrorId| {
+            self.code.reached[error.index()].load(Ordering::Relaxed)
+                || self.start.tested.contains(error)
+        };
+        self.guarded_assertions.get(id).is_some_and(|sites| !sites.iter().any(is_tested))
+    }
+
+    pub(crate) fn may_raise(&self, fault: Fault) -> bool {
         let code = &self.code;
         let goes_through_pointer = || {
             code.ops.iter().any(|op| matches!(op, Op::Store { .. }))
-                || code.prints.iter().flatten().any(|part| matches!(part, Part::String(_)))
+                || code
+                    .prints
+                    .iter()
+                    .flatten()
+                    .any(|part| matches!(part, Part::String(_) | Part::Logged(_)))
         };
         (0..code.terms.len() as u32).any(|id| code.fault_at(Node::Term(id)) == Some(fault))
             || code.ops.iter().any(|op| matches!(op, Op::Stop(End::Fault(it, _)) if *it == fault))

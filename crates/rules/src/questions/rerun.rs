@@ -1,42 +1,66 @@
 //! Replays a stored trace, or inputs that a user types.
 
+use wherefore_program::interpret::Fault;
 use wherefore_source::{Diagnostic, nearest_name};
-use wherefore_system::{Budget, Failure, Finding, Trace};
+use wherefore_system::{Budget, Failure, Finding, Step, Trace};
 
 use super::{Property, Requirement};
 use crate::RuleSystem;
-use crate::evidence::{Claim, Ending, Replayer};
+use crate::evidence::{Claim, Ending, Refusal, Replayer};
 use crate::range::Range;
 use crate::witness::Witness;
 
-/// The property as `violated` if the trace still shows that, or else as `unknown` with the reason.
+/// `violated` if the trace still shows a violation, `holds` if the program takes it without one, and
+/// `unknown` if it cannot be replayed.
 pub fn replay_stored(
     system: &RuleSystem,
     property: &Property,
     trace: &Trace,
     budget: &Budget,
 ) -> Result<Finding, Failure> {
-    let (replayer, finding) = (Replayer::new(system, budget)?, property.finding.clone());
-    let claim = match &property.requirement {
-        Requirement::Unreachable => Claim::Reaches(&finding.id),
-        Requirement::Formula(formula) => Claim::Violates(formula),
-    };
-    let confirmed =
-        witness_of(system, &replayer, trace).and_then(|witness| replayer.confirm(&witness, claim));
+    let system = system.for_property(&property.finding.id);
+    let (replayer, mut finding) = (Replayer::new(system, budget)?, property.finding.clone());
+    let confirmed = witness_of(system, &replayer, trace).map_err(Refusal::Invalid).and_then(
+        |(witness, reached)| {
+            match (&property.requirement, reached) {
+                (Requirement::Formula(formula), _) => {
+                    replayer.confirm(&witness, Claim::Violates(formula))
+                }
+                (Requirement::Unreachable, reached) => {
+                    // An id has a line, which may have moved; and any error on this run is no fix.
+                    let mut errors = system.error_properties().into_iter().map(|it| it.finding);
+                    if let Some(other) =
+                        errors.find(|it| Some(&it.id) == reached.as_ref() && it.id != finding.id)
+                    {
+                        finding.description = Some(format!("its trace now reaches {}", other.id));
+                        finding.location = other.location;
+                    }
+                    replayer
+                        .confirm(&witness, Claim::Reaches(reached.as_ref().unwrap_or(&finding.id)))
+                }
+            }
+        },
+    );
     budget.check()?;
     Ok(match confirmed {
         Ok(confirmed) => finding.violated(confirmed.trace, confirmed.method),
-        Err(why) => finding.unknown(format!("the trace is not confirmed: {why}")),
+        Err(Refusal::Harmless(why)) => {
+            finding.holds(format!("the stored trace alone, which no longer fails: {why}"))
+        }
+        Err(Refusal::Invalid(why)) => {
+            finding.unknown(format!("the trace cannot be replayed: {why}"))
+        }
     })
 }
 
-fn witness_of(system: &RuleSystem, replayer: &Replayer, trace: &Trace) -> Result<Witness, String> {
-    let texts: Vec<&str> = trace
-        .steps
-        .iter()
-        .flat_map(|step| &step.inputs)
-        .map(|input| input.value.as_str())
-        .collect();
+/// Also gives the id of the error in which the run ends.
+fn witness_of(
+    system: &RuleSystem,
+    replayer: &Replayer,
+    trace: &Trace,
+) -> Result<(Witness, Option<String>), String> {
+    let inputs = trace.steps.iter().flat_map(|step| &step.inputs);
+    let texts: Vec<&str> = inputs.map(|input| input.value.as_str()).collect();
     let read = |site: u32, text: &str| {
         system
             .program
@@ -44,12 +68,14 @@ fn witness_of(system: &RuleSystem, replayer: &Replayer, trace: &Trace) -> Result
             .ok_or_else(|| format!("the program cannot read `{text}`"))
     };
     let replay = replayer.run_texts(&texts, read)?;
-    let pairs = replay.steps.iter().zip(&trace.steps);
-    let agreeing =
-        pairs.take_while(|(step, stored)| step.inputs.len() == stored.inputs.len()).count();
-    if agreeing < trace.steps.len() {
-        return Err(format!("the program leaves the trace after step {agreeing}"));
-    }
+    let taken = replay.trace(system).steps;
+    let read_before = |steps: &[Step], end: usize| {
+        steps.iter().take(end).map(|it| it.inputs.len()).sum::<usize>()
+    };
+    let loop_start = trace.loop_start.filter(|_| !replay.has_ended()).map(|start| {
+        let same = |at: &usize| read_before(&taken, *at) == read_before(&trace.steps, start);
+        (0..taken.len()).rfind(same).ok_or("no step starts where the loop does")
+    });
     let ranges = trace.recurrent_set.iter().map(|stored| {
         let position =
             (1..system.state.slots.len()).find(|&at| system.unique_name(at) == stored.variable);
@@ -61,11 +87,12 @@ fn witness_of(system: &RuleSystem, replayer: &Replayer, trace: &Trace) -> Result
             .ok_or_else(|| format!("the state has no `{}` with such values", stored.variable))
     });
     let steps = replay.steps.iter().map(|step| step.values()).collect();
-    Ok(Witness {
+    let witness = Witness {
         steps,
-        loop_start: trace.loop_start,
+        loop_start: loop_start.transpose()?,
         recurrent_set: ranges.collect::<Result<_, _>>()?,
-    })
+    };
+    Ok((witness, replay.steps.last().and_then(|step| step.ending.violation(system))))
 }
 
 /// Runs the program on inputs, each given by its name or its value.
@@ -74,6 +101,12 @@ pub fn replay_inputs(
     inputs: &[&str],
     budget: &Budget,
 ) -> Result<Finding, Failure> {
+    let finding = run_inputs(system, inputs, budget)?;
+    let trapped = system.trapping.as_ref().map(|it| run_inputs(it, inputs, budget)).transpose()?;
+    Ok(trapped.filter(|it| it.id == Fault::Overflow.property_id()).unwrap_or(finding))
+}
+
+fn run_inputs(system: &RuleSystem, inputs: &[&str], budget: &Budget) -> Result<Finding, Failure> {
     let replay = Replayer::new(system, budget)?
         .run_texts(inputs, |site, text| typed_value(system, site, text));
     budget.check()?;

@@ -1,43 +1,41 @@
 //! What one graph says about formulas.
 
-use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use wherefore_ltl::{Formula, find_bad_prefix, find_lasso, holds_on_lasso, is_bad_prefix};
-use wherefore_source::{Diagnostic, nearest_name};
-use wherefore_system::{Failure, Finding, Results, Warning};
+use wherefore_ltl::{Formula, find_bad_prefix, find_lasso};
+use wherefore_system::{Assumption, Failure, Finding, Warning};
 
 use super::Inquiry;
 use super::check::Status;
-use crate::code::End;
-use crate::evidence::Claim;
-use crate::graph::{Graph, Letter, Letters, NOWHERE};
-use crate::step::Label;
+use crate::Runs;
+use crate::code::{End, Guard, Op};
+use crate::evidence::{Claim, violates};
+use crate::graph::{Graph, Letters, Paths, SILENCE, View};
 use crate::witness::{Astray, Run};
 
 pub(super) struct Temporal<'a, 's> {
     inquiry: &'a Inquiry<'s>,
     graph: &'a Graph,
-    letters: Letters,
-    /// Without the uncertain edges. A path here is a run, though perhaps not the shortest.
-    certain: OnceLock<Letters>,
-    /// Set if no run is infinite.
-    finiteness: OnceLock<Option<Warning>>,
-    counts_finite_runs: bool,
+    /// For each view, once it is needed.
+    letters: [OnceLock<Letters>; 8],
+    has_end_of_input: bool,
 }
 
 /// A path of the graph, and how far the program follows it.
 type Attempt = (Vec<u32>, Result<Run, Astray>);
 
 impl<'a, 's> Temporal<'a, 's> {
-    pub(super) fn new(
-        inquiry: &'a Inquiry<'s>,
-        graph: &'a Graph,
-        counts_finite_runs: bool,
-    ) -> Self {
-        let (letters, (certain, finiteness)) =
-            (Letters::new(inquiry.system, graph, false), Default::default());
-        Self { inquiry, graph, letters, certain, finiteness, counts_finite_runs }
+    pub(super) fn new(inquiry: &'a Inquiry<'s>, graph: &'a Graph) -> Self {
+        let mut labels = graph.labels.iter();
+        let has_end_of_input = labels.any(|it| inquiry.system.is_past_input(&it.inputs, it.end));
+        Self { inquiry, graph, letters: Default::default(), has_end_of_input }
+    }
+
+    fn letters(&self, mut view: View) -> &Letters {
+        view.has_end_of_input &= self.has_end_of_input;
+        let bits = [view.runs == Runs::All, view.has_end_of_input, view.only_certain];
+        let index = bits.into_iter().fold(0, |index, bit| index * 2 + usize::from(bit));
+        self.letters[index].get_or_init(|| Letters::new(self.inquiry.system, self.graph, view))
     }
 
     /// `is_final` says that a formula without a violation in this graph holds.
@@ -46,20 +44,9 @@ impl<'a, 's> Temporal<'a, 's> {
         goal: usize,
         mut finding: Finding,
         formula: &Formula,
-        is_final: bool,
+        (paths, is_final): (&Paths, bool),
     ) -> Result<Status, Failure> {
-        let system = self.inquiry.system;
-        let conditional = Formula::implies(&system.assumptions, formula)?;
-        let mut attempt = self.lasso(&self.letters, &conditional)?;
-        if matches!(attempt, Some((_, Err(_)))) && self.graph.is_abstract() {
-            let certain = self.certain.get_or_init(|| Letters::new(system, self.graph, true));
-            attempt =
-                self.lasso(certain, &conditional)?.filter(|other| other.1.is_ok()).or(attempt);
-        }
-        if self.counts_finite_runs && !matches!(attempt, Some((_, Ok(_)))) {
-            attempt = self.bad_prefix(formula)?.or(attempt);
-        }
-        match attempt {
+        match self.attempt(formula, paths)? {
             Some((_, Ok(run))) => {
                 let confirmed =
                     self.inquiry.confirm(&finding.id, &run.witness, Claim::Violates(formula))?;
@@ -70,106 +57,187 @@ impl<'a, 's> Temporal<'a, 's> {
             Some((path, Err(astray))) => {
                 return Ok(Status::Misled(astray.doubt(goal, self.graph, &path)));
             }
-            None if is_final && !self.counts_finite_runs => {
-                finding.warnings.extend(self.warning(&finding.id, formula)?)
+            None if !is_final => {}
+            None if let Some(reason) = self.restless_loop(formula) => {
+                return Ok(Status::Blocked(reason));
             }
-            None => {}
+            None => self.qualify(&mut finding, formula)?,
         }
         Ok(Status::Absent(finding.into()))
     }
 
-    fn lasso(&self, letters: &Letters, formula: &Formula) -> Result<Option<Attempt>, Failure> {
-        let valuations = letters.valuations(self.inquiry.system, formula);
-        let Some(lasso) = find_lasso(formula, &letters.graph, &valuations, self.inquiry.budget)?
-        else {
+    /// The first way to a violation that the program follows, or else one that it does not.
+    fn attempt(&self, formula: &Formula, paths: &Paths) -> Result<Option<Attempt>, Failure> {
+        let (system, runs) = (self.inquiry.system, self.inquiry.system.runs_for(formula));
+        let invariant = || Ok(self.broken_invariant(formula, paths));
+        let prefix = || self.search(runs, true, |letters| self.bad_prefix(letters, formula, runs));
+        let lasso = || {
+            // What the environment promises for ever does not excuse a program that has stopped.
+            let excuses = system.assumptions.iter().map(|it| it.or_eventually(SILENCE));
+            let conditional = Formula::implies(&excuses.collect::<Result<Vec<_>, _>>()?, formula)?;
+            self.search(runs, false, |letters| self.lasso(letters, &conditional, runs))
+        };
+        let ways: &[&dyn Fn() -> Result<Option<Attempt>, Failure>] = match runs {
+            Runs::Infinite => &[&lasso],
+            Runs::All => &[&invariant, &prefix, &lasso],
+        };
+        let mut misleading = None;
+        for way in ways {
+            match way()? {
+                found @ Some((_, Ok(_))) => return Ok(found),
+                other => misleading = misleading.or(other),
+            }
+        }
+        Ok(misleading)
+    }
+
+    /// Where the first path misleads, one of certain edges may still serve.
+    fn search(
+        &self,
+        runs: Runs,
+        has_end_of_input: bool,
+        find: impl Fn(&Letters) -> Result<Option<Attempt>, Failure>,
+    ) -> Result<Option<Attempt>, Failure> {
+        let view = |only_certain| self.letters(View { runs, has_end_of_input, only_certain });
+        let attempt = find(view(false))?;
+        if matches!(attempt, Some((_, Err(_)))) && self.graph.is_abstract() {
+            return Ok(find(view(true))?.filter(|other| other.1.is_ok()).or(attempt));
+        }
+        Ok(attempt)
+    }
+
+    fn broken_invariant(&self, formula: &Formula, paths: &Paths) -> Option<Attempt> {
+        let (system, graph) = (self.inquiry.system, self.graph);
+        let invariants = system.invariants(formula);
+        let breaks = |label| invariants.iter().any(|it| it.is_broken_by(system, label));
+        let breaking: Vec<bool> = graph.labels.iter().map(breaks).collect();
+        let mut edges = paths.order.iter().flat_map(|&node| graph.edge_ids(node));
+        let path = paths.through(edges.find(|&id| breaking[graph.edge(id).label as usize])?);
+        let run = self.inquiry.follower(graph).path(&path, |_| true);
+        Some((path, run))
+    }
+
+    fn lasso(
+        &self,
+        letters: &Letters,
+        formula: &Formula,
+        runs: Runs,
+    ) -> Result<Option<Attempt>, Failure> {
+        let Inquiry { system, budget, .. } = *self.inquiry;
+        let valuations = letters.valuations(system, formula);
+        let Some(lasso) = find_lasso(formula, &letters.graph, &valuations, budget)? else {
             return Ok(None);
         };
-        let prefix = letters.steps(&lasso.prefix);
-        let path = [&prefix[..], &letters.steps(&lasso.cycle)].concat();
+        let (prefix, cycle) = (letters.steps(&lasso.prefix), letters.steps(&lasso.cycle));
+        let path = [&prefix[..], &cycle].concat();
         // With an unknown number in an output, a run on the path may still satisfy the formula.
-        let violates = |run: &Run| {
-            let (prefix, cycle) = run.labels.split_at(run.witness.loop_start.unwrap_or(0));
-            !holds_on_lasso(formula, &self.word(formula, prefix), &self.word(formula, cycle))
+        let accepts =
+            |run: &Run| violates(system, formula, runs, &run.labels, run.witness.loop_start);
+        let follower = self.inquiry.follower(self.graph);
+        let run = if cycle.is_empty() {
+            follower.path(&path, accepts)
+        } else {
+            follower.lasso(&path, prefix.len(), accepts)
         };
-        let run = self.inquiry.follower(self.graph).lasso(&path, prefix.len(), violates);
         Ok(Some((path, run)))
     }
 
-    fn bad_prefix(&self, formula: &Formula) -> Result<Option<Attempt>, Failure> {
-        let valuations = self.letters.valuations(self.inquiry.system, formula);
-        let found =
-            find_bad_prefix(formula, &self.letters.graph, &valuations, self.inquiry.budget)?;
-        Ok(found.map(|edges| {
-            let path = self.letters.steps(&edges);
-            let violates = |run: &Run| is_bad_prefix(formula, &self.word(formula, &run.labels));
-            let run = self.inquiry.follower(self.graph).path(&path, violates);
+    fn bad_prefix(
+        &self,
+        letters: &Letters,
+        formula: &Formula,
+        runs: Runs,
+    ) -> Result<Option<Attempt>, Failure> {
+        let Inquiry { system, budget, .. } = *self.inquiry;
+        let valuations = letters.valuations(system, formula);
+        Ok(find_bad_prefix(formula, &letters.graph, &valuations, budget)?.map(|edges| {
+            let path = letters.steps(&edges);
+            let accepts = |run: &Run| violates(system, formula, runs, &run.labels, None);
+            let run = self.inquiry.follower(self.graph).path(&path, accepts);
             (path, run)
         }))
     }
 
-    fn word(&self, formula: &Formula, labels: &[Label]) -> Vec<u64> {
+    /// A step that never ends and keeps acting has letters that the graph does not have.
+    fn restless_loop(&self, formula: &Formula) -> Option<String> {
         let system = self.inquiry.system;
-        let steps = labels.iter().filter(|label| !matches!(label.end, End::Retry | End::Rejected));
-        let letters = steps.flat_map(|label| Letter::of_step(system, label)).flatten();
-        letters.map(|letter| letter.valuation(system, formula)).collect()
+        let mut labels = (0..self.graph.edges.len() as u32).map(|id| self.graph.label(id));
+        labels.find_map(|label| match label.end {
+            End::Diverges(pc) if label.is_restless && system.runs_for(formula) == Runs::All => {
+                Some(format!(
+                    "cannot follow a loop that may print or write for ever without an input at {}",
+                    system.place(system.code.spans[pc as usize])
+                ))
+            }
+            _ => None,
+        })
     }
 
-    /// For a formula that holds on all infinite runs: why that may be less than its owner thinks.
-    fn warning(&self, id: &str, formula: &Formula) -> Result<Option<Warning>, Failure> {
-        if let Some((_, Ok(run))) = self.bad_prefix(formula)? {
-            let trace = self.inquiry.confirm(id, &run.witness, Claim::Violates(formula))?.trace;
-            let message = "this run breaks the formula, but it cannot go on for ever and so does not count; \
-                           --finite-runs makes it count";
-            return Ok(Some(Warning { message: message.into(), trace: Some(trace) }));
+    /// For a formula that holds: what that rests on, and why it may be less than its owner thinks.
+    fn qualify(&self, finding: &mut Finding, formula: &Formula) -> Result<(), Failure> {
+        let (system, runs) = (self.inquiry.system, self.inquiry.system.runs_for(formula));
+        let letters = self.letters(View { runs, has_end_of_input: true, only_certain: false });
+        if system.code.ops.iter().any(|op| matches!(op, Op::Reject)) {
+            finding.assume(&Assumption::RejectedInputs);
         }
-        Ok(self
-            .finiteness
-            .get_or_init(|| (!self.graph.has_cycle()).then(|| self.no_run_is_infinite()))
-            .clone())
+        if runs == Runs::Infinite {
+            finding.assume(&Assumption::InfiniteRunsOnly);
+            if let Some((_, Ok(run))) = self.bad_prefix(letters, formula, runs)? {
+                let trace = self
+                    .inquiry
+                    .confirm(&finding.id, &run.witness, Claim::Violates(formula))?
+                    .trace;
+                finding
+                    .doubts
+                    .push("a run that ends breaks it, and counts under --finite-runs".into());
+                finding.warnings.push(Warning {
+                    message: "this is the run that ends".into(),
+                    trace: Some(trace),
+                });
+            }
+        }
+        let needs_cycle = runs == Runs::Infinite || !formula.is_safety();
+        if letters.graph.edges().is_empty() || (needs_cycle && !self.has_endless_run(runs)?) {
+            finding.doubts.push("no run that counts goes on for ever".into());
+        }
+        finding.doubts.extend(self.vacuities(letters, formula));
+        Ok(())
     }
 
-    fn no_run_is_infinite(&self) -> Warning {
-        let paths = self.graph.shortest_paths();
-        let ends = |&id: &u32| {
-            self.graph.edge(id).to == NOWHERE && self.graph.label(id).end != End::Rejected
-        };
-        let last = paths.order.iter().flat_map(|&node| self.graph.edge_ids(node)).find(ends);
-        let path = last.map_or_else(
-            || paths.to(paths.order[paths.order.len() - 1]),
-            |edge| paths.through(edge),
-        );
-        let run = self.inquiry.follower(self.graph).path(&path, |_| true).ok();
-        let confirmed =
-            run.and_then(|run| self.inquiry.replayer.confirm(&run.witness, Claim::Runs).ok());
-        let message = "no run goes on for ever, so every formula holds; --finite-runs makes runs that end count";
-        Warning { message: message.into(), trace: confirmed.map(|confirmed| confirmed.trace) }
+    fn has_endless_run(&self, runs: Runs) -> Result<bool, Failure> {
+        let Inquiry { system, budget, .. } = *self.inquiry;
+        let letters = self.letters(View { runs, has_end_of_input: false, only_certain: false });
+        let denial = Formula::implies(&system.assumptions, &Formula::constant(false))?;
+        let valuations = letters.valuations(system, &denial);
+        Ok(find_lasso(&denial, &letters.graph, &valuations, budget)?.is_some())
     }
 
-    /// Warns of each atom that is no variable, and that no step has as an input or an output.
-    pub(super) fn warn_of_strangers<'f>(
-        &self,
-        formulas: impl Iterator<Item = &'f Formula>,
-        results: &Results,
-    ) {
+    fn vacuities(&self, letters: &Letters, formula: &Formula) -> Vec<String> {
         let system = self.inquiry.system;
-        let mut known: BTreeSet<String> = system.names.fixed().collect();
-        known.extend(self.letters.letters.iter().flat_map(|letter| letter.names.iter().cloned()));
-        known.extend(system.conditions.iter().map(|condition| condition.0.clone()));
-        known.extend((1..system.state.slots.len()).map(|position| system.variable_name(position)));
-        let mut warned = BTreeSet::new();
-        for atom in formulas.flat_map(Formula::atoms) {
-            if known.contains(&atom.text) || !warned.insert(&atom.text) {
-                continue;
+        let mut doubts = Vec::new();
+        for trigger in formula.triggers() {
+            let occurs =
+                |&valuation: &u64| wherefore_ltl::holds_on_lasso(&trigger, &[], &[valuation]);
+            if !letters.valuations(system, &trigger).iter().any(occurs) {
+                doubts.push(format!("its trigger `{trigger}` never occurs"));
             }
-            let message = format!(
-                "`{}` is never true: it is not a variable, and no step accepts or prints it",
-                atom.text
-            );
-            let mut warning = Diagnostic::warning(atom.span, message);
-            if let Some(nearest) = nearest_name(&atom.text, known.iter().map(String::as_str)) {
-                warning = warning.with_help(format!("the nearest name is `{nearest}`"));
-            }
-            results.warn(warning.render(&system.sources));
         }
+        for text in formula.atoms().iter().map(|atom| &atom.text) {
+            let occurs = || letters.letters.iter().any(|letter| letter.names.contains(text));
+            match system
+                .atoms
+                .bit_of(text)
+                .map(|bit| system.code.guards[system.code.conditions[bit][1] as usize])
+            {
+                Some(Guard::Const(value)) => {
+                    doubts.push(format!("`{text}` is always {value}: no step writes to it"))
+                }
+                None if !occurs() && !system.has_letter(text) => {
+                    doubts.push(format!("`{text}` is never true: no step accepts or prints it"));
+                }
+                _ => {}
+            }
+        }
+        doubts
     }
 }

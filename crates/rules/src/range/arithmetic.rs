@@ -121,3 +121,58 @@ fn wrapped(lo: i128, hi: i128, stride: u64, ty: Type) -> Range {
     let kept = 1 << stride.trailing_zeros().min(ty.bits()).min(63);
     Range::congruent(all.lo, all.hi, lo as i64, kept).unwrap_or(all)
 }
+
+/// Whether C leaves the operation undefined for a result that does not fit.
+pub(crate) fn can_overflow(op: BinaryOp, ty: Type) -> bool {
+    let is_exact =
+        matches!(op, BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor | BinaryOp::ShiftRight);
+    ty.is_signed() && ty != Type::Index && !is_exact
+}
+
+impl Range {
+    /// Whether a signed operation overflows on all these operands, or on none.
+    pub(crate) fn overflows(self, op: BinaryOp, ty: Type, other: Self) -> Option<bool> {
+        let (min, max) = ty.bounds();
+        let ends = |range: Self| [range.lo, range.hi].map(i128::from);
+        let factors = match op {
+            BinaryOp::Divide | BinaryOp::Remainder => {
+                let may = self.contains(min as i64) && other.contains(-1);
+                return (!may || (self.is_single() && other.is_single())).then_some(may);
+            }
+            // The front end has tested the count.
+            BinaryOp::ShiftLeft => {
+                ends(other).map(|count| 1 << count.clamp(0, i128::from(ty.bits()) - 1))
+            }
+            _ => ends(other),
+        };
+        let corners = ends(self).map(|a| {
+            factors.map(|b| match op {
+                BinaryOp::Add => a + b,
+                BinaryOp::Subtract => a - b,
+                _ => a * b,
+            })
+        });
+        let all = |test: &dyn Fn(i128) -> bool| corners.as_flattened().iter().all(|&it| test(it));
+        if all(&|it| (min..=max).contains(&it)) {
+            return Some(false);
+        }
+        (all(&|it| it < min) || all(&|it| it > max)).then_some(true)
+    }
+
+    /// A cut of this range that sets apart an end of it in which `is_unsafe` has to be asked again.
+    pub(crate) fn safe_cut(self, is_unsafe: impl Fn(Self) -> bool) -> Option<i64> {
+        let ends = [self.nearest_to_zero(), self.lo, self.hi];
+        let safe = ends.into_iter().find(|&value| !is_unsafe(Self::single(value)))?;
+        let is_upward = is_unsafe(Self::between(safe, self.hi));
+        let (mut good, mut bad) = (safe, if is_upward { self.hi } else { self.lo });
+        while good.abs_diff(bad) > 1 {
+            let middle = good.midpoint(bad);
+            if is_unsafe(Self::between(safe.min(middle), safe.max(middle))) {
+                bad = middle;
+            } else {
+                good = middle;
+            }
+        }
+        Some(good.max(bad))
+    }
+}

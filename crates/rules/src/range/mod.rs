@@ -4,7 +4,7 @@ mod arithmetic;
 
 use wherefore_program::{CompareOp, Type};
 
-pub(crate) use arithmetic::apply;
+pub(crate) use arithmetic::{apply, can_overflow};
 
 /// The values `lo`, `lo + stride`, ... `hi`. A single value has stride 0.
 /// Values of type `U64` are their bit patterns, as everywhere.

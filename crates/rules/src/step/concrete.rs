@@ -90,7 +90,7 @@ impl<'a> Stepper<'a> {
     /// Whether the last step wrote a live slot that can hold an input.
     pub(crate) fn has_stored_input(&self) -> bool {
         let system = self.system;
-        self.cells.writes().any(|(slot, ..)| system.state.is_live(slot) && system.holds_input(slot))
+        self.cells.writes().any(|(slot, ..)| system.state.is_kept(slot) && system.holds_input(slot))
     }
 
     /// Whether the last step asked for more inputs than it was given.
@@ -153,6 +153,13 @@ impl<'a> Stepper<'a> {
             Term::Binary(op, ty, left, right) => {
                 let result = apply(op, ty, self.term(left, pc)?, self.term(right, pc)?);
                 result.ok_or(End::Fault(Fault::Division, pc))?
+            }
+            Term::Checked(op, ty, left, right) => {
+                let (left, right) = (self.term(left, pc)?, self.term(right, pc)?);
+                if Range::single(left).overflows(op, ty, Range::single(right)) == Some(true) {
+                    return Err(End::Fault(Fault::Overflow, pc));
+                }
+                apply(op, ty, left, right).ok_or(End::Fault(Fault::Division, pc))?
             }
             Term::Select { condition, then, otherwise } => {
                 self.term(if self.holds(condition, pc)? { then } else { otherwise }, pc)?
@@ -250,7 +257,7 @@ impl Domain for Stepper<'_> {
         Ok(self
             .cells
             .writes()
-            .any(|(slot, old, new)| old != new && self.system.state.is_live(slot)))
+            .any(|(slot, old, new)| old != new && self.system.state.is_kept(slot)))
     }
 
     fn snapshot(&self) -> impl Iterator<Item = i64> {

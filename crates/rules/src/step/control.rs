@@ -1,5 +1,7 @@
 //! Runs the operations of one step.
 
+use std::sync::atomic::Ordering;
+
 use smallvec::SmallVec;
 use wherefore_program::{Piece, Type};
 use wherefore_system::Budget;
@@ -70,8 +72,13 @@ struct Progress {
     returns: SmallVec<[Pc; 8]>,
     has_turned: bool,
     is_rejecting: bool,
+    gives_up: bool,
     turns: u64,
     snapshot: Option<(Pc, SmallVec<[Pc; 8]>, Vec<i64>)>,
+    /// The bounds of the slots that formulas see, as the snapshot has them.
+    watched: Vec<(i64, i64)>,
+    /// Whether those have changed, or something was printed, since the snapshot.
+    has_stirred: bool,
     /// The operation that passed the limit on output.
     overflow: Option<Pc>,
 }
@@ -82,8 +89,14 @@ impl<D: Domain> Step<'_, D> {
         loop {
             let mut next = pc + 1;
             match code.ops[pc as usize] {
-                Op::Assign { slot, value } => self.domain.assign(slot, value, pc)?,
-                Op::Store { place, value } => self.domain.store(place, value, pc)?,
+                Op::Assign { slot, value } => {
+                    self.domain.assign(slot, value, pc)?;
+                    self.note_write(Some(slot));
+                }
+                Op::Store { place, value } => {
+                    self.domain.store(place, value, pc)?;
+                    self.note_write(None);
+                }
                 Op::Read(site) => self.read(site, pc)?,
                 Op::Forget { first, count, zeroed: true } => {
                     (first..first + count).for_each(|slot| self.domain.set_constant(slot, 0));
@@ -100,6 +113,8 @@ impl<D: Domain> Step<'_, D> {
                 Op::Return => next = self.progress.returns.pop().ok_or(End::Finished)?,
                 Op::Print(parts) => self.print(&code.prints[parts as usize], pc)?,
                 Op::Reject => self.progress.is_rejecting = true,
+                Op::GiveUp => self.progress.gives_up = true,
+                Op::Reach(error) => self.reach(error.index()),
                 Op::Loop => self.watch_loop(pc)?,
                 Op::Turn => self.turn(pc)?,
                 Op::Stop(end) => return Err(end),
@@ -118,9 +133,6 @@ impl<D: Domain> Step<'_, D> {
                 true => End::Retry,
                 false => End::Next,
             });
-        } else if index > 0 && pc == self.start && self.is_idle(pc)? {
-            // A loop that asks again until it gets an input that it likes.
-            return Err(End::Rejected);
         } else if index == MAX_INPUTS {
             return Err(End::Unknown(pc));
         }
@@ -133,7 +145,29 @@ impl<D: Domain> Step<'_, D> {
     }
 
     fn is_idle(&mut self, pc: Pc) -> Flow<bool> {
-        Ok(self.progress.label.output.is_empty() && !self.domain.has_changed(pc)?)
+        let label = &self.progress.label;
+        let sites = label.inputs.iter().map(|input| input.site);
+        let is_seen = self.system.is_seen_by_formulas(sites, label.conditions[1]);
+        Ok(label.output.is_empty() && !is_seen && !self.domain.has_changed(pc)?)
+    }
+
+    fn reach(&self, error: usize) {
+        let flag = &self.system.code.reached[error];
+        // Reading first keeps the cache line shared between threads.
+        if !flag.load(Ordering::Relaxed) {
+            flag.store(true, Ordering::Relaxed);
+        }
+    }
+
+    /// `slot` is `None` for a write through a pointer.
+    #[inline]
+    fn note_write(&mut self, slot: Option<Slot>) {
+        let Progress { watched, has_stirred, .. } = &mut self.progress;
+        for (&(known, _), &before) in self.system.code.shadows.iter().zip(&*watched) {
+            let (lo, hi) = self.domain.bounds(known);
+            *has_stirred |=
+                slot.is_none_or(|slot| slot == known) && ((lo, hi) != before || lo != hi);
+        }
     }
 
     #[inline]
@@ -227,20 +261,16 @@ impl<D: Domain> Step<'_, D> {
                     None if ty.is_integer() => self.write(&[UNKNOWN_NUMBER], pc),
                     None => return Err(End::Unknown(pc)),
                 },
+                Part::Formatted(id, ty, format) => match self.domain.pin(id, pc)? {
+                    Some(value) => self.write(format.render(ty, value).as_bytes(), pc),
+                    None => self.write(&[UNKNOWN_NUMBER], pc),
+                },
                 Part::Character(id, ty) => {
                     let code = self.domain.pin(id, pc)?.ok_or(End::Unknown(pc))?;
                     Piece::push_character(&mut bytes, ty, code);
                 }
-                Part::String(id) => {
-                    let pointer = self.domain.pin(id, pc)?.ok_or(End::Unknown(pc))?;
-                    for offset in 0.. {
-                        let slot = self.system.code.layout.locate(pointer, offset, Type::U8, pc)?;
-                        match self.domain.pin_slot(slot, pc)?.ok_or(End::Unknown(pc))? as u8 {
-                            0 => break,
-                            byte => bytes.push(byte),
-                        }
-                    }
-                }
+                Part::String(id) => bytes = self.string(id, pc)?,
+                Part::Logged(id) => _ = self.string(id, pc)?,
             }
             // A stray byte must not pass for the mark of an unknown number.
             bytes.iter_mut().filter(|byte| **byte == UNKNOWN_NUMBER).for_each(|byte| *byte -= 1);
@@ -250,7 +280,19 @@ impl<D: Domain> Step<'_, D> {
         Ok(())
     }
 
+    fn string(&mut self, id: TermId, pc: Pc) -> Flow<Vec<u8>> {
+        let (pointer, mut bytes) = (self.domain.pin(id, pc)?.ok_or(End::Unknown(pc))?, Vec::new());
+        loop {
+            let slot = self.system.code.layout.locate(pointer, bytes.len() as i64, Type::U8, pc)?;
+            match self.domain.pin_slot(slot, pc)?.ok_or(End::Unknown(pc))? as u8 {
+                0 => return Ok(bytes),
+                byte => bytes.push(byte),
+            }
+        }
+    }
+
     fn write(&mut self, bytes: &[u8], pc: Pc) {
+        self.progress.has_stirred |= !bytes.is_empty();
         let output = &mut self.progress.label.output;
         if output.len() + bytes.len() > MAX_OUTPUT_BYTES {
             self.progress.overflow = Some(pc);
@@ -268,7 +310,8 @@ impl<D: Domain> Step<'_, D> {
     /// Brent's method: compare with a snapshot that is taken anew at each power of two.
     fn watch_loop(&mut self, pc: Pc) -> Flow {
         self.count_turn(pc)?;
-        let Progress { turns, snapshot, returns, label, .. } = &mut self.progress;
+        let Progress { turns, snapshot, returns, label, watched, has_stirred, .. } =
+            &mut self.progress;
         if *turns < FIRST_SNAPSHOT {
             return Ok(());
         }
@@ -277,10 +320,16 @@ impl<D: Domain> Step<'_, D> {
         match snapshot {
             Some((at, calls, values)) if values[0] == epoch[0] => {
                 if *at == pc && calls == returns && now().eq(values.iter().copied()) {
+                    label.is_restless = *has_stirred;
                     return Err(End::Diverges(pc));
                 }
             }
-            _ => *snapshot = Some((pc, returns.clone(), now().collect())),
+            _ => {
+                *snapshot = Some((pc, returns.clone(), now().collect()));
+                let shadows = self.system.code.shadows.iter();
+                *watched = shadows.map(|&(slot, _)| self.domain.bounds(slot)).collect();
+                *has_stirred = false;
+            }
         }
         Ok(())
     }
@@ -303,14 +352,22 @@ impl<D: Domain> Step<'_, D> {
     }
 
     fn finish(&mut self, end: End) -> Flow<End> {
-        let is_rejected = end == End::Rejected
-            || (end == End::Finished && self.progress.is_rejecting && self.is_idle(self.start)?);
-        if is_rejected {
+        if end != End::Rejected {
+            if matches!(end, End::Diverges(_)) && self.progress.has_turned {
+                // What formulas see may have changed between the turn and the endless loop.
+                let at_turn = std::mem::take(&mut self.progress.label.conditions[1]);
+                self.observe(1, self.start)?;
+                let label = &mut self.progress.label;
+                label.is_restless |=
+                    std::mem::replace(&mut label.conditions[1], at_turn) != at_turn;
+            }
+            self.turn(self.start)?;
+        }
+        if end == End::Rejected || (self.progress.gives_up && self.is_idle(self.start)?) {
             let label = &mut self.progress.label;
             (label.output, label.conditions) = Default::default();
             return Ok(End::Rejected);
         }
-        self.turn(self.start)?;
         self.observe(0, self.start)?;
         Ok(match (end, self.progress.overflow) {
             (End::Diverges(_), _) | (_, None) => end,

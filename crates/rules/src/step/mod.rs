@@ -27,6 +27,8 @@ pub(crate) struct Label {
     /// A bit for each condition, at the input position and at the output positions.
     pub(crate) conditions: [u128; 2],
     pub(crate) end: End,
+    /// Of a step that never ends: whether it keeps printing, or changing what formulas see.
+    pub(crate) is_restless: bool,
     /// Empty unless [`Recording::rules`] is set.
     pub(crate) marks: Vec<Mark>,
 }
@@ -66,8 +68,14 @@ impl Label {
         self.end == concrete.end
             && self.inputs.iter().map(|i| i.site).eq(concrete.inputs.iter().map(|i| i.site))
             && self.conditions == concrete.conditions
+            && self.is_restless == concrete.is_restless
             && is_instance(&concrete.output, &self.output)
     }
+}
+
+/// Whether a printed number, in some format, may have this byte.
+pub(crate) fn is_numeral(byte: u8) -> bool {
+    byte.is_ascii_hexdigit() || b"-+ xX".contains(&byte)
 }
 
 /// Whether an output is the pattern, with numbers for some of its unknown ones.
@@ -78,7 +86,7 @@ pub(crate) fn is_instance(output: &[u8], pattern: &[u8]) -> bool {
         for &byte in pattern {
             let mut next = vec![false; ends.len()];
             for (at, &found) in output.iter().enumerate() {
-                let is_digit = byte == UNKNOWN_NUMBER && (found == b'-' || found.is_ascii_digit());
+                let is_digit = byte == UNKNOWN_NUMBER && is_numeral(found);
                 next[at + 1] = (ends[at] && found == byte) || (is_digit && (ends[at] || next[at]));
             }
             ends = next;

@@ -29,7 +29,7 @@ fn each_kind_of_fault_is_found_with_its_lines_and_shortest_inputs() {
     assert_eq!(verdicts(&findings), expected);
     assert_eq!(
         ["overlap:5:6", "stuck:7", "diverges:8"].map(|id| inputs_of(&findings, id)),
-        ["A A", "A A B", "A C"]
+        ["1 1", "1 1 2", "1 3"]
     );
 }
 

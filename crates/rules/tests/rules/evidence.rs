@@ -5,7 +5,7 @@ use wherefore_system::{Budget, Trace, Verdict};
 
 use crate::{Case, looping};
 
-/// The reason why the last property's trace is refused once it is spoilt.
+/// Why the last property's trace no longer shows that violation once it is spoilt.
 fn refusal(case: &Case, spoil: impl Fn(&mut Trace)) -> String {
     let ((system, properties), mut trace) =
         (case.load(), case.check().pop().unwrap().trace.unwrap());
@@ -15,8 +15,11 @@ fn refusal(case: &Case, spoil: impl Fn(&mut Trace)) -> String {
     assert_eq!(replay(&trace).trace.as_ref(), Some(&trace));
     spoil(&mut trace);
     let finding = replay(&trace);
-    assert_eq!(finding.verdict, Some(Verdict::Unknown));
-    finding.reason.unwrap()
+    match finding.verdict.unwrap() {
+        Verdict::Holds => finding.method.unwrap(),
+        Verdict::Unknown => finding.reason.unwrap(),
+        Verdict::Violated => finding.description.unwrap(),
+    }
 }
 
 #[test]
@@ -29,11 +32,11 @@ fn a_trace_must_reach_its_error() {
     assert!(refusal(&case, |trace| _ = trace.steps.pop()).contains("does not violate"));
     assert!(
         refusal(&case, |trace| trace.steps[1].inputs[0].value = "2".into())
-            .contains("early is reached")
+            .contains("now reaches early")
     );
     assert!(
         refusal(&case, |trace| trace.steps[0].inputs[0].value = "2".into())
-            .contains("leaves the trace")
+            .contains("now reaches early")
     );
     assert!(
         refusal(&case, |trace| trace.steps[0].inputs[0].value = "x".into()).contains("cannot read")
@@ -53,7 +56,11 @@ fn a_lasso_must_come_back_and_violate_its_formula() {
     );
     assert!(refusal(&case, |trace| trace.loop_start = Some(99)).contains("no step"));
     assert!(
-        refusal(&case, |trace| trace.steps[0].inputs[0].value = "2".into()).contains("satisfies")
+        refusal(&case, |trace| trace
+            .steps
+            .iter_mut()
+            .for_each(|it| it.inputs[0].value = "2".into()))
+        .contains("no longer fails")
     );
 }
 

@@ -26,7 +26,8 @@ fn agrees(seed: u64, options: CheckOptions) {
     let generated = generate(&settings).unwrap();
     let mut sources = Sources::default();
     let file = sources.add("properties", generated.properties.as_str());
-    let listed = read_properties(&sources, file).unwrap().properties;
+    let listed =
+        read_properties(&sources, file, &|_| wherefore_ltl::Sort::Foreign).unwrap().properties;
     let formulas: Vec<&str> = listed.iter().map(|property| sources.text(property.span)).collect();
     let findings = Case { options, ..Case::of(&generated.program, &formulas) }.check();
     for (id, expected) in &generated.answers {

@@ -9,19 +9,24 @@ mod random_programs;
 mod semantics;
 
 use wherefore_ltl::parse;
-use wherefore_program::Program;
+use wherefore_program::{ConditionRequest, Program};
 use wherefore_rules::{CheckOptions, Property, Requirement, RuleSystem, Scan, Settings, check};
 use wherefore_source::Sources;
 use wherefore_system::{Budget, Finding, Results, Verdict};
 
 /// Text with `class` in it is Java.
 fn lower(sources: &mut Sources, text: &str) -> Program {
+    lower_with(sources, text, ConditionRequest::default())
+}
+
+fn lower_with(sources: &mut Sources, text: &str, conditions: ConditionRequest) -> Program {
     let file = sources.add("test", text);
     let program = match text.contains("class ") {
-        true => wherefore_java::lower(sources, file, &Default::default()),
+        true => wherefore_java::lower_with(sources, file, &Default::default(), conditions),
         false => {
             let options = wherefore_c::Options { allocation_succeeds: true, ..Default::default() };
-            wherefore_c::lower(sources, file, &options).map(|lowered| lowered.program)
+            wherefore_c::lower_with(sources, file, &options, conditions)
+                .map(|lowered| lowered.program)
         }
     };
     program.unwrap_or_else(|error| panic!("{}", error.render(sources)))
@@ -41,6 +46,7 @@ struct Case<'a> {
     formulas: &'a [&'a str],
     assumptions: &'a [&'a str],
     scan: Option<Scan>,
+    runs: Option<wherefore_rules::Runs>,
     options: CheckOptions,
 }
 
@@ -51,7 +57,6 @@ impl<'a> Case<'a> {
 
     fn load(&self) -> (RuleSystem, Vec<Property>) {
         let mut sources = Sources::default();
-        let program = lower(&mut sources, self.text);
         let [formulas, assumptions] = [self.formulas, self.assumptions].map(|texts| {
             let each = texts.iter().map(|text| {
                 let file = sources.add("formula", *text);
@@ -59,14 +64,26 @@ impl<'a> Case<'a> {
             });
             each.collect::<Vec<_>>()
         });
-        let settings = Settings { scan: self.scan.clone(), assumptions, ..Settings::default() };
+        let atoms = formulas.iter().chain(&assumptions).flat_map(|formula| formula.atoms());
+        let texts = &Vec::from_iter(atoms.map(|atom| atom.text.clone()));
+        let scan = self.scan.as_ref().map(|scan| scan.function.as_str());
+        let locals = &|program: &Program| wherefore_rules::observable_locals(program, scan);
+        let program = lower_with(&mut sources, self.text, ConditionRequest { texts, locals });
+        let settings = Settings {
+            scan: self.scan.clone(),
+            assumptions,
+            runs: self.runs,
+            ..Settings::default()
+        };
         let system = RuleSystem::new(program, &sources, &settings, &formulas);
         let system = system.unwrap_or_else(|error| panic!("{}", error.render(&sources)));
         let formulas = formulas.into_iter().enumerate().map(|(number, formula)| Property {
             finding: Finding::new(format!("ltl_{number}")),
             requirement: Requirement::Formula(formula),
         });
-        let properties = system.error_properties().into_iter().chain(formulas).collect();
+        // Overflow has tests of its own; these are about runs that wrap.
+        let errors = system.error_properties().into_iter().filter(|it| it.finding.id != "overflow");
+        let properties = errors.chain(formulas).collect();
         (system, properties)
     }
 

@@ -15,7 +15,7 @@ fn seeds() -> std::ops::Range<u64> {
 }
 
 fn alone(engine: Engine) -> CheckOptions {
-    CheckOptions { engine: Some(engine), certify: true, finite_runs: false }
+    CheckOptions { engine: Some(engine), certify: true }
 }
 
 #[test]
@@ -55,8 +55,8 @@ fn the_abstraction_decides_formulas_as_plain_search_does() {
         let (text, formulas) = (writer.program(), [(); 6].map(|()| writer.formula(3)));
         let formulas = formulas.each_ref().map(String::as_str);
         let [search, abstraction] = [Engine::Search, Engine::Abstraction].map(|engine| {
-            let options = CheckOptions { finite_runs: seed % 4 == 0, ..alone(engine) };
-            Case { options, ..Case::of(&text, &formulas) }.check()
+            let runs = (seed % 2 == 0).then_some(wherefore_rules::Runs::All);
+            Case { options: alone(engine), runs, ..Case::of(&text, &formulas) }.check()
         });
         undecided +=
             u64::from([&search, &abstraction].iter().any(|all| verdicts(all).contains('?')));
@@ -74,10 +74,11 @@ fn the_abstraction_decides_formulas_as_plain_search_does() {
     assert!(undecided <= seeds().end.div_ceil(200), "{undecided} undecided");
 }
 
-/// The oracle knows nothing of rejected inputs.
+/// The oracle knows nothing of rejected inputs. The last function gives every program an error to compare.
 fn program_without_rejections(seed: u64) -> String {
     let text = Writer::new(seed).program();
     text.replace("fprintf(stderr, \"no\\n\"); ", "n = 1; ").replace("exit(0)", "b = 0")
+        + "void never(void) { __VERIFIER_error(9); }"
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What counts as a step, a letter and a run.
 
-use wherefore_rules::{CheckOptions, Engine, Scan, mealy_machine};
+use wherefore_rules::{CheckOptions, Engine, Runs, Scan, mealy_machine};
 use wherefore_system::Budget;
 
 use crate::{Case, inputs_of, looping, verdicts};
@@ -30,20 +30,17 @@ fn a_rejection_that_changes_a_live_variable_is_a_step() {
 }
 
 #[test]
-fn a_run_that_ends_gives_a_warning_unless_it_is_made_to_count() {
+fn in_rers_spelling_a_run_that_ends_gives_a_doubt_unless_it_is_made_to_count() {
     let text = looping("", "if (input == 1) { puts(\"26\"); broken: assert(0); }");
     let findings = Case::of(&text, &["G !oZ"]).check();
     assert_eq!(verdicts(&findings), "broken- ltl_0+");
     assert_eq!(findings[1].warnings[0].trace.as_ref().unwrap().steps[0].outputs, ["Z"]);
-    let options = CheckOptions { finite_runs: true, ..CheckOptions::default() };
-    assert_eq!(
-        verdicts(&Case { options, ..Case::of(&text, &["G !oZ"]) }.check()),
-        "broken- ltl_0-"
-    );
+    assert!(findings[1].doubts[0].contains("a run that ends breaks it"));
+    let every_run = Case { runs: Some(Runs::All), ..Case::of(&text, &["G !oZ"]) };
+    assert_eq!(verdicts(&every_run.check()), "broken- ltl_0-");
 
     let doomed = Case::of(&looping("int n;", "assert(++n < 3);"), &["F oZ"]).check();
-    assert!(doomed[1].warnings[0].message.starts_with("no run goes on for ever"));
-    assert_eq!(doomed[1].warnings[0].trace.as_ref().unwrap().steps.len(), 3);
+    assert_eq!(doomed[1].doubts[0], "no run that counts goes on for ever");
 }
 
 #[test]
@@ -196,9 +193,11 @@ fn the_mealy_machine_is_minimal() {
     let body = format!(
         "if (input == 1) {{ n = (n + 1) % 6; puts(n % 2 ? \"25\" : \"a/b\"); }} else {REJECT}"
     );
-    let (dot, is_exact) =
-        mealy_machine(&Case::of(&looping("int n;", &body), &[]).load().0, &Budget::unlimited())
-            .unwrap();
+    let (dot, is_exact) = mealy_machine(
+        &Case::of(&looping("int n;", &body), &["F oY"]).load().0,
+        &Budget::unlimited(),
+    )
+    .unwrap();
     let edges: Vec<&str> = dot.lines().filter(|line| line.contains("->")).collect();
     assert_eq!(
         edges,
@@ -222,7 +221,7 @@ fn a_queue_that_is_drained_in_one_step_is_decided_by_every_engine() {
 }
 
 #[test]
-fn an_error_that_no_step_can_come_to_is_flagged() {
+fn an_error_that_no_step_can_come_to_holds() {
     let findings = Case::of(
         &looping(
             "void unused(void) { outside: assert(0); }",
@@ -232,6 +231,5 @@ fn an_error_that_no_step_can_come_to_is_flagged() {
     )
     .check();
     assert_eq!(verdicts(&findings), "inside+ outside+");
-    assert_eq!([0, 1].map(|index| findings[index].warnings.len()), [0, 1]);
-    assert!(findings[0].assumptions.contains(&"standard input never ends".into()));
+    assert!(findings[0].assumptions[0].starts_with("standard input neither ends"));
 }

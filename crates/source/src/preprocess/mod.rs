@@ -115,6 +115,18 @@ impl<'a> Preprocessor<'a> {
         self.file = OpenFile::new(self.sources, file, false);
     }
 
+    /// After the end: the tokens of one more text, under the macros defined so far.
+    pub fn expand_text(&mut self, text: &str) -> Result<Vec<Token>, Diagnostic> {
+        // The parenthesis keeps a `#` from starting a directive.
+        let file =
+            self.sources.add("<condition>", format!("({})", text.replace(['\n', '\r'], " ")));
+        self.continue_with(file);
+        let tokens = std::iter::repeat_with(|| self.next_token());
+        tokens
+            .take_while(|token| !matches!(token, Ok(Token { kind: TokenKind::End, .. })))
+            .collect()
+    }
+
     /// The next token after preprocessing. At the end it gives [`TokenKind::End`] for ever.
     #[inline]
     pub fn next_token(&mut self) -> Result<Token, Diagnostic> {

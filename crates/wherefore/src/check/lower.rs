@@ -1,6 +1,6 @@
 //! Brings C and Java into the Program form, and decides how that is to be read.
 
-use wherefore_program::Program;
+use wherefore_program::{ConditionRequest, Program};
 use wherefore_source::{Diagnostic, FileId};
 use wherefore_system::Location;
 
@@ -13,13 +13,30 @@ pub(crate) fn lower(
     file: FileId,
     language: Language,
 ) -> Result<Program, Diagnostic> {
+    lower_with(job, file, language, &[])
+}
+
+/// Also has the front end compile these conditions.
+pub(super) fn lower_with(
+    job: &mut Job,
+    file: FileId,
+    language: Language,
+    texts: &[String],
+) -> Result<Program, Diagnostic> {
     job.budget.set_progress(format!("reading {}", job.sources.file(file).path.display()));
-    let program = translate(job, file, language)?;
+    let scan = job.options.rules.scan.clone();
+    let locals = &|program: &Program| wherefore_rules::observable_locals(program, scan.as_deref());
+    let program = translate(job, file, language, ConditionRequest { texts, locals })?;
     program.assumptions.iter().for_each(|assumption| job.results.assume(assumption.clone()));
     Ok(program)
 }
 
-fn translate(job: &mut Job, file: FileId, language: Language) -> Result<Program, Diagnostic> {
+fn translate(
+    job: &mut Job,
+    file: FileId,
+    language: Language,
+    conditions: ConditionRequest,
+) -> Result<Program, Diagnostic> {
     match language {
         Language::Java => {
             let own = &job.options.rules;
@@ -27,7 +44,7 @@ fn translate(job: &mut Job, file: FileId, language: Language) -> Result<Program,
                 scan: own.scan.clone(),
                 inputs: own.scan_inputs.clone(),
             };
-            wherefore_java::lower(&job.sources, file, &platform)
+            wherefore_java::lower_with(&job.sources, file, &platform, conditions)
         }
         Language::C => {
             let options = wherefore_c::Options {
@@ -47,7 +64,7 @@ fn translate(job: &mut Job, file: FileId, language: Language) -> Result<Program,
                 lists_statements: job.options.programs.witness.is_some(),
                 budget: Some(job.budget.clone()),
             };
-            let lowered = wherefore_c::lower(&mut job.sources, file, &options)?;
+            let lowered = wherefore_c::lower_with(&mut job.sources, file, &options, conditions)?;
             lowered.warnings.iter().for_each(|warning| job.warn(warning));
             for (doubt, span) in lowered.doubts {
                 let place = Location::of(span, &job.sources).map(|it| format!(" ({it})"));

@@ -1,5 +1,6 @@
 //! Picks the front end and the engine for an input.
 
+pub(crate) mod formulas;
 pub(crate) mod lower;
 pub(crate) mod models;
 pub(crate) mod programs;
@@ -11,14 +12,16 @@ use wherefore_system::Failure;
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::foreign::Kind;
+use rules::Purpose;
 
 pub(crate) fn check(job: &mut Job) -> Result<(), Failure> {
     let (file, language) = open(job)?;
     match language {
         Language::C | Language::Java => {
-            let program = lower::lower(job, file, language)?;
+            let (program, formulas) = formulas::lower_with_formulas(job, (file, language), None)?;
             if lower::is_rule_system(job, &program) {
-                return rules::check(job, program, language);
+                let loaded = rules::load(job, (file, language), program, formulas, Purpose::Check)?;
+                return rules::check(job, loaded);
             }
             job.options.refuse_foreign(Kind::Program)?;
             programs::check(job, &program)

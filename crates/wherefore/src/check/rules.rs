@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use wherefore_ltl::{Formula, PropertyFile, parse, read_properties};
+use wherefore_ltl::Formula;
 use wherefore_program::Program;
 use wherefore_rules::{
-    CheckOptions, Engine, Mapping, Property, Requirement, RuleSystem, Scan, Settings,
+    CheckOptions, Engine, Mapping, Property, Requirement, RuleSystem, Runs, Scan, Settings,
 };
-use wherefore_source::Diagnostic;
+use wherefore_source::{Diagnostic, FileId};
 use wherefore_system::{Failure, Finding, Location};
 
+use super::formulas::{Formulas, lower_with_formulas};
 use crate::files::write_whole;
 use crate::job::Job;
 use crate::language::Language;
@@ -27,12 +28,19 @@ pub(crate) struct Loaded {
     pub(crate) properties: Vec<Property>,
 }
 
-pub(super) fn check(job: &mut Job, program: Program, language: Language) -> Result<(), Failure> {
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'a> {
+    Check,
+    Compare,
+    /// With a formula that is not a property, but whose atoms steps must show.
+    Explain(&'a Formula),
+}
+
+pub(super) fn check(job: &mut Job, Loaded { system, properties }: Loaded) -> Result<(), Failure> {
     let own = job.options.rules.clone();
     let engine = job.options.engine.as_deref().map(engine_named).transpose()?;
-    let Loaded { system, properties } = load(job, program, language, None)?;
     let properties = job.select(properties, |property| &property.finding.id)?;
-    let options = CheckOptions { engine, finite_runs: own.finite_runs, certify: own.certify };
+    let options = CheckOptions { engine, certify: own.certify };
     wherefore_rules::check(&system, &properties, &options, &job.budget, &job.results)?;
     if let Some(path) = &own.mealy {
         let machine = wherefore_rules::mealy_machine(&system, &job.budget);
@@ -58,9 +66,9 @@ pub(crate) fn diagnose(job: &mut Job) -> Result<(), Failure> {
 /// The job's input is the new version.
 pub(crate) fn diff(job: &mut Job, old: PathBuf) -> Result<(), Failure> {
     let new = std::mem::replace(&mut job.input, old);
-    let old = open(job)?.system;
+    let old = open_for(job, Purpose::Compare)?.system;
     job.input = new;
-    let new = open(job)?.system;
+    let new = open_for(job, Purpose::Compare)?.system;
     wherefore_rules::diff([&old, &new], &job.budget, &job.results)?;
     job.finish();
     Ok(())
@@ -68,33 +76,37 @@ pub(crate) fn diff(job: &mut Job, old: PathBuf) -> Result<(), Failure> {
 
 /// Reads the job's input as a rule system, whatever its shape.
 pub(crate) fn open(job: &mut Job) -> Result<Loaded, Diagnostic> {
-    let (file, language) = super::open(job)?;
-    let program = super::lower::lower(job, file, language)?;
-    load(job, program, language, None)
+    open_for(job, Purpose::Check)
 }
 
-/// `other` is a formula that is not a property, but whose atoms steps must show.
+fn open_for(job: &mut Job, purpose: Purpose) -> Result<Loaded, Diagnostic> {
+    let input = super::open(job)?;
+    let (program, formulas) = lower_with_formulas(job, input, None)?;
+    load(job, input, program, formulas, purpose)
+}
+
 pub(crate) fn load(
     job: &mut Job,
+    (file, language): (FileId, Language),
     program: Program,
-    language: Language,
-    other: Option<&Formula>,
+    formulas: Formulas,
+    purpose: Purpose,
 ) -> Result<Loaded, Diagnostic> {
     job.options.refuse_foreign(Kind::Rules)?;
-    let file = job.options.properties.clone().map(|path| job.load(&path)).transpose()?;
-    let file = file.map(|file| read_properties(&job.sources, file)).transpose()?;
-    let formulas = formulas(job, file.as_ref())?;
-    let settings = settings(job, file)?;
+    let properties = formula_properties(job, &formulas);
+    let is_compared = matches!(purpose, Purpose::Compare);
+    let settings = Settings { main_file: Some(file), is_compared, ..settings(job, formulas)? };
     job.read_as(language, "rules");
-    let all = formulas.iter().filter_map(Property::formula).chain(other);
+    let other = if let Purpose::Explain(formula) = purpose { Some(formula) } else { None };
+    let all = properties.iter().filter_map(Property::formula).chain(other);
     let system = RuleSystem::new(program, &job.sources, &settings, all)?;
-    let properties = system.error_properties().into_iter().chain(formulas).collect();
+    let properties = system.error_properties().into_iter().chain(properties).collect();
     Ok(Loaded { system, properties })
 }
 
-fn formulas(job: &mut Job, file: Option<&PropertyFile>) -> Result<Vec<Property>, Diagnostic> {
+fn formula_properties(job: &Job, formulas: &Formulas) -> Vec<Property> {
     let mut properties = Vec::new();
-    for listed in file.iter().flat_map(|file| &file.properties) {
+    for listed in formulas.file.iter().flat_map(|file| &file.properties) {
         let finding = Finding {
             description: listed.description.clone(),
             formula: Some(job.sources.text(listed.span).trim().to_owned()),
@@ -104,33 +116,29 @@ fn formulas(job: &mut Job, file: Option<&PropertyFile>) -> Result<Vec<Property>,
         properties
             .push(Property { finding, requirement: Requirement::Formula(listed.formula.clone()) });
     }
-    for (number, text) in job.options.property.clone().into_iter().enumerate() {
-        let requirement = Requirement::Formula(formula(job, "--property", &text)?);
-        let finding = Finding { formula: Some(text), ..Finding::new(format!("property_{number}")) };
-        properties.push(Property { finding, requirement });
+    for (number, (text, formula)) in
+        job.options.property.iter().zip(&formulas.properties).enumerate()
+    {
+        let finding =
+            Finding { formula: Some(text.clone()), ..Finding::new(format!("property_{number}")) };
+        properties.push(Property { finding, requirement: Requirement::Formula(formula.clone()) });
     }
-    Ok(properties)
+    properties
 }
 
-pub(crate) fn formula(job: &mut Job, option: &str, text: &str) -> Result<Formula, Diagnostic> {
-    let span = job.add_text(option, text);
-    parse(&job.sources, span)
-}
-
-fn settings(job: &mut Job, file: Option<PropertyFile>) -> Result<Settings, Diagnostic> {
+fn settings(job: &mut Job, formulas: Formulas) -> Result<Settings, Diagnostic> {
     let own = job.options.rules.clone();
     let mapping = own.alphabet.map(|path| job.load(&path)).transpose()?;
-    let (inputs, outputs) = file.map(|file| (file.inputs, file.outputs)).unwrap_or_default();
+    let (inputs, outputs) =
+        formulas.file.map(|file| (file.inputs, file.outputs)).unwrap_or_default();
     Ok(Settings {
         scan: own.scan.map(|function| Scan { function, init: own.init, inputs: own.scan_inputs }),
         mapping: mapping.map(|file| Mapping::read(&job.sources, file)).transpose()?,
         inputs,
         outputs,
-        assumptions: own
-            .assume
-            .iter()
-            .map(|text| formula(job, "--assume", text))
-            .collect::<Result<_, _>>()?,
+        assumptions: formulas.assumptions,
+        runs: own.finite_runs.then_some(Runs::All).or(own.infinite_runs.then_some(Runs::Infinite)),
+        ..Settings::default()
     })
 }
 

@@ -12,7 +12,7 @@ use wherefore_source::{Diagnostic, Span};
 use wherefore_system::explanation::{Automaton, Explanation};
 use wherefore_system::{Failure, Finding, Model, Verdict};
 
-use crate::check::lower;
+use crate::check::formulas::lower_with_formulas;
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::causes::CauseOptions;
@@ -48,8 +48,9 @@ pub(crate) fn explain(
         Language::Prism => prism::explain(job, file, &inquiry),
         Language::Promela => promela::explain(job, file, &inquiry),
         Language::C | Language::Java => {
-            let program = lower::lower(job, file, language)?;
-            rules::explain(job, program, language, &inquiry)
+            let hazard = Some(inquiry.options.hazard.trim());
+            let lowered = lower_with_formulas(job, (file, language), hazard)?;
+            rules::explain(job, (file, language), lowered, &inquiry)
         }
     }
 }

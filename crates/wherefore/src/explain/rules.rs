@@ -3,57 +3,51 @@
 use wherefore_cause::Hazard;
 use wherefore_program::Program;
 use wherefore_rules::{Property, Requirement};
-use wherefore_source::{Diagnostic, Span};
+use wherefore_source::{FileId, Span, nearest_name};
 use wherefore_system::{Failure, Finding, Flags};
 
-use super::{Inquiry, require_safety, with_names};
-use crate::check::rules::{Loaded, formula, load};
+use super::{Inquiry, require_safety};
+use crate::check::formulas::Formulas;
+use crate::check::rules::{Loaded, Purpose, load};
 use crate::job::Job;
 use crate::language::Language;
 
 pub(super) fn explain(
     job: &mut Job,
-    program: Program,
-    language: Language,
+    input: (FileId, Language),
+    (program, mut formulas): (Program, Formulas),
     inquiry: &Inquiry,
 ) -> Result<(), Failure> {
     let text = inquiry.options.hazard.trim();
-    // It may still turn out to be an id, such as `assert:12`, which is no formula.
-    let written = formula(job, "--hazard", text);
-    let is_condition = written.as_ref().is_ok_and(|formula| !formula.is_temporal());
-    let own =
-        if is_condition { formula(job, "--hazard", &format!("G !({text})")) } else { written };
-    let Loaded { system, properties } = load(job, program, language, own.as_ref().ok())?;
-    let (property, is_condition) =
-        match properties.iter().find(|property| property.finding.id == text) {
-            Some(property) => (property.clone(), false),
-            None => {
-                let formula = own?;
-                if let Some(atom) = formula.atoms().iter().find(|atom| !system.may_know(&atom.text))
-                {
-                    let error = Diagnostic::general(format!(
-                        "--hazard: `{}` is no label, property, variable, input or output",
-                        atom.text
-                    ));
-                    return Err(with_names(
-                        error,
-                        &atom.text,
-                        properties.iter().map(|property| property.finding.id.as_str()),
-                    )
-                    .into());
-                }
-                (
-                    Property {
-                        finding: Finding::new(text),
-                        requirement: Requirement::Formula(formula),
-                    },
-                    is_condition,
-                )
-            }
-        };
+    let (safety, is_condition) = (formulas.safety.take(), formulas.is_condition);
+    let Loaded { mut system, properties } =
+        load(job, input, program.clone(), formulas.clone(), Purpose::Check)?;
+    let ids = || properties.iter().map(|property| property.finding.id.as_str());
+    let (property, is_condition) = match (ids().position(|id| id == text), safety) {
+        (Some(at), _) => (properties[at].clone(), false),
+        (None, safety) => {
+            let formula = safety.expect("the hazard was read with the formulas")?;
+            let loaded = load(job, input, program, formulas, Purpose::Explain(&formula));
+            system = loaded
+                .map_err(|error| match nearest_name(text, ids()) {
+                    Some(id) => error.with_help(format!("the nearest property is `{id}`")),
+                    None => error,
+                })?
+                .system;
+            (
+                Property {
+                    finding: Finding::new(text),
+                    requirement: Requirement::Formula(formula),
+                },
+                is_condition,
+            )
+        }
+    };
     if let Some(formula) = property.formula() {
         require_safety(formula, formula.atoms().first().map_or(Span::NONE, |atom| atom.span))?;
     }
+    let system = system.for_property(&property.finding.id);
+    system.assumptions().into_iter().for_each(|assumption| job.results.assume(assumption));
     system.with_model(&property, is_condition, &job.budget, |model| {
         inquiry.run(job, model, Hazard::Flagged(Flags::REFUTED))
     })??;

@@ -17,7 +17,10 @@ pub(crate) enum Kind {
 
 /// Options, and the only kinds of input that they apply to.
 const OWNERS: [(&[&str], &[Kind]); 8] = [
-    (&["alphabet", "scan", "assume", "finite-runs", "certify", "mealy"], &[Kind::Rules]),
+    (
+        &["alphabet", "scan", "assume", "finite-runs", "infinite-runs", "certify", "mealy"],
+        &[Kind::Rules],
+    ),
     (&["harness", "witness"], &[Kind::Program]),
     (&["fair", "non-progress"], &[Kind::Promela]),
     (&["const", "precision", "csv"], &[Kind::Prism]),

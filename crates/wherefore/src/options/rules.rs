@@ -23,9 +23,12 @@ pub(crate) struct RuleOptions {
     /// An LTL formula that the environment keeps to (repeatable)
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
     pub(crate) assume: Vec<String>,
-    /// Let a run that ends violate a formula, if nothing could follow that satisfies it
+    /// Let every run count, also for formulas in RERS's spelling
     #[arg(long)]
     pub(crate) finite_runs: bool,
+    /// Let only infinite runs without an error count, as RERS does
+    #[arg(long, conflicts_with_all = ["finite_runs", "scan"])]
+    pub(crate) infinite_runs: bool,
     /// Have the graph behind each `holds` checked for closure, apart from the engine
     #[arg(long)]
     pub(crate) certify: bool,

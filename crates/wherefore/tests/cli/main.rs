@@ -6,6 +6,8 @@ mod budget;
 mod c_semantics;
 mod causes;
 mod challenge;
+mod controllers;
+mod controllers_against_gcc;
 mod limits;
 mod manual;
 mod mutants;

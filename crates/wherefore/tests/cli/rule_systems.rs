@@ -52,8 +52,8 @@ fn a_stored_report_replays_until_the_bug_is_fixed() {
         "fixed.c",
         desk.read("examples/rules/lift.c").replace("#ifndef FIXED", "#ifdef FIXED"),
     );
-    let report = desk.json("replay report.json --on fixed.c", 3);
-    assert_eq!(ids(&report, "unknown"), "runaway ltl_0");
+    let report = desk.json("replay report.json --on fixed.c", 0);
+    assert_eq!(ids(&report, "holds"), "runaway ltl_0");
     assert_eq!(
         report["warnings"],
         json!(["warning: fixed.c is not as it was when the report was made"])
@@ -120,13 +120,9 @@ fn the_inputs_of_a_scanned_java_method_have_the_values_of_their_types() {
 }
 
 #[test]
-fn an_unknown_atom_gets_a_warning_with_the_nearest_name() {
-    let outcome =
-        Desk::new().run("check examples/rules/lift.c --only property_0 --property 'G !ALRAM'");
-    assert!(
-        outcome.stderr.contains("`ALRAM` is never true")
-            && outcome.stderr.contains("nearest name is `ALARM`")
-    );
+fn an_unknown_atom_is_refused_with_the_nearest_name() {
+    let message = Desk::new().refusal("check examples/rules/lift.c --property 'G !ALRAM'");
+    assert!(message.contains("nearest name is `ALARM`"), "{message}");
 }
 
 #[test]

@@ -44,8 +44,10 @@ impl Builder<'_> {
             }
             Action::Print { ref pieces, .. } => pieces.iter().for_each(|piece| match *piece {
                 Piece::String(pointer) => self.read_string(pointer),
-                Piece::Value(id) | Piece::Character(id) => drop(self.value(id)),
-                Piece::Text(_) => {}
+                Piece::Value(id) | Piece::Formatted(id, _) | Piece::Character(id) => {
+                    _ = self.value(id)
+                }
+                Piece::Text(_) | Piece::Unrendered => {}
             }),
             Action::Reject => {}
         }

@@ -165,6 +165,14 @@ impl BoxMachine<'_> {
         {
             return Err(Pause::Ended(Ending::Fault(Fault::Division)));
         }
+        if self.traps.get() && crate::range::can_overflow(op, ty) {
+            let wider = std::cmp::max_by_key(left, right, |it| it.range.count());
+            match left.range.overflows(op, ty, right.range) {
+                Some(true) => return Err(Pause::Ended(Ending::Fault(Fault::Overflow))),
+                Some(false) => {}
+                None => return Err(wider.split(wider.range.middle())),
+            }
+        }
         let range = left.range.apply(op, ty, right.range).ok_or(Pause::Empty)?;
         let is_same = left.origin.is_some() && left.origin == right.origin;
         let (moved, by) = match (op, left.range.value(), right.range.value()) {

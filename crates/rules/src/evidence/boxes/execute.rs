@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use wherefore_program::{
-    Action, BlockId, Expr, ExprId, Piece, ProcId, Procedure, Stream, Terminator, Type, VarId,
+    Action, Block, BlockId, Expr, ExprId, Piece, ProcId, Procedure, Stream, Terminator, Type, VarId,
 };
 
 use super::evaluate::{OUT_OF_BOUNDS, unsupported};
@@ -131,16 +131,15 @@ impl BoxMachine<'_> {
             Terminator::Return(value) if depth > 0 => return self.leave(value, step),
             Terminator::Return(value) => {
                 value.map(|value| self.value(value)).transpose()?;
-                step.is_rejecting = true;
-                return self.exit(step);
+                return self.exit(block, Ending::Finished, step);
             }
-            Terminator::Exit => return self.exit(step),
-            Terminator::Fail(error) => return Err(Pause::Ended(Ending::Error(error))),
+            Terminator::Exit => return self.exit(block, Ending::Finished, step),
+            Terminator::Fail(error) => return self.exit(block, Ending::Error(error), step),
             Terminator::Fault(fault, _) => return Err(Pause::Ended(Ending::Fault(fault))),
             Terminator::Unsupported(ref what) => return Err(unsupported(what)),
         };
         step.frames[depth] = Frame { block: target, statement: 0, ..frame };
-        if depth == 0 && target == self.system.reactor.loop_head { self.turn(step) } else { Ok(()) }
+        if self.system.reactor.turns_at(frame.procedure, target) { self.turn(step) } else { Ok(()) }
     }
 
     fn perform(
@@ -190,6 +189,10 @@ impl BoxMachine<'_> {
                 let mut operands = Vec::new();
                 action.for_each_operand(|operand| operands.push(operand));
                 step.is_rejecting = true;
+                if let Action::Print { pieces, .. } = action {
+                    let mut strings = pieces.iter().filter(|it| matches!(it, Piece::String(_)));
+                    strings.try_for_each(|piece| self.print(piece, &mut Vec::new()))?;
+                }
                 operands.into_iter().try_for_each(|operand| self.value(operand).map(drop))
             }
             _ => Err(unsupported("recursion or dynamic memory inside a step")),
@@ -207,8 +210,6 @@ impl BoxMachine<'_> {
             let is_rejected = step.is_rejecting && self.is_idle(step)?;
             self.block = block;
             return Err(Pause::Ended(if is_rejected { Ending::Rejected } else { Ending::Next }));
-        } else if !step.seen.inputs.is_empty() && block == self.block && self.is_idle(step)? {
-            return Err(Pause::Ended(Ending::Rejected));
         }
         let site =
             self.system.code.sites.iter().position(|site| site.block == block).unwrap_or(0) as u32;
@@ -228,9 +229,10 @@ impl BoxMachine<'_> {
         }
     }
 
-    fn exit(&mut self, step: &Step) -> Result<(), Pause> {
-        let is_rejected = step.is_rejecting && self.is_idle(step)?;
-        Err(Pause::Ended(if is_rejected { Ending::Rejected } else { Ending::Finished }))
+    fn exit(&mut self, block: &Block, ending: Ending, step: &mut Step) -> Result<(), Pause> {
+        self.turn(step)?;
+        let is_rejected = crate::prepare::gives_up(block) && self.is_idle(step)?;
+        Err(Pause::Ended(if is_rejected { Ending::Rejected } else { ending }))
     }
 
     fn turn(&self, step: &mut Step) -> Result<(), Pause> {
@@ -241,16 +243,21 @@ impl BoxMachine<'_> {
     }
 
     fn conditions(&self) -> Result<u128, Pause> {
-        (0..)
-            .zip(&self.system.conditions)
-            .map(|(bit, known)| Ok(u128::from(self.test(known.1)?) << bit))
-            .sum()
+        let traps = self.traps.replace(false);
+        let each = (0..).zip(&self.system.atoms.conditions);
+        let bits = each.map(|(bit, known)| Ok(u128::from(self.test(known.holds)?) << bit)).sum();
+        self.traps.set(traps);
+        bits
     }
 
     /// Whether the step has printed nothing and changed no variable of the state.
     fn is_idle(&self, step: &Step) -> Result<bool, Pause> {
+        let sites = step.seen.inputs.iter().map(|input| input.0);
+        if self.system.is_seen_by_formulas(sites, step.seen.conditions[1]) {
+            return Ok(false);
+        }
         let mut doubt = None;
-        for &slot in &self.system.state.slots[1..self.system.state.live_end] {
+        for &slot in &self.system.state.slots[1..] {
             let Some(&new) = self.written.get(&slot) else { continue };
             let old = step.earlier.get(&slot).map_or_else(|| self.initial(slot), |old| Ok(*old))?;
             let is_related = old.origin.zip(new.origin).is_some_and(|(a, b)| a.0 == b.0);
@@ -320,6 +327,16 @@ impl BoxMachine<'_> {
                 }
                 (value, ty) => output.extend(program.show(ty, self.pinned(value)?).bytes()),
             },
+            Piece::Formatted(id, format) => match self.value(id)? {
+                value if value.range.count() > MAX_SPELT => {
+                    output.push(UNKNOWN_NUMBER);
+                    return Ok(());
+                }
+                value => {
+                    output.extend(format.render(program.exprs.ty(id), self.pinned(value)?).bytes())
+                }
+            },
+            Piece::Unrendered => output.push(b'?'),
             Piece::Character(id) => {
                 Piece::push_character(output, program.exprs.ty(id), self.pinned(self.value(id)?)?)
             }

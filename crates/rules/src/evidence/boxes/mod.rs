@@ -9,6 +9,7 @@ mod execute;
 use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
+use wherefore_program::interpret::Overflow;
 use wherefore_program::{BlockId, ExprId};
 use wherefore_system::Budget;
 
@@ -100,6 +101,8 @@ pub(super) struct BoxMachine<'a> {
     /// The narrowest input or cell of the start that was computed with, which loses its relation
     /// to the result.
     blurred: Cell<Option<Value>>,
+    /// Whether signed overflow ends the run. It never does in a condition.
+    traps: Cell<bool>,
 }
 
 /// Runs `check` on cases that together cover the box. It says what is wrong with a case, if
@@ -126,6 +129,7 @@ pub(super) fn check_cases(
             block,
             statements: 0,
             blurred: Cell::new(None),
+            traps: Cell::new(system.reactor.overflow == Overflow::Fault),
         }) {
             Ok(verdict) => verdict?,
             Err(Pause::Empty) => {}

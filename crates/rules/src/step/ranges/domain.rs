@@ -126,7 +126,7 @@ impl Domain for RangeStepper<'_> {
     fn has_changed(&mut self, pc: Pc) -> Flow<bool> {
         let state = &self.system.state;
         let mut doubt = SmallVec::<[(Value, i64); 2]>::new();
-        for (slot, old, new) in self.cells.writes().filter(|write| state.is_live(write.0)) {
+        for (slot, old, new) in self.cells.writes().filter(|write| state.is_kept(write.0)) {
             let own = Source::State(state.positions[slot as usize]);
             match new.origin {
                 Origin::Shift(source, by) if source == own && by != 0 => return Ok(true),

@@ -74,6 +74,12 @@ impl RangeStepper<'_> {
                 let (left, right) = (self.term(left, pc), self.term(right, pc));
                 self.binary(op, ty, left, right, pc)
             }
+            Term::Checked(op, ty, left, right) => {
+                let (left, right) = (self.term(left, pc), self.term(right, pc));
+                let result = self.binary(op, ty, left, right, pc);
+                self.check_overflow(op, ty, [left, right], pc);
+                result
+            }
             Term::Select { condition, then, otherwise } => match self.truth(condition, pc) {
                 Some(taken) => self.term(if taken { then } else { otherwise }, pc),
                 None => self.either(condition, [then, otherwise], pc),
@@ -90,6 +96,20 @@ impl RangeStepper<'_> {
         // A full range that is moved and wraps has its old bounds, but is no shift by 0.
         let is_shift = !range.is_single() && right.range.is_single() && !wraps(op, ty, left, right);
         if is_shift { left.shift(range) } else { left.combine(right, range) }
+    }
+
+    fn check_overflow(&mut self, op: BinaryOp, ty: Type, [left, right]: [Value; 2], pc: Pc) {
+        let overflows = left.range.overflows(op, ty, right.range);
+        if overflows == Some(false) {
+            return;
+        }
+        let (operand, cut) = if left.range.count() >= right.range.count() {
+            (left, left.range.safe_cut(|part| part.overflows(op, ty, right.range) != Some(false)))
+        } else {
+            (right, right.range.safe_cut(|part| left.range.overflows(op, ty, part) != Some(false)))
+        };
+        let end = End::Fault(Fault::Overflow, pc);
+        self.hazard(end, overflows.is_some(), operand, cut.unwrap_or(operand.range.lo));
     }
 
     fn either(&mut self, condition: GuardId, arms: [TermId; 2], pc: Pc) -> Value {

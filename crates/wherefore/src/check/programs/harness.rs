@@ -1,8 +1,9 @@
 //! A C file that gives a compiled program the inputs of a violation.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use wherefore_program::{InputSource, Type};
+use wherefore_program::{InputSource, InputStatus, Type};
 use wherefore_prover::{Answer, Run};
 
 const HEAD: &str = r#"/* Makes the program take the run that Wherefore found:
@@ -33,26 +34,26 @@ const USUAL_INPUTS: &str = "bool char uchar short ushort int uint unsigned long 
 pub(super) fn is_faithful(run: &Run) -> bool {
     run.answers.iter().all(|answer| match answer.source.map(|at| &run.sources[at as usize]) {
         // Allocations succeed by themselves.
-        Some(InputSource::Volatile(name)) => {
+        Some(InputSource::Choice(name)) => {
             matches!(&**name, "malloc" | "calloc") && answer.value == 1
         }
+        Some(InputSource::Volatile(_)) => false,
         source => source.is_some(),
     })
 }
 
 pub(super) fn of(run: &Run) -> String {
     let mut text = HEAD.to_owned();
-    for (position, source) in (0..).zip(&run.sources) {
-        if let InputSource::Function(name) = source {
-            text += &function(
-                name,
-                &Vec::from_iter(run.answers.iter().filter(|it| it.source == Some(position))),
-            );
-        }
+    let names: BTreeSet<&str> = run.sources.iter().filter_map(InputSource::function).collect();
+    for &name in &names {
+        let is_own = |answer: &&Answer| {
+            answer.source.is_some_and(|at| run.sources[at as usize].function() == Some(name))
+        };
+        text += &function(name, &Vec::from_iter(run.answers.iter().filter(is_own)));
     }
     text.push('\n');
     for name in USUAL_INPUTS.split(' ').map(|kind| format!("__VERIFIER_nondet_{kind}")) {
-        if !run.sources.contains(&InputSource::Function(name.as_str().into())) {
+        if !names.contains(name.as_str()) {
             let _ = writeln!(text, "WEAK long long {name}(void) {{ return 0; }}");
         }
     }
@@ -88,7 +89,7 @@ fn function(name: &str, answers: &[&Answer]) -> String {
 
 fn standard_input(run: &Run) -> String {
     let (mut bytes, mut after_number) = (Vec::new(), false);
-    for answer in &run.answers {
+    for (position, answer) in run.answers.iter().enumerate() {
         match answer.source.map(|position| &run.sources[position as usize]) {
             Some(InputSource::StdinByte) => {
                 bytes.push(answer.value as u8);
@@ -105,10 +106,16 @@ fn standard_input(run: &Run) -> String {
                 );
                 after_number = true;
             }
+            Some(source) if source.status(answer.value) == Some(InputStatus::Malformed) => {
+                // A byte that is read next is the malformed text.
+                let rest = run.answers[position + 1..].iter().filter_map(|it| it.source);
+                let mut reads = rest.map(|at| &run.sources[at as usize]);
+                bytes.extend((!reads.any(|it| *it == InputSource::StdinByte)).then_some(b'?'));
+            }
             _ => {}
         }
     }
-    if bytes.is_empty() {
+    if !run.sources.iter().any(InputSource::is_standard_input) {
         return String::new();
     }
     let escape = |&byte: &u8| {

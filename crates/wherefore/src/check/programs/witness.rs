@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use serde_json::{Value, json};
-use wherefore_program::{DataModel, InputSource, Type};
+use wherefore_program::{DataModel, Type};
 use wherefore_prover::{Answer, Invariant, Outcome, Point, Run, Task};
 use wherefore_source::{Sources, Span};
 
@@ -75,12 +75,10 @@ fn location(sources: &Sources, offset: u32) -> Option<Value> {
 fn segments(run: &Run, task: Task<'_>) -> Vec<Value> {
     let sources = task.sources;
     let returned = |answer: &Answer| {
-        let InputSource::Function(name) = &run.sources[answer.source? as usize] else {
-            return None;
-        };
+        let name = run.sources[answer.source? as usize].function()?;
         // The waypoint of a return is the call's closing parenthesis.
         let text = sources.text(answer.span);
-        let start = text.find(&**name)?;
+        let start = text.find(name)?;
         let end = answer.span.start as usize + start + closing_parenthesis(&text[start..])?;
         let constraint = json!({"value": format!("\\result == {}", constant(answer.ty, answer.value)), "format": "acsl_expression"});
         Some(

@@ -1,30 +1,32 @@
 //! Compares two rule systems: a search of the product of their graphs for a step that differs.
 
+mod inputs;
+
 use rustc_hash::FxHashMap;
-use wherefore_program::Type;
-use wherefore_system::{Budget, Failure, Finding, Results, Warning};
+use wherefore_program::InputSource;
+use wherefore_system::{Assumption, Budget, Failure, Finding, Results, Warning};
 
 use super::{Inquiry, UNDECIDED};
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
 use crate::alphabet::lines;
-use crate::code::End;
+use crate::code::{End, Part};
 use crate::evidence::{Claim, Ending};
 use crate::graph::{Graph, NOWHERE};
-use crate::range::Range;
 use crate::rounds::{Engine, Rounds};
-use crate::step::{Input, Label, Recording, UNKNOWN_NUMBER};
+use crate::step::{Label, Recording, UNKNOWN_NUMBER};
 use crate::witness::{Astray, Witness, sample};
+use inputs::{Choice, Matcher};
 
 const ID: &str = "same-behaviour";
 /// How many choices of values are tried on a path with wide inputs.
 const ATTEMPTS: u32 = 24;
 
-/// One edge of each graph, and for each input the values that the two sides take for it.
+/// One edge of each graph, and the inputs of each.
 #[derive(Clone)]
 struct Move {
     edges: [u32; 2],
-    inputs: Vec<[Range; 2]>,
+    inputs: [Vec<Choice>; 2],
 }
 
 enum Comparison {
@@ -48,7 +50,10 @@ pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Re
     let mut rounds = inquiries
         .each_ref()
         .map(|inquiry| Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]));
-    let (mut graphs, pair) = ([Graph::default(), Graph::default()], Pair { systems, budget });
+    let (mut graphs, pair) = (
+        [Graph::default(), Graph::default()],
+        Pair { systems, matcher: Matcher::new(systems), budget },
+    );
     loop {
         let mut has_news = false;
         for (graph, rounds) in graphs.iter_mut().zip(&mut rounds).filter(|side| !side.0.is_exact())
@@ -62,12 +67,7 @@ pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Re
         match pair.compare(&graphs)? {
             Comparison::Same(pairs, true) => {
                 results.set_size(pairs as u64, 0);
-                let proved = inquiries[0].proved(finding, &graphs[0]);
-                results.put(
-                    proved.holds(format!(
-                        "search of all {pairs} pairs of nodes of two closed graphs"
-                    )),
-                );
+                results.put(pair.agreement(finding, pairs));
                 return Ok(());
             }
             Comparison::Differs(path)
@@ -97,6 +97,7 @@ pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Re
 
 struct Pair<'a> {
     systems: [&'a RuleSystem; 2],
+    matcher: Matcher<'a>,
     budget: &'a Budget,
 }
 
@@ -118,7 +119,9 @@ impl Pair<'_> {
                     [0, 1].map(|side| graphs[side].label(edges[side])),
                 );
                 let known = matches.entry(ids).or_insert_with(|| {
-                    self.common_inputs(labels).map(|inputs| (inputs, self.are_alike(labels)))
+                    self.matcher
+                        .common_inputs(labels)
+                        .map(|inputs| (inputs, self.are_alike(labels)))
                 });
                 let Some((inputs, is_alike)) = known else { continue };
                 let to = [0, 1].map(|side| {
@@ -147,83 +150,49 @@ impl Pair<'_> {
         Ok(Comparison::Same(nodes.len(), is_whole))
     }
 
-    /// `None` if no inputs start both steps. The longer step's further inputs serve both sides.
-    fn common_inputs(&self, labels: [&Label; 2]) -> Option<Vec<[Range; 2]>> {
-        if labels.iter().any(|label| matches!(label.end, End::Unknown(_))) {
-            return None;
-        }
-        let each =
-            (0..labels[0].inputs.len().max(labels[1].inputs.len())).map(|index| {
-                match labels.map(|label| label.inputs.get(index)) {
-                    [Some(&a), Some(&b)] => self.common_values([a, b]),
-                    [a, b] => a.or(b).map(|only| [only.range; 2]),
-                }
-            });
-        each.collect()
-    }
-
-    /// Numbers go by value. Where one side reads text, inputs go by name.
-    fn common_values(&self, inputs: [Input; 2]) -> Option<[Range; 2]> {
-        let is_text = |side: usize| {
-            self.systems[side].code.sites[inputs[side].site as usize].ty == Type::Symbol
+    fn agreement(&self, mut finding: Finding, pairs: usize) -> Finding {
+        let has_label = |system: &RuleSystem| {
+            system.program.errors.values().iter().any(|it| it.label.is_some())
         };
-        if !is_text(0) && !is_text(1) {
-            let [a, b] = inputs.map(|input| input.range);
-            return a.clamp(b.lo, b.hi).filter(|_| a.may_meet(b)).map(|both| [both; 2]);
-        }
-        let sites = inputs.map(|input| input.site);
-        let mut pairs = (0..2).flat_map(|side| {
-            let values = self.systems[side]
-                .alphabet
-                .ranges(sites[side], true)
-                .iter()
-                .map(|range| range.nearest_to_zero());
-            values.filter_map(move |value| {
-                let twin =
-                    self.twin(side, sites, value).or_else(|| self.stranger(1 - side, sites))?;
-                Some(if side == 0 { [value, twin] } else { [twin, value] })
+        // The first step always has a print, which is empty if the program has none.
+        let prints = |system: &RuleSystem| {
+            system.code.prints.iter().flatten().any(|part| match part {
+                Part::Text(text) => !text.is_empty(),
+                part => !matches!(part, Part::Logged(_)),
             })
-        });
-        pairs
-            .find(|values| (0..2).all(|side| inputs[side].range.contains(values[side])))
-            .map(|values| values.map(Range::single))
-    }
-
-    /// The other side's input of the same name.
-    fn twin(&self, side: usize, sites: [u32; 2], value: i64) -> Option<i64> {
-        let (own, other) = (self.systems[side], self.systems[1 - side]);
-        let aliases = own.names.input_aliases(&own.program, sites[side], value);
-        let is_alike = self.systems[0].program.language == self.systems[1].program.language;
-        let exact = || other.program.symbols.find(&aliases[0]);
-        if is_alike {
-            exact()
-        } else {
-            aliases
-                .iter()
-                .find_map(|name| other.names.input_called(&other.program, sites[1 - side], name))
-        }
-    }
-
-    /// An input of this side that it does not tell apart, and that the other side has no name for.
-    fn stranger(&self, side: usize, sites: [u32; 2]) -> Option<i64> {
-        let system = self.systems[side];
-        let site = &system.code.sites[sites[side] as usize];
-        let values = system
-            .alphabet
-            .ranges(sites[side], true)
-            .iter()
-            .flat_map(|range| [range.nearest_to_zero(), range.hi]);
-        let is_plain = |value: &i64| match site.ty {
-            Type::Symbol => *value == system.program.symbols.other(),
-            _ => !system.usage.role(site.slot).points.contains(value),
         };
-        values.filter(is_plain).find(|&value| self.twin(side, sites, value).is_none())
+        if !self.systems.iter().any(|system| prints(system) || has_label(system)) {
+            return finding.unknown(
+                "neither version prints or returns anything, so there is nothing to compare",
+            );
+        }
+        finding.assume(&Assumption::OnlyPrintsAreCompared);
+        for system in self.systems {
+            system.assumptions().iter().for_each(|assumption| finding.assume(assumption));
+            for assumption in &system.program.assumptions {
+                let Assumption::UndefinedFunction(name) = assumption else { continue };
+                let is_read = system.code.sites.iter().any(|it| it.source.function() == Some(name));
+                finding
+                    .doubts
+                    .extend((!is_read).then(|| format!("the calls of `{name}` are not compared")));
+            }
+            let calls = system.code.sites.iter().filter_map(|site| match &site.source {
+                InputSource::Function(call) if call.contains('?') => Some(call),
+                _ => None,
+            });
+            finding
+                .doubts
+                .extend(calls.map(|call| format!("the calls `{call}` are matched by their order")));
+        }
+        finding.doubts.sort();
+        finding.doubts.dedup();
+        finding.holds(format!("search of all {pairs} pairs of nodes of two closed graphs"))
     }
 
     /// False also if an unknown number leaves it open.
     fn are_alike(&self, labels: [&Label; 2]) -> bool {
         let ending = |side: usize| self.ending(side, &Ending::of(labels[side].end));
-        labels[0].inputs.len() == labels[1].inputs.len()
+        self.matcher.consumed(0, labels[0]) == self.matcher.consumed(1, labels[1])
             && ending(0) == ending(1)
             && labels.iter().all(|label| !label.output.contains(&UNKNOWN_NUMBER))
             && self.print_alike(labels.map(|label| &label.output[..]))
@@ -244,19 +213,16 @@ impl Pair<'_> {
         }
     }
 
-    /// Across languages, outputs go by name.
+    /// Byte by byte; but across languages, lines go by name.
     fn print_alike(&self, outputs: [&[u8]; 2]) -> bool {
+        if self.systems[0].program.language == self.systems[1].program.language {
+            return outputs[0] == outputs[1];
+        }
         let [old, new] = outputs.map(lines);
-        let by_name = self.systems[0].program.language != self.systems[1].program.language;
         let is_alike = |(a, b): (&String, &String)| {
             let names = self.systems[1].names.output_aliases(b);
             a == b
-                || (by_name
-                    && self.systems[0]
-                        .names
-                        .output_aliases(a)
-                        .iter()
-                        .any(|name| names.contains(name)))
+                || self.systems[0].names.output_aliases(a).iter().any(|name| names.contains(name))
         };
         old.len() == new.len() && old.iter().zip(&new).all(is_alike)
     }
@@ -268,9 +234,9 @@ impl Pair<'_> {
                 inquiries[side].steppers.concrete(|stepper| {
                     stepper.load(self.systems[side].initial_state());
                     let steps = (0..).zip(path).map_while(|(number, step)| {
-                        let inputs = (0..)
-                            .zip(&step.inputs)
-                            .map(|(index, both)| sample(both[side], attempt, number << 8 | index));
+                        let inputs = step.inputs[side]
+                            .iter()
+                            .map(|it| sample(it.range, attempt, number << 9 | it.number));
                         let label = stepper.step(&inputs.collect::<Vec<_>>());
                         let is_known =
                             !stepper.wants_input() && !matches!(label.end, End::Unknown(_));
@@ -283,9 +249,9 @@ impl Pair<'_> {
                 })
             });
             let goes_on = |label: &Label| label.end.has_successor() || label.end == End::Rejected;
-            let last = runs[0]
-                .iter()
-                .zip(&runs[1])
+            // A run that has left the path may have taken a value for another source.
+            let last = (runs[0].iter().zip(&runs[1]))
+                .take_while(|(a, b)| self.matcher.common_inputs([a, b]).is_some())
                 .position(|(a, b)| !self.are_alike([a, b]) || !goes_on(a))?;
             let values = |label: &Label| label.inputs.iter().map(|input| input.range.lo).collect();
             let witness = |labels: &Vec<Label>| Witness {
@@ -310,30 +276,39 @@ impl Pair<'_> {
             lasts.extend(replay.steps.last().cloned());
         }
         let endings = [0, 1].map(|side| self.ending(side, &lasts[side].ending));
-        let reads_alike = lasts[0].inputs.len() == lasts[1].inputs.len();
+        let consumed = [0, 1].map(|side| self.matcher.consumed(side, &lasts[side].label));
+        let reads_alike = consumed[0] == consumed[1];
         if endings[0] == endings[1]
             && reads_alike
-            && self.print_alike([0, 1].map(|side| lasts[side].output.as_bytes()))
+            && self.print_alike([0, 1].map(|side| &lasts[side].label.output[..]))
         {
             return Err(Failure::Internal(
                 "the two versions agree on the inputs that were to tell them apart".into(),
             ));
         }
+        let shown = [0, 1].map(|side| {
+            sides[side].trace.steps.last().map(|it| it.outputs.join(", ")).unwrap_or_default()
+        });
         let [old, new] = [0, 1].map(|side| {
-            let outputs = sides[side]
-                .trace
-                .steps
-                .last()
-                .map(|step| step.outputs.join(", "))
-                .unwrap_or_default();
-            let reads =
-                (!reads_alike).then(|| format!("reads {} inputs", lasts[side].inputs.len()));
+            let outputs = match &lasts[side].label.output {
+                // Only white space tells them apart.
+                bytes if shown[0] == shown[1] && !bytes.is_empty() => {
+                    format!("{:?}", String::from_utf8_lossy(bytes))
+                }
+                _ => shown[side].clone(),
+            };
+            let reads = (!reads_alike).then(|| format!("reads {} inputs", consumed[side]));
             let prints =
                 Some(format!("prints {}", if outputs.is_empty() { "nothing" } else { &outputs }))
                     .filter(|_| !outputs.is_empty() || endings[side].is_empty());
             let ends = Some(endings[side].clone()).filter(|text| !text.is_empty());
             reads.into_iter().chain(prints).chain(ends).collect::<Vec<_>>().join(" and ")
         });
+        for trace in sides.iter_mut().map(|side| &mut side.trace) {
+            if trace.steps.len() > 1 && trace.steps[0].outputs.is_empty() {
+                trace.steps.remove(0);
+            }
+        }
         let (after, before) = (sides.swap_remove(1), sides.swap_remove(0));
         let trace = wherefore_system::Trace {
             end: Some(format!("the new version {new}; the old one {old}")),

@@ -1,0 +1,119 @@
+//! Conditions from outside the program, read as if they stood at the end of its file.
+
+use rustc_hash::FxHashMap;
+use wherefore_program::{BlockBuilder, Condition, ConditionRequest, Mistake, Type, VarId};
+use wherefore_source::preprocess::{Name, Punct, Token, TokenKind};
+
+use crate::declare::Body;
+use crate::expression::Kind;
+use crate::lowerer::Lowerer;
+use crate::scope::Entity;
+use crate::types::CType;
+
+/// Variables that are out of scope at the end of the file, by name.
+type Inner = FxHashMap<Name, Vec<Entity>>;
+
+impl Lowerer<'_> {
+    pub(crate) fn compile_conditions(&mut self, request: ConditionRequest) {
+        if request.texts.is_empty() {
+            return;
+        }
+        let inner = self.inner_variables(&(request.locals)(&self.program));
+        let is_value = |name: &Name| match self.scopes.ordinary.get(*name) {
+            Some(Entity::Global(index)) => self.globals[index].variable.is_some(),
+            other => matches!(other, Some(Entity::Constant(..))),
+        };
+        let names = self.scopes.ordinary.names().filter(is_value).chain(inner.keys().copied());
+        self.program.conditions.names = names.map(|name| self.text(name).to_owned()).collect();
+        for text in request.texts {
+            self.scopes.open();
+            let condition = self.outside_condition(text, &inner);
+            self.scopes.close();
+            self.program.conditions.by_text.insert(text.clone(), condition);
+        }
+        self.body = Body::default();
+    }
+
+    fn inner_variables(&self, locals: &[VarId]) -> Inner {
+        let mut inner = Inner::default();
+        for &(name, entity) in &self.scopes.inner_variables {
+            let is_visible = match entity {
+                Entity::Local(variable, _) => locals.contains(&variable),
+                Entity::Global(index) => self.linked_globals.get(&name) != Some(&index),
+                _ => false,
+            };
+            if !is_visible {
+                continue;
+            }
+            let namesakes = inner.entry(name).or_default();
+            // An initialiser binds its local a second time.
+            namesakes.retain(|known| {
+                !matches!((known, entity), (Entity::Local(a, _), Entity::Local(b, _)) if *a == b)
+            });
+            namesakes.push(entity);
+        }
+        inner
+    }
+
+    fn outside_condition(&mut self, text: &str, inner: &Inner) -> Result<Condition, Mistake> {
+        let other = |error: wherefore_source::Diagnostic| Mistake::Other(error.message().into());
+        let tokens = self.preprocessor.expand_text(text).map_err(other)?;
+        self.bind_names(&tokens, inner)?;
+        (self.code, self.pending) = (BlockBuilder::default(), None);
+        self.body = Body { volatile_cells: Some(Vec::new()), bypassed: true, ..Body::default() };
+        self.token = Token::new(TokenKind::End, Name::EMPTY, self.previous);
+        self.lookahead.clear();
+        self.last_unsupported = None;
+        let start = self.code.mark();
+        self.replay(&tokens).map_err(other)?;
+        let operand = self.expression().map_err(other)?;
+        if self.token.kind != TokenKind::End {
+            return Err(other(self.expected("an operator")));
+        } else if matches!(operand.kind, Kind::Pending | Kind::Fork(..)) {
+            return Err(Mistake::HasEffects);
+        }
+        let value = match self.types.integer(operand.ty) {
+            Some(_) => self.integer_value(operand),
+            None if self.types.pointee(operand.ty).is_some() => self.truth(operand),
+            None => return Err(Mistake::Other("this is not a number or a pointer".into())),
+        };
+        let value = value.and_then(|value| self.check_depth().map(|()| value)).map_err(other)?;
+        if let Some(what) = self.last_unsupported.take() {
+            return Err(Mistake::Other(format!("{what} is not supported")));
+        } else if !self.code.is_at(start) {
+            return Err(Mistake::HasEffects);
+        }
+        Ok(Condition { value, volatile_cells: self.body.volatile_cells.take().unwrap_or_default() })
+    }
+
+    /// Brings each name into scope, if it has just one meaning.
+    fn bind_names(&mut self, tokens: &[Token], inner: &Inner) -> Result<(), Mistake> {
+        let mut is_member = false;
+        for &token in tokens {
+            let is_name = token.kind == TokenKind::Identifier && self.keywords.of(token).is_none();
+            let selects = token.is(Punct::Dot) || token.is(Punct::Arrow);
+            if token.is(Punct::OpenBrace) {
+                return Err(Mistake::HasEffects);
+            } else if std::mem::replace(&mut is_member, selects)
+                || !is_name
+                || self.scopes.ordinary.get_here(token.name).is_some()
+            {
+                continue;
+            }
+            let text = self.text(token.name).to_owned();
+            // A library's function does not hide a variable that is called `index` or `time`.
+            let outer = self.scopes.ordinary.get(token.name);
+            let outer = outer.filter(|entity| !matches!(entity, Entity::Function(..)));
+            let entity = match (outer, inner.get(&token.name).map_or(&[][..], Vec::as_slice)) {
+                (Some(only), []) | (None, &[only]) => only,
+                (None, []) if text == "true" || text == "false" => {
+                    Entity::Constant(self.constant((text == "true").into(), Type::I32), CType::INT)
+                }
+                (None, []) => return Err(Mistake::UnknownName(text)),
+                _ => return Err(Mistake::AmbiguousName(text)),
+            };
+            self.scopes.ordinary.bind(token.name, entity);
+        }
+        Ok(())
+    }
+}

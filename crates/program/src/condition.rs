@@ -1,0 +1,56 @@
+//! Conditions from outside the program, such as the atoms of formulas. Its front end compiles them.
+
+use std::collections::BTreeMap;
+
+use crate::{ExprId, Program, VarId};
+
+/// What a front end is asked to compile, once it has read the program.
+#[derive(Clone, Copy)]
+pub struct ConditionRequest<'a> {
+    pub texts: &'a [String],
+    /// The locals that conditions may mention, beside all that lasts for the whole run.
+    pub locals: &'a dyn Fn(&Program) -> Vec<VarId>,
+}
+
+impl Default for ConditionRequest<'_> {
+    fn default() -> Self {
+        Self { texts: &[], locals: &|_| Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Conditions {
+    pub by_text: BTreeMap<String, Result<Condition, Mistake>>,
+    /// The names that a condition may use, to suggest one.
+    pub names: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Condition {
+    /// As the language has it: a number, or a `Bool`.
+    pub value: ExprId,
+    /// The places of volatile data that it reads.
+    pub volatile_cells: Vec<ExprId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mistake {
+    UnknownName(String),
+    AmbiguousName(String),
+    /// It calls, assigns or reads input, or needs a check at run time.
+    HasEffects,
+    Other(String),
+}
+
+impl std::fmt::Display for Mistake {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::UnknownName(name) => {
+                write!(out, "`{name}` is no constant, global or variable of the main loop")
+            }
+            Self::AmbiguousName(name) => write!(out, "more than one variable is called `{name}`"),
+            Self::HasEffects => write!(out, "a condition must not call, assign or be able to fail"),
+            Self::Other(message) => out.write_str(message),
+        }
+    }
+}

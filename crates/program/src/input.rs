@@ -1,0 +1,71 @@
+//! Where inputs come from.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum InputSource {
+    /// Standard input: a number, or a line if the target is a `Symbol`.
+    Stdin,
+    /// One byte of standard input, as `getchar` reads it: 0 to 255.
+    StdinByte,
+    /// Whether the read that follows can succeed: an [`InputStatus`], in a `U8`.
+    StdinStatus { may_be_malformed: bool },
+    /// The result of a function without a body, such as `__VERIFIER_nondet_int`. Arguments follow
+    /// its name, with `?` for one that is not constant: `read_pin(3)`.
+    Function(Box<str>),
+    /// A read of the `volatile` data of this name.
+    Volatile(Box<str>),
+    /// A `Bool` that the compiler or the library chooses. The usual way is the true one.
+    Choice(Box<str>),
+    /// A parameter or a variable that the platform sets before each scan.
+    Platform(Box<str>),
+    /// The one input of a rule system's first step, which stands for the code before its loop.
+    Start,
+}
+
+impl InputSource {
+    pub fn is_standard_input(&self) -> bool {
+        matches!(self, Self::Stdin | Self::StdinByte | Self::StdinStatus { .. })
+    }
+
+    /// The name of the function, without its arguments.
+    pub fn function(&self) -> Option<&str> {
+        let Self::Function(call) = self else { return None };
+        call.split('(').next()
+    }
+
+    /// What a value from this source says about standard input, if it is a status.
+    pub fn status(&self, value: i64) -> Option<InputStatus> {
+        let Self::StdinStatus { may_be_malformed } = *self else { return None };
+        Some(match value {
+            1 => InputStatus::Ended,
+            2 if may_be_malformed => InputStatus::Malformed,
+            _ => InputStatus::Ready,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputStatus {
+    /// Also any value that is not one of the others.
+    Ready = 0,
+    /// Nothing more can be read: the input is at its end, or still at the same malformed text.
+    Ended = 1,
+    /// The next text is not a number.
+    Malformed = 2,
+}
+
+impl InputStatus {
+    /// How a trace shows it. A read that succeeds is shown by its value alone.
+    pub fn text(self) -> Option<&'static str> {
+        match self {
+            Self::Ready => None,
+            Self::Ended => Some("<end>"),
+            Self::Malformed => Some("<malformed>"),
+        }
+    }
+
+    /// The status of the read that meets this text of a trace.
+    pub fn of_text(text: &str) -> Self {
+        let mut failures = [Self::Ended, Self::Malformed].into_iter();
+        failures.find(|status| status.text() == Some(text)).unwrap_or(Self::Ready)
+    }
+}

@@ -1,0 +1,251 @@
+//! Volatile data as hardware has it: an input changes whether or not the code reads it, and a write
+//! to an output takes effect at once.
+
+use wherefore_program::{
+    Action, BlockId, CompareOp, Expr, ExprId, InputSource, ProcId, Program, Shape, Statement, Type,
+    VarId, Variable,
+};
+use wherefore_source::Span;
+
+use super::flow::reads_input;
+use super::inline::place_of;
+
+/// A condition that must always hold, and the volatile cells that it reads.
+pub(crate) struct Invariant {
+    pub(crate) holds: ExprId,
+    pub(crate) cells: Vec<ExprId>,
+}
+
+/// Whether two places are one cell: `None` if only a run can tell.
+fn are_same(program: &Program, first: ExprId, second: ExprId) -> Option<bool> {
+    let exprs = &program.exprs;
+    match (exprs[first], exprs[second]) {
+        _ if !exprs.ty(first).can_access(exprs.ty(second)) => Some(false),
+        (Expr::Var(a), Expr::Var(b)) => Some(a == b),
+        (Expr::Cell(a, i), Expr::Cell(b, j)) if a == b => {
+            Some(exprs.as_constant(i)? == exprs.as_constant(j)?)
+        }
+        (Expr::Deref(_), Expr::Deref(_)) => None,
+        (Expr::Var(it) | Expr::Cell(it, _), Expr::Deref(_))
+        | (Expr::Deref(_), Expr::Var(it) | Expr::Cell(it, _)) => {
+            (!program.variables[it].address_taken).then_some(false)
+        }
+        _ => Some(false),
+    }
+}
+
+/// The condition under which two places are one cell, unless they never are.
+fn sameness(program: &mut Program, first: ExprId, second: ExprId) -> Option<ExprId> {
+    if let Some(is_same) = are_same(program, first, second) {
+        return is_same.then(|| program.exprs.constant(1, Type::Bool));
+    }
+    let exprs = &mut program.exprs;
+    let [a, b] = match (exprs[first], exprs[second]) {
+        (Expr::Cell(_, i), Expr::Cell(_, j)) => [i, j],
+        _ => [first, second].map(|place| match exprs[place] {
+            Expr::Deref(pointer) => pointer,
+            Expr::Cell(variable, offset) => {
+                let start = exprs.add(Expr::Address(variable), Type::Pointer);
+                exprs.add(Expr::Offset(start, offset), Type::Pointer)
+            }
+            Expr::Var(variable) => exprs.add(Expr::Address(variable), Type::Pointer),
+            _ => unreachable!("these are places"),
+        }),
+    };
+    Some(exprs.add(Expr::Compare(CompareOp::Equal, a, b), Type::Bool))
+}
+
+fn written_place(program: &mut Program, action: &Action) -> Option<ExprId> {
+    match *action {
+        Action::Call { result: Some(variable), .. } => Some(place_of(program, variable)),
+        _ => action.target(),
+    }
+}
+
+fn flag(program: &mut Program, name: &str) -> VarId {
+    program.variables.push(Variable::new(name, Span::NONE, Shape::Scalar(Type::Bool), None))
+}
+
+fn set(program: &mut Program, variable: VarId, value: bool) -> Statement {
+    let (target, value) =
+        (place_of(program, variable), program.exprs.constant(value.into(), Type::Bool));
+    Statement { action: Action::Assign { target, value }, span: Span::NONE }
+}
+
+/// Adds a flag that is raised when the invariant is false after a write to one of its cells, and
+/// lowered after each turn. `None` if nothing writes them.
+pub(super) fn watch_writes(
+    program: &mut Program,
+    (entry, turns): (ProcId, &[BlockId]),
+    invariant: &Invariant,
+) -> Option<VarId> {
+    if invariant.cells.is_empty() {
+        return None;
+    }
+    let (pulse, mut is_written) = (flag(program, "$pulse"), false);
+    let mut broken = program.exprs.add(Expr::Not(invariant.holds), Type::Bool);
+    let mut has_locals = false;
+    program.exprs.walk(broken, &mut |_, expr| {
+        has_locals |= matches!(expr, Expr::Var(it) | Expr::Cell(it, _) if program.variables[it].owner.is_some());
+    });
+    let mut after_turn = vec![set(program, pulse, false)];
+    if has_locals {
+        // The loop's own variables mean nothing before it runs.
+        let running = flag(program, "$running");
+        after_turn.push(set(program, running, true));
+        let running = place_of(program, running);
+        broken = program.exprs.add(Expr::And(running, broken), Type::Bool);
+    }
+    let target = place_of(program, pulse);
+    for procedure in program.procedures.ids() {
+        for block in program.procedures[procedure].blocks.ids() {
+            let mut statements = Vec::new();
+            for statement in
+                std::mem::take(&mut program.procedures[procedure].blocks[block].statements)
+            {
+                let (written, span) = (written_place(program, &statement.action), statement.span);
+                statements.push(statement);
+                for &cell in &invariant.cells {
+                    let Some(hits) = written.and_then(|it| sameness(program, it, cell)) else {
+                        continue;
+                    };
+                    let now = program.exprs.add(Expr::And(hits, broken), Type::Bool);
+                    let value = program.exprs.add(Expr::Or(target, now), Type::Bool);
+                    statements.push(Statement { action: Action::Assign { target, value }, span });
+                    is_written = true;
+                }
+            }
+            program.procedures[procedure].blocks[block].statements = statements;
+        }
+    }
+    for &turn in turns.iter().filter(|_| is_written) {
+        program.procedures[entry].blocks[turn].statements.splice(..0, after_turn.iter().cloned());
+    }
+    is_written.then_some(pulse)
+}
+
+/// Lets each watched cell that is not just an output take a value in every step. `heads` follow the
+/// turns. A cell that a step reads in just one place keeps that value for the read.
+pub(super) fn sample_inputs(
+    program: &mut Program,
+    entry: ProcId,
+    heads: &[BlockId],
+    watched: &[ExprId],
+) {
+    let only_head = <[BlockId; 1]>::try_from(heads).ok().map(|it| it[0]);
+    for (index, &cell) in watched.iter().enumerate() {
+        let is_cell = |place: &ExprId| are_same(program, *place, cell) == Some(true);
+        let may_be_cell = |place: &ExprId| are_same(program, *place, cell) != Some(false);
+        if watched[..index].iter().any(is_cell) {
+            continue;
+        }
+        let read_place = |action: &Action| match action {
+            Action::Input { target, .. } => program.volatile_reads.get(target).copied(),
+            _ => None,
+        };
+        let actions = || program.procedures.values().iter().flat_map(|it| it.actions());
+        let may_be_written = actions().any(|action| match *action {
+            Action::Call { result: Some(it), .. } => program.exprs[cell] == Expr::Var(it),
+            _ => action.target().is_some_and(|it| may_be_cell(&it)),
+        });
+        let is_read = actions().filter_map(read_place).any(|it| may_be_cell(&it));
+        let blocks = &program.procedures[entry].blocks;
+        let reads: Vec<(BlockId, usize)> = (blocks.iter())
+            .flat_map(|(id, block)| (0..block.statements.len()).map(move |at| (id, at)))
+            .filter(|&(id, at)| {
+                read_place(&blocks[id].statements[at].action).is_some_and(|it| is_cell(&it))
+            })
+            .collect();
+        let reads_here = |block: BlockId| reads.iter().any(|read| read.0 == block);
+        let is_output = may_be_written && !is_read;
+        if is_output || only_head.is_some_and(|head| !comes_back(program, entry, head, reads_here))
+        {
+            continue;
+        }
+        let hoisted = match (&reads[..], only_head) {
+            (&[only], Some(head))
+                if !may_be_written && !comes_back(program, entry, only.0, |it| it == head) =>
+            {
+                Some(only)
+            }
+            _ => None,
+        };
+        let (name, span) = describe(program, cell);
+        let blocks = &mut program.procedures[entry].blocks;
+        if let Some((block, at)) = hoisted
+            && let Action::Input { target, .. } = blocks[block].statements[at].action
+        {
+            blocks[block].statements[at].action = Action::Assign { target, value: cell };
+        }
+        let action = Action::Input { target: cell, source: InputSource::Volatile(name.into()) };
+        for &head in heads {
+            blocks[head].statements.insert(0, Statement { action: action.clone(), span });
+        }
+    }
+}
+
+/// Whether a path leads from a block to itself without passing one that is avoided.
+fn comes_back(
+    program: &Program,
+    entry: ProcId,
+    start: BlockId,
+    is_avoided: impl Fn(BlockId) -> bool,
+) -> bool {
+    let blocks = &program.procedures[entry].blocks;
+    let (mut seen, mut pending) = (blocks.map(|_| false), vec![start]);
+    while let Some(block) = pending.pop() {
+        if is_avoided(block) || std::mem::replace(&mut seen[block], true) {
+            continue;
+        } else if blocks[block].terminator.successors().any(|next| next == start) {
+            return true;
+        }
+        pending.extend(blocks[block].terminator.successors());
+    }
+    false
+}
+
+fn describe(program: &Program, cell: ExprId) -> (String, Span) {
+    let (variable, offset) = match program.exprs[cell] {
+        Expr::Var(variable) => (&program.variables[variable], Some(0)),
+        Expr::Cell(variable, offset) => {
+            (&program.variables[variable], program.exprs.as_constant(offset))
+        }
+        _ => return ("memory".into(), Span::NONE),
+    };
+    let path = offset.map(|offset| variable.shape.cell_path(offset as u64));
+    (variable.name.clone() + &path.unwrap_or_default(), variable.span)
+}
+
+/// Makes a volatile cell hold what was last read from it, so that formulas and traces can name it.
+pub(super) fn latch_reads(program: &mut Program, entry: ProcId, watched: &[ExprId]) {
+    let mut blocks = std::mem::take(&mut program.procedures[entry].blocks);
+    for block in blocks.values_mut().iter_mut().filter(|block| reads_input(block)) {
+        for mut statement in std::mem::take(&mut block.statements) {
+            let mut copy = None;
+            if let Action::Input { target, source } = &mut statement.action
+                && let Some(&cell) = program.volatile_reads.get(target)
+            {
+                let is_watched =
+                    watched.iter().any(|&it| are_same(program, it, cell) != Some(false));
+                let is_fixed = match program.exprs[cell] {
+                    Expr::Var(_) => true,
+                    Expr::Cell(_, offset) => program.exprs.as_constant(offset).is_some(),
+                    _ => false,
+                };
+                if is_fixed {
+                    *source = InputSource::Volatile(describe(program, cell).0.into());
+                }
+                if is_fixed || is_watched {
+                    copy = Some(Action::Assign {
+                        target: std::mem::replace(target, cell),
+                        value: cell,
+                    });
+                }
+            }
+            let span = statement.span;
+            block.statements.push(statement);
+            block.statements.extend(copy.map(|action| Statement { action, span }));
+        }
+    }
+    program.procedures[entry].blocks = blocks;
+}

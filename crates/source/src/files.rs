@@ -29,6 +29,7 @@ pub struct SourceFile {
 
 impl SourceFile {
     /// The span of the whole text.
+    #[inline]
     pub fn span(&self) -> Span {
         Span::new(self.start, self.start + self.text.len() as u32)
     }

@@ -64,22 +64,22 @@ impl Lowerer<'_> {
                 left = self.logical(operator, left)?;
                 continue;
             }
-            let (first, mark, middle) = (self.settle(left)?, self.code.mark(), self.start());
+            let (mut first, mark, middle) = (self.settle(left)?, self.code.mark(), self.start());
             let second = self.binary(operator.precedence() + 1)?;
-            let second = self.settle(second)?;
-            let [first, second] = match self.has_effects_since(start) || !self.code.is_at(mark) {
-                true => self.pair(
+            let mut second = self.settle(second)?;
+            if self.has_effects_since(start) || !self.code.is_at(mark) {
+                [first, second] = self.pair(
                     [Unsequenced::value(start, first), Unsequenced::value(middle, second)],
                     mark,
-                )?,
-                false => [first, second],
-            };
+                )?;
+            }
             left = self.operate(operator, first, second, self.since(first.span))?;
         }
         Ok(left)
     }
 
     /// Two settled operands, of which the first was complete at the mark.
+    #[inline(never)]
     fn pair(&mut self, mut parts: [Unsequenced; 2], mark: Mark) -> Result<[Operand; 2]> {
         // An array's place is left as it is: saving its row would check a subscript too early.
         let is_array = matches!(parts[0].operand.kind, Kind::Place(_))

@@ -10,10 +10,28 @@ use crate::lowerer::Lowerer;
 
 /// Whether the `assert` of some C library or firmware kit calls this function when it fails.
 pub(super) fn reports_assertion(name: &str) -> bool {
-    const NAMES: &str = "__assert_fail __assert_perror_fail __assert __assert_func __assert_no_args \
-        __assert2 __assert13 __assert_rtn __assert_c99 __assert_failed _assert _wassert _Assert \
-        __aeabi_assert __iar_ReportAssert _abort_msg assert_failed vAssertCalled Q_onAssert";
-    NAMES.contains(name) && NAMES.split(' ').any(|it| it == name)
+    const NAMES: [&str; 19] = [
+        "__assert_fail",
+        "__assert_perror_fail",
+        "__assert",
+        "__assert_func",
+        "__assert_no_args",
+        "__assert2",
+        "__assert13",
+        "__assert_rtn",
+        "__assert_c99",
+        "__assert_failed",
+        "_assert",
+        "_wassert",
+        "_Assert",
+        "__aeabi_assert",
+        "__iar_ReportAssert",
+        "_abort_msg",
+        "assert_failed",
+        "vAssertCalled",
+        "Q_onAssert",
+    ];
+    NAMES.contains(&name)
 }
 
 impl Lowerer<'_> {

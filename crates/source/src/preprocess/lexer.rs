@@ -54,6 +54,7 @@ impl Lexer {
         }
     }
 
+    #[inline]
     fn span(&self, from: usize, length: usize) -> Span {
         self.file.span().slice(from, from + length)
     }

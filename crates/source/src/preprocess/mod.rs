@@ -152,6 +152,7 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
+    #[inline]
     pub fn poll(&self, span: Span) -> Result<(), Diagnostic> {
         if (self.must_stop)() { Err(Diagnostic::stop(span)) } else { Ok(()) }
     }

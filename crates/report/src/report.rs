@@ -33,6 +33,9 @@ pub struct Provenance {
     pub command: String,
     /// The path of the main input, as it was given.
     pub input: String,
+    /// The folder that relative paths start from, as seen from the report's own. Absent if that is the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub directory: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<String>,
     /// `rules`, `program` or `model`.

@@ -1,60 +1,140 @@
-//! SARIF 2.1.0: a result for each property that is violated or unknown, with its trace as a code flow.
+//! SARIF 2.1.0, within the rules of GitHub's code scanning: a result for each property that is
+//! violated, unknown or doubted, with its trace as a code flow.
 
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use wherefore_system::{Finding, Location, Step, Verdict};
 
-use crate::text::headline;
+use crate::text::{headline, shortened};
 use crate::{Batch, Report};
 
-pub fn sarif(batch: &Batch) -> Value {
-    let all = batch
-        .reports
-        .iter()
-        .flat_map(|report| report.results.iter().map(move |finding| (report, finding)));
-    let findings: Vec<(&Report, &Finding)> =
-        all.filter(|entry| entry.1.verdict > Some(Verdict::Holds)).collect();
-    let ids: std::collections::BTreeSet<&str> =
-        findings.iter().map(|entry| entry.1.id.as_str()).collect();
-    let errors: Vec<Value> = batch
-        .errors
-        .iter()
-        .map(|refusal| json!({"level": "error", "message": message(&refusal.message)}))
-        .collect();
-    json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {
-                "name": "Wherefore",
-                "version": env!("CARGO_PKG_VERSION"),
-                "rules": ids.iter().map(|id| json!({"id": id})).collect::<Vec<_>>(),
-            }},
-            "invocations": [{"executionSuccessful": errors.is_empty(), "toolExecutionNotifications": errors}],
-            "results": findings.iter().map(|(report, finding)| result(report, finding)).collect::<Vec<_>>(),
-        }],
-    })
+/// GitHub refuses a file with more.
+const MAX_RESULTS: usize = 25_000;
+const MAX_DESCRIPTION: usize = 1000;
+/// GitHub takes 10,000, and shows this many. Of a longer trace, the start and the end are kept.
+const MAX_FLOW: usize = 1000;
+
+const HELP: &str = "Wherefore reports a property that is violated as an error, with the run that shows it; \
+one that it could not decide as a warning, with the reason; and one that holds with a doubt as a note. \
+`wherefore check --only ID` shows the result in full.";
+
+#[derive(Serialize)]
+struct Log<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run<'a>; 1],
+}
+
+#[derive(Serialize)]
+struct Run<'a> {
+    tool: Tool<'a>,
+    invocations: Value,
+    #[serde(serialize_with = "results")]
+    results: &'a [(&'a Report, &'a Finding)],
+}
+
+#[derive(Serialize)]
+struct Tool<'a> {
+    driver: Driver<'a>,
+}
+
+#[derive(Serialize)]
+struct Driver<'a> {
+    name: &'static str,
+    version: &'static str,
+    #[serde(serialize_with = "rules")]
+    rules: BTreeMap<&'a str, &'a Finding>,
+}
+
+pub fn sarif(batch: &Batch, out: &mut dyn Write) -> io::Result<()> {
+    let all =
+        batch.reports.iter().flat_map(|report| report.results.iter().map(move |it| (report, it)));
+    let is_listed = |it: &Finding| it.verdict > Some(Verdict::Holds) || !it.doubts.is_empty();
+    let mut findings: Vec<(&Report, &Finding)> = all.filter(|entry| is_listed(entry.1)).collect();
+    let refusals =
+        batch.errors.iter().map(|it| json!({"level": "error", "message": message(&it.message)}));
+    let mut notes: Vec<Value> = refusals.collect();
+    if findings.len() > MAX_RESULTS {
+        let text = format!("{} further results are left out", findings.len() - MAX_RESULTS);
+        notes.push(json!({"level": "warning", "message": message(&text)}));
+        findings.sort_by_key(|entry| std::cmp::Reverse(entry.1.verdict));
+        findings.truncate(MAX_RESULTS);
+    }
+    let rules = findings.iter().rev().map(|entry| (entry.1.id.as_str(), entry.1)).collect();
+    let run = Run {
+        tool: Tool {
+            driver: Driver { name: "Wherefore", version: env!("CARGO_PKG_VERSION"), rules },
+        },
+        invocations: json!([{"executionSuccessful": batch.errors.is_empty(), "toolExecutionNotifications": notes}]),
+        results: &findings,
+    };
+    let log = Log {
+        schema: "https://json.schemastore.org/sarif-2.1.0.json",
+        version: "2.1.0",
+        runs: [run],
+    };
+    serde_json::to_writer_pretty(&mut *out, &log)?;
+    writeln!(out)
+}
+
+fn rules<S: Serializer>(rules: &BTreeMap<&str, &Finding>, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(rules.iter().map(|(id, finding)| {
+        let about = finding.description.as_deref().or(finding.formula.as_deref());
+        let text = shortened(
+            &about.map_or(format!("Property {id}"), |it| format!("{id}: {it}")),
+            MAX_DESCRIPTION,
+        );
+        json!({
+            "id": id,
+            "shortDescription": {"text": shortened(&text, 120)},
+            "fullDescription": {"text": text},
+            "help": {"text": HELP},
+        })
+    }))
+}
+
+fn results<S: Serializer>(findings: &&[(&Report, &Finding)], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(findings.iter().map(|(report, finding)| result(report, finding)))
 }
 
 fn result(report: &Report, finding: &Finding) -> Value {
-    let steps = finding.trace.iter().flat_map(|trace| &trace.steps);
-    let place = finding
-        .location
-        .as_ref()
-        .or_else(|| steps.clone().rev().find_map(|step| step.location.as_ref()));
-    let whole = || json!({"physicalLocation": {"artifactLocation": {"uri": uri(&report.provenance.input)}}});
+    let steps = finding.trace.as_ref().map_or(&[][..], |trace| &trace.steps);
+    // Built-in headers and options are no files that a viewer could open.
+    let is_in_file =
+        |place: &&Location| report.provenance.files.iter().any(|it| it.path == place.file);
+    let place_of = |step: &'_ Step| step.location.as_ref().filter(is_in_file).cloned();
+    let top = Location { file: report.provenance.input.clone(), line: 1 };
+    let own = finding.location.as_ref().filter(is_in_file).cloned();
+    let place = own.or_else(|| steps.iter().rev().find_map(place_of)).unwrap_or(top);
+    let (level, doubts) = match finding.verdict {
+        Some(Verdict::Violated) => ("error", String::new()),
+        Some(Verdict::Unknown) => ("warning", String::new()),
+        _ => ("note", format!(", but {}", finding.doubts.join("; "))),
+    };
     let mut result = json!({
         "ruleId": finding.id,
-        "level": if finding.verdict == Some(Verdict::Violated) { "error" } else { "warning" },
-        "message": message(&headline(finding)),
-        "locations": [place.map_or_else(whole, location)],
+        "level": level,
+        "message": message(&(headline(finding) + &doubts)),
+        "locations": [location(&place)],
     });
-    let flow: Vec<Value> = steps
-        .map(|step| {
-            let mut place = step.location.as_ref().map_or(json!({}), location);
-            place["message"] = message(&step_text(step));
-            json!({"location": place})
-        })
-        .collect();
+    let entry = |place: &Location, text: &str| {
+        let mut location = location(place);
+        location["message"] = message(text);
+        json!({"location": location})
+    };
+    let step =
+        |step: &Step| entry(&place_of(step).unwrap_or_else(|| place.clone()), &step_text(step));
+    let flow: Vec<Value> = if steps.len() <= MAX_FLOW {
+        steps.iter().map(step).collect()
+    } else {
+        let (first, last) = (&steps[..MAX_FLOW / 2], &steps[steps.len() + 1 - MAX_FLOW / 2..]);
+        let gap = entry(&place, &format!("{} steps are left out", steps.len() + 1 - MAX_FLOW));
+        first.iter().map(step).chain([gap]).chain(last.iter().map(step)).collect()
+    };
     if !flow.is_empty() {
         result["codeFlows"] = json!([{"threadFlows": [{"locations": flow}]}]);
     }

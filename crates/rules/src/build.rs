@@ -48,7 +48,18 @@ impl Settings {
     }
 }
 
+/// The tables of a system and of its steppers have this much for each cell, in all.
+const BYTES_PER_CELL: u64 = 400;
+
 impl RuleSystem {
+    /// About how much memory its variables will take, which is allocated before any budget is polled.
+    pub fn bytes_for(program: &Program) -> usize {
+        let cells = program.variables.values().iter().filter_map(|it| it.shape.cells());
+        let large = cells.filter(|&cells| cells > 1).fold(0, u64::saturating_add);
+        // Beyond the limit on cells, the program is refused instead.
+        if large > crate::code::MAX_CELLS { 0 } else { (large * BYTES_PER_CELL) as usize }
+    }
+
     /// `formulas` are all that will be checked, since their atoms decide what a step must show. The
     /// program's front end must have compiled their atoms.
     pub fn new<'f>(

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use wherefore_cause::UNFINISHED;
@@ -11,12 +11,14 @@ use wherefore_source::{Diagnostic, FileId, Sources, Span, nearest_name};
 use wherefore_system::{Budget, Failure, Finding, Location, Results, STACK_BYTES, Stop};
 
 use crate::Error;
+use crate::files::{check_unread, paths_of, write_whole};
 use crate::language::Language;
 use crate::options::Options;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// How long work may take to wind up after its budget has ended. Then it is left behind.
 const GRACE: Duration = Duration::from_millis(500);
+const RELEASE: Duration = Duration::from_secs(2);
 
 /// What the work on one input is given.
 pub(crate) struct Job {
@@ -31,6 +33,7 @@ pub(crate) struct Job {
 enum Message {
     Sources(Sources),
     Kind(Language, &'static str),
+    WriteFailed(Error),
     Finished(Result<Option<Stop>, Error>),
 }
 
@@ -38,9 +41,48 @@ enum Message {
 pub(crate) struct Finished {
     pub(crate) report: Report,
     pub(crate) sources: Sources,
+    /// Why files that the work was to write are missing.
+    pub(crate) failed_writes: Vec<Error>,
+    /// Closes when the work has let go of its memory.
+    inbox: Receiver<Message>,
 }
 
+impl Finished {
+    /// Waits a little for the work to end, and hands its memory back, so that the next input has
+    /// the whole budget.
+    pub(crate) fn release_memory(&self) {
+        while self.inbox.recv_timeout(RELEASE).is_ok() {}
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        // SAFETY: It only returns free pages to the system, and takes the allocator's locks.
+        unsafe {
+            nix::libc::malloc_trim(0);
+        }
+    }
+}
+
+/// Follows a job from the thread that waits for it.
+pub(crate) trait Observer {
+    /// Is called now and then while the job lasts.
+    fn tick(&mut self, _budget: &Budget) {}
+
+    /// An error ends the job.
+    fn has_read(&mut self, _sources: &Sources) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+impl Observer for () {}
+
 impl Job {
+    /// A failure is reported with the results, and costs none of them.
+    pub(crate) fn write(&self, path: &Path, text: &str) {
+        let written = check_unread(path, paths_of(&self.sources))
+            .and_then(|()| write_whole(path, &|out| out.write_all(text.as_bytes())));
+        if let Err(failure) = written {
+            self.send(Message::WriteFailed(Error::placeless(failure)));
+        }
+    }
+
     pub(crate) fn load(&mut self, path: &Path) -> Result<FileId, Diagnostic> {
         let file = self.sources.load(path)?;
         self.send(Message::Sources(self.sources.clone()));
@@ -125,11 +167,11 @@ pub(crate) struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// Runs `work` on a pool of threads with large stacks. `tick` is called while it lasts.
+    /// Runs `work` on a pool of threads with large stacks.
     pub(crate) fn run(
         self,
         work: impl FnOnce(&mut Job) -> Result<(), Failure> + Send + 'static,
-        tick: &mut dyn FnMut(&Budget),
+        observer: &mut dyn Observer,
     ) -> Result<Finished, Error> {
         let (started, results, (messages, inbox)) = (Instant::now(), Results::default(), channel());
         let job = Job {
@@ -142,12 +184,17 @@ impl Request<'_> {
         };
         start(job, work)?;
         let (mut sources, mut kind, mut stopped_at) = (Sources::default(), None, None);
+        let mut failed_writes = Vec::new();
         let stop = loop {
             match inbox.recv_timeout(POLL_INTERVAL) {
-                Ok(Message::Sources(latest)) => sources = latest,
+                Ok(Message::Sources(latest)) => {
+                    observer.has_read(&latest).inspect_err(|_| self.budget.cancel())?;
+                    sources = latest;
+                }
+                Ok(Message::WriteFailed(failure)) => failed_writes.push(failure),
                 Ok(Message::Kind(language, read_as)) => kind = Some((language, read_as)),
                 Ok(Message::Finished(outcome)) => break outcome?,
-                Err(RecvTimeoutError::Timeout) => tick(&self.budget),
+                Err(RecvTimeoutError::Timeout) => observer.tick(&self.budget),
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(Error::Internal("the work ended without a result".into()));
                 }
@@ -162,6 +209,7 @@ impl Request<'_> {
             version: env!("CARGO_PKG_VERSION").into(),
             command: self.command.into(),
             input: self.input.display().to_string(),
+            directory: None,
             language: kind.map(|(language, _)| language.name().into()),
             read_as: kind.map(|(_, read_as)| read_as.into()),
             options: self.options.given(),
@@ -179,7 +227,7 @@ impl Request<'_> {
             unfinished.limit = stop.map(|stop| stop.to_string()).or(unfinished.limit.take());
         }
         report.statistics.seconds = started.elapsed().as_millis() as f64 / 1000.0;
-        Ok(Finished { report, sources })
+        Ok(Finished { report, sources, failed_writes, inbox })
     }
 }
 
@@ -191,11 +239,7 @@ fn start(
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
     let pool = pool.map_err(|cause| Error::general(format!("cannot start threads: {cause}")))?;
     pool.spawn(move || {
-        let work = || match work(&mut job) {
-            // A replay that the budget has cut short has not failed.
-            Err(Failure::Internal(_)) if let Err(stop) = job.budget.check() => Err(stop.into()),
-            outcome => outcome,
-        };
+        let work = || work(&mut job);
         let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<&str>().map(ToString::to_string);
             let text = text.or_else(|| panic.downcast_ref::<String>().cloned());

@@ -1,9 +1,9 @@
 //! The traces and the source lines that the page's script shows.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
 
 use maud::{Markup, html};
-use serde_json::json;
 use wherefore_source::Sources;
 use wherefore_system::Trace;
 
@@ -26,8 +26,8 @@ impl<'a> Data<'a> {
         html! { div.viewer data-trace=(self.traces.len() - 1) { noscript { "The trace needs JavaScript; the JSON report has it too." } } }
     }
 
-    /// JSON in which nothing can end the script element.
-    pub(super) fn script_text(&self, sources: &[Sources]) -> String {
+    /// Writes JSON in which nothing can end the script element.
+    pub(super) fn write(&self, sources: &[Sources], out: &mut dyn Write) -> io::Result<()> {
         let mut wanted = BTreeMap::<&str, BTreeSet<u32>>::new();
         for place in self
             .traces
@@ -55,8 +55,35 @@ impl<'a> Data<'a> {
                 .map(|(number, line)| (number, shortened(line.0, LINE_WIDTH)));
             Some((path, kept.collect::<BTreeMap<u32, String>>()))
         });
-        json!({"traces": self.traces, "files": files.collect::<Vec<_>>()})
-            .to_string()
-            .replace('<', "\\u003c")
+        let content = Content {
+            traces: &self.traces,
+            files: files.map(|(path, lines)| (*path, lines)).collect(),
+        };
+        Ok(serde_json::to_writer(WithoutTags(out), &content)?)
+    }
+}
+
+#[derive(serde::Serialize)]
+struct Content<'a> {
+    traces: &'a [&'a Trace],
+    files: Vec<(&'a str, BTreeMap<u32, String>)>,
+}
+
+/// Escapes `<`, which JSON has only in strings.
+struct WithoutTags<'a>(&'a mut dyn Write);
+
+impl Write for WithoutTags<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        for (index, part) in bytes.split(|&byte| byte == b'<').enumerate() {
+            if index > 0 {
+                self.0.write_all(b"\\u003c")?;
+            }
+            self.0.write_all(part)?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }

@@ -5,6 +5,8 @@ mod data;
 mod explanation;
 mod plot;
 
+use std::io::{self, Write};
+
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde_json::Value;
 use wherefore_source::Sources;
@@ -19,60 +21,70 @@ const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 const KINDS: [&str; 4] = ["violated", "unknown", "holds", "computed"];
 
-/// `sources` has an entry for each report.
-pub fn html(batch: &Batch, sources: &[Sources]) -> String {
+/// `sources` has an entry for each report. The page is written piece by piece, since it can be large.
+pub fn html(batch: &Batch, sources: &[Sources], out: &mut dyn Write) -> io::Result<()> {
     let mut data = Data::default();
     let title = batch.only().map_or("Several inputs", |report| &report.provenance.input);
-    let body = html! {
-        @for refusal in &batch.errors {
+    let head = html! {
+        head {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            meta http-equiv="Content-Security-Policy" content=(POLICY);
+            link rel="icon" href="data:,";
+            title { (title) " - Wherefore" }
+            style { (PreEscaped(include_str!("page.css"))) }
+        }
+    };
+    write!(out, "{}<html lang=\"en\">{}<body><main>", DOCTYPE.0, head.0)?;
+    for refusal in &batch.errors {
+        let notice = html! {
             article { h1 { (refusal.input) } p.notice { "This input was not checked." } pre { (refusal.message) } }
+        };
+        write!(out, "{}", notice.0)?;
+    }
+    for report in &batch.reports {
+        write!(out, "<article>{}", header(report).0)?;
+        match &report.explanation {
+            Some(causes) => write!(out, "{}", explanation::section(causes, &mut data).0)?,
+            None => results(report, &mut data, out)?,
         }
-        @for report in &batch.reports { (article(report, &mut data)) }
-    };
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                link rel="icon" href="data:,";
-                title { (title) " - Wherefore" }
-                style { (PreEscaped(include_str!("page.css"))) }
-            }
-            body {
-                main { (body) }
-                script #data type="application/json" { (PreEscaped(data.script_text(sources))) }
-                script { (PreEscaped(include_str!("chart.js"))) (PreEscaped(include_str!("page.js"))) }
-            }
-        }
-    };
-    page.into_string()
+        write!(out, "{}</article>", footer(report).0)?;
+    }
+    write!(out, "</main><script id=\"data\" type=\"application/json\">")?;
+    data.write(sources, out)?;
+    write!(
+        out,
+        "</script><script>{}{}</script></body></html>",
+        include_str!("chart.js"),
+        include_str!("page.js")
+    )
 }
 
-fn article<'a>(report: &'a Report, data: &mut Data<'a>) -> Markup {
+fn header(report: &Report) -> Markup {
+    html! {
+        header {
+            p.product { "Wherefore " (report.provenance.command) }
+            h1 { (report.provenance.input) }
+            p.faint { (facts(report)) }
+        }
+        @if !report.warnings.is_empty() {
+            details.warnings open[report.warnings.len() == 1] {
+                summary { span.badge.unknown { (counted(report.warnings.len() as u64, "warning")) } }
+                @for warning in &report.warnings { pre.notice { (warning) } }
+            }
+        }
+    }
+}
+
+fn footer(report: &Report) -> Markup {
     let origin = &report.provenance;
     html! {
-        article {
-            header {
-                p.product { "Wherefore " (origin.command) }
-                h1 { (origin.input) }
-                p.faint { (facts(report)) }
-            }
-            @if !report.warnings.is_empty() {
-                details.warnings open[report.warnings.len() == 1] {
-                    summary { span.badge.unknown { (counted(report.warnings.len() as u64, "warning")) } }
-                    @for warning in &report.warnings { pre.notice { (warning) } }
-                }
-            }
-            @if let Some(causes) = &report.explanation { (explanation::section(causes, data)) } @else { (results(report, data)) }
-            footer {
-                h2 { "How this report was made" }
-                dl {
-                    dt { "Version" } dd { "Wherefore " (origin.version) }
-                    @for (name, value) in &origin.options { dt { "Option " (name) } dd { code { (option_text(value)) } } }
-                    @for file in &origin.files { dt { (file.path) } dd { "SHA-256 " code { (file.sha256) } } }
-                }
+        footer {
+            h2 { "How this report was made" }
+            dl {
+                dt { "Version" } dd { "Wherefore " (origin.version) }
+                @for (name, value) in &origin.options { dt { "Option " (name) } dd { code { (option_text(value)) } } }
+                @for file in &origin.files { dt { (file.path) } dd { "SHA-256 " code { (file.sha256) } } }
             }
         }
     }
@@ -95,31 +107,34 @@ fn kind(finding: &Finding) -> &'static str {
     }
 }
 
-fn results<'a>(report: &'a Report, data: &mut Data<'a>) -> Markup {
+fn results<'a>(report: &'a Report, data: &mut Data<'a>, out: &mut dyn Write) -> io::Result<()> {
     let of_kind =
         |wanted: &'static str| report.results.iter().filter(move |finding| kind(finding) == wanted);
-    let first = KINDS.into_iter().flat_map(of_kind).next().map(|finding| &finding.id);
-    html! {
-        section.results {
-            div.filters role="group" aria-label="Filter the results" {
-                @for name in KINDS.into_iter().filter(|name| of_kind(name).next().is_some()) {
-                    label { input type="checkbox" checked value=(name); " " span class={"badge " (name)} { (tally(of_kind(name).count(), name)) } }
-                }
-                input type="search" placeholder="Find a property" aria-label="Find a property";
+    let filters = html! {
+        div.filters role="group" aria-label="Filter the results" {
+            @for name in KINDS.into_iter().filter(|name| of_kind(name).next().is_some()) {
+                label { input type="checkbox" checked value=(name); " " span class={"badge " (name)} { (tally(of_kind(name).count(), name)) } }
             }
-            @if report.results.is_empty() { p { "There is no property to check." } }
-            @for finding in KINDS.into_iter().flat_map(of_kind) {
-                details.result data-kind=(kind(finding)) open[first == Some(&finding.id)] {
-                    summary {
-                        span class={"badge " (kind(finding))} { (answer(finding)) }
-                        " " b { (finding.id) } " "
-                        span.faint { (finding.description.as_ref().or(finding.formula.as_ref()).map_or("", String::as_str)) }
-                    }
-                    (result(finding, data))
-                }
-            }
+            input type="search" placeholder="Find a property" aria-label="Find a property";
         }
+        @if report.results.is_empty() { p { "There is no property to check." } }
+    };
+    write!(out, "<section class=\"results\">{}", filters.0)?;
+    for (index, finding) in KINDS.into_iter().flat_map(of_kind).enumerate() {
+        let entry = html! {
+            details.result data-kind=(kind(finding)) open[index == 0] {
+                summary {
+                    span class={"badge " (kind(finding))} { (answer(finding)) }
+                    @if !finding.doubts.is_empty() { " " span.badge.unknown { "doubted" } }
+                    " " b { (finding.id) } " "
+                    span.faint { (finding.description.as_ref().or(finding.formula.as_ref()).map_or("", String::as_str)) }
+                }
+                (result(finding, data))
+            }
+        };
+        write!(out, "{}", entry.0)?;
     }
+    write!(out, "</section>")
 }
 
 fn result<'a>(finding: &'a Finding, data: &mut Data<'a>) -> Markup {

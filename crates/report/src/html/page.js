@@ -36,20 +36,27 @@ function showSource(pane, location) {
   centre(pane, pane.querySelector(".current"));
 }
 
-// The last value of every variable that has changed so far; this step's changes come first.
+// The last value of every variable that has changed so far and still lives; this step's changes come first.
 function showValues(pane, steps, index) {
-  const values = new Map();
+  const scopes = new Map();
   for (const step of steps.slice(0, index + 1)) {
-    for (const change of step.changes ?? []) values.set(change.variable, change.value);
+    for (const scope of step.ended_scopes ?? []) scopes.delete(scope);
+    for (const change of step.changes ?? []) {
+      if (!scopes.has(change.scope)) scopes.set(change.scope, new Map());
+      scopes.get(change.scope).set(change.variable, change);
+    }
   }
-  const changed = new Set(steps[index].changes?.map((change) => change.variable));
-  const names = [...changed, ...[...values.keys()].filter((name) => !changed.has(name))];
-  pane.replaceChildren(...names.map((name) => element(changed.has(name) ? "mark" : "span", "", `${name} = ${values.get(name)}`)));
+  const changed = new Set(steps[index].changes);
+  const living = [...scopes.values()].flatMap((variables) => [...variables.values()]);
+  const ordered = [...living.filter((it) => changed.has(it)), ...living.filter((it) => !changed.has(it))];
+  const text = ({ scope, variable, value }) => `${scope ? `${scope}: ` : ""}${variable} = ${value}`;
+  pane.replaceChildren(...ordered.map((it) => element(changed.has(it) ? "mark" : "span", "", text(it))));
 }
 
 function endings(trace) {
   const { steps, loop_start: start } = trace;
   const texts = [];
+  if (trace.breaking_step !== undefined) texts.push(`Step ${trace.breaking_step + 1} breaks the formula.`);
   if (start >= steps.length) texts.push("The run stays in this state for ever.");
   else if (start === steps.length - 1) texts.push(`Step ${start + 1} repeats for ever.`);
   else if (start !== undefined) texts.push(`Steps ${start + 1} to ${steps.length} repeat for ever.`);
@@ -87,7 +94,7 @@ function buildViewer(viewer) {
     body.querySelector(".current")?.classList.remove("current");
     body.children[current - firstRow].classList.add("current");
     centre(list, body.children[current - firstRow]);
-    status.textContent = `Step ${current + 1} of ${steps.length}${current >= trace.loop_start ? ", in the loop" : ""}`;
+    status.textContent = `Step ${current + 1} of ${steps.length}${current >= trace.loop_start ? ", in the loop" : ""}${current === trace.breaking_step ? ", which breaks the formula" : ""}`;
     showSource(source, steps[current].location);
     showValues(values, steps, current);
     chart?.mark(current);

@@ -25,6 +25,11 @@ pub fn summary(report: &Report, detail: Detail) -> String {
     out.push_str(&list(&listed));
     if !is_listed {
         out.push_str(&ids_by_verdict(results));
+        let doubted = results.iter().filter(|result| !result.doubts.is_empty());
+        let doubted: Vec<&str> = doubted.map(|result| result.id.as_str()).collect();
+        if !doubted.is_empty() {
+            out.push_str(&wrapped("doubted", &compressed(&doubted)));
+        }
     }
     let show_all = detail == Detail::Full || results.len() <= MAX_DETAILED;
     let traced: Vec<&Finding> = results.iter().filter(|result| result.trace.is_some()).collect();
@@ -39,6 +44,9 @@ pub fn summary(report: &Report, detail: Detail) -> String {
     for result in &detailed {
         out.push_str(&details(result, detail));
     }
+    if !show_all {
+        out.push_str(&assumptions(results));
+    }
     let warned: Vec<&str> = warned.map(|result| result.id.as_str()).collect();
     if !show_all && !warned.is_empty() {
         let _ = write!(out, "\n{}", wrapped("warnings", &compressed(&warned)));
@@ -51,6 +59,15 @@ pub fn summary(report: &Report, detail: Detail) -> String {
         out.push_str("Add an assertion, or give a formula with --property.\n");
     }
     out
+}
+
+/// What any of the results rests on, each once.
+fn assumptions(results: &[Finding]) -> String {
+    let all: std::collections::BTreeSet<&String> =
+        results.iter().flat_map(|it| &it.assumptions).collect();
+    let lines = all.into_iter().map(|it| format!("{DIM}assuming:{DIM:#} {}\n", plain(it)));
+    let lines: String = lines.collect();
+    if lines.is_empty() { lines } else { format!("\n{lines}") }
 }
 
 /// What was read, how large it is and how long it took.
@@ -105,6 +122,9 @@ fn list(results: &[&Finding]) -> String {
         let _ = writeln!(out, "{}", line.trim_end());
         if let Some(reason) = &result.reason {
             let _ = writeln!(out, "{:answer_width$}  {DIM}{}{DIM:#}", "", plain(reason));
+        }
+        for doubt in &result.doubts {
+            let _ = writeln!(out, "{:answer_width$}  {DIM}doubt: {}{DIM:#}", "", plain(doubt));
         }
     }
     out
@@ -187,7 +207,6 @@ fn details(result: &Finding, detail: Detail) -> String {
         }
     }
     result.assumptions.iter().for_each(|assumption| field("assuming:", assumption));
-    result.doubts.iter().for_each(|doubt| field("doubt:", doubt));
     out.extend(result.trace.iter().map(|run| trace(run, detail)));
     for warning in &result.warnings {
         let style = verdict_style(Verdict::Unknown);

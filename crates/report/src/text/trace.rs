@@ -34,6 +34,7 @@ pub fn trace(trace: &Trace, detail: Detail) -> String {
         lines.push(line);
         next = index + 1;
     }
+    lines.extend(trace.breaking_step.map(|step| format!("  step {} breaks the formula", step + 1)));
     match trace.loop_start {
         Some(start) if start >= count => lines.push(aside("the run stays in this state for ever")),
         Some(start) if start + 1 == count => {
@@ -58,7 +59,14 @@ fn row(index: usize, step: &Step, detail: Detail) -> [String; 7] {
         Detail::Full => text.to_owned(),
     };
     let inputs: Vec<&str> = step.inputs.iter().map(|choice| choice.name.as_str()).collect();
-    let changes = step.changes.iter().map(|change| format!("{}={}", change.variable, change.value));
+    // The scope of the one who moves goes without saying.
+    let is_foreign =
+        |scope: &&String| step.actor.as_ref().is_none_or(|actor| !scope.starts_with(actor));
+    let changes =
+        step.changes.iter().map(|change| match change.scope.as_ref().filter(is_foreign) {
+            Some(scope) => format!("{}({scope})={}", change.variable, change.value),
+            None => format!("{}={}", change.variable, change.value),
+        });
     let place = step.location.as_ref().map(|location| {
         let name = Path::new(&location.file).file_name().unwrap_or_default();
         format!("{}:{}", name.display(), location.line)

@@ -9,7 +9,7 @@ use super::{End, Pc, Place, RESUME, Slot};
 use crate::prepare::Start;
 
 /// The most cells that the variables of a rule system may have together.
-const MAX_CELLS: u64 = 1 << 22;
+pub(crate) const MAX_CELLS: u64 = 1 << 22;
 
 /// The blocks that steps can run, by procedure, callers first.
 pub(super) type StepBlocks = [(ProcId, Vec<BlockId>)];

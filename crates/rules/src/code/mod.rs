@@ -18,7 +18,7 @@ use wherefore_source::Span;
 use crate::range::Range;
 pub(crate) use compile::compile;
 pub(crate) use index::Chain;
-pub(crate) use layout::Layout;
+pub(crate) use layout::{Layout, MAX_CELLS};
 pub(crate) use liveness::State;
 pub(crate) use usage::Usage;
 

@@ -14,7 +14,7 @@ mod rerun;
 mod temporal;
 
 use wherefore_program::{InputSource, Language};
-use wherefore_system::{Assumption, Budget, Failure, Finding, Results};
+use wherefore_system::{Assumption, Budget, Failure, Finding, Limits, Results};
 
 pub use check::{CheckOptions, check};
 pub use diagnose::diagnose;
@@ -33,6 +33,7 @@ use crate::step::{Recording, Steppers};
 use crate::witness::{Follower, Witness};
 
 const UNDECIDED: &str = "no refinement rules out the violation, and no search found it";
+const LAST_REPLAY: std::time::Duration = std::time::Duration::from_millis(200);
 /// The goal of ruling out the steps that cannot be followed.
 const OBSTACLE: usize = usize::MAX;
 
@@ -79,8 +80,15 @@ impl<'a> Inquiry<'a> {
     }
 
     fn confirm(&self, id: &str, witness: &Witness, claim: Claim) -> Result<Confirmed, Failure> {
-        let confirmed = self.replayer.confirm(witness, claim);
-        self.budget.check()?;
+        let mut confirmed = self.replayer.confirm(witness, claim);
+        if let (Err(_), Err(stop)) = (&confirmed, self.budget.check()) {
+            // The budget may have cut the replay short. A moment more tells that from a failure.
+            let moment = Budget::new(Limits { time: Some(LAST_REPLAY), memory: None });
+            confirmed = Replayer::new(self.system, &moment)?.confirm(witness, claim);
+            if confirmed.is_err() && moment.check().is_err() {
+                return Err(stop.into());
+            }
+        }
         confirmed
             .map_err(|why| Failure::Internal(format!("the trace for {id} failed its check: {why}")))
     }

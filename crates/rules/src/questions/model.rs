@@ -13,10 +13,11 @@ use super::export::closest_graph;
 use super::{CheckOptions, Inquiry, Property, Requirement, check};
 use crate::RuleSystem;
 use crate::code::End;
-use crate::evidence::{Claim, Ending};
+use crate::evidence::{Claim, Ending, Replayer};
 use crate::graph::{Graph, Letter, NOWHERE};
 use crate::search::Search;
-use crate::step::Recording;
+use crate::step::{Recording, Steppers};
+use crate::witness::Follower;
 
 /// Without an exact graph, the runs of a search of this many edges have to do.
 const MAX_EDGES: usize = 1 << 20;
@@ -264,9 +265,10 @@ impl Model for RuleModel<'_> {
             .map(edge)
             .collect::<Option<_>>()
             .ok_or("a step is not in the graph")?;
-        let run = self
-            .inquiry
-            .follower(&self.graph)
+        let unlimited = Budget::unlimited();
+        let steppers =
+            Steppers::new(self.inquiry.system, self.inquiry.steppers.recording, &unlimited);
+        let run = Follower { steppers: &steppers, graph: &self.graph }
             .path(&path, |_| true)
             .map_err(|_| "the program leaves a path of its exact graph")?;
         let claim = match &self.property.requirement {
@@ -276,6 +278,9 @@ impl Model for RuleModel<'_> {
             Requirement::Unreachable => Claim::Reaches(&self.property.finding.id),
             Requirement::Formula(formula) => Claim::Violates(formula),
         };
-        Ok(self.inquiry.replayer.confirm(&run.witness, claim).map_err(|why| why.to_string())?.trace)
+        // An example is a shortest run, and is not cut short, so that a failure here is a real one.
+        let replayer = Replayer::new(self.inquiry.system, &unlimited)
+            .map_err(|error| error.message().to_owned())?;
+        Ok(replayer.confirm(&run.witness, claim).map_err(|why| why.to_string())?.trace)
     }
 }

@@ -11,7 +11,6 @@ use wherefore_source::{Diagnostic, FileId};
 use wherefore_system::{Failure, Finding, Location};
 
 use super::formulas::{Formulas, lower_with_formulas};
-use crate::files::write_whole;
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::foreign::Kind;
@@ -46,7 +45,7 @@ pub(super) fn check(job: &mut Job, Loaded { system, properties }: Loaded) -> Res
         let machine = wherefore_rules::mealy_machine(&system, &job.budget);
         let (dot, is_exact) =
             machine.inspect_err(|_| job.remark(format!("{} was not written", path.display())))?;
-        write_whole(path, dot.as_bytes())?;
+        job.write(path, &dot);
         if !is_exact {
             let doubt = "is not deterministic: it has every run of the system, and perhaps more";
             job.remark(format!("the machine in {} {doubt}", path.display()));
@@ -75,11 +74,11 @@ pub(crate) fn diff(job: &mut Job, old: PathBuf) -> Result<(), Failure> {
 }
 
 /// Reads the job's input as a rule system, whatever its shape.
-pub(crate) fn open(job: &mut Job) -> Result<Loaded, Diagnostic> {
+pub(crate) fn open(job: &mut Job) -> Result<Loaded, Failure> {
     open_for(job, Purpose::Check)
 }
 
-fn open_for(job: &mut Job, purpose: Purpose) -> Result<Loaded, Diagnostic> {
+fn open_for(job: &mut Job, purpose: Purpose) -> Result<Loaded, Failure> {
     let input = super::open(job)?;
     let (program, formulas) = lower_with_formulas(job, input, None)?;
     load(job, input, program, formulas, purpose)
@@ -91,7 +90,7 @@ pub(crate) fn load(
     program: Program,
     formulas: Formulas,
     purpose: Purpose,
-) -> Result<Loaded, Diagnostic> {
+) -> Result<Loaded, Failure> {
     job.options.refuse_foreign(Kind::Rules)?;
     let properties = formula_properties(job, &formulas);
     let is_compared = matches!(purpose, Purpose::Compare);
@@ -99,6 +98,7 @@ pub(crate) fn load(
     job.read_as(language, "rules");
     let other = if let Purpose::Explain(formula) = purpose { Some(formula) } else { None };
     let all = properties.iter().filter_map(Property::formula).chain(other);
+    job.budget.reserve(RuleSystem::bytes_for(&program))?;
     let system = RuleSystem::new(program, &job.sources, &settings, all)?;
     let properties = system.error_properties().into_iter().chain(properties).collect();
     Ok(Loaded { system, properties })

@@ -34,10 +34,11 @@ impl Check {
         if let Some((option, _)) = self.options.exports().next().filter(|_| self.inputs.len() > 1) {
             return Err(Error::general(format!("--{option} takes one input")));
         }
-        self.output.prepare("check", &Vec::from_iter(&self.inputs), &self.options, &[])?;
+        let destinations =
+            self.output.prepare("check", &Vec::from_iter(&self.inputs), &self.options, &[])?;
         let inputs = self.inputs.into_iter().map(|input| (input, ())).collect();
-        self.output.run_each(inputs, |input, ()| {
-            console::run("check", input, &self.options, crate::check::check)
+        self.output.run_each(inputs, destinations, |input, (), destinations| {
+            console::run("check", (input, &self.options), destinations, crate::check::check)
         })
     }
 }

@@ -2,14 +2,17 @@
 
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use wherefore_report::text::plain;
+use wherefore_source::Sources;
 use wherefore_system::{Budget, Failure};
 
+use super::destinations::Destinations;
 use crate::Error;
-use crate::job::{Finished, Job, Request};
+use crate::files::{Content, buffered, paths_of, write_whole};
+use crate::job::{Finished, Job, Observer, Request};
 use crate::options::Options;
 
 /// Progress appears after this long. A terminal then gets frequent updates, a log few.
@@ -19,7 +22,11 @@ const LOG_INTERVAL: Duration = Duration::from_secs(10);
 /// What a shell reports for a process that Ctrl-C has ended.
 const INTERRUPTED_EXIT: i32 = 130;
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// GNU `timeout` signals twice at once. That is not a person who has lost patience.
+const SAME_INTERRUPT: Duration = Duration::from_millis(750);
+
+/// When the first signal came.
+static INTERRUPTED: OnceLock<Instant> = OnceLock::new();
 
 /// The first Ctrl-C ends the work and keeps its results; a second ends the process. Only a job
 /// looks for the first, so commands without one keep the signal's usual effect.
@@ -28,7 +35,7 @@ fn catch_interrupts() {
     keep_interrupts_from_z3();
     // This fails, harmlessly, for each job after the first.
     let _ = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+        if INTERRUPTED.get_or_init(Instant::now).elapsed() > SAME_INTERRUPT {
             exit(INTERRUPTED_EXIT);
         }
     });
@@ -52,29 +59,49 @@ fn keep_interrupts_from_z3() {
     });
 }
 
+/// Shows a job's progress, passes Ctrl-C on to it, and keeps outputs off what it reads.
+struct Watch<'a> {
+    destinations: &'a mut Destinations,
+    started: Instant,
+    is_terminal: bool,
+    due: Duration,
+    is_shown: bool,
+}
+
+impl Observer for Watch<'_> {
+    fn tick(&mut self, budget: &Budget) {
+        if INTERRUPTED.get().is_some() {
+            budget.cancel();
+        }
+        if self.started.elapsed() >= self.due {
+            self.due += if self.is_terminal { TERMINAL_INTERVAL } else { LOG_INTERVAL };
+            let line =
+                format!("[{} s] {}", self.started.elapsed().as_secs(), plain(&budget.progress()));
+            let line = if self.is_terminal { format!("\r\x1b[K{line:.79}") } else { line + "\n" };
+            self.is_shown =
+                std::io::stderr().write_all(line.as_bytes()).is_ok() && self.is_terminal;
+        }
+    }
+
+    fn has_read(&mut self, sources: &Sources) -> Result<(), Error> {
+        self.destinations.note_read(paths_of(sources))
+    }
+}
+
 /// Runs a job with progress on standard error, until it is done or interrupted.
 pub(super) fn run(
     command: &'static str,
-    input: &Path,
-    options: &Options,
+    (input, options): (&Path, &Options),
+    destinations: &mut Destinations,
     work: impl FnOnce(&mut Job) -> Result<(), Failure> + Send + 'static,
 ) -> Result<Finished, Error> {
     catch_interrupts();
     let (started, is_terminal) = (Instant::now(), std::io::stderr().is_terminal());
-    let (mut due, mut is_shown) = (if is_terminal { PROGRESS_DELAY } else { LOG_INTERVAL }, false);
-    let request = Request { command, input, options, budget: options.budget() };
-    let finished = request.run(work, &mut |budget: &Budget| {
-        if INTERRUPTED.load(Ordering::Relaxed) {
-            budget.cancel();
-        }
-        if started.elapsed() >= due {
-            due += if is_terminal { TERMINAL_INTERVAL } else { LOG_INTERVAL };
-            let line = format!("[{} s] {}", started.elapsed().as_secs(), plain(&budget.progress()));
-            let line = if is_terminal { format!("\r\x1b[K{line:.79}") } else { line + "\n" };
-            is_shown = std::io::stderr().write_all(line.as_bytes()).is_ok() && is_terminal;
-        }
-    });
-    if is_shown {
+    let due = if is_terminal { PROGRESS_DELAY } else { LOG_INTERVAL };
+    let mut watch = Watch { destinations, started, is_terminal, due, is_shown: false };
+    let finished =
+        Request { command, input, options, budget: options.budget() }.run(work, &mut watch);
+    if watch.is_shown {
         let _ = write!(std::io::stderr(), "\r\x1b[K");
     }
     finished
@@ -86,17 +113,20 @@ pub(super) fn print(text: &str) -> Result<(), Error> {
 }
 
 /// Writes a file whole, or standard output if the path is `-`.
-pub(super) fn write(path: &Path, content: &str) -> Result<(), Error> {
+pub(super) fn stream(path: &Path, content: Content) -> Result<(), Error> {
     if is_standard_output(path) {
-        return written(std::io::stdout().write_all(content.as_bytes()));
+        return written(buffered(std::io::stdout().lock(), content));
     }
-    crate::files::write_whole(path, content.as_bytes()).map_err(Error::placeless)
+    write_whole(path, content).map_err(Error::placeless)
 }
 
-pub(super) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Error> {
-    let json =
-        serde_json::to_string_pretty(value).map_err(|cause| Error::Internal(cause.to_string()))?;
-    write(path, &(json + "\n"))
+pub(super) fn write(path: &Path, text: &str) -> Result<(), Error> {
+    stream(path, &|out| out.write_all(text.as_bytes()))
+}
+
+pub(super) fn json(value: &impl serde::Serialize, out: &mut dyn Write) -> std::io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
 }
 
 pub(super) fn is_standard_output(path: &Path) -> bool {

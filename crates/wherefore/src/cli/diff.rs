@@ -30,9 +30,11 @@ pub(super) struct Diff {
 
 impl Diff {
     pub(super) fn run(self) -> Result<Verdict, Error> {
-        self.output.prepare("diff", &[&self.old, &self.new], &self.options, &[])?;
-        let finished =
-            console::run("diff", &self.new, &self.options, |job| rules::diff(job, self.old))?;
-        self.output.write(finished)
+        let mut destinations =
+            self.output.prepare("diff", &[&self.old, &self.new], &self.options, &[])?;
+        let finished = console::run("diff", (&self.new, &self.options), &mut destinations, |job| {
+            rules::diff(job, self.old)
+        });
+        self.output.write(finished, destinations)
     }
 }

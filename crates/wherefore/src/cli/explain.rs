@@ -62,23 +62,26 @@ impl Explain {
             (&self.mef, tree::mef),
         ];
         let paths = exports.iter().filter_map(|export| export.0.as_ref()).chain(&self.export_prism);
-        self.output.prepare(
+        let mut destinations = self.output.prepare(
             "explain",
             &[&self.input],
             &self.options,
             &Vec::from_iter(paths.clone()),
         )?;
         let (causes, export) = (self.causes.clone(), self.export_prism.clone());
-        let mut finished = console::run("explain", &self.input, &self.options, |job| {
-            crate::explain::explain(job, causes, export)
-        })?;
+        let mut finished =
+            console::run("explain", (&self.input, &self.options), &mut destinations, |job| {
+                crate::explain::explain(job, causes, export)
+            })
+            .inspect_err(|_| destinations.remove_stale())?;
         finished.report.provenance.options.extend(crate::options::given(&self.causes));
         let explanation = finished.report.explanation.clone().unwrap_or_default();
         for (path, render) in exports {
-            path.as_ref().map_or(Ok(()), |path| console::write(path, &render(&explanation)))?;
+            if let Some(path) = path {
+                destinations.write(path, &|out| out.write_all(render(&explanation).as_bytes()));
+            }
         }
-        let is_quiet = self.events || paths.clone().any(|path| console::is_standard_output(path));
-        self.output.write_all(vec![finished], Vec::new(), is_quiet)?;
+        self.output.write_all(vec![finished], Vec::new(), destinations, self.events)?;
         if self.events {
             console::print(&text::events(&explanation))?;
         }

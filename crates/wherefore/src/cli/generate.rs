@@ -6,7 +6,7 @@ use wherefore_generate::{Language, Settings, generate};
 use wherefore_system::Verdict;
 
 use crate::Error;
-use crate::files::{check_writable, write_whole};
+use crate::files::check_writable;
 use crate::options::units;
 
 const EXAMPLES: &str = "\
@@ -88,7 +88,7 @@ impl Generate {
             (beside("properties.txt"), &generated.properties),
             (beside("answers.csv"), &answers),
         ] {
-            write_whole(&path, text.as_bytes()).map_err(Error::placeless)?;
+            super::console::write(&path, text)?;
             super::console::print(&format!("wrote {} ({} bytes)\n", path.display(), text.len()))?;
         }
         Ok(Verdict::Holds)

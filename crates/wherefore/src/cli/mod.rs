@@ -2,11 +2,13 @@
 
 mod check;
 mod console;
+mod destinations;
 mod diff;
 mod explain;
 mod generate;
 mod output;
 mod reference;
+mod relocate;
 mod replay;
 mod rules;
 mod score;

@@ -1,6 +1,7 @@
 //! Where reports go, and in which forms.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use wherefore_report::text::{self, Detail};
 use wherefore_report::{Batch, Refusal};
@@ -8,9 +9,10 @@ use wherefore_source::Sources;
 use wherefore_system::Verdict;
 
 use super::console;
+use super::destinations::Destinations;
 use crate::Error;
 use crate::challenge::Sheet;
-use crate::files::{check_writable, is_same_file};
+use crate::files::{Content, directory_of, resolved};
 use crate::job::Finished;
 use crate::options::Options;
 
@@ -59,35 +61,33 @@ impl Output {
         inputs: &[&PathBuf],
         options: &Options,
         others: &[&PathBuf],
-    ) -> Result<(), Error> {
-        options.refuse_unused_by(command).map_err(Error::placeless)?;
+    ) -> Result<Destinations, Error> {
         let exports = options.exports().map(|export| export.1);
-        let paths: Vec<&PathBuf> =
-            self.paths().chain(exports).chain(others.iter().copied()).collect();
-        let read =
-            || inputs.iter().copied().chain(&options.properties).chain(&options.rules.alphabet);
-        for (index, path) in paths.iter().enumerate() {
-            let shown = path.display();
-            if paths[..index].contains(path) && path.as_os_str() != "/dev/null" {
-                return Err(Error::general(format!("two outputs would go to {shown}")));
-            } else if read().any(|input| is_same_file(input, path)) {
-                return Err(Error::general(format!("cannot write {shown}: it is also an input")));
-            } else if !console::is_standard_output(path) {
-                check_writable(path).map_err(Error::placeless)?;
-            }
-        }
-        Ok(())
+        let paths = self.paths().chain(exports).chain(others.iter().copied());
+        let read = inputs.iter().copied().chain(&options.properties).chain(&options.rules.alphabet);
+        let destinations = Destinations::new(paths, read)?;
+        options
+            .refuse_unused_by(command)
+            .map_err(Error::placeless)
+            .inspect_err(|_| destinations.remove_stale())?;
+        Ok(destinations)
     }
 
-    pub(super) fn write(&self, finished: Finished) -> Result<Verdict, Error> {
-        self.write_all(vec![finished], Vec::new(), false)
+    pub(super) fn write(
+        &self,
+        finished: Result<Finished, Error>,
+        destinations: Destinations,
+    ) -> Result<Verdict, Error> {
+        let finished = finished.inspect_err(|_| destinations.remove_stale())?;
+        self.write_all(vec![finished], Vec::new(), destinations, false)
     }
 
     /// Runs on each input in turn. One that fails does not stop the others, but decides the outcome.
     pub(super) fn run_each<T>(
         &self,
         inputs: Vec<(PathBuf, T)>,
-        run: impl Fn(&PathBuf, T) -> Result<Finished, Error>,
+        mut destinations: Destinations,
+        run: impl Fn(&PathBuf, T, &mut Destinations) -> Result<Finished, Error>,
     ) -> Result<Verdict, Error> {
         let (count, mut finished, mut refusals, mut is_internal) =
             (inputs.len(), Vec::new(), Vec::new(), false);
@@ -95,9 +95,15 @@ impl Output {
             return Err(Error::general("--submission takes one input"));
         }
         for (path, task) in inputs {
-            match run(&path, task) {
-                Ok(one) => finished.push(one),
-                Err(error) if count == 1 => return Err(error),
+            match run(&path, task, &mut destinations) {
+                outcome if count == 1 => return self.write(outcome, destinations),
+                Ok(mut one) => {
+                    if self.html.is_none() {
+                        one.sources = Sources::default();
+                    }
+                    one.release_memory();
+                    finished.push(one);
+                }
                 Err(error) => {
                     console::complain(&error.to_string());
                     is_internal |= matches!(error, Error::Internal(_));
@@ -108,7 +114,8 @@ impl Output {
                 }
             }
         }
-        let (failures, verdict) = (refusals.len(), self.write_all(finished, refusals, false)?);
+        let (failures, verdict) =
+            (refusals.len(), self.write_all(finished, refusals, destinations, false)?);
         let message = format!("{failures} of {count} inputs could not be checked");
         match failures {
             0 => Ok(verdict),
@@ -120,29 +127,23 @@ impl Output {
         &self,
         finished: Vec<Finished>,
         refusals: Vec<Refusal>,
+        mut destinations: Destinations,
         is_quiet: bool,
     ) -> Result<Verdict, Error> {
-        let (reports, sources): (Vec<_>, Vec<_>) =
-            finished.into_iter().map(|it| (it.report, it.sources)).unzip();
-        let batch = Batch::new(reports, refusals);
-        batch
-            .reports
-            .iter()
-            .flat_map(|report| &report.warnings)
-            .for_each(|warning| console::complain(warning));
-        self.write_files(&batch, &sources)?;
-        let is_shown = !is_quiet && !self.paths().any(|path| console::is_standard_output(path));
-        for (index, report) in batch.reports.iter().enumerate().filter(|_| is_shown) {
-            let summary =
-                text::summary(report, if self.verbose { Detail::Full } else { Detail::Brief });
-            console::print(&format!("{}{summary}", if index > 0 { "\n" } else { "" }))?;
-            if self.sv_comp {
-                console::print(&format!(
-                    "SV-COMP verdict: {}\n",
-                    crate::check::programs::verdict_word(report)
-                ))?;
-            }
+        let (mut reports, mut sources) = (Vec::new(), Vec::new());
+        for mut one in finished {
+            one.failed_writes.into_iter().for_each(|failure| destinations.fail(failure));
+            one.report.warnings.iter().for_each(|warning| console::complain(warning));
+            one.report.provenance.directory = self.json.as_deref().and_then(way_back);
+            reports.push(one.report);
+            sources.push(one.sources);
         }
+        let batch = Batch::new(reports, refusals);
+        self.write_files(&batch, &sources, &mut destinations);
+        if !is_quiet && !destinations.prints() {
+            self.print(&batch).unwrap_or_else(|failure| destinations.fail(failure));
+        }
+        destinations.finish()?;
         let mut results = batch.reports.iter().flat_map(|report| &report.results);
         if self.strict && results.any(|result| !result.doubts.is_empty()) {
             return Ok(batch.verdict.max(Verdict::Unknown));
@@ -150,28 +151,49 @@ impl Output {
         Ok(batch.verdict)
     }
 
-    fn write_files(&self, batch: &Batch, sources: &[Sources]) -> Result<(), Error> {
-        if let Some(path) = &self.json {
-            batch.only().map_or_else(
-                || console::write_json(path, batch),
-                |report| console::write_json(path, report),
-            )?;
-        }
-        if let Some(path) = &self.html {
-            console::write(path, &wherefore_report::html(batch, sources))?;
-        }
-        if let Some(path) = &self.sarif {
-            console::write_json(path, &wherefore_report::sarif(batch))?;
-        }
-        if let Some(path) = &self.junit {
-            console::write(path, &wherefore_report::junit(batch))?;
-        }
-        if let Some((path, report)) = self.submission.as_ref().zip(batch.only()) {
-            console::write(
-                path,
-                &Sheet::of_report(report).submission(self.problem).map_err(Error::general)?,
-            )?;
+    fn print(&self, batch: &Batch) -> Result<(), Error> {
+        for (index, report) in batch.reports.iter().enumerate() {
+            let summary =
+                text::summary(report, if self.verbose { Detail::Full } else { Detail::Brief });
+            console::print(if index > 0 { "\n" } else { "" })?;
+            console::print(&summary)?;
+            if self.sv_comp {
+                let word = crate::check::programs::verdict_word(report);
+                console::print(&format!("SV-COMP verdict: {word}\n"))?;
+            }
         }
         Ok(())
     }
+
+    fn write_files(&self, batch: &Batch, sources: &[Sources], destinations: &mut Destinations) {
+        let json = |out: &mut dyn Write| match batch.only() {
+            Some(report) => console::json(report, out),
+            None => console::json(batch, out),
+        };
+        let forms: [(_, Content); 4] = [
+            (&self.json, &json),
+            (&self.html, &|out| wherefore_report::html(batch, sources, out)),
+            (&self.sarif, &|out| wherefore_report::sarif(batch, out)),
+            (&self.junit, &|out| wherefore_report::junit(batch, out)),
+        ];
+        for (path, content) in forms {
+            path.iter().for_each(|path| destinations.write(path, content));
+        }
+        if let Some((path, report)) = self.submission.as_ref().zip(batch.only()) {
+            match Sheet::of_report(report).submission(self.problem) {
+                Ok(text) => destinations.write(path, &|out| out.write_all(text.as_bytes())),
+                Err(why) => destinations.fail(Error::general(why)),
+            }
+        }
+    }
+}
+
+/// The way from a report's folder to the current one, by which `replay` finds the files again.
+fn way_back(report: &Path) -> Option<String> {
+    let report = resolved(report);
+    if console::is_standard_output(report.file_name()?.as_ref()) || report.starts_with("/dev") {
+        return None;
+    }
+    let way = pathdiff::diff_paths(Path::new(".").canonicalize().ok()?, directory_of(&report))?;
+    Some(way.display().to_string()).filter(|way| !way.is_empty())
 }

@@ -55,7 +55,8 @@ pub(super) fn man(mut command: clap::Command) -> Result<Verdict, Error> {
 }
 
 pub(super) fn schema() -> Result<Verdict, Error> {
-    console::write_json(Path::new("-"), &wherefore_report::schema()).map(|()| Verdict::Holds)
+    console::stream(Path::new("-"), &|out| console::json(&wherefore_report::schema(), out))
+        .map(|()| Verdict::Holds)
 }
 
 fn print(text: &[u8]) -> Result<Verdict, Error> {

@@ -8,6 +8,7 @@ use wherefore_system::Verdict;
 
 use super::console;
 use super::output::Output;
+use super::relocate::relocate;
 use crate::Error;
 use crate::options::Options;
 
@@ -41,18 +42,26 @@ pub(super) struct Replay {
 impl Replay {
     pub(super) fn run(self) -> Result<Verdict, Error> {
         let files = Vec::from_iter(std::iter::once(&self.file).chain(&self.on));
-        self.output.prepare("replay", &files, &self.options, &[])?;
+        let mut destinations = self.output.prepare("replay", &files, &self.options, &[])?;
         if let Some(inputs) = self.typed_inputs()? {
             let work = move |job: &mut _| crate::replay::typed(job, &inputs);
-            return self.output.write(console::run("replay", &self.file, &self.options, work)?);
+            let finished =
+                console::run("replay", (&self.file, &self.options), &mut destinations, work);
+            return self.output.write(finished, destinations);
         }
+        let mut reports = read_reports(&self.file).inspect_err(|_| destinations.remove_stale())?;
+        reports.iter_mut().for_each(|report| relocate(&mut report.provenance, &self.file));
+        let files = reports.iter().flat_map(|report| &report.provenance.files);
+        destinations.note_read(files.map(|file| Path::new(&file.path)))?;
         let input = |report: &Report| {
             self.on.clone().unwrap_or_else(|| report.provenance.input.clone().into())
         };
-        let reports = read_reports(&self.file)?.into_iter().map(|report| (input(&report), report));
-        self.output.run_each(reports.collect(), |input, report| {
+        let inputs = reports.into_iter().map(|report| (input(&report), report)).collect();
+        self.output.run_each(inputs, destinations, |input, report, destinations| {
             let options = self.options.over(&report.provenance.options).map_err(Error::general)?;
-            console::run("replay", input, &options, move |job| crate::replay::stored(job, report))
+            console::run("replay", (input, &options), destinations, move |job| {
+                crate::replay::stored(job, report)
+            })
         })
     }
 

@@ -27,9 +27,13 @@ pub(super) struct Rules {
 
 impl Rules {
     pub(super) fn run(self) -> Result<Verdict, Error> {
-        self.output.prepare("rules", &[&self.input], &self.options, &[])?;
-        let finished =
-            console::run("rules", &self.input, &self.options, crate::check::rules::diagnose)?;
-        self.output.write(finished)
+        let mut destinations = self.output.prepare("rules", &[&self.input], &self.options, &[])?;
+        let finished = console::run(
+            "rules",
+            (&self.input, &self.options),
+            &mut destinations,
+            crate::check::rules::diagnose,
+        );
+        self.output.write(finished, destinations)
     }
 }

@@ -24,6 +24,7 @@ pub(super) struct Score {
 
 impl Score {
     pub(super) fn run(self) -> Result<Verdict, Error> {
+        super::destinations::Destinations::new(&self.json, [&self.answers, &self.solution])?;
         let mut sources = Sources::default();
         let mut read = |path: &PathBuf| {
             let sheet = sources.load(path).and_then(|file| Sheet::read(&sources, file));
@@ -32,7 +33,7 @@ impl Score {
         let marks =
             Marks::new(&read(&self.answers)?, &read(&self.solution)?).map_err(Error::general)?;
         if let Some(path) = &self.json {
-            console::write_json(path, &marks)?;
+            console::stream(path, &|out| console::json(&marks, out))?;
         }
         if !self.json.as_deref().is_some_and(console::is_standard_output) {
             let mut text = String::new();

@@ -9,7 +9,6 @@ use wherefore_system::{Failure, Flags, Model};
 
 use super::{Inquiry, require_safety, with_names};
 use crate::check::models::prism::{Study, model_at, scaling};
-use crate::files::write_whole;
 use crate::job::Job;
 
 pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<(), Failure> {
@@ -79,7 +78,8 @@ fn causes(
                     .collect();
                 let text =
                     model.with_observers(&study.file, &job.sources, span, &automata, &excluded)?;
-                write_whole(path, (notes + &text).as_bytes())
+                job.write(path, &(notes + &text));
+                Ok::<_, Diagnostic>(())
             };
             Ok(inquiry.prism_export.as_deref().map_or(Ok(()), export)?)
         }

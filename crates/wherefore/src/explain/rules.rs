@@ -29,9 +29,11 @@ pub(super) fn explain(
             let formula = safety.expect("the hazard was read with the formulas")?;
             let loaded = load(job, input, program, formulas, Purpose::Explain(&formula));
             system = loaded
-                .map_err(|error| match nearest_name(text, ids()) {
-                    Some(id) => error.with_help(format!("the nearest property is `{id}`")),
-                    None => error,
+                .map_err(|failure| match (failure, nearest_name(text, ids())) {
+                    (Failure::Input(error), Some(id)) if error.help().is_none() => {
+                        error.with_help(format!("the nearest property is `{id}`")).into()
+                    }
+                    (failure, _) => failure,
                 })?
                 .system;
             (

@@ -100,10 +100,10 @@ impl Report {
 
     /// The report as one self-contained web page.
     pub fn to_html(&self) -> String {
-        wherefore_report::html(
-            &Batch::new(vec![self.data.clone()], Vec::new()),
-            std::slice::from_ref(&self.sources),
-        )
+        let (batch, mut page) = (Batch::new(vec![self.data.clone()], Vec::new()), Vec::new());
+        wherefore_report::html(&batch, std::slice::from_ref(&self.sources), &mut page)
+            .expect("memory takes every write");
+        String::from_utf8_lossy(&page).into_owned()
     }
 }
 

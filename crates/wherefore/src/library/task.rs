@@ -157,8 +157,8 @@ impl Task {
             options: &self.options,
             budget: self.options.budget(),
         };
-        request
-            .run(work, &mut |_| {})
-            .map(|finished| Report { data: finished.report, sources: finished.sources })
+        let mut finished = request.run(work, &mut ())?;
+        let report = Report { data: finished.report, sources: finished.sources };
+        finished.failed_writes.pop().map_or(Ok(report), Err)
     }
 }

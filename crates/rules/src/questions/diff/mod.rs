@@ -272,7 +272,9 @@ impl Pair<'_> {
         let (mut sides, mut lasts) = (Vec::new(), Vec::new());
         for (inquiry, witness) in inquiries.iter().zip(witnesses) {
             sides.push(inquiry.confirm(ID, witness, Claim::Runs)?);
-            let replay = inquiry.replayer.run(&witness.steps, None).map_err(Failure::Internal)?;
+            let replay = inquiry.replayer.run(&witness.steps, None);
+            self.budget.check()?;
+            let replay = replay.map_err(Failure::Internal)?;
             lasts.extend(replay.steps.last().cloned());
         }
         let endings = [0, 1].map(|side| self.ending(side, &lasts[side].ending));

@@ -4,17 +4,15 @@ use std::path::Path;
 
 use wherefore_prover::{Outcome, Run, Task};
 use wherefore_report::Report;
-use wherefore_source::Diagnostic;
 use wherefore_system::Verdict;
 
 use super::{harness, witness};
-use crate::files::write_whole;
 use crate::job::Job;
 
-pub(super) fn write_violation(job: &Job, task: Task<'_>, run: &Run) -> Result<(), Diagnostic> {
+pub(super) fn write_violation(job: &Job, task: Task<'_>, run: &Run) {
     let options = &job.options.programs;
     if let Some(path) = &options.harness {
-        write_whole(path, harness::of(run).as_bytes())?;
+        job.write(path, &harness::of(run));
         if !harness::is_faithful(run) {
             job.remark("the run depends on uninitialised or volatile data, or on a choice of the library or the compiler, which a harness cannot set");
         }
@@ -22,14 +20,10 @@ pub(super) fn write_violation(job: &Job, task: Task<'_>, run: &Run) -> Result<()
     options
         .witness
         .iter()
-        .try_for_each(|path| write_witness(job, path, witness::of(job, task, Some(run), &[])))
+        .for_each(|path| write_witness(job, path, witness::of(job, task, Some(run), &[])))
 }
 
-pub(super) fn write_proof(
-    job: &Job,
-    task: Task<'_>,
-    outcomes: &[Outcome],
-) -> Result<(), Diagnostic> {
+pub(super) fn write_proof(job: &Job, task: Task<'_>, outcomes: &[Outcome]) {
     let options = &job.options.programs;
     if let Some(path) = &options.harness {
         job.remark(format!("{} is not written: no violation was found", path.display()));
@@ -37,15 +31,15 @@ pub(super) fn write_proof(
     options
         .witness
         .iter()
-        .try_for_each(|path| write_witness(job, path, witness::of(job, task, None, outcomes)))
+        .for_each(|path| write_witness(job, path, witness::of(job, task, None, outcomes)))
 }
 
-fn write_witness(job: &Job, path: &Path, text: Option<String>) -> Result<(), Diagnostic> {
+fn write_witness(job: &Job, path: &Path, text: Option<String>) {
     let Some(text) = text else {
         job.remark(format!("{} is not written: there is no verdict", path.display()));
-        return Ok(());
+        return;
     };
-    write_whole(path, text.as_bytes())
+    job.write(path, &text);
 }
 
 /// The verdict as SV-COMP spells it.

@@ -53,7 +53,7 @@ pub(crate) fn check(job: &Job, program: &Program) -> Result<(), Failure> {
         .enumerate()
         .filter(|it| matches!(it.1, Outcome::Unknown(_)))
         .for_each(|(at, it)| publish(at, it));
-    written.into_inner().unwrap_or_else(|| write_proof(job, task, &outcomes))?;
+    written.into_inner().unwrap_or_else(|| write_proof(job, task, &outcomes));
     let proved: Vec<_> =
         (0..outcomes.len()).filter(|&at| matches!(outcomes[at], Outcome::Holds(_))).collect();
     if !proved.is_empty() {

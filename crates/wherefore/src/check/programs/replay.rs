@@ -1,40 +1,49 @@
 //! Runs the inputs of stored traces again.
 
+use wherefore_program::interpret::Halt;
 use wherefore_prover::Task;
 use wherefore_system::{Failure, Finding};
 
 use super::{entry, properties};
 use crate::check::{lower::lower, open};
 use crate::job::Job;
-use crate::replay::GONE;
 
 pub(crate) fn replay(job: &mut Job, stored: &[Finding]) -> Result<(), Failure> {
     let (file, language) = open(job)?;
     let program = &lower(job, file, language)?;
     job.read_as(language, "program");
     let all = properties::of(program, &job.sources, job.options.programs.specification.as_ref());
+    let (properties, blanks): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+    let task = Task {
+        program,
+        sources: &job.sources,
+        entry: entry(job, program)?,
+        properties: &properties,
+    };
     for finding in stored {
-        let Some(((property, blank), trace)) =
-            all.iter().find(|it| it.1.id == finding.id).cloned().zip(finding.trace.as_ref())
-        else {
-            job.results.put(Finding::new(&finding.id).unknown(GONE));
+        let known = blanks.iter().find(|blank| blank.id == finding.id);
+        let blank = known.cloned().unwrap_or_else(|| Finding::new(&finding.id));
+        let run =
+            finding.trace.as_ref().map(|trace| wherefore_prover::replay(task, trace, &job.budget));
+        let Some(run) = run.transpose()?.flatten() else {
+            job.results
+                .put(blank.unknown("the trace cannot be replayed: its inputs are not numbers"));
             continue;
         };
-        let task = Task {
-            program,
-            sources: &job.sources,
-            entry: entry(job, program)?,
-            properties: &[property],
-        };
-        job.results.put(match wherefore_prover::replay(task, trace, &job.budget)? {
-            None => blank.unknown("the trace's inputs are not numbers"),
-            Some(run) if task.violated_by(&run.halt).is_some() => {
+        let end = run.trace.end.clone().unwrap_or_default();
+        job.results.put(match task.violated_by(&run.halt).map(|at| &blanks[at]) {
+            Some(reached) => {
+                // An id has a line, which may have moved; and any violation on this run is no fix.
+                let moved = (reached.id != finding.id)
+                    .then(|| format!("its trace now reaches {}", reached.id));
+                let description = moved.or(blank.description.clone());
+                let blank = Finding { description, location: reached.location.clone(), ..blank };
                 blank.violated(run.trace, "replayed on the reference interpreter")
             }
-            Some(run) => blank.unknown(format!(
-                "the trace no longer violates it: {}",
-                run.trace.end.unwrap_or_default()
-            )),
+            None if matches!(run.halt, Halt::Finished | Halt::AssumptionFailed) => {
+                blank.holds(format!("the stored trace alone, which no longer fails: {end}"))
+            }
+            None => blank.unknown(format!("the trace cannot be replayed: {end}")),
         });
     }
     Ok(())

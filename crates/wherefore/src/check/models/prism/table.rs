@@ -6,7 +6,6 @@ use wherefore_source::Diagnostic;
 use wherefore_system::{Value, Verdict};
 
 use super::study::{Asked, Study};
-use crate::files::write_whole;
 use crate::job::Job;
 
 pub(super) fn write_table(
@@ -40,5 +39,6 @@ pub(super) fn write_table(
             .collect();
         table += &(cells.join(",") + "\n");
     }
-    write_whole(path, table.as_bytes())
+    job.write(path, &table);
+    Ok(())
 }

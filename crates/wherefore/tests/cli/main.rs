@@ -8,6 +8,7 @@ mod causes;
 mod challenge;
 mod controllers;
 mod controllers_against_gcc;
+mod destinations;
 mod limits;
 mod manual;
 mod mutants;

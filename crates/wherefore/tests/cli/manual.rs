@@ -2,8 +2,8 @@
 
 use crate::{Desk, root};
 
-/// A `$ wherefore` line is a command. Each line after it in its block is part of the output, up to
-/// a `...` in it.
+/// A `$ wherefore` line is a command, which exits with 0 unless its comment gives another code. Each
+/// line after it in its block is part of the output, up to a `...` in it.
 #[test]
 fn the_manual_shows_real_runs() {
     let pages = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -16,9 +16,12 @@ fn the_manual_shows_real_runs() {
             (std::fs::read_to_string(&page).unwrap(), Desk::new(), None::<String>);
         for line in text.lines() {
             if let Some(arguments) = line.strip_prefix("$ wherefore ") {
+                let (arguments, code) =
+                    arguments.split_once("  # exits with ").unwrap_or((arguments, "0"));
                 let outcome = desk.run(arguments);
-                assert!(
-                    [0, 1, 3].contains(&outcome.code),
+                assert_eq!(
+                    outcome.code.to_string(),
+                    code,
                     "{}: {line}\n{}",
                     page.display(),
                     outcome.stderr

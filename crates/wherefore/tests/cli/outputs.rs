@@ -23,7 +23,10 @@ fn with_markup() -> Desk {
 fn the_pages_work_in_a_browser_and_fetch_nothing() {
     let desk = with_markup();
     desk.write("m.pml", "chan line = [1] of { byte };\nactive proctype Client() { line!7 }\nactive proctype Server() { byte x; line?x; assert(x != 7) }");
+    desk.write("s.c", "#include <assert.h>\nint twice(int x) { int n = x + x; return n; }\nint main(void) { int n = 3; int r = twice(10); assert(n == r); }");
     [
+        "check s.c --html scopes.html".into(),
+        "check examples/rules/lift.c --property 'F ALARM' --only property_0 --html lasso.html".into(),
         format!("{LIFT} --html lift.html"),
         format!("{CRASH} --html crash.html"),
         "check m.pml --html messages.html".into(),

@@ -21,14 +21,27 @@ def trace(page: Page) -> None:
     expect(first.locator(".steps .current")).to_contain_text("OPEN_BUTTON")
     expect(first.locator(".source .current")).to_contain_text("event == OPEN_BUTTON")
     expect(first.locator(".values mark")).to_have_text(["door_open = true", "state = LOADING"])
-    lasso = page.locator(".result", has_text="ltl_0")
-    lasso.locator("summary").focus()
+    safety = page.locator(".result", has_text="ltl_0")
+    safety.locator("summary").focus()
     page.keyboard.press("Enter")
-    expect(lasso.locator(".loop").first).to_be_visible()
+    expect(safety.locator(".ending")).to_have_text("Step 3 breaks the formula.")
     page.get_by_label("2 violated").uncheck()
-    expect(page.locator(".result:visible")).to_have_count(3)
+    expect(page.locator(".result:visible")).to_have_count(4)
     page.get_by_label("Find a property").fill("ticks")
     expect(page.locator(".result:visible")).to_have_count(1)
+
+
+def lasso(page: Page) -> None:
+    show(page, "lasso.html")
+    expect(page.locator(".loop").first).to_be_visible()
+
+
+def scopes(page: Page) -> None:
+    show(page, "scopes.html")
+    page.locator(".steps").first.focus()
+    page.keyboard.press("End")
+    values = page.locator(".values").first.locator("span, mark")
+    expect(values).to_have_text(["main: n = 3", "main: r = 20"])
 
 
 def causes(page: Page) -> None:
@@ -63,7 +76,7 @@ def main() -> None:
         page = browser.new_page()
         page.on("pageerror", lambda error: print("error", error))
         page.on("request", lambda it: None if it.url.endswith(".html") else print("fetch", it.url))
-        for use in (trace, causes, messages, markup):
+        for use in (trace, lasso, scopes, causes, messages, markup):
             use(page)
         browser.close()
     print("done")

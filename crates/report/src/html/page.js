@@ -48,7 +48,7 @@ function showValues(pane, steps, index) {
   }
   const changed = new Set(steps[index].changes);
   const living = [...scopes.values()].flatMap((variables) => [...variables.values()]);
-  const ordered = [...living.filter((it) => changed.has(it)), ...living.filter((it) => !changed.has(it))];
+  const ordered = [...[...changed].filter((it) => scopes.get(it.scope).get(it.variable) === it), ...living.filter((it) => !changed.has(it))];
   const text = ({ scope, variable, value }) => `${scope ? `${scope}: ` : ""}${variable} = ${value}`;
   pane.replaceChildren(...ordered.map((it) => element(changed.has(it) ? "mark" : "span", "", text(it))));
 }

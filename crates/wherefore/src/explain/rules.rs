@@ -30,8 +30,10 @@ pub(super) fn explain(
             let loaded = load(job, input, program, formulas, Purpose::Explain(&formula));
             system = loaded
                 .map_err(|failure| match (failure, nearest_name(text, ids())) {
-                    (Failure::Input(error), Some(id)) if error.help().is_none() => {
-                        error.with_help(format!("the nearest property is `{id}`")).into()
+                    (Failure::Input(error), Some(id)) if !text.contains(' ') => {
+                        let other =
+                            error.help().map(|help| format!("; {help}")).unwrap_or_default();
+                        error.with_help(format!("the nearest property is `{id}`{other}")).into()
                     }
                     (failure, _) => failure,
                 })?

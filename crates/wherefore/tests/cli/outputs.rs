@@ -26,7 +26,8 @@ fn the_pages_work_in_a_browser_and_fetch_nothing() {
     desk.write("s.c", "#include <assert.h>\nint twice(int x) { int n = x + x; return n; }\nint main(void) { int n = 3; int r = twice(10); assert(n == r); }");
     [
         "check s.c --html scopes.html".into(),
-        "check examples/rules/lift.c --property 'F ALARM' --only property_0 --html lasso.html".into(),
+        "check examples/rules/lift.c --property 'F ALARM' --only property_0 --html lasso.html"
+            .into(),
         format!("{LIFT} --html lift.html"),
         format!("{CRASH} --html crash.html"),
         "check m.pml --html messages.html".into(),

@@ -94,7 +94,7 @@ fn a_long_trace_replays_until_the_program_is_mended() {
     assert!(desk.read("report.json").contains("steps are left out"));
     assert_eq!(ids(&desk.json("replay report.json", 1), "violated"), "assert:2");
     desk.write("a.c", program(5001));
-    assert!(desk.run("replay report.json").stdout.contains("no longer violates it: the run ends"));
+    assert!(desk.run("replay report.json").stdout.contains("no longer fails: the run ends"));
 }
 
 #[test]

@@ -68,7 +68,9 @@ pub(crate) fn read_specification(job: &mut Job) -> Result<(), Diagnostic> {
         if specification.text.is_empty() {
             return refusals.into_iter().next().map_or(Ok(()), Err);
         }
-        refusals.iter().for_each(|it| job.remark(format!("skipped: {}", it.message())));
+        refusals
+            .iter()
+            .for_each(|it| job.results.doubt(format!("the task asks for more: {}", it.message())));
     }
     job.options.programs.specification = Some(specification);
     Ok(())

@@ -39,17 +39,17 @@ pub fn lower_with(
     let file = sources.file(file);
     let unit = syntax::parse(&file.text, file.span(), conditions.texts)?;
     let survey = survey::Survey::new(&unit, platform)?;
-    // Few programs can meet a null, or change an array of enum constants. Only those are lowered
-    // again, with precautions.
-    let (program, notes) =
-        lower::program(&unit, &survey, &audit::Precautions::default(), conditions)?;
-    let precautions = audit::check(&unit, &program, &notes)?;
-    if precautions == audit::Precautions::default() {
-        return Ok(program);
+    // Few programs need precautions, such as tests for null. Only those are lowered again.
+    let mut precautions = audit::Precautions::default();
+    loop {
+        let (program, notes, mut wanted) =
+            lower::program(&unit, &survey, &precautions, conditions)?;
+        audit::check(&unit, &program, &notes, &mut wanted)?;
+        if wanted == precautions {
+            return Ok(program);
+        }
+        precautions = wanted;
     }
-    drop((program, notes));
-    let (program, _) = lower::program(&unit, &survey, &precautions, conditions)?;
-    Ok(program)
 }
 
 #[cold]

@@ -1,5 +1,7 @@
 //! The interpreter on a lowered program prints what the real Java prints.
 
+mod random;
+
 use std::process::Command;
 
 use fastrand::Rng;

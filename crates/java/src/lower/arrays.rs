@@ -5,8 +5,11 @@ use wherefore_source::Span;
 
 use super::Lowering;
 use super::types::{Base, INT, JavaType, Value};
-use crate::syntax::tree::{NodeId, TypeName};
+use crate::syntax::tree::{NodeId, NodeKind, TypeName};
 use crate::{Result, unsupported};
+
+const OUTSIDE: &str = "ArrayIndexOutOfBoundsException";
+const NEGATIVE: &str = "NegativeArraySizeException";
 
 impl Lowering<'_> {
     pub(super) fn element(
@@ -15,23 +18,60 @@ impl Lowering<'_> {
         index: NodeId,
         is_pinned: bool,
     ) -> Result<Value> {
-        let span = self.span(array);
-        let array = self.looked_at(array)?;
+        let (row, position) = self.element_parts(array, index, is_pinned)?;
+        self.checked_cell(array, row, position)
+    }
+
+    /// Lowers `array[index] = value` if the access needs tests, which come after the value.
+    /// Gives the element.
+    pub(super) fn store_element(
+        &mut self,
+        target: NodeId,
+        value: NodeId,
+        span: Span,
+    ) -> Result<Option<Value>> {
+        let NodeKind::Index(array, index) = self.unit.node(target).kind else { return Ok(None) };
+        let is_tested = self.is_watched(OUTSIDE) || self.is_watched("NullPointerException");
+        if !is_tested || self.listed_enum(array)?.is_some() {
+            return Ok(None);
+        }
+        let (row, position) = self.element_parts(array, index, true)?;
+        let ty = self.cell(row, position, span)?.ty;
+        let held = self.temporary(ty).1;
+        self.store(held, value, span)?;
+        let place = self.checked_cell(array, row, position)?;
+        self.accesses.changed_arrays.insert(ty.base);
+        self.assign(place.expr, held.expr, span);
+        Ok(Some(place))
+    }
+
+    fn element_parts(
+        &mut self,
+        array: NodeId,
+        index: NodeId,
+        is_pinned: bool,
+    ) -> Result<(Value, ExprId)> {
+        let (span, array) = (self.span(array), self.looked_at(array)?);
         let mut array = self.kept(array, &[index]);
         let mut index = self.value_as(index, INT)?;
         if is_pinned {
             (array, index) = (self.snapshot(array, span), self.snapshot(index, span));
         }
-        if self.survey.catches_faults && array.ty.dimensions > 0 {
-            let (length, index) = (self.length(array), index.expr);
-            let is_null = self.compare_with(CompareOp::Equal, array.expr, 0);
+        Ok((array, index.expr))
+    }
+
+    fn checked_cell(&mut self, node: NodeId, array: Value, index: ExprId) -> Result<Value> {
+        let span = self.span(node);
+        let cell = self.cell(array, index, span)?;
+        self.require_array(node, array, span);
+        if self.is_watched(OUTSIDE) {
+            let length = self.length(array);
             let is_below = self.compare_with(CompareOp::Less, index, 0);
             let is_above = self.compare(CompareOp::GreaterEqual, index, length);
             let is_outside = self.connect(false, is_below, is_above);
-            let faults = self.connect(false, is_null, is_outside);
-            self.refuse_caught_fault(faults, "ArrayIndexOutOfBoundsException", span);
+            self.test_fault(node, is_outside, OUTSIDE, span);
         }
-        self.cell(array, index.expr, span)
+        Ok(cell)
     }
 
     pub(super) fn length(&mut self, array: Value) -> ExprId {
@@ -84,8 +124,22 @@ impl Lowering<'_> {
     ) -> Result<Value> {
         let ty = self.resolve(ty, span)?;
         let mut lengths = Vec::new();
-        for value in self.values(nodes)? {
+        for (value, &node) in self.values(nodes)?.into_iter().zip(nodes) {
+            let value = self.evaluated(node, value);
             lengths.push(self.convert(value, INT, span)?.expr);
+        }
+        // Java tests every length, even that of rows of which there are none.
+        for (index, (&length, &node)) in lengths.iter().zip(nodes).enumerate() {
+            if index > 0 || self.is_watched(NEGATIVE) {
+                let is_negative = self.compare_with(CompareOp::Less, length, 0);
+                self.test_fault(node, is_negative, NEGATIVE, span);
+            }
+        }
+        if matches!(ty.base, Base::Reader | Base::Exception) {
+            return Err(unsupported(
+                span,
+                "an array of readers or exceptions without its elements",
+            ));
         }
         if matches!(ty.base, Base::Boxed(_)) {
             return Err(unsupported(span, "an array of boxed values without its elements"));
@@ -97,10 +151,6 @@ impl Lowering<'_> {
 
     fn nested_array(&mut self, ty: JavaType, lengths: &[ExprId], span: Span) -> Result<Value> {
         let element = ty.element().unwrap_or(ty);
-        if self.survey.catches_faults {
-            let is_negative = self.compare_with(CompareOp::Less, lengths[0], 0);
-            self.refuse_caught_fault(is_negative, "NegativeArraySizeException", span);
-        }
         let array = self.allocate(ty, Shape::Scalar(element.stored()), lengths[0], span);
         if lengths.len() > 1 {
             self.for_each_cell(array, span, |this, cell, _| {
@@ -122,6 +172,7 @@ impl Lowering<'_> {
         let (index, length) = (self.temporary(INT).1.expr, self.length(array));
         let [zero, one] = [0, 1].map(|number| self.constant(number, Type::I32).expr);
         let cell = self.cell(array, index, span)?;
+        self.accesses.looping.insert(self.body.method);
         self.assign(index, zero, span);
         let [head, next] = [(); 2].map(|()| self.body.blocks.new_block());
         self.body.blocks.enter(head);

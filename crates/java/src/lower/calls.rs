@@ -28,6 +28,11 @@ impl Lowering<'_> {
         };
         let text = &self.unit.names[name];
         if text == ERROR_FUNCTION {
+            if let Some(outer) = outer
+                && let Owner::Value(receiver) = self.owner(outer)?
+            {
+                self.evaluated(outer, receiver);
+            }
             return self.numbered_error(arguments, span);
         }
         let survey = self.survey;
@@ -35,7 +40,19 @@ impl Lowering<'_> {
             survey.is_declared[name.index()] && survey.methods.contains_key(&(class, name))
         };
         let Some(outer) = outer else {
-            return match (self.enclosing().find(|&class| declares(class)), self.body.this) {
+            // A method that a class inherits hides those of the classes around it.
+            let inherits = |class| match text {
+                "toString" | "equals" | "hashCode" => true,
+                "name" | "ordinal" | "compareTo" | "values" | "valueOf" => {
+                    self.unit.class(class).constants.is_some()
+                }
+                _ => false,
+            };
+            let home = self.enclosing().find(|&class| declares(class) || inherits(class));
+            if home.is_some_and(|home| home != class && !declares(home)) {
+                return Err(unsupported(span, format_args!("`{text}` of an outer class")));
+            }
+            return match (home.filter(|&home| declares(home)), self.body.this) {
                 (Some(class), _) => self.invoke(class, name, None, arguments, span),
                 (None, Some(this)) if !matches!(text, "values" | "valueOf") => {
                     self.library_method(id, this, text, arguments)
@@ -55,6 +72,7 @@ impl Lowering<'_> {
                     Base::Enum(class) | Base::Single(class) | Base::Object(class)
                         if receiver.ty.dimensions == 0 && declares(class) =>
                     {
+                        let receiver = self.evaluated(outer, receiver);
                         let (method, mut values) =
                             self.resolve_call(class, name, arguments, span)?;
                         if !self.unit.methods[method].is_static {
@@ -122,32 +140,40 @@ impl Lowering<'_> {
         span: Span,
     ) -> Result<(MethodId, Vec<JavaType>)> {
         let overloads = &self.survey.methods[&(class, name)];
-        // Java looks at the methods that need boxing or unboxing only if there is no other.
-        let boxes = |types: &[JavaType]| {
-            let is_boxed = |ty: JavaType| matches!(ty.base, Base::Boxed(_));
-            values.iter().zip(types).any(|(value, &ty)| is_boxed(value.ty) != is_boxed(ty))
-        };
-        let mut best: Option<(MethodId, Vec<JavaType>)> = None;
+        let mut candidates = Vec::new();
         for &method in overloads {
             let parameters = self.unit.methods[method].parameters.iter();
             let types = parameters.map(|it| self.declared_type(it)).collect::<Result<Vec<_>>>()?;
-            let applies = types.len() == values.len()
+            if types.len() == values.len()
                 && (overloads.len() == 1
-                    || values.iter().zip(&types).all(|(value, &ty)| value.ty.widens_to(ty)));
-            let is_closer = |known: &[JavaType]| match (boxes(&types), boxes(known)) {
-                (own, other) if own != other => other,
-                _ => types.iter().zip(known).all(|(ty, &known)| ty.widens_to(known)),
-            };
-            if applies && best.as_ref().is_none_or(|best| is_closer(&best.1)) {
-                best = Some((method, types));
+                    || values.iter().zip(&types).all(|(it, &ty)| it.ty.passes_as(ty)))
+            {
+                candidates.push((method, types));
             }
         }
-        best.ok_or_else(|| {
-            Diagnostic::error(
+        // Java looks at the methods that need boxing or unboxing only if there is no other.
+        let is_strict = |it: &(MethodId, Vec<JavaType>)| {
+            values.iter().zip(&it.1).all(|(value, &ty)| value.ty.is_subtype_of(ty))
+        };
+        if candidates.iter().any(is_strict) {
+            candidates.retain(is_strict);
+        }
+        let mut best = candidates.iter().filter(|own| {
+            candidates
+                .iter()
+                .all(|other| own.1.iter().zip(&other.1).all(|(a, &b)| a.is_subtype_of(b)))
+        });
+        let name = &self.unit.names[name];
+        match (best.next(), best.next()) {
+            (Some(only), None) => Ok(only.clone()),
+            _ if candidates.is_empty() => {
+                Err(Diagnostic::error(span, format!("no `{name}` takes these arguments")))
+            }
+            _ => Err(unsupported(
                 span,
-                format!("no `{}` takes these arguments", &self.unit.names[name]),
-            )
-        })
+                format_args!("this choice between the overloads of `{name}`"),
+            )),
+        }
     }
 
     pub(super) fn call_method(
@@ -162,7 +188,14 @@ impl Lowering<'_> {
         if !method.is_static && !matches!(self.class_type(method.class).base, Base::Single(_)) {
             arguments.push(receiver.map_or_else(|| self.this(method.class, span), Ok)?.expr);
         }
-        arguments.extend(values.iter().map(|value| value.expr));
+        let is_scanned =
+            self.survey.platform.scan.as_deref() == Some(&self.unit.names[method.name]);
+        for value in values {
+            if value.ty.is(Base::Digits) && !is_scanned {
+                arguments.push(self.content_of(value.expr));
+            }
+            arguments.push(value.expr);
+        }
         let ty = self.result_type(id)?;
         let result = (ty.base != Base::Void).then(|| self.temporary(ty));
         let (callee, arguments) = (ProcId::from(id), arguments.into());
@@ -171,7 +204,7 @@ impl Lowering<'_> {
             .push(Action::Call { callee, arguments, result: result.map(|r| r.0) }, span);
         self.need(id);
         self.need_class(method.class);
-        if self.survey.exceptions.may_throw.contains(&method.name) {
+        if self.may_throw.contains(&method.name) {
             let has_thrown = self.compare_with(CompareOp::NotEqual, self.thrown, 0);
             let returned = self.when(has_thrown, Span::NONE);
             self.leave(Exit::Throw, Span::NONE);
@@ -208,7 +241,27 @@ impl Lowering<'_> {
                 let one = self.constant(1, Type::Index).expr;
                 (id, self.allocate(ty, Shape::Record(fields.into()), one, span))
             }
-            (Base::Reader, &[source, ..]) if self.value(source)?.ty == ty => {
+            (Base::Reader, &[node, ref options @ ..])
+                if let source = self.value(node)?
+                    && source.ty == ty =>
+            {
+                let is_plain = |&option: &NodeId| match self.unit.node(option).kind {
+                    NodeKind::Int(size) => size > 0,
+                    NodeKind::Text(name) | NodeKind::Member(_, name) => {
+                        ["UTF-8", "UTF_8"].contains(&&self.unit.names[name])
+                            && !self.has_effects(option)
+                    }
+                    _ => false,
+                };
+                if let Some(&option) = options.iter().find(|option| !is_plain(option)) {
+                    let what = "an argument of a reader other than UTF-8 or a literal size";
+                    return Err(unsupported(self.span(option), what));
+                }
+                let source = self.evaluated(node, source);
+                if self.has_unset_reader {
+                    let is_null = self.not(source.expr);
+                    self.in_case(is_null, |this| this.library_throws("NullPointerException", span));
+                }
                 return Ok(self.marker(Base::Reader));
             }
             (Base::Reader, _) => return Err(unsupported(span, "input that is not `System.in`")),

@@ -1,11 +1,10 @@
 //! Conditions from outside the program. They stand in no class, so a plain name may be that of any
 //! field or enum constant, as long as just one has it.
 
-use wherefore_program::{CompareOp, Condition, ConditionRequest, Mistake, Type, VarId};
+use wherefore_program::{Condition, ConditionRequest, Mistake, Type, VarId};
 use wherefore_source::{Diagnostic, Span};
 
 use super::names::{Local, Storage};
-use super::types::Base;
 use super::{Body, Lowering, Value};
 use crate::syntax::tree::{ClassId, Name, NodeKind, OutsideCondition};
 
@@ -49,12 +48,15 @@ impl Lowering<'_> {
         let value = self.value(parsed.root).map_err(other)?;
         if !self.body.blocks.is_at(start) {
             return Err(Mistake::HasEffects);
+        } else if self.body.uses_null {
+            return Err(Mistake::Other(
+                "this uses a member of an enum value that may be null".into(),
+            ));
         }
         let value = match self.program.exprs.ty(value.expr) {
-            ty if ty.is_integer() && value.ty.dimensions == 0 => value.expr,
+            _ if value.ty.primitive().is_some() => value.expr,
             // An enum constant alone names an input or an output.
             Type::Symbol if self.constant_of(value).is_some() => value.expr,
-            _ if value.ty.is(Base::Digits) => self.compare_with(CompareOp::NotEqual, value.expr, 0),
             _ => return Err(Mistake::Other("this is not a number or a truth value".into())),
         };
         Ok(Condition { value, volatile_cells: Vec::new() })

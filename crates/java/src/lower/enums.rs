@@ -7,7 +7,6 @@ use wherefore_program::{CompareOp, Enumeration, Expr, ExprId, Initial, Shape, Ty
 use wherefore_source::Span;
 
 use super::Lowering;
-use super::jumps::Exit;
 use super::names::Owner;
 use super::types::{Base, JavaType, Value};
 use crate::Result;
@@ -20,7 +19,23 @@ impl<'u> Lowering<'u> {
 
     pub(super) fn enum_constant(&mut self, class: ClassId, name: Name) -> Option<Value> {
         let is_known = self.constants(class).iter().any(|constant| constant.name == name);
-        is_known.then(|| Value { expr: self.named_symbol(name), ty: Base::Enum(class).into() })
+        is_known.then(|| {
+            self.use_constants(class);
+            Value { expr: self.named_symbol(name), ty: Base::Enum(class).into() }
+        })
+    }
+
+    fn use_constants(&mut self, class: ClassId) {
+        self.need_class(class);
+        self.accesses.constants.insert((self.body.method, class));
+    }
+
+    /// The ordinal of an enum with one constant does not look at the value.
+    pub(super) fn evaluated_for_ordinal(&mut self, node: NodeId, value: Value) -> Value {
+        match value.ty.base {
+            Base::Enum(class) if self.constants(class).len() > 1 => value,
+            _ => self.evaluated(node, value),
+        }
     }
 
     fn named_symbol(&mut self, name: Name) -> ExprId {
@@ -45,6 +60,7 @@ impl<'u> Lowering<'u> {
                 self.invoke(class, declared.name, Some(this), arguments, constant.span)?;
             }
         }
+        self.accesses.constructing.push((class, self.needs[self.body.method].clone()));
         Ok(())
     }
 
@@ -121,6 +137,7 @@ impl<'u> Lowering<'u> {
 
     /// One array for all calls of `values()`, so that a loop around one does not fill the heap.
     fn shared_constants(&mut self, class: ClassId) -> Value {
+        self.use_constants(class);
         let table = self.enum_tables.get(&class).copied().unwrap_or_else(|| {
             let constants = self.constants(class);
             let cells = (0..).zip(constants).map(|(at, it)| (at, self.named_symbol(it.name)));
@@ -138,6 +155,8 @@ impl<'u> Lowering<'u> {
     /// `valueOf`.
     pub(super) fn constant_by_name(&mut self, class: ClassId, name: NodeId) -> Result<Value> {
         let (text, span) = (self.value_as(name, Base::Text.into())?, self.span(name));
+        let text = self.evaluated(name, text);
+        self.use_constants(class);
         self.require_non_null(name, text);
         let end = self.body.blocks.new_block();
         // One branch for each constant, so that the result is a constant and not a line of input.
@@ -150,9 +169,7 @@ impl<'u> Lowering<'u> {
             self.body.blocks.goto(end);
             self.body.blocks.enter(otherwise);
         }
-        let number = self.constant(self.survey.exceptions.unknown_constant, Type::I32);
-        self.assign(self.thrown, number.expr, span);
-        self.leave(Exit::Throw, span);
+        self.library_throws("IllegalArgumentException", span);
         self.body.blocks.enter(end);
         Ok(result)
     }

@@ -4,6 +4,8 @@ use wherefore_program::{BlockId, Expr, ExprId, Type};
 use wherefore_source::{Diagnostic, Span};
 
 use super::Lowering;
+use super::input::Target;
+use super::names::Owner;
 use super::types::{BOOLEAN, Base, INT, JavaType, Value};
 use crate::syntax::tree::{NodeId, NodeKind, Operator, Prefix, TypeName};
 use crate::{Result, unsupported};
@@ -12,6 +14,7 @@ impl Lowering<'_> {
     pub(super) fn value(&mut self, id: NodeId) -> Result<Value> {
         let (kind, span) = (self.unit.node(id).kind, self.span(id));
         self.nesting.enter(span)?;
+        let mut is_qualified = false;
         let value = match kind {
             NodeKind::Int(number) => self.constant(number.into(), Type::I32),
             NodeKind::Long(number) => self.constant(number, Type::I64),
@@ -24,10 +27,14 @@ impl Lowering<'_> {
             NodeKind::Name(name) => self.variable(name, span)?,
             NodeKind::Member(outer, name) => {
                 let owner = self.owner(outer)?;
+                is_qualified = !matches!(owner, Owner::Value(_));
                 let member = self.member(owner, outer, name, span)?;
                 member.ok_or_else(|| self.unknown("field", name, span))?
             }
             NodeKind::Index(array, index) => self.element(array, index, false)?,
+            NodeKind::Call(..) if let Some((reader, read)) = self.reads(id)? => {
+                self.read_value(reader, read, span)?
+            }
             NodeKind::Call(callee, arguments) => {
                 self.call(id, callee, self.unit.list(arguments))?
             }
@@ -57,6 +64,17 @@ impl Lowering<'_> {
             NodeKind::Switch(switch) => self.switch_value(switch, span)?,
         };
         self.nesting.leave();
+        if self.constant_of(value).is_some() && value.ty.may_be_constant() {
+            let is = |node: NodeId| self.is_constant[node as usize];
+            self.is_constant[id as usize] = match kind {
+                NodeKind::Name(_) => true,
+                NodeKind::Member(..) => is_qualified,
+                NodeKind::Cast(_, a) | NodeKind::Prefix(_, a) => is(a),
+                NodeKind::Binary(_, a, b) => is(a) && is(b),
+                NodeKind::Conditional(a, b, c) => is(a) && is(b) && is(c),
+                _ => kind.is_literal(),
+            };
+        }
         Ok(value)
     }
 
@@ -90,7 +108,14 @@ impl Lowering<'_> {
                 let place = self.place(target, false)?;
                 self.step(id, operator, place)
             }
-            _ => self.value(id).map(drop),
+            _ if let Some((reader, read)) = self.reads(id)? => {
+                self.read(reader, read, Target::Nowhere, self.span(id))
+            }
+            _ => {
+                let value = self.value(id)?;
+                self.evaluated(id, value);
+                Ok(())
+            }
         }
     }
 
@@ -130,22 +155,26 @@ impl Lowering<'_> {
             NodeKind::Name(_) | NodeKind::Member(..) => self.value(id)?,
             _ => return Err(refusal()),
         };
+        if !matches!(self.program.exprs[place.expr], Expr::Var(_) | Expr::Deref(_) | Expr::Cell(..))
+        {
+            return Err(refusal());
+        }
+        self.note_assignment(place, false);
+        Ok(if is_pinned { self.pinned(place, span) } else { place })
+    }
+
+    fn pinned(&mut self, place: Value, span: Span) -> Value {
         let (through, ty) = match self.program.exprs[place.expr] {
-            Expr::Deref(pointer) if is_pinned => (pointer, Base::Object(0)),
-            Expr::Cell(_, index) if is_pinned => (index, Base::Primitive(Type::Index)),
-            Expr::Var(global) if self.program.variables[global].owner.is_none() => {
-                self.accesses.assigned.insert((global, self.body.method));
-                return Ok(place);
-            }
-            Expr::Var(_) | Expr::Deref(_) | Expr::Cell(..) => return Ok(place),
-            _ => return Err(refusal()),
+            Expr::Deref(pointer) => (pointer, Base::Object(0)),
+            Expr::Cell(_, index) => (index, Base::Primitive(Type::Index)),
+            _ => return place,
         };
         let through = self.snapshot(Value { expr: through, ty: ty.into() }, span).expr;
         let pinned = match self.program.exprs[place.expr] {
             Expr::Cell(table, _) => Expr::Cell(table, through),
             _ => Expr::Deref(through),
         };
-        Ok(Value { expr: self.add(pinned, place.ty.stored()), ..place })
+        Value { expr: self.add(pinned, place.ty.stored()), ..place }
     }
 
     fn assignment(
@@ -156,14 +185,28 @@ impl Lowering<'_> {
         value: NodeId,
         is_read_back: bool,
     ) -> Result<Value> {
-        if operator.is_none()
-            && let Some(place) = self.store_with_test(id, target, value)?
-        {
-            return Ok(place);
+        let span = self.span(id);
+        if operator.is_none() {
+            if let Some(place) = self.store_with_test(id, target, value)? {
+                return Ok(place);
+            } else if let Some(place) = self.store_element(target, value, span)? {
+                return Ok(place);
+            }
         }
-        let place = self.place(target, is_read_back || self.has_effects(value))?;
+        let mut place = self.place(target, is_read_back || self.has_effects(value))?;
         match operator {
-            None => self.store(place, value, self.span(id))?,
+            None => {
+                if !matches!(self.unit.node(target).kind, NodeKind::Index(..)) {
+                    self.note_assignment(place, true);
+                }
+                // The Program form evaluates the value first, and Java the way to the place.
+                if self.program.exprs[place.expr].operands().any(|it| self.may_fault(it))
+                    && !self.is_inert(value)
+                {
+                    place = self.pinned(place, span);
+                }
+                self.store(place, value, span)?;
+            }
             Some(operator) => {
                 let left = self.kept(place, &[value]);
                 let right = self.value(value)?;
@@ -227,16 +270,30 @@ impl Lowering<'_> {
         let test = self.condition(condition)?;
         if self.has_effects(then) || self.has_effects(otherwise) {
             let other = self.when(test, self.span(condition));
-            let first = (self.value(then)?, self.body.blocks.suspend());
+            let first = (self.alternative(then)?, self.body.blocks.suspend());
             self.body.blocks.enter(other);
-            let second = (self.value(otherwise)?, self.body.blocks.suspend());
+            let second = (self.alternative(otherwise)?, self.body.blocks.suspend());
             return self.merge(&[first, second], span);
         }
-        let values = [self.value(then)?, self.value(otherwise)?];
+        let values = [self.alternative(then)?, self.alternative(otherwise)?];
         let ty = self.type_of_choice(&values);
+        if ty.is(Base::Digits) {
+            return Err(self.mismatch(ty, "a number", span));
+        }
         let then = self.convert(values[0], ty, span)?.expr;
         let otherwise = self.convert(values[1], ty, span)?.expr;
         Ok(Value { expr: self.select(test, then, otherwise), ty })
+    }
+
+    /// One of the values of a choice. Only a constant expression may look like one to its type.
+    pub(super) fn alternative(&mut self, node: NodeId) -> Result<Value> {
+        let mut value = self.value(node)?;
+        if value.ty == INT && self.constant_of(value).is_some() && !self.is_constant[node as usize]
+        {
+            let wide = self.cast(value.expr, Type::I64);
+            value.expr = self.add(Expr::Cast(wide), Type::I32);
+        }
+        Ok(value)
     }
 
     pub(super) fn select(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId) -> ExprId {
@@ -254,7 +311,11 @@ impl Lowering<'_> {
         let others = values.iter().filter(|value| !is_literal(value));
         let ty = others.map(|value| value.ty).reduce(Self::common_type).unwrap_or(INT);
         let mut literals = values.iter().filter(is_literal).filter_map(|&it| self.constant_of(it));
-        if literals.any(|n| ty.number().is_some_and(|to| to.wrap(n) != n)) { INT } else { ty }
+        match ty.primitive() {
+            Some(to) if to != Type::Bool && literals.any(|n| to.wrap(n) != n) => INT,
+            Some(to) if values.iter().any(|value| value.ty != ty) => Base::Primitive(to).into(),
+            _ => ty,
+        }
     }
 
     /// Joins unfinished blocks, each with its value.

@@ -7,10 +7,10 @@ use wherefore_program::{
 };
 use wherefore_source::Span;
 
+use super::faults::Ending;
 use super::types::{Base, INT, Value};
 use super::{ERROR_FUNCTION, Lowering};
-use crate::survey::Fate;
-use crate::syntax::tree::{Catch, Name, NodeId, NodeKind, Statement, Try};
+use crate::syntax::tree::{Catch, Name, NodeId, NodeKind, Statement, StatementKind, Try};
 use crate::{Result, unsupported};
 
 /// A statement around the current one.
@@ -25,6 +25,8 @@ pub(super) enum Frame {
     Choice(Vec<(Value, Option<BlockId>)>),
     Label(Name, BlockId),
     Handler(BlockId),
+    /// The body of a `try` that closes a reader.
+    Resource,
     Finally(Finally),
 }
 
@@ -53,6 +55,13 @@ impl Lowering<'_> {
             Exit::Return(value) => (0, Terminator::Return(value)),
             Exit::Throw => (0, Terminator::Return(None)),
         };
+        let stops = |frame: &&Frame| match frame {
+            Frame::Handler(_) => exit == Exit::Throw,
+            _ => matches!(frame, Frame::Finally(_) | Frame::Resource),
+        };
+        if let Some(Frame::Resource) = self.body.frames[depth..].iter().rev().find(stops) {
+            self.close_input();
+        }
         for frame in self.body.frames[depth..].iter_mut().rev() {
             match frame {
                 Frame::Handler(handler) if exit == Exit::Throw => {
@@ -94,27 +103,62 @@ impl Lowering<'_> {
 
     pub(super) fn throw(&mut self, index: usize, span: Span) -> Result<()> {
         let (node, exceptions) = (self.unit.throws[index].value, &self.survey.exceptions);
-        let NodeKind::New(class, arguments) = self.unit.node(node).kind else {
+        let NodeKind::New(name, arguments) = self.unit.node(node).kind else {
             let caught = self.value_as(node, Base::Exception.into())?;
+            let is_null = self.compare_with(CompareOp::Equal, caught.expr, 0);
+            self.in_case(is_null, |this| this.give_up("a `throw` of null", span));
             self.assign(self.thrown, caught.expr, span);
             self.leave(Exit::Throw, span);
             return Ok(());
         };
-        let (class, arguments) = (&self.unit.names[class], self.unit.list(arguments));
+        let (class, arguments) = (&self.unit.names[name], self.unit.list(arguments));
         self.discard(arguments)?;
-        let error = (!exceptions.is_rejection(class)).then(|| {
+        self.survey.classes.get(&name).into_iter().for_each(|&own| self.need_class(own));
+        let is_rejection = exceptions.is_rejection(class);
+        let is_error = exceptions.may_escape[index] && !(is_rejection && self.screens_input(index));
+        let error = is_error.then(|| {
             let label = arguments.first().and_then(|&message| self.constant_text(message));
             self.error(ErrorKind::Exception(class.to_owned()), label, span)
         });
-        if let Fate::Travels(number) = exceptions.fates[index] {
-            self.escapes.extend(error.map(|error| (number, error)));
-            let number = self.constant(number, Type::I32);
-            self.assign(self.thrown, number.expr, span);
-            self.leave(Exit::Throw, span);
-        } else {
-            self.body.blocks.terminate(error.map_or(Terminator::Exit, Terminator::Fail), span);
-        }
+        let ending =
+            error.filter(|_| !is_rejection).map_or(Ending::Rejection(error), Ending::Error);
+        self.raise(class, ending, span);
         Ok(())
+    }
+
+    /// Whether the loop of `main` starts with a read into a new variable, and then has this `throw`
+    /// under a plain condition. Such a step cannot have had an effect.
+    fn screens_input(&self, throw: usize) -> bool {
+        let unit = self.unit;
+        fn inside(statement: &Statement) -> &[Statement] {
+            match &statement.kind {
+                StatementKind::Block(statements) => statements,
+                _ => std::slice::from_ref(statement),
+            }
+        }
+        let Some(main) = self.survey.main.filter(|&main| main == self.body.method) else {
+            return false;
+        };
+        unit.methods[main].body.iter().any(|statement| {
+            let StatementKind::Loop(parts) = &statement.kind else { return false };
+            let [first, second, ..] = inside(&parts.body) else { return false };
+            let (StatementKind::Locals(locals), StatementKind::If(arms, _)) = (&first.kind, &second.kind) else {
+                return false;
+            };
+            let read = locals[0].value.and_then(|value| unit.plain_call(value));
+            parts.condition.is_none_or(|it| unit.node(it).kind.is_literal())
+                && locals.len() == 1
+                && read.is_some_and(|call| call.1 == "readLine" && !self.has_effects(call.0))
+                && !self.has_effects(arms[0].0)
+                && !self.is_watched("IllegalArgumentException")
+                && matches!(inside(&arms[0].1), [Statement { kind: StatementKind::Throw(it), .. }] if *it == throw)
+                && self.has_plain_arguments(unit.throws[throw].value)
+        })
+    }
+
+    fn has_plain_arguments(&self, node: NodeId) -> bool {
+        matches!(self.unit.node(node).kind, NodeKind::New(_, arguments)
+            if self.unit.list(arguments).iter().all(|&it| !self.has_effects(it)))
     }
 
     fn constant_text(&mut self, node: NodeId) -> Option<String> {
@@ -123,20 +167,14 @@ impl Lowering<'_> {
         }
         // A message that cannot be lowered is no error, but the attempt may leave levels open.
         let nesting = self.nesting;
-        let value = (!self.has_effects(node)).then(|| self.value(node).ok()).flatten();
+        let value = (self.is_inert(node)
+            || matches!(self.unit.node(node).kind, NodeKind::Member(..))
+                && !self.has_effects(node))
+        .then(|| self.value(node).ok())
+        .flatten();
         self.nesting = nesting;
         let symbol = self.constant_of(value.filter(|value| value.ty.is(Base::Text))?)?;
         Some(self.program.symbols.text(symbol).to_owned())
-    }
-
-    /// A fault ends the run in the Program form, which is wrong if Java may catch it.
-    pub(super) fn refuse_caught_fault(&mut self, faults: ExprId, class: &str, span: Span) {
-        if self.program.exprs.as_constant(faults) != Some(0) {
-            let rest = self.when(faults, span);
-            let reason = format!("a {class} that may be caught");
-            self.body.blocks.terminate(Terminator::Unsupported(reason.into()), span);
-            self.body.blocks.enter(rest);
-        }
     }
 
     pub(super) fn try_statement(&mut self, parts: &Try, span: Span) -> Result<()> {
@@ -147,12 +185,22 @@ impl Lowering<'_> {
         }
         let [handler, entry, end] = [(); 3].map(|()| self.body.blocks.new_block());
         let done = Exit::Jump { depth: self.body.frames.len(), target: end };
+        let outside = self.body.watchers.clone();
         if parts.finally.is_some() {
             let selector = self.temporary(INT).1.expr;
             self.body.frames.push(Frame::Finally(Finally { entry, selector, exits: Vec::new() }));
+            self.body.watchers.sees_all = true;
         }
+        let around_catches = self.body.watchers.clone();
+        self.body.watchers.caught.extend(parts.catches.iter().flat_map(|catch| &catch.classes));
         self.body.frames.push(Frame::Handler(handler));
+        self.body.frames.extend((!parts.resources.is_empty()).then_some(Frame::Resource));
         self.block(&parts.body)?;
+        if !parts.resources.is_empty() {
+            self.close_input();
+            self.body.frames.pop();
+        }
+        self.body.watchers = around_catches;
         self.body.frames.pop();
         self.leave(done, Span::NONE);
         self.body.blocks.enter(handler);
@@ -162,6 +210,7 @@ impl Lowering<'_> {
             self.body.blocks.enter(otherwise);
         }
         self.leave(Exit::Throw, Span::NONE);
+        self.body.watchers = outside;
         if let Some(statements) = &parts.finally
             && let Some(Frame::Finally(finally)) = self.body.frames.pop()
         {
@@ -185,21 +234,21 @@ impl Lowering<'_> {
             .scope
             .last_mut()
             .into_iter()
-            .for_each(|it| it.message = exceptions.common_message(&taken));
+            .for_each(|it| it.message = exceptions.common_message(&classes));
         self.take_thrown(variable.expr);
         self.block(&catch.body)?;
         self.body.scope.pop();
         Ok(otherwise)
     }
 
-    pub(super) fn mark_rejection(&mut self, span: Span) {
+    fn mark_rejection(&mut self, span: Span) {
         let is_rejection = self.thrown_is_among(&self.survey.exceptions.rejections());
         let rest = self.when(is_rejection, Span::NONE);
         self.body.blocks.push(Action::Reject, span);
         self.body.blocks.enter(rest);
     }
 
-    fn take_thrown(&mut self, into: ExprId) {
+    pub(super) fn take_thrown(&mut self, into: ExprId) {
         let none = self.constant(0, Type::I32);
         self.assign(into, self.thrown, Span::NONE);
         self.assign(self.thrown, none.expr, Span::NONE);

@@ -1,78 +1,20 @@
-//! The part of Java's library that controllers use: input, strings, boxes and `Math`.
+//! The part of Java's library that controllers use: readers, strings, boxes and `Math`.
 
-use wherefore_program::{Action, BinaryOp, CompareOp, InputSource, Terminator, Type};
+use wherefore_program::{
+    Action, BinaryOp, CompareOp, Expr, ExprId, InputSource, Piece, Stream, Terminator, Type,
+};
 use wherefore_source::Span;
 
 use super::Lowering;
-use super::names::Owner;
-use super::types::{BOOLEAN, Base, INT, JavaType, Value};
-use crate::syntax::tree::{Name, NodeId, NodeKind, Prefix};
+use super::input::{Method, Read};
+use super::lines::Content;
+use super::printing::UNKNOWN_MESSAGE;
+use super::types::{BOOLEAN, Base, INT, Value};
+use crate::survey::NEGATIVE_TIMEOUT;
+use crate::syntax::tree::{Name, NodeId, Prefix};
 use crate::{Result, unsupported};
 
-/// What a method of a reader returns.
-fn read_type(method: &str) -> Option<Base> {
-    Some(match method {
-        "readLine" | "nextLine" | "next" => Base::Text,
-        "nextInt" => Base::Primitive(Type::I32),
-        "nextLong" => Base::Primitive(Type::I64),
-        "nextBoolean" => Base::Primitive(Type::Bool),
-        _ => return None,
-    })
-}
-
 impl Lowering<'_> {
-    /// What the node reads, if it is a call on a reader.
-    fn reads(&mut self, id: NodeId) -> Result<Option<Base>> {
-        let Some((reader, method)) = self.unit.plain_call(self.unit.untrimmed(id)) else {
-            return Ok(None);
-        };
-        let Some(base) = read_type(method).filter(|_| !self.has_effects(reader)) else {
-            return Ok(None);
-        };
-        let is_reader = matches!(self.owner(reader)?, Owner::Value(it) if it.ty.is(Base::Reader));
-        Ok(is_reader.then_some(base))
-    }
-
-    /// The argument, if the node is a call of `Integer.parseInt`.
-    fn parsed_text(&self, id: NodeId) -> Option<NodeId> {
-        let NodeKind::Call(callee, arguments) = self.unit.node(id).kind else { return None };
-        let NodeKind::Member(_, name) = self.unit.node(callee).kind else { return None };
-        let is_parse =
-            &self.unit.names[name] == "parseInt" && !self.survey.is_declared[name.index()];
-        <[NodeId; 1]>::try_from(self.unit.list(arguments)).ok().filter(|_| is_parse).map(|it| it[0])
-    }
-
-    /// Reads straight into the place, so that the input has its name. Says whether it did.
-    pub(super) fn read_into(&mut self, place: Value, value: NodeId, span: Span) -> Result<bool> {
-        let is_direct = match self.parsed_text(value) {
-            Some(text) => place.ty == INT && self.reads(text)? == Some(Base::Text),
-            None => self.reads(value)?.is_some_and(|base| {
-                place.ty.is(base) || (base == Base::Text && place.ty.is(Base::Digits))
-            }),
-        };
-        if is_direct {
-            let action = Action::Input { target: place.expr, source: InputSource::Stdin };
-            self.body.blocks.push(action, span);
-        }
-        Ok(is_direct)
-    }
-
-    fn input(&mut self, ty: JavaType, source: InputSource, span: Span) -> Value {
-        let result = self.temporary(ty).1;
-        self.body.blocks.push(Action::Input { target: result.expr, source }, span);
-        result
-    }
-
-    /// Lowers a string of which only the number is wanted.
-    pub(super) fn digits(&mut self, id: NodeId) -> Result<Value> {
-        match self.reads(id)? {
-            Some(Base::Text) => {
-                Ok(self.input(Base::Digits.into(), InputSource::Stdin, self.span(id)))
-            }
-            _ => self.value(self.unit.untrimmed(id)),
-        }
-    }
-
     pub(super) fn library_method(
         &mut self,
         id: NodeId,
@@ -83,7 +25,12 @@ impl Lowering<'_> {
         let span = self.span(id);
         let base = if receiver.ty.dimensions == 0 { receiver.ty.base } else { Base::Void };
         let boolean = |expr| Value { expr, ty: BOOLEAN };
-        if arguments.is_empty() {
+        // These have no use for the value of the receiver.
+        let is_handle = matches!(base, Base::Reader | Base::Exception);
+        let receiver = if is_handle { self.evaluated(id, receiver) } else { receiver };
+        if base == Base::Digits {
+            self.require_line(id, receiver);
+        } else if arguments.is_empty() {
             self.require_receiver(id, receiver, &mut []);
         }
         Ok(match (base, method, arguments) {
@@ -96,36 +43,48 @@ impl Lowering<'_> {
                 let empty = self.program.symbols.intern("");
                 boolean(self.compare_with(CompareOp::Equal, receiver.expr, empty))
             }
-            (Base::Digits, "isEmpty", []) => self.constant(0, Type::Bool),
-            (Base::Digits, "trim", []) | (Base::Text, "toString", []) => receiver,
-            (Base::Text, "trim", []) => {
-                self.notes.trimmed.push((id, receiver.expr));
-                receiver
+            (Base::Digits, "isEmpty", []) => {
+                self.wanted.has_blank_lines = true;
+                boolean(self.has_content(receiver, Content::Blank))
             }
+            (Base::Digits, "trim", []) | (Base::Text, "toString", []) => receiver,
+            (Base::Text, "trim", []) => self.trimmed(receiver, span)?,
             (Base::Enum(_), "name" | "toString", []) => Value { ty: Base::Text.into(), ..receiver },
             (Base::Enum(class), "ordinal", []) => {
+                let receiver = self.evaluated_for_ordinal(id, receiver);
                 Value { expr: self.ordinal(class, receiver.expr, Type::I32), ty: INT }
             }
             (Base::Enum(class), "compareTo", &[node]) => {
                 let mut other = [self.value_as(node, receiver.ty)?];
                 self.require_receiver(id, receiver, &mut other);
                 self.require_non_null(node, other[0]);
-                let [own, other] =
-                    [receiver, other[0]].map(|it| self.ordinal(class, it.expr, Type::I32));
+                let [own, other] = [receiver, other[0]].map(|it| {
+                    let it = self.evaluated_for_ordinal(id, it);
+                    self.ordinal(class, it.expr, Type::I32)
+                });
                 Value { expr: self.compute(BinaryOp::Subtract, own, other), ty: INT }
             }
             (Base::Boxed(Type::Bool), "booleanValue", []) => boolean(receiver.expr),
             (Base::Boxed(_), "intValue", []) => {
                 Value { expr: self.cast(receiver.expr, Type::I32), ty: INT }
             }
-            (Base::Reader, _, []) if let Some(base) = read_type(method) => {
-                self.input(base.into(), InputSource::Stdin, span)
+            (Base::Reader, _, []) if let Some(method) = Method::named(method) => {
+                self.read_value(receiver, Read { method, is_trimmed: false }, span)?
             }
-            (Base::Reader, "read", []) => self.input(INT, InputSource::StdinByte, span),
-            (Base::Reader, "hasNext" | "hasNextLine" | "hasNextInt" | "ready", []) => {
-                self.constant(1, Type::Bool)
+            (Base::Reader, "read", []) => self.read_byte(receiver, span),
+            (Base::Reader, "hasNext" | "hasNextLine" | "hasNextInt", []) => {
+                self.has_next(receiver, method == "hasNextInt", span)?
             }
-            (Base::Reader, "close", []) | (Base::Exception, "printStackTrace", []) => {
+            (Base::Reader, "ready", []) => {
+                self.input(BOOLEAN, InputSource::Choice("ready".into()), span)
+            }
+            (Base::Reader, "close", []) => {
+                self.close_input();
+                self.marker(Base::Void)
+            }
+            (Base::Exception, "printStackTrace", []) => {
+                let text = Piece::Text(format!("{UNKNOWN_MESSAGE}\n").into());
+                self.emit_print(Stream::Error, vec![text], span);
                 self.marker(Base::Void)
             }
             (Base::Digits, ..) => return Err(self.mismatch(receiver.ty, "a number", span)),
@@ -136,17 +95,14 @@ impl Lowering<'_> {
         })
     }
 
-    fn equals(
-        &mut self,
-        id: NodeId,
-        left: Value,
-        right: Value,
-    ) -> Result<wherefore_program::ExprId> {
+    fn equals(&mut self, id: NodeId, left: Value, right: Value) -> Result<ExprId> {
         let is_same_type = left.ty == right.ty
             || (left.ty.primitive().is_some() && left.ty.primitive() == right.ty.primitive());
         if right.ty.is(Base::Digits) {
             return Err(self.mismatch(right.ty, "a string", self.span(id)));
         } else if !is_same_type {
+            self.evaluated(id, left);
+            self.evaluated(id, right);
             return Ok(self.constant(0, Type::Bool).expr);
         } else if left.ty.is(Base::Text) && self.constant_of(right).is_none() {
             self.notes.equalities.push((id, left.expr, right.expr));
@@ -164,8 +120,11 @@ impl Lowering<'_> {
         let (span, class) = (self.span(id), &self.unit.names[class]);
         let nondeterministic = || InputSource::Function(function.into());
         Ok(match (class, function, arguments) {
-            ("Integer", "parseInt", &[text]) => {
-                Value { expr: self.value_as(text, Base::Digits.into())?.expr, ty: INT }
+            ("Integer", "parseInt", &[text]) => self.parse_int(text, span)?,
+            ("Integer", "valueOf", &[text])
+                if self.reads(text)?.is_some_and(|it| it.1.method.result().is(Base::Text)) =>
+            {
+                Value { ty: Base::Boxed(Type::I32).into(), ..self.parse_int(text, span)? }
             }
             ("Integer", "valueOf", &[number]) => {
                 self.value_as(number, Base::Boxed(Type::I32).into())?
@@ -180,7 +139,7 @@ impl Lowering<'_> {
             ("Arrays", "fill", [_, _]) => {
                 let values = self.values(arguments)?;
                 let [array, filler] = [values[0], values[1]].map(|it| self.snapshot(it, span));
-                self.require_array(arguments[0], array);
+                self.require_array(arguments[0], array, span);
                 self.accesses.changed_arrays.insert(array.ty.base);
                 self.for_each_cell(array, span, |this, cell, _| {
                     let filler = this.convert(filler, cell.ty, span)?;
@@ -194,7 +153,16 @@ impl Lowering<'_> {
                 self.body.blocks.terminate(Terminator::Exit, span);
                 nothing
             }
-            ("Thread", "sleep", [_]) => self.discard(arguments)?,
+            ("Thread", "sleep", &[time]) => {
+                let time = self.value_as(time, Base::Primitive(Type::I64).into())?;
+                let time = match self.program.exprs[time.expr] {
+                    Expr::Cast(narrow) => narrow,
+                    _ => time.expr,
+                };
+                let is_negative = self.compare_with(CompareOp::Less, time, 0);
+                self.in_case(is_negative, |this| this.library_throws(NEGATIVE_TIMEOUT, span));
+                self.marker(Base::Void)
+            }
             ("Verifier", "nondetInt", []) => self.input(INT, nondeterministic(), span),
             ("Verifier", "nondetBoolean", []) => self.input(BOOLEAN, nondeterministic(), span),
             ("Verifier", "assume", &[condition]) => {

@@ -5,8 +5,12 @@ mod calls;
 mod conditions;
 mod enums;
 mod expressions;
+mod faults;
+mod formats;
+mod input;
 mod jumps;
 mod library;
+mod lines;
 mod loading;
 mod names;
 mod nulls;
@@ -14,21 +18,23 @@ mod operators;
 mod printing;
 mod start;
 mod statements;
+mod strings;
 mod switches;
 mod types;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_program::{
-    Action, BlockBuilder, ConditionRequest, ErrorId, Expr, ExprId, Language, ProcId, Procedure,
-    Program, Shape, Type, VarId, Variable,
+    Action, BlockBuilder, ConditionRequest, Expr, ExprId, Language, ProcId, Procedure, Program,
+    Shape, Type, VarId, Variable,
 };
 use wherefore_source::Span;
 
 use crate::Result;
 use crate::audit::{Notes, Precautions};
-use crate::survey::{Survey, side_effects};
+use crate::survey::{Survey, Watchers, side_effects};
 use crate::syntax::Nesting;
-use crate::syntax::tree::{ClassId, MethodId, Name, NodeId, Role, Unit};
+use crate::syntax::tree::{ClassId, MethodId, Name, NodeId, NodeKind, Role, Unit};
+use faults::Ending;
 use jumps::Frame;
 use loading::Accesses;
 use names::{Local, Storage};
@@ -42,7 +48,23 @@ struct Lowering<'u> {
     survey: &'u Survey<'u>,
     /// By node.
     effects: Vec<bool>,
+    /// By node: the same without the tests that were added, so whether it may change anything.
+    writes: Vec<bool>,
+    /// By node, once it is lowered: whether Java calls it a constant expression.
+    is_constant: Vec<bool>,
     precautions: &'u Precautions,
+    /// Those, and the ones that turn out to be missing.
+    wanted: Precautions,
+    may_throw: FxHashSet<Name>,
+    runs_to_string: bool,
+    /// Whether a reader, or a line that is parsed, may be null before any input.
+    has_unset_reader: bool,
+    has_null_line: bool,
+    /// For each variable that holds a line as a number, the one that says what the line is.
+    contents: FxHashMap<ExprId, ExprId>,
+    hidden_globals: FxHashMap<&'static str, VarId>,
+    /// The type of the numbers that a `Scanner` reads.
+    number_read: Option<Type>,
     program: Program,
     notes: Notes,
     nesting: Nesting,
@@ -56,8 +78,8 @@ struct Lowering<'u> {
     enum_variables: Vec<(VarId, ClassId)>,
     /// The number of the exception that is on its way, or 0.
     thrown: ExprId,
-    /// The errors of the exceptions that travel, by their numbers.
-    escapes: Vec<(i64, ErrorId)>,
+    /// The exceptions that travel, with their numbers.
+    escapes: Vec<(i64, Ending, Span)>,
     /// By method: the methods and static initialisers that it needs.
     needs: Vec<Vec<MethodId>>,
     accesses: Accesses,
@@ -76,8 +98,11 @@ struct Body {
     locals: Vec<VarId>,
     scope: Vec<Local>,
     frames: Vec<Frame>,
+    watchers: Watchers,
     /// Whether it is a condition from outside, in which `==` compares the texts of strings.
     is_outside: bool,
+    /// Whether that condition looks into an enum value that may be null.
+    uses_null: bool,
 }
 
 pub(crate) fn program<'u>(
@@ -85,15 +110,29 @@ pub(crate) fn program<'u>(
     survey: &'u Survey<'u>,
     precautions: &'u Precautions,
     conditions: ConditionRequest,
-) -> Result<(Program, Notes)> {
+) -> Result<(Program, Notes, Precautions)> {
     let mut program = Program { language: Language::Java, ..Program::default() };
     let thrown = Variable::new("$thrown", Span::NONE, Shape::Scalar(Type::I32), None);
     let thrown = program.exprs.add(Expr::Var(program.variables.push(thrown)), Type::I32);
+    let marked: Vec<NodeId> = precautions.nullable.union(&precautions.impure).copied().collect();
+    let runs_to_string =
+        unit.names.find("toString").is_some_and(|it| survey.is_declared[it.index()]);
     let mut lowering = Lowering {
         unit,
         survey,
-        effects: side_effects(unit, survey, &precautions.nullable),
+        effects: side_effects(unit, survey, &marked),
+        writes: if runs_to_string { side_effects(unit, survey, &[]) } else { Vec::new() },
+        is_constant: vec![false; unit.nodes.len()],
         precautions,
+        wanted: precautions.clone(),
+        may_throw: survey.may_throw(unit, &precautions.throwers),
+        runs_to_string,
+        has_unset_reader: false,
+        has_null_line: !survey.parsed.is_empty()
+            && unit.nodes.iter().any(|node| matches!(node.kind, NodeKind::Null)),
+        contents: FxHashMap::default(),
+        hidden_globals: FxHashMap::default(),
+        number_read: None,
         program,
         notes: Notes::default(),
         nesting: Nesting::default(),
@@ -119,13 +158,14 @@ pub(crate) fn program<'u>(
     lowering.check_loading()?;
     lowering.compile_conditions(conditions);
     lowering.attach_enumerations();
-    Ok((lowering.program, lowering.notes))
+    Ok((lowering.program, lowering.notes, lowering.wanted))
 }
 
 impl Lowering<'_> {
     fn method(&mut self, id: MethodId) -> Result<()> {
         let (unit, method) = (self.unit, &self.unit.methods[id]);
-        self.body = Body { method: id, class: method.class, ..Body::default() };
+        let watchers = self.survey.exceptions.watchers[id].clone();
+        self.body = Body { method: id, class: method.class, watchers, ..Body::default() };
         if !method.is_static {
             self.body.this = Some(self.receiver_parameter(method.class));
         }
@@ -133,7 +173,11 @@ impl Lowering<'_> {
         let is_scanned = self.survey.platform.scan.as_deref() == Some(name);
         for parameter in &method.parameters {
             let ty = self.declared_type(parameter)?;
-            self.declare(parameter.name, parameter.span, ty);
+            let value = self.declare(parameter.name, parameter.span, ty);
+            // What the platform supplies is a number.
+            if is_scanned && self.contents.remove(&value.expr).is_some() {
+                self.body.locals.swap_remove(self.body.locals.len() - 2);
+            }
             self.note_possible_input(self.body.locals[self.body.locals.len() - 1], ty, is_scanned);
         }
         let parameters = std::mem::take(&mut self.body.locals);
@@ -196,10 +240,18 @@ impl Lowering<'_> {
 
     fn new_local(&mut self, name: String, span: Span, ty: JavaType) -> (VarId, Value) {
         let (stored, owner) = (ty.stored(), Some(ProcId::from(self.body.method)));
+        let content =
+            ty.is(Base::Digits).then(|| self.temporary(Base::Primitive(Type::U8).into()).1);
         let variable = Variable::new(ty.variable_name(name), span, Shape::Scalar(stored), owner);
         let id = self.program.variables.push(variable);
         self.body.locals.push(id);
-        (id, Value { expr: self.add(Expr::Var(id), stored), ty })
+        let expr = self.add(Expr::Var(id), stored);
+        self.contents.extend(content.map(|content| (expr, content.expr)));
+        (id, Value { expr, ty })
+    }
+
+    fn is_temporary(&self, expr: ExprId) -> bool {
+        matches!(self.program.exprs[expr], Expr::Var(it) if self.program.variables[it].is_temporary())
     }
 
     fn temporary(&mut self, ty: JavaType) -> (VarId, Value) {
@@ -217,6 +269,10 @@ impl Lowering<'_> {
     }
 
     fn assign(&mut self, target: ExprId, value: ExprId, span: Span) {
+        if let Some(&target) = self.contents.get(&target) {
+            let value = self.content_of(value);
+            self.body.blocks.push(Action::Assign { target, value }, Span::NONE);
+        }
         self.body.blocks.push(Action::Assign { target, value }, span);
     }
 
@@ -253,7 +309,8 @@ impl Lowering<'_> {
         self.unit.node(node).span
     }
 
+    /// A condition from outside is refused if it turns out to have any.
     fn has_effects(&self, node: NodeId) -> bool {
-        self.effects[node as usize]
+        self.effects[node as usize] && !self.body.is_outside
     }
 }

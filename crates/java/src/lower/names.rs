@@ -5,8 +5,9 @@ use wherefore_source::{Diagnostic, Span};
 
 use super::Lowering;
 use super::types::{Base, INT, JavaType, Value};
+use crate::survey::is_library_class;
 use crate::syntax::tree::{
-    ClassId, FieldId, Name, NodeId, NodeKind, Role, Statement, StatementKind,
+    ClassId, FieldId, Method, Name, NodeId, NodeKind, Statement, StatementKind,
 };
 use crate::{Result, unsupported};
 
@@ -26,6 +27,14 @@ pub(super) enum Storage {
     ByOrdinal(VarId, JavaType),
     /// The cell of a record at this offset.
     Cell(i64, JavaType),
+}
+
+impl Storage {
+    pub(super) fn ty(self) -> JavaType {
+        match self {
+            Self::Direct(Value { ty, .. }) | Self::ByOrdinal(_, ty) | Self::Cell(_, ty) => ty,
+        }
+    }
 }
 
 /// What stands before a dot.
@@ -86,6 +95,10 @@ impl<'u> Lowering<'u> {
                 self.nesting.enter(span)?;
                 let owner = self.owner(outer)?;
                 self.nesting.leave();
+                if matches!(owner, Owner::Library(_)) && self.is_other_class(outer, name) {
+                    let name = &self.unit.names[name];
+                    return Err(unsupported(span, format_args!("a second class called `{name}`")));
+                }
                 match self.member(owner, outer, name, span)? {
                     Some(value) => return Ok(Owner::Value(value)),
                     None => name,
@@ -94,6 +107,18 @@ impl<'u> Lowering<'u> {
             _ => return self.looked_at(node).map(Owner::Value),
         };
         Ok(self.survey.classes.get(&name).map_or(Owner::Library(name), |&id| Owner::Class(id)))
+    }
+
+    /// Whether the class of this package is not the one that its simple name stands for.
+    fn is_other_class(&self, mut package: NodeId, name: Name) -> bool {
+        while let NodeKind::Member(outer, _) = self.unit.node(package).kind {
+            package = outer;
+        }
+        let is_own = self.survey.classes.contains_key(&name);
+        match self.unit.node(package).kind {
+            NodeKind::Name(first) if &self.unit.names[first] == "java" => is_own,
+            _ => !is_own && is_library_class(&self.unit.names[name]),
+        }
     }
 
     /// `None` if the name can only be that of a class or a package.
@@ -112,12 +137,18 @@ impl<'u> Lowering<'u> {
         };
         let found = match value.ty.base {
             _ if value.ty.dimensions > 0 => (&names[name] == "length").then(|| {
-                self.require_array(node, value);
+                self.require_array(node, value, span);
                 Value { expr: self.length(value), ty: INT }
             }),
             Base::Enum(class) | Base::Single(class) | Base::Object(class) => {
                 let field = self.survey.fields.get(&(class, name));
-                if field.is_some_and(|&it| !self.unit.fields[it].is_static) {
+                let is_own = field.is_some_and(|&it| !self.unit.fields[it].is_static);
+                let value = match field.map(|&it| self.storage(it)).transpose()? {
+                    Some(Storage::Cell(..)) => value,
+                    Some(Storage::ByOrdinal(..)) => self.evaluated_for_ordinal(node, value),
+                    _ => self.evaluated(node, value),
+                };
+                if is_own {
                     self.require_non_null(node, value);
                 }
                 self.member_of(class, name, Some(value), span)?
@@ -139,7 +170,8 @@ impl<'u> Lowering<'u> {
                 return Some(self.marker(base));
             }
             "Boolean" if matches!(name, "TRUE" | "FALSE") => {
-                return Some(self.constant((name == "TRUE").into(), Type::Bool));
+                let truth = self.constant((name == "TRUE").into(), Type::Bool);
+                return Some(Value { ty: Base::Boxed(Type::Bool).into(), ..truth });
             }
             "Byte" => Type::I8,
             "Short" => Type::I16,
@@ -179,11 +211,15 @@ impl<'u> Lowering<'u> {
         span: Span,
     ) -> Result<Value> {
         let class = self.unit.fields[id].class;
-        self.need_class(class);
-        if self.unit.fields[id].is_static {
-            self.accesses.statics.entry((self.body.method, id)).or_insert(span);
+        let storage = self.storage(id)?;
+        if !matches!(storage, Storage::Direct(value) if self.constant_of(value).is_some()) {
+            self.need_class(class);
+            self.accesses.fields.entry((self.body.method, id)).or_insert(span);
+            if storage.ty().dimensions == 0 && matches!(storage.ty().base, Base::Boxed(_)) {
+                self.accesses.boxes.push((self.body.method, id, span));
+            }
         }
-        let (expr, ty) = match self.storage(id)? {
+        let (expr, ty) = match storage {
             Storage::Direct(value) => return Ok(value),
             Storage::ByOrdinal(table, ty) => {
                 let object = object.map_or_else(|| self.this(class, span), Ok)?;
@@ -230,6 +266,10 @@ impl<'u> Lowering<'u> {
         if is_unset && ty.dimensions == 0 && matches!(ty.base, Base::Boxed(_)) {
             return Err(unsupported(span, "a boxed field without an initial value"));
         }
+        self.has_unset_reader |= is_unset && ty.is(Base::Reader);
+        if ty.is(Base::Digits) && !field.is_static && !self.survey.is_single[field.class as usize] {
+            return Err(unsupported(span, "a line for `parseInt` in a field of several objects"));
+        }
         let mut shape = Shape::Scalar(ty.stored());
         match self.class_type(field.class).base {
             _ if field.is_static => {}
@@ -252,6 +292,17 @@ impl<'u> Lowering<'u> {
             true => Storage::Direct(Value { expr: self.add(Expr::Var(variable), ty.stored()), ty }),
             false => Storage::ByOrdinal(variable, ty),
         };
+        if let Storage::Direct(line) = storage
+            && ty.is(Base::Digits)
+            && !self.is_supplied(declaration.name)
+        {
+            let content =
+                Variable::new(format!("${name}"), Span::NONE, Shape::Scalar(Type::U8), None);
+            let content = Expr::Var(self.program.variables.push(content));
+            let content = self.add(content, Type::U8);
+            self.contents.insert(line.expr, content);
+            self.has_null_line = true;
+        }
         Ok(*self.fields[id].insert(storage))
     }
 
@@ -267,12 +318,13 @@ impl<'u> Lowering<'u> {
         fields.filter(move |(_, field)| field.class == class && !field.is_static).map(|it| it.0)
     }
 
-    /// The value of a final field that is known without running anything.
+    /// The value of a constant variable. Any other final field can be seen before it is set.
     fn constant_field(&mut self, id: FieldId, ty: JavaType) -> Result<Option<Value>> {
         let field = &self.unit.fields[id];
         let declaration = &field.declaration;
-        let Some(node) =
-            declaration.value.filter(|&n| declaration.is_final && !self.has_effects(n))
+        let Some(node) = declaration
+            .value
+            .filter(|&n| declaration.is_final && ty.may_be_constant() && !self.has_effects(n))
         else {
             return Ok(None);
         };
@@ -283,9 +335,8 @@ impl<'u> Lowering<'u> {
         let value = self.value_as(node, ty);
         self.body = outside;
         let name = &self.unit.names[declaration.name];
-        Ok(self.constant_of(value?).map(|number| Value {
-            expr: self.program.exprs.named_constant(name, number, ty.stored()),
-            ty,
+        Ok(self.constant_of(value?).filter(|_| self.is_constant[node as usize]).map(|number| {
+            Value { expr: self.program.exprs.named_constant(name, number, ty.stored()), ty }
         }))
     }
 
@@ -298,16 +349,29 @@ impl<'u> Lowering<'u> {
     /// Whether each constructor assigns the field in a statement of its own.
     fn is_set(&self, id: FieldId) -> bool {
         let (unit, field) = (self.unit, &self.unit.fields[id]);
-        let assigns = |statement: &Statement| {
+        let name = field.declaration.name;
+        let assigns = |method: &Method, statement: &Statement| {
             let StatementKind::Expression(node) = statement.kind else { return false };
             let NodeKind::Assign(None, target, _) = unit.node(node).kind else { return false };
-            matches!(unit.node(target).kind, NodeKind::Name(name) | NodeKind::Member(_, name)
-                if name == field.declaration.name)
+            match unit.node(target).kind {
+                NodeKind::Name(it) => {
+                    it == name && method.parameters.iter().all(|it| it.name != name)
+                }
+                NodeKind::Member(owner, it) => {
+                    it == name && matches!(unit.node(owner).kind, NodeKind::This)
+                }
+                _ => false,
+            }
         };
         let constructors = &self.survey.methods[&(field.class, unit.class(field.class).name)];
         !field.is_static
             && constructors.iter().map(|&id| &unit.methods[id]).all(|method| {
-                matches!(method.role, Role::Constructor) && method.body.iter().any(assigns)
+                // Any other statement may return, or declare a local of that name.
+                let mut plain = method
+                    .body
+                    .iter()
+                    .take_while(|it| matches!(it.kind, StatementKind::Expression(_)));
+                plain.any(|statement| assigns(method, statement))
             })
     }
 }

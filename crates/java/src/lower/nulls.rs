@@ -1,6 +1,7 @@
 //! Tests for null, made where Java makes them, and only where the audit has found a need.
 
-use wherefore_program::{CompareOp, ErrorKind, Terminator};
+use wherefore_program::CompareOp;
+use wherefore_source::Span;
 
 use super::Lowering;
 use super::types::{Base, Value};
@@ -9,7 +10,7 @@ use crate::syntax::tree::{NodeId, NodeKind};
 
 impl Lowering<'_> {
     fn is_tested(&self, node: NodeId) -> bool {
-        self.precautions.nullable.binary_search(&node).is_ok()
+        self.precautions.nullable.contains(&node)
     }
 
     /// Until the audit has looked at the node, the answer is no.
@@ -24,21 +25,20 @@ impl Lowering<'_> {
         if !self.may_be_null(node, value) {
             return;
         }
-        let (class, span) = ("NullPointerException", self.span(node));
-        let is_null = self.compare_with(CompareOp::Equal, value.expr, 0);
-        if self.survey.catches_faults {
-            return self.refuse_caught_fault(is_null, class, span);
+        if self.body.is_outside {
+            // A null string equals no text, and the fields of the one instance are always there.
+            self.body.uses_null |= matches!(value.ty.base, Base::Enum(_));
+            return;
         }
-        let rest = self.when(is_null, span);
-        let error = self.error(ErrorKind::Exception(class.into()), Some(class.into()), span);
-        self.body.blocks.terminate(Terminator::Fail(error), span);
-        self.body.blocks.enter(rest);
+        let (is_null, span) = (self.compare_with(CompareOp::Equal, value.expr, 0), self.span(node));
+        self.in_case(is_null, |this| this.library_throws("NullPointerException", span));
     }
 
-    /// To use a null array is a fault like any access out of bounds, unless that may be caught.
-    pub(super) fn require_array(&mut self, node: NodeId, array: Value) {
-        if self.survey.catches_faults {
-            self.require_non_null(node, array);
+    /// To use a null array is a fault like any access out of bounds.
+    pub(super) fn require_array(&mut self, node: NodeId, array: Value, span: Span) {
+        if self.is_watched("NullPointerException") && array.ty.dimensions > 0 {
+            let is_null = self.compare_with(CompareOp::Equal, array.expr, 0);
+            self.test_fault(node, is_null, "NullPointerException", span);
         }
     }
 
@@ -51,7 +51,7 @@ impl Lowering<'_> {
     ) {
         let NodeKind::Call(callee, _) = self.unit.node(call).kind else { return };
         let NodeKind::Member(outer, _) = self.unit.node(callee).kind else { return };
-        if self.is_tested(outer) {
+        if self.is_tested(outer) && !self.body.is_outside {
             arguments.iter_mut().for_each(|it| *it = self.snapshot(*it, self.span(call)));
         }
         self.require_non_null(outer, receiver);
@@ -77,6 +77,7 @@ impl Lowering<'_> {
         let field = self.survey.fields.get(&(class, name)).filter(|_| object.ty.dimensions == 0);
         let Some(&field) = field else { return Ok(None) };
         let place = self.field(field, Some(object), span)?;
+        self.note_assignment(place, true);
         let held = self.temporary(place.ty).1;
         self.store(held, value, span)?;
         self.require_non_null(outer, object);

@@ -4,6 +4,7 @@ use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, Type, UnaryOp};
 use wherefore_source::Span;
 
 use super::Lowering;
+use super::lines::Content;
 use super::types::{BOOLEAN, Base, Value};
 use crate::syntax::tree::{NodeId, Operator, Prefix};
 use crate::{Result, unsupported};
@@ -152,7 +153,7 @@ impl Lowering<'_> {
             }
         };
         if op == BinaryOp::Add && (left.ty.is(Base::Text) || right.ty.is(Base::Text)) {
-            return self.joined_constants(left, right, span);
+            return self.joined_constants(id, left, right);
         } else if [left, right].iter().all(|value| value.ty.primitive() == Some(Type::Bool)) {
             let expr = match op {
                 BinaryOp::BitXor => self.compare(CompareOp::NotEqual, left.expr, right.expr),
@@ -167,10 +168,11 @@ impl Lowering<'_> {
         let (mut a, b) = (self.cast(left.expr, ty), self.cast(right.expr, ty));
         if operator == Operator::UnsignedShiftRight {
             a = self.cast(a, if ty == Type::I64 { Type::U64 } else { Type::U32 });
-        } else if self.survey.catches_faults && matches!(op, BinaryOp::Divide | BinaryOp::Remainder)
+        } else if matches!(op, BinaryOp::Divide | BinaryOp::Remainder)
+            && self.is_watched("ArithmeticException")
         {
             let is_zero = self.compare_with(CompareOp::Equal, b, 0);
-            self.refuse_caught_fault(is_zero, "ArithmeticException", span);
+            self.test_fault(id, is_zero, "ArithmeticException", span);
         }
         let result = self.compute(op, a, b);
         Ok(Value { expr: self.cast(result, ty), ty: Base::Primitive(ty).into() })
@@ -197,10 +199,28 @@ impl Lowering<'_> {
         }
         let ty = Self::common_type(left.ty, right.ty);
         let with_null = left.ty.is(Base::Null) || right.ty.is(Base::Null);
-        if with_null && !(left.ty.is_reference() && right.ty.is_reference()) {
-            return Ok(self.constant((op == CompareOp::NotEqual).into(), Type::Bool).expr);
+        let other = if left.ty.is(Base::Null) { right } else { left };
+        if with_null && !other.ty.is_reference() {
+            let is_null = match other.ty.base {
+                Base::Digits => {
+                    self.wanted.input_ends |= self.unit.names.find("readLine").is_some();
+                    self.has_content(other, Content::Null)
+                }
+                Base::Reader | Base::Exception => {
+                    self.compare_with(CompareOp::Equal, other.expr, 0)
+                }
+                _ => {
+                    self.evaluated(id, other);
+                    self.constant(0, Type::Bool).expr
+                }
+            };
+            return Ok(if op == CompareOp::Equal { is_null } else { self.not(is_null) });
         } else if ty.is(Base::Digits) {
             return Err(self.mismatch(ty, "a number", span));
+        } else if !ty.is_reference() && ty.primitive().is_none() {
+            return Err(unsupported(span, format_args!("`==` on {}", self.describe(ty))));
+        } else if ty.is(Base::Text) && with_null && !self.body.is_outside {
+            self.notes.null_tests.push(other.expr);
         } else if ty.is(Base::Text) && !with_null && !self.body.is_outside {
             self.notes.identities.push((id, left.expr, right.expr));
         }

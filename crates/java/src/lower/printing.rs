@@ -1,15 +1,21 @@
 //! Output, and the joining of strings that goes with it.
 
-use wherefore_program::{Action, CompareOp, Piece, Stream, Terminator, Type};
-use wherefore_source::{Diagnostic, Span};
+use wherefore_program::{Action, CompareOp, Piece, Stream, Type};
+use wherefore_source::Span;
 
 use super::Lowering;
-use super::types::{Base, Value};
-use crate::syntax::tree::{NodeId, NodeKind, Operator};
+use super::types::{Base, JavaType, Value};
+use crate::syntax::tree::{ClassId, Name, NodeId, NodeKind, Operator};
 use crate::{Result, unsupported};
 
 /// Stands for an exception's message that is put together at run time.
-const UNKNOWN_MESSAGE: &str = "(message)";
+pub(super) const UNKNOWN_MESSAGE: &str = "(message)";
+
+/// An operand of `+`, or the sum so far.
+enum Sum {
+    Value(Value, NodeId),
+    Text(Vec<Piece>),
+}
 
 impl Lowering<'_> {
     pub(super) fn print(
@@ -20,166 +26,215 @@ impl Lowering<'_> {
         span: Span,
     ) -> Result<Value> {
         let mut pieces = match (method, arguments) {
-            ("flush", []) => return Ok(self.marker(Base::Void)),
-            ("println", []) => Vec::new(),
+            ("flush", []) | ("println", []) => Vec::new(),
             ("print" | "println", &[text]) => self.pieces(text, stream)?,
-            ("printf" | "format", &[format, ref values @ ..]) => self.formatted(format, values)?,
+            ("printf" | "format", &[format, ref values @ ..]) => {
+                self.print_formatted(stream, format, values, span)?;
+                Vec::new()
+            }
             _ => return Err(unsupported(span, format_args!("this call of `{method}`"))),
         };
         if method == "println" {
             append(&mut pieces, Piece::Text("\n".into()));
         }
-        self.body.blocks.push(Action::Print { stream, pieces: pieces.into() }, span);
+        self.emit_print(stream, pieces, span);
         Ok(self.marker(Base::Void))
     }
 
-    /// Evaluates arguments, such as an exception's, for their side effects alone.
+    pub(super) fn emit_print(&mut self, stream: Stream, mut pieces: Vec<Piece>, span: Span) {
+        // A fault must come before any of the text.
+        if pieces.iter().any(|it| matches!(*it, Piece::Character(code) if self.may_fault(code))) {
+            self.keep_pieces(&mut pieces, span);
+        }
+        if !pieces.is_empty() {
+            self.body.blocks.push(Action::Print { stream, pieces: pieces.into() }, span);
+        }
+    }
+
+    /// Evaluates arguments, such as an exception's, for their effects and faults alone.
     pub(super) fn discard(&mut self, nodes: &[NodeId]) -> Result<Value> {
         for &node in nodes {
-            if self.has_effects(node) {
-                self.pieces(node, Stream::Error)?;
-            }
+            self.discard_as(node, false)?;
         }
         Ok(self.marker(Base::Void))
     }
 
-    /// The text of a sum. Its operands are numbers to add until the first string.
+    pub(super) fn discard_as(&mut self, node: NodeId, is_text: bool) -> Result<()> {
+        let name = self.unit.names.find("toString");
+        if !name.is_some_and(|it| self.survey.is_declared[it.index()]) && self.is_inert(node) {
+            return Ok(());
+        }
+        match self.sum(node, Stream::Error, &[])? {
+            Sum::Value(value, _) if !is_text => drop(self.evaluated(node, value)),
+            sum => {
+                let mut pieces = self.text_of(sum, Stream::Error)?;
+                pieces.retain(|it| it.operand().is_some_and(|value| self.may_fault(value)));
+                self.keep_pieces(&mut pieces, self.span(node));
+            }
+        }
+        Ok(())
+    }
+
     fn pieces(&mut self, id: NodeId, stream: Stream) -> Result<Vec<Piece>> {
-        let (mut first, mut operands, mut nesting) = (id, Vec::new(), self.nesting);
+        let sum = self.sum(id, stream, &[])?;
+        self.text_of(sum, stream)
+    }
+
+    fn text_of(&mut self, sum: Sum, stream: Stream) -> Result<Vec<Piece>> {
+        Ok(match sum {
+            Sum::Text(pieces) => pieces,
+            Sum::Value(value, node) => vec![self.piece(value, node, stream)?],
+        })
+    }
+
+    /// Its operands are numbers to add until the first string. `outer` are those that follow it.
+    fn sum(&mut self, id: NodeId, stream: Stream, outer: &[NodeId]) -> Result<Sum> {
+        let (mut first, mut operands, nesting) = (id, Vec::new(), self.nesting);
         while let NodeKind::Binary(Operator::Add, left, right) = self.unit.node(first).kind {
-            nesting.enter(self.span(right))?;
-            operands.push(right);
+            self.nesting.enter(self.span(right))?;
+            operands.push((first, right));
             first = left;
         }
-        operands.push(first);
         operands.reverse();
-        let (mut pieces, mut sum) = (Vec::new(), None::<Value>);
-        for (index, &node) in operands.iter().enumerate() {
-            let text = self.known_text(node, stream)?;
-            let value = text.is_none().then(|| self.value(node)).transpose()?;
-            let value = value.map(|value| self.kept(value, &operands[index + 1..]));
-            match value.filter(|value| pieces.is_empty() && value.ty.number().is_some()) {
-                Some(value) => {
-                    let add = |left| self.operate(id, Operator::Add, left, value);
-                    sum = Some(sum.map_or(Ok(value), add)?);
-                }
-                None => {
-                    for value in sum.take().into_iter().chain(value) {
-                        append(&mut pieces, self.piece(value, node)?);
-                    }
-                    text.into_iter().for_each(|text| append(&mut pieces, Piece::Text(text)));
+        let later: Vec<NodeId> =
+            operands.iter().map(|it| it.1).chain(outer.iter().copied()).collect();
+        let mut sum = match self.known_text(first, stream) {
+            Some(piece) => Sum::Text(vec![piece]),
+            None => Sum::Value(self.value(first)?, first),
+        };
+        for (index, &(whole, node)) in operands.iter().enumerate() {
+            let span = self.span(node);
+            if let Sum::Value(value, _) = sum
+                && self.own_to_string(value.ty).is_some()
+            {
+                self.refuse_open_order(&later[index..], span);
+                sum = Sum::Text(self.text_of(sum, stream)?);
+            }
+            // The operand may call a `toString`, which may change what came before.
+            if self.has_effects(node) || self.runs_to_string {
+                match &mut sum {
+                    Sum::Value(value, _) => *value = self.snapshot(*value, span),
+                    Sum::Text(pieces) => self.keep_pieces(pieces, span),
                 }
             }
+            let is_nested =
+                matches!(self.unit.node(node).kind, NodeKind::Binary(Operator::Add, ..));
+            let right =
+                self.sum(node, stream, if is_nested { &later[index + 1..] } else { &[] })?;
+            sum = match (sum, right) {
+                (Sum::Value(a, _), Sum::Value(b, _))
+                    if a.ty.number().and(b.ty.number()).is_some() =>
+                {
+                    Sum::Value(self.operate(whole, Operator::Add, a, b)?, whole)
+                }
+                (left, right) => {
+                    if matches!(right, Sum::Value(it, _) if self.own_to_string(it.ty).is_some()) {
+                        self.refuse_open_order(&later[index + 1..], span);
+                    }
+                    let mut pieces = self.text_of(left, stream)?;
+                    self.text_of(right, stream)?.into_iter().for_each(|it| append(&mut pieces, it));
+                    Sum::Text(pieces)
+                }
+            };
         }
-        pieces.extend(sum.map(|sum| self.piece(sum, id)).transpose()?);
-        Ok(pieces)
+        self.nesting = nesting;
+        Ok(sum)
     }
 
-    /// The text of a literal, or of a caught exception's message.
-    fn known_text(&self, id: NodeId, stream: Stream) -> Result<Option<Box<str>>> {
+    /// Compilers differ in whether `toString` runs before or after the operands that follow.
+    fn refuse_open_order(&mut self, later: &[NodeId], span: Span) {
+        let given = self.precautions;
+        let matters = |&node: &NodeId| {
+            given.to_string_writes && !self.unit.node(node).kind.is_literal()
+                || given.to_string_reads && self.writes[node as usize]
+        };
+        if later.iter().any(matters) {
+            self.give_up("a sum whose text depends on when `toString` is called", span);
+        }
+    }
+
+    /// Has the pieces stay as they are now.
+    fn keep_pieces(&mut self, pieces: &mut [Piece], span: Span) {
+        for piece in pieces {
+            if let Piece::Value(expr) | Piece::Character(expr) | Piece::Formatted(expr, _) = piece
+                && !self.is_temporary(*expr)
+            {
+                let base = match self.program.exprs.ty(*expr) {
+                    Type::Symbol => Base::Text,
+                    ty => Base::Primitive(ty),
+                };
+                *expr = self.snapshot(Value { expr: *expr, ty: base.into() }, span).expr;
+            }
+        }
+    }
+
+    /// The text of a literal, or of a caught exception.
+    fn known_text(&self, id: NodeId, stream: Stream) -> Option<Piece> {
         let asked = self.unit.plain_call(id).filter(|call| call.1 == "getMessage");
         let local = match self.unit.node(asked.map_or(id, |call| call.0)).kind {
-            NodeKind::Text(text) => return Ok(Some(self.unit.names[text].into())),
-            NodeKind::Name(name) => self.local(name).filter(|it| it.value.ty.is(Base::Exception)),
-            _ => None,
+            NodeKind::Text(text) if asked.is_none() => {
+                return Some(Piece::Text(self.unit.names[text].into()));
+            }
+            NodeKind::Name(name) => {
+                self.local(name).filter(|it| it.value.ty.is(Base::Exception))?
+            }
+            _ => return None,
         };
-        match local.map(|local| local.message.filter(|_| asked.is_some())) {
-            None => Ok(None),
-            Some(Some(message)) => Ok(Some(self.unit.names[message].into())),
-            Some(None) if stream == Stream::Error => Ok(Some(UNKNOWN_MESSAGE.into())),
-            Some(None) => Err(unsupported(self.span(id), "an exception's text as an output")),
-        }
+        Some(match local.message.filter(|_| asked.is_some()) {
+            Some(message) => Piece::Text(self.unit.names[message].into()),
+            None if stream == Stream::Error => Piece::Text(UNKNOWN_MESSAGE.into()),
+            None => Piece::Unrendered,
+        })
     }
 
-    fn piece(&mut self, mut value: Value, node: NodeId) -> Result<Piece> {
+    pub(super) fn own_to_string(&self, ty: JavaType) -> Option<(ClassId, Name)> {
+        let (Base::Enum(class) | Base::Single(class) | Base::Object(class)) = ty.base else {
+            return None;
+        };
+        let method = (class, self.unit.names.find("toString")?);
+        (ty.dimensions == 0 && self.survey.methods.contains_key(&method)).then_some(method)
+    }
+
+    pub(super) fn piece(
+        &mut self,
+        mut value: Value,
+        node: NodeId,
+        stream: Stream,
+    ) -> Result<Piece> {
         let span = self.span(node);
-        if let Base::Enum(class) | Base::Single(class) | Base::Object(class) = value.ty.base
-            && let Some(name) = self.unit.names.find("toString")
-            && self.survey.methods.contains_key(&(class, name))
-        {
-            if self.survey.exceptions.may_throw.contains(&name) {
-                return Err(unsupported(span, "printing an object whose `toString` may throw"));
-            }
+        if let Some((class, name)) = self.own_to_string(value.ty) {
+            value = self.evaluated(node, value);
             if self.may_be_null(node, value) {
                 let is_null = self.compare_with(CompareOp::Equal, value.expr, 0);
-                let rest = self.when(is_null, span);
                 let construct = "printing a null object of a class that has a `toString`";
-                self.body.blocks.terminate(Terminator::Unsupported(construct.into()), span);
-                self.body.blocks.enter(rest);
+                self.in_case(is_null, |this| this.give_up(construct, span));
             }
             value = self.invoke(class, name, Some(value), &[], span)?;
         }
-        let (ty, base) = (value.ty.stored(), value.ty.base);
-        if ty == Type::Pointer || matches!(base, Base::Void | Base::Single(_) | Base::Reader) {
-            return Err(unsupported(span, format_args!("printing {}", self.describe(value.ty))));
-        }
-        // A named constant stays a value, so that the output can go by its name.
-        Ok(if ty == Type::U16 { Piece::Character(value.expr) } else { Piece::Value(value.expr) })
-    }
-
-    fn formatted(&mut self, format: NodeId, nodes: &[NodeId]) -> Result<Vec<Piece>> {
-        let span = self.span(format);
-        let NodeKind::Text(format) = self.unit.node(format).kind else {
-            return Err(unsupported(span, "a format that is not a literal"));
-        };
-        let (mut pieces, mut values) = (Vec::new(), self.values(nodes)?.into_iter().zip(nodes));
-        let mut rest = &self.unit.names[format];
-        while let Some((text, after)) = rest.split_once('%') {
-            append(&mut pieces, Piece::Text(text.into()));
-            let piece = match after.bytes().next() {
-                Some(b'n') => Piece::Text("\n".into()),
-                Some(b'%') => Piece::Text("%".into()),
-                Some(letter @ (b'd' | b's' | b'b' | b'c')) => match values.next() {
-                    Some((value, &node)) => {
-                        let wanted = match letter {
-                            b'b' => Some(Type::Bool),
-                            b'c' => Some(Type::U16),
-                            _ => None,
-                        };
-                        if wanted.is_some() && wanted != value.ty.primitive() {
-                            return Err(unsupported(
-                                self.span(node),
-                                "%b or %c for a value of another type",
-                            ));
-                        }
-                        self.piece(value, node)?
-                    }
-                    None => {
-                        return Err(Diagnostic::error(span, "this format needs more arguments"));
-                    }
-                },
-                _ => return Err(unsupported(span, "formats other than %d, %s, %b, %c and %n")),
-            };
-            append(&mut pieces, piece);
-            rest = &after[1..];
-        }
-        append(&mut pieces, Piece::Text(rest.into()));
-        Ok(pieces)
-    }
-
-    pub(super) fn joined_constants(
-        &mut self,
-        left: Value,
-        right: Value,
-        span: Span,
-    ) -> Result<Value> {
-        let mut text = String::new();
-        for value in [left, right] {
-            let is_plain = value.ty.is(Base::Text) || value.ty.primitive().is_some();
-            match (self.constant_of(value).filter(|_| is_plain), value.ty.stored()) {
-                (Some(code), Type::U16) => text.extend(char::from_u32(code as u32)),
-                (Some(constant), ty) => text.push_str(&self.program.show(ty, constant)),
-                (None, _) => {
-                    return Err(unsupported(span, "joining strings, except to print them"));
-                }
+        let (ty, given) = (value.ty.stored(), self.precautions);
+        let has_text = value.ty.primitive().is_some()
+            || ty == Type::Symbol && !matches!(value.ty.base, Base::Single(_));
+        match value.ty.base {
+            Base::Digits if given.input_ends || given.input_is_malformed || self.has_null_line => {
+                Ok(Piece::Unrendered)
             }
+            Base::Digits => Ok(Piece::Value(value.expr)),
+            _ if ty == Type::U16 => Ok(Piece::Character(value.expr)),
+            // A named constant stays a value, so that the output can go by its name.
+            _ if has_text => Ok(Piece::Value(value.expr)),
+            // `println` of a null `char[]` throws.
+            base if stream == Stream::Error
+                && ![Base::Void, Base::Primitive(Type::U16)].contains(&base) =>
+            {
+                self.evaluated(node, value);
+                Ok(Piece::Unrendered)
+            }
+            _ => Err(unsupported(span, format_args!("printing {}", self.describe(value.ty)))),
         }
-        let symbol = self.program.symbols.intern(&text);
-        Ok(Value { ty: Base::Text.into(), ..self.constant(symbol, Type::Symbol) })
     }
 }
 
-fn append(pieces: &mut Vec<Piece>, piece: Piece) {
+pub(super) fn append(pieces: &mut Vec<Piece>, piece: Piece) {
     match (pieces.last_mut(), &piece) {
         (Some(Piece::Text(last)), Piece::Text(text)) => *last = format!("{last}{text}").into(),
         _ => pieces.push(piece),

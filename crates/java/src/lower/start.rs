@@ -1,14 +1,16 @@
 //! The procedure that runs the static initialisers and then `main`. Without a `main`, it constructs
 //! each class that nothing else instantiates, and is the program's initialiser.
 
-use wherefore_program::{CompareOp, Procedure, Shape, Terminator, Type};
+use wherefore_program::{Action, CompareOp, ProcId, Procedure, Shape, Terminator, Type};
 use wherefore_source::Span;
+use wherefore_system::Assumption;
 
+use super::faults::Ending;
 use super::jumps::Frame;
-use super::types::{Base, JavaType};
+use super::types::{Base, INT, JavaType};
 use super::{Body, Lowering};
 use crate::Result;
-use crate::syntax::tree::ClassId;
+use crate::syntax::tree::{ClassId, NodeKind};
 
 impl Lowering<'_> {
     pub(super) fn start(&mut self) -> Result<()> {
@@ -17,11 +19,35 @@ impl Lowering<'_> {
         let uncaught = self.body.blocks.new_block();
         self.body.frames.push(Frame::Handler(uncaught));
         for initialiser in self.initialisation_order() {
+            let class = unit.methods[initialiser].class;
+            if self.survey.is_loaded_first(unit, class) {
+                self.call_method(initialiser, None, &[], Span::NONE)?;
+                continue;
+            }
+            let [failed, next] = [(); 2].map(|()| self.body.blocks.new_block());
+            self.body.frames.push(Frame::Handler(failed));
             self.call_method(initialiser, None, &[], Span::NONE)?;
+            self.body.frames.pop();
+            self.body.blocks.goto(next);
+            self.body.blocks.enter(failed);
+            self.give_up(
+                "a class whose initialisation fails at its first use",
+                unit.class(class).span,
+            );
+            self.body.blocks.enter(next);
         }
         match self.survey.main {
             Some(main) => {
                 let ty = JavaType { base: Base::Text, dimensions: 1 };
+                let (method, name) = (&unit.methods[main], unit.methods[main].parameters[0].name);
+                let end = method.body.last().map_or(method.span, |last| last.span).end;
+                if unit.nodes.iter().any(|node| {
+                    matches!(node.kind, NodeKind::Name(it) if it == name)
+                        && (method.span.start..end).contains(&node.span.start)
+                }) {
+                    let assumption = Assumption::Environment("an empty command line".into());
+                    self.program.assumptions.insert(assumption);
+                }
                 let none = self.constant(0, Type::Index).expr;
                 let arguments = self.allocate(ty, Shape::Scalar(Type::Symbol), none, Span::NONE);
                 self.call_method(main, None, &[arguments], Span::NONE)?;
@@ -30,13 +56,9 @@ impl Lowering<'_> {
         }
         self.body.blocks.terminate(Terminator::Return(None), Span::NONE);
         self.body.blocks.enter(uncaught);
-        for (number, error) in std::mem::take(&mut self.escapes) {
-            let is_this = self.compare_with(CompareOp::Equal, self.thrown, number);
-            let otherwise = self.when(is_this, Span::NONE);
-            self.body.blocks.terminate(Terminator::Fail(error), self.program.errors[error].span);
-            self.body.blocks.enter(otherwise);
-        }
-        self.mark_rejection(Span::NONE);
+        // The errors stand in a procedure of their own, so that this one only hands over to `main`.
+        let (callee, arguments) = (ProcId::from(unit.methods.len() + 1), Box::default());
+        self.body.blocks.push(Action::Call { callee, arguments, result: None }, Span::NONE);
         self.body.blocks.terminate(Terminator::Exit, Span::NONE);
         let start =
             self.finish_procedure(Procedure { name: "$start".into(), ..Procedure::default() });
@@ -44,7 +66,23 @@ impl Lowering<'_> {
             Some(_) => self.program.entry = Some(start),
             None => self.program.initialiser = Some(start),
         }
+        self.end_uncaught();
         Ok(())
+    }
+
+    fn end_uncaught(&mut self) {
+        self.body = Body { method: self.unit.methods.len() + 1, ..Body::default() };
+        // A number that stayed in the global would count as an effect of the step.
+        let thrown = self.temporary(INT).1.expr;
+        self.take_thrown(thrown);
+        for (number, ending, span) in std::mem::take(&mut self.escapes) {
+            if !matches!(ending, Ending::Rejection(None)) {
+                let is_this = self.compare_with(CompareOp::Equal, thrown, number);
+                self.in_case(is_this, |this| this.end_run(ending, span));
+            }
+        }
+        self.end_run(Ending::Rejection(None), Span::NONE);
+        self.finish_procedure(Procedure { name: "$uncaught".into(), ..Procedure::default() });
     }
 
     fn construct_unused_classes(&mut self) -> Result<()> {

@@ -1,9 +1,10 @@
 //! Statements, apart from `switch` and those that jump.
 
-use wherefore_program::{BlockId, ErrorKind, Terminator};
+use wherefore_program::{BlockId, ErrorKind};
 use wherefore_source::{Diagnostic, Span};
 
 use super::Lowering;
+use super::faults::Ending;
 use super::jumps::{Exit, Frame};
 use super::names::Local;
 use crate::Result;
@@ -12,7 +13,11 @@ use crate::syntax::tree::{Declaration, Loop, Name, NodeId, Statement, StatementK
 impl Lowering<'_> {
     pub(super) fn block(&mut self, statements: &[Statement]) -> Result<()> {
         let outer = self.body.scope.len();
-        statements.iter().try_for_each(|statement| self.statement(statement))?;
+        let end = statements.last().map_or(0, |last| last.span.end);
+        for statement in statements {
+            self.statement(statement)?;
+            self.separate_trimmed(statement, end)?;
+        }
         self.body.scope.truncate(outer);
         Ok(())
     }
@@ -28,6 +33,7 @@ impl Lowering<'_> {
             StatementKind::Locals(locals) => locals.iter().try_for_each(|it| self.define(it)),
             StatementKind::InitialiseField(id) => {
                 let place = self.field(*id, None, span)?;
+                self.note_assignment(place, true);
                 let value = self.unit.fields[*id].declaration.value;
                 let value = value.filter(|_| self.constant_of(place).is_none());
                 value.map_or(Ok(()), |value| self.store(place, value, span))
@@ -61,12 +67,18 @@ impl Lowering<'_> {
             }
             StatementKind::Throw(throw) => self.throw(*throw, span),
             StatementKind::Try(parts) => self.try_statement(parts, span),
-            StatementKind::Assert(condition) => {
+            StatementKind::Assert(condition, message) => {
                 let holds = self.condition(*condition)?;
                 let fails = self.not(holds);
                 let rest = self.when(fails, span);
-                let error = self.error(ErrorKind::Assertion, None, span);
-                self.body.blocks.terminate(Terminator::Fail(error), span);
+                message.map_or(Ok(()), |message| self.discard_as(message, true))?;
+                let class = "AssertionError";
+                let kind = match self.is_watched(class) {
+                    true => ErrorKind::Exception(class.into()),
+                    false => ErrorKind::Assertion,
+                };
+                let error = self.error(kind, None, span);
+                self.raise(class, Ending::Error(error), span);
                 self.body.blocks.enter(rest);
                 Ok(())
             }
@@ -90,7 +102,7 @@ impl Lowering<'_> {
             let place = self.declare(name, span, self.declared_type(declaration)?);
             return self.store(place, node, whole);
         };
-        if declaration.is_final && self.constant_of(value).is_some() {
+        if declaration.is_final && self.is_constant[node as usize] && value.ty.may_be_constant() {
             self.body.scope.push(Local { name, value, message: None });
         } else {
             let place = self.declare(name, span, value.ty);
@@ -124,6 +136,7 @@ impl Lowering<'_> {
     fn plain_loop(&mut self, parts: &Loop, label: Option<Name>) -> Result<()> {
         let outer = self.body.scope.len();
         parts.start.iter().try_for_each(|statement| self.statement(statement))?;
+        self.accesses.looping.insert(self.body.method);
         let [head, body, next, end] = [(); 4].map(|()| self.body.blocks.new_block());
         self.body.blocks.goto(if parts.tests_first { head } else { body });
         self.body.blocks.enter(head);
@@ -163,7 +176,7 @@ impl Lowering<'_> {
         label: Option<Name>,
     ) -> Result<()> {
         let (span, node, array) = (self.span(array), array, self.looked_at(array)?);
-        self.require_array(node, array);
+        self.require_array(node, array, span);
         let array = self.snapshot(array, span);
         self.for_each_cell(array, span, |this, cell, targets| {
             let is_inferred = &this.unit.names[variable.ty.name] == "var";

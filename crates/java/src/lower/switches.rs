@@ -33,14 +33,16 @@ impl Lowering<'_> {
     }
 
     pub(super) fn yield_value(&mut self, node: NodeId, span: Span) -> Result<()> {
-        let arm = (self.value(node)?, self.body.blocks.suspend());
+        let arm = (self.alternative(node)?, self.body.blocks.suspend());
         for frame in self.body.frames.iter_mut().rev() {
             match frame {
                 Frame::Choice(arms) => {
                     arms.push(arm);
                     return Ok(());
                 }
-                Frame::Finally(_) => return Err(unsupported(span, "`yield` through `finally`")),
+                Frame::Finally(_) | Frame::Resource => {
+                    return Err(unsupported(span, "`yield` through `finally`"));
+                }
                 _ => {}
             }
         }
@@ -53,6 +55,9 @@ impl Lowering<'_> {
         if selector.ty.is(Base::Digits) {
             return Err(self.mismatch(selector.ty, "a number", self.span(switch.selector)));
         }
+        let has_labels = switch.cases.iter().any(|case| !case.labels.is_empty());
+        let selector =
+            if has_labels { selector } else { self.evaluated(switch.selector, selector) };
         self.require_non_null(switch.selector, selector);
         let (mut bodies, mut default) = (Vec::new(), unmatched);
         for case in &switch.cases {

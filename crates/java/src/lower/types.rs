@@ -80,6 +80,27 @@ impl JavaType {
         matches!(self.stored(), Type::Symbol | Type::Pointer)
     }
 
+    /// Whether a constant expression can have this type.
+    pub(super) fn may_be_constant(self) -> bool {
+        self.dimensions == 0 && matches!(self.base, Base::Primitive(_) | Base::Text)
+    }
+
+    /// Whether it is this type or a wider primitive, so that no boxing or unboxing is needed.
+    pub(super) fn is_subtype_of(self, wanted: Self) -> bool {
+        let is_boxed = |ty: Self| ty.dimensions == 0 && matches!(ty.base, Base::Boxed(_));
+        self == wanted || !is_boxed(self) && !is_boxed(wanted) && self.widens_to(wanted)
+    }
+
+    /// Whether a method with such a parameter takes it. A box takes only its own primitive.
+    pub(super) fn passes_as(self, wanted: Self) -> bool {
+        match wanted.base {
+            Base::Boxed(ty) if wanted.dimensions == 0 => {
+                self.is(Base::Null) || self.primitive() == Some(ty)
+            }
+            _ => self.widens_to(wanted),
+        }
+    }
+
     pub(super) fn primitive(self) -> Option<Type> {
         match self.base {
             Base::Primitive(ty) | Base::Boxed(ty) if self.dimensions == 0 => Some(ty),

@@ -1,24 +1,19 @@
 //! Which expressions need statements, and so cannot stay inside a larger expression.
 
 use super::Survey;
-use crate::syntax::tree::{NodeId, NodeKind, Operator, Unit};
+use crate::syntax::tree::{NodeId, NodeKind, Unit};
 
-/// By node. A node of `nullable` is tested for null, which takes statements too.
-pub(crate) fn side_effects(unit: &Unit<'_>, survey: &Survey<'_>, nullable: &[NodeId]) -> Vec<bool> {
+/// By node. Those that are `marked` need statements for a test.
+pub(crate) fn side_effects(unit: &Unit<'_>, survey: &Survey<'_>, marked: &[NodeId]) -> Vec<bool> {
     let pure_methods =
         "equals isEmpty trim name ordinal compareTo abs min max intValue booleanValue";
     let pure = pure_methods.split(' ').filter_map(|method| unit.names.find(method));
     let pure: Vec<_> = pure.filter(|name| !survey.is_declared[name.index()]).collect();
     let mut effects = vec![false; unit.nodes.len()];
-    nullable.iter().for_each(|&node| effects[node as usize] = true);
+    marked.iter().for_each(|&node| effects[node as usize] = true);
     for (id, node) in unit.nodes.iter().enumerate() {
         let has = |node: NodeId| effects[node as usize];
         effects[id] |= match node.kind {
-            NodeKind::Index(..) | NodeKind::Binary(Operator::Divide | Operator::Remainder, ..)
-                if survey.catches_faults && !divides_by_literal(unit, node.kind) =>
-            {
-                true
-            }
             NodeKind::Member(a, _) | NodeKind::Cast(_, a) | NodeKind::Prefix(_, a) => has(a),
             NodeKind::Index(a, b) | NodeKind::Binary(_, a, b) => has(a) || has(b),
             NodeKind::Conditional(a, b, c) => has(a) || has(b) || has(c),
@@ -37,8 +32,4 @@ pub(crate) fn side_effects(unit: &Unit<'_>, survey: &Survey<'_>, nullable: &[Nod
         };
     }
     effects
-}
-
-fn divides_by_literal(unit: &Unit<'_>, kind: NodeKind) -> bool {
-    matches!(kind, NodeKind::Binary(_, _, by) if matches!(unit.node(by).kind, NodeKind::Int(1..)))
 }

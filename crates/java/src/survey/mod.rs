@@ -3,7 +3,11 @@
 
 mod effects;
 mod exceptions;
+mod handlers;
 mod instances;
+mod library;
+
+use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_source::Diagnostic;
@@ -11,7 +15,9 @@ use wherefore_source::Diagnostic;
 use crate::syntax::tree::{ClassId, FieldId, MethodId, Name, NodeKind, Role, Site, Unit};
 use crate::{Platform, Result, unsupported};
 pub(crate) use effects::side_effects;
-pub(crate) use exceptions::{Exceptions, Fate};
+pub(crate) use exceptions::{Exceptions, NEGATIVE_TIMEOUT, NUMBERS_PER_CLASS};
+pub(crate) use handlers::Watchers;
+pub(crate) use library::is_library_class;
 
 #[derive(Default)]
 pub(crate) struct Survey<'u> {
@@ -27,8 +33,6 @@ pub(crate) struct Survey<'u> {
     /// By class: whether a run makes at most one instance.
     pub is_single: Vec<bool>,
     pub exceptions: Exceptions<'u>,
-    /// Whether some `catch` takes a division by zero, a null or an index out of bounds.
-    pub catches_faults: bool,
     /// The names of the variables that are given to `Integer.parseInt`.
     pub parsed: FxHashSet<Name>,
     pub platform: Platform,
@@ -47,17 +51,39 @@ impl<'u> Survey<'u> {
         }
         survey.is_single = instances::single_classes(unit, &survey);
         survey.exceptions = Exceptions::new(unit, &survey)?;
-        let mut caught = unit.caught.iter().map(|&name| &unit.names[name]);
-        survey.catches_faults = caught.any(|class| survey.exceptions.catches_faults(class));
+        // The fields of an exception are globals, so that it is plain what its constructor changes.
+        for (class, is_single) in unit.classes.iter().zip(&mut survey.is_single) {
+            *is_single |= survey.exceptions.is_a(&unit.names[class.name], "Throwable");
+        }
         survey.parsed = parsed_variables(unit);
-        for class in &unit.classes {
-            if class.parent.is_some_and(|parent| &unit.names[parent] != "Object")
-                && !survey.exceptions.is_a(&unit.names[class.name], "Throwable")
-            {
-                return Err(unsupported(class.span, "inheritance, other than from an exception"));
+        library::check(unit, &survey)?;
+        Ok(survey)
+    }
+
+    /// Whether Java initialises the class before anything else runs.
+    pub(crate) fn is_loaded_first(&self, unit: &Unit<'_>, class: ClassId) -> bool {
+        let scan = self.platform.scan.as_ref().and_then(|name| unit.names.find(name));
+        match self.main {
+            Some(main) => unit.methods[main].class == class,
+            None => scan.is_none_or(|name| self.methods.contains_key(&(class, name))),
+        }
+    }
+
+    /// The names of the methods and classes whose calls may end in an exception.
+    pub(crate) fn may_throw(&self, unit: &Unit<'_>, more: &BTreeSet<MethodId>) -> FxHashSet<Name> {
+        let mut names = FxHashSet::default();
+        let mut throwers: Vec<MethodId> =
+            self.exceptions.throwers.iter().chain(more).copied().collect();
+        while let Some(method) = throwers.pop() {
+            let name = unit.methods[method].name;
+            if &unit.names[name] == "toString" {
+                return unit.methods.iter().map(|method| method.name).collect();
+            } else if names.insert(name) {
+                let callers = self.uses.get(&name).into_iter().flatten();
+                throwers.extend(callers.map(|site| site.method as MethodId));
             }
         }
-        Ok(survey)
+        names
     }
 
     fn index_members(&mut self, unit: &Unit<'_>) -> Result<()> {
@@ -101,11 +127,11 @@ fn find_main(unit: &Unit<'_>) -> Result<Option<MethodId>> {
 }
 
 fn parsed_variables(unit: &Unit<'_>) -> FxHashSet<Name> {
-    let Some(parse) = unit.names.find("parseInt") else { return FxHashSet::default() };
-    let parsed = unit.nodes.iter().filter_map(|node| {
-        let NodeKind::Call(callee, arguments) = node.kind else { return None };
-        let is_parse = matches!(unit.node(callee).kind, NodeKind::Member(_, name) if name == parse);
-        let text = *unit.list(arguments).first().filter(|_| is_parse)?;
+    if unit.names.find("parseInt").is_none() {
+        return FxHashSet::default();
+    }
+    let parsed = (0..unit.nodes.len() as u32).filter_map(|node| {
+        let text = unit.parsed_text(node)?;
         match unit.node(unit.untrimmed(text)).kind {
             NodeKind::Name(name) => Some(name),
             _ => None,

@@ -6,8 +6,8 @@ use super::lexer::early_escape;
 use super::parser::{Modifiers, Parser};
 use super::token::Kind;
 use super::tree::{
-    Class, ClassId, Declaration, EnumConstant, Field, Method, MethodId, Name, Role, Statement,
-    StatementKind, TypeName, Unit,
+    Class, ClassId, Declaration, EnumConstant, Field, Method, MethodId, Name, Path, Role,
+    Statement, StatementKind, TypeName, Unit,
 };
 use crate::{Result, unsupported};
 
@@ -23,8 +23,13 @@ pub(crate) fn parse<'s>(text: &'s str, span: Span, conditions: &'s [String]) -> 
     while !parser.at(Kind::End) || parser.unit.classes.is_empty() {
         if parser.eat(Kind::Import) {
             parser.eat(Kind::Static);
+            let (first, mut last) = (parser.token, parser.token);
             while matches!(parser.token.kind, Kind::Name | Kind::Dot | Kind::Operator(_)) {
-                parser.advance();
+                last = parser.advance();
+            }
+            if first.kind == Kind::Name && last.kind == Kind::Name {
+                let (span, first, last) = (parser.since(first.span), first.name(), last.name());
+                parser.unit.paths.push(Path { first, last, span, is_import: true });
             }
             parser.expect(Kind::Semicolon, "`;`")?;
         } else if !parser.eat(Kind::Semicolon) {

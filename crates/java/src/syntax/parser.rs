@@ -6,9 +6,14 @@ use super::Nesting;
 use super::lexer::Lexer;
 use super::token::{Kind, Token};
 use super::tree::{
-    List, MethodId, Name, Node, NodeId, NodeKind, Operator, OutsideCondition, Site, TypeName, Unit,
+    GuardId, List, MethodId, Name, Node, NodeId, NodeKind, Operator, OutsideCondition, Path, Site,
+    TypeName, Unit,
 };
 use crate::{Result, unsupported};
+
+/// Annotations that change no code. With others, a processor may.
+const PLAIN_ANNOTATIONS: &str =
+    "Deprecated Generated Nonnull NotNull Nullable Override SafeVarargs SuppressWarnings";
 
 pub(super) struct Parser<'s> {
     pub unit: Unit<'s>,
@@ -17,6 +22,7 @@ pub(super) struct Parser<'s> {
     /// The method whose code is being read.
     pub method: MethodId,
     pub in_loop: bool,
+    pub guard: Option<GuardId>,
     lexer: Lexer<'s>,
     previous_end: u32,
     /// The items of the lists that are being read, innermost last.
@@ -33,8 +39,18 @@ impl<'s> Parser<'s> {
     pub(super) fn new(text: &'s str, span: Span) -> Self {
         let (mut unit, mut lexer) = (Unit::default(), Lexer::new(text, span));
         let token = lexer.next(&mut unit.names);
-        let (nesting, method, in_loop, open_items) = Default::default();
-        Self { unit, token, nesting, method, in_loop, lexer, previous_end: span.start, open_items }
+        let (nesting, method, in_loop, guard, open_items) = Default::default();
+        Self {
+            unit,
+            token,
+            nesting,
+            method,
+            in_loop,
+            guard,
+            lexer,
+            previous_end: span.start,
+            open_items,
+        }
     }
 
     /// Goes on with a text that is not part of the file. Nothing in it counts as a use of a method.
@@ -131,7 +147,7 @@ impl<'s> Parser<'s> {
     }
 
     pub(super) fn site(&self, name: Name) -> Site {
-        Site { name, method: self.method as u32, in_loop: self.in_loop }
+        Site { name, method: self.method as u32, in_loop: self.in_loop, guard: self.guard }
     }
 
     pub(super) fn name(&mut self) -> Result<Name> {
@@ -140,9 +156,14 @@ impl<'s> Parser<'s> {
 
     /// The last part of a qualified name.
     pub(super) fn class_name(&mut self) -> Result<Name> {
-        let mut name = self.expect(Kind::Name, "a type")?.name();
+        let start = self.expect(Kind::Name, "a type")?;
+        let mut name = start.name();
         while self.eat(Kind::Dot) {
             name = self.name()?;
+        }
+        if name != start.name() {
+            let span = self.since(start.span);
+            self.unit.paths.push(Path { first: start.name(), last: name, span, is_import: false });
         }
         self.refuse_generics()?;
         Ok(name)
@@ -185,7 +206,7 @@ impl<'s> Parser<'s> {
         Ok(TypeName { dimensions: ty.dimensions.checked_add(1).ok_or_else(too_many)?, ..ty })
     }
 
-    /// Also skips annotations.
+    /// Also skips the annotations that mean nothing to a run.
     pub(super) fn modifiers(&mut self) -> Result<Modifiers> {
         let mut modifiers = Modifiers::default();
         loop {
@@ -194,7 +215,11 @@ impl<'s> Parser<'s> {
             } else if self.eat(Kind::Final) {
                 modifiers.is_final = true;
             } else if self.eat(Kind::At) {
-                self.class_name()?;
+                let (span, name) = (self.token.span, self.class_name()?);
+                let name = &self.unit.names[name];
+                if !PLAIN_ANNOTATIONS.split(' ').any(|known| known == name) {
+                    return Err(unsupported(span, format_args!("the annotation `@{name}`")));
+                }
                 self.skip_parentheses()?;
             } else if !self.eat(Kind::Modifier) {
                 return Ok(modifiers);

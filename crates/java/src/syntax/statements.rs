@@ -3,8 +3,8 @@
 use super::parser::Parser;
 use super::token::Kind;
 use super::tree::{
-    Case, Catch, Loop, Name, NodeId, NodeKind, Operator, Statement, StatementKind, Switch, Throw,
-    Try,
+    Case, Catch, Guard, GuardId, Loop, Name, NodeId, NodeKind, Operator, Statement, StatementKind,
+    Switch, Throw, Try,
 };
 use crate::{Diagnostic, Result, unsupported};
 
@@ -66,12 +66,12 @@ impl Parser<'_> {
             StatementKind::Return(self.expression_before(Kind::Semicolon)?)
         } else if self.eat(Kind::Throw) {
             let value = self.expression()?;
-            self.unit.throws.push(Throw { value, method: self.method });
+            self.unit.throws.push(Throw { value, method: self.method, guard: self.guard });
             StatementKind::Throw(self.unit.throws.len() - 1)
         } else if self.eat(Kind::Assert) {
             let condition = self.expression()?;
-            self.eat(Kind::Colon).then(|| self.expression()).transpose()?;
-            StatementKind::Assert(condition)
+            let message = self.eat(Kind::Colon).then(|| self.expression()).transpose()?;
+            StatementKind::Assert(condition, message)
         } else if self.at_word("yield") && !matches!(self.ahead()(), Kind::Assign(_) | Kind::Dot) {
             self.advance();
             StatementKind::Yield(self.expression()?)
@@ -226,6 +226,11 @@ impl Parser<'_> {
         Ok(body)
     }
 
+    fn enter_guard(&mut self) -> GuardId {
+        self.unit.guards.push(Guard { outer: self.guard, ..Guard::default() });
+        *self.guard.insert(self.unit.guards.len() as GuardId - 1)
+    }
+
     fn try_statement(&mut self) -> Result<StatementKind> {
         self.advance();
         let (mut resources, mut catches) = (Vec::new(), Vec::new());
@@ -235,7 +240,10 @@ impl Parser<'_> {
                 self.eat(Kind::Semicolon);
             }
         }
+        let outside = self.guard;
+        let (outer, inner) = (self.enter_guard(), self.enter_guard());
         let body = self.block()?;
+        self.guard = Some(outer);
         while self.eat(Kind::Catch) {
             self.expect(Kind::Open, "`(`")?;
             self.modifiers()?;
@@ -243,11 +251,12 @@ impl Parser<'_> {
             let classes = self.separated(Kind::Operator(Operator::BitOr), Self::class_name)?;
             let (variable, span) = (self.name()?, self.since(start));
             self.expect(Kind::Close, "`)`")?;
-            self.unit.caught.extend(&classes);
+            self.unit.guards[inner as usize].caught.extend(&classes);
             catches.push(Catch { classes, variable, span, body: self.block()? });
         }
+        self.guard = outside;
         let finally = self.eat(Kind::Finally).then(|| self.block()).transpose()?;
-        self.unit.has_finally |= finally.is_some();
+        self.unit.guards[outer as usize].is_finally = finally.is_some();
         Ok(StatementKind::Try(Box::new(Try { resources, body, catches, finally })))
     }
 }

@@ -18,6 +18,7 @@ pub(crate) type NodeId = u32;
 pub(crate) type ClassId = u32;
 pub(crate) type MethodId = usize;
 pub(crate) type FieldId = usize;
+pub(crate) type GuardId = u32;
 
 /// A run of [`Unit::lists`], after its length.
 #[derive(Clone, Copy, Debug)]
@@ -36,9 +37,8 @@ pub(crate) struct Unit<'s> {
     pub calls: Vec<Site>,
     pub creations: Vec<Site>,
     pub throws: Vec<Throw>,
-    /// The classes that some `catch` names.
-    pub caught: Vec<Name>,
-    pub has_finally: bool,
+    pub guards: Vec<Guard>,
+    pub paths: Vec<Path>,
     pub conditions: Vec<crate::Result<OutsideCondition>>,
 }
 
@@ -70,6 +70,21 @@ impl Unit<'_> {
         self.plain_call(id).filter(|call| call.1 == "trim").map_or(id, |call| call.0)
     }
 
+    /// The argument, if the node is a call of `Integer.parseInt`.
+    pub(crate) fn parsed_text(&self, id: NodeId) -> Option<NodeId> {
+        let NodeKind::Call(callee, arguments) = self.node(id).kind else { return None };
+        let NodeKind::Member(class, name) = self.node(callee).kind else { return None };
+        let is_parse = &self.names[name] == "parseInt"
+            && matches!(self.node(class).kind, NodeKind::Name(it) if &self.names[it] == "Integer");
+        <[NodeId; 1]>::try_from(self.list(arguments)).ok().filter(|_| is_parse).map(|it| it[0])
+    }
+
+    /// From the inside out.
+    pub(crate) fn guards_from(&self, first: Option<GuardId>) -> impl Iterator<Item = &Guard> {
+        let guard = |id: Option<GuardId>| Some(&self.guards[id? as usize]);
+        std::iter::successors(guard(first), move |inner| guard(inner.outer))
+    }
+
     pub(crate) fn class(&self, id: ClassId) -> &Class {
         &self.classes[id as usize]
     }
@@ -80,11 +95,29 @@ pub(crate) struct Site {
     pub name: Name,
     pub method: u32,
     pub in_loop: bool,
+    pub guard: Option<GuardId>,
+}
+
+/// The `catch` clauses of a `try`, or its `finally`, as seen from the code that they cover.
+#[derive(Default)]
+pub(crate) struct Guard {
+    pub outer: Option<GuardId>,
+    pub caught: Vec<Name>,
+    pub is_finally: bool,
+}
+
+/// The name of a class with its package or its outer classes.
+pub(crate) struct Path {
+    pub first: Name,
+    pub last: Name,
+    pub span: Span,
+    pub is_import: bool,
 }
 
 pub(crate) struct Throw {
     pub value: NodeId,
     pub method: MethodId,
+    pub guard: Option<GuardId>,
 }
 
 pub(crate) struct Class {
@@ -169,7 +202,8 @@ pub(crate) enum StatementKind {
     /// An index into [`Unit::throws`].
     Throw(usize),
     Try(Box<Try>),
-    Assert(NodeId),
+    /// With its message.
+    Assert(NodeId, Option<NodeId>),
 }
 
 pub(crate) struct Loop {
@@ -243,6 +277,13 @@ pub(crate) enum NodeKind {
         is_postfix: bool,
     },
     Switch(usize),
+}
+
+impl NodeKind {
+    pub(crate) fn is_literal(self) -> bool {
+        use NodeKind::{Boolean, Character, Int, Long, Null, Text};
+        matches!(self, Int(_) | Long(_) | Character(_) | Boolean(_) | Text(_) | Null)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,0 +1,202 @@
+//! Writes controllers with effects and faults wherever an expression can stand.
+
+use fastrand::Rng;
+
+/// In a template, `#N` is a number, `#B` a truth value, `#T` a text, `#P` a place, `#O` an object,
+/// `#M` an enum value, `#V` a value of any type and `#S` a statement. One in `RARE` is often not
+/// modelled.
+const NUMBERS: &str = "(#N + #N) ¦ (#N - #N) ¦ (#N * #N) ¦ (#N ^ #N) ¦ (#N / #N) ¦ (#N % (#N | 1)) ¦ \
+    row[#N & 3] ¦ row[#N % 5] ¦ loud(#N) ¦ loud(#N) ¦ (#P = #N) ¦ (#P += #N) ¦ #P++ ¦ (#B ? #N : #N) ¦ \
+    pick(#V) ¦ pick(#V) ¦ pair(#N, #N) ¦ Math.max(#N, #N) ¦ Math.abs(#N) ¦ #O.size ¦ #O.count ¦ \
+    #O.grow(#N) ¦ #O.twice(#N) ¦ #M.ordinal() ¦ #M.level ¦ #M.compareTo(#M) ¦ ones[#N & 1].value ¦ \
+    ones[#N % 3].get() ¦ sole[#N % 2].ordinal() ¦ grid[#N & 1].length ¦ new int[#N % 3][#N % 3].length ¦ \
+    new int[] {#N, #N}[#N & 1] ¦ Late.FIXED ¦ Late.table[#N & 1] ¦ Integer.valueOf(#N).intValue() ¦ \
+    (switch (#N) { case 0 -> #N; case 1 -> { #S yield #N; } default -> #N; })";
+const SIMPLE_NUMBERS: &str = "key ¦ key ¦ a ¦ b ¦ 1 ¦ 2 ¦ 3 ¦ 7 ¦ LIMIT ¦ (+boxed) ¦ early";
+const TRUTHS: &str = "(#N < #N) ¦ (#N == #N) ¦ (#B && #B) ¦ (#B || #B) ¦ (#B & #B) ¦ !#B ¦ \
+    #T.equals(#T) ¦ #T.equals(#N) ¦ #T.isEmpty() ¦ (#M == #M) ¦ (#O == null) ¦ \
+    (Integer.valueOf(#N) != null) ¦ Integer.valueOf(#N).equals(#V) ¦ (\"o\" + \"n\" == word)";
+const SIMPLE_TRUTHS: &str = "(key > 0) ¦ (a < b) ¦ (key != 1) ¦ true ¦ (first == null)";
+const TEXTS: &str = "words[#N & 3] ¦ #M.name() ¦ #T.trim() ¦ (#B ? #T : #T)";
+const SIMPLE_TEXTS: &str = "word ¦ \"on\" ¦ \" on\" ¦ \"\\2ON\" ¦ \"\" ¦ \"ON\"";
+const PLACES: &str = "a ¦ b ¦ row[#N & 3] ¦ row[#N] ¦ #O.size ¦ #M.level ¦ ones[#N % 3].value";
+const OBJECTS: &str = "cells[#N & 1] ¦ cells[#N % 4] ¦ find(#N) ¦ new Cell(#N)";
+const MODES: &str = "Mode.values()[#N & 1] ¦ Mode.values()[#N % 3] ¦ (#B ? Mode.ON : first) ¦ \
+    Mode.valueOf(#B ? \"OFF\" : #T)";
+const VALUES: &str = "#N ¦ (long) #N ¦ (short) #N ¦ (byte) #N ¦ (char) (65 + (#N & 7)) ¦ boxed ¦ small ¦ \
+    wide ¦ (#B ? boxed : 1) ¦ (#B ? small : boxed) ¦ (#B ? 'a' : 98) ¦ (#B ? 'a' : Math.abs(98)) ¦ \
+    (#B ? 'a' : LIMIT + 60) ¦ #B ¦ Boolean.TRUE ¦ #T";
+const STATEMENTS: &str = "#P = #N; ¦ #P -= #N; ¦ System.out.println(#V); ¦ \
+    System.out.println(#N + #N + \" \" + #V + (#N + \"/\" + #V)); ¦ System.out.println(a + \" \" + #M); ¦ \
+    System.out.println(\"\" + a + Tag.ONE + \".\"); ¦ System.err.println(\"log \" + #N + #O + #V); ¦ \
+    System.out.printf(\"%d %s|%4d|%-3x|%03d%n\", #N, #V, #N, #N, #N); ¦ \
+    System.out.printf(\"<%s %s %d>\", a, Tag.ONE, a, #N); ¦ \
+    if (#B) System.out.printf(\"x%d%d\", #N, (long) #N, #B); ¦ if (key == 1) System.out.printf(\"y%d\", #B); ¦ \
+    if (key == 0) System.out.printf(\"z%s%s\", #N); ¦ Thread.sleep(Math.min(#N, 0)); ¦ Math.abs(#N); ¦ \
+    #T.equals(#T); ¦ assert #B || #B : #V; ¦ assert #B || #B : \"at \" + #N + Tag.ONE; ¦ \
+    if (#B) throw new IllegalStateException(\"at \" + #N); ¦ if (#B) throw new Jam(#N); ¦ \
+    if (#B) throw new IllegalArgumentException(#T); ¦ if (#B) { #S } else { #S } ¦ \
+    switch (#N) { default: #S } ¦ switch (#M) { case ON: #S case OFF: #S } ¦ \
+    java.util.Arrays.fill(grid[#N & 1], #N); ¦ mode = #M; ¦ word = #T; ¦ boxed = #N; ¦ \
+    try { #S #S } finally { #S } ¦ do { try { #S } finally { if (#B) break; } } while (false); ¦ \
+    try { #S #S } catch (IllegalArgumentException | Jam #E) { #S } ¦ \
+    try { #S } catch (AssertionError #E) { #S }";
+const RARE: &str = "try { #S } catch (RuntimeException #E) { #S } ¦ System.out.println(Tag.ONE + \"\" + #N); ¦ \
+    System.out.println(\"o\" + Mode.ON.name() == \"oON\"); ¦ System.out.println(#T.trim() == \"on\");";
+const LATE_VALUES: &str = "4 ¦ LIMIT ¦ 9 / LIMIT ¦ Mode.OFF.ordinal() ¦ Math.abs(-3)";
+const RARE_LATE_VALUES: &str =
+    "Mode.ON.level ¦ a ¦ loud(2) ¦ 1 / (LIMIT - 5) ¦ row[1] ¦ Mode.ON.level++";
+
+const DECLARATIONS: &str = "
+    enum Mode { ON(1), OFF(LIMIT); int level; Mode(int level) { this.level = level; } }
+    enum Sole { IT }
+    enum Tag { ONE; public String toString() { return \"tag\" + (\"s\" + 1) == word ? name() : names(); } }
+    static class Cell {
+        static int count; int size = 1;
+        Cell(int size) { this.size += size; }
+        int grow(int by) { return size += by; }
+        static int twice(int n) { return 2 * n; }
+    }
+    static class One { int value = 2; int get() { return value; } }
+    static class Jam extends RuntimeException { int code; Jam(int code) { super(\"jam \" + code); this.code = code; } }
+    static final int LIMIT = 5;
+    static int key, a = 1, b = 2, early = before();
+    static Mode first = initial(), mode = Mode.ON;
+    static final Mode START = Mode.OFF;
+    static final int COMPUTED = Math.max(3, 4);
+    static Integer boxed = 3; static Short small = 4; static Long wide = 5L;
+    static String word = \"on\";
+    static String[] words = {\"on\", \"ON \", \"OFF\", null};
+    static int[] row = {1, 0, 2, 3};
+    static int[][] grid = {{1}, {2, 3}};
+    static One one = new One();
+    static One[] ones = {one, one};
+    static Sole[] sole = {Sole.IT};
+    static Cell[] cells = {new Cell(0), new Cell(1), null};
+    static int before() { return COMPUTED + LIMIT; }
+    static Mode initial() { return START; }
+    static Cell find(int n) { b++; return n == 7 ? null : cells[n & 1]; }
+    static int loud(int n) { System.out.println(\"loud \" + n); a += 2; return n; }
+    static int pair(int x, int y) { return 3 * x + y; }
+    static int pick(long x) { return 1; }
+    static int pick(boolean x) { return 2; }
+    static int pick(String x) { return 3; }";
+const OVERLOADS: &str = "int ¦ char ¦ short ¦ Integer ¦ Long ¦ Short ¦ Character ¦ Boolean";
+
+/// Main loops, each with what the JVM and what the interpreter get for the input `x`.
+const LOOPS: [(&str, Option<[&str; 2]>); 6] = [
+    ("for (int n = 0; n < 2; n++) { key = SCANNER.nextInt(); step(); }", None),
+    (
+        "while (SCANNER.hasNext()) { if (SCANNER.hasNextInt()) { key = SCANNER.nextInt(); step(); } \
+         else { SCANNER.next(); loud(0); } }",
+        Some(["x", "<malformed>"]),
+    ),
+    (
+        "String line; while ((line = LINES.readLine()) != null) { \
+         try { key = Integer.parseInt(line.trim()); } catch (NumberFormatException e) { loud(0); } step(); }",
+        Some(["x", "<malformed>"]),
+    ),
+    (
+        "while (true) { try { key = SCANNER.nextInt(); } catch (InputMismatchException e) { SCANNER.next(); } \
+         catch (NoSuchElementException e) { break; } step(); }",
+        Some(["x", "<malformed>"]),
+    ),
+    (
+        "while (SCANNER.hasNextLine()) { String text = SCANNER.nextLine(); \
+         key = text.equals(\"1\") ? 1 : text.trim().equals(\"1\") ? 2 : text.equals(\"0\") ? 0 : -1; step(); }",
+        Some([" 1", " 1"]),
+    ),
+    (
+        "for (int n = 0; n < 3; n++) { String line = LINES.readLine(); if (line == null) loud(0); \
+         if (line.isEmpty()) continue; key = Integer.parseInt(line); step(); }",
+        Some(["", "<malformed>"]),
+    ),
+];
+
+pub(crate) struct Controller {
+    pub text: String,
+    /// An odd input that it tests for: for the JVM, and for the interpreter.
+    pub odd_input: Option<[&'static str; 2]>,
+}
+
+struct Writer {
+    rng: Rng,
+    names: u32,
+}
+
+impl Writer {
+    fn pick<'a>(&mut self, choices: &'a str) -> &'a str {
+        let choices: Vec<&str> = choices.split('¦').collect();
+        choices[self.rng.usize(..choices.len())].trim()
+    }
+
+    fn fill(&mut self, template: &str, depth: u32) -> String {
+        let mut parts = template.split('#');
+        let mut text = parts.next().unwrap().to_owned();
+        for part in parts {
+            let is_leaf = depth == 0 || self.rng.u8(..3) == 0;
+            let choices = match (&part[..1], is_leaf) {
+                ("N", false) => NUMBERS,
+                ("N", true) => SIMPLE_NUMBERS,
+                ("B", false) => TRUTHS,
+                ("B", true) => SIMPLE_TRUTHS,
+                ("T", false) => TEXTS,
+                ("T", true) => SIMPLE_TEXTS,
+                ("P", false) => PLACES,
+                ("P", true) => "a ¦ b",
+                ("O", false) => OBJECTS,
+                ("O", true) => "cells[0]",
+                ("M", false) => MODES,
+                ("M", true) => "mode ¦ Mode.OFF",
+                ("V", _) => VALUES,
+                ("S", _) if depth == 0 => "a++; ¦ loud(b);",
+                ("S", _) if self.rng.u8(..100) == 0 => RARE,
+                ("S", _) => STATEMENTS,
+                _ => {
+                    self.names += 1;
+                    text += &format!("e{}{}", self.names, &part[1..]);
+                    continue;
+                }
+            };
+            let choice = self.pick(choices);
+            text += &self.fill(choice, depth.saturating_sub(1));
+            text += &part[1..];
+        }
+        text
+    }
+}
+
+pub(crate) fn controller(seed: u64) -> Controller {
+    let mut writer = Writer { rng: Rng::with_seed(seed), names: 0 };
+    let (main_loop, odd_input) = LOOPS[writer.rng.usize(..LOOPS.len())];
+    let reader = match main_loop.contains("SCANNER") {
+        true => "Scanner SCANNER = new Scanner(System.in);",
+        false => "BufferedReader LINES = new BufferedReader(new InputStreamReader(System.in), 64);",
+    };
+    let mut members = String::new();
+    for (result, ty) in (4..).zip(OVERLOADS.split('¦')).filter(|_| writer.rng.bool()) {
+        members += &format!("static int pick({ty} x) {{ return {result}; }}\n");
+    }
+    let late = if writer.rng.u8(..25) == 0 { RARE_LATE_VALUES } else { LATE_VALUES };
+    members += &format!(
+        "static class Late {{ static final int FIXED = 6; static int[] table = {{1, {}}}; }}\n",
+        writer.pick(late)
+    );
+    members += &format!(
+        "static String names() {{ {} return word; }}\n",
+        writer.pick("a++; ¦ loud(1); ¦ ")
+    );
+    let initial = writer.pick("row[a] + b++ ¦ loud(a) / b ¦ pick(small) ¦ find(a).grow(b)");
+    let step = writer.fill("#S\n#S\n#S", 4);
+    let text = format!(
+        "import java.io.*; import java.util.*;
+public class C{seed} {{ {DECLARATIONS}
+{members} static int initial = {initial};
+static void step() throws Exception {{
+{step}
+System.out.println(initial + \" \" + a + \" \" + b + \" \" + row[0] + row[1] + \" \" + cells[0].size + \" \" + one.value);
+}}
+public static void main(String[] args) throws Exception {{ {reader} {main_loop} }} }}\n"
+    );
+    Controller { text, odd_input }
+}

@@ -20,8 +20,16 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 pub struct Platform {
     /// The method whose parameters are inputs.
     pub scan: Option<String>,
+    /// The method that runs once before it.
+    pub init: Option<String>,
     /// The fields that are inputs.
     pub inputs: Vec<String>,
+}
+
+impl Platform {
+    fn calls(&self, method: &str) -> bool {
+        [&self.scan, &self.init].iter().any(|name| name.as_deref() == Some(method))
+    }
 }
 
 /// Needs a thread with a large stack: it recurses on nesting, up to a limit.

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use wherefore_program::{CompareOp, Enumeration, Expr, ExprId, Initial, Shape, Type, Variable};
+use wherefore_program::{
+    CompareOp, Enumeration, Expr, ExprId, Initial, Shape, Type, VarId, Variable,
+};
 use wherefore_source::Span;
 
 use super::Lowering;
@@ -74,6 +76,25 @@ impl<'u> Lowering<'u> {
             let is_this = self.compare(CompareOp::Equal, value, constant);
             let ordinal = self.constant(ordinal as i64, ty).expr;
             result = self.select(is_this, ordinal, result);
+        }
+        result
+    }
+
+    /// A constant's cell of a table, without an index that changes: a condition must have none.
+    pub(super) fn chosen_cell(
+        &mut self,
+        class: ClassId,
+        value: ExprId,
+        table: VarId,
+        ty: JavaType,
+    ) -> ExprId {
+        let mut result = self.program.exprs.constant(0, ty.stored());
+        for (ordinal, constant) in (0..).zip(self.constants(class)) {
+            let (constant, index) =
+                (self.named_symbol(constant.name), self.constant(ordinal, Type::Index));
+            let is_this = self.compare(CompareOp::Equal, value, constant);
+            let cell = self.add(Expr::Cell(table, index.expr), ty.stored());
+            result = self.select(is_this, cell, result);
         }
         result
     }

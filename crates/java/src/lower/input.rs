@@ -125,7 +125,7 @@ impl Lowering<'_> {
         let may_be_malformed = match read.method {
             Method::Number(_) => self.is_caught("InputMismatchException"),
             _ if is_parsed => self.is_caught("NumberFormatException"),
-            _ => place.ty.is(Base::Digits) && (given.has_bad_lines || given.has_blank_lines),
+            _ => place.ty.is(Base::Digits) && (given.has_bad_lines || self.may_be_blank(read)),
         };
         let may_end = match read.method {
             Method::ReadLine => {
@@ -201,7 +201,7 @@ impl Lowering<'_> {
         if is_parsed {
             self.library_throws("NumberFormatException", span);
         } else if place.ty.is(Base::Digits) {
-            self.set_bad_line(place, span);
+            self.set_bad_line(place, read, span);
         }
     }
 
@@ -269,6 +269,9 @@ impl Lowering<'_> {
     pub(super) fn read_byte(&mut self, reader: Value, span: Span) -> Value {
         self.require_open(reader, span);
         self.look_ahead(true, false, false, span);
+        self.program
+            .assumptions
+            .insert(Assumption::Environment("one byte for each character".into()));
         let (result, has_ended) = (self.temporary(INT).1, self.next_is(&[Next::End]));
         let (ready, done) = (self.when(has_ended, Span::NONE), self.body.blocks.new_block());
         let end = self.constant(-1, Type::I32).expr;

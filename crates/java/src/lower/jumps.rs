@@ -167,11 +167,7 @@ impl Lowering<'_> {
         }
         // A message that cannot be lowered is no error, but the attempt may leave levels open.
         let nesting = self.nesting;
-        let value = (self.is_inert(node)
-            || matches!(self.unit.node(node).kind, NodeKind::Member(..))
-                && !self.has_effects(node))
-        .then(|| self.value(node).ok())
-        .flatten();
+        let value = (!self.has_effects(node)).then(|| self.value(node).ok()).flatten();
         self.nesting = nesting;
         let symbol = self.constant_of(value.filter(|value| value.ty.is(Base::Text))?)?;
         Some(self.program.symbols.text(symbol).to_owned())

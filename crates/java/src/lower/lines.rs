@@ -5,7 +5,7 @@ use wherefore_program::{Action, CompareOp, ExprId, InputSource, Type};
 use wherefore_source::Span;
 
 use super::Lowering;
-use super::input::Target;
+use super::input::{Method, Read, Target};
 use super::types::{BOOLEAN, Base, INT, Value};
 use crate::Result;
 use crate::syntax::tree::NodeId;
@@ -88,12 +88,16 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn set_bad_line(&mut self, line: Value, span: Span) {
+    pub(super) fn may_be_blank(&self, read: Read) -> bool {
+        self.precautions.has_blank_lines && read.method != Method::Next
+    }
+
+    pub(super) fn set_bad_line(&mut self, line: Value, read: Read, span: Span) {
         let (zero, given) = (self.constant(0, Type::I32).expr, self.precautions);
         self.assign(line.expr, zero, span);
-        let is_always_blank = given.has_blank_lines && !given.has_bad_lines;
+        let is_always_blank = self.may_be_blank(read) && !given.has_bad_lines;
         self.set_content(line, if is_always_blank { Content::Blank } else { Content::Other });
-        if given.has_blank_lines && given.has_bad_lines {
+        if self.may_be_blank(read) && given.has_bad_lines {
             let has_text = self.input(BOOLEAN, InputSource::Choice("has_text".into()), span);
             let is_blank = self.not(has_text.expr);
             self.in_case(is_blank, |this| this.set_content(line, Content::Blank));

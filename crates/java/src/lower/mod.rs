@@ -194,7 +194,9 @@ impl Lowering<'_> {
             Role::Initialiser => format!("{name}.<fields>"),
         };
         // A call of it is an error by its name. Its body would only add a second, nameless one.
-        if name != ERROR_FUNCTION {
+        if self.survey.platform.calls(&name) && self.may_throw.contains(&method.name) {
+            self.outermost_body(method)?;
+        } else if name != ERROR_FUNCTION {
             self.block(&method.body)?;
         }
         let result = self.result_type(id)?;

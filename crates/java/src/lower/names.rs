@@ -223,6 +223,9 @@ impl<'u> Lowering<'u> {
             Storage::Direct(value) => return Ok(value),
             Storage::ByOrdinal(table, ty) => {
                 let object = object.map_or_else(|| self.this(class, span), Ok)?;
+                if self.body.is_outside {
+                    return Ok(Value { expr: self.chosen_cell(class, object.expr, table, ty), ty });
+                }
                 (Expr::Cell(table, self.ordinal(class, object.expr, Type::Index)), ty)
             }
             Storage::Cell(offset, ty) => {
@@ -259,6 +262,13 @@ impl<'u> Lowering<'u> {
         let (declaration, span) = (&field.declaration, field.declaration.span);
         let ty = self.declared_type(declaration)?;
         let name = &unit.names[declaration.name];
+        if field.is_volatile
+            && self.survey.platform.scan.is_some()
+            && !self.is_supplied(declaration.name)
+        {
+            return Err(unsupported(span, "a `volatile` field that another thread may use")
+                .with_help("if it is an input, name it with --scan-inputs"));
+        }
         if let Some(value) = self.constant_field(id, ty)? {
             return Ok(*self.fields[id].insert(Storage::Direct(value)));
         }

@@ -1,5 +1,5 @@
 //! The procedure that runs the static initialisers and then `main`. Without a `main`, it constructs
-//! each class that nothing else instantiates, and is the program's initialiser.
+//! the class that the platform calls, and is the program's initialiser.
 
 use wherefore_program::{Action, CompareOp, ProcId, Procedure, Shape, Terminator, Type};
 use wherefore_source::Span;
@@ -10,7 +10,8 @@ use super::jumps::Frame;
 use super::types::{Base, INT, JavaType};
 use super::{Body, Lowering};
 use crate::Result;
-use crate::syntax::tree::{ClassId, NodeKind};
+use crate::survey::Watchers;
+use crate::syntax::tree::{ClassId, Method, NodeKind};
 
 impl Lowering<'_> {
     pub(super) fn start(&mut self) -> Result<()> {
@@ -56,10 +57,7 @@ impl Lowering<'_> {
         }
         self.body.blocks.terminate(Terminator::Return(None), Span::NONE);
         self.body.blocks.enter(uncaught);
-        // The errors stand in a procedure of their own, so that this one only hands over to `main`.
-        let (callee, arguments) = (ProcId::from(unit.methods.len() + 1), Box::default());
-        self.body.blocks.push(Action::Call { callee, arguments, result: None }, Span::NONE);
-        self.body.blocks.terminate(Terminator::Exit, Span::NONE);
+        self.end_in_exception();
         let start =
             self.finish_procedure(Procedure { name: "$start".into(), ..Procedure::default() });
         match self.survey.main {
@@ -67,6 +65,27 @@ impl Lowering<'_> {
             None => self.program.initialiser = Some(start),
         }
         self.end_uncaught();
+        Ok(())
+    }
+
+    /// The errors stand in a procedure of their own, so that the start only hands over to `main`.
+    pub(super) fn end_in_exception(&mut self) {
+        let (callee, arguments) = (ProcId::from(self.unit.methods.len() + 1), Box::default());
+        self.body.blocks.push(Action::Call { callee, arguments, result: None }, Span::NONE);
+        self.body.blocks.terminate(Terminator::Exit, Span::NONE);
+    }
+
+    /// The body of a method that the platform calls, so that nothing catches what it throws.
+    pub(super) fn outermost_body(&mut self, method: &Method) -> Result<()> {
+        let uncaught = self.body.blocks.new_block();
+        self.body.frames.push(Frame::Handler(uncaught));
+        self.block(&method.body)?;
+        self.body.blocks.terminate(Terminator::Return(None), Span::NONE);
+        self.body.blocks.enter(uncaught);
+        match self.body.watchers != Watchers::default() {
+            true => self.give_up("an exception that leaves this method", method.span),
+            false => self.end_in_exception(),
+        }
         Ok(())
     }
 
@@ -91,7 +110,14 @@ impl Lowering<'_> {
             let constructors = &self.survey.methods[&(id, class.name)];
             let plain = constructors.iter().find(|&&it| unit.methods[it].parameters.is_empty());
             let is_unused = !self.survey.uses.contains_key(&class.name);
-            if !is_unused || !self.class_type(id).is(Base::Single(id)) {
+            let is_called = |method: &Method| {
+                method.class == id
+                    && !method.is_static
+                    && self.survey.platform.calls(&unit.names[method.name])
+            };
+            let is_needed =
+                self.survey.platform.scan.is_none() || unit.methods.iter().any(is_called);
+            if !is_unused || !is_needed || !self.class_type(id).is(Base::Single(id)) {
                 continue;
             } else if let Some(&constructor) = plain {
                 self.call_method(constructor, None, &[], Span::NONE)?;

@@ -89,7 +89,6 @@ pub(super) fn unguarded(
     let is_root = |&id: &MethodId| {
         let method = &unit.methods[id];
         survey.main.is_none_or(|main| main == id)
-            || survey.platform.scan.is_some()
             || method.is_static && matches!(method.role, Role::Initialiser)
             || &unit.names[method.name] == "toString"
     };

@@ -21,7 +21,10 @@ pub(super) fn single_classes(unit: &Unit<'_>, survey: &Survey<'_>) -> Vec<bool> 
         // `toString` is also called where the source does not say so.
         if starts_run {
             once.push(id);
-        } else if survey.main != Some(id) && &unit.names[method.name] != "toString" {
+        } else if let name = &unit.names[method.name]
+            && !["main", "toString"].contains(&name)
+            && !survey.platform.calls(name)
+        {
             by_name.entry(method.name).or_default().push(id);
         }
     }

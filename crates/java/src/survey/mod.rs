@@ -43,9 +43,12 @@ impl<'u> Survey<'u> {
         let mut survey = Self { is_declared: vec![false; unit.names.count()], ..Self::default() };
         survey.platform = platform.clone();
         survey.index_members(unit)?;
-        survey.main = find_main(unit)?;
+        let main = find_main(unit)?;
+        // A platform that scans does not run `main`.
+        survey.main = main.filter(|_| platform.scan.is_none());
         for &site in unit.calls.iter().chain(&unit.creations) {
-            if survey.is_declared[site.name.index()] {
+            let is_run = survey.main.is_some() || main != Some(site.method as MethodId);
+            if is_run && survey.is_declared[site.name.index()] {
                 survey.uses.entry(site.name).or_default().push(site);
             }
         }

@@ -147,7 +147,8 @@ impl Parser<'_> {
                 let span = declaration.span.to(self.unit.node(value).span);
                 self.unit.methods[self.method].body.push(Statement { kind, span });
             }
-            self.unit.fields.push(Field { class, is_static: modifiers.is_static, declaration });
+            let Modifiers { is_static, is_volatile, .. } = modifiers;
+            self.unit.fields.push(Field { class, is_static, is_volatile, declaration });
         }
         self.expect(Kind::Semicolon, "`;`").map(drop)
     }

@@ -33,6 +33,7 @@ pub(super) struct Parser<'s> {
 pub(super) struct Modifiers {
     pub is_static: bool,
     pub is_final: bool,
+    pub is_volatile: bool,
 }
 
 impl<'s> Parser<'s> {
@@ -221,7 +222,10 @@ impl<'s> Parser<'s> {
                     return Err(unsupported(span, format_args!("the annotation `@{name}`")));
                 }
                 self.skip_parentheses()?;
-            } else if !self.eat(Kind::Modifier) {
+            } else if self.at(Kind::Modifier) {
+                let word = self.advance().name();
+                modifiers.is_volatile |= &self.unit.names[word] == "volatile";
+            } else {
                 return Ok(modifiers);
             }
         }

@@ -156,6 +156,7 @@ pub(crate) struct Declaration {
 pub(crate) struct Field {
     pub class: ClassId,
     pub is_static: bool,
+    pub is_volatile: bool,
     pub declaration: Declaration,
 }
 

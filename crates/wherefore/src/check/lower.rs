@@ -42,6 +42,7 @@ fn translate(
             let own = &job.options.rules;
             let platform = wherefore_java::Platform {
                 scan: own.scan.clone(),
+                init: own.init.clone(),
                 inputs: own.scan_inputs.clone(),
             };
             wherefore_java::lower_with(&job.sources, file, &platform, conditions)
@@ -89,7 +90,19 @@ pub(crate) fn is_rule_system(job: &Job, program: &Program) -> bool {
         Some(kind) => kind == ReadAs::Rules,
         None if options.programs.specification.is_some() => false,
         None => {
-            has_formulas || options.rules.scan.is_some() || wherefore_rules::is_rule_system(program)
+            has_formulas
+                || options.rules.scan.is_some()
+                || wherefore_rules::is_rule_system(program)
+                || is_interactive_java(program)
         }
     }
+}
+
+/// Java is checked in no other way, so what follows its loop does not make it an ordinary program.
+fn is_interactive_java(program: &Program) -> bool {
+    use wherefore_program::{Action, Language};
+    let mut actions = program.procedures.values().iter().flat_map(|it| it.actions());
+    program.language == Language::Java
+        && actions
+            .any(|it| matches!(it, Action::Input { source, .. } if source.is_standard_input()))
 }

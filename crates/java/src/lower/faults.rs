@@ -1,5 +1,6 @@
 //! Failures: where they end the run, and that none is lost with a value that is not used.
 
+use rustc_hash::FxHashSet;
 use wherefore_program::interpret::Fault;
 use wherefore_program::{Action, BinaryOp, ErrorId, ErrorKind, Expr, ExprId, Terminator, Type};
 use wherefore_source::Span;
@@ -113,11 +114,16 @@ impl Lowering<'_> {
     }
 
     pub(super) fn may_fault(&self, expr: ExprId) -> bool {
+        self.faults_or_uses(expr, &FxHashSet::default())
+    }
+
+    fn faults_or_uses(&self, expr: ExprId, texts: &FxHashSet<ExprId>) -> bool {
         let (exprs, mut pending) = (&self.program.exprs, vec![expr]);
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         while let Some(id) = pending.pop() {
             match exprs[id] {
                 Expr::Deref(_) | Expr::Length(_) => return true,
+                Expr::Var(_) if texts.contains(&id) => return true,
                 Expr::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, by)
                     if exprs.as_constant(by).is_none_or(|by| by == 0) =>
                 {
@@ -131,7 +137,10 @@ impl Lowering<'_> {
 
     /// Has the faults of the node's value happen now, since the value may not be used.
     pub(super) fn evaluated(&mut self, node: NodeId, value: Value) -> Value {
-        if self.body.is_outside || value.ty.is(Base::Void) || !self.may_fault(value.expr) {
+        if self.body.is_outside
+            || value.ty.is(Base::Void)
+            || !self.faults_or_uses(value.expr, &self.body.lines)
+        {
             return value;
         }
         self.needs_statements(node);

@@ -99,6 +99,8 @@ struct Body {
     scope: Vec<Local>,
     frames: Vec<Frame>,
     watchers: Watchers,
+    /// The locals that may get a null at the end of the input. The audit must see each use.
+    lines: FxHashSet<ExprId>,
     /// Whether it is a condition from outside, in which `==` compares the texts of strings.
     is_outside: bool,
     /// Whether that condition looks into an enum value that may be null.
@@ -248,6 +250,7 @@ impl Lowering<'_> {
         let id = self.program.variables.push(variable);
         self.body.locals.push(id);
         let expr = self.add(Expr::Var(id), stored);
+        self.body.lines.extend((ty.is(Base::Text) && self.precautions.input_ends).then_some(expr));
         self.contents.extend(content.map(|content| (expr, content.expr)));
         (id, Value { expr, ty })
     }

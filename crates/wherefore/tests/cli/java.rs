@@ -38,7 +38,7 @@ fn no_failure_is_lost_with_a_value_that_is_not_used() {
         ("if (key >= 0) Thread.sleep(1000 / key);", "division"),
         ("Thread.sleep(key);", "IllegalArgumentException"),
         ("if (key < 2) System.exit(1 / key);", "division"),
-        ("Math.abs(row[key]);", "bounds"),
+        ("Math.abs(row[key & 3]);", "bounds"),
         ("assert key != 0 : 1 / key;", "division"),
         ("if (key == 0) throw new IllegalStateException(\"at \" + 1 / key);", "division"),
         ("if (key == 0) System.out.printf(\"%d\", key == 0);", "IllegalFormatConversionException"),

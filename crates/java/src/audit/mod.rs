@@ -113,8 +113,11 @@ pub(crate) fn check(
             );
         }
     }
+    let trims_input =
+        !notes.trimmed_reads.is_empty() || notes.trimmed.iter().any(|&it| flags.of(it) & READ != 0);
+    let from_input = if trims_input { READ | TRIMMED } else { READ };
     for &(node, left, right) in &notes.equalities {
-        if [left, right].iter().all(|&it| flags.of(it) & (READ | TRIMMED) != 0) {
+        if [left, right].iter().all(|&it| flags.of(it) & from_input != 0) {
             return refuse(node, "a comparison of two strings that both come from the input");
         }
     }

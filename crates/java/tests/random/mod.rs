@@ -72,9 +72,6 @@ fn compare(seeds: Range<u64>, counts: &mut Counts) {
                 Err(error) => {
                     assert!(error.message().contains("unsupported"), "{}", error.render(&sources));
                     counts.refused += 1;
-                    if first == "0" && second == "0" {
-                        eprintln!("REFUSED {}", error.message());
-                    }
                     continue;
                 }
             };

@@ -32,6 +32,8 @@ impl Lowerer<'_> {
             self.program.conditions.by_text.insert(text.clone(), condition);
         }
         self.body = Body::default();
+        // A condition may be the only user of an `extern` variable.
+        self.complete_globals();
     }
 
     fn inner_variables(&self, locals: &[VarId]) -> Inner {

@@ -74,8 +74,6 @@ pub(crate) struct Lowerer<'a> {
     pub(crate) literals: FxHashMap<usize, VarId>,
     /// Whether an operand has been given a type that may not be its own.
     pub(crate) has_guessed_type: bool,
-    /// The latest result of `strcmp`, `isdigit` or their kin, of which C fixes only the sign.
-    pub(crate) sign_only: Option<ExprId>,
     /// The first assertion that `NDEBUG` has switched off.
     pub(crate) disabled_assertion: Option<Span>,
     pub(crate) pending: Option<Pending>,
@@ -132,7 +130,6 @@ impl<'a> Lowerer<'a> {
             texts: Vec::new(),
             literals: FxHashMap::default(),
             has_guessed_type: false,
-            sign_only: None,
             disabled_assertion: None,
             pending: None,
             input_state: None,

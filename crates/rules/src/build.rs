@@ -95,6 +95,10 @@ impl RuleSystem {
         (is_rers, overflow): (bool, Overflow),
     ) -> Result<Self, Diagnostic> {
         let entry = prepare::entry(&mut program, settings.scan.as_ref())?;
+        // Versions are compared by the sources of their inputs, which these would not tell apart.
+        if !settings.is_compared {
+            prepare::spell_out_clobbers(&mut program);
+        }
         let all = || formulas.iter().copied().chain(&settings.assumptions);
         let has_formulas = all().next().is_some();
         let vocabulary =
@@ -106,7 +110,7 @@ impl RuleSystem {
         let watched: Vec<_> =
             atoms.conditions.iter().flat_map(|it| it.volatile_cells.clone()).collect();
         let (texts, invariants): (Vec<_>, Vec<_>) =
-            volatile_invariants(&mut program, &atoms, formulas).into_iter().unzip();
+            watched_invariants(&mut program, &atoms, formulas).into_iter().unzip();
         let mut reactor = prepare::prepare(&mut program, entry, overflow, &watched, &invariants)?;
         let mut pulses = 0;
         for (text, &flag) in texts.into_iter().zip(&reactor.pulses) {
@@ -153,15 +157,15 @@ impl RuleSystem {
     }
 }
 
-/// The invariants of formulas that mention volatile data, each with the name of its watch.
-fn volatile_invariants(
+/// The invariants of formulas that are made of conditions, each with the name of its watch.
+fn watched_invariants(
     program: &mut Program,
     atoms: &Atoms,
     formulas: &[&Formula],
 ) -> Vec<(String, Invariant)> {
     let mut found: Vec<(String, Invariant)> = Vec::new();
-    let has_volatile = atoms.conditions.iter().any(|it| !it.volatile_cells.is_empty());
-    for condition in formulas.iter().filter(|_| has_volatile).flat_map(|it| it.invariants()) {
+    let has_conditions = !atoms.conditions.is_empty();
+    for condition in formulas.iter().filter(|_| has_conditions).flat_map(|it| it.invariants()) {
         let bits = condition.atoms().iter().map(|atom| atoms.bit_of(&atom.text));
         let (bits, name) = (bits.collect::<Option<Vec<usize>>>(), pulse_name(&condition));
         if let Some(bits) = bits.filter(|_| found.iter().all(|known| known.0 != name)) {

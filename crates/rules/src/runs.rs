@@ -26,7 +26,7 @@ pub(crate) struct Invariant {
     pub(crate) condition: Formula,
     /// Whether the variables after a step decide it, so that the next step need not be waited for.
     pub(crate) is_settled_by_step: bool,
-    /// The bit that says that it was false after a write to volatile data.
+    /// The bit that says that it was false inside a step.
     pulse: Option<usize>,
 }
 
@@ -58,7 +58,7 @@ impl RuleSystem {
     }
 }
 
-/// The text of the condition that watches an invariant's volatile writes. No atom has it.
+/// The text of the condition that watches an invariant inside steps. No atom has it.
 pub(crate) fn pulse_name(invariant: &Formula) -> String {
     format!("\n{invariant}")
 }
@@ -72,15 +72,19 @@ impl Invariant {
             });
             !holds_on_lasso(&self.condition, &[], &[bits.sum()])
         };
-        let [before, after] = label.conditions;
+        let [before, at_turn, at_end] = label.conditions;
         let comes_to_rest = match label.end {
             End::Rejected | End::Retry | End::Unknown(_) => return false,
             End::Next | End::Finished => true,
             End::Diverges(_) => !label.is_restless,
             End::Error(_) | End::Fault(..) => false,
         };
+        let falls_silent =
+            label.end == End::Finished && !system.is_past_input(&label.inputs, label.end);
+        let is_settled = (comes_to_rest && self.is_settled_by_step) || falls_silent;
         (system.has_position(&label.inputs) && is_false(before))
-            || (comes_to_rest && self.is_settled_by_step && is_false(after))
-            || self.pulse.is_some_and(|bit| after >> bit & 1 == 1)
+            || (is_settled
+                && (is_false(at_turn) || (label.end == End::Finished && is_false(at_end))))
+            || self.pulse.is_some_and(|bit| (at_turn | at_end) >> bit & 1 == 1)
     }
 }

@@ -32,7 +32,7 @@ pub struct RuleSystem {
     pub(crate) runs: Option<Runs>,
     /// Whether the program or its formulas are in RERS's dialect.
     pub(crate) is_rers: bool,
-    /// The bits of the conditions that watch volatile writes.
+    /// The bits of the conditions that watch invariants inside steps.
     pub(crate) pulses: u128,
     /// By id, the assertions without a label that stand behind a test.
     pub(crate) guarded_assertions: FxHashMap<String, Vec<ErrorId>>,

@@ -1,6 +1,7 @@
 //! Declarators: the name with the pointers, arrays and parameter lists around it.
 
-use wherefore_program::Type;
+use wherefore_program::interpret::Fault;
+use wherefore_program::{CompareOp, Type};
 use wherefore_source::preprocess::{Punct, Token, TokenKind};
 
 use super::attributes::Attributes;
@@ -165,7 +166,12 @@ impl Lowerer<'_> {
             None if self.body.procedure.is_none() => fail(span, "this length must be constant"),
             None => {
                 let length = self.cast(length, Type::Index);
-                Ok(Length::Variable(self.saved(length, span)))
+                let length = self.saved(length, span);
+                if !self.options.sv_comp {
+                    let is_valid = self.compare(CompareOp::GreaterEqual, length, self.zero);
+                    self.require(is_valid, Fault::Bounds, "the length is negative", span);
+                }
+                Ok(Length::Variable(length))
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Calls: direct, through pointers, and of functions without a body.
 
 use wherefore_program::interpret::Fault;
-use wherefore_program::{Action, CompareOp, ExprId, InputSource, Type};
+use wherefore_program::{Action, CompareOp, Expr, ExprId, InputSource, Shape, Type};
 use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
 use wherefore_system::Assumption;
@@ -56,15 +56,34 @@ impl Lowerer<'_> {
             Some(_) if name == "main" && given > 0 => {
                 Ok(self.unsupported_operand("a call of `main` with arguments", call.result, span))
             }
-            Some(convention) if self.functions.all[id].is_standard && name.starts_with("is") => {
-                let truth = self.call_defined(id, &convention, &passed, call.result, span)?;
-                let truth = self.integer_value(truth)?;
-                self.sign_only = Some(truth);
-                Ok(Operand::value(truth, call.result, span))
-            }
-            Some(convention) => self.call_defined(id, &convention, &passed, call.result, span),
+            Some(convention) => self.call_body(&call, &convention, &passed),
             None => self.call_undefined(&call, &signature),
         }
+    }
+
+    /// The tests of `<ctype.h>` have bodies, but promise less than those do.
+    fn call_body(
+        &mut self,
+        call: &Call,
+        convention: &Convention,
+        passed: &Passed,
+    ) -> Result<Operand> {
+        let Call { id, name, result, span, .. } = *call;
+        if !self.functions.all[id].is_standard || !name.starts_with("is") {
+            return self.call_defined(id, convention, passed, result, span);
+        }
+        // Libraries look the character up in a table, which has room for a signed `char`.
+        if let [code] = passed.cells[..]
+            && !self.options.sv_comp
+            && !self.preprocessor.is_builtin(span)
+        {
+            let is_character = self.within(code, -128, 255);
+            self.require(is_character, Fault::Bounds, "this is no character", span);
+        }
+        let truth = self.call_defined(id, convention, passed, result, span)?;
+        let truth = self.integer_value(truth)?;
+        self.fix_sign_only(truth, call);
+        Ok(Operand::value(truth, result, span))
     }
 
     /// The callee and the arguments, each with the value that it had when it was evaluated.
@@ -193,14 +212,15 @@ impl Lowerer<'_> {
             let chosen = self.compare(CompareOp::Equal, pointer, address);
             let (then, otherwise) = self.branch(chosen, span);
             self.code.enter(then);
+            let call = Call { id, name: &name, arguments, result: ty, span };
             if let Some(convention) = definition.filter(|_| !is_error) {
-                let value = self.call_defined(id, &convention, &passed, ty, span)?;
+                let value = self.call_body(&call, &convention, &passed)?;
                 match result {
                     Some(target) => self.scalar(value).map(|it| self.assign(target, it.0, span))?,
                     None => self.discard(value)?,
                 }
             } else {
-                self.call_error_function(&Call { id, name: &name, arguments, result: ty, span })?;
+                self.call_error_function(&call)?;
             }
             self.code.goto(after);
             self.code.enter(otherwise);
@@ -265,16 +285,36 @@ impl Lowerer<'_> {
             Some(Type::Opaque) => Operand::value(self.constant(0, Type::Opaque), result, span),
             Some(_) if self.types.integer(result).is_none() => call.unmodelled(result),
             Some(_) => {
+                self.note_open_arguments(call);
                 let source = InputSource::Function(self.call_text(call).into());
                 self.defer(Pending::Input(source), result, span)
             }
         })
     }
 
+    /// Saves the numbers that the text of the call leaves open, for those who can work them out.
+    fn note_open_arguments(&mut self, call: &Call) {
+        for argument in call.arguments {
+            if let Kind::Value(value) = argument.kind
+                && self.as_constant(value).is_none()
+                && self.type_of(value).is_integer()
+                && !self.may_fault(value)
+            {
+                let ty = self.type_of(value);
+                let variable = self.local("$argument".into(), Shape::Scalar(ty), call.span);
+                let target = self.node(Expr::Var(variable), ty);
+                self.assign(target, value, call.span);
+            }
+        }
+    }
+
     fn call_text(&self, call: &Call) -> String {
         let text = |argument: &Operand| match argument.kind {
             Kind::Value(value) if let Some(number) = self.as_number(value) => number.to_string(),
             Kind::Text(text) => format!("{:?}", String::from_utf8_lossy(&self.texts[text])),
+            Kind::Address(place, _) if let Some(variable) = place.whole_variable() => {
+                format!("&{}", self.program.variables[variable].name)
+            }
             _ => "?".to_owned(),
         };
         let arguments: Vec<String> = call.arguments.iter().map(text).collect();

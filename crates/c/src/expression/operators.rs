@@ -59,17 +59,6 @@ impl Lowerer<'_> {
         let (Some(first), Some(second)) = (self.types.integer(a.1), self.types.integer(b.1)) else {
             return self.operate_on_others(punct, a, b, span);
         };
-        if let Some(vague) = self.sign_only.filter(|&it| it == a.0 || it == b.0) {
-            let other = if vague == a.0 { b.0 } else { a.0 };
-            if !matches!(operator(punct), Operator::Comparison(_))
-                || self.as_constant(other) != Some(0)
-            {
-                self.unsupported(
-                    "the exact value of a result of which only the sign is fixed",
-                    span,
-                );
-            }
-        }
         let ty = common(first, second);
         let (value, ty) = match operator(punct) {
             Operator::Comparison(op) => {
@@ -153,6 +142,7 @@ impl Lowerer<'_> {
         let count = if back { self.apply_unary(UnaryOp::Negate, count) } else { count };
         let cells = self.scaled(count, element);
         self.check_arithmetic(pointer, element, false, span);
+        self.check_jump(pointer, count, element, span);
         let moved = match self.stride_over(element) {
             Some(cell) => self.strode(pointer, cells, cell),
             None => self.moved(pointer, cells),

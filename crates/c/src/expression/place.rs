@@ -305,6 +305,7 @@ impl Lowerer<'_> {
                 return fail(array.span, "expected an array, or a pointer to data of known size");
             };
             self.check_arithmetic(pointer, ty, false, span);
+            self.check_jump(pointer, column, ty, span);
             let (unchecked, stride) = (self.scaled(column, ty), self.stride_over(ty));
             let place =
                 Place { row: column, unchecked, stride, ..Place::pointee(pointer, self.zero) };

@@ -1,6 +1,6 @@
 //! Operations on pointers whose meaning depends on the objects that they lead to.
 
-use wherefore_program::{CompareOp, ExprId, Shape, Type};
+use wherefore_program::{BinaryOp, CompareOp, ExprId, Shape, Type, UnaryOp};
 use wherefore_source::Span;
 
 use super::{Kind, Operand, Place};
@@ -30,6 +30,41 @@ impl Lowerer<'_> {
             let may_be_member = !self.facts.pointed_members.is_empty();
             (may_be_member && !self.types.shape(element).is_none_or(has_gaps)).then_some(Type::Gap)
         })
+    }
+
+    /// Nothing confines a pointer to elements that have gaps of their own. If their array may be a
+    /// member, each element that the pointer passes is tested for being the gap beside it.
+    pub(super) fn check_jump(
+        &mut self,
+        pointer: ExprId,
+        count: ExprId,
+        element: CType,
+        span: Span,
+    ) {
+        if self.facts.pointed_members.is_empty()
+            || self.as_constant(count) == Some(0)
+            || self.stride_over(element).is_some()
+        {
+            return;
+        }
+        let key = Key::at(Topic::Jump, self.position);
+        if let Some(element) = self.types.shape(self.types.innermost(element)) {
+            self.ask(key, Question::Jump { pointer, element });
+        }
+        if self.answer(key).is_none() {
+            return;
+        }
+        let is_back = self.compare(CompareOp::Less, count, self.zero);
+        let negated = self.apply_unary(UnaryOp::Negate, count);
+        let (first, passed) =
+            (self.select(is_back, count, self.zero), self.select(is_back, negated, count));
+        self.repeat(passed, span, |this, counter| {
+            let index = this.apply(BinaryOp::Add, first, counter);
+            let (cells, one) = (this.scaled(index, element), this.index(1));
+            let start = this.moved(pointer, cells);
+            let probe = this.strode(start, one, Type::Gap);
+            this.saved(probe, span);
+        });
     }
 
     /// Pointers count in cells, which is right only if the object consists of such elements.

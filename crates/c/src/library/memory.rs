@@ -169,6 +169,13 @@ impl Lowerer<'_> {
     pub(super) fn free(&mut self, call: &Call) -> Result<Operand> {
         let ty = self.types.pointer_to(CType::VOID);
         let pointer = self.convert(call.exactly::<1>()?[0], ty)?;
+        let key = Key::at(Topic::Frees, self.position);
+        self.ask(key, Question::Frees(pointer));
+        if self.answer(key).is_some() {
+            let is_set = self.cast(pointer, Type::Bool);
+            let is_null = self.not(is_set);
+            self.insist(is_null, "`free` of what may be memory from `alloca`", call.span);
+        }
         self.code.push(Action::Free { pointer }, call.span);
         Ok(Operand::void(call.span))
     }

@@ -94,12 +94,27 @@ impl Lowerer<'_> {
                 push_text(&mut pieces, "%");
                 continue;
             }
+            let mut star = None;
             for &width in arguments.by_ref().take(conversion.options.matches('*').count()) {
-                self.discard(width)?;
+                let value = self.convert(width, CType::integer(Type::U32))?;
+                self.evaluate(value, width.span);
+                star = Some(value);
             }
             let Some(&argument) = arguments.next() else {
                 return Ok(self.refuse(call, " with too few arguments for its format"));
             };
+            // With a precision, the array need not end in a zero.
+            if let ('s', Some((_, precision))) =
+                (conversion.letter, conversion.options.split_once('.'))
+                && self.literal_text(&argument).is_none()
+            {
+                let written = precision.parse::<u32>().unwrap_or(0);
+                let limit = star.filter(|_| precision == "*");
+                let limit = limit.unwrap_or_else(|| self.constant(written.into(), Type::U32));
+                self.read_prefix(argument, limit)?;
+                pieces.push(Piece::Unrendered);
+                continue;
+            }
             self.push_conversion(&mut pieces, &conversion, argument)?;
         }
         push_text(&mut pieces, rest);
@@ -139,7 +154,6 @@ impl Lowerer<'_> {
                 let length = format.precision.map_or(text.len(), |most| most.min(text.len()));
                 push_text(pieces, &format.pad(&text[..length]));
             }
-            // With a precision, the array need not end in a zero.
             ('s', ..) if !options.contains('.') => {
                 self.push_string(pieces, argument)?;
                 pieces.extend((!options.is_empty()).then_some(Piece::Unrendered));

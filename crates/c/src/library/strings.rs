@@ -1,12 +1,13 @@
 //! The `str` functions, as loops.
 
-use wherefore_program::{BinaryOp, CompareOp, ExprId, Type};
+use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, Type};
 use wherefore_source::Span;
 
 use super::Call;
 use crate::Result;
 use crate::expression::Operand;
 use crate::lowerer::Lowerer;
+use crate::review::{Key, Question, Topic};
 use crate::types::CType;
 
 impl Lowerer<'_> {
@@ -71,8 +72,36 @@ impl Lowerer<'_> {
         let inside = in_range(self, end);
         let result = self.select(inside, difference, zero);
         let result = self.saved(result, call.span);
-        self.sign_only = Some(result);
+        self.fix_sign_only(result, call);
         Ok(Operand::value(result, CType::INT, call.span))
+    }
+
+    /// Libraries agree only on the sign of this result, so a run that may use more is not followed.
+    pub(crate) fn fix_sign_only(&mut self, result: ExprId, call: &Call) {
+        let key = Key::at(Topic::Sign, self.position);
+        if let Expr::Var(variable) = self.program.exprs[result] {
+            self.ask(key, Question::Sign(variable));
+        }
+        if self.answer(key).is_some() {
+            let is_set = self.cast(result, Type::Bool);
+            let is_zero = self.not(is_set);
+            let what =
+                format!("the exact result of `{}`, of which only the sign is fixed", call.name);
+            self.insist(is_zero, &what, call.span);
+        }
+    }
+
+    /// Reads a string up to its end, or as far as an unsigned limit.
+    pub(super) fn read_prefix(&mut self, string: Operand, limit: ExprId) -> Result {
+        let (span, string, limit) =
+            (string.span, self.string_argument(string)?, self.cast(limit, Type::Index));
+        let goes_on = |this: &mut Self, at| {
+            let (inside, more) =
+                (this.compare(CompareOp::Less, at, limit), this.goes_on(string, at));
+            this.connect(true, inside, more)
+        };
+        self.count_while(span, goes_on, |_, _| {});
+        Ok(())
     }
 
     /// Zeros fill the rest once the source has ended.

@@ -3,6 +3,7 @@
 
 mod footprint;
 mod order;
+mod signs;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -26,6 +27,9 @@ pub(crate) enum Topic {
     Literals,
     Order,
     Exposes,
+    Frees,
+    Jump,
+    Sign,
 }
 
 /// Names a question by the positions of its tokens, which are the same in every pass.
@@ -54,6 +58,12 @@ pub(crate) enum Question {
     HidesFunctions(ExprId),
     /// Does a `void *` lead to functions, or a `const void *` to further pointers?
     Exposes { pointer: ExprId, is_const: bool },
+    /// Can it lead to memory from `alloca`?
+    Frees(ExprId),
+    /// Can it lead into an array of such elements that is a member of a struct?
+    Jump { pointer: ExprId, element: Shape },
+    /// Is more than the sign of this temporary used?
+    Sign(VarId),
     /// Can the two lead to literals that a compiler may merge?
     Literals(ExprId, ExprId),
     /// Does the order of these operands matter?
@@ -91,6 +101,8 @@ struct Reviewer<'a> {
     texts: FxHashMap<Site, usize>,
     /// The sites that hold pointers to functions and that a `void *` may lead to.
     callbacks: BTreeSet<Site>,
+    /// The sites of `alloca`.
+    on_stack: BTreeSet<Site>,
     footprints: footprint::Cache,
 }
 
@@ -131,8 +143,11 @@ impl<'a> Reviewer<'a> {
                 }
             }
         }
-        let mut callbacks = BTreeSet::new();
+        let (mut callbacks, mut on_stack) = (BTreeSet::new(), BTreeSet::new());
         for (_, question) in &lowerer.questions {
+            if let Question::Outlives { site: site @ Site::Heap(..), .. } = *question {
+                on_stack.insert(site);
+            }
             if let Question::HidesFunctions(pointer) = *question {
                 callbacks.extend(pointers.targets(pointer));
             }
@@ -151,6 +166,7 @@ impl<'a> Reviewer<'a> {
             casts,
             texts,
             callbacks,
+            on_stack,
             footprints: footprint::Cache::default(),
         }
     }
@@ -171,6 +187,18 @@ impl<'a> Reviewer<'a> {
             Question::Arithmetic { pointer, ref element, measures } => {
                 let mut sites = self.pointers.targets(pointer).into_iter();
                 sites.any(|site| self.is_mistaken(site, element, measures)).then_some(Answer::Yes)
+            }
+            Question::Frees(pointer) => {
+                (!self.pointers.targets(pointer).is_disjoint(&self.on_stack)).then_some(Answer::Yes)
+            }
+            Question::Jump { pointer, ref element } => {
+                let sites = self.pointers.targets(pointer).into_iter();
+                let mut wholes = sites.filter_map(|site| self.shape_of(site));
+                let has_member = |it: &Shape| it.element() != element && has_part(it, element);
+                wholes.any(has_member).then_some(Answer::Yes)
+            }
+            Question::Sign(result) => {
+                signs::is_used_exactly(&self.lowerer.program, result).then_some(Answer::Yes)
             }
             Question::Literals(a, b) => self.mergeable_literals(a, b),
             Question::Order(ref group) => self.orders(group),
@@ -204,17 +232,20 @@ impl<'a> Reviewer<'a> {
         })
     }
 
-    fn is_mistaken(&self, site: Site, element: &Shape, measures: bool) -> bool {
-        let shape = match site {
+    fn shape_of(&self, site: Site) -> Option<&'a Shape> {
+        match site {
             Site::Variable(id) => Some(&self.lowerer.program.variables[id].shape),
             _ => self.heap.get(&site).copied(),
-        };
+        }
+    }
+
+    fn is_mistaken(&self, site: Site, element: &Shape, measures: bool) -> bool {
         let is_cast =
             self.casts.get(&site).is_some_and(|all| all.iter().any(|it| is_like(it, element)));
         let fits = |shape: &Shape| {
             if measures { is_like(shape.element(), element) } else { has_part(shape, element) }
         };
-        is_cast && !shape.is_some_and(fits)
+        is_cast && !self.shape_of(site).is_some_and(fits)
     }
 
     fn mergeable_literals(&self, a: ExprId, b: ExprId) -> Option<Answer> {

@@ -139,7 +139,10 @@ fn execution_folds_long_loops_exactly() {
 }
 
 /// Each has a bug that some prover has missed. None may be proved, and the bounded engine finds all.
-const TRAPS: [(&str, &str); 19] = [
+const TRAPS: [(&str, &str); 22] = [
+    ("bounds", "int main() { int n = any(); typedef int row[n]; return sizeof(row) > 8; }"),
+    ("bounds", "int main() { char s[2] = {'a', 'b'}; printf(\"%.*s\", any() & 3, s); }"),
+    ("bounds", "\n#include <ctype.h>\nint main() { return isalpha(any()) != 0; }"),
     ("shift", "int main() { unsigned n = any(); return n <= 32 && (1u << n) == 0; }"),
     (
         "bounds",
@@ -212,11 +215,24 @@ fn no_engine_falls_into_a_trap() {
 fn what_is_not_modelled_is_named_with_its_place() {
     for (construct, text) in [
         ("floating-point", "int main() { double d = any();\nassert(d * 0 < 1); }"),
+        ("`alloca`", "void *alloca(size_t); int main() { int *p = alloca(4); free(p); assert(p); }"),
+        ("only the sign", "int order(char *s) { return strcmp(s, \"c\"); } int main() { int r = order(\"a\"); assert(r == -2); }"),
+        ("only the sign", "\n#include <ctype.h>\nint main() { char is = isdigit('1'); assert(is); }"),
+        ("only the sign", "\n#include <ctype.h>\nint main() { int (*test)(int) = isdigit; assert(test('1') == 1); }"),
+        ("out of its array", "struct e { int a[2]; }; struct { struct e x[2], y[4]; } s; int main() { struct e *p = s.x; int *q = p->a; p[3].a[0] = 1; assert(q); }"),
         ("linked structure", "struct n { struct n *next; }; int main() { struct n *top = 0; while (any()) {\nstruct n *new = malloc(sizeof *new); new->next = top; top = new; } assert(!top || top->next != top); }"),
     ].into_iter().filter(|_| has_z3()) {
         let Outcome::Unknown(doubt) = outcome(text, "assert", Some(Engine::Bounded)) else { panic!("a verdict for {text}") };
         assert!(doubt.reason.contains(construct) && !doubt.span.is_none(), "{doubt:?}");
     }
+}
+
+#[test]
+fn a_sign_may_be_stored_and_a_prefix_printed() {
+    let text = "int order(char *s) { return strcmp(s, \"c\"); } int main() { char s[2] = {'a', 'b'};
+        printf(\"%.2s\", s); long r = order(\"a\"); if (r < 0) r = 5; else r = 6; assert(r == 5); }";
+    proof(text, "assert", Engine::Execution);
+    proof(text, "bounds", Engine::Execution);
 }
 
 #[test]

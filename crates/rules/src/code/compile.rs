@@ -33,8 +33,19 @@ pub(crate) fn compile(
         span: Span::NONE,
         needs_text,
     };
-    for condition in conditions {
+    let in_loop = blocks[0].1.iter().map(|&id| &program.procedures[reactor.entry].blocks[id]);
+    let renewed = in_loop.flat_map(|block| &block.statements).filter_map(|it| match it.action {
+        Action::Declare { variable, .. } => Some(variable),
+        _ => None,
+    });
+    let renewed = Vec::from_iter(renewed);
+    for (bit, condition) in conditions.iter().enumerate() {
         compiler.condition(condition.holds, condition.span)?;
+        let mut lasts = true;
+        program.exprs.walk(condition.holds, &mut |_, expr| {
+            lasts &= !matches!(expr, Expr::Var(it) | Expr::Cell(it, _) if renewed.contains(&it));
+        });
+        compiler.out.code.lasting_conditions |= u128::from(lasts) << bit;
     }
     compiler.out.traps = reactor.overflow == Overflow::Fault;
     for (procedure, order) in blocks.iter().rev() {
@@ -272,17 +283,40 @@ impl Compiler<'_> {
 
     fn input(&mut self, target: ExprId, source: &InputSource, block: BlockId) {
         let (place, at) = (self.out.target(target), self.here());
+        let (source, is_vague) = self.source_of(target, source);
         let code = &mut self.out.code;
         let slot = place.unwrap_or_else(|place| code.layout.add_scratch(place.ty));
         let shadow = code.shadows.iter().find(|pair| pair.0 == slot).map(|pair| pair.1);
         let ty = code.layout.cells[slot as usize].ty;
-        code.sites.push(Site { at, slot, shadow, ty, source: source.clone(), block });
+        code.sites.push(Site { at, slot, shadow, ty, source, is_vague, block });
         self.emit(Op::Read(self.out.code.sites.len() as u32 - 1));
         if !ty.is_integer() && ty != Type::Symbol {
             self.refuse("an input that is not a number or a symbol");
         } else if let Err(place) = place {
             let value = self.out.add(Term::Slot(slot));
             self.emit(Op::Store { place, value });
+        }
+    }
+
+    /// A read through a pointer goes by the name of its cell, if that is always the same.
+    fn source_of(&mut self, target: ExprId, source: &InputSource) -> (InputSource, bool) {
+        let program = self.out.program;
+        let is_open = |name: &str, cell: ExprId| match program.exprs[cell] {
+            Expr::Cell(variable, _) => name == program.variables[variable].name,
+            _ => name == "memory",
+        };
+        match (source, program.volatile_reads.get(&target)) {
+            (InputSource::Volatile(name), Some(&cell)) if is_open(name, cell) => {
+                let slot = self.out.place(cell).ok();
+                match slot.and_then(|slot| self.out.code.layout.cells[slot as usize].address) {
+                    Some(it) => {
+                        (InputSource::Volatile(self.out.start.name(program, it).into()), false)
+                    }
+                    None => (source.clone(), true),
+                }
+            }
+            (InputSource::Function(call), _) => (source.clone(), call.contains('?')),
+            _ => (source.clone(), false),
         }
     }
 

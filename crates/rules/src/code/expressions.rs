@@ -74,6 +74,7 @@ impl<'a> Expressions<'a> {
 
     fn access(&mut self, id: ExprId, needs_writable: bool) -> Result<Slot, Place> {
         let (exprs, ty) = (&self.program.exprs, self.program.exprs.ty(id));
+        let mut confinement = None;
         let (base, offset) = match exprs[id] {
             Expr::Var(variable) => return Ok(self.slot_of(variable)),
             Expr::Cell(variable, offset) => {
@@ -82,14 +83,16 @@ impl<'a> Expressions<'a> {
             Expr::Deref(pointer) => {
                 let pointer = self.term(pointer);
                 match self.code.terms[pointer as usize] {
-                    Term::Offset(base, offset) => (base, offset),
+                    Term::Offset(base, offset, element) => {
+                        confinement = element;
+                        (base, offset)
+                    }
                     _ => (pointer, self.add(Term::Const(0))),
                 }
             }
             _ => unreachable!("the target of a statement is a place"),
         };
-        let is_stride = matches!(exprs[id], Expr::Deref(it) if exprs.stride(it).is_some());
-        let place = Place { base, offset, ty, is_stride, needs_writable };
+        let place = Place { base, offset, ty, confinement, needs_writable };
         let fixed = self.code.constant(base).zip(self.code.constant(offset));
         let slot =
             fixed.and_then(|(base, offset)| self.code.layout.reach(place, base, offset, 0).ok());
@@ -131,7 +134,9 @@ impl<'a> Expressions<'a> {
                 Err(place) => Term::Load(place),
             },
             Expr::Address(variable) => Term::Const(self.start.pointer_to(variable)),
-            Expr::Offset(base, cells) => Term::Offset(self.term(base), self.term(cells)),
+            Expr::Offset(base, cells) => {
+                Term::Offset(self.term(base), self.term(cells), exprs.confinement(id))
+            }
             Expr::Distance(to, from) => Term::Distance(self.term(to), self.term(from)),
             Expr::Length(array) => Term::Length(self.term(array)),
             Expr::RowMajor { row, width, column } => {
@@ -188,7 +193,11 @@ impl<'a> Expressions<'a> {
         let value = |id| self.code.constant(id);
         Some(Term::Const(match term {
             Term::Binary(op, ty, left, right) => apply(op, ty, value(left)?, value(right)?)?,
-            Term::Offset(base, cells) => {
+            Term::Offset(base, cells, confinement) => {
+                if self.code.layout.foreign_cell(value(base)?, value(cells)?, confinement).is_some()
+                {
+                    return None;
+                }
                 let base = Address::from_pointer(value(base)?);
                 Address { offset: base.offset.checked_add(value(cells)?)?, ..base }.to_pointer()?
             }

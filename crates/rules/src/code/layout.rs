@@ -137,6 +137,21 @@ impl Layout {
         }
     }
 
+    /// The type of the first cell that a confined pointer passes and may not, if it moves so far.
+    #[inline]
+    pub(crate) fn foreign_cell(
+        &self,
+        pointer: i64,
+        by: i64,
+        confinement: Option<Type>,
+    ) -> Option<Type> {
+        let (element, (first, length, start)) = (confinement?, self.object_at(pointer)?);
+        let [from, to] = [start, start.saturating_add(by)]
+            .map(|offset| first as usize + offset.clamp(0, length.into()) as usize);
+        let mut passed = self.cells[from.min(to)..from.max(to)].iter().map(|cell| cell.ty);
+        passed.find(|&stored| !element.can_pass(stored))
+    }
+
     /// [`Self::locate`], with the further checks that the place asks for.
     #[inline]
     pub(crate) fn reach(
@@ -146,13 +161,12 @@ impl Layout {
         offset: i64,
         pc: Pc,
     ) -> Result<Slot, End> {
-        let slot = self.locate(pointer, offset, place.ty, pc)?;
-        if place.is_stride
-            && let Some((first, length, start)) = self.object_at(pointer)
-        {
-            let from = first + start.clamp(0, length.into()) as Slot;
-            (from.min(slot)..from.max(slot)).try_for_each(|it| self.admits(it, place.ty, pc))?;
+        match self.foreign_cell(pointer, offset, place.confinement) {
+            None => {}
+            Some(Type::Gap) => return Err(End::Fault(Fault::Bounds, pc)),
+            Some(_) => return Err(End::Unknown(pc)),
         }
+        let slot = self.locate(pointer, offset, place.ty, pc)?;
         if place.needs_writable && self.cells[slot as usize].is_read_only {
             return Err(End::Fault(Fault::Bounds, pc));
         }

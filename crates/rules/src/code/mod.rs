@@ -52,6 +52,8 @@ pub(crate) struct Code {
     /// The conditions that formulas mention, as the input position and the output positions of a
     /// step see them.
     pub(crate) conditions: Vec<[GuardId; 2]>,
+    /// The bits of those that mention no variable which the main loop declares anew.
+    pub(crate) lasting_conditions: u128,
     /// Each slot of a condition, and its copy from the start of the step.
     pub(crate) shadows: Vec<(Slot, Slot)>,
     /// Slots that are compared with or given a named constant.
@@ -117,6 +119,10 @@ pub(crate) enum End {
 }
 
 impl End {
+    pub(crate) fn ends_run(self) -> bool {
+        matches!(self, Self::Error(_) | Self::Fault(..) | Self::Finished)
+    }
+
     /// Whether the run goes on, from a state of its own.
     pub(crate) fn has_successor(self) -> bool {
         matches!(self, Self::Next | Self::Retry)
@@ -129,8 +135,8 @@ pub(crate) struct Place {
     pub(crate) base: TermId,
     pub(crate) offset: TermId,
     pub(crate) ty: Type,
-    /// Whether the offset must stay within the array that the pointer is in.
-    pub(crate) is_stride: bool,
+    /// What keeps the offset within the array that the pointer is in.
+    pub(crate) confinement: Option<Type>,
     /// Whether it is written through a pointer, which a read-only object does not allow.
     pub(crate) needs_writable: bool,
 }
@@ -140,7 +146,8 @@ pub(crate) enum Term {
     Const(i64),
     Slot(Slot),
     Load(Place),
-    Offset(TermId, TermId),
+    /// A pointer, a number of cells, and what confines the move.
+    Offset(TermId, TermId, Option<Type>),
     Distance(TermId, TermId),
     Length(TermId),
     RowMajor {
@@ -210,6 +217,8 @@ pub(crate) struct Site {
     pub(crate) shadow: Option<Slot>,
     pub(crate) ty: Type,
     pub(crate) source: InputSource,
+    /// Whether the source stands for several pins or registers, of which only a run tells one.
+    pub(crate) is_vague: bool,
     pub(crate) block: wherefore_program::BlockId,
 }
 
@@ -268,7 +277,7 @@ impl Code {
                 Term::Const(_) | Term::Slot(_) => {}
                 Term::Length(operand) | Term::Cast { operand, .. } => terms(&[operand]),
                 Term::Load(Place { base: a, offset: b, .. })
-                | Term::Offset(a, b)
+                | Term::Offset(a, b, _)
                 | Term::Distance(a, b)
                 | Term::Binary(_, _, a, b)
                 | Term::Checked(_, _, a, b) => terms(&[a, b]),
@@ -375,7 +384,7 @@ impl Code {
             Op::Print(_) => "output that is too long or too uncertain",
             Op::Test(_) => "more cases in one step than the limit",
             Op::Read(_) => "more inputs in one step than the limit",
-            _ => "a pointer or a value that cannot be followed",
+            _ => "a pointer that is mistyped, too uncertain or moved out of its array",
         }
     }
 }

@@ -219,7 +219,7 @@ impl Usage {
             }
             Term::Cast { from, to, operand } => return self.note_cast(code, operand, [from, to]),
             Term::Length(a) => [a; 3],
-            Term::Offset(a, b)
+            Term::Offset(a, b, _)
             | Term::Distance(a, b)
             | Term::Binary(_, _, a, b)
             | Term::Checked(_, _, a, b) => [a, b, b],

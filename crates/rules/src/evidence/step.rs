@@ -11,7 +11,7 @@ use crate::alphabet::lines;
 use crate::code::End;
 use crate::prepare::gives_up;
 use crate::range::Range;
-use crate::step::{Input, Label};
+use crate::step::{Input, Label, final_conditions};
 
 /// A step is run in slices of this many statements, and watched for a repeated state between them.
 const SLICE: u64 = 1 << 16;
@@ -39,6 +39,8 @@ struct Observer<'a> {
     output: String,
     is_rejecting: bool,
     has_turned: bool,
+    /// The length of the output at the turn.
+    early_bytes: usize,
 }
 
 /// For the evaluation of conditions, which read no input.
@@ -66,6 +68,8 @@ impl Environment for Observer<'_> {
     fn observe(&mut self, _: &Memory, event: Event<'_>, _: Span) {
         match event {
             Event::Enter { procedure, block } => {
+                self.early_bytes =
+                    if self.has_turned { self.early_bytes } else { self.output.len() };
                 self.has_turned |= self.system.reactor.turns_at(procedure, block);
                 self.blocks.pop();
                 self.blocks.push((procedure, block));
@@ -119,6 +123,7 @@ pub(super) fn take_step<'a>(
         output,
         is_rejecting: false,
         has_turned: false,
+        early_bytes: 0,
     };
     let (mut machine, mut inputs, mut at_turn) = (before.clone(), Vec::new(), None);
     let ending = loop {
@@ -163,8 +168,14 @@ pub(super) fn take_step<'a>(
     let (span, at_end) = (machine.span(), at_turn.unwrap_or_else(|| conditions(system, &machine)));
     let mut label = Label { inputs: inputs[..].into(), end: end_of(&ending), ..Label::default() };
     if ending != Ending::Rejected {
-        label.conditions = [at_input(system, before, &inputs), at_end];
+        label.conditions = [at_input(system, before, &inputs), at_end, at_end];
         label.output = world.output.bytes().collect();
+        if label.end.ends_run()
+            || (label.end == End::Next && world.output.len() > world.early_bytes)
+        {
+            let last = final_conditions(system, at_end, conditions(system, &machine));
+            label.set_final_conditions(last, world.early_bytes);
+        }
         label.is_restless = ending == Ending::Endless && is_restless(&machine, &mut world, at_end);
     }
     Ok((Observed { label, ending, span, shown }, machine))

@@ -35,11 +35,10 @@ impl Letter {
         let names = values
             .flat_map(|(site, value)| system.names.input_aliases(&system.program, site, value));
         let first = vec![Self { names: names.collect(), conditions: label.conditions[0] }];
-        let output = |text: String| Self {
-            names: system.names.output_aliases(&text),
-            conditions: label.conditions[1],
-        };
-        let outputs = lines(&label.output).into_iter().map(|line| {
+        let outputs = (0..).zip(lines(&label.output)).map(|(at, line)| {
+            let conditions = label.conditions[if at < label.early_lines { 1 } else { 2 }];
+            let output =
+                |text: String| Self { names: system.names.output_aliases(&text), conditions };
             system.names.completions(&line).into_iter().chain([line]).map(output).collect()
         });
         system.has_position(&label.inputs).then_some(first).into_iter().chain(outputs).collect()
@@ -51,7 +50,7 @@ impl Letter {
             && runs == Runs::All
             && !label.is_restless
             && !system.is_past_input(&label.inputs, label.end);
-        falls_silent.then(|| Self { names: vec![SILENCE.into()], conditions: label.conditions[1] })
+        falls_silent.then(|| Self { names: vec![SILENCE.into()], conditions: label.conditions[2] })
     }
 
     pub(crate) fn valuation(&self, system: &RuleSystem, formula: &Formula) -> u64 {

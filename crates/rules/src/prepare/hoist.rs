@@ -84,9 +84,10 @@ fn guard_of(program: &Program, procedure: &Procedure) -> Option<Guarded> {
     let Terminator::Return(result) = past_jumps(procedure, otherwise)?.terminator else {
         return None;
     };
-    let mut has_locals = false;
-    program.exprs.walk(condition, &mut |_, expr| {
-        has_locals |= match expr {
+    let mut must_stay = false;
+    program.exprs.walk(condition, &mut |id, expr| {
+        must_stay |= match expr {
+            Expr::Offset(..) => program.exprs.confinement(id) != program.exprs.stride(id),
             Expr::Var(it) if procedure.parameters.contains(&it) => false,
             Expr::Var(it) | Expr::Cell(it, _) | Expr::Address(it) => {
                 program.variables[it].owner.is_some()
@@ -95,7 +96,7 @@ fn guard_of(program: &Program, procedure: &Procedure) -> Option<Guarded> {
         };
     });
     let is_constant = result.is_none_or(|it| program.exprs.as_constant(it).is_some());
-    (is_constant && !has_locals).then_some(Guarded { condition, span: first.span, result })
+    (is_constant && !must_stay).then_some(Guarded { condition, span: first.span, result })
 }
 
 /// The block that a few empty ones lead to, if it is empty too.

@@ -6,13 +6,17 @@ mod hoist;
 mod inline;
 mod main_loop;
 mod scan;
+mod sources;
 mod start;
+mod targets;
 mod thread;
 mod turns;
 mod volatile;
 
 use wherefore_program::interpret::Overflow;
-use wherefore_program::{BlockId, ExprId, ProcId, Program, Table, VarId};
+use wherefore_program::{
+    Block, BlockId, ExprId, ProcId, Procedure, Program, Table, Terminator, VarId,
+};
 use wherefore_source::Diagnostic;
 
 pub(crate) use flow::guarded_assertions;
@@ -20,6 +24,7 @@ pub(crate) use inline::place_of;
 pub use main_loop::{is_rule_system, observable_locals};
 pub use scan::Scan;
 pub(crate) use start::Start;
+pub(crate) use targets::spell_out_clobbers;
 pub(crate) use turns::gives_up;
 pub(crate) use volatile::Invariant;
 
@@ -31,7 +36,7 @@ pub(crate) struct Reactor {
     pub(crate) entry: ProcId,
     /// Which blocks of the entry start with a turn.
     turns: Table<BlockId, bool>,
-    /// For each invariant, the flag that says that it was false after a volatile write.
+    /// For each invariant, the flag that says that it was false inside a step.
     pub(crate) pulses: Vec<Option<VarId>>,
     pub(crate) overflow: Overflow,
 }
@@ -65,9 +70,20 @@ pub(crate) fn prepare(
     hoist::hoist_guards(program);
     turns::mark_failing_returns(program, entry);
     inline::inline_readers(program, entry)?;
+    sources::name_sources(program, entry);
     thread::thread_results(program, entry);
     let procedure = &program.procedures[entry];
     let Some(main_loop) = main_loop::MainLoop::find(procedure, flow::reads_world) else {
+        let mut blocks = flow::block_order(procedure, Procedure::ENTRY).into_iter();
+        let hidden = blocks.find_map(|id| match &procedure.blocks[id] {
+            Block { terminator: Terminator::Unsupported(what), span, .. } => Some((what, *span)),
+            _ => None,
+        });
+        if let Some((what, span)) = hidden {
+            let message =
+                format!("no loop that reads an input is found, and this is not modelled: {what}");
+            return Err(Diagnostic::error(span, message));
+        }
         let message = "this is not a rule system: it has no loop that reads an input";
         return Err(Diagnostic::error(procedure.span, message).with_help(SCAN_HELP));
     };
@@ -76,10 +92,14 @@ pub(crate) fn prepare(
     // Each turn gets a block of its own, so that what is added there stands before any input.
     let blocks = &mut program.procedures[entry].blocks;
     let heads: Vec<_> = turning.iter().map(|&turn| inline::split_block(blocks, turn, 0)).collect();
-    let watch = |invariant| volatile::watch_writes(program, (entry, &turning), invariant);
+    let reads = program.procedures[entry].blocks.map(flow::reads_world);
+    let idles = volatile::comes_back(program, entry, main_loop.head, |block| reads[block]);
+    let idle_head = idles.then_some(main_loop.head);
+    let watch = |invariant| volatile::watch(program, (entry, &turning), idle_head, invariant);
     let pulses = invariants.iter().map(watch).collect();
     volatile::sample_inputs(program, entry, &heads, watched);
     volatile::latch_reads(program, entry, watched);
+    targets::make_inputs_safe(program, entry);
     inline::start_blocks_at_inputs(&mut program.procedures[entry].blocks);
     let mut turns = program.procedures[entry].blocks.map(|_| false);
     turning.into_iter().for_each(|block| turns[block] = true);

@@ -70,6 +70,14 @@ fn tested_variables(exprs: &Exprs, procedure: &Procedure, body: &FxHashSet<Block
             });
         }
     }
+    // A counter that the loop resets does not bound it.
+    for statement in body.iter().flat_map(|&id| &procedure.blocks[id].statements) {
+        if let Action::Assign { target, value } = statement.action
+            && exprs.as_constant(value).is_some()
+        {
+            tested.retain(|&it| exprs[target] != Expr::Var(it));
+        }
+    }
     tested
 }
 

@@ -7,7 +7,7 @@ use wherefore_program::{
 };
 use wherefore_source::Span;
 
-use super::flow::reads_input;
+use super::flow::{block_order, reads_input};
 use super::inline::place_of;
 
 /// A condition that must always hold, and the volatile cells that it reads.
@@ -72,32 +72,76 @@ fn set(program: &mut Program, variable: VarId, value: bool) -> Statement {
     Statement { action: Action::Assign { target, value }, span: Span::NONE }
 }
 
-/// Adds a flag that is raised when the invariant is false after a write to one of its cells, and
-/// lowered after each turn. `None` if nothing writes them.
-pub(super) fn watch_writes(
+/// Whether the condition speaks only of what the main loop keeps from round to round: of no input,
+/// and of no local that the loop declares or that has no value before it.
+fn is_about_state(program: &Program, entry: ProcId, head: BlockId, invariant: &Invariant) -> bool {
+    let procedure = &program.procedures[entry];
+    let mut is_in_loop = procedure.blocks.map(|_| false);
+    block_order(procedure, head).into_iter().for_each(|block| is_in_loop[block] = true);
+    let home = |place: ExprId| match program.exprs[place] {
+        Expr::Var(it) | Expr::Cell(it, _) => Some(it),
+        _ => None,
+    };
+    let (mut changing, mut prepared) = (Vec::new(), Vec::new());
+    for (id, block) in procedure.blocks.iter() {
+        for statement in &block.statements {
+            match statement.action {
+                Action::Input { target, .. } if is_in_loop[id] => {
+                    changing.extend(home(*program.volatile_reads.get(&target).unwrap_or(&target)));
+                }
+                Action::Declare { variable, .. } if is_in_loop[id] => changing.push(variable),
+                _ if is_in_loop[id] => {}
+                Action::Declare { variable, zeroed: true, .. }
+                | Action::Call { result: Some(variable), .. } => prepared.push(variable),
+                ref action => prepared.extend(action.target().and_then(home)),
+            }
+        }
+    }
+    let mut is_state = true;
+    program.exprs.walk(invariant.holds, &mut |id, _| {
+        is_state &= home(id).is_none_or(|it| {
+            !changing.contains(&it)
+                && (program.variables[it].owner.is_none() || prepared.contains(&it))
+        });
+    });
+    is_state
+}
+
+/// Adds a flag that is raised when the invariant is false after a write to one of its cells, or at
+/// `idle_head`, the head of a main loop that may turn without an input. `None` if nothing raises it.
+pub(super) fn watch(
     program: &mut Program,
     (entry, turns): (ProcId, &[BlockId]),
+    idle_head: Option<BlockId>,
     invariant: &Invariant,
 ) -> Option<VarId> {
-    if invariant.cells.is_empty() {
+    let watched_head = idle_head.filter(|&head| is_about_state(program, entry, head, invariant));
+    if invariant.cells.is_empty() && watched_head.is_none() {
         return None;
     }
-    let (pulse, mut is_written) = (flag(program, "$pulse"), false);
+    let (pulse, mut is_written) = (flag(program, "$pulse"), watched_head.is_some());
     let mut broken = program.exprs.add(Expr::Not(invariant.holds), Type::Bool);
     let mut has_locals = false;
     program.exprs.walk(broken, &mut |_, expr| {
         has_locals |= matches!(expr, Expr::Var(it) | Expr::Cell(it, _) if program.variables[it].owner.is_some());
     });
-    let mut after_turn = vec![set(program, pulse, false)];
-    if has_locals {
-        // The loop's own variables mean nothing before it runs.
-        let running = flag(program, "$running");
-        after_turn.push(set(program, running, true));
-        let running = place_of(program, running);
-        broken = program.exprs.add(Expr::And(running, broken), Type::Bool);
-    }
+    // A step shows the flag at its first turn, so after a later one it must stay up.
+    let mut after_turn = Vec::from_iter(idle_head.is_none().then(|| set(program, pulse, false)));
     let target = place_of(program, pulse);
-    for procedure in program.procedures.ids() {
+    if has_locals || watched_head.is_some() {
+        // The loop's own variables mean nothing before it runs, and no round has ended by then.
+        let running = flag(program, "$running");
+        let (is_running, start) = (place_of(program, running), set(program, running, true));
+        let broken_in_loop = program.exprs.add(Expr::And(is_running, broken), Type::Bool);
+        if watched_head.is_some() {
+            let value = program.exprs.add(Expr::Or(target, broken_in_loop), Type::Bool);
+            let action = Action::Assign { target, value };
+            after_turn.push(Statement { action, span: Span::NONE });
+        }
+        after_turn.push(start);
+        broken = if has_locals { broken_in_loop } else { broken };
+    }
+    for procedure in program.procedures.ids().filter(|_| !invariant.cells.is_empty()) {
         for block in program.procedures[procedure].blocks.ids() {
             let mut statements = Vec::new();
             for statement in
@@ -185,7 +229,7 @@ pub(super) fn sample_inputs(
 }
 
 /// Whether a path leads from a block to itself without passing one that is avoided.
-fn comes_back(
+pub(super) fn comes_back(
     program: &Program,
     entry: ProcId,
     start: BlockId,

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use wherefore_program::interpret::Overflow;
+use wherefore_program::interpret::{Fault, Overflow};
 use wherefore_system::{Budget, Failure, Finding, Results};
 
 use super::temporal::Temporal;
@@ -21,6 +21,8 @@ use crate::step::Recording;
 /// to overflow, and would keep a check that is otherwise done from ever ending.
 const MAX_OVERFLOW_EDGES: usize = 1 << 20;
 const MAX_OVERFLOW_ROUNDS: u64 = 64;
+/// Sums and products overflow soonest under one input. So many are tried, of the first abstract graph.
+const MAX_HELD_INPUTS: usize = 64;
 
 #[derive(Clone, Debug, Default)]
 pub struct CheckOptions {
@@ -81,7 +83,7 @@ fn decide(
         Rounds::new(&inquiry.steppers, options.engine.as_ref().map_or(&all, std::slice::from_ref));
     let (mut open, mut has_closed, mut count): (Vec<usize>, _, _) =
         ((0..properties.len()).collect(), false, 0);
-    let (mut obstacle, mut suspect, mut edges) = (None, None, 0);
+    let (mut obstacle, mut suspect, mut edges, mut has_held) = (None, None, 0, false);
     let is_limited = system.reactor.overflow == Overflow::Fault;
     while !(open.is_empty()
         || is_limited && (edges > MAX_OVERFLOW_EDGES || count > MAX_OVERFLOW_ROUNDS))
@@ -111,6 +113,15 @@ fn decide(
             |&goal: &usize| Ok((goal, examination.examine(goal, &properties[goal], results)?));
         let remaining: Vec<_> = open.par_iter().map(examine).collect::<Result<_, Failure>>()?;
         open = remaining.iter().filter(|entry| entry.1.is_some()).map(|entry| entry.0).collect();
+        if let [goal] = open[..]
+            && is_limited
+            && round.is_abstract()
+            && !std::mem::replace(&mut has_held, true)
+            && let Some(finding) = examination.hold_inputs(&properties[goal].finding)?
+        {
+            results.put(finding);
+            return Ok(());
+        }
         let mut doubts: Vec<Doubt> =
             remaining.into_iter().filter_map(|entry| entry.1.flatten()).collect();
         doubts.extend(examination.coverage.doubt());
@@ -247,6 +258,28 @@ impl<'a, 's> Examination<'a, 's> {
             }
             Err(astray) => Status::Misled(astray.doubt(goal, self.round, &path)),
         })
+    }
+
+    fn hold_inputs(&self, finding: &Finding) -> Result<Option<Finding>, Failure> {
+        let (graph, follower) = (&**self.round, self.inquiry.follower(self.round));
+        let mut is_seen = vec![false; graph.labels.len()];
+        let edges = self.paths.order.iter().flat_map(|&node| graph.edge_ids(node)).filter(|&id| {
+            graph.label(id).end == End::Next
+                && !std::mem::replace(&mut is_seen[graph.edge(id).label as usize], true)
+        });
+        let overflows = |end| matches!(end, End::Fault(Fault::Overflow, _));
+        for edge in edges.take(MAX_HELD_INPUTS) {
+            self.inquiry.budget.check()?;
+            let (path, inputs) = (self.paths.through(edge), graph.label(edge).inputs.iter());
+            let extremes: (Vec<_>, Vec<_>) = inputs.map(|it| (it.range.hi, it.range.lo)).unzip();
+            let hold = |inputs: &[i64]| follower.hold(&path, inputs, overflows);
+            if let Some(witness) = hold(&extremes.0).or_else(|| hold(&extremes.1)) {
+                let shown =
+                    self.inquiry.confirm(&finding.id, &witness, Claim::Reaches(&finding.id))?;
+                return Ok(Some(finding.clone().violated(shown.trace, shown.method)));
+            }
+        }
+        Ok(None)
     }
 
     fn certified(&self, finding: Finding) -> Result<Finding, Failure> {

@@ -17,7 +17,7 @@ struct Kind {
     rule: Option<RuleId>,
     /// The sites and values of the inputs that have a name of their own, or that formulas name.
     named: Vec<(u32, i64)>,
-    conditions: [u128; 2],
+    conditions: [u128; 3],
 }
 
 impl Kind {
@@ -37,7 +37,7 @@ impl Kind {
         is_step.then(|| Self {
             rule: system.main_rule(label),
             named: named.collect(),
-            conditions: if is_fine { label.conditions } else { [0; 2] },
+            conditions: if is_fine { label.conditions } else { [0; 3] },
         })
     }
 }

@@ -130,9 +130,13 @@ impl<'a> Stepper<'a> {
             Term::Const(value) => value,
             Term::Slot(slot) => self.cells.get(slot),
             Term::Load(place) => place.ty.wrap(self.cells.get(self.locate(place, pc)?)),
-            Term::Offset(base, cells) => {
-                let base = address(base)?;
-                let offset = base.offset.saturating_add(self.term(cells, pc)?);
+            Term::Offset(base, cells, confinement) => {
+                let (pointer, cells) = (self.term(base, pc)?, self.term(cells, pc)?);
+                if layout.foreign_cell(pointer, cells, confinement).is_some() {
+                    return Err(End::Unknown(pc));
+                }
+                let base = Address::from_pointer(pointer);
+                let offset = base.offset.saturating_add(cells);
                 Address { offset, ..base }.to_pointer().ok_or(End::Unknown(pc))?
             }
             Term::Distance(to, from) => match (address(to)?, address(from)?) {
@@ -244,7 +248,7 @@ impl Domain for Stepper<'_> {
         self.holds(guard, pc)
     }
 
-    fn pin(&mut self, term: TermId, pc: Pc) -> Flow<Option<i64>> {
+    fn pin(&mut self, term: TermId, _: u64, pc: Pc) -> Flow<Option<i64>> {
         self.term(term, pc).map(Some)
     }
 

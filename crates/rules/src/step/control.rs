@@ -6,12 +6,13 @@ use smallvec::SmallVec;
 use wherefore_program::{Piece, Type};
 use wherefore_system::Budget;
 
-use super::{Input, Label, Mark, Recording, UNKNOWN_NUMBER};
+use super::{Input, Label, Mark, Recording, UNKNOWN_NUMBER, final_conditions};
 use crate::RuleSystem;
 use crate::code::{End, GuardId, Op, Part, Pc, Place, RuleId, Site, Slot, TermId, extend_path};
 use crate::range::Range;
 
 const MAX_INPUTS: usize = 256;
+pub(super) const MAX_PINNED: u64 = 32;
 const MAX_OUTPUT_BYTES: usize = 1 << 16;
 /// Turns of loops and calls in one step.
 const MAX_TURNS: u64 = 1 << 21;
@@ -32,8 +33,8 @@ pub(super) trait Domain {
     /// Puts the step's input number `index` into the site's slot.
     fn read(&mut self, index: usize, site: u32) -> Flow<Range>;
     fn test(&mut self, guard: GuardId, pc: Pc) -> Flow<bool>;
-    /// `None` if the term may have too many values to take them one by one.
-    fn pin(&mut self, term: TermId, pc: Pc) -> Flow<Option<i64>>;
+    /// `None` if the term may have more values than the `most` that are taken one by one.
+    fn pin(&mut self, term: TermId, most: u64, pc: Pc) -> Flow<Option<i64>>;
     fn pin_slot(&mut self, slot: Slot, pc: Pc) -> Flow<Option<i64>>;
     /// Whether a live slot differs from the start of the step.
     fn has_changed(&mut self, pc: Pc) -> Flow<bool>;
@@ -71,6 +72,8 @@ struct Progress {
     path: u64,
     returns: SmallVec<[Pc; 8]>,
     has_turned: bool,
+    /// The length of the output at the turn.
+    early_bytes: usize,
     is_rejecting: bool,
     gives_up: bool,
     turns: u64,
@@ -256,17 +259,17 @@ impl<D: Domain> Step<'_, D> {
         for part in parts {
             match *part {
                 Part::Text(ref text) => self.write(text.as_bytes(), pc),
-                Part::Value(id, ty) => match self.domain.pin(id, pc)? {
+                Part::Value(id, ty) => match self.domain.pin(id, MAX_PINNED, pc)? {
                     Some(value) => self.write(self.system.program.show(ty, value).as_bytes(), pc),
                     None if ty.is_integer() => self.write(&[UNKNOWN_NUMBER], pc),
                     None => return Err(End::Unknown(pc)),
                 },
-                Part::Formatted(id, ty, format) => match self.domain.pin(id, pc)? {
+                Part::Formatted(id, ty, format) => match self.domain.pin(id, MAX_PINNED, pc)? {
                     Some(value) => self.write(format.render(ty, value).as_bytes(), pc),
                     None => self.write(&[UNKNOWN_NUMBER], pc),
                 },
                 Part::Character(id, ty) => {
-                    let code = self.domain.pin(id, pc)?.ok_or(End::Unknown(pc))?;
+                    let code = self.domain.pin(id, 256, pc)?.ok_or(End::Unknown(pc))?;
                     Piece::push_character(&mut bytes, ty, code);
                 }
                 Part::String(id) => bytes = self.string(id, pc)?,
@@ -281,7 +284,8 @@ impl<D: Domain> Step<'_, D> {
     }
 
     fn string(&mut self, id: TermId, pc: Pc) -> Flow<Vec<u8>> {
-        let (pointer, mut bytes) = (self.domain.pin(id, pc)?.ok_or(End::Unknown(pc))?, Vec::new());
+        let (pointer, mut bytes) =
+            (self.domain.pin(id, MAX_PINNED, pc)?.ok_or(End::Unknown(pc))?, Vec::new());
         loop {
             let slot = self.system.code.layout.locate(pointer, bytes.len() as i64, Type::U8, pc)?;
             match self.domain.pin_slot(slot, pc)?.ok_or(End::Unknown(pc))? as u8 {
@@ -338,6 +342,7 @@ impl<D: Domain> Step<'_, D> {
     /// anew.
     fn turn(&mut self, pc: Pc) -> Flow {
         if !std::mem::replace(&mut self.progress.has_turned, true) {
+            self.progress.early_bytes = self.progress.label.output.len();
             self.observe(1, pc)?;
         }
         Ok(())
@@ -345,13 +350,15 @@ impl<D: Domain> Step<'_, D> {
 
     fn observe(&mut self, moment: usize, pc: Pc) -> Flow {
         for (bit, guards) in self.system.code.conditions.iter().enumerate() {
-            let holds = self.domain.test(guards[moment], pc)?;
+            let is_gone = moment == 2 && self.system.code.lasting_conditions >> bit & 1 == 0;
+            let holds = !is_gone && self.domain.test(guards[moment.min(1)], pc)?;
             self.progress.label.conditions[moment] |= u128::from(holds) << bit;
         }
         Ok(())
     }
 
     fn finish(&mut self, end: End) -> Flow<End> {
+        let had_turned = self.progress.has_turned;
         if end != End::Rejected {
             if matches!(end, End::Diverges(_)) && self.progress.has_turned {
                 // What formulas see may have changed between the turn and the endless loop.
@@ -368,6 +375,14 @@ impl<D: Domain> Step<'_, D> {
             (label.output, label.conditions) = Default::default();
             return Ok(End::Rejected);
         }
+        let (at_turn, early_bytes) = (self.progress.label.conditions[1], self.progress.early_bytes);
+        let prints_late = end == End::Next && self.progress.label.output.len() > early_bytes;
+        let mut at_end = at_turn;
+        if had_turned && (prints_late || end.ends_run()) {
+            self.observe(2, self.start)?;
+            at_end = final_conditions(self.system, at_turn, self.progress.label.conditions[2]);
+        }
+        self.progress.label.set_final_conditions(at_end, early_bytes);
         self.observe(0, self.start)?;
         Ok(match (end, self.progress.overflow) {
             (End::Diverges(_), _) | (_, None) => end,

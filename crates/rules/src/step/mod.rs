@@ -13,6 +13,8 @@ pub(crate) use concrete::Stepper;
 pub(crate) use pool::Steppers;
 pub(crate) use ranges::{Outcome, RangeStepper};
 
+use crate::RuleSystem;
+use crate::alphabet::lines;
 use crate::code::{End, RuleId};
 use crate::range::Range;
 
@@ -24,8 +26,11 @@ pub(crate) const UNKNOWN_NUMBER: u8 = 0xFF;
 pub(crate) struct Label {
     pub(crate) inputs: SmallVec<[Input; 1]>,
     pub(crate) output: SmallVec<[u8; 16]>,
-    /// A bit for each condition, at the input position and at the output positions.
-    pub(crate) conditions: [u128; 2],
+    /// A bit for each condition, at the input position, at the turn, and at the end of the step. The
+    /// last differs only if something is printed after the turn, or the run ends.
+    pub(crate) conditions: [u128; 3],
+    /// If it differs, the number of lines that are printed before the turn.
+    pub(crate) early_lines: u32,
     pub(crate) end: End,
     /// Of a step that never ends: whether it keeps printing, or changing what formulas see.
     pub(crate) is_restless: bool,
@@ -57,7 +62,22 @@ pub(crate) struct Recording {
     pub(crate) regions: bool,
 }
 
+/// The conditions at the end of a step that has gone on after its turn.
+pub(crate) fn final_conditions(system: &RuleSystem, at_turn: u128, now: u128) -> u128 {
+    let lasting = system.code.lasting_conditions;
+    (now & lasting) | (at_turn & !lasting)
+}
+
 impl Label {
+    /// `early_bytes` of the output were printed before the turn.
+    pub(crate) fn set_final_conditions(&mut self, conditions: u128, early_bytes: usize) {
+        self.conditions[2] = conditions;
+        if conditions != self.conditions[1] {
+            self.early_lines =
+                lines(&self.output[..early_bytes.min(self.output.len())]).len() as u32;
+        }
+    }
+
     /// False only if no sequence of inputs starts both steps.
     pub(crate) fn may_share_inputs(&self, other: &Self) -> bool {
         self.inputs.iter().zip(&other.inputs).all(|(a, b)| a.range.may_meet(b.range))

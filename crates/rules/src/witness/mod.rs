@@ -3,13 +3,14 @@
 mod lasso;
 
 use crate::abstraction::Doubt;
-use crate::code::extend_path;
+use crate::code::{End, extend_path};
 use crate::graph::Graph;
 use crate::range::Range;
 use crate::step::{Label, Stepper, Steppers};
 
 /// How many choices of values are tried where the values of an input's range do not act alike.
 const ATTEMPTS: u32 = 24;
+const MAX_HELD_STEPS: usize = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Witness {
@@ -59,6 +60,32 @@ impl Follower<'_, '_> {
             let mut run = self.start(stepper);
             self.extend(stepper, &mut run, path, inputs)?;
             if accepts(&run) { Ok(run) } else { Err(Astray(path.len())) }
+        })
+    }
+
+    /// Takes the path, and then these inputs again and again, until a step ends as wanted.
+    pub(crate) fn hold(
+        &self,
+        path: &[u32],
+        inputs: &[i64],
+        is_wanted: impl Fn(End) -> bool,
+    ) -> Option<Witness> {
+        let Run { mut witness, mut state, .. } = self.path(path, |_| true).ok()?;
+        self.steppers.concrete(|stepper| {
+            for count in 1..=MAX_HELD_STEPS {
+                stepper.load(state.iter().copied());
+                let label = stepper.step(inputs);
+                if stepper.wants_input() || label.inputs.len() != inputs.len() {
+                    return None;
+                } else if is_wanted(label.end) {
+                    witness.steps.extend(std::iter::repeat_n(inputs.to_vec(), count));
+                    return Some(std::mem::take(&mut witness));
+                } else if label.end != End::Next || stepper.state().eq(state.iter().copied()) {
+                    return None;
+                }
+                state = stepper.state().collect();
+            }
+            None
         })
     }
 

@@ -334,3 +334,106 @@ fn the_input_of_an_ordinary_program_may_end_or_be_malformed() {
     assert_eq!(desk.run("replay r.json").code, 1);
     crate::tool(&desk, &["gcc", "--version"], &["sh", "-c", "gcc -w c.c h.c && ! ./a.out"]);
 }
+
+/// A program whose main loop runs `body`, in which `key()` is an input.
+fn polling(globals: &str, body: &str) -> String {
+    format!("bool key(void); {globals}\nint main(void) {{ for (;;) {{ {body} }} }}")
+}
+
+fn verdict_of(text: &str, id: &str) -> Value {
+    report(text, &format!("--as rules --only {id} --certify"))["results"][0]["verdict"].clone()
+}
+
+#[test]
+fn an_invariant_is_seen_in_rounds_without_an_input() {
+    let body = |last: &str| {
+        format!(
+            "switch (mode) {{ case 0: mode = key(); break; case 1: valve = 1; mode = 2; break;
+            case 2: valve = 0; mode = 3; break; default: {last} }}"
+        )
+    };
+    for last in ["mode = 0;", "exit(0);"] {
+        let text = polling("int mode, valve;", &body(last));
+        expect(&text, "--certify", &["-G !valve", "+G (valve -> mode == 2)"]);
+    }
+    let pulse = "if (due) { valve = 1; valve = 0; due = 0; } else due = key();";
+    expect(&polling("int due; volatile int valve;", pulse), "", &["-G !valve"]);
+}
+
+#[test]
+fn what_follows_the_turn_of_the_loop_is_seen() {
+    let ending = polling("int quit, done;", "if (quit) { done = 1; exit(0); } quit = key();");
+    expect(&ending, "--certify", &["-G !done", "+G (quit -> F done)", "-G (quit -> G !done)"]);
+    let late = "lamp = due; if (due) puts(\"LATE\"); due = key(); lamp = 0; puts(\"EARLY\");";
+    let formulas = ["+G (LATE -> lamp)", "-G (LATE -> !lamp)", "+G (EARLY -> !lamp)"];
+    expect(&polling("int due, lamp;", late), "--certify", &formulas);
+}
+
+#[test]
+fn a_loop_that_resets_its_counter_may_wait_for_ever() {
+    let body = "for (int i = 0; i < 3; i++) if (key()) i = 0; puts(\"DONE\");";
+    expect(&polling("", body), "", &["-G F DONE"]);
+}
+
+#[test]
+fn a_function_without_a_body_gives_inputs_through_its_arguments_and_externs() {
+    let out = polling("void adc(int *); bool hot;", "int raw = 0; adc(&raw); hot = raw > 900;");
+    expect(&out, "", &["-G !hot"]);
+    let globals = "extern struct { int heat, flow; } io; extern char notes[40]; void refresh(void);
+        extern int unused; int hot;";
+    let shared =
+        polling(globals, "io.heat = 0; refresh(); hot = key() && io.heat > 90 && !notes[1];");
+    expect(&shared, "", &["-G !hot", "+G hot <= 1"]);
+    for formula in ["G unused == 0", "G notes[2] == 0"] {
+        assert_ne!(result(&shared, formula, "")["verdict"], "holds");
+    }
+}
+
+#[test]
+fn pointers_and_inputs_keep_to_their_arrays() {
+    let numbers = "struct { int a[2], b[4]; } s; int *p = s.a, at;";
+    let structs = "struct e { int x, y; }; struct { struct e a[2], b[4]; } s; struct e *p = s.a;";
+    for (globals, body, wanted) in [
+        (numbers, "p = s.a + key() * 4; *p = 1;", "unknown"),
+        (numbers, "if (key()) *p++ = 1; if (p == s.a + 2) p = s.a;", "holds"),
+        (structs, "p[key() * 4].x = 1;", "violated"),
+        (structs, "p[key()].x = 1;", "holds"),
+        ("bool keys[3]; int at;", "keys[at] = key(); at++;", "violated"),
+        ("bool keys[3], *p = keys;", "*p = key(); p++;", "violated"),
+        ("bool last, *p = &last;", "*p = key(); if (last) p = 0;", "violated"),
+    ] {
+        assert_eq!(verdict_of(&polling(globals, body), "bounds"), wanted, "{body}");
+    }
+}
+
+#[test]
+fn a_number_that_is_typed_may_overflow() {
+    let body = "int c = getchar(); if (c >= '0' && c <= '9') n = n * 10 + (c - '0'); else n = 0;";
+    assert_eq!(verdict_of(&polling("int n;", body), "overflow"), "violated");
+    let sum = keyed("int sum;", "if (key > 0 && key <= 1000000) sum += key;");
+    assert_eq!(verdict_of(&sum, "overflow"), "violated");
+    let echo = "int c = getchar(); if (c < 0) break; putchar(c >= 'a' ? c - 32 : c);";
+    assert_eq!(verdict_of(&polling("", echo), "overflow"), "holds");
+}
+
+#[test]
+fn a_source_is_known_through_the_helper_that_reads_it() {
+    let globals = "bool pin(int); volatile bool A, B; int at;
+        bool pressed(int n) { return pin(n); } bool load(volatile bool *p) { return *p; }";
+    let version = |test: &str| polling(globals, &format!("puts({test} ? \"1\" : \"0\");"));
+    for (old, new, wanted) in [
+        ("pressed(1) && !pressed(2)", "!pin(2) && pressed(1)", "holds"),
+        ("pressed(1) && !pressed(2)", "pressed(2) && !pressed(1)", "violated"),
+        ("load(&A) && !load(&B)", "!B && A", "holds"),
+        ("load(&A) && !load(&B)", "load(&B) && !load(&A)", "violated"),
+        ("pin(at)", "pin(!at)", "unknown"),
+    ] {
+        assert_eq!(difference(&version(old), &version(new)), wanted, "{old}, {new}");
+    }
+}
+
+#[test]
+fn a_loop_that_is_hidden_by_what_is_not_modelled_names_that() {
+    let text = polling("char line[8];", "fgets(line, 8, stdin); puts(key() ? \"A\" : \"B\");");
+    assert!(refusal(&text, "G !A", "").contains("`fgets`"));
+}

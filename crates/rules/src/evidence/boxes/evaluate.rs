@@ -248,7 +248,21 @@ impl BoxMachine<'_> {
             return Ok(Address::from_pointer(self.pinned(self.value(id)?)?));
         };
         let base = self.address(base)?;
-        Ok(Address { offset: base.offset.saturating_add(self.pinned(self.value(cells)?)?), ..base })
+        let offset = base.offset.saturating_add(self.pinned(self.value(cells)?)?);
+        match self.foreign_cell(id, base, offset) {
+            None => Ok(Address { offset, ..base }),
+            Some(_) => Err(unsupported("a pointer that is moved out of its array")),
+        }
+    }
+
+    /// The first cell between a pointer and an offset in its object that the move may not pass.
+    fn foreign_cell(&self, moved: ExprId, base: Address, offset: i64) -> Option<Type> {
+        let (program, start) = (&self.system.program, &self.system.start);
+        let element = program.exprs.confinement(moved)?;
+        let shape = start.shape_of(program, base.object)?;
+        let length = shape.cells()?;
+        let [from, to] = [base.offset, offset].map(|it| (it.max(0) as u64).min(length));
+        shape.foreign_cell(from.min(to)..from.max(to), element)
     }
 
     pub(super) fn place(&self, id: ExprId) -> Result<Slot, Pause> {
@@ -265,15 +279,14 @@ impl BoxMachine<'_> {
             _ => return Err(unsupported("an assignment to what is not a place")),
         };
         let slot = self.slot_at(base, offset)?;
-        let mut passed = 0..0;
-        if matches!(exprs[id], Expr::Deref(it) if exprs.stride(it).is_some()) {
-            let (first, length) = self.extent(base.object)?;
-            let from = first + base.offset.clamp(0, length.into()) as Slot;
-            passed = from.min(slot)..from.max(slot);
-        }
-        let cells = &self.system.code.layout.cells;
-        let mut types = [slot].into_iter().chain(passed).map(|it| cells[it as usize].ty);
-        match types.find(|&stored| !exprs.ty(id).can_access(stored)) {
+        let passed = match exprs[id] {
+            Expr::Deref(it) => {
+                self.foreign_cell(it, base, (slot - self.extent(base.object)?.0).into())
+            }
+            _ => None,
+        };
+        let stored = self.system.code.layout.cells[slot as usize].ty;
+        match passed.or(Some(stored).filter(|&it| !exprs.ty(id).can_access(it))) {
             None => Ok(slot),
             Some(Type::Gap) => Err(OUT_OF_BOUNDS),
             Some(_) => Err(unsupported("an access through a pointer of another type")),

@@ -33,6 +33,8 @@ struct Step {
     seen: Seen,
     is_rejecting: bool,
     has_turned: bool,
+    /// The length of the output at the turn.
+    early_bytes: usize,
 }
 
 impl BoxMachine<'_> {
@@ -50,12 +52,18 @@ impl BoxMachine<'_> {
         let seen = Seen {
             inputs: Vec::new(),
             output: Vec::new(),
-            conditions: [0; 2],
+            conditions: [0; 3],
             ending: Ending::Next,
         };
         let earlier = self.written.clone();
-        let mut step =
-            Step { frames: vec![frame], earlier, seen, is_rejecting: false, has_turned: false };
+        let mut step = Step {
+            frames: vec![frame],
+            earlier,
+            seen,
+            is_rejecting: false,
+            has_turned: false,
+            early_bytes: 0,
+        };
         let ending = match self.run(&mut step, inputs) {
             Err(Pause::Ended(ending)) => ending,
             Err(pause) => return Err(pause),
@@ -64,6 +72,13 @@ impl BoxMachine<'_> {
             (step.seen.output, step.seen.conditions) = Default::default();
         } else {
             self.turn(&mut step)?;
+            let prints_late = ending == Ending::Next && step.seen.output.len() > step.early_bytes;
+            let ends_run = matches!(ending, Ending::Finished | Ending::Error(_) | Ending::Fault(_));
+            let at_turn = step.seen.conditions[1];
+            step.seen.conditions[2] = match prints_late || ends_run {
+                true => crate::step::final_conditions(self.system, at_turn, self.conditions()?),
+                false => at_turn,
+            };
             for &(site, value) in &step.seen.inputs {
                 step.earlier.insert(self.system.code.sites[site as usize].slot, value);
             }
@@ -237,6 +252,7 @@ impl BoxMachine<'_> {
 
     fn turn(&self, step: &mut Step) -> Result<(), Pause> {
         if !std::mem::replace(&mut step.has_turned, true) {
+            step.early_bytes = step.seen.output.len();
             step.seen.conditions[1] = self.conditions()?;
         }
         Ok(())

@@ -84,7 +84,7 @@ impl Value {
 pub(super) struct Seen {
     pub(super) inputs: Vec<(u32, Value)>,
     pub(super) output: Vec<u8>,
-    pub(super) conditions: [u128; 2],
+    pub(super) conditions: [u128; 3],
     pub(super) ending: Ending,
 }
 

@@ -4,7 +4,7 @@ use wherefore_program::{InputSource, InputStatus, Type};
 
 use crate::RuleSystem;
 use crate::alphabet::{Key, Origin, keys};
-use crate::code::End;
+use crate::code::{End, Site};
 use crate::range::Range;
 use crate::step::{Input, Label};
 
@@ -47,6 +47,47 @@ impl<'a> Matcher<'a> {
                 .for_each(|(old, new)| origins[1][new] = origins[0][old].clone());
         }
         Self { systems, origins }
+    }
+
+    /// Why inputs cannot be matched. Reads of a source that varies go by their order if both versions
+    /// have it, which may show a difference but proves no agreement.
+    pub(super) fn obstacle(&self, is_for_proof: bool) -> Option<String> {
+        let is_translation = self.systems[0].program.language != self.systems[1].program.language;
+        let reads = |side: usize, source: &InputSource| {
+            self.systems[side].code.sites.iter().any(|site| site.source == *source)
+        };
+        (0..2).filter(|_| !is_translation).find_map(|side| {
+            let system = self.systems[side];
+            system.code.sites.iter().find_map(|site| {
+                let is_shared = reads(1 - side, &site.source);
+                let what = match site.source {
+                    _ if site.is_vague && (is_for_proof || !is_shared) => "whose source varies",
+                    InputSource::StdinByte
+                        if !is_shared && reads(1 - side, &InputSource::Stdin) =>
+                    {
+                        "of a byte where the other version reads a number"
+                    }
+                    _ => return None,
+                };
+                let place = system.place(system.code.spans[site.at as usize]);
+                Some(format!("cannot match the read at {place}, {what}"))
+            })
+        })
+    }
+
+    /// A doubt for each input whose type has changed.
+    pub(super) fn narrowed_inputs(&self) -> Vec<String> {
+        let [old, new] =
+            [0, 1].map(|side| self.systems[side].code.sites.iter().zip(&self.origins[side]));
+        let doubt = |(site, origin): (&Site, &Origin)| {
+            let Origin::Named(name) = origin else { return None };
+            let differs =
+                |it: (&Site, _)| it.1 == origin && it.0.ty != site.ty && it.0.ty.is_integer();
+            (site.ty.is_integer() && new.clone().any(differs)).then(|| {
+                format!("the type of `{name}` has changed: only the values of both are compared")
+            })
+        };
+        old.filter_map(doubt).collect()
     }
 
     fn keys(&self, side: usize, label: &Label) -> Vec<Key> {

@@ -3,7 +3,6 @@
 mod inputs;
 
 use rustc_hash::FxHashMap;
-use wherefore_program::InputSource;
 use wherefore_system::{Assumption, Budget, Failure, Finding, Results, Warning};
 
 use super::{Inquiry, UNDECIDED};
@@ -54,6 +53,10 @@ pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Re
         [Graph::default(), Graph::default()],
         Pair { systems, matcher: Matcher::new(systems), budget },
     );
+    if let Some(reason) = pair.matcher.obstacle(false) {
+        results.put(finding.unknown(reason));
+        return Ok(());
+    }
     loop {
         let mut has_news = false;
         for (graph, rounds) in graphs.iter_mut().zip(&mut rounds).filter(|side| !side.0.is_exact())
@@ -166,6 +169,9 @@ impl Pair<'_> {
                 "neither version prints or returns anything, so there is nothing to compare",
             );
         }
+        if let Some(reason) = self.matcher.obstacle(true) {
+            return finding.unknown(reason);
+        }
         finding.assume(&Assumption::OnlyPrintsAreCompared);
         for system in self.systems {
             system.assumptions().iter().for_each(|assumption| finding.assume(assumption));
@@ -176,14 +182,8 @@ impl Pair<'_> {
                     .doubts
                     .extend((!is_read).then(|| format!("the calls of `{name}` are not compared")));
             }
-            let calls = system.code.sites.iter().filter_map(|site| match &site.source {
-                InputSource::Function(call) if call.contains('?') => Some(call),
-                _ => None,
-            });
-            finding
-                .doubts
-                .extend(calls.map(|call| format!("the calls `{call}` are matched by their order")));
         }
+        finding.doubts.extend(self.matcher.narrowed_inputs());
         finding.doubts.sort();
         finding.doubts.dedup();
         finding.holds(format!("search of all {pairs} pairs of nodes of two closed graphs"))

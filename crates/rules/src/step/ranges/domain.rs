@@ -7,10 +7,7 @@ use super::terms::cast;
 use super::{Origin, RangeStepper, Source, Value};
 use crate::code::{End, GuardId, Node, Pc, Place, Slot, TermId};
 use crate::range::Range;
-use crate::step::control::{Domain, Flow};
-
-/// A printed value with more possibilities than this is unknown.
-const MAX_PINNED: u64 = 32;
+use crate::step::control::{Domain, Flow, MAX_PINNED};
 
 impl RangeStepper<'_> {
     /// An open `Select` is settled by cases, which keeps what its condition says about the
@@ -41,8 +38,14 @@ impl RangeStepper<'_> {
         range
     }
 
-    fn pinned(&mut self, mut value: Value, slot: Option<Slot>, pc: Pc) -> Flow<Option<i64>> {
-        if value.range.count() > MAX_PINNED {
+    fn pinned(
+        &mut self,
+        mut value: Value,
+        slot: Option<Slot>,
+        most: u64,
+        pc: Pc,
+    ) -> Flow<Option<i64>> {
+        if value.range.count() > most {
             return Ok(None);
         }
         while let Some([lower, upper]) = value.range.split(value.range.middle()) {
@@ -114,13 +117,13 @@ impl Domain for RangeStepper<'_> {
         if self.is_spent() { Err(End::Unknown(pc)) } else { self.decide(guard, pc) }
     }
 
-    fn pin(&mut self, term: TermId, pc: Pc) -> Flow<Option<i64>> {
+    fn pin(&mut self, term: TermId, most: u64, pc: Pc) -> Flow<Option<i64>> {
         let value = self.evaluate(term, pc)?;
-        self.pinned(value, self.system.code.slot_read(Node::Term(term)), pc)
+        self.pinned(value, self.system.code.slot_read(Node::Term(term)), most, pc)
     }
 
     fn pin_slot(&mut self, slot: Slot, pc: Pc) -> Flow<Option<i64>> {
-        self.pinned(self.cells.get(slot), Some(slot), pc)
+        self.pinned(self.cells.get(slot), Some(slot), MAX_PINNED, pc)
     }
 
     fn has_changed(&mut self, pc: Pc) -> Flow<bool> {

@@ -36,13 +36,14 @@ impl RangeStepper<'_> {
             Term::Const(value) => Value::plain(Range::single(value)),
             Term::Slot(slot) => self.cells.get(slot),
             Term::Load(place) => self.fetch(place, pc),
-            Term::Offset(base, cells) => {
+            Term::Offset(base, cells, confinement) => {
                 let (base, cells) = (self.term(base, pc), self.term(cells, pc));
                 let is_near = |range: Range| range.lo > -(1 << 29) && range.hi < 1 << 29;
                 let offsets = self.pointers(base, pc).map(|at| Address::from_pointer(at).offset);
                 if !offsets.map(Range::single).chain([cells.range]).all(is_near) {
                     self.hazard(End::Unknown(pc), false, base.combine(cells, cells.range), 0);
                 }
+                self.confine(base, cells, confinement, pc);
                 self.binary(BinaryOp::Add, Type::I64, base, cells, pc)
             }
             Term::Distance(to, from) => {
@@ -96,6 +97,17 @@ impl RangeStepper<'_> {
         // A full range that is moved and wraps has its old bounds, but is no shift by 0.
         let is_shift = !range.is_single() && right.range.is_single() && !wraps(op, ty, left, right);
         if is_shift { left.shift(range) } else { left.combine(right, range) }
+    }
+
+    /// The longest moves pass over all that the others do.
+    fn confine(&mut self, base: Value, cells: Value, confinement: Option<Type>, pc: Pc) {
+        let (layout, ends) = (&self.system.code.layout, [cells.range.lo, cells.range.hi]);
+        let strays =
+            |from| ends.iter().any(|&by| layout.foreign_cell(from, by, confinement).is_some());
+        if confinement.is_some() && self.pointers(base, pc).any(strays) {
+            let doubt = if base.range.is_single() { cells } else { base };
+            self.hazard(End::Unknown(pc), doubt.range.is_single(), doubt, doubt.range.middle());
+        }
     }
 
     fn check_overflow(&mut self, op: BinaryOp, ty: Type, [left, right]: [Value; 2], pc: Pc) {

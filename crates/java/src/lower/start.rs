@@ -55,7 +55,8 @@ impl Lowering<'_> {
             }
             None => self.construct_unused_classes()?,
         }
-        self.body.blocks.terminate(Terminator::Return(None), Span::NONE);
+        let span = self.survey.main.map_or(Span::NONE, |main| unit.methods[main].span);
+        self.body.blocks.terminate(Terminator::Return(None), span);
         self.body.blocks.enter(uncaught);
         self.end_in_exception();
         let start =

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 use wherefore_program::{
-    Action, Block, BlockId, Expr, ExprId, Exprs, InputSource, ProcId, Procedure, Program,
+    Action, Block, BlockId, Expr, ExprId, Exprs, InputSource, Language, ProcId, Procedure, Program,
     Statement, Terminator, Type, VarId,
 };
 
@@ -20,7 +20,8 @@ pub(super) fn thread_results(program: &mut Program, entry: ProcId) {
     let is_status = |action: &Action| {
         matches!(action, Action::Input { source: InputSource::StdinStatus { .. }, .. })
     };
-    if !procedure.actions().any(is_status) {
+    // In Java a failed read throws or writes its target, so there is nothing to gain.
+    if program.language == Language::Java || !procedure.actions().any(is_status) {
         return;
     }
     let order = block_order(procedure, Procedure::ENTRY);

@@ -173,3 +173,9 @@ fn a_scan_has_its_initial_values_and_its_exceptions() {
     expect(sensor, "", "--scan scan --scan-inputs hot", "assert:1");
     assert!(desk_with(sensor, "").refusal("check A.java --scan scan").contains("`volatile`"));
 }
+
+#[test]
+fn a_test_of_the_input_is_no_dead_rule() {
+    let main = format!("{SCANNER} while (in.hasNextInt()) System.out.println(in.nextInt() > 0);");
+    assert_eq!(ids(&desk_with("", &main).json("rules A.java", 0), "violated"), "");
+}

@@ -97,7 +97,7 @@ impl RuleSystem {
         let entry = prepare::entry(&mut program, settings.scan.as_ref())?;
         // Versions are compared by the sources of their inputs, which these would not tell apart.
         if !settings.is_compared {
-            prepare::spell_out_clobbers(&mut program);
+            prepare::spell_out_clobbers(&mut program, entry);
         }
         let all = || formulas.iter().copied().chain(&settings.assumptions);
         let has_formulas = all().next().is_some();

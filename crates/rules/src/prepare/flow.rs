@@ -118,3 +118,23 @@ pub(crate) fn guarded_assertions(program: &Program) -> Vec<ErrorId> {
         .flat_map(|(id, it)| it.blocks.ids().map(move |block| (id, block)));
     blocks.flat_map(|(procedure, block)| tested_assertions(program, procedure, block)).collect()
 }
+
+/// Whether a path leads from a block to itself without passing one that is avoided.
+pub(super) fn comes_back(
+    program: &Program,
+    procedure: ProcId,
+    start: BlockId,
+    is_avoided: impl Fn(BlockId) -> bool,
+) -> bool {
+    let blocks = &program.procedures[procedure].blocks;
+    let (mut seen, mut pending) = (blocks.map(|_| false), vec![start]);
+    while let Some(block) = pending.pop() {
+        if is_avoided(block) || std::mem::replace(&mut seen[block], true) {
+            continue;
+        } else if blocks[block].terminator.successors().any(|next| next == start) {
+            return true;
+        }
+        pending.extend(blocks[block].terminator.successors());
+    }
+    false
+}

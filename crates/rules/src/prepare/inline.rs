@@ -1,7 +1,8 @@
 //! Moves every input into the entry procedure, so that between steps no call is in progress.
 
 use wherefore_program::{
-    Action, Block, BlockId, Expr, ExprId, ProcId, Program, Statement, Table, Terminator, VarId,
+    Action, Block, BlockId, Expr, ExprId, ProcId, Program, Shape, Statement, Table, Terminator,
+    Type, VarId, Variable,
 };
 use wherefore_source::{Diagnostic, Span};
 
@@ -118,6 +119,14 @@ fn inline_call(program: &mut Program, entry: ProcId, at: BlockId, position: usiz
 pub(crate) fn place_of(program: &mut Program, variable: VarId) -> ExprId {
     let ty = program.variables[variable].shape.cell_type(0);
     program.exprs.add(Expr::Var(variable), ty)
+}
+
+/// The place of a new local.
+pub(super) fn temporary(program: &mut Program, owner: ProcId, ty: Type) -> ExprId {
+    let variable = Variable::new("$read", Span::NONE, Shape::Scalar(ty), Some(owner));
+    let variable = program.variables.push(variable);
+    program.procedures[owner].locals.push(variable);
+    place_of(program, variable)
 }
 
 fn assignment(program: &mut Program, variable: VarId, value: ExprId, span: Span) -> Statement {

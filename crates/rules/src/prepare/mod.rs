@@ -93,10 +93,11 @@ pub(crate) fn prepare(
     let blocks = &mut program.procedures[entry].blocks;
     let heads: Vec<_> = turning.iter().map(|&turn| inline::split_block(blocks, turn, 0)).collect();
     let reads = program.procedures[entry].blocks.map(flow::reads_world);
-    let idles = volatile::comes_back(program, entry, main_loop.head, |block| reads[block]);
+    let idles = flow::comes_back(program, entry, main_loop.head, |block| reads[block]);
     let idle_head = idles.then_some(main_loop.head);
     let watch = |invariant| volatile::watch(program, (entry, &turning), idle_head, invariant);
     let pulses = invariants.iter().map(watch).collect();
+    volatile::split_reads(program, entry, watched);
     volatile::sample_inputs(program, entry, &heads, watched);
     volatile::latch_reads(program, entry, watched);
     targets::make_inputs_safe(program, entry);

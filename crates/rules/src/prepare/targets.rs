@@ -1,37 +1,55 @@
 //! Simplifies the places that the world writes to.
 
+use rustc_hash::FxHashSet;
 use wherefore_program::{
-    Action, Expr, ExprId, InputSource, Pointers, ProcId, Program, Shape, Site, Statement, Type,
-    VarId, Variable,
+    Action, Block, BlockId, Expr, ExprId, InputSource, Pointers, ProcId, Program, Shape, Site,
+    Statement, Type, VarId, Variable,
 };
-use wherefore_source::Span;
 
-use super::inline::place_of;
+use super::flow::{callees, comes_back, procedures_with};
+use super::inline::temporary;
 
 /// A larger object that a function without a body may change just loses its values.
 const MAX_INPUT_CELLS: u64 = 16;
 
 /// Makes inputs of what a function without a body may write to a variable that holds no pointers.
-pub(crate) fn spell_out_clobbers(program: &mut Program) {
-    let is_clobber = |it: &Statement| matches!(it.action, Action::Clobber { .. });
-    for procedure in program.procedures.ids() {
-        for block in program.procedures[procedure].blocks.ids() {
-            let old = &mut program.procedures[procedure].blocks[block].statements;
-            if !old.iter().any(is_clobber) {
-                continue;
-            }
-            let mut statements = Vec::new();
-            for Statement { action, span } in std::mem::take(old) {
-                let actions = match action {
-                    Action::Clobber { pointer } => changes(program, pointer),
-                    _ => None,
-                };
-                let actions = actions.unwrap_or_else(|| vec![action]);
-                statements.extend(actions.into_iter().map(|action| Statement { action, span }));
-            }
-            program.procedures[procedure].blocks[block].statements = statements;
+/// Only in loops: the code that sets a controller up is to stay before its first step.
+pub(crate) fn spell_out_clobbers(program: &mut Program, entry: ProcId) {
+    for (procedure, block) in repeated_clobbers(program, entry) {
+        let old = std::mem::take(&mut program.procedures[procedure].blocks[block].statements);
+        for Statement { action, span } in old {
+            let actions = match action {
+                Action::Clobber { pointer } => changes(program, pointer),
+                _ => None,
+            };
+            let new = actions.unwrap_or_else(|| vec![action]).into_iter();
+            let statements = &mut program.procedures[procedure].blocks[block].statements;
+            statements.extend(new.map(|action| Statement { action, span }));
         }
     }
+}
+
+/// The blocks with a [`Action::Clobber`] that are in a loop, or are called from one.
+fn repeated_clobbers(program: &Program, entry: ProcId) -> Vec<(ProcId, BlockId)> {
+    let clobbers = |block: &Block| {
+        block.statements.iter().any(|it| matches!(it.action, Action::Clobber { .. }))
+    };
+    let leads_there = procedures_with(program, entry, clobbers);
+    let (mut found, mut seen, mut pending) =
+        (Vec::new(), FxHashSet::default(), vec![(entry, false)]);
+    while let Some((procedure, is_repeated)) = pending.pop() {
+        if !leads_there[procedure] || !seen.insert((procedure, is_repeated)) {
+            continue;
+        }
+        for (id, block) in program.procedures[procedure].blocks.iter() {
+            if clobbers(block) || callees(block).any(|it| leads_there[it]) {
+                let is_repeated = is_repeated || comes_back(program, procedure, id, |_| false);
+                found.extend((is_repeated && clobbers(block)).then_some((procedure, id)));
+                pending.extend(callees(block).map(|callee| (callee, is_repeated)));
+            }
+        }
+    }
+    found
 }
 
 fn changes(program: &mut Program, pointer: ExprId) -> Option<Vec<Action>> {
@@ -112,10 +130,7 @@ pub(super) fn make_inputs_safe(program: &mut Program, entry: ProcId) {
     }
     for (block, at, place, fixed_pointer) in repairs.into_iter().rev() {
         let ty = if fixed_pointer.is_some() { Type::Index } else { program.exprs.ty(place) };
-        let variable = Variable::new("$read", Span::NONE, Shape::Scalar(ty), Some(entry));
-        let variable = program.variables.push(variable);
-        program.procedures[entry].locals.push(variable);
-        let temporary = place_of(program, variable);
+        let temporary = temporary(program, entry, ty);
         let statements = &mut program.procedures[entry].blocks[block].statements;
         let span = statements[at].span;
         if let Some(pointer) = fixed_pointer {

@@ -2,13 +2,13 @@
 //! to an output takes effect at once.
 
 use wherefore_program::{
-    Action, BlockId, CompareOp, Expr, ExprId, InputSource, ProcId, Program, Shape, Statement, Type,
-    VarId, Variable,
+    Action, Block, BlockId, CompareOp, Expr, ExprId, InputSource, ProcId, Program, Shape,
+    Statement, Terminator, Type, VarId, Variable,
 };
 use wherefore_source::Span;
 
-use super::flow::{block_order, reads_input};
-use super::inline::place_of;
+use super::flow::{block_order, comes_back, reads_input};
+use super::inline::{place_of, split_block, temporary};
 
 /// A condition that must always hold, and the volatile cells that it reads.
 pub(crate) struct Invariant {
@@ -168,6 +168,39 @@ pub(super) fn watch(
     is_written.then_some(pulse)
 }
 
+/// Where only a run can tell whether a read is of a watched cell, gives that case a read of its own.
+pub(super) fn split_reads(program: &mut Program, entry: ProcId, watched: &[ExprId]) {
+    for (index, &cell) in watched.iter().enumerate() {
+        let is_repeated =
+            watched[..index].iter().any(|&it| are_same(program, it, cell) == Some(true));
+        if is_repeated || are_same(program, cell, cell) != Some(true) {
+            continue;
+        }
+        for block in program.procedures[entry].blocks.ids() {
+            for at in (0..program.procedures[entry].blocks[block].statements.len()).rev() {
+                let statement = program.procedures[entry].blocks[block].statements[at].clone();
+                if let Statement { action: Action::Input { target, source }, span } = statement
+                    && let Some(&place) = program.volatile_reads.get(&target)
+                    && program.exprs.ty(place) == program.exprs.ty(cell)
+                    && are_same(program, place, cell).is_none()
+                    && let Some(condition) = sameness(program, place, cell)
+                {
+                    let value = temporary(program, entry, program.exprs.ty(cell));
+                    program.volatile_reads.insert(value, cell);
+                    let actions =
+                        [Action::Input { target: value, source }, Action::Assign { target, value }];
+                    let statements = actions.map(|action| Statement { action, span }).into();
+                    let blocks = &mut program.procedures[entry].blocks;
+                    let terminator = Terminator::Goto(split_block(blocks, block, at + 1));
+                    let otherwise = split_block(blocks, block, at);
+                    let then = blocks.push(Block { statements, terminator, span: Span::NONE });
+                    blocks[block].terminator = Terminator::Branch { condition, then, otherwise };
+                }
+            }
+        }
+    }
+}
+
 /// Lets each watched cell that is not just an output take a value in every step. `heads` follow the
 /// turns. A cell that a step reads in just one place keeps that value for the read.
 pub(super) fn sample_inputs(
@@ -226,26 +259,6 @@ pub(super) fn sample_inputs(
             blocks[head].statements.insert(0, Statement { action: action.clone(), span });
         }
     }
-}
-
-/// Whether a path leads from a block to itself without passing one that is avoided.
-pub(super) fn comes_back(
-    program: &Program,
-    entry: ProcId,
-    start: BlockId,
-    is_avoided: impl Fn(BlockId) -> bool,
-) -> bool {
-    let blocks = &program.procedures[entry].blocks;
-    let (mut seen, mut pending) = (blocks.map(|_| false), vec![start]);
-    while let Some(block) = pending.pop() {
-        if is_avoided(block) || std::mem::replace(&mut seen[block], true) {
-            continue;
-        } else if blocks[block].terminator.successors().any(|next| next == start) {
-            return true;
-        }
-        pending.extend(blocks[block].terminator.successors());
-    }
-    false
 }
 
 fn describe(program: &Program, cell: ExprId) -> (String, Span) {

@@ -437,3 +437,19 @@ fn a_loop_that_is_hidden_by_what_is_not_modelled_names_that() {
     let text = polling("char line[8];", "fgets(line, 8, stdin); puts(key() ? \"A\" : \"B\");");
     assert!(refusal(&text, "G !A", "").contains("`fgets`"));
 }
+
+#[test]
+fn a_condition_sees_the_value_that_is_read_through_a_pointer_or_an_index() {
+    let globals = "volatile bool A, B, R[2]; bool on; bool load(volatile bool *p) { return *p; }";
+    let by_pointer = polling(globals, "on = load(&A); on = load(&B);");
+    expect(&by_pointer, "--certify", &["+G (B -> X on)", "-G (A -> X on)"]);
+    let by_index = polling(globals, "for (int i = 0; i < 2; i++) on = R[i];");
+    expect(&by_index, "--certify", &["+G (R[1] -> X on)", "-G (R[0] -> X on)"]);
+}
+
+#[test]
+fn what_a_function_without_a_body_sets_up_takes_no_step() {
+    let text = "bool key(void), on; void configure(int *);
+        int main(void) { int mode; configure(&mode); for (;;) { key(); on = 1; } }";
+    expect(text, "", &["+X on"]);
+}

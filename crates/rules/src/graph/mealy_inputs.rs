@@ -32,7 +32,7 @@ pub(super) fn values_of(system: &RuleSystem, label: &Label) -> Vec<(Key, Input)>
 
 impl Symbol {
     pub(super) fn all(system: &RuleSystem, labels: &[Label]) -> Result<Vec<Self>, String> {
-        let mut sources: Vec<(Key, u32, BTreeSet<(i64, i64)>)> = Vec::new();
+        let mut sources: Vec<(Key, u32, BTreeSet<_>)> = Vec::new();
         for label in labels.iter().filter(|label| is_ordinary(system, label)) {
             for (key, Input { site, range }) in values_of(system, label) {
                 let at = sources.iter().position(|known| known.0 == key).unwrap_or_else(|| {

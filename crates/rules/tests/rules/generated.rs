@@ -44,14 +44,12 @@ fn all_engines_together_find_the_known_answers() {
 
 #[test]
 fn the_abstraction_alone_finds_them_and_its_certificates_pass() {
-    let options =
-        CheckOptions { engine: Some(Engine::Abstraction), certify: true, ..Default::default() };
+    let options = CheckOptions { engine: Some(Engine::Abstraction), certify: true };
     (32..64).for_each(|seed| agrees(seed, options.clone()));
 }
 
 #[test]
 fn plain_search_alone_finds_them_without_arithmetic() {
-    let options =
-        CheckOptions { engine: Some(Engine::Search), certify: true, ..Default::default() };
+    let options = CheckOptions { engine: Some(Engine::Search), certify: true };
     (64..96).step_by(2).for_each(|seed| agrees(seed, options.clone()));
 }

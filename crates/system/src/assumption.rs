@@ -19,6 +19,8 @@ pub enum Assumption {
     InfiniteRunsOnly,
     /// For a program that does not test whether it can read.
     InputIsWellFormed,
+    SingleByteCharacters,
+    EmptyCommandLine,
     RejectedInputs,
     OnlyPrintsAreCompared,
 
@@ -53,6 +55,8 @@ impl std::fmt::Display for Assumption {
                 out,
                 "standard input neither ends nor is malformed where the program does not test for that"
             ),
+            Self::SingleByteCharacters => write!(out, "each character of the input is one byte"),
+            Self::EmptyCommandLine => write!(out, "the program is started without arguments"),
             Self::RejectedInputs => {
                 write!(out, "an input that the program turns down without any effect is no step")
             }

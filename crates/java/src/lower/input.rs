@@ -269,9 +269,7 @@ impl Lowering<'_> {
     pub(super) fn read_byte(&mut self, reader: Value, span: Span) -> Value {
         self.require_open(reader, span);
         self.look_ahead(true, false, false, span);
-        self.program
-            .assumptions
-            .insert(Assumption::Environment("one byte for each character".into()));
+        self.program.assumptions.insert(Assumption::SingleByteCharacters);
         let (result, has_ended) = (self.temporary(INT).1, self.next_is(&[Next::End]));
         let (ready, done) = (self.when(has_ended, Span::NONE), self.body.blocks.new_block());
         let end = self.constant(-1, Type::I32).expr;

@@ -46,8 +46,7 @@ impl Lowering<'_> {
                     matches!(node.kind, NodeKind::Name(it) if it == name)
                         && (method.span.start..end).contains(&node.span.start)
                 }) {
-                    let assumption = Assumption::Environment("an empty command line".into());
-                    self.program.assumptions.insert(assumption);
+                    self.program.assumptions.insert(Assumption::EmptyCommandLine);
                 }
                 let none = self.constant(0, Type::Index).expr;
                 let arguments = self.allocate(ty, Shape::Scalar(Type::Symbol), none, Span::NONE);

@@ -58,7 +58,10 @@ fn row(index: usize, step: &Step, detail: Detail) -> [String; 7] {
         Detail::Brief => shortened(text, width),
         Detail::Full => text.to_owned(),
     };
-    let inputs: Vec<&str> = step.inputs.iter().map(|choice| choice.name.as_str()).collect();
+    let visible = |name: &String| {
+        if name.is_empty() || name.trim() != name { format!("{name:?}") } else { name.clone() }
+    };
+    let inputs: Vec<String> = step.inputs.iter().map(|choice| visible(&choice.name)).collect();
     // The scope of the one who moves goes without saying.
     let is_foreign =
         |scope: &&String| step.actor.as_ref().is_none_or(|actor| !scope.starts_with(actor));

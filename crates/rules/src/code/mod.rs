@@ -383,7 +383,7 @@ impl Code {
             Op::Loop | Op::Call(_) => "a step that may not end",
             Op::Print(_) => "output that is too long or too uncertain",
             Op::Test(_) => "more cases in one step than the limit",
-            Op::Read(_) => "more inputs in one step than the limit",
+            Op::Read(_) => "more inputs or cases in one step than the limit",
             _ => "a pointer that is mistyped, too uncertain or moved out of its array",
         }
     }

@@ -32,6 +32,8 @@ pub struct Program {
     /// The statements of the source, inner ones first, if the front end was asked for them.
     pub statements: Vec<Span>,
     pub conditions: Conditions,
+    /// For each conversion that reads a number from text, its base; 0 if the text tells.
+    pub input_bases: Vec<u8>,
     /// The places of the branches that are cases of a `switch`.
     pub cases: FxHashSet<Span>,
     /// By the name of a function that returns one, whether or not it has a body.

@@ -193,17 +193,21 @@ impl Lowerer<'_> {
     }
 
     fn read_volatile(&mut self, place: Place, cell: ExprId, span: Span) -> ExprId {
-        if let Some(cells) = &mut self.body.volatile_cells {
-            cells.push(cell);
-            return cell;
-        }
         let name = match place.base {
+            // No hardware knows where a local is.
+            Base::Whole(it) | Base::Within(it) if self.program.variables[it].owner.is_some() => {
+                return cell;
+            }
             Base::Whole(variable) | Base::Within(variable) => {
                 &self.program.variables[variable].name
             }
             Base::Pointer(_) => "memory",
         };
         let (source, ty) = (InputSource::Volatile(name.into()), self.type_of(cell));
+        if let Some(cells) = &mut self.body.volatile_cells {
+            cells.push(cell);
+            return cell;
+        }
         if !ty.is_integer() {
             self.unsupported("a read of volatile data that is not an integer", span);
             return cell;

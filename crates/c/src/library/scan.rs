@@ -159,6 +159,13 @@ impl Lowerer<'_> {
                 return Ok(None);
             };
             let is_character = conversion.letter == 'c';
+            self.program.input_bases.extend(match conversion.letter {
+                'c' => None,
+                'i' => Some(0),
+                'o' => Some(8),
+                'x' | 'X' => Some(16),
+                _ => Some(10),
+            });
             let wanted = if is_character {
                 Some(Type::I8)
             } else {

@@ -259,6 +259,7 @@ fn versions_are_compared_by_the_sources_of_inputs_and_the_bytes_of_outputs() {
         |format: &str| keyed("", &format!("if (key == 7) printf(\"{format}\\n\", key);"));
     assert_eq!(difference(&printing("%d"), &printing("%x")), "holds");
     assert_eq!(difference(&printing("%d"), &printing("%3d")), "violated");
+    assert_eq!(difference(&printing("%u"), &printing("%u").replace("%d", "%x")), "unknown");
     assert_eq!(difference(&keyed("int a;", "a = 1;"), &keyed("int a;", "a = 2;")), "unknown");
 }
 
@@ -452,4 +453,10 @@ fn what_a_function_without_a_body_sets_up_takes_no_step() {
     let text = "bool key(void), on; void configure(int *);
         int main(void) { int mode; configure(&mode); for (;;) { key(); on = 1; } }";
     expect(text, "", &["+X on"]);
+}
+
+#[test]
+fn a_volatile_local_is_no_input() {
+    let text = keyed("", "volatile int i; for (i = 0; i < 3; i++); assert(i == 3);");
+    assert_eq!(report(&text, "")["verdict"], "holds");
 }

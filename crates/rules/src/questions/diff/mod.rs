@@ -169,6 +169,10 @@ impl Pair<'_> {
                 "neither version prints or returns anything, so there is nothing to compare",
             );
         }
+        let [old, new] = self.systems.map(|system| &system.program.input_bases);
+        if old != new && old.iter().chain(new).any(|&base| base != 10) {
+            return finding.unknown("the versions may read one text as different numbers");
+        }
         if let Some(reason) = self.matcher.obstacle(true) {
             return finding.unknown(reason);
         }

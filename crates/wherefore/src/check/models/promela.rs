@@ -375,7 +375,7 @@ mod tests {
             options: &Options::default(),
             budget: Budget::new(Limits { time: None, memory: Some(500 << 20) }),
         };
-        let report = request.run(work, &mut |_| {}).unwrap().report;
+        let report = request.run(work, &mut ()).unwrap().report;
         let [assertions, end_states] = &report.results[..] else { panic!("two properties") };
         assert_eq!(end_states.verdict, Some(Verdict::Violated));
         assert!(assertions.reason.as_ref().unwrap().starts_with("interrupted"));

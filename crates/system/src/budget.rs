@@ -1,7 +1,7 @@
 //! Limits on time and memory, cancellation, and the current line of progress.
 
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use crate::memory::resident_bytes;
@@ -34,7 +34,7 @@ pub struct Budget(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     stopped: AtomicU8,
-    deadline: Option<Instant>,
+    deadline: Mutex<Option<Instant>>,
     memory: Option<u64>,
     parent: Option<Budget>,
     progress: Mutex<String>,
@@ -58,12 +58,12 @@ impl Budget {
     fn start(limits: Limits, parent: Option<Self>) -> Self {
         let shared = Arc::new(Shared {
             stopped: AtomicU8::new(0),
-            deadline: limits.time.and_then(|time| Instant::now().checked_add(time)),
+            deadline: limits.time.and_then(|time| Instant::now().checked_add(time)).into(),
             memory: limits.memory,
             parent,
             progress: Mutex::default(),
         });
-        if shared.deadline.is_some() || shared.memory.is_some() {
+        if shared.deadline().is_some() || shared.memory.is_some() {
             let watched = Arc::downgrade(&shared);
             std::thread::spawn(move || watch(&watched));
         }
@@ -93,12 +93,18 @@ impl Budget {
         }
     }
 
+    /// Ends the whole budget earlier, to leave `time` for what must follow the work.
+    pub fn set_aside(&self, time: Duration) {
+        let mut deadline = self.root().deadline();
+        *deadline = deadline.map(|end| end.checked_sub(time).unwrap_or_else(Instant::now));
+    }
+
     pub fn memory_left(&self) -> Option<u64> {
         self.root().memory.map(|limit| limit.saturating_sub(resident_bytes()))
     }
 
     pub fn time_left(&self) -> Option<Duration> {
-        let own = self.0.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        let own = self.0.deadline().map(|end| end.saturating_duration_since(Instant::now()));
         own.into_iter().chain(self.0.parent.as_ref().and_then(Self::time_left)).min()
     }
 
@@ -117,6 +123,10 @@ impl Budget {
 }
 
 impl Shared {
+    fn deadline(&self) -> MutexGuard<'_, Option<Instant>> {
+        self.deadline.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// The first reason stays.
     fn stop(&self, reason: Stop) {
         let order = Ordering::Relaxed;
@@ -126,7 +136,7 @@ impl Shared {
 
 fn watch(watched: &Weak<Shared>) {
     while let Some(shared) = watched.upgrade() {
-        if shared.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        if shared.deadline().is_some_and(|deadline| Instant::now() >= deadline) {
             return shared.stop(Stop::Time);
         }
         if shared.memory.is_some_and(|limit| resident_bytes() > limit) {
@@ -166,6 +176,14 @@ mod tests {
         assert_eq!((whole.check(), second.check()), (Ok(()), Ok(())));
         whole.cancel();
         assert_eq!(second.check(), Err(Stop::Interrupted));
+    }
+
+    #[test]
+    fn time_set_aside_by_a_part_is_taken_from_the_whole() {
+        let hour = Duration::from_secs(3600);
+        let whole = Budget::new(Limits { time: Some(hour), memory: None });
+        whole.part(None).set_aside(hour);
+        assert_eq!(wait_for_stop(&whole), Stop::Time);
     }
 
     #[test]

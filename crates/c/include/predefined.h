@@ -2,6 +2,9 @@
 #define __STDC_HOSTED__ 1
 #define __STDC_VERSION__ 201710L
 #define __WHEREFORE__ 1
+#define __GNUC__ 12
+#define __GNUC_MINOR__ 2
+#define __GNUC_PATCHLEVEL__ 0
 #define __DATE__ "Jan  1 1970"
 #define __TIME__ "00:00:00"
 #define __CHAR_BIT__ 8
@@ -10,9 +13,17 @@
 #define __SIZE_TYPE__ unsigned long
 #define __PTRDIFF_TYPE__ long
 #ifdef __LP64__
+#define _LP64 1
+#define __x86_64__ 1
+#define __x86_64 1
+#define __amd64__ 1
+#define __amd64 1
 #define __LONG_MAX__ 9223372036854775807L
 #define __SIZEOF_LONG__ 8
 #else
+#define _ILP32 1
+#define __i386__ 1
+#define __i386 1
 #define __LONG_MAX__ 2147483647L
 #define __SIZEOF_LONG__ 4
 #endif

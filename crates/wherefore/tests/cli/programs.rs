@@ -106,6 +106,23 @@ fn the_data_model_sets_the_width_of_long() {
 }
 
 #[test]
+fn code_under_the_macros_of_the_target_is_checked() {
+    let desk = Desk::new();
+    for (condition, options, code) in [
+        ("__GNUC__ >= 4", "", 1),
+        ("__GNUC__ >= 4", "-D __GNUC__=3", 0),
+        ("defined __x86_64__", "", 1),
+        ("defined __i386__", "", 0),
+        ("defined __x86_64__", "--data-model ILP32", 0),
+        ("defined __i386__", "--data-model ILP32", 1),
+    ] {
+        let main = format!("int main() {{\n#if {condition}\nassert(0);\n#endif\n}}\n");
+        desk.write("a.c", format!("#include <assert.h>\n{main}"));
+        assert_eq!(desk.run(&format!("check a.c {options}")).code, code, "{condition} {options}");
+    }
+}
+
+#[test]
 fn without_z3_execution_works_and_the_rest_says_what_to_install() {
     let desk = Desk::new();
     let run = |line: &str| {

@@ -9,6 +9,7 @@ use wherefore_generate::{
 use wherefore_program::interpret::{Halt, transcript};
 use wherefore_source::Sources;
 use wherefore_system::Verdict;
+use wherefore_testing::has_tool;
 
 const C_ERROR: &str = "#include <stdlib.h>\n\
     void __VERIFIER_error(int n) { fprintf(stderr, \"error_%d\\n\", n); exit(1); }\n";
@@ -17,15 +18,6 @@ fn settings(seed: u64, language: Language) -> Settings {
     let [arithmetic, hierarchy, arrays, counts] = [1, 2, 4, 8].map(|bit| seed & bit != 0);
     let counters = if counts { 2 } else { 0 };
     Settings { seed, language, arithmetic, hierarchy, arrays, counters, ..Settings::default() }
-}
-
-fn has_tool(name: &str) -> bool {
-    let is_found = Command::new(name).arg("--version").output().is_ok();
-    assert!(is_found || std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "{name} is missing");
-    if !is_found {
-        eprintln!("skipped: {name} is not installed");
-    }
-    is_found
 }
 
 struct Walk {

@@ -7,15 +7,7 @@ use std::process::Command;
 use fastrand::Rng;
 use wherefore_program::interpret::{Halt, transcript};
 use wherefore_source::Sources;
-
-fn has_java() -> bool {
-    let is_found = Command::new("javac").arg("--version").output().is_ok();
-    assert!(is_found || std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "javac is missing");
-    if !is_found {
-        eprintln!("skipped: javac is not installed");
-    }
-    is_found
-}
+use wherefore_testing::has_tool;
 
 /// Returns the label of the error in which the run ends.
 fn compare(text: &str, inputs: &[&str]) -> Option<String> {
@@ -47,7 +39,7 @@ fn words<'a>(choices: &[&'a str], count: usize) -> Vec<&'a str> {
 
 #[test]
 fn written_controllers() {
-    if has_java() {
+    if has_tool("javac") {
         let commands = words(&["START", "STOP", "GUARD", "TICK", "TICK", "nonsense"], 400);
         assert_eq!(compare(include_str!("programs/Press.java"), &commands), None);
         let label =
@@ -67,14 +59,14 @@ fn numbers_from_lines_and_a_null_receiver() {
                 System.out.println(n);
                 if (n > 10 && last.equals(\"x\")) return;
             } } }";
-    if has_java() {
+    if has_tool("javac") {
         assert_eq!(compare(text, &["1", "-2", "8", "9"]).as_deref(), Some("NullPointerException"));
     }
 }
 
 #[test]
 fn corners_of_the_language() {
-    if has_java() {
+    if has_tool("javac") {
         assert_eq!(compare(include_str!("programs/Corners.java"), &[]), None);
     }
 }
@@ -90,7 +82,7 @@ fn a_null_reference_ends_the_run() {
         "Box box = null; System.out.println(box.count + box.loud()); box.size += Box.loud();",
         "String text = null; text.equals(Box.loud() > 0 ? \"a\" : \"b\");",
     ];
-    for body in bodies.into_iter().filter(|_| has_java()) {
+    for body in bodies.into_iter().filter(|_| has_tool("javac")) {
         let text = format!(
             "class Main {{ public static void main(String[] args) {{ {body} }} }}
              class Box {{ int size; static int count = 3; void take(int n) {{ }}
@@ -177,7 +169,7 @@ impl Writer {
 #[test]
 fn random_programs() {
     let rounds = std::env::var("WHEREFORE_ROUNDS").map_or(1, |text| text.parse().unwrap());
-    for seed in (0..rounds).filter(|_| has_java()) {
+    for seed in (0..rounds).filter(|_| has_tool("javac")) {
         let (mut writer, mut methods, mut calls) =
             (Writer(Rng::with_seed(seed)), String::new(), String::new());
         for n in 0..120 {

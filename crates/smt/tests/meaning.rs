@@ -85,9 +85,7 @@ impl Generator {
 }
 
 fn has_z3() -> bool {
-    let found = wherefore_smt::version();
-    assert!(found.is_ok() || std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "{found:?}");
-    found.map_err(|missing| println!("skipped: {missing}")).is_ok()
+    wherefore_testing::has("Z3", wherefore_smt::version().is_ok())
 }
 
 #[test]

@@ -59,16 +59,14 @@ fn generated(seed: u64) -> String {
 
 #[test]
 fn the_tokens_are_those_of_gcc() {
+    if !wherefore_testing::has_tool("gcc") {
+        return;
+    }
     let file = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
     for text in CASES.map(str::to_owned).into_iter().chain((0..150).map(generated)) {
         std::fs::write(&file, &text).unwrap();
-        let Ok(output) = Command::new("gcc").args(["-E", "-P", "-w"]).arg(file.path()).output()
-        else {
-            return assert!(
-                std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(),
-                "gcc is missing"
-            );
-        };
+        let output =
+            Command::new("gcc").args(["-E", "-P", "-w"]).arg(file.path()).output().unwrap();
         assert!(output.status.success(), "{text}");
         let expected = tokens(&String::from_utf8(output.stdout).unwrap()).unwrap();
         // gcc keeps a space for an empty argument, which shows if the result is made a string.

@@ -19,16 +19,15 @@ const TYPES: [&str; 10] = [
 ];
 
 fn compare(text: &str) {
+    if !wherefore_testing::has_tool("gcc") {
+        return;
+    }
     let directory = tempfile::tempdir().unwrap();
     std::fs::write(directory.path().join("a.c"), text).unwrap();
-    let Ok(status) = Command::new("gcc")
-        .args(["-w", "-fwrapv", "-fsigned-char", "a.c"])
-        .current_dir(&directory)
-        .status()
-    else {
-        return assert!(std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "gcc is missing");
-    };
-    assert!(status.success());
+    let arguments = ["-w", "-fwrapv", "-fsigned-char", "a.c"];
+    assert!(
+        Command::new("gcc").args(arguments).current_dir(&directory).status().unwrap().success()
+    );
     let expected =
         String::from_utf8(Command::new(directory.path().join("a.out")).output().unwrap().stdout)
             .unwrap();

@@ -98,15 +98,12 @@ fn compare(seeds: Range<u64>, counts: &mut Counts) {
 
 #[test]
 fn no_run_of_a_controller_differs_from_the_jvm() {
-    if !crate::has_java() {
+    if !wherefore_testing::has_tool("javac") {
         return;
     }
-    let seeds = std::env::var("WHEREFORE_SEEDS").unwrap_or("0..30".into());
-    let (first, end) = seeds.split_once("..").unwrap();
-    let (first, end, mut counts) =
-        (first.parse().unwrap(), end.parse().unwrap(), Counts::default());
-    for start in (first..end).step_by(SEEDS_PER_PROCESS as usize) {
-        compare(start..u64::min(start + SEEDS_PER_PROCESS, end), &mut counts);
+    let (seeds, mut counts) = (wherefore_testing::seeds(30), Counts::default());
+    for start in seeds.clone().step_by(SEEDS_PER_PROCESS as usize) {
+        compare(start..u64::min(start + SEEDS_PER_PROCESS, seeds.end), &mut counts);
     }
     eprintln!("{counts:?}");
     assert!((counts.unknown + counts.refused) * 5 <= counts.same, "{counts:?}");

@@ -100,8 +100,7 @@ fn compare(text: &str) -> Option<(usize, Vec<String>)> {
 
 #[test]
 fn random_models_have_the_states_and_verdicts_that_spin_finds() {
-    if Command::new("spin").arg("-V").output().is_err() {
-        assert!(std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "spin is not installed");
+    if !wherefore_testing::has_tool("spin") {
         return;
     }
     let (mut models, mut verdicts, mut failed) = (0, 0, Vec::new());

@@ -12,6 +12,7 @@ use wherefore_explore::{CycleSearch, Graph, Plan};
 use wherefore_promela::{Demand, Ending, Promela, Property, Reduction, Search, Settings};
 use wherefore_source::{Diagnostic, Sources};
 use wherefore_system::{Budget, Flags, Predicate, Trace};
+use wherefore_testing::seeds;
 
 struct Loaded {
     text: String,
@@ -27,13 +28,6 @@ struct Found {
     is_cut: bool,
     /// Whether an accept label inside an atomic sequence leaves a `holds` open.
     has_hidden_label: bool,
-}
-
-/// More seeds than the default can be had with `WHEREFORE_SEEDS=FIRST..END`.
-fn seeds(default: u64) -> std::ops::Range<u64> {
-    let text = std::env::var("WHEREFORE_SEEDS").unwrap_or(format!("0..{default}"));
-    let (first, end) = text.split_once("..").unwrap();
-    first.parse().unwrap()..end.parse().unwrap()
 }
 
 fn try_load(text: &str) -> Result<Loaded, (Diagnostic, Sources)> {

@@ -170,8 +170,8 @@ mod tests {
 
     #[test]
     fn an_invariant_must_be_inductive_and_strong_enough() {
-        if wherefore_smt::version().is_err() {
-            return assert!(std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "Z3 is missing");
+        if !wherefore_testing::has("Z3", wherefore_smt::version().is_ok()) {
+            return;
         }
         Worker::on("int main() { int i = 0; while (i < 10) i++; assert(i == 10); }", |worker| {
             let flow = worker.board.flow(worker).unwrap();

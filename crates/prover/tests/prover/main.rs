@@ -11,14 +11,8 @@ use wherefore_prover::{Engine, Outcome, Property, Settings, Task, prove};
 use wherefore_source::Sources;
 use wherefore_system::{Budget, Limits, Location};
 
-/// Whether a test that needs this tool can run.
-fn has(tool: &str, is_found: bool) -> bool {
-    assert!(is_found || std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "{tool} is missing");
-    is_found
-}
-
 fn has_z3() -> bool {
-    has("Z3", wherefore_smt::version().is_ok())
+    wherefore_testing::has("Z3", wherefore_smt::version().is_ok())
 }
 
 /// A program with its properties: `assert:LINE`, `overflow`, `bounds`, `division` and `shift`.

@@ -3,16 +3,12 @@
 use wherefore_rules::{CheckOptions, Engine, diagnose, diff};
 use wherefore_source::Sources;
 use wherefore_system::{Budget, Results, Verdict};
+use wherefore_testing::seeds;
 
 use crate::random::Writer;
 use crate::{Case, brute_force, lower, verdicts};
 
-/// `WHEREFORE_SEEDS=0..5000` makes a long run of it.
-fn seeds() -> std::ops::Range<u64> {
-    let text = std::env::var("WHEREFORE_SEEDS").unwrap_or("0..120".into());
-    let (first, end) = text.split_once("..").expect("a range such as 0..5000");
-    first.parse().unwrap()..end.parse().unwrap()
-}
+const SEEDS: u64 = 120;
 
 fn alone(engine: Engine) -> CheckOptions {
     CheckOptions { engine: Some(engine), certify: true }
@@ -21,7 +17,7 @@ fn alone(engine: Engine) -> CheckOptions {
 #[test]
 fn errors_are_found_as_by_brute_force_and_by_the_fewest_inputs() {
     let (mut violations, mut undecided) = (0, 0);
-    for seed in seeds() {
+    for seed in seeds(SEEDS) {
         let text = Writer::new(seed).program();
         let expected = brute_force::reachable(&lower(&mut Sources::default(), &text));
         violations += expected.len();
@@ -44,13 +40,13 @@ fn errors_are_found_as_by_brute_force_and_by_the_fewest_inputs() {
             }
         }
     }
-    assert!(violations > 40 && undecided <= seeds().end / 200, "{undecided} undecided");
+    assert!(violations > 40 && undecided <= seeds(SEEDS).end / 200, "{undecided} undecided");
 }
 
 #[test]
 fn the_abstraction_decides_formulas_as_plain_search_does() {
     let mut undecided = 0;
-    for seed in seeds() {
+    for seed in seeds(SEEDS) {
         let mut writer = Writer::new(seed + (1 << 32));
         let (text, formulas) = (writer.program(), [(); 6].map(|()| writer.formula(3)));
         let formulas = formulas.each_ref().map(String::as_str);
@@ -71,7 +67,7 @@ fn the_abstraction_decides_formulas_as_plain_search_does() {
         }
     }
     // A step that computes with a whole byte of input can pass the certificate checker's limit on cases.
-    assert!(undecided <= seeds().end.div_ceil(200), "{undecided} undecided");
+    assert!(undecided <= seeds(SEEDS).end.div_ceil(200), "{undecided} undecided");
 }
 
 /// The oracle knows nothing of rejected inputs. The last function gives every program an error to compare.
@@ -84,7 +80,7 @@ fn program_without_rejections(seed: u64) -> String {
 #[test]
 fn versions_are_alike_just_when_brute_force_cannot_tell_them_apart() {
     let mut outcomes = [0, 0];
-    for seed in seeds().step_by(2) {
+    for seed in seeds(SEEDS).step_by(2) {
         let old = program_without_rejections(seed);
         let new = old.replacen("input == 1", "input == 2", 1).replacen("<=", "<", 1);
         let verdict = |texts: [&str; 2]| {
@@ -106,7 +102,7 @@ fn versions_are_alike_just_when_brute_force_cannot_tell_them_apart() {
 #[test]
 fn a_rule_is_dead_just_when_brute_force_never_fires_it() {
     let mut outcomes = [0, 0];
-    for seed in seeds().step_by(2) {
+    for seed in seeds(SEEDS).step_by(2) {
         // Each rule prints its line, and has that line to itself.
         let (mut text, mut rules) = (String::new(), Vec::new());
         for line in program_without_rejections(seed).lines() {

@@ -157,12 +157,6 @@ impl Writer {
     }
 }
 
-fn seeds() -> Vec<u64> {
-    let text = std::env::var("WHEREFORE_SEEDS").unwrap_or("0..24".into());
-    let (first, end) = text.split_once("..").unwrap();
-    (first.parse().unwrap()..end.parse().unwrap()).collect()
-}
-
 fn number(value: &Value) -> Option<f64> {
     if value == "inf" { Some(f64::INFINITY) } else { value.as_f64() }
 }
@@ -195,7 +189,8 @@ fn compare(desk: &Desk, seed: u64, storm: &Value) -> (usize, Vec<String>) {
 #[test]
 fn random_models_have_the_states_and_values_that_storm_finds() {
     let (mut all, mut failed) = (0, Vec::new());
-    for batch in seeds().chunks(BATCH) {
+    let seeds = Vec::from_iter(wherefore_testing::seeds(24));
+    for batch in seeds.chunks(BATCH) {
         let desk = Desk::new();
         for &seed in batch {
             let kind = ["dtmc", "ctmc", "mdp"][seed as usize % 3];
@@ -230,5 +225,5 @@ fn random_models_have_the_states_and_values_that_storm_finds() {
         }
     }
     eprintln!("compared {all} values");
-    assert!(all * 2 > seeds().len() * QUERIES && failed.is_empty(), "{all} values; {failed:?}");
+    assert!(all * 2 > seeds.len() * QUERIES && failed.is_empty(), "{all} values; {failed:?}");
 }

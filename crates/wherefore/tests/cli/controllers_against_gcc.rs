@@ -203,11 +203,9 @@ fn compare(desk: &Desk, seed: u64) -> Option<[usize; 2]> {
 
 #[test]
 fn no_verdict_on_a_controller_contradicts_gcc() {
-    let seeds = std::env::var("WHEREFORE_SEEDS").unwrap_or("0..25".into());
-    let (first, end) = seeds.split_once("..").unwrap();
     let desk = Desk::new();
     desk.write("driver.c", DRIVER);
-    let seeds = first.parse().unwrap()..end.parse().unwrap();
+    let seeds = wherefore_testing::seeds(25);
     let Some(counts) = seeds.map(|seed| compare(&desk, seed)).collect::<Option<Vec<_>>>() else {
         return;
     };

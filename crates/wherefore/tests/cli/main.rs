@@ -114,9 +114,7 @@ fn tool(desk: &Desk, probe: &[&str], command: &[&str]) -> Option<String> {
     let run = |words: &[&str]| {
         Command::new(words[0]).args(&words[1..]).current_dir(desk.path("")).output()
     };
-    if !run(probe).is_ok_and(|output| output.status.success()) {
-        assert!(std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "{probe:?} fails");
-        eprintln!("skipped: {probe:?} fails");
+    if !wherefore_testing::has(&probe.join(" "), run(probe).is_ok_and(|it| it.status.success())) {
         return None;
     }
     let outcome = Outcome::from(run(command).unwrap());

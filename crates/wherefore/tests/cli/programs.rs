@@ -3,17 +3,13 @@
 use std::process::Command;
 
 use serde_json::Value;
+use wherefore_testing::has;
 
 use crate::{Desk, Outcome, ids};
 
 const FAMILIES: [&str; 6] =
     ["string_copy", "gray_code", "partition", "bubble_sort", "selection_sort", "bellman_ford"];
 const SV_COMP: &str = "examples/programs/sv-comp";
-
-fn has(tool: &str, is_found: bool) -> bool {
-    assert!(is_found || std::env::var_os("WHEREFORE_REQUIRE_TOOLS").is_none(), "{tool} is missing");
-    is_found
-}
 
 pub(crate) fn has_z3(desk: &Desk) -> bool {
     has(

@@ -10,8 +10,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use wherefore_prover::{Engine, Outcome};
+use wherefore_testing::{has_tool, seeds};
 
-use crate::{Subject, has, has_z3};
+use crate::{Subject, has_z3};
 
 const BATCH: usize = 100;
 const TIME_PER_PROGRAM: Duration = Duration::from_millis(300);
@@ -49,12 +50,10 @@ fn by_gcc(seeds: &[u64]) -> Vec<String> {
 
 #[test]
 fn no_engine_contradicts_gcc() {
-    if !has_z3() || !has("gcc", Command::new("gcc").arg("--version").output().is_ok()) {
+    if !has_z3() || !has_tool("gcc") {
         return;
     }
-    let range = std::env::var("WHEREFORE_SEEDS").unwrap_or_else(|_| "0..60".into());
-    let (first, end) = range.split_once("..").expect("a range of seeds");
-    let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
+    let seeds = Vec::from_iter(seeds(60));
     let (mut tally, mut wrong) = (BTreeMap::<_, u32>::new(), Vec::new());
     for batch in seeds.chunks(BATCH) {
         for (&seed, violated) in batch.iter().zip(by_gcc(batch)) {

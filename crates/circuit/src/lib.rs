@@ -1,0 +1,46 @@
+//! A transition system over words, as data, and the same system over bits.
+//!
+//! A [`Circuit`] names its inputs, latches and conditions in one [`Graph`] of expressions. The
+//! [`Simulator`] is its meaning, and confirms the [`Run`]s that engines find. Engines work on a
+//! [`BitCircuit`], whose [`Aig`] comes from bit-blasting. [`export`] writes files for other tools.
+//!
+//! ```
+//! use wherefore_circuit::{Circuit, Run};
+//! use wherefore_system::Budget;
+//!
+//! let mut circuit = Circuit::default();
+//! let step = circuit.input("step", 4);
+//! let count = circuit.latch("count", 4, Some(0));
+//! let sum = circuit.graph.add(count, step);
+//! circuit.set_next(count, sum);
+//! let nine = circuit.graph.eq_constant(count, 9);
+//! let bad = circuit.add_bad("nine", nine);
+//!
+//! let run = Run { initial: vec![0], inputs: vec![vec![4], vec![5], vec![0]] };
+//! assert!(run.confirm(&circuit, bad, &Budget::unlimited()).is_ok());
+//! ```
+//!
+//! Internal to Wherefore: the API may change in any release.
+
+mod aig;
+mod bits;
+mod blast;
+mod build;
+mod circuit;
+mod cone;
+pub mod export;
+mod graph;
+mod simulate;
+mod specialise;
+mod ternary;
+mod tuning;
+mod word;
+
+pub use aig::{Aig, Gate, Lit};
+pub use bits::{BitCircuit, InputBit, LatchBit};
+pub use circuit::{Bad, Circuit, Input, Justice, Latch, Selector};
+pub use cone::{Cone, Slice};
+pub use graph::{Binary, Graph, MAX_WIDTH, Node, Op};
+pub use simulate::{Run, Simulator};
+pub use specialise::{Specialised, Specialiser};
+pub use word::{mask, signed};

@@ -42,6 +42,7 @@ pub struct CycleSearch<'a> {
     hashes: Vec<u32>,
     /// By state: its place among the states of unfinished components, from 1.
     heights: Vec<u32>,
+    is_complete: bool,
 }
 
 impl<'a> CycleSearch<'a> {
@@ -56,6 +57,7 @@ impl<'a> CycleSearch<'a> {
             successors: Successors::default(),
             hashes: Vec::new(),
             heights: Vec::new(),
+            is_complete: false,
         }
     }
 
@@ -75,7 +77,10 @@ impl<'a> CycleSearch<'a> {
                 }
                 continue;
             }
-            let Some((state, mut marks)) = pending.pop() else { return Ok(None) };
+            let Some((state, mut marks)) = pending.pop() else {
+                self.is_complete = true;
+                return Ok(None);
+            };
             match self.heights[state as usize] {
                 FINISHED => {}
                 UNVISITED if self.states.len() > self.limit => return Err(Stop::Memory.into()),
@@ -104,6 +109,11 @@ impl<'a> CycleSearch<'a> {
                 }
             }
         }
+    }
+
+    /// The proof that there is no such cycle, once a run has found none.
+    pub fn exhausted(&self) -> Option<crate::Exhausted> {
+        self.is_complete.then(|| crate::Exhausted { states: self.states.len() })
     }
 
     pub fn progress(&self) -> String {

@@ -79,6 +79,18 @@ pub struct Graph {
     seen: Flags,
 }
 
+/// A search that has expanded every reachable state.
+#[derive(Clone, Copy, Debug)]
+pub struct Exhausted {
+    pub(crate) states: usize,
+}
+
+impl wherefore_system::Evidence for Exhausted {
+    fn method(&self) -> String {
+        format!("a search of all {} states", self.states)
+    }
+}
+
 impl Graph {
     /// Fills an empty graph, or goes on with one that has paused. After an error it holds what was
     /// found until then.
@@ -107,6 +119,11 @@ impl Graph {
     /// Whether every reachable state has been expanded.
     pub fn is_complete(&self) -> bool {
         self.initial > 0 && self.expanded == self.states.len()
+    }
+
+    /// The proof that no state but these is reachable, once the search is complete.
+    pub fn exhausted(&self) -> Option<Exhausted> {
+        self.is_complete().then(|| Exhausted { states: self.states.len() })
     }
 
     /// The indices of a state's edges, if it has been expanded. The plan must keep edges.

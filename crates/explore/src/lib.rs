@@ -14,6 +14,6 @@ mod pipeline;
 mod store;
 
 pub use cycles::{CycleSearch, Witness};
-pub use graph::{Graph, Order, Plan};
+pub use graph::{Exhausted, Graph, Order, Plan};
 pub use pipeline::{Piece, Recorder, breadth_first};
 pub use store::Store;

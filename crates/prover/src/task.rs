@@ -45,12 +45,19 @@ pub enum Outcome {
 
 /// Why a property holds.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Argument {
     pub engine: Engine,
     pub method: String,
     pub invariants: Vec<Invariant>,
     /// What each round of refinement changed.
     pub rounds: Vec<String>,
+}
+
+impl wherefore_system::Evidence for Argument {
+    fn method(&self) -> String {
+        self.method.clone()
+    }
 }
 
 impl Argument {

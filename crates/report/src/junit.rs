@@ -3,8 +3,9 @@
 
 use std::io::{self, Write};
 
-use wherefore_system::{Finding, Verdict};
+use wherefore_system::Verdict;
 
+use crate::Finding;
 use crate::markup::escaped;
 use crate::text::{answer, unstyled_trace};
 use crate::{Batch, Report};

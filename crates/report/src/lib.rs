@@ -3,6 +3,7 @@
 //! Internal to Wherefore: the API may change in any release. The JSON form is stable.
 
 mod batch;
+mod finding;
 mod html;
 mod junit;
 mod markup;
@@ -12,6 +13,7 @@ pub mod text;
 pub mod tree;
 
 pub use batch::{Batch, Refusal, schema};
+pub use finding::Finding;
 pub use html::html;
 pub use junit::junit;
 pub use report::{InputFile, Provenance, Report};

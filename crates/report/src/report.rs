@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wherefore_source::Sources;
 use wherefore_system::explanation::Explanation;
-use wherefore_system::{Finding, Statistics, Verdict};
+use wherefore_system::{Statistics, Verdict};
+
+use crate::Finding;
 
 /// Rises when a stored report can no longer be read as it is. Added fields do not count.
 pub(crate) const FORMAT: u32 = 1;

@@ -6,8 +6,9 @@ use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
-use wherefore_system::{Finding, Location, Step, Verdict};
+use wherefore_system::{Location, Step, Verdict};
 
+use crate::Finding;
 use crate::text::{headline, shortened};
 use crate::{Batch, Report};
 

@@ -1,6 +1,6 @@
-//! Limits on time and memory, cancellation, and the current line of progress.
+//! Limits on time and memory, cancellation, counted work, and the current line of progress.
 
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -17,6 +17,9 @@ pub enum Stop {
     Memory = 2,
     #[error("interrupted")]
     Interrupted = 3,
+    /// Only [`Budget::spend`] gives it, and the scheduler that has set the quota takes it.
+    #[error("the turn is over")]
+    Turn = 4,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,11 +41,23 @@ struct Shared {
     memory: Option<u64>,
     parent: Option<Budget>,
     progress: Mutex<String>,
+    work: AtomicU64,
+    quota: AtomicU64,
+    pause: Option<Pause>,
+}
+
+/// Returns when the next turn starts, or fails if there will be none.
+struct Pause(Box<dyn Fn() -> Result<(), Stop> + Send + Sync>);
+
+impl std::fmt::Debug for Pause {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Pause")
+    }
 }
 
 impl Budget {
     pub fn new(limits: Limits) -> Self {
-        Self::start(limits, None)
+        Self::start(limits, None, None)
     }
 
     pub fn unlimited() -> Self {
@@ -52,16 +67,25 @@ impl Budget {
     /// A budget that ends with this one, or after `time`, or when it alone is cancelled.
     #[must_use]
     pub fn part(&self, time: Option<Duration>) -> Self {
-        Self::start(Limits { time, memory: None }, Some(self.clone()))
+        Self::start(Limits { time, memory: None }, Some(self.clone()), None)
     }
 
-    fn start(limits: Limits, parent: Option<Self>) -> Self {
+    /// A part whose `spend` calls `pause` where this budget's would give [`Stop::Turn`].
+    #[must_use]
+    pub fn pausing(&self, pause: impl Fn() -> Result<(), Stop> + Send + Sync + 'static) -> Self {
+        Self::start(Limits::default(), Some(self.clone()), Some(Pause(Box::new(pause))))
+    }
+
+    fn start(limits: Limits, parent: Option<Self>, pause: Option<Pause>) -> Self {
         let shared = Arc::new(Shared {
             stopped: AtomicU8::new(0),
             deadline: limits.time.and_then(|time| Instant::now().checked_add(time)).into(),
             memory: limits.memory,
             parent,
             progress: Mutex::default(),
+            work: AtomicU64::new(0),
+            quota: AtomicU64::new(u64::MAX),
+            pause,
         });
         if shared.deadline().is_some() || shared.memory.is_some() {
             let watched = Arc::downgrade(&shared);
@@ -78,6 +102,48 @@ impl Budget {
             2 => Err(Stop::Memory),
             _ => Err(Stop::Interrupted),
         }
+    }
+
+    /// Adds work that has been done. A unit is about a nanosecond of a current processor, but is
+    /// estimated from what was counted, so that it is the same on every machine.
+    pub fn count(&self, work: u64) {
+        for level in self.levels() {
+            level.work.fetch_add(work, Ordering::Relaxed);
+        }
+    }
+
+    /// Counts and polls, and ends the turn if its quota is used up. It is for places from which the
+    /// caller can go on, or start again, in its next turn.
+    pub fn spend(&self, work: u64) -> Result<(), Stop> {
+        self.count(work);
+        self.check()?;
+        let mut pause = None;
+        for level in self.levels() {
+            if level.work.load(Ordering::Relaxed) >= level.quota.load(Ordering::Relaxed) {
+                return pause.map_or(Err(Stop::Turn), |Pause(pause): &Pause| pause());
+            }
+            pause = level.pause.as_ref().or(pause);
+        }
+        Ok(())
+    }
+
+    /// The work that has been counted here and in the parts.
+    pub fn work(&self) -> u64 {
+        self.0.work.load(Ordering::Relaxed)
+    }
+
+    /// Starts a turn, which lasts for this much more work.
+    pub fn allow(&self, work: u64) {
+        self.0.quota.store(self.work().saturating_add(work), Ordering::Relaxed);
+    }
+
+    /// What remains of the turn. It is near `u64::MAX` if nothing limits it.
+    pub fn work_left(&self) -> u64 {
+        let left = |level: &Shared| {
+            let quota = level.quota.load(Ordering::Relaxed);
+            quota.saturating_sub(level.work.load(Ordering::Relaxed))
+        };
+        self.levels().map(left).fold(u64::MAX, u64::min)
     }
 
     pub fn cancel(&self) {
@@ -110,11 +176,19 @@ impl Budget {
 
     /// Says how far the work has come. The binary shows the latest line now and then.
     pub fn set_progress(&self, line: String) {
-        *self.root().progress.lock().unwrap_or_else(PoisonError::into_inner) = line;
+        for level in self.levels() {
+            level.progress.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&line);
+        }
     }
 
+    /// The latest line of this budget or its parts.
     pub fn progress(&self) -> String {
-        self.root().progress.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.0.progress.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// From this part up to the whole.
+    fn levels(&self) -> impl Iterator<Item = &Shared> {
+        std::iter::successors(Some(&*self.0), |level| level.parent.as_ref().map(|it| &*it.0))
     }
 
     fn root(&self) -> &Shared {
@@ -184,6 +258,17 @@ mod tests {
         let whole = Budget::new(Limits { time: Some(hour), memory: None });
         whole.part(None).set_aside(hour);
         assert_eq!(wait_for_stop(&whole), Stop::Time);
+    }
+
+    #[test]
+    fn a_quota_ends_the_turn_of_the_parts_but_not_their_polls() {
+        let turn = Budget::unlimited().part(None);
+        let part = turn.part(None);
+        turn.allow(10);
+        assert_eq!((part.spend(6), part.work_left()), (Ok(()), 4));
+        assert_eq!((part.spend(6), part.check()), (Err(Stop::Turn), Ok(())));
+        turn.allow(1);
+        assert_eq!((part.spend(0), turn.work()), (Ok(()), 12));
     }
 
     #[test]

@@ -1,21 +1,23 @@
-//! What all engines share: the budget they run under, and the verdicts and traces they produce.
+//! What all engines share: the budget they run under, and the answers and traces they produce.
 //!
 //! Internal to Wherefore: the API may change in any release.
 
+mod answer;
 mod assumption;
 mod budget;
+mod entry;
 pub mod explanation;
 mod failure;
-mod finding;
 mod memory;
 mod results;
 mod trace;
 mod transitions;
 
+pub use answer::{Answer, Evidence, Proof, Value, Verdict, Violation, Warning};
 pub use assumption::Assumption;
 pub use budget::{Budget, Limits, Stop};
+pub use entry::Entry;
 pub use failure::Failure;
-pub use finding::{Finding, Value, Verdict, Warning};
 pub use memory::default_memory_limit;
 pub use results::{Collected, Results, Statistics};
 pub use trace::{Change, Choice, Location, Step, Trace, VariableRange};

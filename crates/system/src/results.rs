@@ -1,4 +1,4 @@
-//! Where engines leave their findings as they go, so that finished ones survive a limit.
+//! Where engines leave their answers as they go, so that finished ones survive a limit.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::explanation::Explanation;
-use crate::{Assumption, Finding};
+use crate::{Answer, Assumption, Entry};
 
 /// The size of the work. Its fields are part of the JSON report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,7 +24,7 @@ pub struct Statistics {
 #[derive(Clone, Debug, Default)]
 pub struct Collected {
     /// In the order of their declaration. Some may have no answer yet.
-    pub findings: Vec<Finding>,
+    pub entries: Vec<Entry>,
     pub statistics: Statistics,
     /// About the input as a whole.
     pub warnings: Vec<String>,
@@ -41,22 +41,36 @@ pub struct Collected {
 pub struct Results(Arc<Mutex<Collected>>);
 
 impl Results {
-    /// Adds a finding, or replaces the one with its id. A finding with a `reason` but no verdict
-    /// says how far the work has come; that is added to the reason if the budget ends it.
-    pub fn put(&self, finding: Finding) {
-        let Collected { findings, positions, .. } = &mut *self.lock();
-        match positions.get(&finding.id) {
-            Some(&position) => findings[position] = finding,
+    /// Adds an entry, or replaces the one with its id.
+    pub fn put(&self, entry: Entry) {
+        let Collected { entries, positions, .. } = &mut *self.lock();
+        match positions.get(&entry.id) {
+            Some(&position) => entries[position] = entry,
             None => {
-                positions.insert(finding.id.clone(), findings.len());
-                findings.push(finding);
+                positions.insert(entry.id.clone(), entries.len());
+                entries.push(entry);
             }
         }
     }
 
-    pub fn get(&self, id: &str) -> Option<Finding> {
+    pub fn get(&self, id: &str) -> Option<Entry> {
         let collected = self.lock();
-        Some(collected.findings[*collected.positions.get(id)?].clone())
+        Some(collected.entries[*collected.positions.get(id)?].clone())
+    }
+
+    pub fn is_open(&self, id: &str) -> bool {
+        let collected = self.lock();
+        collected.positions.get(id).is_some_and(|&at| !collected.entries[at].is_answered())
+    }
+
+    /// Says how far the work on a property has come, unless it is answered.
+    pub fn note_progress(&self, id: &str, line: &str) {
+        let Collected { entries, positions, .. } = &mut *self.lock();
+        if let Some(Answer::Open { progress }) =
+            positions.get(id).map(|&at| &mut entries[at].answer)
+        {
+            *progress = Some(line.to_owned());
+        }
     }
 
     pub fn set_explanation(&self, explanation: Explanation) {
@@ -101,13 +115,13 @@ impl Results {
 
     /// This is the one place where assumptions reach the answers.
     fn with_assumptions(mut collected: Collected) -> Collected {
-        for finding in &mut collected.findings {
-            if finding.is_universal() {
-                collected.assumptions.iter().for_each(|assumption| finding.assume(assumption));
-                finding.doubts.extend(collected.doubts.iter().cloned());
+        for entry in &mut collected.entries {
+            if entry.is_universal() {
+                collected.assumptions.iter().for_each(|assumption| entry.assume(assumption));
+                entry.doubts.extend(collected.doubts.iter().cloned());
             } else {
-                finding.assumptions.clear();
-                finding.doubts.clear();
+                entry.assumptions.clear();
+                entry.doubts.clear();
             }
         }
         if let Some(explanation) = &mut collected.explanation {

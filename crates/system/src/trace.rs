@@ -44,6 +44,12 @@ pub struct Trace {
     pub end: Option<String>,
 }
 
+impl Trace {
+    pub fn input_names(&self) -> Vec<String> {
+        self.steps.iter().flat_map(|step| &step.inputs).map(|choice| choice.name.clone()).collect()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Step {

@@ -6,9 +6,9 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use wherefore_cause::UNFINISHED;
-use wherefore_report::{InputFile, Provenance, Report};
+use wherefore_report::{Finding, InputFile, Provenance, Report};
 use wherefore_source::{Diagnostic, FileId, Sources, Span, nearest_name};
-use wherefore_system::{Budget, Failure, Finding, Location, Results, STACK_BYTES, Stop};
+use wherefore_system::{Answer, Budget, Entry, Failure, Location, Results, STACK_BYTES, Stop};
 
 use crate::Error;
 use crate::files::{check_unread, paths_of, write_whole};
@@ -218,7 +218,7 @@ impl Request<'_> {
         let collected = results.take();
         let stop = stop.or(self.budget.check().err());
         self.budget.cancel();
-        let mut report = Report::new(provenance, closed(collected.findings, stop));
+        let mut report = Report::new(provenance, closed(collected.entries, stop));
         (report.statistics, report.warnings) = (collected.statistics, collected.warnings);
         report.explanation = collected.explanation;
         if let Some(unfinished) =
@@ -251,18 +251,18 @@ fn start(
 }
 
 /// Gives every property that has no answer the reason for that.
-fn closed(mut findings: Vec<Finding>, stop: Option<Stop>) -> Vec<Finding> {
-    if findings.is_empty() && stop.is_some() {
-        findings.push(Finding::new("all"));
+fn closed(mut entries: Vec<Entry>, stop: Option<Stop>) -> Vec<Finding> {
+    if entries.is_empty() && stop.is_some() {
+        entries.push(Entry::new("all"));
     }
-    let close = |finding: Finding| {
-        let reason = match (stop, &finding.reason) {
-            _ if finding.is_answered() => return finding,
+    let close = |entry: Entry| {
+        let Answer::Open { progress } = &entry.answer else { return entry };
+        let reason = match (stop, progress) {
             (Some(stop), Some(progress)) => format!("{stop}: {progress}"),
             (Some(stop), None) => stop.to_string(),
             (None, reason) => reason.clone().unwrap_or_else(|| "no engine decided it".into()),
         };
-        finding.unknown(reason)
+        entry.unknown(reason)
     };
-    findings.into_iter().map(close).collect()
+    entries.into_iter().map(close).map(Finding::from).collect()
 }

@@ -1,9 +1,9 @@
 //! Runs stored traces, or typed inputs, on the reference semantics.
 
-use wherefore_report::{InputFile, Report};
+use wherefore_report::{Finding, InputFile, Report};
 use wherefore_rules::{Property, Requirement};
 use wherefore_source::Diagnostic;
-use wherefore_system::{Failure, Finding, Verdict};
+use wherefore_system::{Entry, Failure, Verdict};
 
 use crate::check::rules;
 use crate::job::Job;
@@ -18,7 +18,7 @@ pub(crate) fn stored(job: &mut Job, report: Report) -> Result<(), Failure> {
         |it: &Finding| it.trace.is_some() || is_model && it.verdict == Some(Verdict::Violated);
     let traced = report.results.into_iter().filter(is_wanted).collect();
     let findings = job.select(traced, |finding: &Finding| &finding.id)?;
-    findings.iter().for_each(|finding| job.results.put(Finding::new(&finding.id)));
+    findings.iter().for_each(|entry| job.results.put(Entry::new(&entry.id)));
     match report.provenance.read_as.as_deref() {
         Some("rules") => rule_traces(job, &findings)?,
         Some("program") => crate::check::programs::replay(job, &findings)?,
@@ -41,18 +41,18 @@ pub(crate) fn stored(job: &mut Job, report: Report) -> Result<(), Failure> {
 fn rule_traces(job: &mut Job, findings: &[Finding]) -> Result<(), Failure> {
     let loaded = rules::open(job)?;
     for stored in findings {
-        let property = loaded.properties.iter().find(|property| property.finding.id == stored.id);
+        let property = loaded.properties.iter().find(|property| property.entry.id == stored.id);
         // An error may have moved to another line, and so have another id.
         let error =
-            Property { finding: Finding::new(&stored.id), requirement: Requirement::Unreachable };
+            Property { entry: Entry::new(&stored.id), requirement: Requirement::Unreachable };
         let property = property.or(stored.formula.is_none().then_some(&error));
-        let finding = match property.zip(stored.trace.as_ref()) {
+        let entry = match property.zip(stored.trace.as_ref()) {
             Some((property, trace)) => {
                 wherefore_rules::replay_stored(&loaded.system, property, trace, &job.budget)?
             }
-            None => Finding::new(&stored.id).unknown(GONE),
+            None => Entry::new(&stored.id).unknown(GONE),
         };
-        job.results.put(finding);
+        job.results.put(entry);
     }
     Ok(())
 }

@@ -10,8 +10,9 @@ use std::io::{self, Write};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde_json::Value;
 use wherefore_source::Sources;
-use wherefore_system::{Finding, Verdict};
+use wherefore_system::Verdict;
 
+use crate::Finding;
 use crate::text::{answer, counted, facts, tally};
 use crate::{Batch, Report};
 use data::Data;

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
-use wherefore_system::{Finding, Value, Verdict};
+use wherefore_system::{Value, Verdict};
 
 use super::{BOLD, DIM, Detail, counted, plain, rounded, shortened, trace, verdict_style};
+use crate::Finding;
 use crate::Report;
 
 /// Beyond this many, a brief summary lists only the ids of results that have a verdict.

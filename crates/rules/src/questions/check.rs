@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wherefore_program::interpret::{Fault, Overflow};
-use wherefore_system::{Budget, Failure, Finding, Results};
+use wherefore_system::{Answer, Budget, Entry, Failure, Results};
 
 use super::temporal::Temporal;
 use super::{Coverage, Inquiry, OBSTACLE, Property, Requirement, UNDECIDED, note_size};
@@ -34,9 +34,9 @@ pub struct CheckOptions {
 
 /// What one graph says about one property.
 pub(super) enum Status {
-    Violated(Box<Finding>),
-    /// The graph has no violation. The finding may have gained warnings.
-    Absent(Box<Finding>),
+    Violated(Box<Entry>),
+    /// The graph has no violation. The entry may have gained warnings.
+    Absent(Box<Entry>),
     /// It has one that the program does not follow.
     Misled(Option<Doubt>),
     /// No graph will tell, for this reason.
@@ -50,8 +50,8 @@ pub fn check(
     budget: &Budget,
     results: &Results,
 ) -> Result<(), Failure> {
-    properties.iter().for_each(|property| results.put(property.finding.clone()));
-    let is_trapping = |it: &Property| !std::ptr::eq(system.for_property(&it.finding.id), system);
+    properties.iter().for_each(|property| results.put(property.entry.clone()));
+    let is_trapping = |it: &Property| !std::ptr::eq(system.for_property(&it.entry.id), system);
     let (overflow, others): (Vec<_>, Vec<_>) = properties.iter().cloned().partition(is_trapping);
     let Some(trapping) = system.trapping.as_deref().filter(|_| !overflow.is_empty()) else {
         return decide(system, &others, options, budget, (results, results));
@@ -117,9 +117,9 @@ fn decide(
             && is_limited
             && round.is_abstract()
             && !std::mem::replace(&mut has_held, true)
-            && let Some(finding) = examination.hold_inputs(&properties[goal].finding)?
+            && let Some(entry) = examination.hold_inputs(&properties[goal].entry)?
         {
-            results.put(finding);
+            results.put(entry);
             return Ok(());
         }
         let mut doubts: Vec<Doubt> =
@@ -137,8 +137,7 @@ fn decide(
         ),
         (None, None) => UNDECIDED.into(),
     };
-    open.into_iter()
-        .for_each(|goal| results.put(properties[goal].finding.clone().unknown(&reason)));
+    open.into_iter().for_each(|goal| results.put(properties[goal].entry.clone().unknown(&reason)));
     Ok(())
 }
 
@@ -188,27 +187,27 @@ impl<'a, 's> Examination<'a, 's> {
         property: &Property,
         results: &Results,
     ) -> Result<Option<Option<Doubt>>, Failure> {
-        let finding = property.finding.clone();
+        let entry = property.entry.clone();
         let status = match &property.requirement {
-            Requirement::Unreachable => self.reachability(goal, finding)?,
+            Requirement::Unreachable => self.reachability(goal, entry)?,
             Requirement::Formula(formula) => self.temporal().status(
                 goal,
-                finding,
+                entry,
                 formula,
                 (&self.paths, matches!(self.coverage, Coverage::Whole)),
             )?,
         };
         self.inquiry.budget.check()?;
         results.put(match (status, &self.coverage) {
-            (Status::Violated(finding), _) => *finding,
-            (Status::Blocked(reason), _) => property.finding.clone().unknown(reason),
-            (Status::Absent(finding), Coverage::Whole) if self.allows_no_step() => {
-                finding.unknown("the assumptions allow no step at all")
+            (Status::Violated(entry), _) => *entry,
+            (Status::Blocked(reason), _) => property.entry.clone().unknown(reason),
+            (Status::Absent(entry), Coverage::Whole) if self.allows_no_step() => {
+                entry.unknown("the assumptions allow no step at all")
             }
-            (Status::Absent(finding), Coverage::Whole) => {
-                self.certified(self.inquiry.proved(*finding, self.round))?
+            (Status::Absent(entry), Coverage::Whole) => {
+                self.certified(self.inquiry.proved(*entry, self.round))?
             }
-            (Status::Absent(finding), Coverage::Blocked(reason)) => finding.unknown(reason),
+            (Status::Absent(entry), Coverage::Blocked(reason)) => entry.unknown(reason),
             (Status::Absent(_), Coverage::Partial(_)) => return Ok(Some(None)),
             (Status::Misled(doubt), _) => return Ok(Some(doubt)),
         });
@@ -230,14 +229,14 @@ impl<'a, 's> Examination<'a, 's> {
             && !(0..graph.edges.len() as u32).any(is_step)
     }
 
-    fn reachability(&self, goal: usize, mut finding: Finding) -> Result<Status, Failure> {
-        let Some(&edge) = self.errors.get(&finding.id) else {
+    fn reachability(&self, goal: usize, mut entry: Entry) -> Result<Status, Failure> {
+        let Some(&edge) = self.errors.get(&entry.id) else {
             if matches!(self.coverage, Coverage::Whole)
-                && self.inquiry.system.is_never_tested(&finding.id)
+                && self.inquiry.system.is_never_tested(&entry.id)
             {
-                finding.doubts.push("no run gets as far as this assertion".into());
+                entry.doubts.push("no run gets as far as this assertion".into());
             }
-            return Ok(Status::Absent(finding.into()));
+            return Ok(Status::Absent(entry.into()));
         };
         let follower = self.inquiry.follower(self.round);
         let mut path = self.paths.through(edge);
@@ -247,20 +246,20 @@ impl<'a, 's> Examination<'a, 's> {
                 let errors = nearest_errors(self.inquiry.system, self.round, &paths);
                 (paths, errors)
             });
-            path = paths.through(errors[&finding.id]);
+            path = paths.through(errors[&entry.id]);
             follower.path(&path, |_| true)
         });
         Ok(match run {
             Ok(run) => {
                 let confirmed =
-                    self.inquiry.confirm(&finding.id, &run.witness, Claim::Reaches(&finding.id))?;
-                Status::Violated(finding.violated(confirmed.trace, confirmed.method).into())
+                    self.inquiry.confirm(&entry.id, &run.witness, Claim::Reaches(&entry.id))?;
+                Status::Violated(entry.violated(confirmed.trace, confirmed.method).into())
             }
             Err(astray) => Status::Misled(astray.doubt(goal, self.round, &path)),
         })
     }
 
-    fn hold_inputs(&self, finding: &Finding) -> Result<Option<Finding>, Failure> {
+    fn hold_inputs(&self, entry: &Entry) -> Result<Option<Entry>, Failure> {
         let (graph, follower) = (&**self.round, self.inquiry.follower(self.round));
         let mut is_seen = vec![false; graph.labels.len()];
         let edges = self.paths.order.iter().flat_map(|&node| graph.edge_ids(node)).filter(|&id| {
@@ -274,28 +273,27 @@ impl<'a, 's> Examination<'a, 's> {
             let extremes: (Vec<_>, Vec<_>) = inputs.map(|it| (it.range.hi, it.range.lo)).unzip();
             let hold = |inputs: &[i64]| follower.hold(&path, inputs, overflows);
             if let Some(witness) = hold(&extremes.0).or_else(|| hold(&extremes.1)) {
-                let shown =
-                    self.inquiry.confirm(&finding.id, &witness, Claim::Reaches(&finding.id))?;
-                return Ok(Some(finding.clone().violated(shown.trace, shown.method)));
+                let shown = self.inquiry.confirm(&entry.id, &witness, Claim::Reaches(&entry.id))?;
+                return Ok(Some(entry.clone().violated(shown.trace, shown.method)));
             }
         }
         Ok(None)
     }
 
-    fn certified(&self, finding: Finding) -> Result<Finding, Failure> {
+    fn certified(&self, entry: Entry) -> Result<Entry, Failure> {
         if !self.options.certify {
-            return Ok(finding);
+            return Ok(entry);
         }
         let Inquiry { system, budget, .. } = *self.inquiry;
         let outcome =
             self.certificate.get_or_init(|| check_certificate(system, self.round.whole(), budget));
         budget.check()?;
-        Ok(match (outcome, finding.method.clone()) {
-            (Ok(()), method) => {
-                Finding { method: method.map(|text| text + "; certificate checked"), ..finding }
+        Ok(match (outcome, entry.answer.clone()) {
+            (Err(why), _) => entry.unknown(format!("the certificate was not confirmed: {why}")),
+            (Ok(()), Answer::Holds(proof)) => {
+                entry.answered(Answer::Holds(proof.qualified("; certificate checked")))
             }
-            (Err(why), _) => Finding { method: None, ..finding }
-                .unknown(format!("the certificate was not confirmed: {why}")),
+            (Ok(()), _) => entry,
         })
     }
 }

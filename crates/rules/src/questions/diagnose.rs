@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use wherefore_source::Span;
-use wherefore_system::{Budget, Failure, Finding, Results, Verdict};
+use wherefore_system::{Answer, Budget, Entry, Evidence, Failure, Results, Violation};
 
-use super::{Coverage, Inquiry, OBSTACLE, UNDECIDED, note_size};
+use super::{Closed, Coverage, Inquiry, OBSTACLE, UNDECIDED, note_size};
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
 use crate::code::{End, Guard, Op, Pc, RuleId};
@@ -56,9 +56,9 @@ impl Event {
 }
 
 pub fn diagnose(system: &RuleSystem, budget: &Budget, results: &Results) -> Result<(), Failure> {
-    let question = |index: usize| Finding {
+    let question = |index: usize| Entry {
         description: Some(QUESTIONS[index].1.into()),
-        ..Finding::new(QUESTIONS[index].0)
+        ..Entry::new(QUESTIONS[index].0)
     };
     (0..QUESTIONS.len()).for_each(|index| results.put(question(index)));
     let inquiry = Inquiry::new(system, Recording { rules: true, ..Recording::default() }, budget)?;
@@ -81,22 +81,14 @@ pub fn diagnose(system: &RuleSystem, budget: &Budget, results: &Results) -> Resu
             let count = diagnosis.faults[index];
             let is_settled = diagnosis.candidates.iter().all(|event| event.question() != index)
                 && diagnosis.has_proof;
-            let summary = match &coverage {
-                _ if count > 0 => Finding {
-                    verdict: Some(Verdict::Violated),
-                    method: Some(format!("{count} found, listed below")),
-                    ..question(index)
-                },
+            results.put(match &coverage {
+                _ if count > 0 => question(index).answered(Answer::Violated(Violation {
+                    remark: (!is_settled).then(|| "there may be more".into()),
+                    ..Violation::untraced(format!("{count} found, listed below"))
+                })),
                 _ if is_settled => inquiry.proved(question(index), &round),
                 Coverage::Blocked(reason) => question(index).unknown(reason),
                 _ => question(index),
-            };
-            results.put(Finding {
-                reason: summary
-                    .reason
-                    .clone()
-                    .or((count > 0 && !is_settled).then(|| "there may be more".into())),
-                ..summary
             });
             !is_settled && !matches!(coverage, Coverage::Blocked(_))
         });
@@ -120,7 +112,7 @@ struct Diagnosis<'a> {
     has_proof: bool,
     /// The events that have misled, by the number of their goal.
     goals: Vec<Event>,
-    /// For each question, how many findings it has.
+    /// For each question, how many entries it has.
     faults: [usize; 4],
 }
 
@@ -307,9 +299,9 @@ impl<'a> Diagnosis<'a> {
                 Claim::Diverges,
             ),
         };
-        let finding = self.finding(kind, &places, description);
-        let confirmed = self.inquiry.confirm(&finding.id, &run.witness, claim)?;
-        self.results.put(finding.violated(confirmed.trace, confirmed.method));
+        let entry = self.entry(kind, &places, description);
+        let confirmed = self.inquiry.confirm(&entry.id, &run.witness, claim)?;
+        self.results.put(entry.violated(confirmed.trace, confirmed.method));
         self.faults[event.question()] += 1;
         Ok(())
     }
@@ -321,15 +313,13 @@ impl<'a> Diagnosis<'a> {
             self.candidates.extract_if(.., |event| !present.contains(event)).collect::<Vec<_>>()
         {
             if let Event::Fires(place) = event {
-                let finding = self.finding(
+                let entry = self.entry(
                     "dead",
                     &[place],
                     format!("the rule at line {} can never fire", self.line(place)),
                 );
-                self.results.put(Finding {
-                    verdict: Some(Verdict::Violated),
-                    ..self.inquiry.proved(finding, graph)
-                });
+                let violation = Violation::untraced(Closed::of(graph).method());
+                self.results.put(entry.answered(Answer::Violated(violation)));
                 self.faults[0] += 1;
             }
         }
@@ -339,15 +329,15 @@ impl<'a> Diagnosis<'a> {
         self.inquiry.system.location(place).map_or(0, |location| location.line)
     }
 
-    /// Its id has the lines, and a count if another finding has the same ones.
-    fn finding(&self, kind: &str, places: &[Place], description: String) -> Finding {
+    /// Its id has the lines, and a count if another entry has the same ones.
+    fn entry(&self, kind: &str, places: &[Place], description: String) -> Entry {
         let stem =
             places.iter().fold(kind.to_owned(), |id, &place| format!("{id}:{}", self.line(place)));
         let mut ids =
             std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}#{count}")));
         let id = ids.find(|id| self.results.get(id).is_none()).unwrap_or(stem.clone());
         let location = places.first().and_then(|&place| self.inquiry.system.location(place));
-        Finding { description: Some(description), location, ..Finding::new(id) }
+        Entry { description: Some(description), location, ..Entry::new(id) }
     }
 }
 

@@ -14,7 +14,7 @@ mod rerun;
 mod temporal;
 
 use wherefore_program::{InputSource, Language};
-use wherefore_system::{Assumption, Budget, Failure, Finding, Limits, Results};
+use wherefore_system::{Assumption, Budget, Entry, Evidence, Failure, Limits, Results};
 
 pub use check::{CheckOptions, check};
 pub use diagnose::diagnose;
@@ -108,15 +108,30 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    /// A finding that holds because a closed graph has no violation.
-    fn proved(&self, mut finding: Finding, graph: &Graph) -> Finding {
-        let count = graph.node_count;
-        let method = match graph.is_abstract() {
+    /// An entry that holds because a closed graph has no violation.
+    fn proved(&self, mut entry: Entry, graph: &Graph) -> Entry {
+        self.system.assumptions().iter().for_each(|assumption| entry.assume(assumption));
+        entry.holds(&Closed::of(graph))
+    }
+}
+
+/// A graph that covers every run.
+struct Closed<'g>(&'g Graph);
+
+impl<'g> Closed<'g> {
+    fn of(graph: &'g Graph) -> Self {
+        assert!(graph.is_closed, "only a closed graph is a proof");
+        Self(graph)
+    }
+}
+
+impl Evidence for Closed<'_> {
+    fn method(&self) -> String {
+        let count = self.0.node_count;
+        match self.0.is_abstract() {
             true => format!("a closed abstract graph of {count} boxes, which covers every run"),
             false => format!("exhaustive search of {count} states"),
-        };
-        self.system.assumptions().iter().for_each(|assumption| finding.assume(assumption));
-        finding.holds(method)
+        }
     }
 }
 

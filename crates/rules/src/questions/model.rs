@@ -92,7 +92,7 @@ fn true_graph<'a>(inquiry: &'a Inquiry<'a>, property: &Property) -> Result<Graph
     }
     let (options, results) = (CheckOptions::default(), Results::default());
     check(system, std::slice::from_ref(property), &options, budget, &results)?;
-    if results.snapshot().findings[0].verdict == Some(Verdict::Holds) {
+    if results.snapshot().entries[0].verdict() == Some(Verdict::Holds) {
         let mut nothing = Graph::default();
         nothing.finish_node();
         (nothing.node_count, nothing.is_closed) = (1, true);
@@ -153,7 +153,7 @@ impl RuleModel<'_> {
             _ if end == End::Rejected => return None,
             None => Ending::of(end)
                 .violation(self.inquiry.system)
-                .is_some_and(|id| id == self.property.finding.id),
+                .is_some_and(|id| id == self.property.entry.id),
             Some(monitor) => {
                 // The last choice is the letter as it stands: one that an unknown number only
                 // might be must not make a trace bad.
@@ -275,7 +275,7 @@ impl Model for RuleModel<'_> {
             _ if significant(states[states.len() - 1]) != VIOLATED || self.is_invariant => {
                 Claim::Runs
             }
-            Requirement::Unreachable => Claim::Reaches(&self.property.finding.id),
+            Requirement::Unreachable => Claim::Reaches(&self.property.entry.id),
             Requirement::Formula(formula) => Claim::Violates(formula),
         };
         // An example is a shortest run, and is not cut short, so that a failure here is a real one.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use wherefore_ltl::Formula;
 use wherefore_program::ErrorId;
 use wherefore_program::interpret::Fault;
-use wherefore_system::Finding;
+use wherefore_system::Entry;
 
 use crate::RuleSystem;
 use crate::code::{End, Node, Op, Part};
@@ -14,7 +14,7 @@ use crate::code::{End, Node, Op, Part};
 #[derive(Clone, Debug)]
 pub struct Property {
     /// Its id and description, without an answer.
-    pub finding: Finding,
+    pub entry: Entry,
     pub requirement: Requirement,
 }
 
@@ -33,23 +33,22 @@ impl RuleSystem {
             let id = self.error_id(error);
             let stem = id.trim_end_matches(|c: char| c.is_ascii_digit());
             let order = (stem.to_owned(), id[stem.len()..].parse::<u64>().ok(), id.clone());
-            errors.entry(order).or_insert_with(|| Finding {
-                location: self.location(site.span),
-                ..Finding::new(id)
-            });
+            errors
+                .entry(order)
+                .or_insert_with(|| Entry { location: self.location(site.span), ..Entry::new(id) });
         }
         let faults = [Fault::Bounds, Fault::Division, Fault::Shift]
             .into_iter()
             .filter(|&fault| self.may_raise(fault))
             .chain(self.trapping.as_ref().map(|_| Fault::Overflow));
-        let faults = faults.map(|fault| Finding {
+        let faults = faults.map(|fault| Entry {
             description: Some(format!("no {fault}")),
-            ..Finding::new(fault.property_id())
+            ..Entry::new(fault.property_id())
         });
         errors
             .into_values()
             .chain(faults)
-            .map(|finding| Property { finding, requirement: Requirement::Unreachable })
+            .map(|entry| Property { entry, requirement: Requirement::Unreachable })
             .collect()
     }
 

@@ -2,7 +2,7 @@
 
 use wherefore_program::interpret::Fault;
 use wherefore_source::{Diagnostic, nearest_name};
-use wherefore_system::{Budget, Failure, Finding, Step, Trace};
+use wherefore_system::{Answer, Budget, Entry, Failure, Step, Trace};
 
 use super::{Property, Requirement};
 use crate::RuleSystem;
@@ -17,9 +17,9 @@ pub fn replay_stored(
     property: &Property,
     trace: &Trace,
     budget: &Budget,
-) -> Result<Finding, Failure> {
-    let system = system.for_property(&property.finding.id);
-    let (replayer, mut finding) = (Replayer::new(system, budget)?, property.finding.clone());
+) -> Result<Entry, Failure> {
+    let system = system.for_property(&property.entry.id);
+    let (replayer, mut entry) = (Replayer::new(system, budget)?, property.entry.clone());
     let confirmed = witness_of(system, &replayer, trace).map_err(Refusal::Invalid).and_then(
         |(witness, reached)| {
             match (&property.requirement, reached) {
@@ -28,28 +28,26 @@ pub fn replay_stored(
                 }
                 (Requirement::Unreachable, reached) => {
                     // An id has a line, which may have moved; and any error on this run is no fix.
-                    let mut errors = system.error_properties().into_iter().map(|it| it.finding);
+                    let mut errors = system.error_properties().into_iter().map(|it| it.entry);
                     if let Some(other) =
-                        errors.find(|it| Some(&it.id) == reached.as_ref() && it.id != finding.id)
+                        errors.find(|it| Some(&it.id) == reached.as_ref() && it.id != entry.id)
                     {
-                        finding.description = Some(format!("its trace now reaches {}", other.id));
-                        finding.location = other.location;
+                        entry.description = Some(format!("its trace now reaches {}", other.id));
+                        entry.location = other.location;
                     }
                     replayer
-                        .confirm(&witness, Claim::Reaches(reached.as_ref().unwrap_or(&finding.id)))
+                        .confirm(&witness, Claim::Reaches(reached.as_ref().unwrap_or(&entry.id)))
                 }
             }
         },
     );
     budget.check()?;
     Ok(match confirmed {
-        Ok(confirmed) => finding.violated(confirmed.trace, confirmed.method),
+        Ok(confirmed) => entry.violated(confirmed.trace, confirmed.method),
         Err(Refusal::Harmless(why)) => {
-            finding.holds(format!("the stored trace alone, which no longer fails: {why}"))
+            entry.passes(format!("the stored trace alone, which no longer fails: {why}"))
         }
-        Err(Refusal::Invalid(why)) => {
-            finding.unknown(format!("the trace cannot be replayed: {why}"))
-        }
+        Err(Refusal::Invalid(why)) => entry.unknown(format!("the trace cannot be replayed: {why}")),
     })
 }
 
@@ -100,13 +98,13 @@ pub fn replay_inputs(
     system: &RuleSystem,
     inputs: &[&str],
     budget: &Budget,
-) -> Result<Finding, Failure> {
-    let finding = run_inputs(system, inputs, budget)?;
+) -> Result<Entry, Failure> {
+    let entry = run_inputs(system, inputs, budget)?;
     let trapped = system.trapping.as_ref().map(|it| run_inputs(it, inputs, budget)).transpose()?;
-    Ok(trapped.filter(|it| it.id == Fault::Overflow.property_id()).unwrap_or(finding))
+    Ok(trapped.filter(|it| it.id == Fault::Overflow.property_id()).unwrap_or(entry))
 }
 
-fn run_inputs(system: &RuleSystem, inputs: &[&str], budget: &Budget) -> Result<Finding, Failure> {
+fn run_inputs(system: &RuleSystem, inputs: &[&str], budget: &Budget) -> Result<Entry, Failure> {
     let replay = Replayer::new(system, budget)?
         .run_texts(inputs, |site, text| typed_value(system, site, text));
     budget.check()?;
@@ -114,13 +112,16 @@ fn run_inputs(system: &RuleSystem, inputs: &[&str], budget: &Budget) -> Result<F
     let (trace, method) = (replay.trace(system), "replay on the reference interpreter");
     let ending = replay.steps.last().map_or(&Ending::Next, |step| &step.ending);
     Ok(match (ending.violation(system), ending) {
-        (Some(id), _) => Finding::new(id).violated(trace, method),
-        (None, Ending::Unsupported(what)) => Finding { trace: Some(trace), ..Finding::new("run") }
-            .unknown(format!("cannot follow {what}")),
-        (None, Ending::Endless) => Finding::new("termination").violated(trace, method),
+        (Some(id), _) => Entry::new(id).violated(trace, method),
+        (None, Ending::Unsupported(what)) => {
+            let reason = format!("cannot follow {what}");
+            Entry::new("run").answered(Answer::Unknown { reason, trace: Some(trace) })
+        }
+        (None, Ending::Endless) => Entry::new("termination").violated(trace, method),
         (None, _) => {
             let description = Some("these inputs reach no error".into());
-            Finding { description, ..Finding::new("run").violated(trace, method) }.holds(method)
+            let answer = Answer::Passes { method: method.into(), trace: Some(trace) };
+            Entry { description, answer, ..Entry::new("run") }
         }
     })
 }

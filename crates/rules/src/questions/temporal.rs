@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use wherefore_ltl::{Formula, find_bad_prefix, find_lasso};
-use wherefore_system::{Assumption, Failure, Finding, Warning};
+use wherefore_system::{Assumption, Entry, Failure, Warning};
 
 use super::Inquiry;
 use super::check::Status;
@@ -42,16 +42,16 @@ impl<'a, 's> Temporal<'a, 's> {
     pub(super) fn status(
         &self,
         goal: usize,
-        mut finding: Finding,
+        mut entry: Entry,
         formula: &Formula,
         (paths, is_final): (&Paths, bool),
     ) -> Result<Status, Failure> {
         match self.attempt(formula, paths)? {
             Some((_, Ok(run))) => {
                 let confirmed =
-                    self.inquiry.confirm(&finding.id, &run.witness, Claim::Violates(formula))?;
+                    self.inquiry.confirm(&entry.id, &run.witness, Claim::Violates(formula))?;
                 return Ok(Status::Violated(
-                    finding.violated(confirmed.trace, confirmed.method).into(),
+                    entry.violated(confirmed.trace, confirmed.method).into(),
                 ));
             }
             Some((path, Err(astray))) => {
@@ -61,9 +61,9 @@ impl<'a, 's> Temporal<'a, 's> {
             None if let Some(reason) = self.restless_loop(formula) => {
                 return Ok(Status::Blocked(reason));
             }
-            None => self.qualify(&mut finding, formula)?,
+            None => self.qualify(&mut entry, formula)?,
         }
-        Ok(Status::Absent(finding.into()))
+        Ok(Status::Absent(entry.into()))
     }
 
     /// The first way to a violation that the program follows, or else one that it does not.
@@ -174,23 +174,21 @@ impl<'a, 's> Temporal<'a, 's> {
     }
 
     /// For a formula that holds: what that rests on, and why it may be less than its owner thinks.
-    fn qualify(&self, finding: &mut Finding, formula: &Formula) -> Result<(), Failure> {
+    fn qualify(&self, entry: &mut Entry, formula: &Formula) -> Result<(), Failure> {
         let (system, runs) = (self.inquiry.system, self.inquiry.system.runs_for(formula));
         let letters = self.letters(View { runs, has_end_of_input: true, only_certain: false });
         if system.code.ops.iter().any(|op| matches!(op, Op::Reject)) {
-            finding.assume(&Assumption::RejectedInputs);
+            entry.assume(&Assumption::RejectedInputs);
         }
         if runs == Runs::Infinite {
-            finding.assume(&Assumption::InfiniteRunsOnly);
+            entry.assume(&Assumption::InfiniteRunsOnly);
             if let Some((_, Ok(run))) = self.bad_prefix(letters, formula, runs)? {
-                let trace = self
-                    .inquiry
-                    .confirm(&finding.id, &run.witness, Claim::Violates(formula))?
-                    .trace;
-                finding
+                let trace =
+                    self.inquiry.confirm(&entry.id, &run.witness, Claim::Violates(formula))?.trace;
+                entry
                     .doubts
                     .push("a run that ends breaks it, and counts under --finite-runs".into());
-                finding.warnings.push(Warning {
+                entry.warnings.push(Warning {
                     message: "this is the run that ends".into(),
                     trace: Some(trace),
                 });
@@ -198,9 +196,9 @@ impl<'a, 's> Temporal<'a, 's> {
         }
         let needs_cycle = runs == Runs::Infinite || !formula.is_safety();
         if letters.graph.edges().is_empty() || (needs_cycle && !self.has_endless_run(runs)?) {
-            finding.doubts.push("no run that counts goes on for ever".into());
+            entry.doubts.push("no run that counts goes on for ever".into());
         }
-        finding.doubts.extend(self.vacuities(letters, formula));
+        entry.doubts.extend(self.vacuities(letters, formula));
         Ok(())
     }
 

@@ -1,20 +1,21 @@
 //! The diagnosis of rules, and the comparison of versions.
 
+use wherefore_report::Finding;
 use wherefore_rules::{diagnose, diff};
-use wherefore_system::{Budget, Finding, Results};
+use wherefore_system::{Budget, Results};
 
 use crate::{Case, inputs_of, looping, verdicts};
 
 fn diagnosis(text: &str) -> Vec<Finding> {
     let results = Results::default();
     diagnose(&Case::of(text, &[]).load().0, &Budget::unlimited(), &results).unwrap();
-    results.snapshot().findings
+    crate::findings_in(&results)
 }
 
 fn comparison(texts: [&str; 2]) -> Vec<Finding> {
     let (systems, results) = (texts.map(|text| Case::of(text, &[]).load().0), Results::default());
     diff(systems.each_ref(), &Budget::unlimited(), &results).unwrap();
-    results.snapshot().findings
+    crate::findings_in(&results)
 }
 
 #[test]

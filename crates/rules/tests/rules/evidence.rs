@@ -10,7 +10,10 @@ fn refusal(case: &Case, spoil: impl Fn(&mut Trace)) -> String {
     let ((system, properties), mut trace) =
         (case.load(), case.check().pop().unwrap().trace.unwrap());
     let replay = |trace: &Trace| {
-        replay_stored(&system, properties.last().unwrap(), trace, &Budget::unlimited()).unwrap()
+        let property = properties.last().unwrap();
+        wherefore_report::Finding::from(
+            replay_stored(&system, property, trace, &Budget::unlimited()).unwrap(),
+        )
     };
     assert_eq!(replay(&trace).trace.as_ref(), Some(&trace));
     spoil(&mut trace);

@@ -10,9 +10,10 @@ mod semantics;
 
 use wherefore_ltl::parse;
 use wherefore_program::{ConditionRequest, Program};
+use wherefore_report::Finding;
 use wherefore_rules::{CheckOptions, Property, Requirement, RuleSystem, Scan, Settings, check};
 use wherefore_source::Sources;
-use wherefore_system::{Budget, Finding, Results, Verdict};
+use wherefore_system::{Budget, Entry, Results, Verdict};
 
 /// Text with `class` in it is Java.
 fn lower(sources: &mut Sources, text: &str) -> Program {
@@ -78,11 +79,11 @@ impl<'a> Case<'a> {
         let system = RuleSystem::new(program, &sources, &settings, &formulas);
         let system = system.unwrap_or_else(|error| panic!("{}", error.render(&sources)));
         let formulas = formulas.into_iter().enumerate().map(|(number, formula)| Property {
-            finding: Finding::new(format!("ltl_{number}")),
+            entry: Entry::new(format!("ltl_{number}")),
             requirement: Requirement::Formula(formula),
         });
         // Overflow has tests of its own; these are about runs that wrap.
-        let errors = system.error_properties().into_iter().filter(|it| it.finding.id != "overflow");
+        let errors = system.error_properties().into_iter().filter(|it| it.entry.id != "overflow");
         let properties = errors.chain(formulas).collect();
         (system, properties)
     }
@@ -94,8 +95,12 @@ impl<'a> Case<'a> {
         {
             panic!("{abort:?}\n{}\n{:?}", self.text, self.formulas);
         }
-        results.snapshot().findings
+        findings_in(&results)
     }
+}
+
+fn findings_in(results: &Results) -> Vec<Finding> {
+    results.snapshot().entries.into_iter().map(Finding::from).collect()
 }
 
 /// One word for each finding: its id, then `+` if it holds, `-` if it is violated, or else `?`.

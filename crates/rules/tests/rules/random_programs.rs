@@ -87,7 +87,7 @@ fn versions_are_alike_just_when_brute_force_cannot_tell_them_apart() {
             let (systems, results) =
                 (texts.map(|text| Case::of(text, &[]).load().0), Results::default());
             diff(systems.each_ref(), &Budget::unlimited(), &results).unwrap();
-            results.snapshot().findings[0].verdict.unwrap()
+            results.snapshot().entries[0].verdict().unwrap()
         };
         assert_eq!(verdict([&old, &old]), Verdict::Holds, "seed {seed}\n{old}");
         let programs = [&old, &new].map(|text| lower(&mut Sources::default(), text));

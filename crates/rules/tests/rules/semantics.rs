@@ -123,7 +123,7 @@ fn what_cannot_be_followed_is_unknown_with_its_place() {
 }
 
 /// The findings when input 1 calls `leak`, and input 2 reads through `kept`.
-fn after_a_call_of(leak: &str) -> Vec<wherefore_system::Finding> {
+fn after_a_call_of(leak: &str) -> Vec<wherefore_report::Finding> {
     let globals = format!(
         "extern int next(void); int cell, *kept = &cell; struct Box {{ int *p; }}; \
          void put(int **to, int *p) {{ *to = p; }} int *same(int *p) {{ return p; }} {leak}"

@@ -8,7 +8,7 @@ use wherefore_rules::{
     CheckOptions, Engine, Mapping, Property, Requirement, RuleSystem, Runs, Scan, Settings,
 };
 use wherefore_source::{Diagnostic, FileId};
-use wherefore_system::{Failure, Finding, Location};
+use wherefore_system::{Entry, Failure, Location};
 
 use super::formulas::{Formulas, lower_with_formulas};
 use crate::job::Job;
@@ -38,7 +38,7 @@ pub(crate) enum Purpose<'a> {
 pub(super) fn check(job: &mut Job, Loaded { system, properties }: Loaded) -> Result<(), Failure> {
     let own = job.options.rules.clone();
     let engine = job.options.engine.as_deref().map(engine_named).transpose()?;
-    let properties = job.select(properties, |property| &property.finding.id)?;
+    let properties = job.select(properties, |property| &property.entry.id)?;
     let options = CheckOptions { engine, certify: own.certify };
     wherefore_rules::check(&system, &properties, &options, &job.budget, &job.results)?;
     if let Some(path) = &own.mealy {
@@ -107,21 +107,21 @@ pub(crate) fn load(
 fn formula_properties(job: &Job, formulas: &Formulas) -> Vec<Property> {
     let mut properties = Vec::new();
     for listed in formulas.file.iter().flat_map(|file| &file.properties) {
-        let finding = Finding {
+        let entry = Entry {
             description: listed.description.clone(),
             formula: Some(job.sources.text(listed.span).trim().to_owned()),
             location: Location::of(listed.span, &job.sources),
-            ..Finding::new(format!("ltl_{}", listed.number))
+            ..Entry::new(format!("ltl_{}", listed.number))
         };
         properties
-            .push(Property { finding, requirement: Requirement::Formula(listed.formula.clone()) });
+            .push(Property { entry, requirement: Requirement::Formula(listed.formula.clone()) });
     }
     for (number, (text, formula)) in
         job.options.property.iter().zip(&formulas.properties).enumerate()
     {
-        let finding =
-            Finding { formula: Some(text.clone()), ..Finding::new(format!("property_{number}")) };
-        properties.push(Property { finding, requirement: Requirement::Formula(formula.clone()) });
+        let entry =
+            Entry { formula: Some(text.clone()), ..Entry::new(format!("property_{number}")) };
+        properties.push(Property { entry, requirement: Requirement::Formula(formula.clone()) });
     }
     properties
 }

@@ -59,6 +59,14 @@ fn keep_interrupts_from_z3() {
     });
 }
 
+/// Sends the engines' log to standard error.
+pub(super) fn start_log() {
+    let log = tracing_subscriber::fmt().with_writer(std::io::stderr).log_internal_errors(false);
+    let log = log.with_timer(tracing_subscriber::fmt::time::uptime());
+    // This fails, harmlessly, if the log has been started.
+    let _ = log.with_max_level(tracing::Level::DEBUG).try_init();
+}
+
 /// Shows a job's progress, passes Ctrl-C on to it, and keeps outputs off what it reads.
 struct Watch<'a> {
     destinations: &'a mut Destinations,

@@ -40,9 +40,9 @@ pub(super) struct Output {
     /// Exit with 3 if something holds with doubts
     #[arg(long)]
     strict: bool,
-    /// Show every result with its whole trace
-    #[arg(long, short)]
-    verbose: bool,
+    /// Show every result with its whole trace; twice, also log what each engine does
+    #[arg(long, short, action = clap::ArgAction::Count)]
+    verbose: u8,
     /// End with the verdict in SV-COMP's words: true, false(PROPERTY) or unknown
     #[arg(long)]
     sv_comp: bool,
@@ -62,6 +62,9 @@ impl Output {
         options: &Options,
         others: &[&PathBuf],
     ) -> Result<Destinations, Error> {
+        if self.verbose > 1 {
+            super::console::start_log();
+        }
         let exports = options.exports().map(|export| export.1);
         let paths = self.paths().chain(exports).chain(others.iter().copied());
         let read = inputs.iter().copied().chain(&options.properties).chain(&options.rules.alphabet);
@@ -154,7 +157,7 @@ impl Output {
     fn print(&self, batch: &Batch) -> Result<(), Error> {
         for (index, report) in batch.reports.iter().enumerate() {
             let summary =
-                text::summary(report, if self.verbose { Detail::Full } else { Detail::Brief });
+                text::summary(report, if self.verbose > 0 { Detail::Full } else { Detail::Brief });
             console::print(if index > 0 { "\n" } else { "" })?;
             console::print(&summary)?;
             if self.sv_comp {

@@ -10,7 +10,7 @@ use wherefore_cause::{Eol, Hazard, Naming, Question, UNFINISHED};
 use wherefore_ltl::Formula;
 use wherefore_source::{Diagnostic, Span};
 use wherefore_system::explanation::{Automaton, Explanation};
-use wherefore_system::{Failure, Finding, Model, Verdict};
+use wherefore_system::{Answer, Entry, Evidence, Failure, Model, Verdict};
 
 use crate::check::formulas::lower_with_formulas;
 use crate::job::Job;
@@ -60,9 +60,9 @@ impl Inquiry {
     pub(crate) fn new(job: &mut Job, options: CauseOptions) -> Result<Self, Diagnostic> {
         let (hazard, summary) =
             (options.hazard.clone(), "No cause was found before the work was stopped.".into());
-        job.results.put(Finding {
+        job.results.put(Entry {
             description: Some("the hazard is never reached".into()),
-            ..Finding::new(&hazard)
+            ..Entry::new(&hazard)
         });
         job.results.set_explanation(Explanation {
             hazard,
@@ -122,19 +122,29 @@ impl Inquiry {
 
     /// The hazard as a property.
     fn give_verdict(&self, job: &Job) {
-        let (explanation, finding) = (
+        let (explanation, entry) = (
             job.results.snapshot().explanation.unwrap_or_default(),
             job.results.get(&self.options.hazard).unwrap_or_default(),
         );
         job.results.put(match explanation.causes.first() {
             Some(cause) => {
-                finding.violated(cause.example.trace.clone(), "a trace of the first cause")
+                entry.violated(cause.example.trace.clone(), "a trace of the first cause")
             }
-            None if explanation.all_minimal_found => finding.holds("a search of all runs"),
+            None if explanation.all_minimal_found => entry.holds(&NoCause),
             None => {
-                Finding { reason: explanation.limit.filter(|limit| limit != UNFINISHED), ..finding }
+                let progress = explanation.limit.filter(|limit| limit != UNFINISHED);
+                entry.answered(Answer::Open { progress })
             }
         });
+    }
+}
+
+/// A search for all minimal causes that has ended with none.
+struct NoCause;
+
+impl Evidence for NoCause {
+    fn method(&self) -> String {
+        "a search of all runs".into()
     }
 }
 

@@ -4,7 +4,7 @@ use wherefore_cause::Hazard;
 use wherefore_program::Program;
 use wherefore_rules::{Property, Requirement};
 use wherefore_source::{FileId, Span, nearest_name};
-use wherefore_system::{Failure, Finding, Flags};
+use wherefore_system::{Entry, Failure, Flags};
 
 use super::{Inquiry, require_safety};
 use crate::check::formulas::Formulas;
@@ -22,7 +22,7 @@ pub(super) fn explain(
     let (safety, is_condition) = (formulas.safety.take(), formulas.is_condition);
     let Loaded { mut system, properties } =
         load(job, input, program.clone(), formulas.clone(), Purpose::Check)?;
-    let ids = || properties.iter().map(|property| property.finding.id.as_str());
+    let ids = || properties.iter().map(|property| property.entry.id.as_str());
     let (property, is_condition) = match (ids().position(|id| id == text), safety) {
         (Some(at), _) => (properties[at].clone(), false),
         (None, safety) => {
@@ -39,10 +39,7 @@ pub(super) fn explain(
                 })?
                 .system;
             (
-                Property {
-                    finding: Finding::new(text),
-                    requirement: Requirement::Formula(formula),
-                },
+                Property { entry: Entry::new(text), requirement: Requirement::Formula(formula) },
                 is_condition,
             )
         }
@@ -50,7 +47,7 @@ pub(super) fn explain(
     if let Some(formula) = property.formula() {
         require_safety(formula, formula.atoms().first().map_or(Span::NONE, |atom| atom.span))?;
     }
-    let system = system.for_property(&property.finding.id);
+    let system = system.for_property(&property.entry.id);
     system.assumptions().into_iter().for_each(|assumption| job.results.assume(assumption));
     system.with_model(&property, is_condition, &job.budget, |model| {
         inquiry.run(job, model, Hazard::Flagged(Flags::REFUTED))

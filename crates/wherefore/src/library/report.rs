@@ -1,10 +1,11 @@
 //! What a task has found.
 
 use wherefore_report::Batch;
+use wherefore_report::Finding;
 use wherefore_report::text::{Detail, summary};
 use wherefore_source::Sources;
+use wherefore_system::Value;
 use wherefore_system::explanation::{self, Chance};
-use wherefore_system::{Finding, Value};
 
 use crate::Error;
 

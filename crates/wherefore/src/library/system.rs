@@ -8,8 +8,8 @@ use std::sync::{Mutex, PoisonError};
 use wherefore_explore::{Graph, Plan};
 use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::{
-    Change, Event, Expander, Failure, Finding, Flags, Halt, Label, Model, Predicate, Successors,
-    Trace, Weights,
+    Answer, Change, Entry, Event, Expander, Failure, Flags, Halt, Label, Model, Predicate,
+    Successors, Trace, Violation, Weights,
 };
 
 use crate::job::Job;
@@ -206,11 +206,9 @@ impl<S: System> Hazardous for Adapter<S> {
 }
 
 pub(super) fn check(job: &Job, system: &dyn Hazardous) -> Result<(), Failure> {
-    let finding = Finding {
-        description: Some("no hazard state is reached".into()),
-        ..Finding::new("hazard")
-    };
-    job.results.put(finding.clone());
+    let entry =
+        Entry { description: Some("no hazard state is reached".into()), ..Entry::new("hazard") };
+    job.results.put(entry.clone());
     let (is_hazard, mut graph): (Predicate, _) =
         (Box::new(|state| Ok(system.is_hazard(state))), Graph::default());
     let outcome = graph.explore(
@@ -225,10 +223,12 @@ pub(super) fn check(job: &Job, system: &dyn Hazardous) -> Result<(), Failure> {
                 .trace(&graph.path_to(state), &[], &job.sources)
                 .map_err(Failure::Internal)?;
             let inputs = Some(trace.steps.iter().filter_map(|step| step.text.clone()).collect());
-            Finding { inputs, ..finding.violated(trace, "a shortest trace, replayed on the model") }
+            let violation = Violation::traced(trace, "a shortest trace, replayed on the model");
+            entry.answered(Answer::Violated(Violation { inputs, ..violation }))
         }
         None => {
-            outcome.map(|()| finding.holds(format!("a search of all {} states", graph.expanded)))?
+            outcome?;
+            entry.holds(&graph.exhausted().expect("a search with no limit is complete"))
         }
     });
     Ok(())

@@ -3,7 +3,7 @@
 mod inputs;
 
 use rustc_hash::FxHashMap;
-use wherefore_system::{Assumption, Budget, Failure, Finding, Results, Warning};
+use wherefore_system::{Assumption, Budget, Entry, Evidence, Failure, Results, Warning};
 
 use super::{Inquiry, UNDECIDED};
 use crate::RuleSystem;
@@ -35,12 +35,21 @@ enum Comparison {
     Same(usize, bool),
 }
 
+/// The number of pairs of nodes in a comparison that has found no difference.
+struct AllPairs(usize);
+
+impl Evidence for AllPairs {
+    fn method(&self) -> String {
+        format!("search of all {} pairs of nodes of two closed graphs", self.0)
+    }
+}
+
 pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Result<(), Failure> {
-    let finding = Finding {
+    let entry = Entry {
         description: Some("both versions answer all inputs alike".into()),
-        ..Finding::new(ID)
+        ..Entry::new(ID)
     };
-    results.put(finding.clone());
+    results.put(entry.clone());
     let recording = Recording { every_input: true, ..Recording::default() };
     let inquiries = [
         Inquiry::new(systems[0], recording, budget)?,
@@ -54,7 +63,7 @@ pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Re
         Pair { systems, matcher: Matcher::new(systems), budget },
     );
     if let Some(reason) = pair.matcher.obstacle(false) {
-        results.put(finding.unknown(reason));
+        results.put(entry.unknown(reason));
         return Ok(());
     }
     loop {
@@ -70,17 +79,17 @@ pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Re
         match pair.compare(&graphs)? {
             Comparison::Same(pairs, true) => {
                 results.set_size(pairs as u64, 0);
-                results.put(pair.agreement(finding, pairs));
+                results.put(pair.agreement(entry, pairs));
                 return Ok(());
             }
             Comparison::Differs(path)
                 if let Some(witnesses) = pair.witnesses(&inquiries, &path) =>
             {
-                results.put(pair.violation(&inquiries, &witnesses, finding)?);
+                results.put(pair.violation(&inquiries, &witnesses, entry)?);
                 return Ok(());
             }
             _ if !has_news => {
-                results.put(finding.unknown(obstacle.unwrap_or_else(|| UNDECIDED.into())));
+                results.put(entry.unknown(obstacle.unwrap_or_else(|| UNDECIDED.into())));
                 return Ok(());
             }
             Comparison::Differs(path) => {
@@ -153,7 +162,7 @@ impl Pair<'_> {
         Ok(Comparison::Same(nodes.len(), is_whole))
     }
 
-    fn agreement(&self, mut finding: Finding, pairs: usize) -> Finding {
+    fn agreement(&self, mut entry: Entry, pairs: usize) -> Entry {
         let has_label = |system: &RuleSystem| {
             system.program.errors.values().iter().any(|it| it.label.is_some())
         };
@@ -165,32 +174,32 @@ impl Pair<'_> {
             })
         };
         if !self.systems.iter().any(|system| prints(system) || has_label(system)) {
-            return finding.unknown(
+            return entry.unknown(
                 "neither version prints or returns anything, so there is nothing to compare",
             );
         }
         let [old, new] = self.systems.map(|system| &system.program.input_bases);
         if old != new && old.iter().chain(new).any(|&base| base != 10) {
-            return finding.unknown("the versions may read one text as different numbers");
+            return entry.unknown("the versions may read one text as different numbers");
         }
         if let Some(reason) = self.matcher.obstacle(true) {
-            return finding.unknown(reason);
+            return entry.unknown(reason);
         }
-        finding.assume(&Assumption::OnlyPrintsAreCompared);
+        entry.assume(&Assumption::OnlyPrintsAreCompared);
         for system in self.systems {
-            system.assumptions().iter().for_each(|assumption| finding.assume(assumption));
+            system.assumptions().iter().for_each(|assumption| entry.assume(assumption));
             for assumption in &system.program.assumptions {
                 let Assumption::UndefinedFunction(name) = assumption else { continue };
                 let is_read = system.code.sites.iter().any(|it| it.source.function() == Some(name));
-                finding
+                entry
                     .doubts
                     .extend((!is_read).then(|| format!("the calls of `{name}` are not compared")));
             }
         }
-        finding.doubts.extend(self.matcher.narrowed_inputs());
-        finding.doubts.sort();
-        finding.doubts.dedup();
-        finding.holds(format!("search of all {pairs} pairs of nodes of two closed graphs"))
+        entry.doubts.extend(self.matcher.narrowed_inputs());
+        entry.doubts.sort();
+        entry.doubts.dedup();
+        entry.holds(&AllPairs(pairs))
     }
 
     /// False also if an unknown number leaves it open.
@@ -271,8 +280,8 @@ impl Pair<'_> {
         &self,
         inquiries: &[Inquiry; 2],
         witnesses: &[Witness; 2],
-        finding: Finding,
-    ) -> Result<Finding, Failure> {
+        entry: Entry,
+    ) -> Result<Entry, Failure> {
         let (mut sides, mut lasts) = (Vec::new(), Vec::new());
         for (inquiry, witness) in inquiries.iter().zip(witnesses) {
             sides.push(inquiry.confirm(ID, witness, Claim::Runs)?);
@@ -324,9 +333,9 @@ impl Pair<'_> {
             message: "the old version runs like this".into(),
             trace: Some(before.trace),
         }];
-        Ok(Finding {
+        Ok(Entry {
             warnings,
-            ..finding.violated(trace, "replay of both versions on the reference interpreter")
+            ..entry.violated(trace, "replay of both versions on the reference interpreter")
         })
     }
 }

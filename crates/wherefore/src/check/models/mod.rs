@@ -7,7 +7,7 @@ mod room;
 mod turns;
 
 use wherefore_source::{Diagnostic, FileId};
-use wherefore_system::{Failure, Finding};
+use wherefore_system::Failure;
 
 use crate::job::Job;
 use crate::language::Language;
@@ -20,11 +20,9 @@ pub(crate) fn check(job: &mut Job, file: FileId, language: Language) -> Result<(
     }
 }
 
-/// Notes how far the search came in the findings that are still open.
+/// Notes how far the search came in the entries that are still open.
 fn note_progress<'a>(job: &Job, ids: impl Iterator<Item = &'a str>, progress: &str) {
-    for finding in ids.filter_map(|id| job.results.get(id)).filter(|found| !found.is_answered()) {
-        job.results.put(Finding { reason: Some(progress.to_owned()), ..finding });
-    }
+    ids.for_each(|id| job.results.note_progress(id, progress));
 }
 
 /// An error or a doubt on one line, with its place.

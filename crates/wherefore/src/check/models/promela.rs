@@ -1,11 +1,11 @@
 //! Answers the properties of a Promela model.
 
-use wherefore_explore::{CycleSearch, Graph, Order, Plan};
+use wherefore_explore::{CycleSearch, Exhausted, Graph, Order, Plan};
 use wherefore_promela::{
     Demand, Ending, Promela, Property, Reduction, Search, Settings, Violation,
 };
 use wherefore_source::{Diagnostic, FileId};
-use wherefore_system::{Assumption, Budget, Failure, Finding, Flags, Halt, Stop};
+use wherefore_system::{Answer, Assumption, Budget, Entry, Failure, Flags, Halt, Proof, Stop};
 
 use super::room::Room;
 use super::turns::{Turn, take_turns};
@@ -57,12 +57,12 @@ pub(crate) fn invalid_statements() -> Assumption {
 }
 
 /// A property with no answer yet.
-pub(super) fn declared(job: &Job, property: &Property) -> Finding {
-    Finding {
+pub(super) fn declared(job: &Job, property: &Property) -> Entry {
+    Entry {
         description: property.description.map(str::to_owned),
         formula: property.formula.clone(),
         location: job.place_on_disk(property.span),
-        ..Finding::new(&property.id)
+        ..Entry::new(&property.id)
     }
 }
 
@@ -120,7 +120,7 @@ struct Checker<'a> {
 /// How a search ended.
 struct Outcome {
     halt: Option<Halt>,
-    states: usize,
+    exhausted: Option<Exhausted>,
     progress: String,
     /// For each property, that its violation is published, or why the run that was found is none.
     found: Vec<Option<Result<(), String>>>,
@@ -178,9 +178,9 @@ impl Checker<'_> {
         const METHOD: &str = "a trace, replayed on the unreduced model";
         if !self.violated.contains(&property.id) {
             let trace = || self.model.trace_of(violation, &self.job.sources);
-            let finding = declared(self.job, property);
+            let entry = declared(self.job, property);
             self.job.results.put(self.room.violated(
-                finding,
+                entry,
                 METHOD,
                 violation.step_count(),
                 trace,
@@ -247,7 +247,7 @@ impl Checker<'_> {
         self.count(graph.states.len(), graph.transitions);
         Outcome {
             halt: is_open.err(),
-            states: graph.states.len(),
+            exhausted: graph.exhausted(),
             progress: graph.progress(),
             found: traces,
         }
@@ -274,7 +274,7 @@ impl Checker<'_> {
         });
         Outcome {
             halt: found.err(),
-            states: cycles.states.len(),
+            exhausted: cycles.exhausted(),
             progress: cycles.progress(),
             found: vec![trace],
         }
@@ -289,8 +289,8 @@ impl Checker<'_> {
         for (property, found) in properties.iter().zip(outcome.found) {
             match found {
                 Some(published) => published.map_err(|cause| unconfirmed(&property.id, &cause))?,
-                None if outcome.halt.is_none() => {
-                    self.job.results.put(self.without_violation(property, search, outcome.states))
+                None if let Some(exhausted) = outcome.exhausted => {
+                    self.job.results.put(self.without_violation(property, search, exhausted))
                 }
                 None => {
                     note_progress(self.job, [property.id.as_str()].into_iter(), &outcome.progress)
@@ -305,41 +305,41 @@ impl Checker<'_> {
         &self,
         property: &Property,
         search: &Search<'_>,
-        states: usize,
-    ) -> Finding {
+        exhausted: Exhausted,
+    ) -> Entry {
         const DIVERGENCE: &str = "an atomic sequence or a d_step can loop for ever";
         let (job, needs_cycles) = (self.job, search.needs_cycles());
         let at = |span, text: &str| in_place(job, &Diagnostic::warning(span, text));
-        let mut finding = declared(job, property);
+        let mut entry = declared(job, property);
         if let Some(label) = search.hidden_accept_label() {
-            return finding.unknown(at(label, "this accept label is inside an atomic sequence or a d_step, where cycles are not looked for"));
+            return entry.unknown(at(label, "this accept label is inside an atomic sequence or a d_step, where cycles are not looked for"));
         } else if search.has_met_divergence() && needs_cycles {
-            return finding.unknown(format!("{DIVERGENCE}; all other runs satisfy the property"));
+            return entry.unknown(format!("{DIVERGENCE}; all other runs satisfy the property"));
         } else if search.has_met_divergence() {
-            finding.doubts.push(format!("{DIVERGENCE}, and then nothing else moves"));
+            entry.doubts.push(format!("{DIVERGENCE}, and then nothing else moves"));
         }
         if search.has_met_invalid_statement() {
-            finding.assume(&invalid_statements());
+            entry.assume(&invalid_statements());
         }
         if job.options.models.fair && needs_cycles {
-            finding.assume(&Assumption::WeakFairness);
+            entry.assume(&Assumption::WeakFairness);
         }
-        finding.doubts.extend(property.doubts.iter().map(|doubt| in_place(job, doubt)));
+        entry.doubts.extend(property.doubts.iter().map(|doubt| in_place(job, doubt)));
         let triggers = search.unmet_triggers().into_iter();
-        finding
+        entry
             .doubts
             .extend(triggers.map(|trigger| format!("the trigger `{trigger}` never occurs")));
         if matches!(property.demand, Demand::Assertions) {
             let unreached = search.unreached_assertions().into_iter();
-            finding.doubts.extend(unreached.map(|span| at(span, "no run reaches this assertion")));
+            entry.doubts.extend(unreached.map(|span| at(span, "no run reaches this assertion")));
             if self.has_met_trespass {
-                finding.doubts.push(
+                entry.doubts.push(
                     "an `xr` or `xs` is false: another process uses or watches its channel".into(),
                 );
             }
         }
         let reduction = if search.reorders() { " that partial-order reduction leaves" } else { "" };
-        finding.holds(format!("a search of all {states} states{reduction}"))
+        entry.answered(Answer::Holds(Proof::of(&exhausted).qualified(reduction)))
     }
 }
 

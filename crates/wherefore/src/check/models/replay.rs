@@ -1,7 +1,8 @@
 //! Finds the stored violations of a model again.
 
+use wherefore_report::Finding;
 use wherefore_source::FileId;
-use wherefore_system::{Failure, Finding};
+use wherefore_system::{Entry, Failure};
 
 use super::room::Room;
 use super::{prism, promela};
@@ -25,10 +26,10 @@ fn replay_promela(job: &mut Job, file: FileId, findings: &[Finding]) -> Result<(
     for stored in findings {
         job.budget.check()?;
         let Some(property) = properties.iter().find(|property| property.id == stored.id) else {
-            job.results.put(Finding::new(&stored.id).unknown(GONE));
+            job.results.put(Entry::new(&stored.id).unknown(GONE));
             continue;
         };
-        let finding = promela::declared(job, property);
+        let entry = promela::declared(job, property);
         let outcome = match (&stored.trace, &property.demand) {
             (None, _) => Err("the report has no trace".into()),
             (_, wherefore_promela::Demand::Unsupported(reason)) => Err(reason.message().into()),
@@ -38,23 +39,24 @@ fn replay_promela(job: &mut Job, file: FileId, findings: &[Finding]) -> Result<(
         };
         let outcome = outcome.and_then(|violation| {
             let violated = violation.map(|it| {
-                room.violated(finding.clone(), CONFIRMED, it.step_count(), || {
+                room.violated(entry.clone(), CONFIRMED, it.step_count(), || {
                     model.trace_of(&it, &job.sources)
                 })
             });
             violated.transpose()
         });
-        job.results.put(concluded(finding, outcome));
+        job.results.put(concluded(entry, outcome));
     }
     Ok(())
 }
 
 /// `outcome` has the violation, or nothing if the trace runs without one, or why it does not run.
-pub(super) fn concluded(finding: Finding, outcome: Result<Option<Finding>, String>) -> Finding {
+pub(super) fn concluded(entry: Entry, outcome: Result<Option<Entry>, String>) -> Entry {
     match outcome {
         Ok(Some(violated)) => violated,
-        Ok(None) => finding
-            .holds("only the stored trace was run, and it no longer fails; `check` tries all runs"),
-        Err(cause) => finding.unknown(format!("the stored trace cannot be replayed: {cause}")),
+        Ok(None) => entry.passes(
+            "only the stored trace was run, and it no longer fails; `check` tries all runs",
+        ),
+        Err(cause) => entry.unknown(format!("the stored trace cannot be replayed: {cause}")),
     }
 }

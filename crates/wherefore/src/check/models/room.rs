@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use wherefore_system::{Budget, Finding, Trace, Verdict, Warning};
+use wherefore_system::{Answer, Budget, Entry, Trace, Violation, Warning};
 
 /// About what a step of a trace takes, and a result without one.
 const STEP_BYTES: u64 = 500;
@@ -63,23 +63,18 @@ impl Room {
     /// A violation whose run has been replayed, with its trace if that fits.
     pub(super) fn violated(
         &self,
-        mut finding: Finding,
+        mut entry: Entry,
         method: &str,
         steps: usize,
         trace: impl FnOnce() -> Result<Trace, String>,
-    ) -> Result<Finding, String> {
+    ) -> Result<Entry, String> {
         let Err(limit) = self.take(steps) else {
-            return Ok(finding.violated(trace()?, method));
+            return Ok(entry.violated(trace()?, method));
         };
-        finding.warnings.push(Warning::new(format!(
+        entry.warnings.push(Warning::new(format!(
             "the trace of {steps} steps is left out to stay within {limit}: raise that, or check this property alone with --only"
         )));
-        Ok(Finding {
-            verdict: Some(Verdict::Violated),
-            method: Some(method.into()),
-            reason: None,
-            ..finding
-        })
+        Ok(entry.answered(Answer::Violated(Violation::untraced(method))))
     }
 }
 

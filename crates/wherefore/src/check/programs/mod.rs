@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use wherefore_program::{Language, ProcId, Program};
 use wherefore_prover::{Engine, Outcome, Settings, Task, Vacuity};
 use wherefore_source::Diagnostic;
-use wherefore_system::{Assumption, Failure, Finding, Location};
+use wherefore_system::{Assumption, Entry, Failure, Location};
 
 pub(crate) use exports::verdict_word;
 use exports::{write_proof, write_violation};
@@ -109,10 +109,10 @@ fn entry(job: &Job, program: &Program) -> Result<ProcId, Diagnostic> {
         "add one that calls the code, with `__VERIFIER_nondet_int()` for any value; or name a controller's cycle with --scan"))
 }
 
-fn flag(job: &Job, blanks: &[Finding], vacuity: Vacuity) {
+fn flag(job: &Job, blanks: &[Entry], vacuity: Vacuity) {
     match vacuity {
-        Vacuity::Unreached(at) => amend(job, &blanks[at].id, |finding| {
-            finding.doubts.push("no run gets as far as this test".into());
+        Vacuity::Unreached(at) => amend(job, &blanks[at].id, |entry| {
+            entry.doubts.push("no run gets as far as this test".into());
         }),
         Vacuity::Contradiction(span) => {
             const TEXT: &str = "no run gets past this assumption";
@@ -131,7 +131,7 @@ fn flag(job: &Job, blanks: &[Finding], vacuity: Vacuity) {
 }
 
 /// A violation ends its run, so the other properties say nothing of what would follow it.
-fn note_ended_runs(job: &Job, blanks: &[Finding], outcomes: &[Outcome]) {
+fn note_ended_runs(job: &Job, blanks: &[Entry], outcomes: &[Outcome]) {
     let ids = |wanted: fn(&Outcome) -> bool| {
         blanks.iter().zip(outcomes).filter(move |it| wanted(it.1)).map(|it| it.0.id.as_str())
     };
@@ -142,9 +142,9 @@ fn note_ended_runs(job: &Job, blanks: &[Finding], outcomes: &[Outcome]) {
     }
 }
 
-fn amend(job: &Job, id: &str, change: impl FnOnce(&mut Finding)) {
-    if let Some(mut finding) = job.results.get(id) {
-        change(&mut finding);
-        job.results.put(finding);
+fn amend(job: &Job, id: &str, change: impl FnOnce(&mut Entry)) {
+    if let Some(mut entry) = job.results.get(id) {
+        change(&mut entry);
+        job.results.put(entry);
     }
 }

@@ -1,4 +1,4 @@
-//! The properties of a program, and their findings.
+//! The properties of a program, and their entries.
 
 use std::collections::BTreeMap;
 
@@ -6,20 +6,19 @@ use wherefore_program::interpret::Fault;
 use wherefore_program::{ErrorId, Program};
 use wherefore_prover::{Invariant, Outcome, Point, Property};
 use wherefore_source::Sources;
-use wherefore_system::{Assumption, Finding, Location};
+use wherefore_system::{Answer, Assumption, Entry, Location, Proof};
 
 use super::Specification;
 
 const FAULTS: [Fault; 4] = [Fault::Overflow, Fault::Bounds, Fault::Division, Fault::Shift];
 
-/// Each property with its finding, which has no answer yet.
+/// Each property with its entry, which has no answer yet.
 pub(super) fn of(
     program: &Program,
     sources: &Sources,
     specification: Option<&Specification>,
-) -> Vec<(Property, Finding)> {
-    let described =
-        |id: &str, text: String| Finding { description: Some(text), ..Finding::new(id) };
+) -> Vec<(Property, Entry)> {
+    let described = |id: &str, text: String| Entry { description: Some(text), ..Entry::new(id) };
     let fault = |fault: Fault, id| (Property::Fault(fault), described(id, format!("no {fault}")));
     if let Some(specification) = specification {
         let unreach_call = specification.error_function.iter().map(|name| {
@@ -48,8 +47,8 @@ pub(super) fn of(
     let assertions = lines.into_iter().map(|((file, line), errors)| {
         let (span, file) =
             (program.errors[errors[0]].span, file.map(|it| it + ":").unwrap_or_default());
-        let finding = described(&format!("assert:{file}{line}"), sources.excerpt(span, 200));
-        (Property::Errors(errors), Finding { location: Location::of(span, sources), ..finding })
+        let entry = described(&format!("assert:{file}{line}"), sources.excerpt(span, 200));
+        (Property::Errors(errors), Entry { location: Location::of(span, sources), ..entry })
     });
     assertions.chain(FAULTS.map(|it| fault(it, it.property_id()))).collect()
 }
@@ -64,29 +63,34 @@ pub(super) fn unchecked_faults(checked: &[Property]) -> Option<Assumption> {
 }
 
 pub(super) fn answered(
-    blank: &Finding,
+    blank: &Entry,
     outcome: &Outcome,
     program: &Program,
     sources: &Sources,
-) -> Finding {
-    let finding = blank.clone();
+) -> Entry {
+    let entry = blank.clone();
     match outcome {
-        Outcome::Holds(argument) => Finding {
-            engine: Some(argument.engine.to_string()),
-            invariants: argument.invariants.iter().map(|it| placed(it, program, sources)).collect(),
-            refinements: argument.rounds.clone(),
-            ..finding.holds(&argument.method)
-        },
-        Outcome::Violated(engine, run) => Finding {
+        Outcome::Holds(argument) => {
+            let mut proof = Proof::of(argument);
+            proof.invariants =
+                argument.invariants.iter().map(|it| placed(it, program, sources)).collect();
+            proof.refinements = argument.rounds.clone();
+            Entry {
+                engine: Some(argument.engine.to_string()),
+                answer: Answer::Holds(proof),
+                ..entry
+            }
+        }
+        Outcome::Violated(engine, run) => Entry {
             engine: Some(engine.to_string()),
-            ..finding.violated(
+            ..entry.violated(
                 run.trace.clone(),
                 format!("a run from the {engine} engine, replayed on the reference interpreter"),
             )
         },
         Outcome::Unknown(doubt) => {
             let place = Location::of(doubt.span, sources).map(|it| format!(" ({it})"));
-            finding.unknown(format!("{}{}", doubt.reason, place.unwrap_or_default()))
+            entry.unknown(format!("{}{}", doubt.reason, place.unwrap_or_default()))
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use wherefore_program::interpret::Halt;
 use wherefore_prover::Task;
-use wherefore_system::{Failure, Finding};
+use wherefore_report::Finding;
+use wherefore_system::{Entry, Failure};
 
 use super::{entry, properties};
 use crate::check::{lower::lower, open};
@@ -22,7 +23,7 @@ pub(crate) fn replay(job: &mut Job, stored: &[Finding]) -> Result<(), Failure> {
     };
     for finding in stored {
         let known = blanks.iter().find(|blank| blank.id == finding.id);
-        let blank = known.cloned().unwrap_or_else(|| Finding::new(&finding.id));
+        let blank = known.cloned().unwrap_or_else(|| Entry::new(&finding.id));
         let run =
             finding.trace.as_ref().map(|trace| wherefore_prover::replay(task, trace, &job.budget));
         let Some(run) = run.transpose()?.flatten() else {
@@ -37,11 +38,11 @@ pub(crate) fn replay(job: &mut Job, stored: &[Finding]) -> Result<(), Failure> {
                 let moved = (reached.id != finding.id)
                     .then(|| format!("its trace now reaches {}", reached.id));
                 let description = moved.or(blank.description.clone());
-                let blank = Finding { description, location: reached.location.clone(), ..blank };
+                let blank = Entry { description, location: reached.location.clone(), ..blank };
                 blank.violated(run.trace, "replayed on the reference interpreter")
             }
             None if matches!(run.halt, Halt::Finished | Halt::AssumptionFailed) => {
-                blank.holds(format!("the stored trace alone, which no longer fails: {end}"))
+                blank.passes(format!("the stored trace alone, which no longer fails: {end}"))
             }
             None => blank.unknown(format!("the trace cannot be replayed: {end}")),
         });

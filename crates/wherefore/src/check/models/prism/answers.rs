@@ -2,7 +2,7 @@
 
 use wherefore_markov::{DEFAULT_PRECISION, Solver};
 use wherefore_prism::{Constants, Question};
-use wherefore_system::{Budget, Failure, Finding, Verdict};
+use wherefore_system::{Budget, Entry, Failure, Verdict};
 
 use super::conclusion::conclude;
 use super::queries::Evaluator;
@@ -38,27 +38,27 @@ pub(super) fn answer(
     };
     let open = || {
         results.iter().filter_map(|(id, point)| {
-            Some((job.results.get(id).filter(|finding| !finding.is_answered())?, *point))
+            Some((job.results.get(id).filter(|entry| !entry.is_answered())?, *point))
         })
     };
     for (_, point) in open() {
         question(point)?.query.iter().for_each(|(query, _)| first.expect(query));
     }
-    for (finding, point) in open() {
-        match evaluate(job, &finding, &question(point)?, [&mut first, &mut second], precision) {
+    for (entry, point) in open() {
+        match evaluate(job, &entry, &question(point)?, [&mut first, &mut second], precision) {
             Ok(mut answer) => {
                 space.assumptions.iter().for_each(|assumption| answer.assume(assumption));
                 job.results.put(answer);
             }
             Err(Failure::Input(error)) if !is_alone => {
-                job.results.put(finding.unknown(in_place(job, &error)))
+                job.results.put(entry.unknown(in_place(job, &error)))
             }
             Err(failure) => {
                 let progress = format!(
                     "all {} states were found, but the value was not reached",
                     space.graph.expanded
                 );
-                note_progress(job, [finding.id.as_str()].into_iter(), &progress);
+                note_progress(job, [entry.id.as_str()].into_iter(), &progress);
                 return Err(failure);
             }
         }
@@ -68,23 +68,22 @@ pub(super) fn answer(
 
 fn evaluate(
     job: &Job,
-    finding: &Finding,
+    entry: &Entry,
     question: &Question,
     [first, second]: [&mut Evaluator<'_>; 2],
     precision: f64,
-) -> Result<Finding, Failure> {
+) -> Result<Entry, Failure> {
     let (query, of_type) = question.query.as_ref().map_err(Clone::clone)?;
     let attempt = |evaluator: &mut Evaluator<'_>| {
         let estimates = evaluator.values(query, &Vec::from_iter(0..evaluator.graph.initial));
-        conclude(Finding { reason: None, ..finding.clone() }, estimates, *of_type, precision)
+        conclude(entry.clone(), estimates, *of_type, precision)
     };
     let mut answer = attempt(first)?;
-    if answer.verdict == Some(Verdict::Unknown) {
+    if answer.verdict() == Some(Verdict::Unknown) {
         answer = attempt(second)?;
     }
-    for (trigger, span) in
-        question.triggers.iter().filter(|_| answer.verdict == Some(Verdict::Holds))
-    {
+    let holds = answer.verdict() == Some(Verdict::Holds);
+    for (trigger, span) in question.triggers.iter().filter(|_| holds) {
         if first.set(trigger).is_ok_and(|states| !states.contains(&true)) {
             let text = job.sources.excerpt(*span, 200);
             answer.doubts.push(format!("the trigger `{text}` never occurs"));

@@ -2,21 +2,30 @@
 
 use wherefore_markov::SMALLEST;
 use wherefore_prism::{Operator, Type};
-use wherefore_system::{Failure, Finding, Value, Verdict};
+use wherefore_system::{Entry, Evidence, Failure, Proof, Value, Violation};
 
 use super::estimate::Estimate;
 use super::queries::{Answer, Unanswered};
 
+/// Graph analysis and numerics on all states of a model.
+struct Analysis(String);
+
+impl Evidence for Analysis {
+    fn method(&self) -> String {
+        self.0.clone()
+    }
+}
+
 pub(super) fn conclude(
-    finding: Finding,
+    entry: Entry,
     estimates: Answer<Vec<Estimate>>,
     of_type: Type,
     precision: f64,
-) -> Result<Finding, Failure> {
+) -> Result<Entry, Failure> {
     const TOO_CLOSE: &str = "a value is too close to its threshold to tell on which side it lies";
     let estimates = match estimates {
         Ok(estimates) => estimates,
-        Err(Unanswered::TooClose) => return Ok(finding.unknown(TOO_CLOSE)),
+        Err(Unanswered::TooClose) => return Ok(entry.unknown(TOO_CLOSE)),
         Err(Unanswered::Halted(halt)) => return Err(halt.into()),
     };
     let extreme = |operator| {
@@ -27,17 +36,17 @@ pub(super) fn conclude(
     if of_type == Type::Bool {
         let method = "an analysis of the whole model, with error bounds that decide each threshold";
         return Ok(match least {
-            Estimate { low: 1.0, .. } => finding.holds(method),
+            Estimate { low: 1.0, .. } => entry.holds(&Analysis(method.into())),
             Estimate { high: 0.0, .. } => {
-                Finding { verdict: Some(Verdict::Violated), ..finding.holds(method) }
+                entry.answered(wherefore_system::Answer::Violated(Violation::untraced(method)))
             }
-            _ => finding.unknown(TOO_CLOSE),
+            _ => entry.unknown(TOO_CLOSE),
         });
     }
     let (Estimate { value, low, .. }, high) = (least, most.high);
     let error = Estimate { value, low, high }.relative_error();
     Ok(if value == f64::NEG_INFINITY || value.is_nan() {
-        finding.unknown("the value is not a number")
+        entry.unknown("the value is not a number")
     } else if error <= precision {
         let method = match error {
             0.0 => "an analysis of the whole model that needs no approximation".to_owned(),
@@ -47,17 +56,18 @@ pub(super) fn conclude(
             ),
         };
         let value = if value.is_infinite() { Value::Infinite } else { Value::Finite(value) };
-        Finding { value: Some(value), relative_error: Some(error), method: Some(method), ..finding }
+        let proof = Proof::of(&Analysis(method));
+        entry.answered(wherefore_system::Answer::Value { value, relative_error: error, proof })
     } else if least.high < most.low {
-        finding.unknown(format!(
+        entry.unknown(format!(
             "the value ranges from {value} to {} over the initial states: ask for one, as with \
              filter(max, ..., \"init\")",
             most.value
         ))
     } else if low > 0.0 && value < SMALLEST {
-        finding.unknown(format!("the value is above 0, but below {high:.0e}"))
+        entry.unknown(format!("the value is above 0, but below {high:.0e}"))
     } else {
-        finding.unknown(format!(
+        entry.unknown(format!(
             "the value lies from {low:e} to {high:e}, which is wider than --precision allows"
         ))
     })

@@ -12,8 +12,9 @@ mod table;
 use std::collections::{HashMap, HashSet};
 
 use wherefore_prism::{Constants, Prism};
+use wherefore_report::Finding;
 use wherefore_source::FileId;
-use wherefore_system::{Failure, Finding, Stop};
+use wherefore_system::{Entry, Failure, Stop};
 
 use super::room::Room;
 use super::turns::take_turns;
@@ -62,20 +63,20 @@ pub(super) fn replay(job: &mut Job, file: FileId, findings: &[Finding]) -> Resul
             let Some(old) = stored.remove(study.id_at(&property.0, point).as_str()) else {
                 continue;
             };
-            let finding = study.declared(job, property, point);
+            let entry = study.declared(job, property, point);
             job.results.put(match &old.trace {
                 Some(trace) => {
-                    space::replayed(job, &model_at(job, &study, point)?, finding, trace, &room)
+                    space::replayed(job, &model_at(job, &study, point)?, entry, trace, &room)
                 }
                 None => {
                     *is_violated = true;
                     anew.insert(old.id.as_str());
-                    finding
+                    entry
                 }
             });
         }
     }
-    stored.into_keys().for_each(|id| job.results.put(Finding::new(id).unknown(GONE)));
+    stored.into_keys().for_each(|id| job.results.put(Entry::new(id).unknown(GONE)));
     asked = asked.into_iter().zip(is_violated).filter(|it| it.1).map(|it| it.0).collect();
     let checker = Checker { job, study: &study, room };
     checker.check(&asked, study.experiment.points.iter(), |id| anew.contains(id))

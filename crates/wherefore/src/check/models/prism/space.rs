@@ -5,7 +5,7 @@ use wherefore_explore::{Graph, Plan};
 use wherefore_markov::{ChoiceRows, Matrix, Process, Time};
 use wherefore_prism::Prism;
 use wherefore_prism::syntax::Kind;
-use wherefore_system::{Assumption, Failure, Finding, Flags, Halt, Location, Model, Trace};
+use wherefore_system::{Assumption, Entry, Failure, Flags, Halt, Location, Model, Trace};
 
 use crate::check::models::replay::{CONFIRMED, concluded};
 use crate::check::models::room::Room;
@@ -62,15 +62,13 @@ impl Space {
             graph.explore(&model, &Plan { goal: Some(Flags::DEADLOCK), ..plan }, &job.budget);
         let path = graph.first_with(Flags::DEADLOCK).map(|state| graph.path_to(state));
         for id in ids {
-            let finding = job.results.get(id).unwrap_or_default();
+            let entry = job.results.get(id).unwrap_or_default();
             job.results.put(match &path {
-                Some(path) => deadlock(job, &model, finding, path, METHOD, room)
+                Some(path) => deadlock(job, &model, entry, path, METHOD, room)
                     .and_then(|found| found.ok_or("a command is enabled at its end".into()))
                     .map_err(|cause| unconfirmed(id, &cause))?,
-                None if outcome.is_ok() => {
-                    finding.holds(format!("a search of all {} states", graph.expanded))
-                }
-                None => finding,
+                None if let Some(exhausted) = graph.exhausted() => entry.holds(&exhausted),
+                None => entry,
             });
         }
         let outcome = outcome.and_then(|()| graph.explore(&model, &plan, &job.budget));
@@ -133,11 +131,11 @@ impl Space {
 fn deadlock(
     job: &Job,
     model: &Prism,
-    finding: Finding,
+    entry: Entry,
     states: &[&[u64]],
     method: &str,
     room: &Room,
-) -> Result<Option<Finding>, String> {
+) -> Result<Option<Entry>, String> {
     if !model.ends_in_deadlock(states)? {
         return Ok(None);
     }
@@ -145,20 +143,20 @@ fn deadlock(
         let end = Some("no command is enabled".into());
         Ok(Trace { end, ..model.trace(states, &[], &job.sources)? })
     };
-    room.violated(finding, method, states.len() - 1, trace).map(Some)
+    room.violated(entry, method, states.len() - 1, trace).map(Some)
 }
 
 /// What has become of a stored trace to a deadlock.
 pub(super) fn replayed(
     job: &Job,
     model: &Prism,
-    finding: Finding,
+    entry: Entry,
     trace: &Trace,
     room: &Room,
-) -> Finding {
+) -> Entry {
     let outcome = model.follow(trace, &job.sources).and_then(|states| {
         let states: Vec<&[u64]> = states.iter().map(Vec::as_slice).collect();
-        deadlock(job, model, finding.clone(), &states, CONFIRMED, room)
+        deadlock(job, model, entry.clone(), &states, CONFIRMED, room)
     });
-    concluded(finding, outcome)
+    concluded(entry, outcome)
 }

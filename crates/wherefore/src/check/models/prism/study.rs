@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use wherefore_prism::syntax::{ModelFile, Property, PropertyFile, parse_model, parse_properties};
 use wherefore_prism::{Constants, Experiment};
 use wherefore_source::{Diagnostic, FileId};
-use wherefore_system::{Failure, Finding};
+use wherefore_system::{Entry, Failure};
 
 use crate::job::Job;
 use crate::language::Language;
@@ -86,17 +86,17 @@ impl Study {
     }
 
     /// A result with no answer yet.
-    pub(super) fn declared(&self, job: &Job, (id, index): &Asked, point: &Constants) -> Finding {
-        let mut finding = Finding::new(self.id_at(id, point));
+    pub(super) fn declared(&self, job: &Job, (id, index): &Asked, point: &Constants) -> Entry {
+        let mut entry = Entry::new(self.id_at(id, point));
         match index.map(|index| &self.properties.properties[index]) {
-            None => finding.description = Some("some command is enabled in every state".into()),
+            None => entry.description = Some("some command is enabled in every state".into()),
             Some(property) => {
                 let span = property.expression.span;
-                finding.formula = Some(job.sources.excerpt(span, usize::MAX));
-                finding.description = property.description.clone();
-                finding.location = job.place_on_disk(span);
+                entry.formula = Some(job.sources.excerpt(span, usize::MAX));
+                entry.description = property.description.clone();
+                entry.location = job.place_on_disk(span);
             }
         }
-        finding
+        entry
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use wherefore_source::Diagnostic;
-use wherefore_system::{Value, Verdict};
+use wherefore_system::{Answer, Value, Verdict};
 
 use super::study::{Asked, Study};
 use crate::job::Job;
@@ -25,11 +25,11 @@ pub(super) fn write_table(
     let mut table = headings.join(",") + "\n";
     for point in &study.experiment.points {
         let cell = |(id, _): &Asked| {
-            let finding = job.results.get(&study.id_at(id, point)).unwrap_or_default();
-            match finding.value {
-                Some(Value::Finite(value)) => format!("{value:?}"),
-                Some(Value::Infinite) => "inf".into(),
-                None => finding.verdict.unwrap_or(Verdict::Unknown).to_string(),
+            let entry = job.results.get(&study.id_at(id, point)).unwrap_or_default();
+            match entry.answer {
+                Answer::Value { value: Value::Finite(value), .. } => format!("{value:?}"),
+                Answer::Value { value: Value::Infinite, .. } => "inf".into(),
+                _ => entry.verdict().unwrap_or(Verdict::Unknown).to_string(),
             }
         };
         let cells: Vec<_> = varied

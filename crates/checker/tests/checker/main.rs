@@ -1,0 +1,3 @@
+//! The scheduler, and the checks of models.
+
+mod portfolio;

@@ -152,7 +152,7 @@ pub(crate) fn rankings(graph: &EventGraph, event_count: usize) -> Vec<Vec<u32>> 
     depths[..graph.initial as usize].fill(0);
     let mut pending: std::collections::VecDeque<u32> = (0..graph.initial).collect();
     while let Some(state) = pending.pop_front() {
-        for edge in graph.edges(state) {
+        for edge in graph.range(state) {
             let (event, target, depth) =
                 (graph.events[edge] as usize, graph.targets[edge], depths[state as usize]);
             if let Some(known) = event_depths.get_mut(event) {

@@ -3,9 +3,10 @@
 use crate::interner::Interner;
 
 use std::collections::VecDeque;
-use std::ops::Range;
+use std::convert::Infallible;
+use std::ops::{Deref, DerefMut};
 
-use rustc_hash::FxHashMap;
+use wherefore_graph::{Edges, Rows, shortest_path};
 use wherefore_system::{Budget, SILENT, Stop};
 
 /// The distance of a state that cannot reach the hazard.
@@ -26,13 +27,7 @@ pub(crate) struct EventGraph {
     /// The initial states have the numbers below this.
     pub(crate) initial: u32,
     pub(crate) kinds: Vec<Kind>,
-    /// For each state where its edges start, and one more entry for the end.
-    pub(crate) starts: Vec<u32>,
-    pub(crate) targets: Vec<u32>,
-    pub(crate) events: Vec<u32>,
-    /// Empty without probabilities, as `choices` is without nondeterminism beside them.
-    pub(crate) weights: Vec<f64>,
-    pub(crate) choices: Vec<u32>,
+    edges: Edges,
 }
 
 /// A run: its first state and its edges.
@@ -47,10 +42,23 @@ pub(crate) fn event_bit(event: u32) -> u64 {
     if event == SILENT { 0 } else { 1 << (event % 64) }
 }
 
+impl Deref for EventGraph {
+    type Target = Edges;
+
+    fn deref(&self) -> &Edges {
+        &self.edges
+    }
+}
+
+impl DerefMut for EventGraph {
+    fn deref_mut(&mut self) -> &mut Edges {
+        &mut self.edges
+    }
+}
+
 impl EventGraph {
     pub(crate) fn empty(initial: u32) -> Self {
-        let (kinds, targets, events, weights, choices) = Default::default();
-        Self { initial, kinds, starts: vec![0], targets, events, weights, choices }
+        Self { initial, kinds: Vec::new(), edges: Edges::default() }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -59,7 +67,7 @@ impl EventGraph {
 
     /// Gives the next state's edges the events and weights that those of another graph's state have.
     pub(crate) fn copy_labels(&mut self, other: &Self, state: u32) -> Result<(), Stop> {
-        let edges = other.edges(state);
+        let edges = other.range(state);
         self.events.extend(&other.events[edges.clone()]);
         self.weights.extend(other.weights.get(edges.clone()).unwrap_or_default());
         self.choices.extend(other.choices.get(edges).unwrap_or_default());
@@ -69,19 +77,7 @@ impl EventGraph {
     /// Closes the edges of the next state.
     pub(crate) fn finish_state(&mut self, kind: Kind) {
         self.kinds.push(kind);
-        self.starts.push(self.targets.len() as u32);
-    }
-
-    #[inline]
-    pub(crate) fn edges(&self, state: u32) -> Range<usize> {
-        self.starts[state as usize] as usize..self.starts[state as usize + 1] as usize
-    }
-
-    /// The event and the target of each edge of a state.
-    #[inline]
-    pub(crate) fn steps(&self, state: u32) -> impl Iterator<Item = (u32, u32)> {
-        let edges = self.edges(state);
-        self.events[edges.clone()].iter().copied().zip(self.targets[edges].iter().copied())
+        self.edges.starts.push(self.targets.len() as u32);
     }
 
     #[inline]
@@ -90,47 +86,21 @@ impl EventGraph {
     }
 
     pub(crate) fn reversed(&self) -> Reversed<'_> {
-        let mut starts = vec![0u32; self.len() + 1];
-        self.targets.iter().for_each(|&target| starts[target as usize] += 1);
-        (0..self.len()).for_each(|state| starts[state + 1] += starts[state]);
-        let mut entries = vec![(0, 0); self.targets.len()];
-        for source in 0..self.len() as u32 {
-            for (event, target) in self.steps(source) {
-                starts[target as usize] -= 1;
-                entries[starts[target as usize] as usize] = (event, source);
-            }
-        }
-        Reversed { graph: self, starts, entries }
+        Reversed { graph: self, entries: self.edges.reversed() }
     }
 
     /// A run with these visible events that ends where `is_end` says.
     pub(crate) fn run_of(&self, word: &[u32], is_end: impl Fn(u32) -> bool) -> Option<Path> {
-        let mut parents: FxHashMap<_, _> =
-            (0..self.initial).map(|state| ((state, 0), None)).collect();
-        let mut pending: VecDeque<(u32, usize)> =
-            (0..self.initial).map(|state| (state, 0)).collect();
-        while let Some(mut node @ (state, read)) = pending.pop_front() {
-            if read == word.len() && is_end(state) {
-                let mut edges = Vec::new();
-                while let Some((before, edge)) = parents[&node] {
-                    edges.push(edge);
-                    node = before;
-                }
-                edges.reverse();
-                return Some(Path { start: node.0, edges });
-            }
-            for edge in self.edges(state) {
+        let arcs = |(state, read): (u32, usize)| {
+            Ok::<_, Infallible>(self.range(state).filter_map(move |edge| {
                 let is_silent = self.events[edge] == SILENT;
                 let next = (self.targets[edge], read + usize::from(!is_silent));
-                if (is_silent || word.get(read) == Some(&self.events[edge]))
-                    && !parents.contains_key(&next)
-                {
-                    parents.insert(next, Some((node, edge)));
-                    pending.push_back(next);
-                }
-            }
-        }
-        None
+                (is_silent || word.get(read) == Some(&self.events[edge])).then_some((next, edge))
+            }))
+        };
+        let starts = (0..self.initial).map(|state| (state, 0));
+        let Ok(found) = shortest_path(starts, arcs, |(at, read)| read == word.len() && is_end(at));
+        found.map(|((start, _), edges)| Path { start, edges })
     }
 
     pub(crate) fn is_deterministic(&self) -> bool {
@@ -192,16 +162,10 @@ impl EventGraph {
 /// The edges by their targets, for facts that flow backwards.
 pub(crate) struct Reversed<'a> {
     graph: &'a EventGraph,
-    starts: Vec<u32>,
-    entries: Vec<(u32, u32)>,
+    entries: Rows<(u32, u32)>,
 }
 
 impl Reversed<'_> {
-    fn entries(&self, state: u32) -> &[(u32, u32)] {
-        &self.entries
-            [self.starts[state as usize] as usize..self.starts[state as usize + 1] as usize]
-    }
-
     /// For each state, the fewest visible events that lead to a state of the goal.
     pub(crate) fn distances(&self, is_goal: impl Fn(Kind) -> bool) -> Vec<u32> {
         let mut distances: Vec<u32> =
@@ -209,7 +173,7 @@ impl Reversed<'_> {
         let mut pending: VecDeque<u32> =
             (0..distances.len() as u32).filter(|&state| distances[state as usize] == 0).collect();
         while let Some(state) = pending.pop_front() {
-            for &(event, source) in self.entries(state) {
+            for &(event, source) in self.entries.row(state) {
                 let distance = distances[state as usize] + u32::from(event != SILENT);
                 if distance < distances[source as usize] {
                     distances[source as usize] = distance;
@@ -231,7 +195,7 @@ impl Reversed<'_> {
         let mut pending: VecDeque<u32> = (0..states as u32).rev().collect();
         while let Some(state) = pending.pop_front() {
             is_pending[state as usize] = false;
-            for &(event, source) in if counts(state) { self.entries(state) } else { &[] } {
+            for &(event, source) in if counts(state) { self.entries.row(state) } else { &[] } {
                 let more = (futures[state as usize] | event_bit(event)) & !futures[source as usize];
                 futures[source as usize] |= more;
                 if more != 0 && !std::mem::replace(&mut is_pending[source as usize], true) {

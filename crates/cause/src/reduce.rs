@@ -5,6 +5,7 @@
 //! of its states are merged that no run into the hazard tells apart.
 
 use smallvec::SmallVec;
+use wherefore_graph::Rows;
 use wherefore_system::{Budget, Stop};
 
 use crate::graph::{EventGraph, Kind, NEVER};
@@ -15,8 +16,7 @@ use crate::product::{Outcome, Product};
 pub(crate) struct Reduced {
     /// By node: the state of the graph, whose edges it has; or else its outcome.
     nodes: Vec<Result<u32, Outcome>>,
-    starts: Vec<u32>,
-    targets: Vec<u32>,
+    targets: Rows<u32>,
 }
 
 impl Reduced {
@@ -24,7 +24,7 @@ impl Reduced {
         let (graph, leaders) = (&product.graph, leaders(product, budget)?);
         let (mut order, mut numbers) = (vec![leaders[0]], vec![NEVER; graph.len()]);
         numbers[leaders[0] as usize] = 0;
-        let mut reduced = Self { nodes: Vec::new(), starts: Vec::new(), targets: Vec::new() };
+        let mut reduced = Self { nodes: Vec::new(), targets: Rows::default() };
         while let Some(&node) = order.get(reduced.nodes.len()) {
             let outcome = || {
                 product
@@ -38,14 +38,14 @@ impl Reduced {
                     .filter(|&state| state != NEVER)
                     .ok_or_else(outcome),
             );
-            reduced.starts.push(reduced.targets.len() as u32);
             for target in graph.steps(node).map(|step| leaders[step.1 as usize]) {
                 if numbers[target as usize] == NEVER {
                     numbers[target as usize] = order.len() as u32;
                     order.push(target);
                 }
-                reduced.targets.push(numbers[target as usize]);
+                reduced.targets.items.push(numbers[target as usize]);
             }
+            reduced.targets.finish_row();
         }
         Ok(reduced)
     }
@@ -121,14 +121,10 @@ pub(crate) fn joined(
             graph.finish_state(outcome.kind());
             continue;
         };
-        for offset in 0..base.edges(state).len() {
-            graph.targets.push(
-                tuples.number(
-                    each()
-                        .map(|(part, node)| part.targets[part.starts[node] as usize + offset])
-                        .collect(),
-                ),
-            );
+        for offset in 0..base.range(state).len() {
+            graph.targets.push(tuples.number(
+                each().map(|(part, node)| part.targets.row(node as u32)[offset]).collect(),
+            ));
         }
         graph.copy_labels(base, state)?;
         states.push(state);

@@ -85,7 +85,7 @@ impl Vocabulary {
         }
         if !ruled_out.is_empty()
             || (0..graph.len() as u32)
-                .any(|state| graph.is_hazard(state) && !graph.edges(state).is_empty())
+                .any(|state| graph.is_hazard(state) && !graph.range(state).is_empty())
         {
             *graph = without(graph, |event| !numbers.contains_key(&event), model.weights());
         }
@@ -170,7 +170,7 @@ fn without(graph: &EventGraph, is_dropped: impl Fn(u32) -> bool, weights: Weight
     let mut rest = EventGraph::empty(graph.initial);
     for (state, &kind) in (0..).zip(&graph.kinds) {
         let kept: Vec<usize> = graph
-            .edges(state)
+            .range(state)
             .filter(|&edge| kind != Kind::Hazard && !is_dropped(graph.events[edge]))
             .collect();
         for row in kept.chunk_by(|&a, &b| graph.choices.get(a) == graph.choices.get(b)) {

@@ -1,7 +1,8 @@
 //! What a search leaves behind: the states, a tree of paths to them, and the edges if asked for.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
+use wherefore_graph::Edges;
 use wherefore_system::{Budget, Expander, Flags, Halt, Label, Predicate, Stop, Successors, System};
 
 use crate::{Store, breadth, depth};
@@ -65,13 +66,8 @@ pub struct Graph {
     pub flags: Vec<Flags>,
     pub expanded: usize,
     pub transitions: u64,
-    /// For each expansion where its edges start, and one more entry for the end. A breadth-first
-    /// search expands states in the order of their numbers.
-    pub starts: Vec<u32>,
-    pub targets: Vec<u32>,
-    pub events: Vec<u32>,
-    pub weights: Vec<f64>,
-    pub choices: Vec<u32>,
+    /// A row for each expansion. A breadth-first search expands states in the order of their numbers.
+    edges: Edges,
     pub(crate) parents: Vec<u32>,
     /// Of a depth-first search: its stack, and by state the number of its expansion.
     pub(crate) waiting: Vec<u32>,
@@ -88,6 +84,14 @@ pub struct Exhausted {
 impl wherefore_system::Evidence for Exhausted {
     fn method(&self) -> String {
         format!("a search of all {} states", self.states)
+    }
+}
+
+impl Deref for Graph {
+    type Target = Edges;
+
+    fn deref(&self) -> &Edges {
+        &self.edges
     }
 }
 
@@ -108,7 +112,6 @@ impl Graph {
             }
             self.initial = self.states.len() as u32;
             self.parents = vec![NO_PARENT; self.states.len()];
-            self.starts = vec![0];
         }
         match plan.order {
             Order::Breadth => breadth::search(self, system, plan, budget),
@@ -129,8 +132,8 @@ impl Graph {
     /// The indices of a state's edges, if it has been expanded. The plan must keep edges.
     #[inline]
     pub fn edges(&self, state: u32) -> Option<Range<usize>> {
-        let row = self.rows.get(state as usize).map_or(state, |&row| row) as usize;
-        (row < self.expanded).then(|| self.starts[row] as usize..self.starts[row + 1] as usize)
+        let row = self.rows.get(state as usize).map_or(state, |&row| row);
+        ((row as usize) < self.expanded).then(|| self.edges.range(row))
     }
 
     pub fn first_with(&self, flags: Flags) -> Option<u32> {
@@ -180,16 +183,16 @@ impl Graph {
         row_ends: &[u32],
     ) {
         let base = self.targets.len() as u32;
-        self.starts.extend(row_ends.iter().map(|end| base + end));
-        self.targets.extend_from_slice(targets);
+        self.edges.starts.extend(row_ends.iter().map(|end| base + end));
+        self.edges.targets.extend_from_slice(targets);
         if plan.events {
-            self.events.extend(labels.iter().map(|label| label.event));
+            self.edges.events.extend(labels.iter().map(|label| label.event));
         }
         if plan.weights {
-            self.weights.extend(labels.iter().map(|label| label.weight));
+            self.edges.weights.extend(labels.iter().map(|label| label.weight));
         }
         if plan.choices {
-            self.choices.extend(labels.iter().map(|label| label.choice));
+            self.edges.choices.extend(labels.iter().map(|label| label.choice));
         }
     }
 }

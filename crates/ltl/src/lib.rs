@@ -6,7 +6,6 @@
 //! Internal to Wherefore: the API may change in any release.
 
 mod automaton;
-mod components;
 mod evaluate;
 mod formula;
 mod monitor;

@@ -1,8 +1,8 @@
 //! Where a chain has ended by given times: one forward pass for all times and all outcomes.
 
+use wherefore_graph::OUTSIDE;
 use wherefore_system::Stop;
 
-use crate::components::OUTSIDE;
 use crate::end_components::number_each;
 use crate::kernel::Kernel;
 use crate::poisson::Weights;

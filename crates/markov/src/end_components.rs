@@ -1,10 +1,10 @@
 //! Maximal end components: sets of states that some way of choosing never leaves. An iteration
 //! from above would not converge in one, so each is merged into a single unknown.
 
+use wherefore_graph::{Components, OUTSIDE};
 use wherefore_system::Stop;
 
 use crate::Solver;
-use crate::components::{Components, OUTSIDE};
 
 impl Solver<'_> {
     /// Numbers the states of `within` densely, with one number for all states of an end component

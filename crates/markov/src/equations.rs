@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
+use wherefore_graph::Components;
 use wherefore_system::{Budget, Stop};
 
-use crate::components::Components;
 use crate::elimination::Elimination;
 use crate::iteration::{Bracketing, Ratios};
 use crate::{Matrix, Optimum, Values};

@@ -8,7 +8,6 @@
 //! Internal to Wherefore: the API may change in any release.
 
 mod absorption;
-mod components;
 mod elimination;
 mod end_components;
 mod equations;

@@ -1,8 +1,8 @@
 //! Long-run averages of chains.
 
+use wherefore_graph::Components;
 use wherefore_system::Stop;
 
-use crate::components::Components;
 use crate::end_components::number_each;
 use crate::equations::Equations;
 use crate::{Optimum, Solver, Values, indicator, strictly_between};

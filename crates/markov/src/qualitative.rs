@@ -1,5 +1,6 @@
 //! Which states reach a set never, possibly or surely: questions that the graph alone answers.
 
+use wherefore_graph::Rows;
 use wherefore_system::Stop;
 
 use crate::{Optimum, Process, Solver, complement};
@@ -8,8 +9,7 @@ const SWEEPS: usize = 3;
 
 /// For each state, the rows that lead to it.
 pub(crate) struct Predecessors {
-    starts: Vec<u32>,
-    rows: Vec<u32>,
+    rows: Rows<u32>,
     /// The state of each row; empty for a chain.
     owners: Vec<u32>,
 }
@@ -17,19 +17,11 @@ pub(crate) struct Predecessors {
 impl Predecessors {
     fn new(process: &Process<'_>) -> Self {
         let (matrix, count) = (process.matrix, process.state_count());
-        let mut starts = vec![0; count + 1];
-        matrix.columns.iter().for_each(|&target| starts[target as usize] += 1);
-        (0..count).for_each(|state| starts[state + 1] += starts[state]);
-        let mut rows = vec![0; matrix.columns.len()];
-        for row in (0..matrix.row_count()).rev() {
-            for &target in matrix.targets(row) {
-                starts[target as usize] -= 1;
-                rows[starts[target as usize] as usize] = row as u32;
-            }
-        }
+        let from = |row| matrix.targets(row).iter().map(move |&target| (target, row as u32));
+        let rows = Rows::grouped(count, (0..matrix.row_count()).rev().flat_map(from));
         let owners = process.choices.iter().flat_map(|_| 0..count);
         let owners = owners.flat_map(|state| process.rows(state).map(move |_| state as u32));
-        Self { starts, rows, owners: owners.collect() }
+        Self { rows, owners: owners.collect() }
     }
 }
 
@@ -45,15 +37,13 @@ impl Solver<'_> {
         if queue.is_empty() || queue.len() == set.len() {
             return Ok(set);
         }
-        let Predecessors { starts, rows, owners } =
+        let Predecessors { rows, owners } =
             self.predecessors.get_or_init(|| Predecessors::new(&self.process));
         let mut next = 0;
         while let Some(&target) = queue.get(next) {
             self.budget.check()?;
             next += 1;
-            for &row in
-                &rows[starts[target as usize] as usize..starts[target as usize + 1] as usize]
-            {
+            for &row in rows.row(target) {
                 let state = *owners.get(row as usize).unwrap_or(&row);
                 if !set[state as usize] && joins(state as usize, row as usize) {
                     set[state as usize] = true;

@@ -4,9 +4,9 @@
 //! state to the first settles much that lies behind all cycles, reading memory in order and copying
 //! nothing.
 
+use wherefore_graph::OUTSIDE;
 use wherefore_system::Stop;
 
-use crate::components::OUTSIDE;
 use crate::{Optimum, Solver};
 
 impl Solver<'_> {

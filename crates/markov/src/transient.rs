@@ -1,9 +1,9 @@
 //! Values at points in time. In continuous time this is uniformisation, whose series is cut when
 //! the rest is small beside the sum so far, not beside 1.
 
+use wherefore_graph::OUTSIDE;
 use wherefore_system::Stop;
 
-use crate::components::OUTSIDE;
 use crate::end_components::number_each;
 use crate::kernel::Kernel;
 use crate::poisson::Weights;

@@ -1,8 +1,8 @@
 //! Probabilities and rewards with no bound on time.
 
+use wherefore_graph::OUTSIDE;
 use wherefore_system::Stop;
 
-use crate::components::OUTSIDE;
 use crate::end_components::number_each;
 use crate::equations::Equations;
 use crate::{Optimum, Solver, Values, complement, indicator, strictly_between};

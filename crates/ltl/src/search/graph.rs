@@ -1,5 +1,7 @@
 //! A graph with a letter on each edge, laid out for searching.
 
+use wherefore_graph::Rows;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Edge {
     pub from: u32,
@@ -20,25 +22,16 @@ pub(super) struct Exit {
 pub struct LetterGraph {
     pub(super) initial: u32,
     edges: Vec<Edge>,
-    /// For each node where its exits start, and one more entry for the end.
-    starts: Vec<u32>,
-    exits: Vec<Exit>,
+    exits: Rows<Exit>,
 }
 
 impl LetterGraph {
     /// Edges are known by their index in `edges`. Searches try a node's edges in that order.
     pub fn new(node_count: usize, initial: u32, edges: Vec<Edge>) -> Self {
-        let mut starts = vec![0; node_count + 1];
-        edges.iter().for_each(|edge| starts[edge.from as usize] += 1);
-        for node in 0..node_count {
-            starts[node + 1] += starts[node];
-        }
-        let mut exits = vec![Exit::default(); edges.len()];
-        for (index, &Edge { from, letter, to }) in edges.iter().enumerate().rev() {
-            starts[from as usize] -= 1;
-            exits[starts[from as usize] as usize] = Exit { letter, to, index: index as u32 };
-        }
-        Self { initial, edges, starts, exits }
+        let exit =
+            |(index, &Edge { from, letter, to })| (from, Exit { letter, to, index: index as u32 });
+        let exits = Rows::grouped(node_count, edges.iter().enumerate().rev().map(exit));
+        Self { initial, edges, exits }
     }
 
     pub fn edges(&self) -> &[Edge] {
@@ -46,11 +39,11 @@ impl LetterGraph {
     }
 
     pub fn node_count(&self) -> usize {
-        self.starts.len() - 1
+        self.exits.row_count()
     }
 
     #[inline]
     pub(super) fn exits(&self, node: u32) -> &[Exit] {
-        &self.exits[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+        self.exits.row(node)
     }
 }

@@ -3,13 +3,10 @@
 //! The product grows breadth first, and its components are computed each time it has grown by a
 //! constant factor. So a violation near the start is found early, and its lasso stays near the start.
 
-use std::collections::VecDeque;
-
-use rustc_hash::FxHashMap;
+use wherefore_graph::{Components, shortest_path};
 use wherefore_system::{Budget, Stop};
 
 use super::{LetterGraph, Product};
-use crate::components::{Components, components};
 use crate::{Automaton, Formula, translate};
 
 const FIRST_ROUND_PAIRS: usize = 256;
@@ -57,15 +54,16 @@ pub fn find_lasso(
         product.expand_up_to(limit)?;
         limit = limit.saturating_mul(GROWTH);
         let is_candidate = |pair: u32| may_accept[product.state(pair) as usize];
-        if !(0..product.expanded() as u32).any(is_candidate) {
-            continue;
-        }
-        let found = components(product.expanded(), automaton.all_marks, budget, |pair, arcs| {
-            if is_candidate(pair) {
-                product.for_each_arc(pair, |target, marks, _| arcs.push((target, marks)));
-            }
-        })?;
-        if let Some(entry) = found.of_node.iter().position(|&c| found.accepting[c as usize]) {
+        let arcs = |pair| {
+            let arcs = product.arcs(pair as u32).map(|(target, marks, _)| (target, marks));
+            arcs.filter(|&(target, _)| is_candidate(target))
+        };
+        let roots = (0..product.expanded()).filter(|&pair| is_candidate(pair as u32));
+        let found =
+            Components::marked(product.expanded(), roots, automaton.all_marks, arcs, budget)?;
+        let is_accepting =
+            |&component: &u32| found.accepting.get(component as usize) == Some(&true);
+        if let Some(entry) = found.of_node.iter().position(is_accepting) {
             let search = CycleSearch { product: &product, components: &found, budget };
             return search.lasso(entry as u32, automaton.all_marks).map(Some);
         }
@@ -102,33 +100,23 @@ impl CycleSearch<'_> {
         is_wanted: impl Fn(u32, u64) -> bool,
     ) -> Result<(u32, u64), Stop> {
         let component = |pair: u32| self.components.of_node[pair as usize];
-        let mut parents = FxHashMap::from_iter([(start, (start, 0))]);
-        let mut queue = VecDeque::from([start]);
-        loop {
+        // A node of this search is a pair, and whether a wanted arc has led to it.
+        let is_wanted = &is_wanted;
+        let arcs = |(pair, _)| {
             self.budget.check()?;
-            let mut pair = queue.pop_front().expect("an accepting component has every wanted arc");
-            let mut found = None;
-            self.product.for_each_arc(pair, |target, marks, edge| {
-                if component(target) != component(start) {
-                    return;
-                }
-                if is_wanted(target, marks) {
-                    found.get_or_insert((target, marks, edge));
-                }
-                parents.entry(target).or_insert_with(|| {
-                    queue.push_back(target);
-                    (pair, edge)
-                });
-            });
-            let Some((target, marks, last)) = found else { continue };
-            let first = edges.len();
-            edges.push(last);
-            while pair != start {
-                edges.push(parents[&pair].1);
-                pair = parents[&pair].0;
-            }
-            edges[first..].reverse();
-            return Ok((target, marks));
-        }
+            let inner = self
+                .product
+                .arcs(pair)
+                .filter(|&(target, ..)| component(target) == component(start));
+            Ok(inner.map(|arc @ (target, marks, _)| ((target, is_wanted(target, marks)), arc)))
+        };
+        let found =
+            shortest_path::<_, _, _, Stop>([(start, false)].into_iter(), arcs, |(_, is_end)| {
+                is_end
+            })?;
+        let (_, path) = found.expect("an accepting component has every wanted arc");
+        edges.extend(path.iter().map(|&(.., edge)| edge));
+        let (target, marks, _) = path[path.len() - 1];
+        Ok((target, marks))
     }
 }

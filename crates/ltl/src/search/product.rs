@@ -1,6 +1,7 @@
 //! The pairs of a graph's node and an automaton's state, numbered in breadth-first order.
 
 use rustc_hash::FxHashMap;
+use wherefore_graph::Rows;
 use wherefore_system::{Budget, Stop};
 
 use super::LetterGraph;
@@ -23,8 +24,7 @@ struct Moves {
     /// Letters with the same valuation share a column.
     columns: Vec<u32>,
     width: usize,
-    starts: Vec<u32>,
-    targets: Vec<(u32, u64)>,
+    targets: Rows<(u32, u64)>,
 }
 
 impl Moves {
@@ -37,21 +37,23 @@ impl Moves {
             })
         };
         let columns = valuations.iter().map(column).collect();
-        let (mut starts, mut targets) = (vec![0], Vec::new());
+        let mut targets = Rows::default();
         for state in 0..automaton.state_count() as u32 {
             for &valuation in &distinct {
                 budget.check()?;
-                targets.extend(automaton.enabled(state, valuation).map(|t| (t.target, t.marks)));
-                starts.push(u32::try_from(targets.len()).map_err(|_| Stop::Memory)?);
+                targets
+                    .items
+                    .extend(automaton.enabled(state, valuation).map(|t| (t.target, t.marks)));
+                u32::try_from(targets.items.len()).map_err(|_| Stop::Memory)?;
+                targets.finish_row();
             }
         }
-        Ok(Self { columns, width: distinct.len(), starts, targets })
+        Ok(Self { columns, width: distinct.len(), targets })
     }
 
     #[inline]
     fn get(&self, state: u32, letter: u32) -> &[(u32, u64)] {
-        let cell = state as usize * self.width + self.columns[letter as usize] as usize;
-        &self.targets[self.starts[cell] as usize..self.starts[cell + 1] as usize]
+        self.targets.row(state * self.width as u32 + self.columns[letter as usize])
     }
 }
 
@@ -115,19 +117,17 @@ impl<'a> Product<'a> {
         Ok(())
     }
 
-    /// Calls `visit` with the target, the marks and the graph's edge of each arc of an expanded
-    /// pair that leads to another expanded one.
+    /// The target, the marks and the graph's edge of each arc of an expanded pair that leads to
+    /// another expanded one.
     #[inline]
-    pub(super) fn for_each_arc(&self, pair: u32, mut visit: impl FnMut(u32, u64, u32)) {
+    pub(super) fn arcs(&self, pair: u32) -> impl Iterator<Item = (u32, u64, u32)> {
         let from = self.pairs[pair as usize];
-        for exit in self.graph.exits(from.node) {
-            for &(state, marks) in self.moves.get(from.state, exit.letter) {
-                let target = self.numbers[state as usize][exit.to as usize] - 1;
-                if (target as usize) < self.expanded {
-                    visit(target, marks, exit.index);
-                }
-            }
-        }
+        let all = self.graph.exits(from.node).iter().flat_map(move |exit| {
+            self.moves.get(from.state, exit.letter).iter().map(|&(state, marks)| {
+                (self.numbers[state as usize][exit.to as usize] - 1, marks, exit.index)
+            })
+        });
+        all.filter(|&(target, ..)| (target as usize) < self.expanded)
     }
 
     /// The graph's edges on a shortest path from the start.

@@ -4,9 +4,9 @@ mod normal;
 mod reduce;
 mod tableau;
 
+use wherefore_graph::Components;
 use wherefore_system::{Budget, Stop};
 
-use crate::components::{Components, components};
 use crate::{Automaton, Formula, Guard};
 use normal::{NormalForm, Rewriting};
 
@@ -40,9 +40,10 @@ pub(crate) fn bad_prefixes(
 }
 
 pub(crate) fn components_of(automaton: &Automaton, budget: &Budget) -> Result<Components, Stop> {
-    components(automaton.state_count(), automaton.all_marks, budget, |state, arcs| {
-        arcs.extend(automaton.transitions(state).iter().map(|arc| (arc.target, arc.marks)));
-    })
+    let arcs =
+        |state| automaton.transitions(state as u32).iter().map(|arc| (arc.target, arc.marks));
+    let count = automaton.state_count();
+    Components::marked(count, 0..count, automaton.all_marks, arcs, budget)
 }
 
 /// The cases that the tableau treats one by one: each valuation, or one case that assumes nothing.

@@ -1,10 +1,9 @@
 //! Makes an automaton smaller without changing the words that it accepts.
 
-use rustc_hash::FxHashMap;
+use wherefore_graph::{Components, coarsest_partition};
 use wherefore_system::{Budget, Stop};
 
 use super::{components_of, low_bits};
-use crate::components::Components;
 use crate::{Automaton, Transition};
 
 pub(super) fn reduce(mut automaton: Automaton, budget: &Budget) -> Result<Automaton, Stop> {
@@ -22,10 +21,8 @@ pub(super) fn keep_paths_to(
     is_goal: impl Fn(usize) -> bool,
 ) {
     let component = |state: usize| components.of_node[state] as usize;
-    let mut order: Vec<usize> = (0..automaton.state_count()).collect();
-    order.sort_by_key(|&state| component(state));
     let mut useful = vec![false; components.accepting.len()];
-    for state in order {
+    for state in components.iter().flatten().map(|&state| state as usize) {
         let leads_on = automaton.states[state].iter().any(|t| useful[component(t.target as usize)]);
         useful[component(state)] |= leads_on || is_goal(state);
     }
@@ -62,24 +59,16 @@ fn simplify_marks(automaton: &mut Automaton, components: &Components) {
 
 /// Splits the states into classes until each class behaves in one way, and keeps the reachable ones.
 fn merge_bisimilar(automaton: &Automaton, budget: &Budget) -> Result<Automaton, Stop> {
-    let (mut classes, mut count) = (vec![0; automaton.state_count()], 1);
-    loop {
-        let mut numbers = FxHashMap::default();
-        let mut refined = Vec::with_capacity(classes.len());
-        for (transitions, &class) in automaton.states.iter().zip(&classes) {
-            let fresh = numbers.len() as u32;
-            let signature = (class, behaviour(transitions, &classes, budget)?);
-            refined.push(*numbers.entry(signature).or_insert(fresh));
+    let of_state =
+        |state: usize, classes: &[u32]| behaviour(&automaton.states[state], classes, budget);
+    let classes = coarsest_partition(automaton.state_count(), of_state, budget)?;
+    let mut states = Vec::new();
+    for (state, &class) in classes.iter().enumerate() {
+        if class as usize == states.len() {
+            states.push(of_state(state, &classes)?);
         }
-        if numbers.len() == count {
-            let mut states = vec![Vec::new(); count];
-            for (class, transitions) in numbers.into_keys() {
-                states[class as usize] = transitions;
-            }
-            return Ok(Automaton { states: reachable(states), all_marks: automaton.all_marks });
-        }
-        (classes, count) = (refined, numbers.len());
     }
+    Ok(Automaton { states: reachable(states), all_marks: automaton.all_marks })
 }
 
 /// Transitions to classes, sorted, without those that another one makes needless.

@@ -165,7 +165,7 @@ impl Flow {
         }
         flow.compact(poll)?;
         flow.prune(poll)?;
-        flow.arrange();
+        flow.arrange(&wherefore_system::Budget::unlimited())?;
         Ok(flow)
     }
 
@@ -227,16 +227,9 @@ impl Flow {
 
     /// The nodes of a routine that edges lead to from `start`, in reverse postorder.
     fn reachable(&self, start: NodeId) -> Vec<NodeId> {
-        let (mut seen, mut order) = (FxHashSet::from_iter([NOWHERE, start]), Vec::new());
-        let mut open = vec![(start, 0)];
-        while let Some((node, next)) = open.pop() {
-            let Some(edge) = self.nodes[node].edges.get(next) else {
-                order.push(node);
-                continue;
-            };
-            open.push((node, next + 1));
-            open.extend(seen.insert(edge.to).then_some((edge.to, 0)));
-        }
+        let targets = |node: NodeId| self.nodes[node].edges.iter().map(|edge| edge.to);
+        let mut order =
+            wherefore_graph::postorder(start, |node| targets(node).filter(|&to| to != NOWHERE));
         order.reverse();
         order
     }

@@ -1,6 +1,8 @@
 //! The nesting of loops, found from the graph alone, so that loops made of `goto` count too.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use wherefore_graph::Components;
+use wherefore_system::{Budget, Stop};
 
 use super::{Flow, NodeId};
 use crate::Point;
@@ -31,18 +33,14 @@ impl Component {
 }
 
 impl Flow {
-    pub(super) fn arrange(&mut self) {
-        let mut predecessors: FxHashMap<NodeId, Vec<NodeId>> = FxHashMap::default();
-        for (id, node) in self.nodes.iter().enumerate() {
-            node.edges.iter().for_each(|edge| predecessors.entry(edge.to).or_default().push(id));
-        }
+    pub(super) fn arrange(&mut self, budget: &Budget) -> Result<(), Stop> {
         let mut rank = 0;
         for at in 0..self.routines.len() {
             let (entry, exit) = (self.routines[at].entry, self.routines[at].exit);
             if self.nodes[entry].edges.is_empty() {
                 continue;
             }
-            let order = self.components(&self.reachable(entry), &predecessors);
+            let order = self.components(&self.reachable(entry), budget)?;
             for node in order.iter().flat_map(Component::nodes) {
                 rank += 1;
                 self.nodes[node].rank = rank;
@@ -57,6 +55,7 @@ impl Flow {
             }
             self.routines[at].order = order;
         }
+        Ok(())
     }
 
     /// The nodes of each loop, its head first.
@@ -65,56 +64,20 @@ impl Flow {
         components.flat_map(Component::loops).map(Component::nodes).collect()
     }
 
-    /// Kosaraju's algorithm on the graph between these nodes, applied again inside each loop.
-    fn components(
-        &self,
-        nodes: &[NodeId],
-        predecessors: &FxHashMap<NodeId, Vec<NodeId>>,
-    ) -> Vec<Component> {
-        let order = self.reverse_postorder(nodes);
-        let positions: FxHashMap<_, _> =
-            order.iter().enumerate().map(|(at, &node)| (node, at)).collect();
-        let (mut left, mut found): (FxHashSet<_>, _) =
-            (nodes.iter().copied().collect(), Vec::new());
-        for head in order {
-            if !left.remove(&head) {
-                continue;
-            }
-            let (mut body, mut open) = (Vec::new(), vec![head]);
-            while let Some(node) = open.pop() {
-                for &earlier in
-                    predecessors.get(&node).into_iter().flatten().filter(|it| left.remove(it))
-                {
-                    body.push(earlier);
-                    open.push(earlier);
-                }
-            }
-            body.sort_by_key(|node| positions[node]);
-            found.push(
-                match body.is_empty() && self.nodes[head].edges.iter().all(|it| it.to != head) {
-                    true => Component::Node(head),
-                    false => Component::Loop(head, self.components(&body, predecessors)),
-                },
-            );
-        }
-        found
-    }
-
-    fn reverse_postorder(&self, nodes: &[NodeId]) -> Vec<NodeId> {
-        let (mut left, mut order): (FxHashSet<_>, _) =
-            (nodes.iter().copied().collect(), Vec::new());
-        for &root in nodes {
-            let mut open = Vec::from_iter(left.remove(&root).then_some((root, 0)));
-            while let Some((node, next)) = open.pop() {
-                let Some(edge) = self.nodes[node].edges.get(next) else {
-                    order.push(node);
-                    continue;
-                };
-                open.push((node, next + 1));
-                open.extend(left.remove(&edge.to).then_some((edge.to, 0)));
-            }
-        }
-        order.reverse();
-        order
+    /// The components of the graph between these nodes, and again those inside each loop.
+    fn components(&self, nodes: &[NodeId], budget: &Budget) -> Result<Vec<Component>, Stop> {
+        let positions: FxHashMap<NodeId, u32> = nodes.iter().copied().zip(0..).collect();
+        let arcs = |at: usize| {
+            self.nodes[nodes[at]].edges.iter().filter_map(|edge| positions.get(&edge.to).copied())
+        };
+        let found = Components::new(nodes.len(), 0..nodes.len(), arcs, budget)?;
+        let component = |(members, &is_loop): (&[u32], &bool)| {
+            let members: Vec<_> = members.iter().rev().map(|&at| nodes[at as usize]).collect();
+            Ok(match is_loop {
+                true => Component::Loop(members[0], self.components(&members[1..], budget)?),
+                false => Component::Node(members[0]),
+            })
+        };
+        found.iter().zip(&found.accepting).rev().map(component).collect()
     }
 }

@@ -82,7 +82,7 @@ impl<'a, 's> Product<'a, 's> {
             if nodes.len() > max_nodes {
                 return Ok(None);
             }
-            let first = graph.edges.len();
+            let first = graph.edges().len();
             for id in base.edge_ids(node) {
                 let (edge, successors) = (base.edge(id), self.successors(id, &classes));
                 let is_certain = edge.is_certain && successors.len() == 1;
@@ -191,11 +191,11 @@ impl<'a, 's> Product<'a, 's> {
 
 /// In a closed graph, the only edge for its inputs is taken by every state.
 fn mark_lone_edges(graph: &mut Graph, first: usize) {
-    let ids = first as u32..graph.edges.len() as u32;
+    let ids = first as u32..graph.edges().len() as u32;
     let open: SmallVec<[u32; 8]> = ids.filter(|&id| !graph.edge(id).is_certain).collect();
     for &id in &open {
         let is_rival =
             |&other: &u32| other != id && graph.label(id).may_share_inputs(graph.label(other));
-        graph.edges[id as usize].is_certain = !open.iter().any(is_rival);
+        graph.rows.items[id as usize].is_certain = !open.iter().any(is_rival);
     }
 }

@@ -153,7 +153,7 @@ impl Growth<'_, '_> {
                 let is_certain = outcome.is_certain && targets.len() <= 1;
                 let (outcome, end) = (Arc::new(outcome), targets.is_empty().then_some(NOWHERE));
                 for to in targets.iter().map(|&target| numbers[target as usize]).chain(end) {
-                    graph.origins.push(graph.edges.len() as u32);
+                    graph.origins.push(graph.edges().len() as u32);
                     graph.add_edge(&outcome.label, to, is_certain);
                     outcomes.push(outcome.clone());
                 }

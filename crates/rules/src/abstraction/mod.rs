@@ -181,7 +181,7 @@ impl<'a> Abstraction<'a> {
             self.postponed.insert(plan);
             return Ok(Attempt::TooLarge);
         };
-        self.work += graph.edges.len() / EDGES_PER_STEP + 1;
+        self.work += graph.edges().len() / EDGES_PER_STEP + 1;
         self.built.insert(plan.clone());
         self.current = plan;
         Ok(Attempt::Graph(Arc::new(graph)))

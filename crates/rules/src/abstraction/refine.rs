@@ -29,7 +29,7 @@ impl<'a> Refiner<'a> {
         precision: &'a mut Precision,
     ) -> Self {
         let mut entries = vec![Vec::new(); fixpoint.graph.node_count];
-        for (id, edge) in (0..).zip(&fixpoint.graph.edges).filter(|(_, edge)| edge.to != NOWHERE) {
+        for (id, edge) in (0..).zip(fixpoint.graph.edges()).filter(|(_, edge)| edge.to != NOWHERE) {
             entries[edge.to as usize].push(id);
         }
         Self {

@@ -133,7 +133,7 @@ mod tests {
             graph.labels.iter().position(|label| matches!(label.end, End::Error(_))).unwrap();
         assert!(is_refused(&|graph| graph.labels[error].end = End::Finished));
         assert!(is_refused(&|graph| graph.labels[0].output.push(b'1')));
-        assert!(is_refused(&|graph| graph.edges[0].to = 0));
+        assert!(is_refused(&|graph| graph.rows.items[0].to = 0));
         for node in 0..graph.node_count {
             assert!(is_refused(&|graph| graph.regions[node]
                 .counters

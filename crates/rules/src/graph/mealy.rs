@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
+use wherefore_graph::coarsest_partition;
 use wherefore_source::Diagnostic;
-use wherefore_system::{Budget, Failure, Stop};
+use wherefore_system::{Budget, Failure};
 
 use super::mealy_inputs::{Symbol, is_ordinary, values_of};
 use super::{Edge, Graph, NOWHERE};
@@ -59,7 +60,11 @@ pub(crate) fn to_dot(
     let moves: Vec<_> = (0..=ended).map(moves).collect();
     let prelude = graph.edge_ids(0).find(|&id| system.is_start(&graph.label(id).inputs));
     let first = prelude.map_or(0, |id| target(graph.edge(id)));
-    let classes = coarsest_classes(&moves, budget)?;
+    let behaviour = |node: usize, classes: &[u32]| {
+        let to_class = |&(input, output, to): &(_, _, u32)| (input, output, classes[to as usize]);
+        Ok(BTreeSet::from_iter(moves[node].iter().map(to_class)))
+    };
+    let classes = coarsest_partition(moves.len(), behaviour, budget)?;
     let (mut members, mut numbers) =
         (vec![first], FxHashMap::from_iter([(classes[first as usize], 0)]));
     let (mut edges, mut next) = (String::new(), 0);
@@ -81,25 +86,6 @@ pub(crate) fn to_dot(
     Ok(format!(
         "digraph g {{\n{states}{edges}__start0 [label=\"\" shape=\"none\"];\n__start0 -> s0;\n}}\n"
     ))
-}
-
-/// Moore's refinement. It also serves a graph that is not deterministic.
-fn coarsest_classes(moves: &[Vec<(&str, &str, u32)>], budget: &Budget) -> Result<Vec<usize>, Stop> {
-    let (mut classes, mut count) = (vec![0; moves.len()], 1);
-    loop {
-        budget.check()?;
-        let mut numbers = FxHashMap::default();
-        let refined = moves.iter().zip(&classes).map(|(moves, &class)| {
-            let behaviour: BTreeSet<_> =
-                moves.iter().map(|m| (m.0, m.1, classes[m.2 as usize])).collect();
-            let fresh = numbers.len();
-            *numbers.entry((class, behaviour)).or_insert(fresh)
-        });
-        classes = refined.collect();
-        if std::mem::replace(&mut count, numbers.len()) == numbers.len() {
-            return Ok(classes);
-        }
-    }
 }
 
 fn output_text(system: &RuleSystem, label: &Label) -> String {

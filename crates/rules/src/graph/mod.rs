@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use wherefore_graph::Rows;
 use wherefore_program::interpret::Fault;
 
 pub(crate) use letters::{Letter, Letters, SILENCE, View};
@@ -25,10 +26,8 @@ pub(crate) const NOWHERE: u32 = u32::MAX;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Graph {
-    /// By rising source.
-    pub(crate) edges: Vec<Edge>,
-    /// For each node whose edges are known, where they end.
-    ends: Vec<u32>,
+    /// A row for each node whose edges are known.
+    pub(crate) rows: Rows<Edge>,
     pub(crate) node_count: usize,
     pub(crate) labels: Vec<Label>,
     label_ids: FxHashMap<Label, u32>,
@@ -93,25 +92,29 @@ impl Graph {
     }
 
     pub(crate) fn add_numbered_edge(&mut self, label: u32, to: u32, is_certain: bool) {
-        self.edges.push(Edge { from: self.ends.len() as u32, to, label, is_certain });
+        self.rows.items.push(Edge { from: self.rows.row_count() as u32, to, label, is_certain });
     }
 
     pub(crate) fn finish_node(&mut self) {
-        self.ends.push(self.edges.len() as u32);
+        self.rows.finish_row();
     }
 
     /// The nodes before this one have all their edges.
     pub(crate) fn finished_nodes(&self) -> usize {
-        self.ends.len()
+        self.rows.row_count()
     }
 
     pub(crate) fn edge_ids(&self, node: u32) -> std::ops::Range<u32> {
-        let Some(&end) = self.ends.get(node as usize) else { return 0..0 };
-        node.checked_sub(1).map_or(0, |before| self.ends[before as usize])..end
+        if (node as usize) < self.finished_nodes() { self.rows.range(node) } else { 0..0 }
+    }
+
+    /// By rising source.
+    pub(crate) fn edges(&self) -> &[Edge] {
+        &self.rows.items
     }
 
     pub(crate) fn edge(&self, id: u32) -> Edge {
-        self.edges[id as usize]
+        self.edges()[id as usize]
     }
 
     pub(crate) fn label(&self, edge: u32) -> &Label {
@@ -120,12 +123,14 @@ impl Graph {
 
     /// Whether its paths are exactly the system's runs.
     pub(crate) fn is_exact(&self) -> bool {
-        self.is_closed && self.obstacle().is_none() && self.edges.iter().all(|edge| edge.is_certain)
+        self.is_closed
+            && self.obstacle().is_none()
+            && self.edges().iter().all(|edge| edge.is_certain)
     }
 
     /// An operation past which some step cannot be followed.
     pub(crate) fn obstacle(&self) -> Option<Pc> {
-        self.edges.iter().find_map(|edge| match self.labels[edge.label as usize].end {
+        self.edges().iter().find_map(|edge| match self.labels[edge.label as usize].end {
             End::Unknown(pc) => Some(pc),
             _ => None,
         })
@@ -159,7 +164,7 @@ impl Graph {
     }
 
     pub(crate) fn uncertain_edges(&self) -> Vec<u32> {
-        (0..self.edges.len() as u32).filter(|&id| !self.edge(id).is_certain).collect()
+        (0..self.edges().len() as u32).filter(|&id| !self.edge(id).is_certain).collect()
     }
 
     pub(crate) fn shortest_paths(&self) -> Paths<'_> {

@@ -108,7 +108,7 @@ fn decide(
         note_size(statistics, &round, &mut has_closed);
         obstacle = round.obstacle().or(obstacle);
         suspect = round.overflow().or(suspect);
-        edges += round.edges.len();
+        edges += round.edges().len();
         let examine =
             |&goal: &usize| Ok((goal, examination.examine(goal, &properties[goal], results)?));
         let remaining: Vec<_> = open.par_iter().map(examine).collect::<Result<_, Failure>>()?;
@@ -226,7 +226,7 @@ impl<'a, 's> Examination<'a, 's> {
             }
         };
         (!system.assumptions.is_empty() || !has_rejections)
-            && !(0..graph.edges.len() as u32).any(is_step)
+            && !(0..graph.edges().len() as u32).any(is_step)
     }
 
     fn reachability(&self, goal: usize, mut entry: Entry) -> Result<Status, Failure> {

@@ -159,7 +159,7 @@ impl RuleSystem {
 /// The statistics are those of the first closed graph, or until then of the latest.
 fn note_size(results: &Results, graph: &Graph, has_closed: &mut bool) {
     if !*has_closed {
-        results.set_size(graph.node_count as u64, graph.edges.len() as u64);
+        results.set_size(graph.node_count as u64, graph.edges().len() as u64);
     }
     *has_closed |= graph.is_closed;
 }

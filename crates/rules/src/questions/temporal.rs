@@ -161,7 +161,7 @@ impl<'a, 's> Temporal<'a, 's> {
     /// A step that never ends and keeps acting has letters that the graph does not have.
     fn restless_loop(&self, formula: &Formula) -> Option<String> {
         let system = self.inquiry.system;
-        let mut labels = (0..self.graph.edges.len() as u32).map(|id| self.graph.label(id));
+        let mut labels = (0..self.graph.edges().len() as u32).map(|id| self.graph.label(id));
         labels.find_map(|label| match label.end {
             End::Diverges(pc) if label.is_restless && system.runs_for(formula) == Runs::All => {
                 Some(format!(

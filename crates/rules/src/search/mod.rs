@@ -62,7 +62,7 @@ impl<'a> Search<'a> {
     }
 
     pub(crate) fn run_up_to(&mut self, edges: usize) -> Result<(), Stop> {
-        self.run(|search| search.graph.edges.len() < edges)
+        self.run(|search| search.graph.edges().len() < edges)
     }
 
     fn run(&mut self, goes_on: impl Fn(&Self) -> bool + Send) -> Result<(), Stop> {

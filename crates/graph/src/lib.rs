@@ -1,0 +1,12 @@
+//! Stored graphs, and the algorithms that more than one crate needs on them. Nodes are numbers
+//! from 0. The algorithms ask for a node's arcs by callback, and none recurses.
+
+mod arrays;
+mod components;
+mod partition;
+mod paths;
+
+pub use arrays::{Edges, Rows};
+pub use components::{Components, OUTSIDE};
+pub use partition::coarsest_partition;
+pub use paths::{postorder, shortest_path};

@@ -13,6 +13,7 @@ mod parts;
 mod search;
 mod syntax;
 mod translate;
+mod tuning;
 
 pub use automaton::{Automaton, Guard, Transition};
 pub use evaluate::{holds_on_lasso, is_bad_prefix};

@@ -8,10 +8,8 @@ use wherefore_system::{Budget, Stop};
 
 use crate::Values;
 use crate::equations::Equations;
+use crate::tuning::{ELIMINATION_COST, ENTRY_WORK, FILL_IN_GROWTH, FREE_ENTRIES};
 
-/// Fill-in may add this many entries, and this many times the original ones.
-const FREE_ENTRIES: usize = 4 << 20;
-const GROWTH: usize = 4;
 /// A product below this may have lost digits. That is harmless unless a tiny pivot magnifies it.
 const UNDERFLOW: f64 = 1e-300;
 const TINY_PIVOT: f64 = 1e-30;
@@ -80,7 +78,7 @@ impl Elimination {
             rows,
             is_closed,
             order: Vec::new(),
-            room: FREE_ENTRIES + GROWTH * matrix.columns.len(),
+            room: FREE_ENTRIES + FILL_IN_GROWTH * matrix.columns.len(),
             has_underflow: false,
             has_tiny_pivot: false,
             merged: Vec::new(),
@@ -109,7 +107,9 @@ impl Elimination {
             if cost > self.room || pivot < UNDERFLOW {
                 return Ok(self.give_up());
             }
-            *work = work.saturating_sub(self.eliminate(index, pivot));
+            let entries = self.eliminate(index, pivot);
+            *work = work.saturating_sub(entries);
+            budget.spend((entries * ELIMINATION_COST) as u64 * ENTRY_WORK)?;
             if self.order.len() == self.rows.len() {
                 let values = self.substitute_back(|row| row.constant);
                 return Ok(self.finish(values));

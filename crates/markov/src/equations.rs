@@ -8,13 +8,8 @@ use wherefore_system::{Budget, Stop};
 
 use crate::elimination::Elimination;
 use crate::iteration::{Bracketing, Ratios};
+use crate::tuning::{ELIMINATION_COST, FEW_UNKNOWNS, FIRST_SWEEPS, SETUP_SWEEPS};
 use crate::{Matrix, Optimum, Values};
-
-/// A step of elimination takes about as long as this many entries of a sweep.
-const ELIMINATION_COST: usize = 8;
-/// Up to this many unknowns, elimination gets the first turn: it is quick, and nearly exact.
-const SMALL: usize = 2000;
-const FIRST_SWEEPS: usize = 100;
 
 /// No row refers to its own unknown, and a row's weights and its exit sum to 1.
 pub(crate) struct Equations {
@@ -92,6 +87,7 @@ impl Equations {
     ) -> Result<Values, Stop> {
         let (count, matrix) = (self.len(), self.matrix());
         let arcs = |unknown| self.targets(unknown).iter().copied();
+        budget.spend(SETUP_SWEEPS * matrix.sweep_work())?;
         let components = Components::new(count, 0..count, arcs, budget)?;
         let tolerance = precision / 2.0 / self.most_cycles_in_a_row(&components) as f64;
         let (mut values, mut errors) = (vec![0.0; count], vec![0.0f64; count]);
@@ -191,7 +187,7 @@ impl Equations {
         budget: &Budget,
     ) -> Result<Values, Stop> {
         let (mut iteration, mut elimination) = (Ratios::new(self, durations, tolerance), None);
-        let mut sweeps = if self.len() <= SMALL { 0 } else { FIRST_SWEEPS };
+        let mut sweeps = if self.len() <= FEW_UNKNOWNS { 0 } else { FIRST_SWEEPS };
         loop {
             if let Some(solved) = iteration.advance(sweeps, budget)? {
                 return Ok(solved);
@@ -202,6 +198,7 @@ impl Equations {
             ));
             sweeps = FIRST_SWEEPS.max(sweeps + sweeps / 2);
             let mut work = sweeps * self.columns.len() / ELIMINATION_COST;
+            tracing::debug!(unknowns = self.len(), sweeps, "a round of elimination and iteration");
             let elimination = elimination
                 .get_or_insert_with(|| Elimination::new(self, durations, durations.is_some()));
             if let Some(solved) = elimination.advance(&mut work, budget)? {

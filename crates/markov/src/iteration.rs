@@ -4,12 +4,8 @@ use wherefore_system::{Budget, Stop};
 
 use crate::equations::Equations;
 use crate::policies::Policies;
+use crate::tuning::{DAMPING, SWEEPS_BEFORE_POLICIES, SWEEPS_PER_TEST};
 use crate::{Matrix, Optimum, SMALLEST, Values};
-
-/// The share of its old value that an unknown of a closed chain keeps, against periodicity.
-const DAMPING: f64 = 0.0625;
-const SWEEPS_PER_TEST: usize = 4;
-const SWEEPS_BEFORE_POLICIES: usize = 64;
 
 #[inline(always)]
 fn product<const N: usize>(
@@ -80,7 +76,7 @@ impl<'a> Ratios<'a> {
     ) -> Result<Option<Values>, Stop> {
         let rounding = self.equations.matrix().rounding();
         for _ in 0..sweeps {
-            budget.check()?;
+            budget.spend(self.equations.matrix().sweep_work())?;
             self.sweep();
             if self.sweeps.is_multiple_of(SWEEPS_PER_TEST)
                 && let Some(values) =
@@ -151,7 +147,7 @@ impl<'a> Bracketing<'a> {
         let mut pairs = vec![[0.0, self.ceiling(budget)?]; equations.len()];
         let (rounding, mut sweeps, mut policies) = (matrix.rounding(), 0usize, None);
         loop {
-            budget.check()?;
+            budget.spend(matrix.sweep_work())?;
             for unknown in 0..pairs.len() {
                 let mut best = [if self.optimum == Optimum::Max { 0.0 } else { f64::INFINITY }; 2];
                 for row in equations.rows(unknown) {
@@ -201,7 +197,7 @@ impl<'a> Bracketing<'a> {
         }
         let mut pairs = vec![[0.0; 2]; equations.len()];
         while pairs.iter().any(|pair| pair[1] < SMALLEST) {
-            budget.check()?;
+            budget.spend(matrix.sweep_work())?;
             for unknown in 0..pairs.len() {
                 let start = |row: usize| [equations.constants[row], equations.exits[row]];
                 let sums =

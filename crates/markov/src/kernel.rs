@@ -5,12 +5,9 @@
 
 use rayon::prelude::*;
 
+use crate::tuning::{BLOCK_ROWS, ENTRIES_PER_THREAD, WINDOW};
+
 const LANES: usize = 8;
-const BLOCK_ROWS: usize = 2048;
-/// Rows are sorted by length in windows of this size: larger ones would scatter neighbours.
-const WINDOW: usize = 256;
-/// With fewer entries, waking a thread costs more than it saves.
-const ENTRIES_PER_THREAD: usize = 150_000;
 /// Smaller results become 0, since subnormal numbers are slow.
 const FLUSHED: f64 = 1e-290;
 
@@ -58,6 +55,11 @@ impl Kernel {
     /// A bound on the relative rounding error of one multiplication.
     pub(crate) fn rounding(&self) -> f64 {
         f64::from(self.longest + 2) * f64::EPSILON
+    }
+
+    /// The counted work of one product, in which an entry takes about one unit.
+    pub(crate) fn work(&self) -> u64 {
+        (self.entries + self.len()) as u64
     }
 
     pub(crate) fn multiply(&self, vector: &[f64], result: &mut [f64]) {

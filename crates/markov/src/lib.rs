@@ -23,6 +23,7 @@ mod refinement;
 mod stepwise;
 mod substitution;
 mod transient;
+mod tuning;
 mod unbounded;
 
 use std::sync::OnceLock;

@@ -5,9 +5,9 @@ use wherefore_system::{Budget, Stop};
 
 use crate::poisson::NEGLIGIBLE;
 use crate::transient::{LOOP_ROUNDING, Series};
+use crate::tuning::STEPS_PER_MIXING_TEST;
 use crate::{Solver, Values};
 
-const STEPS_PER_MIXING_TEST: usize = 128;
 /// No Poisson weight counts this many standard deviations below its mean.
 const FARTHEST: f64 = 40.0;
 
@@ -60,13 +60,13 @@ impl Solver<'_> {
 
 impl Powers<'_> {
     fn extend(&mut self) -> Result<(), Stop> {
-        self.budget.check()?;
+        self.budget.spend(self.series.kernel.work())?;
         let (kernel, [vector, next]) = (self.series.kernel, &mut self.vectors);
         for (entries, &row) in self.entries.iter_mut().zip(&self.series.observed) {
             let earlier = entries.last().copied().filter(|_| self.is_cumulative);
             entries.push(earlier.unwrap_or(0.0) + vector[kernel.places[row as usize] as usize]);
         }
-        if self.entries[0].len().is_multiple_of(STEPS_PER_MIXING_TEST) {
+        if self.entries[0].len().is_multiple_of(STEPS_PER_MIXING_TEST as usize) {
             let all = vector[..kernel.places.len()].iter();
             let (low, high) = all.fold((f64::INFINITY, 0.0f64), |(a, b), &x| (a.min(x), b.max(x)));
             self.limit = (high - low <= self.tolerance * low).then(|| low.midpoint(high));

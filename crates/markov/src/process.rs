@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::tuning::ENTRY_WORK;
+
 /// Compressed rows of positive numbers. A row may be in any order, and may repeat a column.
 #[derive(Clone, Copy, Debug)]
 pub struct Matrix<'a> {
@@ -30,6 +32,11 @@ impl<'a> Matrix<'a> {
     pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> + Clone + use<'a> {
         let entries = self.targets(row).iter().zip(&self.values[self.range(row)]);
         entries.map(|(&column, &value)| (column as usize, value))
+    }
+
+    /// The counted work of one pass over all entries.
+    pub(crate) fn sweep_work(&self) -> u64 {
+        (self.columns.len() + self.row_count()) as u64 * ENTRY_WORK
     }
 
     /// A bound on the relative rounding error of multiplying by any one row.

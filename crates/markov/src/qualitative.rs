@@ -3,9 +3,8 @@
 use wherefore_graph::Rows;
 use wherefore_system::Stop;
 
+use crate::tuning::SWEEPS_BEFORE_PREDECESSORS;
 use crate::{Optimum, Process, Solver, complement};
-
-const SWEEPS: usize = 3;
 
 /// For each state, the rows that lead to it.
 pub(crate) struct Predecessors {
@@ -37,6 +36,7 @@ impl Solver<'_> {
         if queue.is_empty() || queue.len() == set.len() {
             return Ok(set);
         }
+        self.budget.spend(self.process.matrix.sweep_work())?;
         let Predecessors { rows, owners } =
             self.predecessors.get_or_init(|| Predecessors::new(&self.process));
         let mut next = 0;
@@ -58,8 +58,8 @@ impl Solver<'_> {
     pub(crate) fn can_reach(&self, through: &[bool], goal: &[bool]) -> Result<Vec<bool>, Stop> {
         let mut set = goal.to_vec();
         // Sweeps often suffice, and spare the table of predecessors with its scattered writes.
-        for _ in (0..SWEEPS).filter(|_| self.predecessors.get().is_none()) {
-            self.budget.check()?;
+        for _ in (0..SWEEPS_BEFORE_PREDECESSORS).filter(|_| self.predecessors.get().is_none()) {
+            self.budget.spend(self.process.matrix.sweep_work())?;
             let mut has_grown = false;
             for state in (0..set.len()).rev().filter(|&state| through[state]) {
                 if !set[state] && self.process.targets(state).iter().any(|&to| set[to as usize]) {

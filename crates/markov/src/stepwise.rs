@@ -3,10 +3,8 @@
 use rayon::prelude::*;
 use wherefore_system::Stop;
 
+use crate::tuning::STATES_PER_TASK;
 use crate::{Accrual, Optimum, Solver, Values, strictly_between};
-
-/// Fewer states than this are not worth a second thread.
-const STATES_PER_TASK: usize = 8192;
 
 impl Solver<'_> {
     /// For each state, the probability that the next step leads into `goal`.
@@ -60,7 +58,7 @@ impl Solver<'_> {
         let (mut next, mut done, mut is_fixed) = (values.clone(), 0u64, false);
         for index in order {
             while done < times[index] as u64 && !is_fixed {
-                self.budget.check()?;
+                self.budget.spend(self.process.matrix.sweep_work())?;
                 let states = next.par_iter_mut().with_min_len(STATES_PER_TASK).enumerate();
                 states.for_each(|(state, value)| {
                     let rows = self.process.rows(state);

@@ -19,6 +19,7 @@ impl Solver<'_> {
         rewards: Option<&[f64]>,
         optimum: Optimum,
     ) -> Result<f64, Stop> {
+        self.budget.spend(self.process.matrix.sweep_work())?;
         let (process, mut depths, mut deepest) = (self.process, vec![0u32; values.len()], 0);
         for state in (0..values.len()).rev() {
             let others = || process.targets(state).iter().filter(|&&to| to as usize != state);

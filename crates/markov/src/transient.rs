@@ -7,6 +7,7 @@ use wherefore_system::Stop;
 use crate::end_components::number_each;
 use crate::kernel::Kernel;
 use crate::poisson::Weights;
+use crate::tuning::{MANY_TIMES, MAX_TABLE_BYTES, STEPS_PER_MIXING_TEST, STEPS_PER_TEST};
 use crate::{Optimum, Solver, Time, Values, indicator, strictly_between};
 
 /// The uniform rate is this much above the fastest state's, so every state keeps a loop whose
@@ -14,11 +15,6 @@ use crate::{Optimum, Solver, Time, Values, indicator, strictly_between};
 pub(crate) const HEADROOM: f64 = 1.02;
 /// That relative error, with the one from scaling the rates.
 pub(crate) const LOOP_ROUNDING: f64 = 32.0 * f64::EPSILON;
-/// Many times whose tables of weights would take more bytes than this do without them.
-const MAX_TABLE_BYTES: f64 = 2e7;
-const MANY_TIMES: usize = 32;
-const STEPS_PER_TEST: u64 = 8;
-const STEPS_PER_MIXING_TEST: u64 = 128;
 
 /// What is measured at a point in time.
 #[derive(Clone, Copy, Debug)]
@@ -187,7 +183,7 @@ impl Solver<'_> {
         let mut open: Vec<usize> = (0..weights.len()).filter(|_| !places.is_empty()).collect();
         let (mut low, mut high) = (0.0f64, series.ceiling);
         for step in 0.. {
-            self.budget.check()?;
+            self.budget.spend(kernel.work())?;
             if series.is_averaging
                 && step % STEPS_PER_MIXING_TEST == STEPS_PER_MIXING_TEST - STEPS_PER_TEST
             {

@@ -7,10 +7,8 @@ use wherefore_graph::{Components, shortest_path};
 use wherefore_system::{Budget, Stop};
 
 use super::{LetterGraph, Product};
+use crate::tuning::{FIRST_ROUND_PAIRS, ROUND_GROWTH};
 use crate::{Automaton, Formula, translate};
-
-const FIRST_ROUND_PAIRS: usize = 256;
-const GROWTH: usize = 4;
 
 /// A path that goes through `prefix` and then through `cycle` for ever, as indices of edges.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +50,8 @@ pub fn find_lasso(
     let mut limit = FIRST_ROUND_PAIRS;
     while product.expanded() < product.len() {
         product.expand_up_to(limit)?;
-        limit = limit.saturating_mul(GROWTH);
+        limit = limit.saturating_mul(ROUND_GROWTH);
+        tracing::debug!(pairs = product.expanded(), "a round of the search for a lasso");
         let is_candidate = |pair: u32| may_accept[product.state(pair) as usize];
         let arcs = |pair| {
             let arcs = product.arcs(pair as u32).map(|(target, marks, _)| (target, marks));

@@ -6,9 +6,7 @@ use wherefore_system::{Budget, Stop};
 
 use super::LetterGraph;
 use crate::Automaton;
-
-/// Asking the budget for memory costs a system call, which smaller tables are not worth.
-const LARGE_TABLE_BYTES: usize = 1 << 22;
+use crate::tuning::LARGE_TABLE_BYTES;
 
 #[derive(Clone, Copy)]
 struct Pair {

@@ -10,8 +10,7 @@ use wherefore_system::{Budget, Stop};
 use crate::{Automaton, Formula, Guard};
 use normal::{NormalForm, Rewriting};
 
-/// With more valuations than this, guards on single atoms are the shorter description.
-const MAX_LETTERS: usize = 64;
+use crate::tuning::MAX_LETTERS;
 
 /// The automaton of the words on which the formula has this truth value.
 pub(crate) fn infinite_words(

@@ -3,17 +3,10 @@
 use fastrand::Rng;
 use wherefore_circuit::{Binary, BitCircuit, Circuit, Graph, Lit, Node, Simulator, mask};
 use wherefore_system::Budget;
+use wherefore_testing::seeds;
 
+use crate::random::OPERATORS;
 use Binary::*;
-
-const OPERATORS: [Binary; 17] =
-    [And, Or, Xor, Add, Sub, Mul, Udiv, Urem, Sdiv, Srem, Shl, Lshr, Ashr, Eq, Ult, Slt, Concat];
-
-fn seeds() -> std::ops::Range<u64> {
-    let text = std::env::var("WHEREFORE_SEEDS").unwrap_or("0..300".into());
-    let (first, end) = text.split_once("..").unwrap();
-    first.parse().unwrap()..end.parse().unwrap()
-}
 
 fn value(rng: &mut Rng, width: u32) -> u128 {
     let top = 1 << (width - 1);
@@ -44,7 +37,7 @@ fn values(circuit: &Circuit, nodes: &[Node], rows: &[Vec<u128>]) -> Vec<Vec<u128
 
 #[test]
 fn gates_compute_what_the_simulator_does() {
-    let mut rng = Rng::with_seed(seeds().start);
+    let mut rng = Rng::with_seed(seeds(1).start);
     for width in [1, 2, 3, 4, 5, 8, 13, 32, 64, 127, 128] {
         let mut circuit = Circuit::default();
         let [left, right] = ["a", "b"].map(|name| circuit.input(name, width));
@@ -117,7 +110,7 @@ fn expressions(graph: &mut Graph, leaves: Vec<Node>, seed: u64) -> Vec<Node> {
 
 #[test]
 fn rewrites_keep_the_value_that_constants_fold_to() {
-    for seed in seeds() {
+    for seed in seeds(300) {
         let mut rng = Rng::with_seed(!seed);
         let widths = [1, rng.u32(1..4), rng.u32(1..9)];
         let mut circuit = Circuit::default();

@@ -1,0 +1,5 @@
+mod abc;
+mod btor2;
+mod operators;
+mod random;
+mod transformations;

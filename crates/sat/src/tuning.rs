@@ -1,0 +1,71 @@
+//! The numbers that tune the engines, each with its reason. A unit of work is about a nanosecond.
+
+// Sharing effort
+
+/// The work after which a query first gives way to other conditions and engines. Most take far less.
+pub(crate) const FIRST_PATIENCE: u64 = 30_000_000;
+
+/// An unrolling keeps what it has learnt, so a hard query on it can go on in pieces of this size.
+/// Shorter pieces would keep restarting the solver's schedule of search modes.
+pub(crate) const LONGEST_PIECE: u64 = 1_000_000_000;
+
+/// IC3 builds its solvers anew when it turns to another condition, so it stays at least this long.
+pub(crate) const IC3_STAY: u64 = 30_000_000;
+
+/// A condition that has had much work stays for this fraction of it, so that changes grow rare.
+pub(crate) const IC3_STAY_DIVISOR: u64 = 4;
+
+/// Beside a query that had to give way, easy conditions get this fraction of its work. With all of
+/// it they would unroll so far that they slow the hard one.
+pub(crate) const EASY_SHARE_DIVISOR: u64 = 4;
+
+// IC3
+
+/// Each query leaves a spent variable and perhaps a cone of gates behind, and a model must assign
+/// them all. A frame's solver is built anew after this many queries.
+pub(crate) const QUERIES_PER_SOLVER: usize = 300;
+
+/// How many counterexamples to generalisation are blocked in a row before the cube is widened.
+pub(crate) const CTG_LIMIT: usize = 3;
+
+/// The share of its activity that a latch keeps at each new lemma, so that recent lemmas count most.
+pub(crate) const ACTIVITY_DECAY: f64 = 0.99;
+
+// Work, fitted to the times of generated counters, rings and multipliers
+
+pub(crate) const WORK_PER_STEP: u64 = 1000;
+pub(crate) const WORK_PER_VARIABLE: u64 = 200;
+pub(crate) const WORK_PER_LITERAL: u64 = 50;
+/// To look at a cell, a lemma or an entry of a table.
+pub(crate) const WORK_PER_VISIT: u64 = 5;
+
+pub(crate) const BATSAT_CALL: u64 = 1000;
+pub(crate) const BATSAT_PROPAGATION: u64 = 70;
+pub(crate) const BATSAT_DECISION: u64 = 100;
+pub(crate) const BATSAT_CONFLICT: u64 = 3000;
+
+pub(crate) const CADICAL_CALL: u64 = 5000;
+/// For each variable in each call.
+pub(crate) const CADICAL_SWEEP: u64 = 10;
+/// It asks whether to stop after about ten decisions.
+pub(crate) const CADICAL_POLL: u64 = 3000;
+/// CaDiCaL does not tell its propagations. Those of a conflict are taken to grow with the square
+/// root of the number of variables, which this multiplies.
+pub(crate) const CADICAL_CONFLICT: u64 = 500;
+
+// Memory
+
+/// With its lists of watches, in tables that are at worst half empty.
+pub(crate) const BYTES_PER_VARIABLE: usize = 300;
+/// With its share of a clause's header and watches.
+pub(crate) const BYTES_PER_LITERAL: usize = 30;
+
+/// A solver asks for room each time it has grown by this much or by an eighth. Asking reads the size
+/// of the process, which takes some microseconds.
+pub(crate) const GROWTH_BETWEEN_RESERVATIONS: usize = 1 << 20;
+
+/// Learnt clauses and lemmas grow unseen, so after this much work an engine asks for `HEADROOM`.
+pub(crate) const WORK_BETWEEN_RESERVATIONS: u64 = 20_000_000;
+
+/// More than an engine allocates in that much work.
+pub(crate) const HEADROOM: usize = 16 << 20;

@@ -7,7 +7,7 @@ use wherefore_system::{Budget, Failure, Stop};
 
 use crate::agenda::{Agenda, Step, Stepper};
 use crate::effort::Effort;
-use crate::solver::{Cadical, Literal};
+use crate::solver::Literal;
 use crate::tuning::{LONGEST_PIECE, WORK_PER_VISIT};
 use crate::unroll::{Start, Unrolling};
 use crate::{Outcome, Problem, Search, counted};
@@ -47,7 +47,7 @@ impl Search for Bounded {
 pub(crate) struct Paths {
     problem: Arc<Problem>,
     start: Start,
-    unrolling: Option<Unrolling<Cadical>>,
+    unrolling: Option<Unrolling>,
     depths: Vec<usize>,
     /// The depth and the index of each open condition.
     open: BTreeSet<(usize, usize)>,
@@ -57,7 +57,7 @@ pub(crate) struct Paths {
 
 /// What makes a run end in a bad condition at its depth.
 pub(crate) struct Query<'a> {
-    pub(crate) unrolling: &'a mut Unrolling<Cadical>,
+    pub(crate) unrolling: &'a mut Unrolling,
     pub(crate) takes_steps: Literal,
     pub(crate) ends_badly: Literal,
 }

@@ -14,7 +14,7 @@ use crate::agenda::{Agenda, Step, Stepper};
 use crate::bounded::{Base, Paths, Query};
 use crate::check::{InductionClaim, check_induction};
 use crate::effort::Effort;
-use crate::solver::{Cadical, Literal, Solver};
+use crate::solver::{Literal, Solver};
 use crate::tuning::{LONGEST_PIECE, WORK_PER_LITERAL, WORK_PER_VISIT};
 use crate::unroll::Start;
 use crate::{Outcome, Problem, Search};
@@ -120,11 +120,7 @@ impl Stepper for State {
 
 impl Attempt {
     /// Makes each state of the model differ from its last occurrence. False if none repeats.
-    fn separate_repeats(
-        &mut self,
-        solver: &mut Solver<Cadical>,
-        effort: &Effort,
-    ) -> Result<bool, Stop> {
+    fn separate_repeats(&mut self, solver: &mut Solver, effort: &Effort) -> Result<bool, Stop> {
         effort.count((self.states.len() * self.cone.len()) as u64 * WORK_PER_LITERAL);
         let mut last_seen = FxHashMap::default();
         let mut repeats = Vec::new();

@@ -25,13 +25,14 @@ pub(crate) const EASY_SHARE_DIVISOR: u64 = 4;
 /// them all. A frame's solver is built anew after this many queries.
 pub(crate) const QUERIES_PER_SOLVER: usize = 300;
 
-/// How many counterexamples to generalisation are blocked in a row before the cube is widened.
-pub(crate) const CTG_LIMIT: usize = 3;
+/// How many counterexamples to generalisation are excluded for the sake of one literal. None is
+/// slower on locks and counters, and three are slower on interlocks.
+pub(crate) const CTG_LIMIT: usize = 1;
 
 /// The share of its activity that a latch keeps at each new lemma, so that recent lemmas count most.
 pub(crate) const ACTIVITY_DECAY: f64 = 0.99;
 
-// Work, fitted to the times of generated counters, rings and multipliers
+// Work, fitted to the times of generated counters, protocols and interlocks
 
 pub(crate) const WORK_PER_STEP: u64 = 1000;
 pub(crate) const WORK_PER_VARIABLE: u64 = 200;
@@ -39,19 +40,15 @@ pub(crate) const WORK_PER_LITERAL: u64 = 50;
 /// To look at a cell, a lemma or an entry of a table.
 pub(crate) const WORK_PER_VISIT: u64 = 5;
 
-pub(crate) const BATSAT_CALL: u64 = 1000;
-pub(crate) const BATSAT_PROPAGATION: u64 = 70;
-pub(crate) const BATSAT_DECISION: u64 = 100;
-pub(crate) const BATSAT_CONFLICT: u64 = 3000;
-
+pub(crate) const CADICAL_START: u64 = 100_000;
 pub(crate) const CADICAL_CALL: u64 = 5000;
 /// For each variable in each call.
-pub(crate) const CADICAL_SWEEP: u64 = 10;
+pub(crate) const CADICAL_SWEEP: u64 = 20;
 /// It asks whether to stop after about ten decisions.
-pub(crate) const CADICAL_POLL: u64 = 3000;
+pub(crate) const CADICAL_POLL: u64 = 5000;
 /// CaDiCaL does not tell its propagations. Those of a conflict are taken to grow with the square
 /// root of the number of variables, which this multiplies.
-pub(crate) const CADICAL_CONFLICT: u64 = 500;
+pub(crate) const CADICAL_CONFLICT: u64 = 700;
 
 // Memory
 

@@ -10,7 +10,7 @@ use wherefore_system::{Budget, Stop};
 use crate::Problem;
 use crate::effort::Room;
 use crate::netlist::Cell;
-use crate::solver::{Backend, FALSE, Literal, Solver, TRUE};
+use crate::solver::{FALSE, Literal, Solver, TRUE};
 
 const ABSENT: Literal = 0;
 
@@ -20,8 +20,8 @@ pub(crate) enum Start {
     Anywhere,
 }
 
-pub(crate) struct Unrolling<B> {
-    pub(crate) solver: Solver<B>,
+pub(crate) struct Unrolling {
+    pub(crate) solver: Solver,
     problem: Arc<Problem>,
     start: Start,
     /// For each state, the literal of each gate.
@@ -41,7 +41,7 @@ struct Pending {
     ready: usize,
 }
 
-impl<B: Backend> Unrolling<B> {
+impl Unrolling {
     pub(crate) fn new(problem: &Arc<Problem>, start: Start, budget: &Budget) -> Result<Self, Stop> {
         let mut unrolling = Self {
             solver: Solver::new(),

@@ -8,14 +8,14 @@ use wherefore_testing::{has, seeds};
 
 use crate::random::{circuit, distances};
 
-/// For each circuit, whether `pdr` finds its one bad condition violated.
-fn violated(circuits: &[Circuit]) -> Option<Vec<bool>> {
+/// What ABC prints for one command on each circuit.
+fn abc(command: &str, circuits: &[Circuit]) -> Option<Vec<String>> {
     let directory = tempfile::tempdir().unwrap();
     let mut script = String::new();
     for (index, circuit) in circuits.iter().enumerate() {
         let file = export::aiger(circuit, &Budget::unlimited()).unwrap();
         std::fs::write(directory.path().join(format!("{index}.aig")), file).unwrap();
-        script += &format!("read {index}.aig; pdr\n");
+        script += &format!("echo CIRCUIT; read {index}.aig; {command}\n");
     }
     std::fs::write(directory.path().join("script"), script).unwrap();
     let output =
@@ -24,27 +24,30 @@ fn violated(circuits: &[Circuit]) -> Option<Vec<bool>> {
         return None;
     }
     let text = String::from_utf8(output.unwrap().stdout).unwrap();
-    let is_verdict =
-        |line: &&str| line.contains("was asserted") || line.contains("Property proved");
-    let verdicts: Vec<bool> =
-        text.lines().filter(is_verdict).map(|it| it.contains("asserted")).collect();
-    assert_eq!(verdicts.len(), circuits.len(), "{text}");
-    Some(verdicts)
+    let parts: Vec<String> = text.split("CIRCUIT").skip(1).map(String::from).collect();
+    assert_eq!(parts.len(), circuits.len(), "{text}");
+    Some(parts)
 }
 
 #[test]
 fn pdr_agrees_with_listing_the_states() {
-    let mut circuits = Vec::new();
-    let mut expected = Vec::new();
-    for seed in seeds(40) {
-        let whole = circuit(seed);
-        for (bad, distance) in whole.bad.iter().zip(distances(&whole)) {
-            circuits.push(Circuit { bad: vec![bad.clone()], ..whole.clone() });
-            expected.push((seed, distance.is_some()));
-        }
+    let first_only = |whole: Circuit| Circuit { bad: whole.bad[..1].to_vec(), ..whole };
+    let circuits: Vec<Circuit> = seeds(40).map(circuit).map(first_only).collect();
+    for (text, circuit) in abc("pdr", &circuits).into_iter().flatten().zip(&circuits) {
+        let verdict = if distances(circuit)[0].is_some() { "asserted" } else { "Property proved" };
+        assert!(text.contains(verdict), "{text}{circuit:?}");
     }
-    for (verdict, (seed, expected)) in violated(&circuits).into_iter().flatten().zip(expected) {
-        assert_eq!(verdict, expected, "seed {seed}");
+}
+
+#[test]
+fn pdr_on_all_outputs_names_the_violated_ones() {
+    let circuits: Vec<Circuit> = seeds(40).map(circuit).collect();
+    for (text, circuit) in abc("pdr -a", &circuits).into_iter().flatten().zip(&circuits) {
+        for (bad, distance) in distances(circuit).into_iter().enumerate() {
+            let is_named = text.contains(&format!("Output {bad} was"));
+            assert_eq!(is_named, distance.is_some(), "{text}{circuit:?}");
+        }
+        assert!(text.contains("Undecided = 0"), "{text}");
     }
 }
 
@@ -56,7 +59,9 @@ fn no_name_breaks_the_file() {
     let latches = names.map(|name| circuit.latch(name, 1, None));
     let all = circuit.graph.all(inputs.into_iter().chain(latches));
     circuit.add_bad("x", all);
-    assert_ne!(violated(&[circuit]), Some(vec![false]));
+    for text in abc("pdr", &[circuit]).into_iter().flatten() {
+        assert!(text.contains("asserted"), "{text}");
+    }
 }
 
 #[test]

@@ -5,11 +5,11 @@ use wherefore_circuit::{BitCircuit, Gate, Lit};
 use wherefore_system::Stop;
 
 use crate::effort::{Effort, Room};
-use crate::solver::{Cadical, FALSE, Literal, Solver};
+use crate::solver::{FALSE, Literal, Solver};
 use crate::tuning::{HEADROOM, LONGEST_PIECE};
 
 pub(super) struct Cnf {
-    pub(super) solver: Solver<Cadical>,
+    pub(super) solver: Solver,
     /// By gate and time.
     literals: FxHashMap<(usize, usize), Literal>,
     room: Room,

@@ -112,7 +112,7 @@ impl Attempt {
 
     fn start_pushing(&mut self, level: usize) {
         self.pushing = (level < self.frames.last()).then(|| {
-            let mut cubes = self.frames.level(level).to_vec();
+            let mut cubes = self.frames.take_candidates(level);
             // Short ones first, since they may cover others.
             cubes.sort_by_key(|cube| Reverse(cube.lits().len()));
             Pushing { level, cubes }

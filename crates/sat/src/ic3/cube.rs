@@ -23,8 +23,8 @@ impl Cube {
         self.lits.iter().map(|&lit| !lit)
     }
 
-    pub(super) fn keeping(&self, keep: impl Fn(Lit) -> bool) -> Self {
-        self.lits.iter().copied().filter(|&lit| keep(lit)).collect()
+    pub(super) fn without(&self, dropped: Lit) -> Self {
+        self.lits.iter().copied().filter(|&lit| lit != dropped).collect()
     }
 
     /// Whether it has all the states of the other.

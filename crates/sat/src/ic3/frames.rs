@@ -10,7 +10,7 @@ use super::cube::Cube;
 use super::lift::{Lifted, Lifter, Model};
 use crate::Problem;
 use crate::effort::Effort;
-use crate::solver::{Batsat, Literal};
+use crate::solver::Literal;
 use crate::tuning::{ACTIVITY_DECAY, QUERIES_PER_SOLVER, WORK_PER_VISIT};
 use crate::unroll::{Start, Unrolling};
 
@@ -22,9 +22,9 @@ pub(super) struct Frames {
     /// Cubes that no run reaches, from the proofs of other conditions.
     unreachable: Vec<Cube>,
     /// The last frame without the constraints, which a bad state need not meet.
-    frontier: Option<Unrolling<Batsat>>,
+    frontier: Option<Unrolling>,
     /// The initial states without the constraints.
-    initial: Option<Unrolling<Batsat>>,
+    initial: Option<Unrolling>,
     lifter: Lifter,
     /// By gate: how much a latch took part in recent lemmas.
     activity: FxHashMap<usize, f64>,
@@ -35,8 +35,10 @@ pub(super) struct Frames {
 struct Level {
     cubes: Vec<Cube>,
     /// The frame and one step from it. It is built when it is needed.
-    unrolling: Option<Unrolling<Batsat>>,
+    unrolling: Option<Unrolling>,
     queries: usize,
+    /// Whether the frame has gained a lemma since those of this level were last tried in the next.
+    has_changed: bool,
 }
 
 impl Frames {
@@ -71,6 +73,12 @@ impl Frames {
         self.levels[frame..].iter().flat_map(|level| &level.cubes)
     }
 
+    /// The lemmas of a level that may now hold in the next. None can if the frame is as it was.
+    pub(super) fn take_candidates(&mut self, level: usize) -> Vec<Cube> {
+        let level = &mut self.levels[level];
+        if std::mem::take(&mut level.has_changed) { level.cubes.clone() } else { Vec::new() }
+    }
+
     pub(super) fn extend(&mut self) {
         self.levels.push(Level::default());
         self.frontier = None;
@@ -96,7 +104,7 @@ impl Frames {
         self.unreachable = relevant.cloned().collect();
     }
 
-    fn load(&self, frame: usize, effort: &Effort) -> Result<Unrolling<Batsat>, Stop> {
+    fn load(&self, frame: usize, effort: &Effort) -> Result<Unrolling, Stop> {
         effort.count(self.problem.cells.len() as u64 / 4);
         if frame == 0 {
             return Unrolling::new(&self.problem, Start::Initial, effort.budget);
@@ -139,6 +147,7 @@ impl Frames {
             effort.count(earlier.cubes.len() as u64 * WORK_PER_VISIT);
             earlier.cubes.retain(|known| !cube.covers(known));
         }
+        self.levels[from..=level].iter_mut().for_each(|level| level.has_changed = true);
         self.levels[level].cubes.push(cube);
         Ok(())
     }
@@ -202,7 +211,7 @@ impl Frames {
         &mut self,
         cube: &Cube,
         effort: &Effort,
-    ) -> Result<Option<&Unrolling<Batsat>>, Stop> {
+    ) -> Result<Option<&Unrolling>, Stop> {
         let (unrolling, assumptions) = self.initial_query(cube, effort)?;
         Ok(unrolling.solver.solve(&assumptions, effort)?.then_some(unrolling))
     }
@@ -211,7 +220,7 @@ impl Frames {
         &mut self,
         cube: &Cube,
         effort: &Effort,
-    ) -> Result<(&mut Unrolling<Batsat>, Vec<Literal>), Stop> {
+    ) -> Result<(&mut Unrolling, Vec<Literal>), Stop> {
         if self.initial.is_none() {
             self.initial = Some(self.load(0, effort)?);
         }
@@ -220,7 +229,7 @@ impl Frames {
         Ok((unrolling, assumptions))
     }
 
-    fn stepping(&mut self, frame: usize, effort: &Effort) -> Result<&mut Unrolling<Batsat>, Stop> {
+    fn stepping(&mut self, frame: usize, effort: &Effort) -> Result<&mut Unrolling, Stop> {
         let level = &self.levels[frame];
         if level.unrolling.is_none() || level.queries >= QUERIES_PER_SOLVER {
             let mut unrolling = self.load(frame, effort)?;
@@ -246,22 +255,16 @@ impl Frames {
         cube: &Cube,
         effort: &Effort,
     ) -> Result<Option<Cube>, Stop> {
-        // The solver's refutation tends to use the earliest assumptions.
+        // A refutation tends to use the earliest assumptions.
         let mut lits: Vec<(f64, Lit)> =
             cube.lits().iter().map(|&it| (self.activity(it), it)).collect();
         lits.sort_by(|a, b| b.0.total_cmp(&a.0));
         let next: Vec<Lit> = lits.iter().map(|&(_, lit)| self.next(lit)).collect();
         let unrolling = self.stepping(frame, effort)?;
-        let mut outside = unrolling.literals(cube.negation(), 0, effort.budget)?;
+        let outside = unrolling.literals(cube.negation(), 0, effort.budget)?;
         let arrives = unrolling.literals(next, 0, effort.budget)?;
         let solver = &mut unrolling.solver;
-        let active = solver.variable();
-        outside.push(-active);
-        solver.add(&outside);
-        let is_reached = solver.solve(&[&[active], &arrives[..]].concat(), effort);
-        // batsat keeps its model and its refutation when a clause is added.
-        solver.add(&[-active]);
-        if is_reached? {
+        if solver.solve_with_clause(&arrives, outside, effort)? {
             return Ok(None);
         }
         let needed = lits.iter().zip(arrives).filter(|&(_, literal)| solver.needed(literal));
@@ -279,11 +282,5 @@ impl Frames {
         let targets = arrives.chain(self.problem.bits.constraints.iter().copied()).collect();
         let unrolling = self.levels[frame].unrolling.as_ref().expect("a query was just made");
         self.lifter.lift(&Model { cells: &self.problem.cells, unrolling }, targets, effort)
-    }
-
-    /// The least cube that has both the given one and the state that [`Self::blocks`] has just found.
-    pub(super) fn join(&self, frame: usize, cube: &Cube) -> Cube {
-        let unrolling = self.levels[frame].unrolling.as_ref().expect("a query was just made");
-        cube.keeping(|lit| unrolling.value(lit, 0) == Some(true))
     }
 }

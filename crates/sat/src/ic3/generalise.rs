@@ -1,9 +1,8 @@
 //! Inductive generalisation: makes a lemma stronger by dropping literals from its cube.
 //!
 //! A literal may seem needed only because the frame before has a state that is itself unreachable: a
-//! counterexample to generalisation, or CTG. A few of those are excluded on the way.
+//! counterexample to generalisation, or CTG. Such states are excluded on the way.
 
-use wherefore_circuit::Lit;
 use wherefore_system::Stop;
 
 use super::cube::Cube;
@@ -49,60 +48,48 @@ impl Frames {
     ) -> Result<Cube, Stop> {
         let mut order = cube.lits().to_vec();
         order.sort_by(|&a, &b| self.activity(a).total_cmp(&self.activity(b)));
-        // Aiming at a lemma of the frame before helps the frames to become equal.
-        if let Some(parent) = self.level(level - 1).iter().find(|known| known.covers(&cube)) {
+        // Aiming at a lemma of the frame before saves queries, and helps the frames to become equal.
+        let parent = self.level(level - 1).iter().find(|known| known.covers(&cube));
+        if let Some(parent) = parent.cloned() {
+            if let Some(core) = self.blocks(level - 1, &parent, effort)? {
+                return Ok(core);
+            }
             order.sort_by_key(|&lit| parent.has(lit));
         }
-        let mut kept = Vec::new();
         for lit in order {
-            if !cube.has(lit) {
-                continue;
+            if cube.has(lit)
+                && let Some(larger) = self.attempt(&cube.without(lit), level, care, effort)?
+            {
+                cube = larger;
             }
-            match self.down(cube.keeping(|other| other != lit), level, &kept, care, effort)? {
-                Some(larger) => cube = larger,
-                None => kept.push(lit),
-            }
-            kept.retain(|&lit| cube.has(lit));
         }
         Ok(cube)
     }
 
-    /// Widens the cube until the frame before `level` blocks it. It gives up at an initial state, and
-    /// where that would drop one of the `kept` literals, which has been tried before.
-    fn down(
+    /// A cube at least as large that the frame before `level` blocks, or can easily be made to.
+    fn attempt(
         &mut self,
-        mut cube: Cube,
+        cube: &Cube,
         level: usize,
-        kept: &[Lit],
         care: Care,
         effort: &Effort,
     ) -> Result<Option<Cube>, Stop> {
-        let mut excluded = 0;
-        while !self.meets_initial(&cube, effort)? {
-            if let Some(core) = self.blocks(level - 1, &cube, effort)? {
-                return Ok(Some(core));
-            }
-            if care == Care::Plain {
-                break;
-            }
-            let joined = self.join(level - 1, &cube);
-            if excluded < CTG_LIMIT && level > 1 {
-                let ctg = self.predecessors(level - 1, &cube, effort).cube;
-                if !self.meets_initial(&ctg, effort)?
-                    && let Some(core) = self.blocks(level - 2, &ctg, effort)?
-                {
-                    self.learn(core, level - 1, Care::Plain, effort)?;
-                    excluded += 1;
-                    continue;
-                }
-            }
-            if !kept.iter().all(|&lit| joined.has(lit)) {
-                break;
-            }
-            debug_assert!(joined.lits().len() < cube.lits().len());
-            cube = joined;
-            excluded = 0;
+        if self.meets_initial(cube, effort)? {
+            return Ok(None);
         }
-        Ok(None)
+        let mut ctgs_left = if care == Care::WithCtg && level > 1 { CTG_LIMIT } else { 0 };
+        loop {
+            let core = self.blocks(level - 1, cube, effort)?;
+            if core.is_some() || ctgs_left == 0 {
+                return Ok(core);
+            }
+            ctgs_left -= 1;
+            let ctg = self.predecessors(level - 1, cube, effort).cube;
+            if self.meets_initial(&ctg, effort)? {
+                return Ok(None);
+            }
+            let Some(core) = self.blocks(level - 2, &ctg, effort)? else { return Ok(None) };
+            self.learn(core, level - 1, Care::Plain, effort)?;
+        }
     }
 }

@@ -9,7 +9,6 @@ use wherefore_circuit::Lit;
 use super::cube::Cube;
 use crate::effort::Effort;
 use crate::netlist::Cell;
-use crate::solver::Batsat;
 use crate::tuning::WORK_PER_VISIT;
 use crate::unroll::Unrolling;
 
@@ -39,7 +38,7 @@ pub(super) struct Lifter {
 /// The cells, with their values in a model.
 pub(super) struct Model<'a> {
     pub(super) cells: &'a [Cell],
-    pub(super) unrolling: &'a Unrolling<Batsat>,
+    pub(super) unrolling: &'a Unrolling,
 }
 
 enum Reasons<'a> {

@@ -4,8 +4,8 @@ use wherefore_system::{Budget, Stop};
 
 use crate::effort::Effort;
 use crate::tuning::{
-    BYTES_PER_LITERAL, BYTES_PER_VARIABLE, CADICAL_CALL, CADICAL_CONFLICT, CADICAL_POLL,
-    CADICAL_START, CADICAL_SWEEP, WORK_PER_LITERAL, WORK_PER_VARIABLE,
+    BYTES_PER_LITERAL, BYTES_PER_VARIABLE, CADICAL_CALL, CADICAL_CONFLICT, CADICAL_LEARNT_LITERAL,
+    CADICAL_POLL, CADICAL_START, CADICAL_SWEEP, WORK_PER_LITERAL, WORK_PER_VARIABLE,
 };
 
 /// A variable from 1 upwards, or its negative, as in DIMACS.
@@ -28,7 +28,8 @@ struct Terminator {
     budget: Budget,
     work: u64,
     patience: u64,
-    work_per_conflict: u64,
+    /// The square root of the number of variables.
+    scale: u64,
 }
 
 impl cadical::Callbacks for Terminator {
@@ -41,8 +42,8 @@ impl cadical::Callbacks for Terminator {
         i32::MAX
     }
 
-    fn learn(&mut self, _: &[i32]) {
-        self.work += self.work_per_conflict;
+    fn learn(&mut self, clause: &[i32]) {
+        self.work += self.scale * (CADICAL_CONFLICT + clause.len() as u64 * CADICAL_LEARNT_LITERAL);
     }
 }
 
@@ -76,7 +77,7 @@ impl Solver {
             work: 0,
             // It may take a decision for each variable just to reach a model.
             patience: effort.patience.saturating_add(variables * CADICAL_POLL),
-            work_per_conflict: variables.isqrt() * CADICAL_CONFLICT,
+            scale: variables.isqrt(),
         }));
         let answer = self.cadical.solve_with(assumptions.iter().copied());
         let search = self.cadical.get_callbacks().map_or(0, |terminator| terminator.work);

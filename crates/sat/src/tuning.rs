@@ -48,7 +48,9 @@ pub(crate) const CADICAL_SWEEP: u64 = 20;
 pub(crate) const CADICAL_POLL: u64 = 5000;
 /// CaDiCaL does not tell its propagations. Those of a conflict are taken to grow with the square
 /// root of the number of variables, which this multiplies.
-pub(crate) const CADICAL_CONFLICT: u64 = 700;
+pub(crate) const CADICAL_CONFLICT: u64 = 400;
+/// They also grow with the length of the clause that it learns.
+pub(crate) const CADICAL_LEARNT_LITERAL: u64 = 25;
 
 // Memory
 

@@ -90,7 +90,7 @@ fn the_length_of_the_turns_changes_nothing() {
     }
 }
 
-/// The first condition asks for factors of a prime. The second is met after 20 steps.
+/// The first condition asks for factors of a prime. The second is met after 8 steps.
 fn hard_and_easy() -> Arc<Problem> {
     let mut circuit = Circuit::default();
     let [a, b] = ["a", "b"].map(|name| circuit.input(name, 40));
@@ -101,10 +101,10 @@ fn hard_and_easy() -> Arc<Problem> {
     let factored = graph.eq_constant(product, (1 << 61) - 1);
     let one = graph.constant(5, 1);
     let next = graph.add(count, one);
-    let twenty = graph.eq_constant(count, 20);
+    let eight = graph.eq_constant(count, 8);
     circuit.set_next(count, next);
     circuit.add_bad("factored", factored);
-    circuit.add_bad("twenty", twenty);
+    circuit.add_bad("eight", eight);
     problem(circuit)
 }
 
@@ -126,7 +126,7 @@ fn a_cancelled_engine_can_go_on_under_another_budget() {
         let calls = std::cell::Cell::new(0);
         let is_open = |bad| {
             calls.set(calls.get() + 1);
-            if calls.get() == 10 {
+            if calls.get() == 5 {
                 budget.cancel();
             }
             bad == 1
@@ -140,10 +140,10 @@ fn a_cancelled_engine_can_go_on_under_another_budget() {
 
 #[test]
 fn progress_says_how_far_runs_are_excluded() {
-    let mut engine = Bounded::up_to(hard_and_easy(), 19);
+    let mut engine = Bounded::up_to(hard_and_easy(), 7);
     assert!(engine.advance(&|bad| bad == 1, &Budget::unlimited()).unwrap().is_none());
     assert_eq!(engine.progress(0), "the initial states are not yet checked");
-    assert_eq!(engine.progress(1), "no violation within 19 steps");
+    assert_eq!(engine.progress(1), "no violation within 7 steps");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Makes expressions, folding constants on the way, and statements.
 
-use wherefore_program::interpret::Fault;
+use wherefore_program::interpret::{Fault, Overflow};
 use wherefore_program::{
     Action, BinaryOp, BlockId, CompareOp, Expr, ExprId, InputSource, MAX_EXPR_DEPTH, Mark, Shape,
     Terminator, Type, UnaryOp, VarId, Variable,
@@ -85,7 +85,7 @@ impl Lowerer<'_> {
                 }
                 _ => self.constant(to.wrap(value), to),
             },
-            Expr::Cast(inner) if holds_all(self.type_of(id), self.type_of(inner)) => {
+            Expr::Cast(inner) if self.type_of(id).includes(self.type_of(inner)) => {
                 self.cast(inner, to)
             }
             _ => self.node(Expr::Cast(id), to),
@@ -98,9 +98,6 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn compare(&mut self, op: CompareOp, left: ExprId, right: ExprId) -> ExprId {
-        if let (Some(a), Some(b)) = (self.as_number(left), self.as_number(right)) {
-            return self.constant(i64::from(op.holds(a, b)), Type::Bool);
-        }
         if let Expr::Cast(truth) = self.program.exprs[left]
             && self.type_of(truth) == Type::Bool
             && let Some(number) = self.as_number(right)
@@ -108,28 +105,20 @@ impl Lowerer<'_> {
         {
             return if op.holds(1, number) { truth } else { self.not(truth) };
         }
-        self.node(Expr::Compare(op, left, right), Type::Bool)
+        self.operation(Expr::Compare(op, left, right), Type::Bool)
     }
 
     pub(crate) fn not(&mut self, truth: ExprId) -> ExprId {
-        match self.program.exprs[truth] {
-            Expr::Const(value) => self.constant(1 - value, Type::Bool),
-            Expr::Not(inner) => inner,
-            _ => self.node(Expr::Not(truth), Type::Bool),
-        }
+        self.operation(Expr::Not(truth), Type::Bool)
     }
 
     /// `left && right` if `both`, else `left || right`.
     #[inline]
     pub(crate) fn connect(&mut self, both: bool, left: ExprId, right: ExprId) -> ExprId {
-        let neutral = i64::from(both);
-        match (self.as_constant(left), self.as_constant(right)) {
-            (Some(value), _) if value == neutral => right,
-            (Some(_), _) => left,
-            (_, Some(value)) if value == neutral => left,
-            _ if both => self.node(Expr::And(left, right), Type::Bool),
-            _ => self.node(Expr::Or(left, right), Type::Bool),
-        }
+        self.operation(
+            if both { Expr::And(left, right) } else { Expr::Or(left, right) },
+            Type::Bool,
+        )
     }
 
     /// Whether `low <= value <= high`.
@@ -144,27 +133,23 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn select(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId) -> ExprId {
-        match self.as_constant(condition) {
-            Some(0) => otherwise,
-            Some(_) => then,
-            None => self.node(Expr::Select { condition, then, otherwise }, self.type_of(then)),
-        }
+        self.operation(Expr::Select { condition, then, otherwise }, self.type_of(then))
     }
 
     pub(crate) fn apply_unary(&mut self, op: UnaryOp, operand: ExprId) -> ExprId {
-        let ty = self.type_of(operand);
-        let exact = self.as_number(operand).map(|n| if op == UnaryOp::Negate { -n } else { !n });
-        self.folded(exact, ty).unwrap_or_else(|| self.node(Expr::Unary(op, operand), ty))
+        self.operation(Expr::Unary(op, operand), self.type_of(operand))
     }
 
     pub(crate) fn apply(&mut self, op: BinaryOp, left: ExprId, right: ExprId) -> ExprId {
         let ty = self.type_of(left);
         match (op, self.as_number(left), self.as_number(right)) {
-            (_, Some(a), Some(b)) => {
-                if let Some(constant) = self.folded(exact(op, ty, a, b), ty) {
-                    return constant;
-                }
+            // Such a count is a fault, so the result is no constant.
+            (BinaryOp::ShiftLeft | BinaryOp::ShiftRight, _, Some(count))
+                if !(0..ty.bits().into()).contains(&count) =>
+            {
+                return self.node(Expr::Binary(op, left, right), ty);
             }
+            (_, Some(_), Some(_)) => {}
             _ if ty != Type::Index => {}
             (BinaryOp::Add, Some(0), _) | (BinaryOp::Multiply, Some(1), _) => return right,
             (BinaryOp::Add, _, Some(0)) | (BinaryOp::Multiply | BinaryOp::Divide, _, Some(1)) => {
@@ -172,14 +157,14 @@ impl Lowerer<'_> {
             }
             _ => {}
         }
-        self.node(Expr::Binary(op, left, right), ty)
+        self.operation(Expr::Binary(op, left, right), ty)
     }
 
     /// An overflow is left for the run to find, unless the value is needed now.
-    fn folded(&mut self, exact: Option<i128>, ty: Type) -> Option<ExprId> {
-        let value = ty.wrap(exact? as i64);
-        let fine = !ty.is_signed() || self.constant_context || i128::from(value) == exact?;
-        fine.then(|| self.constant(value, ty))
+    #[inline]
+    fn operation(&mut self, expr: Expr, ty: Type) -> ExprId {
+        let overflow = if self.constant_context { Overflow::Wrap } else { Overflow::Fault };
+        self.program.exprs.folded(expr, ty, overflow).unwrap_or_else(|| self.node(expr, ty))
     }
 
     /// A pointer moved by a number of cells.
@@ -350,27 +335,4 @@ impl Lowerer<'_> {
     ) {
         self.count_while(span, |this, counter| this.compare(CompareOp::Less, counter, count), body);
     }
-}
-
-/// Whether every number of the `narrow` type is one of the `wide` type.
-pub(crate) fn holds_all(wide: Type, narrow: Type) -> bool {
-    let (outer, inner) = (wide.bounds(), narrow.bounds());
-    outer.0 <= inner.0 && inner.1 <= outer.1
-}
-
-fn exact(op: BinaryOp, ty: Type, a: i128, b: i128) -> Option<i128> {
-    let shift = (0..i128::from(ty.bits())).contains(&b).then_some(b);
-    Some(match op {
-        BinaryOp::Add => a + b,
-        BinaryOp::Subtract => a - b,
-        BinaryOp::Multiply => a.wrapping_mul(b),
-        BinaryOp::Divide => a.checked_div(b)?,
-        BinaryOp::Remainder if a.checked_div(b)? > ty.bounds().1 => return None,
-        BinaryOp::Remainder => a % b,
-        BinaryOp::BitAnd => a & b,
-        BinaryOp::BitOr => a | b,
-        BinaryOp::BitXor => a ^ b,
-        BinaryOp::ShiftLeft => a << shift?,
-        BinaryOp::ShiftRight => a >> shift?,
-    })
 }

@@ -9,4 +9,4 @@ mod paths;
 pub use arrays::{Edges, Rows};
 pub use components::{Components, OUTSIDE};
 pub use partition::coarsest_partition;
-pub use paths::{postorder, shortest_path};
+pub use paths::{reverse_postorder, shortest_path};

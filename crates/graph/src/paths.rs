@@ -1,23 +1,26 @@
-//! Searches that visit only a part of a graph, and so keep nothing for the rest of it.
+//! Depth-first orders and shortest paths.
 
 use std::collections::VecDeque;
 use std::hash::Hash;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-/// The nodes that `root` reaches, each after those that it leads to, as far as cycles allow.
-pub fn postorder<N: Copy + Hash + Eq, I: IntoIterator<Item = N>>(
+/// The nodes that `root` reaches, each before those that it leads to, unless a cycle forbids it.
+pub fn reverse_postorder<N: Copy + Into<usize>, I: Iterator<Item = N>>(
+    node_count: usize,
     root: N,
     targets: impl Fn(N) -> I,
 ) -> Vec<N> {
-    let (mut seen, mut order) = (FxHashSet::from_iter([root]), Vec::new());
-    let mut path = vec![(root, targets(root).into_iter())];
+    let (mut seen, mut order) = (vec![false; node_count], Vec::new());
+    let mut path = vec![(root, targets(root))];
+    seen[root.into()] = true;
     while let Some((_, rest)) = path.last_mut() {
-        match rest.find(|&target| seen.insert(target)) {
-            Some(target) => path.push((target, targets(target).into_iter())),
+        match rest.find(|&target| !std::mem::replace(&mut seen[target.into()], true)) {
+            Some(target) => path.push((target, targets(target))),
             None => order.extend(path.pop().map(|(node, _)| node)),
         }
     }
+    order.reverse();
     order
 }
 

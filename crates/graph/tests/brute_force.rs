@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use wherefore_graph::{Components, Edges, OUTSIDE, coarsest_partition, postorder, shortest_path};
+use wherefore_graph::{
+    Components, Edges, OUTSIDE, coarsest_partition, reverse_postorder, shortest_path,
+};
 use wherefore_system::Budget;
 
 const COUNT: usize = 8;
@@ -44,7 +46,8 @@ fn components_are_the_nodes_that_reach_each_other() {
             assert_eq!(of[a] == of[b], far[a][b].max(far[b][a]) < FAR);
             assert!(far[a][b] == FAR || of[b] <= of[a]);
         }
-        let order = postorder(0, |node| arcs(node as usize).map(|(target, _)| target));
+        let order = reverse_postorder(COUNT, 0, |node| arcs(node).map(|arc| arc.0 as usize));
+        let order = Vec::from_iter(order.into_iter().rev().map(|node| node as u32));
         assert!((0..COUNT).all(|node| order.contains(&(node as u32)) == (of[node] != OUTSIDE)));
         for (number, members) in found.iter().enumerate() {
             assert!(order.iter().filter(|&&node| of[node as usize] == number as u32).eq(members));

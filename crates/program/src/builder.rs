@@ -140,13 +140,7 @@ impl BlockBuilder {
         let copies: FxHashMap<_, _> = originals.iter().map(|&it| (it, self.new_block())).collect();
         for original in originals {
             let mut block = self.blocks[original].clone();
-            match &mut block.terminator {
-                Terminator::Goto(target) => *target = copies[target],
-                Terminator::Branch { then, otherwise, .. } => {
-                    (*then, *otherwise) = (copies[then], copies[otherwise]);
-                }
-                _ => {}
-            }
+            block.terminator.successors_mut().for_each(|target| *target = copies[target]);
             self.blocks[copies[&original]] = block;
         }
         (copies[&first], copies[&last])

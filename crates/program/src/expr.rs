@@ -237,10 +237,15 @@ impl Exprs {
 
     /// The expression with another one in place of a scalar variable.
     pub fn substitute(&mut self, id: ExprId, old: VarId, new: ExprId) -> ExprId {
+        self.replace(id, &|_, expr| (expr == Expr::Var(old)).then_some(new))
+    }
+
+    /// The expression with each outermost part replaced for which `new` has a replacement.
+    pub fn replace(&mut self, id: ExprId, new: &impl Fn(ExprId, Expr) -> Option<ExprId>) -> ExprId {
         let (expr, ty, stride) = (self.nodes[id], self.types[id], self.stride(id));
-        let mut copy = |operand| self.substitute(operand, old, new);
+        let mut copy = |operand| self.replace(operand, new);
         let changed = match expr {
-            Expr::Var(variable) if variable == old => return new,
+            _ if let Some(replacement) = new(id, expr) => return replacement,
             Expr::Const(_) | Expr::Var(_) | Expr::Address(_) => expr,
             Expr::Cell(variable, a) => Expr::Cell(variable, copy(a)),
             Expr::Deref(a) => Expr::Deref(copy(a)),

@@ -174,13 +174,17 @@ impl Terminator {
         targets.into_iter().flatten()
     }
 
-    pub fn redirect(&mut self, from: BlockId, to: BlockId) {
+    pub fn successors_mut(&mut self) -> impl Iterator<Item = &mut BlockId> {
         let targets = match self {
             Self::Goto(target) => [Some(target), None],
             Self::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
             _ => [None, None],
         };
-        targets.into_iter().flatten().filter(|it| **it == from).for_each(|target| *target = to);
+        targets.into_iter().flatten()
+    }
+
+    pub fn redirect(&mut self, from: BlockId, to: BlockId) {
+        self.successors_mut().filter(|it| **it == from).for_each(|target| *target = to);
     }
 
     pub fn operand(&self) -> Option<ExprId> {

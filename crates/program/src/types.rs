@@ -70,6 +70,11 @@ impl Type {
         if self.is_signed() { (-count / 2, count / 2 - 1) } else { (0, count - 1) }
     }
 
+    /// Whether every number of the other type is one of this type.
+    pub fn includes(self, other: Self) -> bool {
+        self.bounds().0 <= other.bounds().0 && other.bounds().1 <= self.bounds().1
+    }
+
     /// The value of this type that has the low bits of `value`.
     #[inline]
     pub fn wrap(self, value: i64) -> i64 {

@@ -1,13 +1,14 @@
 //! What the engines share: the task, its flow, the outcomes so far and the lemmas.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use wherefore_program::interpret::Halt;
+use wherefore_flow::{Flow, Goal, Subject};
+use wherefore_program::interpret::{Halt, Overflow};
 use wherefore_system::Budget;
 
-use crate::flow::{Flow, Goal};
-use crate::schedule::{GiveUp, Worker};
+use crate::tuning::MILLISECOND;
+use crate::worker::{GiveUp, Worker};
 use crate::{Argument, Doubt, Engine, Outcome, Run, Task};
 
 pub(crate) type Listener<'a> = &'a (dyn Fn(usize, &Outcome) + Sync);
@@ -16,6 +17,10 @@ pub(crate) struct Board<'a> {
     pub(crate) task: Task<'a>,
     /// Cancelled when nothing is left to do.
     pub(crate) budget: Budget,
+    /// The engines that have not ended.
+    pub(crate) active: AtomicUsize,
+    /// How many of them may compute at a time.
+    lanes: usize,
     listener: Listener<'a>,
     flow: OnceLock<Result<Flow, GiveUp>>,
     has_builder: AtomicBool,
@@ -29,23 +34,38 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl<'a> Board<'a> {
-    pub(crate) fn new(task: Task<'a>, budget: &Budget, listener: Listener<'a>) -> Self {
+    pub(crate) fn new(
+        task: Task<'a>,
+        budget: &Budget,
+        listener: Listener<'a>,
+        (engines, lanes): (usize, usize),
+    ) -> Self {
         let outcomes = Mutex::new(vec![None; task.properties.len()]);
         let (flow, has_builder, obstacle) = Default::default();
-        Self { task, budget: budget.part(None), listener, flow, has_builder, outcomes, obstacle }
+        let (budget, active) = (budget.part(None), engines.into());
+        Self { task, budget, active, lanes, listener, flow, has_builder, outcomes, obstacle }
     }
 
-    /// The first engine that asks builds it. The others wait without holding a core.
+    /// The first engine that asks builds it. The others pass their turns meanwhile.
     pub(crate) fn flow(&self, worker: &Worker<'_>) -> Result<&Flow, GiveUp> {
         let build = || {
             worker.progress(format_args!("preparing the program"));
-            Flow::of(self.task, &|| worker.poll())
+            let Task { program, entry, .. } = self.task;
+            let property_of = &|halt: &Halt| self.task.violated_by(halt);
+            Ok(Flow::of(
+                Subject { program, entry, overflow: Overflow::Fault, property_of },
+                worker.budget,
+            )?)
         };
         let flow = match self.has_builder.swap(true, Ordering::Relaxed) {
             false => self.flow.get_or_init(build),
             true => {
                 while self.flow.get().is_none() {
-                    worker.rest()?;
+                    // With a lane of its own, an engine would use up its share at once.
+                    if self.lanes > 1 {
+                        std::thread::sleep(std::time::Duration::from_millis(1));
+                    }
+                    worker.budget.spend(MILLISECOND)?;
                 }
                 self.flow.wait()
             }
@@ -85,10 +105,9 @@ impl<'a> Board<'a> {
         }
     }
 
-    pub(crate) fn holds(&self, properties: &[usize], argument: &Argument) -> Result<(), GiveUp> {
-        properties
-            .iter()
-            .try_for_each(|&at| self.record(at, Outcome::Holds(argument.clone())).map(drop))
+    pub(crate) fn holds(&self, argument: &Argument) -> Result<(), GiveUp> {
+        let mut properties = argument.properties().iter();
+        properties.try_for_each(|&at| self.record(at, Outcome::Holds(argument.clone())).map(drop))
     }
 
     fn record(&self, property: usize, outcome: Outcome) -> Result<bool, GiveUp> {
@@ -130,8 +149,9 @@ mod tests {
     #[test]
     fn a_proof_of_what_was_refuted_is_a_defect() {
         Worker::on("int main() { assert(0); }", |worker| {
+            let argument = Argument::by_execution(worker, 1, false).unwrap();
             assert!(confirm(worker, Script::default()).unwrap());
-            let verdict = worker.board.holds(&[0], &Argument::new(Engine::Cegar, ""));
+            let verdict = worker.board.holds(&argument);
             assert!(matches!(verdict, Err(GiveUp::Defect(_))));
         });
     }

@@ -1,24 +1,26 @@
 //! The engines that prove and refute properties of ordinary programs.
 //!
-//! [`prove`] lets them take turns on the cores. Whatever an engine finds is checked before it
+//! [`prove`] gives them to a portfolio. Whatever an engine finds is checked before it
 //! counts: a run on the reference interpreter (`run`), invariants by SMT (`proof`).
 //!
 //! Internal to Wherefore: the API may change in any release.
 
 mod board;
 mod engine;
-mod flow;
-mod operators;
 mod oracle;
+mod portfolio;
 mod proof;
 mod run;
-mod schedule;
 mod symbolic;
 mod task;
+mod tuning;
 mod vacuity;
+mod worker;
 
 pub use engine::Engine;
+pub use portfolio::{Defect, Settings, prove};
+pub use proof::Argument;
 pub use run::{Answer, Run, replay};
-pub use schedule::{Defect, Settings, prove};
-pub use task::{Argument, Doubt, Invariant, Outcome, Point, Property, Task};
+pub use task::{Doubt, Invariant, Outcome, Property, Task};
 pub use vacuity::{Vacuity, vacuities};
+pub use wherefore_flow::Point;

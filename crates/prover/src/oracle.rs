@@ -1,17 +1,15 @@
 //! Puts a formula to Z3 in the theory that suits it.
 
-use std::time::Duration;
-
 use wherefore_smt::{Answer, Node, Solver, Term, Terms, Theory};
 
-use crate::schedule::{GiveUp, Worker};
+use crate::worker::{GiveUp, Worker};
 
 pub(crate) struct Oracle<'a> {
     pub(crate) worker: &'a Worker<'a>,
     /// In the order of [`Theory`].
     solvers: [Solver; 3],
-    /// How long each theory may take for one question.
-    pub(crate) patience: Duration,
+    /// The work that each theory may take for one question.
+    pub(crate) patience: u64,
     /// Whether a model with wrong products will do.
     pub(crate) is_hasty: bool,
     /// Whether questions build on each other, so that Z3 should keep what it learns.
@@ -19,7 +17,7 @@ pub(crate) struct Oracle<'a> {
 }
 
 impl<'a> Oracle<'a> {
-    pub(crate) fn new(worker: &'a Worker<'a>, patience: Duration) -> Self {
+    pub(crate) fn new(worker: &'a Worker<'a>, patience: u64) -> Self {
         let solvers = [Theory::Integers, Theory::Linear, Theory::BitVectors].map(Solver::new);
         Self { worker, solvers, patience, is_hasty: false, is_incremental: false }
     }
@@ -43,7 +41,7 @@ impl<'a> Oracle<'a> {
             } else {
                 Solver::solve
             };
-            let budget = &self.worker.board.budget;
+            let budget = self.worker.budget;
             match ask(self.solver(theory), terms, formula, budget)? {
                 Answer::Unsatisfiable => return Ok(Answer::Unsatisfiable),
                 Answer::Satisfiable(mut model) => {
@@ -73,7 +71,7 @@ impl<'a> Oracle<'a> {
         parts: &[Term],
     ) -> Result<Option<Vec<usize>>, GiveUp> {
         self.worker.poll_with(terms)?;
-        let budget = &self.worker.board.budget;
+        let budget = self.worker.budget;
         let core = self.solver(Theory::Linear).contradiction(terms, background, parts, budget)?;
         let mut all = terms.subterms(parts.iter().copied().chain([background])).into_iter();
         if core.is_some() || self.is_hasty || !all.any(|it| terms.is_nonlinear(it)) {

@@ -6,8 +6,7 @@ use wherefore_program::interpret::{Fault, Halt};
 use wherefore_program::{ErrorId, ProcId, Program};
 use wherefore_source::{Sources, Span};
 
-use crate::Engine;
-use crate::Run;
+use crate::{Argument, Engine, Point, Run};
 
 /// A way for a run to end that must not happen.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,29 +42,6 @@ pub enum Outcome {
     Unknown(Doubt),
 }
 
-/// Why a property holds.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Argument {
-    pub engine: Engine,
-    pub method: String,
-    pub invariants: Vec<Invariant>,
-    /// What each round of refinement changed.
-    pub rounds: Vec<String>,
-}
-
-impl wherefore_system::Evidence for Argument {
-    fn method(&self) -> String {
-        self.method.clone()
-    }
-}
-
-impl Argument {
-    pub(crate) fn new(engine: Engine, method: impl Into<String>) -> Self {
-        Self { engine, method: method.into(), invariants: Vec::new(), rounds: Vec::new() }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invariant {
     pub point: Point,
@@ -75,13 +51,6 @@ pub struct Invariant {
     pub formula: String,
     /// The part of it that is plain C over the variables in scope, and that cannot overflow.
     pub plain: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Point {
-    Loop,
-    Entry,
-    Return,
 }
 
 /// Why there is no verdict.

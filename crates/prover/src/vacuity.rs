@@ -12,13 +12,10 @@ use wherefore_source::Span;
 use wherefore_system::Budget;
 
 use crate::engine::{Chance, constants};
+use crate::tuning::{LONG_RUN, TRIAL_RUNS, TRIAL_STEPS};
 use crate::{Defect, Outcome, Property, Settings, Task, prove};
 
-const TRIAL_RUNS: u64 = 40;
-const TRIAL_STEPS: u64 = 300_000;
 const MAX_TRIAL_DEPTH: usize = 2000;
-/// A trial run that lasts this long counts as one that the assumptions allow.
-const LONG_RUN: u64 = 100_000;
 
 /// The place before a statement of a block, or before its terminator.
 type Position = (ProcId, BlockId, usize);

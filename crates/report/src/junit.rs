@@ -2,64 +2,53 @@
 //! it does not pass for a success.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use wherefore_system::Verdict;
 
-use crate::Finding;
-use crate::markup::escaped;
-use crate::text::{answer, unstyled_trace};
-use crate::{Batch, Report};
+use crate::text::{answer, headline, unstyled_trace};
+use crate::{Batch, Finding};
 
 pub fn junit(batch: &Batch, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"wherefore\">")?;
-    batch.reports.iter().try_for_each(|report| suite(out, report))?;
+    let mut all = quick_junit::Report::new("wherefore");
+    for report in &batch.reports {
+        let mut suite = suite(&report.provenance.input, report.results.iter().map(case));
+        suite.time = Duration::try_from_secs_f64(report.statistics.seconds).ok();
+        all.add_test_suite(suite);
+    }
     for refusal in &batch.errors {
-        let (input, message) = (escaped(&refusal.input), escaped(&refusal.message));
-        let case = format!(
-            "<testcase classname=\"{input}\" name=\"input\"><error message=\"not checked\">{message}</error></testcase>"
-        );
-        writeln!(
-            out,
-            "  <testsuite name=\"{input}\" tests=\"1\" failures=\"0\" errors=\"1\">\n    {case}\n  </testsuite>"
-        )?;
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message("not checked").set_description(&refusal.message);
+        all.add_test_suite(suite(&refusal.input, [TestCase::new("input", status)].into_iter()));
     }
-    writeln!(out, "</testsuites>")
+    // XML has no way to write these two.
+    let text = all.to_string().map_err(io::Error::other)?;
+    out.write_all(text.replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}").as_bytes())
 }
 
-fn suite(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let (input, count) = (escaped(&report.provenance.input), |verdict| report.count(verdict));
-    let (tests, seconds) = (report.results.len(), report.statistics.seconds);
-    let counts = format!(
-        "tests=\"{tests}\" failures=\"{}\" errors=\"{}\"",
-        count(Verdict::Violated),
-        count(Verdict::Unknown)
-    );
-    writeln!(out, "  <testsuite name=\"{input}\" {counts} time=\"{seconds}\">")?;
-    for finding in &report.results {
-        let (id, outcome) = (escaped(&finding.id), outcome(finding));
-        writeln!(out, "    <testcase classname=\"{input}\" name=\"{id}\">{outcome}</testcase>")?;
+fn suite(input: &str, cases: impl Iterator<Item = TestCase>) -> TestSuite {
+    let mut suite = TestSuite::new(input);
+    for mut case in cases {
+        case.set_classname(input);
+        suite.add_test_case(case);
     }
-    writeln!(out, "  </testsuite>")
+    suite
 }
 
-fn outcome(finding: &Finding) -> String {
-    match finding.verdict {
-        Some(Verdict::Violated) => {
-            let trace = finding.trace.as_ref().map(unstyled_trace).unwrap_or_default();
-            format!(
-                "<failure message=\"{}\">{}</failure>",
-                escaped(&crate::text::headline(finding)),
-                escaped(&trace)
-            )
-        }
-        Some(Verdict::Unknown) => {
-            format!("<error message=\"{}\"/>", escaped(&crate::text::headline(finding)))
-        }
+fn case(finding: &Finding) -> TestCase {
+    let mut status = TestCaseStatus::non_success(match finding.verdict {
+        Some(Verdict::Violated) => NonSuccessKind::Failure,
+        Some(Verdict::Unknown) => NonSuccessKind::Error,
         _ => {
             let assumptions = finding.assumptions.iter().map(|it| format!("\nassuming: {it}"));
             let doubts = finding.doubts.iter().map(|it| format!("\ndoubt: {it}"));
-            let text = answer(finding) + &String::from_iter(assumptions.chain(doubts));
-            format!("<system-out>{}</system-out>", escaped(&text))
+            let mut case = TestCase::new(&finding.id, TestCaseStatus::success());
+            case.set_system_out(answer(finding) + &String::from_iter(assumptions.chain(doubts)));
+            return case;
         }
-    }
+    });
+    let trace = finding.trace.as_ref().map(unstyled_trace).unwrap_or_default();
+    status.set_message(headline(finding)).set_description(trace);
+    TestCase::new(&finding.id, status)
 }

@@ -20,16 +20,11 @@ pub(crate) fn escaped(text: &str) -> String {
 
 /// Lines of at most `width` characters, broken after a space or a sign where there is one.
 pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
-    let mut lines = vec![String::new()];
-    for word in text.split_inclusive([' ', ':', '&', ',', ';']) {
-        let characters: Vec<char> = word.chars().collect();
-        for piece in characters.chunks(width) {
-            let length = piece.len() - usize::from(piece.ends_with(&[' ']));
-            if lines[lines.len() - 1].chars().count() + length > width {
-                lines.push(String::new());
-            }
-            lines.last_mut().into_iter().for_each(|line| line.extend(piece));
-        }
-    }
-    lines.iter().map(|line| line.trim_end().to_owned()).collect()
+    let words = textwrap::WordSeparator::Custom(|line| {
+        Box::new(line.split_inclusive([' ', ':', '&', ',', ';']).map(textwrap::core::Word::from))
+    });
+    let options = textwrap::Options::new(width)
+        .word_separator(words)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(text, options).into_iter().map(String::from).collect()
 }

@@ -114,7 +114,7 @@ impl RuleSystem {
         let mut reactor = prepare::prepare(&mut program, entry, overflow, &watched, &invariants)?;
         let mut pulses = 0;
         for (text, &flag) in texts.into_iter().zip(&reactor.pulses) {
-            let Some(holds) = flag.map(|flag| prepare::place_of(&mut program, flag)) else {
+            let Some(holds) = flag.map(|flag| program.place_of(flag)) else {
                 continue;
             };
             pulses |= 1

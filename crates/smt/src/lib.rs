@@ -10,6 +10,7 @@ mod model;
 mod print;
 mod solver;
 mod term;
+mod tuning;
 
 pub use library::{Missing, version};
 pub use model::Model;

@@ -10,11 +10,13 @@ use wherefore_system::{Budget, STACK_BYTES, Stop};
 
 use crate::library::Context;
 use crate::print::{MAX_WIDTH, Printer};
+use crate::tuning::{
+    BIT_RESOURCE_WORK, BYTE_WORK, CONTEXT_WORK, INTEGER_RESOURCE_WORK, MAX_READ_PAIRS,
+    QUESTION_WORK, UNCOUNTED_FACTOR,
+};
 use crate::{Missing, Model, Node, Term, Terms};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(4);
-/// Bit-vector formulas relate each pair of reads that may meet, up to this many pairs.
-const MAX_READ_PAIRS: usize = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Theory {
@@ -52,8 +54,10 @@ pub struct Solver {
     /// Whether a scope of the last question is still open.
     in_scope: bool,
     switches: usize,
-    /// How long one question may take before its answer is `Unknown`.
-    pub patience: Option<Duration>,
+    /// What Z3 has counted in this context so far, in its own units.
+    resources: u64,
+    /// The work that one question may take before its answer is `Unknown`.
+    pub patience: Option<u64>,
 }
 
 impl Solver {
@@ -64,6 +68,7 @@ impl Solver {
             declared: FxHashSet::default(),
             in_scope: false,
             switches: 0,
+            resources: 0,
             patience: None,
         }
     }
@@ -193,7 +198,7 @@ impl Solver {
     }
 
     fn abandon<T>(&mut self, result: T) -> T {
-        (self.context, self.in_scope) = (None, false);
+        (self.context, self.in_scope, self.resources) = (None, false, 0);
         self.declared.clear();
         result
     }
@@ -208,6 +213,7 @@ impl Solver {
     ) -> Result<Option<bool>, Failure> {
         let mut commands = String::new();
         if self.context.is_none() {
+            budget.count(CONTEXT_WORK);
             self.context = Some(Arc::new(Context::new().map_err(|missing| self.abandon(missing))?));
             commands += match self.theory {
                 Theory::Integers | Theory::Linear => {
@@ -219,16 +225,41 @@ impl Solver {
         if std::mem::replace(&mut self.in_scope, opens_scope) {
             commands += "(pop)";
         }
-        commands = commands + script + question;
+        let unit = if self.theory == Theory::BitVectors {
+            BIT_RESOURCE_WORK
+        } else {
+            INTEGER_RESOURCE_WORK
+        };
+        // Unlike `:rlimit`, this option is the context's own. 0 stands for no limit.
+        let limit = self.patience.map_or(0, |work| (work / unit).clamp(1, i32::MAX as u64));
+        let _ =
+            write!(commands, "{script}(set-option :reproducible-resource-limit {limit}){question}");
+        budget.count(QUESTION_WORK + BYTE_WORK * commands.len() as u64);
+        let longest =
+            self.patience.map(|work| Duration::from_nanos(work.saturating_mul(UNCOUNTED_FACTOR)));
+        let (start, bytes) = (Instant::now(), commands.len());
         let context = self.context.as_ref().expect("a context");
-        match watched(context, commands, self.patience, budget) {
-            Ok(Some(reply)) => match reply.trim() {
-                "sat" => Ok(Some(true)),
-                "unsat" => Ok(Some(false)),
-                "unknown" => Ok(None),
-                error => self.abandon(Err(Failure::Refused(error.chars().take(200).collect()))),
-            },
-            Ok(None) => self.abandon(Ok(None)),
+        match watched(context, commands, longest, budget) {
+            Ok(Some(reply)) => {
+                let total = context.evaluate("(get-info :rlimit)");
+                let total =
+                    total.trim_matches(|it: char| !it.is_ascii_digit()).parse().unwrap_or(0);
+                let used = total - std::mem::replace(&mut self.resources, total).min(total);
+                tracing::debug!(theory = ?self.theory, bytes, used, micros = start.elapsed().as_micros(), "Z3: {}", reply.trim());
+                budget.count(used * unit);
+                match reply.trim() {
+                    "sat" => Ok(Some(true)),
+                    "unsat" => Ok(Some(false)),
+                    _ if limit > 0 && used >= limit => self.abandon(Ok(None)),
+                    "unknown" => Ok(None),
+                    error => self.abandon(Err(Failure::Refused(error.chars().take(200).collect()))),
+                }
+            }
+            Ok(None) => {
+                tracing::debug!(theory = ?self.theory, bytes, "Z3 was interrupted");
+                budget.count(self.patience.unwrap_or(0).saturating_mul(UNCOUNTED_FACTOR));
+                self.abandon(Ok(None))
+            }
             Err(stop) => {
                 *self = Self::new(self.theory);
                 Err(stop.into())
@@ -258,12 +289,12 @@ impl Solver {
     }
 }
 
-/// Runs commands on another thread while this one watches the limits. Gives `None` if patience runs
-/// out. Z3 can be slow to notice an interrupt, so when the budget ends it is left to wind up alone.
+/// Runs commands on another thread while this one watches the limits. Gives `None` after the
+/// `longest` time. Z3 can be slow to notice an interrupt, so when the budget ends it is left to wind up alone.
 fn watched(
     context: &Arc<Context>,
     commands: String,
-    patience: Option<Duration>,
+    longest: Option<Duration>,
     budget: &Budget,
 ) -> Result<Option<String>, Stop> {
     let (start, (sender, reply), theirs) = (Instant::now(), channel(), context.clone());
@@ -287,7 +318,7 @@ fn watched(
         // Z3 is stopped early, so that its appetite does not end the work of the other engines.
         let left = budget.memory_left().unwrap_or(u64::MAX);
         let is_short = left < *reserve.get_or_insert(left / 3);
-        let is_late = patience.is_some_and(|it| start.elapsed() > it);
+        let is_late = longest.is_some_and(|it| start.elapsed() > it);
         outcome = outcome.or(is_short.then_some(Err(Stop::Memory))).or(is_late.then_some(Ok(None)));
         // An interrupt is lost if it comes before the search starts, so it is repeated.
         if outcome.is_some() {

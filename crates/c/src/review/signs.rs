@@ -3,8 +3,6 @@
 use rustc_hash::FxHashSet;
 use wherefore_program::{Action, BlockId, Expr, ExprId, ProcId, Program, Terminator, VarId};
 
-use crate::emit::holds_all;
-
 /// A variable that may hold the result before a statement of a block.
 type Holder = (VarId, ProcId, BlockId, usize);
 
@@ -116,7 +114,7 @@ impl Search<'_> {
         let is_zero = |it| exprs.as_constant(it) == Some(0);
         let tests_signs = match exprs[id] {
             Expr::Var(it) => return it == variable,
-            Expr::Cast(operand) if holds_all(exprs.ty(id), exprs.ty(operand)) => {
+            Expr::Cast(operand) if exprs.ty(id).includes(exprs.ty(operand)) => {
                 return self.yields(operand, variable);
             }
             Expr::Select { condition, then, otherwise } => {

@@ -5,7 +5,6 @@ use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
 
 use crate::Result;
-use crate::emit::holds_all;
 use crate::lowerer::{Lowerer, fail};
 use crate::tokens::Keyword;
 use crate::types::promoted;
@@ -34,7 +33,7 @@ impl Lowerer<'_> {
         let value = self.integer_value(operand)?;
         let ty = promoted(self.type_of(value));
         let value = match self.program.exprs[value] {
-            Expr::Cast(inner) if holds_all(self.type_of(value), self.type_of(inner)) => inner,
+            Expr::Cast(inner) if self.type_of(value).includes(self.type_of(inner)) => inner,
             _ => value,
         };
         let value = self.reusable(value, operand.span);

@@ -35,22 +35,6 @@ fn meaning(operator: Operator) -> Meaning {
     })
 }
 
-fn fold(op: BinaryOp, ty: Type, left: i64, right: i64) -> Option<i64> {
-    let shift = right as u32 % ty.bits();
-    Some(ty.wrap(match op {
-        BinaryOp::Add => left.wrapping_add(right),
-        BinaryOp::Subtract => left.wrapping_sub(right),
-        BinaryOp::Multiply => left.wrapping_mul(right),
-        BinaryOp::Divide => left.checked_div(right)?,
-        BinaryOp::Remainder => left.checked_rem(right)?,
-        BinaryOp::BitAnd => left & right,
-        BinaryOp::BitOr => left | right,
-        BinaryOp::BitXor => left ^ right,
-        BinaryOp::ShiftLeft => left << shift,
-        BinaryOp::ShiftRight => (ty.number(left) >> shift) as i64,
-    }))
-}
-
 impl Lowering<'_> {
     pub(super) fn binary(
         &mut self,
@@ -82,26 +66,16 @@ impl Lowering<'_> {
     }
 
     pub(super) fn connect(&mut self, is_and: bool, left: ExprId, right: ExprId) -> ExprId {
-        match self.program.exprs.as_constant(left) {
-            Some(truth) if (truth != 0) == is_and => right,
-            Some(_) => left,
-            None if is_and => self.add(Expr::And(left, right), Type::Bool),
-            None => self.add(Expr::Or(left, right), Type::Bool),
-        }
+        let both = if is_and { Expr::And(left, right) } else { Expr::Or(left, right) };
+        self.program.exprs.add_folded(both, Type::Bool)
     }
 
     pub(super) fn not(&mut self, condition: ExprId) -> ExprId {
-        match self.program.exprs.as_constant(condition) {
-            Some(truth) => self.constant(1 - truth, Type::Bool).expr,
-            None => self.add(Expr::Not(condition), Type::Bool),
-        }
+        self.program.exprs.add_folded(Expr::Not(condition), Type::Bool)
     }
 
     pub(super) fn compare(&mut self, op: CompareOp, left: ExprId, right: ExprId) -> ExprId {
-        match (self.program.exprs.as_constant(left), self.program.exprs.as_constant(right)) {
-            (Some(a), Some(b)) => self.constant(op.holds(a, b).into(), Type::Bool).expr,
-            _ => self.add(Expr::Compare(op, left, right), Type::Bool),
-        }
+        self.program.exprs.add_folded(Expr::Compare(op, left, right), Type::Bool)
     }
 
     pub(super) fn compare_with(&mut self, op: CompareOp, left: ExprId, number: i64) -> ExprId {
@@ -110,12 +84,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn compute(&mut self, op: BinaryOp, left: ExprId, right: ExprId) -> ExprId {
-        let exprs = &mut self.program.exprs;
-        let (ty, known) = (exprs.ty(left), exprs.as_constant(left).zip(exprs.as_constant(right)));
-        match known.and_then(|(left, right)| fold(op, ty, left, right)) {
-            Some(number) => exprs.constant(number, ty),
-            None => exprs.add(Expr::Binary(op, left, right), ty),
-        }
+        self.program.exprs.add_folded(Expr::Binary(op, left, right), self.program.exprs.ty(left))
     }
 
     pub(super) fn promoted(&self, value: Value, span: Span) -> Result<Type> {
@@ -128,11 +97,10 @@ impl Lowering<'_> {
 
     pub(super) fn unary(&mut self, prefix: Prefix, value: Value, ty: Type) -> Value {
         let operand = self.cast(value.expr, ty);
-        let expr = match (prefix, self.constant_of(value)) {
-            (Prefix::Minus, Some(n)) => self.constant(ty.wrap(n.wrapping_neg()), ty).expr,
-            (Prefix::Complement, Some(n)) => self.constant(!n, ty).expr,
-            (Prefix::Minus, None) => self.add(Expr::Unary(UnaryOp::Negate, operand), ty),
-            (Prefix::Complement, None) => self.add(Expr::Unary(UnaryOp::Complement, operand), ty),
+        let exprs = &mut self.program.exprs;
+        let expr = match prefix {
+            Prefix::Minus => exprs.add_folded(Expr::Unary(UnaryOp::Negate, operand), ty),
+            Prefix::Complement => exprs.add_folded(Expr::Unary(UnaryOp::Complement, operand), ty),
             _ => operand,
         };
         Value { expr, ty: Base::Primitive(ty).into() }

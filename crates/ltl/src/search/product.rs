@@ -1,6 +1,7 @@
 //! The pairs of a graph's node and an automaton's state, numbered in breadth-first order.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use wherefore_graph::Rows;
 use wherefore_system::{Budget, Stop};
 
@@ -27,14 +28,8 @@ struct Moves {
 
 impl Moves {
     fn new(automaton: &Automaton, valuations: &[u64], budget: &Budget) -> Result<Self, Stop> {
-        let (mut distinct, mut numbers) = (Vec::new(), FxHashMap::default());
-        let column = |&valuation: &u64| {
-            *numbers.entry(valuation).or_insert_with(|| {
-                distinct.push(valuation);
-                distinct.len() as u32 - 1
-            })
-        };
-        let columns = valuations.iter().map(column).collect();
+        let mut distinct = IndexSet::with_hasher(FxBuildHasher);
+        let columns = valuations.iter().map(|&it| distinct.insert_full(it).0 as u32).collect();
         let mut targets = Rows::default();
         for state in 0..automaton.state_count() as u32 {
             for &valuation in &distinct {

@@ -1,5 +1,7 @@
 //! Makes an automaton smaller without changing the words that it accepts.
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use wherefore_graph::{Components, coarsest_partition};
 use wherefore_system::{Budget, Stop};
 
@@ -95,16 +97,12 @@ fn behaviour(
 }
 
 fn reachable(mut states: Vec<Vec<Transition>>) -> Vec<Vec<Transition>> {
-    let mut numbers = vec![None; states.len()];
-    numbers[0] = Some(Automaton::INITIAL);
-    let (mut order, mut result) = (vec![Automaton::INITIAL], Vec::new());
-    while let Some(&state) = order.get(result.len()) {
+    let mut order = IndexSet::<_, FxBuildHasher>::from_iter([Automaton::INITIAL]);
+    let mut result = Vec::new();
+    while let Some(&state) = order.get_index(result.len()) {
         let mut transitions = std::mem::take(&mut states[state as usize]);
         for transition in &mut transitions {
-            transition.target = *numbers[transition.target as usize].get_or_insert_with(|| {
-                order.push(transition.target);
-                order.len() as u32 - 1
-            });
+            transition.target = order.insert_full(transition.target).0 as u32;
         }
         result.push(transitions);
     }

@@ -3,14 +3,14 @@
 use super::{Fault, Overflow};
 use crate::{BinaryOp, Type, UnaryOp};
 
-pub(super) fn unary(op: UnaryOp, ty: Type, value: i64, overflow: Overflow) -> Result<i64, Fault> {
+pub(crate) fn unary(op: UnaryOp, ty: Type, value: i64, overflow: Overflow) -> Result<i64, Fault> {
     match op {
         UnaryOp::Negate => fit(-ty.number(value), ty, overflow),
         UnaryOp::Complement => Ok(ty.wrap(!value)),
     }
 }
 
-pub(super) fn binary(
+pub(crate) fn binary(
     op: BinaryOp,
     ty: Type,
     (left, right): (i64, i64),

@@ -1,7 +1,7 @@
 //! The reference interpreter: the meaning of a [`crate::Program`], written to be obviously right.
 //! Every violation is replayed here before it is shown, so it shares no code with the engines.
 
-mod arithmetic;
+pub(crate) mod arithmetic;
 mod evaluate;
 mod machine;
 mod memory;

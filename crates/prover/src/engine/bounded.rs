@@ -1,19 +1,16 @@
 //! Bounded checking. The bound doubles until a violation is found or no run exceeds it. Rounds that
 //! every run takes alike do not count, so a loop of fixed length needs no bound at all.
 
-use std::time::Duration;
-
+use wherefore_flow::{Component, NodeId};
 use wherefore_smt::{Answer, Term};
 
 use crate::Argument;
-use crate::flow::{Component, NodeId};
 use crate::oracle::Oracle;
 use crate::run::confirm;
-use crate::schedule::{GiveUp, Worker};
 use crate::symbolic::{Executor, Frontier, State, Stock};
+use crate::tuning::{BOUNDED_PATIENCE, EDGES_PER_UNIT, SMALL_INPUTS_PATIENCE};
+use crate::worker::{GiveUp, Worker};
 
-/// How many edges an unrolling may pass for each unit of its bound.
-const EDGES_PER_UNIT: usize = 3000;
 const MAX_CALL_DEPTH: usize = 4000;
 
 struct Unroller<'a> {
@@ -30,7 +27,7 @@ struct Unroller<'a> {
 pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
     let (board, flow) = (worker.board, worker.board.flow(worker)?);
     let (mut terms, mut stock, mut bound) = (flow.terms.clone(), Stock::default(), 1);
-    let mut oracle = Oracle::new(worker, Duration::from_millis(400));
+    let mut oracle = Oracle::new(worker, BOUNDED_PATIENCE);
     oracle.is_incremental = true;
     loop {
         worker.progress(format_args!("up to {bound} rounds of each loop"));
@@ -48,11 +45,8 @@ pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
             bound += usize::from(!cuts.is_empty());
             continue;
         }
-        let is_cut = terms.or(cuts);
-        if matches!(oracle.solve(&mut terms, is_cut)?, Answer::Unsatisfiable) {
-            board.check_provable()?;
-            let method = "every run was unrolled to its end, and none violates it";
-            return board.holds(&board.open_properties(), &Argument::new(worker.engine, method));
+        if let Some(argument) = Argument::by_unrolling(&mut oracle, &mut terms, cuts)? {
+            return board.holds(&argument);
         }
         if board.obstacle().is_some() && bound >= 16 {
             return board.check_provable();
@@ -76,7 +70,7 @@ impl Unroller<'_> {
             let mut reached =
                 self.executor.hits.iter().filter(|hit| model.holds(self.executor.terms, hit.1));
             if !is_news && let Some(&(goal, _)) = reached.find(|hit| board.is_open(hit.0)) {
-                return Err(self.executor.flow.doubt_about(goal));
+                return Err(GiveUp::unconfirmed(self.executor.flow, goal));
             }
         }
     }
@@ -91,10 +85,12 @@ impl Unroller<'_> {
         let (terms, small) = (&mut *self.executor.terms, wherefore_smt::Range::new(-100, 100));
         let scalars: Vec<_> =
             inputs.into_iter().filter(|&it| !terms.is_array(it)).take(200).collect();
-        let limits: Vec<_> =
-            scalars.into_iter().map(|it| crate::operators::in_range(terms, it, &small)).collect();
+        let limits: Vec<_> = scalars
+            .into_iter()
+            .map(|it| wherefore_flow::operators::in_range(terms, it, &small))
+            .collect();
         let formula = terms.and(limits.into_iter().chain([event]));
-        let patience = std::mem::replace(&mut oracle.patience, Duration::from_millis(100));
+        let patience = std::mem::replace(&mut oracle.patience, SMALL_INPUTS_PATIENCE);
         let answer = oracle.solve(terms, formula)?;
         oracle.patience = patience;
         Ok(if let Answer::Satisfiable(model) = answer { Some(model) } else { None })

@@ -10,7 +10,7 @@ use wherefore_program::{Action, Expr, Program};
 
 pub(crate) use chance::{Chance, constants};
 
-use crate::schedule::{GiveUp, Worker};
+use crate::worker::{GiveUp, Worker};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
@@ -36,8 +36,8 @@ impl Engine {
         }
     }
 
-    /// The engines in the order in which they start, each with its share of the time.
-    pub(crate) fn plan(program: &Program) -> Vec<(Self, u32)> {
+    /// The engines in the order in which they start, each with its share of the work.
+    pub(crate) fn plan(program: &Program) -> Vec<(Self, u64)> {
         let blocks = || program.procedures.values().iter().flat_map(|it| it.blocks.values());
         let actions = || blocks().flat_map(|block| &block.statements).map(|it| &it.action);
         let has_inputs = actions().any(|action| matches!(action, Action::Input { .. }));

@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wherefore_flow::operators::in_range;
+use wherefore_flow::{Flow, NodeId};
 use wherefore_smt::{Node, Substitution, Term, Terms};
 
 use super::Invariants;
-use crate::flow::{Flow, NodeId};
-use crate::operators::in_range;
 use crate::symbolic::Visit;
-
-/// For each number of ghosts, a lemma gets at most this many instances.
-const MAX_INSTANCES: usize = 64;
+use crate::tuning::MAX_INSTANCES;
 
 /// The lemmas as statements about a visit.
 pub(crate) fn at(terms: &mut Terms, visit: &Visit, lemmas: &[Term]) -> Vec<Term> {

@@ -1,19 +1,21 @@
 //! Invariants, and their check by SMT, which knows nothing of how they were found.
 
+mod argument;
 mod instantiate;
 pub(crate) mod show;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wherefore_flow::{Flow, Goal, NodeId};
 use wherefore_smt::{Answer, Term, Terms};
 
+pub use argument::Argument;
 pub(crate) use instantiate::{assuming, at, facts};
 
-use crate::flow::{Flow, Goal, NodeId};
+use crate::Point;
 use crate::oracle::Oracle;
-use crate::schedule::GiveUp;
 use crate::symbolic::{Executor, Frontier, Segment, State, Visit};
-use crate::{Argument, Invariant, Point};
+use crate::worker::GiveUp;
 
 /// The lemmas of each cutpoint: conditions on its live variables, for all values of the ghosts.
 pub(crate) type Invariants = BTreeMap<NodeId, Vec<Term>>;
@@ -80,7 +82,7 @@ impl Checker<'_, '_> {
 
     /// Those of the properties that no run violates after `depth` segments without a violation, nor
     /// sooner after it has entered a routine. This is k-induction, and plain induction for 0.
-    pub(crate) fn safe(
+    fn safe(
         &mut self,
         checked: &Checked,
         properties: &[usize],
@@ -138,35 +140,12 @@ impl Checker<'_, '_> {
             answer => Ok(matches!(answer, Answer::Unsatisfiable)),
         }
     }
-
-    pub(crate) fn argument(&self, checked: &Checked, method: String) -> Argument {
-        let invariant = |node: NodeId| {
-            let (lemmas, place) = (checked.0.get(&node)?, &self.flow.nodes[node]);
-            let formula = show::show(self.flow, self.terms, lemmas)?;
-            let plain = show::plain(
-                self.oracle.worker.board.task.program,
-                self.flow,
-                self.terms,
-                place,
-                lemmas,
-            );
-            Some(Invariant {
-                point: place.point?,
-                procedure: place.procedure,
-                span: place.span,
-                formula,
-                plain,
-            })
-        };
-        let invariants = self.flow.cutpoints().into_iter().filter_map(invariant).collect();
-        Argument { invariants, ..Argument::new(self.oracle.worker.engine, method) }
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::schedule::Worker;
+    use crate::worker::Worker;
 
     #[test]
     fn an_invariant_must_be_inductive_and_strong_enough() {
@@ -175,8 +154,7 @@ mod tests {
         }
         Worker::on("int main() { int i = 0; while (i < 10) i++; assert(i == 10); }", |worker| {
             let flow = worker.board.flow(worker).unwrap();
-            let (mut terms, mut oracle) =
-                (flow.terms.clone(), Oracle::new(worker, std::time::Duration::MAX));
+            let (mut terms, mut oracle) = (flow.terms.clone(), Oracle::new(worker, u64::MAX));
             let (head, mut checker) =
                 (flow.loops()[0][0], Checker { flow, terms: &mut terms, oracle: &mut oracle });
             let verdicts = [-1, 9, 10, 11].map(|limit| {

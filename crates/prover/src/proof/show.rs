@@ -1,10 +1,9 @@
 //! Terms as C expressions over mathematical integers.
 
+use wherefore_flow::{self as flow, Flow};
 use wherefore_integer::Int;
 use wherefore_program::{Program, VarId, Variable};
 use wherefore_smt::{Fold, Node, Term, Terms};
-
-use crate::flow::{self, Flow};
 
 /// Longer formulas help nobody.
 const MAX_LENGTH: usize = 1500;

@@ -3,20 +3,14 @@
 
 use std::collections::BTreeMap;
 
+use wherefore_flow::operators::{in_range, range_of};
 use wherefore_integer::Int;
 use wherefore_program::interpret::{Address, Machine};
 use wherefore_program::{Program, Type};
 use wherefore_smt::{Range, Substitution, Term, Terms};
 
 use super::shadow::{Cells, Shadow};
-use crate::operators::{in_range, range_of};
-
-/// How many rounds are watched for a period.
-const WATCHED_ROUNDS: usize = 150;
-/// A period must be seen this often.
-const REPETITIONS: usize = 3;
-/// Shorter leaps save less than it costs to find them.
-const MIN_STEPS_SAVED: u128 = 200_000;
+use crate::tuning::{MIN_STEPS_SAVED, REPETITIONS, WATCHED_ROUNDS};
 
 pub(crate) struct Leap {
     pub(crate) rounds: u128,

@@ -15,15 +15,12 @@ pub(crate) use fold::Leap;
 pub(crate) use script::Script;
 
 use crate::Task;
-use crate::schedule::{GiveUp, Poll, Worker};
+use crate::worker::{GiveUp, Worker};
 use record::{Recorded, Recorder};
 
-/// The interpreter runs this many steps between looks at the budget and for a loop to fold.
-const STRETCH: u64 = 4096;
-const MAX_STRETCHES_BETWEEN_FOLDS: u64 = 512;
+use crate::tuning::{FOLD_WORK, MAX_STRETCHES_BETWEEN_FOLDS, SCRIPT_STEPS, STEP_WORK, STRETCH};
+
 const MAX_CALL_DEPTH: usize = 500_000;
-/// A solver's run that has not ended after this many steps has gone astray.
-const SCRIPT_STEPS: u64 = 100_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -67,7 +64,6 @@ pub(crate) fn drive(
     world: &mut impl World,
     fuel: u64,
     budget: &Budget,
-    poll: Poll<'_>,
 ) -> Result<End, Stop> {
     let mut end = End {
         halt: Halt::OutOfFuel,
@@ -84,8 +80,10 @@ pub(crate) fn drive(
     let (mut pause, mut wait, reserve) =
         (4, 4, std::cell::LazyCell::new(|| budget.memory_left().map(|it| it / 3)));
     while end.halt == Halt::OutOfFuel && end.steps < fuel && !end.is_endless {
-        poll()?;
         end.halt = machine.run(world, STRETCH);
+        // How far a run gets in its last stretch is not known.
+        budget
+            .spend(STEP_WORK * if end.halt == Halt::OutOfFuel { STRETCH } else { STRETCH / 8 })?;
         end.steps += STRETCH;
         let is_large = end.steps.is_multiple_of(64 * STRETCH) && budget.memory_left() < *reserve;
         if is_large || machine.frames().len() > MAX_CALL_DEPTH {
@@ -102,6 +100,7 @@ pub(crate) fn drive(
         {
             end.halt = machine.run(world, 1);
         }
+        budget.count(FOLD_WORK);
         pause = (2 * pause).min(MAX_STRETCHES_BETWEEN_FOLDS);
         if let Some(leap) =
             fold::find(task.program, &machine).filter(|_| end.halt == Halt::OutOfFuel)
@@ -122,7 +121,7 @@ pub(crate) fn record(
     fuel: u64,
 ) -> Result<Run, Stop> {
     let (board, mut recorder) = (worker.board, Recorder::new(worker.board.task, environment));
-    let end = drive(board.task, &mut recorder, fuel, &board.budget, &|| worker.poll())?;
+    let end = drive(board.task, &mut recorder, fuel, worker.budget)?;
     Ok(recorder.finish(end))
 }
 
@@ -135,7 +134,7 @@ pub(crate) fn confirm(worker: &Worker<'_>, script: Script) -> Result<bool, GiveU
 pub fn replay(task: Task<'_>, trace: &Trace, budget: &Budget) -> Result<Option<Run>, Stop> {
     let Some(values) = record::inputs_of(trace) else { return Ok(None) };
     let mut recorder = Recorder::new(task, Tape(values.peekable()));
-    let end = drive(task, &mut recorder, u64::MAX, budget, &|| budget.check())?;
+    let end = drive(task, &mut recorder, u64::MAX, budget)?;
     Ok(Some(recorder.finish(end)))
 }
 

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use wherefore_flow::{Input, Layout, Origin};
 use wherefore_integer::Int;
 use wherefore_program::interpret::{Address, Environment, Event, Memory};
 use wherefore_program::{InputSource, Type, VarId};
 use wherefore_smt::{Model, Term, Terms};
 use wherefore_source::Span;
-
-use crate::flow::{Input, Layout, Origin};
 
 /// The cells of each column of an object, by their indices.
 struct Content(Arc<Layout>, Vec<BTreeMap<Vec<Int>, Int>>);

@@ -4,14 +4,13 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use wherefore_flow::operators::{self, Checked};
 use wherefore_integer::Int;
 use wherefore_program::interpret::{Address, Machine};
 use wherefore_program::{
     Action, BlockId, Expr, ExprId, ProcId, Procedure, Program, Terminator, Type, VarId,
 };
 use wherefore_smt::{Model, Term, Terms};
-
-use crate::operators::{self, Checked};
 
 const MAX_STEPS: usize = 6000;
 const MAX_CELLS: usize = 64;

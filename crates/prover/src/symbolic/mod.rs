@@ -6,11 +6,11 @@ mod segment;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use wherefore_flow::{Call, Edge, Flow, Goal, Input, NOWHERE, NodeId};
 use wherefore_smt::{Model, Substitution, Term, Terms};
 
 pub(crate) use segment::{Segment, Visit};
 
-use crate::flow::{Call, Edge, Flow, Goal, Input, NOWHERE, NodeId};
 use crate::run::Script;
 use paths::{Path, Paths};
 

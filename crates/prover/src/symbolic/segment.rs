@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use wherefore_flow::{Goal, NodeId};
 use wherefore_smt::{Range, Substitution, Term};
 
 use super::{Executor, Frontier, State};
-use crate::flow::{Goal, NodeId};
-use crate::schedule::{GiveUp, Worker};
+use crate::worker::{GiveUp, Worker};
 
 /// A run is at a cutpoint with these values, if the guard holds.
 #[derive(Clone)]

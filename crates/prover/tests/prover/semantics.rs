@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use wherefore_prover::{Argument, Engine, Outcome, Settings, Vacuity, replay, vacuities};
-use wherefore_system::Budget;
+use wherefore_system::{Budget, Evidence};
 
 use crate::{Subject, has_z3};
 
@@ -40,7 +40,7 @@ fn cegar_keeps_only_the_cells_that_matter() {
         if (i == 7 || i == 500 || i == 999) { a[7]++; a[500]++; a[999] += 2; } else a[i] = any(); }
         assert(a[7] + a[500] == a[999]); }";
     let argument = proof(text, "assert", Engine::Cegar);
-    assert!(argument.method.contains("with a[7], a[500], a[999] kept"), "{}", argument.method);
+    assert!(argument.method().contains("with a[7], a[500], a[999] kept"), "{}", argument.method());
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn execution_folds_long_loops_exactly() {
         )
     };
     assert!(
-        proof(&text(2_000_000_500_001u64), "assert", Engine::Execution).method.contains("folded")
+        proof(&text(2_000_000_500_001u64), "assert", Engine::Execution).method().contains("folded")
     );
     let subject = subject(&text(2_000_000_500_000)).only("assert");
     let [Outcome::Violated(_, run)] = &subject.prove(Some(Engine::Execution), TIME).unwrap()[..]

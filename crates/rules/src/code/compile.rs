@@ -10,9 +10,7 @@ use wherefore_source::{Diagnostic, Span};
 use super::expressions::Expressions;
 use super::{Code, End, Layout, Node, Op, Part, Pc, RESUME, Rule, Site, Slot, Term, TermId, index};
 use crate::alphabet::Condition;
-use crate::prepare::flow::{
-    block_order, callees, loop_heads, reverse_postorder, tested_assertions,
-};
+use crate::prepare::flow::tested_assertions;
 use crate::prepare::{Reactor, Start, gives_up};
 
 /// `needs_text` says that it matters what is printed.
@@ -66,17 +64,14 @@ fn step_blocks(
     first: BlockId,
 ) -> Vec<(ProcId, Vec<BlockId>)> {
     let start = |id| if id == reactor.entry { first } else { Procedure::ENTRY };
-    let mut orders: Table<ProcId, Vec<BlockId>> = program
-        .procedures
-        .iter()
-        .map(|(id, procedure)| block_order(procedure, start(id)))
-        .collect();
-    let called = |caller: usize| {
-        let blocks = &program.procedures.values()[caller].blocks;
-        orders.values()[caller].iter().flat_map(|&id| callees(&blocks[id])).map(ProcId::index)
+    let mut orders: Table<ProcId, Vec<BlockId>> =
+        program.procedures.iter().map(|(id, procedure)| procedure.block_order(start(id))).collect();
+    let called = |caller| {
+        let blocks = &program.procedures[caller].blocks;
+        orders[caller].iter().flat_map(|&id| blocks[id].callees())
     };
-    let reached = reverse_postorder(orders.len(), reactor.entry.index(), called);
-    reached.into_iter().map(ProcId::from).map(|id| (id, std::mem::take(&mut orders[id]))).collect()
+    let reached = wherefore_graph::reverse_postorder(orders.len(), reactor.entry, called);
+    reached.into_iter().map(|id| (id, std::mem::take(&mut orders[id]))).collect()
 }
 
 struct Compiler<'a> {
@@ -121,7 +116,7 @@ impl Compiler<'_> {
     fn procedure(&mut self, id: ProcId, order: &[BlockId]) {
         let procedure = &self.out.program.procedures[id];
         let result = procedure.result.map(|ty| self.out.code.layout.add_scratch(ty));
-        let heads = loop_heads(procedure, order);
+        let heads = procedure.loop_heads(order);
         let first = self.here();
         let mut positions = procedure.blocks.map(|_| 0);
         let mut branches = Vec::new();

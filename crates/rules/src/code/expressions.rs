@@ -117,9 +117,8 @@ impl<'a> Expressions<'a> {
     }
 
     pub(super) fn cast(&mut self, operand: TermId, from: Type, to: Type) -> TermId {
-        let keeps_values = to.bounds().0 <= from.bounds().0 && from.bounds().1 <= to.bounds().1;
         match self.code.constant(operand) {
-            _ if keeps_values => operand,
+            _ if to.includes(from) => operand,
             Some(value) => self.add(Term::Const(Range::single(value).cast(from, to).lo)),
             None => self.add(Term::Cast { from, to, operand }),
         }

@@ -1,6 +1,7 @@
 //! Cuts off the paths on which the environment has broken an assumption.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use wherefore_ltl::Automaton;
 use wherefore_system::{Budget, Stop};
 
@@ -38,10 +39,10 @@ impl Graph {
             })
             .collect()
         };
-        let mut nodes = vec![(0, vec![vec![Automaton::INITIAL]; automata.len()])];
-        let mut numbers = FxHashMap::from_iter([(nodes[0].clone(), 0)]);
+        let start = (0, vec![vec![Automaton::INITIAL]; automata.len()]);
+        let mut nodes = IndexSet::<_, FxBuildHasher>::from_iter([start]);
         let mut product = self.with_same_labels();
-        while let Some((node, watch)) = nodes.get(product.finished_nodes()).cloned() {
+        while let Some((node, watch)) = nodes.get_index(product.finished_nodes()).cloned() {
             budget.check()?;
             for id in self.edge_ids(node) {
                 let edge = self.edge(id);
@@ -55,10 +56,7 @@ impl Graph {
                     NOWHERE => NOWHERE,
                     // Nothing is known about the edges of such a node.
                     to if to as usize >= self.finished_nodes() => NOWHERE,
-                    to => *numbers.entry((to, next)).or_insert_with_key(|key| {
-                        nodes.push(key.clone());
-                        nodes.len() as u32 - 1
-                    }),
+                    to => nodes.insert_full((to, next)).0 as u32,
                 };
                 product.add_numbered_edge(edge.label, to, edge.is_certain);
                 product.origins.extend(self.origins.get(id as usize));

@@ -1,6 +1,7 @@
 //! The graph as formulas see it: one letter on each edge.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 use wherefore_ltl::{Edge, Formula, LetterGraph};
 
@@ -74,7 +75,7 @@ pub(crate) struct View {
 
 pub(crate) struct Letters {
     pub(crate) graph: LetterGraph,
-    pub(crate) letters: Vec<Letter>,
+    pub(crate) letters: IndexSet<Letter, FxBuildHasher>,
     /// For each edge that starts a step: the steps without a position before it, and the step itself.
     steps: Vec<Steps>,
 }
@@ -89,13 +90,8 @@ struct Word {
 
 impl Letters {
     pub(crate) fn new(system: &RuleSystem, graph: &Graph, view: View) -> Self {
-        let (mut letters, mut ids) = (Vec::new(), FxHashMap::default());
-        let mut number = |letter: Letter| {
-            *ids.entry(letter).or_insert_with_key(|letter| {
-                letters.push(letter.clone());
-                letters.len() as u32 - 1
-            })
-        };
+        let mut letters = IndexSet::default();
+        let mut number = |letter: Letter| letters.insert_full(letter).0 as u32;
         let word = |label: &Label| {
             let is_left_out = matches!(label.end, End::Rejected | End::Unknown(_))
                 || (!view.has_end_of_input && system.is_past_input(&label.inputs, label.end));

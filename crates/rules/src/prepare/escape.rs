@@ -1,34 +1,10 @@
 //! Stops a step where a pointer may come to dangle. Steps give a local the same slots in every
 //! call, so they cannot tell a dead local from a live one.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashMap;
 use wherefore_program::{
-    Action, Block, Expr, ExprId, ProcId, Procedure, Program, Statement, Terminator, Type, VarId,
+    Action, Block, Pointers, ProcId, Procedure, Program, Site, Statement, Terminator, Type, VarId,
 };
-
-use super::flow::call_order;
-
-/// A local, or `None` for all globals and allocated objects together.
-type Object = Option<VarId>;
-
-/// A way in which a pointer travels.
-#[derive(Clone, Copy)]
-enum Transfer {
-    Store { target: ExprId, value: ExprId },
-    Argument { parameter: VarId, value: ExprId },
-    Allocation(ExprId),
-    Return(ExprId),
-    Result { variable: VarId, callee: ProcId },
-}
-
-/// Where pointers may lead, whatever the order of the statements and the cell of an object.
-struct Pointers<'a> {
-    program: &'a Program,
-    held: FxHashMap<Object, BTreeSet<Object>>,
-    returned: FxHashMap<ProcId, BTreeSet<Object>>,
-}
 
 /// Makes it unsupported to return from a procedure that may leave a pointer to its local behind.
 pub(super) fn refuse_dangling_pointers(program: &mut Program, entry: ProcId) {
@@ -59,129 +35,42 @@ fn escaping_locals(program: &Program, entry: ProcId) -> Vec<VarId> {
     if !variables.any(|(id, variable)| variable.address_taken && mortal_owner(id).is_some()) {
         return Vec::new();
     }
-    let transfers = transfers(program, entry);
-    let pointers = Pointers::of(program, &transfers);
+    let used = program.call_order(entry);
+    let pointers = Pointers::new(program, &used);
     let mut called = FxHashMap::default();
     let mut leads_to = |caller, callee| {
-        called.entry(caller).or_insert_with(|| call_order(program, caller)).contains(&callee)
+        called.entry(caller).or_insert_with(|| program.call_order(caller)).contains(&callee)
     };
     let mut escaping = Vec::new();
-    for &(procedure, transfer) in &transfers {
-        let (Transfer::Store { value, .. } | Transfer::Return(value)) = transfer else { continue };
-        for local in pointers.pointees(value).into_iter().flatten() {
-            // A local whose owner is not running has escaped before, or the analysis is too coarse.
-            let Some(owner) = mortal_owner(local).filter(|&id| leads_to(id, procedure)) else {
-                continue;
-            };
-            let outlives = |holder: Object| {
-                let other = holder.and_then(|id| program.variables[id].owner);
-                other.is_none_or(|other| other != owner && leads_to(other, owner))
-            };
-            let escapes = match transfer {
-                Transfer::Store { target, .. } => pointers.homes(target).into_iter().any(outlives),
-                _ => owner == procedure,
-            };
-            escaping.extend(escapes.then_some(local));
+    for &procedure in &used {
+        let body = &program.procedures[procedure];
+        let stores = body.actions().filter_map(|action| match *action {
+            Action::Assign { target, value } => Some((Some(target), value)),
+            _ => None,
+        });
+        let returned = body.blocks.values().iter().filter_map(|it| it.terminator.operand());
+        let copies = stores.chain(returned.map(|value| (None, value)));
+        for (target, value) in copies.filter(|&(_, it)| program.exprs.ty(it) == Type::Pointer) {
+            for site in pointers.targets(value) {
+                let Site::Variable(local) = site else { continue };
+                // A local whose owner is not running has escaped before, or the analysis is too coarse.
+                let Some(owner) = mortal_owner(local).filter(|&id| leads_to(id, procedure)) else {
+                    continue;
+                };
+                let outlives = |holder| {
+                    let Site::Variable(holder) = holder else { return true };
+                    let other = program.variables[holder].owner;
+                    other.is_none_or(|other| other != owner && leads_to(other, owner))
+                };
+                let escapes = match target.map(|target| pointers.places(target)) {
+                    Some(holders) => holders.is_empty() || holders.into_iter().any(outlives),
+                    None => owner == procedure,
+                };
+                escaping.extend(escapes.then_some(local));
+            }
         }
     }
     escaping.sort_by_key(|&local| mortal_owner(local));
     escaping.dedup_by_key(|local| mortal_owner(*local));
     escaping
-}
-
-fn transfers(program: &Program, entry: ProcId) -> Vec<(ProcId, Transfer)> {
-    let is_pointer = |value: &ExprId| program.exprs.ty(*value) == Type::Pointer;
-    let mut transfers = Vec::new();
-    for id in call_order(program, entry) {
-        let mut add = |transfer| transfers.push((id, transfer));
-        for block in program.procedures[id].blocks.values() {
-            for statement in &block.statements {
-                match statement.action {
-                    Action::Assign { target, value } if is_pointer(&value) => {
-                        add(Transfer::Store { target, value });
-                    }
-                    Action::Call { callee, ref arguments, result } => {
-                        let pairs = program.procedures[callee].parameters.iter().zip(arguments);
-                        for (&parameter, &value) in pairs.filter(|pair| is_pointer(pair.1)) {
-                            add(Transfer::Argument { parameter, value });
-                        }
-                        if let Some(variable) = result {
-                            add(Transfer::Result { variable, callee });
-                        }
-                    }
-                    Action::Allocate { target, .. } => add(Transfer::Allocation(target)),
-                    _ => {}
-                }
-            }
-            if let Some(value) = block.terminator.operand().filter(is_pointer) {
-                add(Transfer::Return(value));
-            }
-        }
-    }
-    transfers
-}
-
-impl<'a> Pointers<'a> {
-    fn of(program: &'a Program, transfers: &[(ProcId, Transfer)]) -> Self {
-        let held = FxHashMap::from_iter([(None, BTreeSet::from([None]))]);
-        let mut pointers = Self { program, held, returned: FxHashMap::default() };
-        let size = |all: &Self| {
-            all.held.values().chain(all.returned.values()).map(BTreeSet::len).sum::<usize>()
-        };
-        loop {
-            let before = size(&pointers);
-            transfers.iter().for_each(|&(procedure, transfer)| pointers.apply(procedure, transfer));
-            if size(&pointers) == before {
-                return pointers;
-            }
-        }
-    }
-
-    fn apply(&mut self, procedure: ProcId, transfer: Transfer) {
-        let (holders, pointees) = match transfer {
-            Transfer::Store { target, value } => (self.homes(target), self.pointees(value)),
-            Transfer::Allocation(target) => (self.homes(target), [None].into()),
-            Transfer::Argument { parameter, value } => {
-                ([Some(parameter)].into(), self.pointees(value))
-            }
-            Transfer::Result { variable, callee } => {
-                let returned = self.returned.get(&callee).cloned().unwrap_or_default();
-                ([self.object(variable)].into(), returned)
-            }
-            Transfer::Return(value) => {
-                let pointees = self.pointees(value);
-                return self.returned.entry(procedure).or_default().extend(pointees);
-            }
-        };
-        for holder in holders {
-            self.held.entry(holder).or_default().extend(&pointees);
-        }
-    }
-
-    fn object(&self, variable: VarId) -> Object {
-        self.program.variables[variable].owner.map(|_| variable)
-    }
-
-    /// The objects in which a place may lie.
-    fn homes(&self, place: ExprId) -> BTreeSet<Object> {
-        match self.program.exprs[place] {
-            Expr::Var(variable) | Expr::Cell(variable, _) => [self.object(variable)].into(),
-            Expr::Deref(pointer) => self.pointees(pointer),
-            _ => BTreeSet::new(),
-        }
-    }
-
-    fn pointees(&self, pointer: ExprId) -> BTreeSet<Object> {
-        match self.program.exprs[pointer] {
-            Expr::Address(variable) => [self.object(variable)].into(),
-            Expr::Offset(base, _) => self.pointees(base),
-            Expr::Select { then, otherwise, .. } => {
-                &self.pointees(then) | &self.pointees(otherwise)
-            }
-            _ => {
-                let homes = self.homes(pointer);
-                homes.iter().filter_map(|home| self.held.get(home)).flatten().copied().collect()
-            }
-        }
-    }
 }

@@ -7,8 +7,6 @@ use wherefore_program::{
 };
 use wherefore_source::Span;
 
-use super::inline::{place_of, split_block};
-
 /// A shorter row gains nothing from an index.
 const MIN_CALLS: usize = 16;
 
@@ -117,8 +115,8 @@ fn hoist(
     reads: &Reads,
 ) {
     let blocks = &mut program.procedures[caller].blocks;
-    let after = split_block(blocks, block, at + 1);
-    let call = split_block(blocks, block, at);
+    let after = blocks.split(block, at + 1);
+    let call = blocks.split(block, at);
     let Statement { action: Action::Call { callee, arguments, result }, span } =
         blocks[call].statements[0].clone()
     else {
@@ -133,7 +131,7 @@ fn hoist(
         Some((variable, value)) => decided(program, caller, after, (variable, value))
             .filter(|_| reads.get(&variable) == Some(&1))
             .unwrap_or_else(|| {
-                let action = Action::Assign { target: place_of(program, variable), value };
+                let action = Action::Assign { target: program.place_of(variable), value };
                 let (statements, terminator) =
                     (vec![Statement { action, span }], Terminator::Goto(after));
                 program.procedures[caller].blocks.push(Block {

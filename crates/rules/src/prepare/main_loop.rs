@@ -4,7 +4,7 @@ use wherefore_program::{
     Action, Block, BlockId, ProcId, Procedure, Program, Table, Terminator, VarId,
 };
 
-use super::flow::{block_order, call_order, callees, loop_heads, procedures_with, reads_world};
+use super::flow::reads_world;
 
 /// The outermost loop of a procedure that reads input; of several in a row, the last.
 pub(crate) struct MainLoop {
@@ -14,8 +14,8 @@ pub(crate) struct MainLoop {
 
 impl MainLoop {
     pub(crate) fn find(procedure: &Procedure, reads: impl Fn(&Block) -> bool) -> Option<Self> {
-        let order = block_order(procedure, Procedure::ENTRY);
-        let heads = loop_heads(procedure, &order);
+        let order = procedure.block_order(Procedure::ENTRY);
+        let heads = procedure.loop_heads(&order);
         let mut predecessors = procedure.blocks.map(|_| Vec::new());
         for &block in &order {
             for next in procedure.blocks[block].terminator.successors() {
@@ -28,7 +28,7 @@ impl MainLoop {
                 continue;
             }
             let mut ahead = procedure.blocks.map(|_| false);
-            block_order(procedure, head).into_iter().for_each(|block| ahead[block] = true);
+            procedure.block_order(head).into_iter().for_each(|block| ahead[block] = true);
             let (mut body, mut pending, mut has_input) = (ahead.map(|_| false), vec![head], false);
             while let Some(block) = pending.pop() {
                 if ahead[block] && !std::mem::replace(&mut body[block], true) {
@@ -65,21 +65,21 @@ impl MainLoop {
 /// Whether the program spends its life in a loop that reads an input and reacts to it.
 pub fn is_rule_system(program: &Program) -> bool {
     let Some(entry) = program.entry else { return false };
-    let reading = procedures_with(program, entry, reads_world);
-    let reads = |block: &Block| reads_world(block) || callees(block).any(|callee| reading[callee]);
+    let reading = program.procedures_with(entry, reads_world);
+    let reads = |block: &Block| reads_world(block) || block.callees().any(|callee| reading[callee]);
     let mut visited = program.procedures.map(|_| false);
     let mut owner = entry;
     while !std::mem::replace(&mut visited[owner], true) {
         let procedure = &program.procedures[owner];
         if let Some(main_loop) = MainLoop::find(procedure, reads) {
-            let interactive = procedures_with(program, owner, reads_standard_input)[owner];
+            let interactive = program.procedures_with(owner, reads_standard_input)[owner];
             let outside = |(id, block): (BlockId, &Block)| !main_loop.body[id] && reads(block);
             let is_reactive =
                 main_loop.is_endless(procedure, reads) && !procedure.blocks.iter().any(outside);
             return (interactive || is_reactive) && !computes_after(program, owner, &main_loop);
         }
         // The loop may be in the one procedure to which this one hands over.
-        let called = procedure.blocks.values().iter().flat_map(callees);
+        let called = procedure.blocks.values().iter().flat_map(wherefore_program::Block::callees);
         let readers: Vec<ProcId> = called.filter(|&callee| reading[callee]).collect();
         let only_hands_over =
             procedure.blocks.values().iter().all(|block| {
@@ -101,14 +101,14 @@ pub fn observable_locals(program: &Program, scan: Option<&str>) -> Vec<VarId> {
         return function.map_or(Vec::new(), |id| program.procedures[id].parameters.clone());
     }
     let Some(entry) = program.entry else { return Vec::new() };
-    let reading = procedures_with(program, entry, reads_world);
-    let reads = |block: &Block| reads_world(block) || callees(block).any(|callee| reading[callee]);
+    let reading = program.procedures_with(entry, reads_world);
+    let reads = |block: &Block| reads_world(block) || block.callees().any(|callee| reading[callee]);
     let has_loop =
         |id: &ProcId| reading[*id] && MainLoop::find(&program.procedures[*id], reads).is_some();
-    let Some(owner) = call_order(program, entry).into_iter().find(has_loop) else {
+    let Some(owner) = program.call_order(entry).into_iter().find(has_loop) else {
         return Vec::new();
     };
-    let leading = procedures_with(program, entry, |block| callees(block).any(|it| it == owner));
+    let leading = program.procedures_with(entry, |block| block.callees().any(|it| it == owner));
     let hosts = program.procedures.iter().filter(|&(id, _)| id == owner || leading[id]);
     hosts.flat_map(|(_, host)| host.parameters.iter().chain(&host.locals)).copied().collect()
 }
@@ -122,14 +122,14 @@ fn reads_standard_input(block: &Block) -> bool {
 /// Whether the loop only gathers data for code after it, which has loops or checks of its own.
 fn computes_after(program: &Program, owner: ProcId, main_loop: &MainLoop) -> bool {
     let fails = |block: &Block| matches!(block.terminator, Terminator::Fail(_));
-    let failing = procedures_with(program, owner, fails);
+    let failing = program.procedures_with(owner, fails);
     let procedure = &program.procedures[owner];
-    let order = block_order(procedure, main_loop.head);
-    let heads = loop_heads(procedure, &order);
+    let order = procedure.block_order(main_loop.head);
+    let heads = procedure.loop_heads(&order);
     order.into_iter().filter(|&id| !main_loop.body[id]).any(|id| {
         let block = &procedure.blocks[id];
         let checks = matches!(block.terminator, Terminator::Branch { .. })
             && block.terminator.successors().any(|next| fails(&procedure.blocks[next]));
-        heads[id] || checks || callees(block).any(|callee| failing[callee])
+        heads[id] || checks || block.callees().any(|callee| failing[callee])
     })
 }

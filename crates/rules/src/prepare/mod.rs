@@ -20,7 +20,6 @@ use wherefore_program::{
 use wherefore_source::Diagnostic;
 
 pub(crate) use flow::guarded_assertions;
-pub(crate) use inline::place_of;
 pub use main_loop::{is_rule_system, observable_locals};
 pub use scan::Scan;
 pub(crate) use start::Start;
@@ -74,7 +73,7 @@ pub(crate) fn prepare(
     thread::thread_results(program, entry);
     let procedure = &program.procedures[entry];
     let Some(main_loop) = main_loop::MainLoop::find(procedure, flow::reads_world) else {
-        let mut blocks = flow::block_order(procedure, Procedure::ENTRY).into_iter();
+        let mut blocks = procedure.block_order(Procedure::ENTRY).into_iter();
         let hidden = blocks.find_map(|id| match &procedure.blocks[id] {
             Block { terminator: Terminator::Unsupported(what), span, .. } => Some((what, *span)),
             _ => None,
@@ -91,9 +90,9 @@ pub(crate) fn prepare(
     turning.push(main_loop.head);
     // Each turn gets a block of its own, so that what is added there stands before any input.
     let blocks = &mut program.procedures[entry].blocks;
-    let heads: Vec<_> = turning.iter().map(|&turn| inline::split_block(blocks, turn, 0)).collect();
+    let heads: Vec<_> = turning.iter().map(|&turn| blocks.split(turn, 0)).collect();
     let reads = program.procedures[entry].blocks.map(flow::reads_world);
-    let idles = flow::comes_back(program, entry, main_loop.head, |block| reads[block]);
+    let idles = program.procedures[entry].comes_back(main_loop.head, |block| reads[block]);
     let idle_head = idles.then_some(main_loop.head);
     let watch = |invariant| volatile::watch(program, (entry, &turning), idle_head, invariant);
     let pulses = invariants.iter().map(watch).collect();

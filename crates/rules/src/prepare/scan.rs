@@ -6,8 +6,7 @@ use wherefore_program::{
 };
 use wherefore_source::{Diagnostic, nearest_name};
 
-use super::flow::{procedures_with, reads_world};
-use super::inline::place_of;
+use super::flow::reads_world;
 
 /// A function that the platform calls once in each cycle. Its parameters are inputs, and its
 /// result is an output.
@@ -46,26 +45,26 @@ pub(crate) fn add_main_loop(program: &mut Program, scan: &Scan) -> Result<ProcId
     for parameter in parameters {
         let copy = local(program, program.variables[parameter].clone());
         inputs.push(copy);
-        let copy = place_of(program, copy);
+        let copy = program.place_of(copy);
         arguments.push(copy);
         // In a condition, a parameter stands for the input, whatever the function does to it.
         let conditions = program.conditions.by_text.values_mut().flatten();
         conditions.for_each(|it| it.value = program.exprs.substitute(it.value, parameter, copy));
     }
     inputs.iter().try_for_each(|&input| check_input(&program.variables[input]))?;
-    if inputs.is_empty() && !procedures_with(program, function, reads_world)[function] {
+    if inputs.is_empty() && !program.procedures_with(function, reads_world)[function] {
         inputs.push(local(program, temporary("$tick", Type::Bool)));
     }
     for input in inputs {
         let source = InputSource::Platform(program.variables[input].name.as_str().into());
-        code.push(Action::Input { target: place_of(program, input), source }, span);
+        code.push(Action::Input { target: program.place_of(input), source }, span);
     }
     let enumeration = program.result_enumerations.get(&program.procedures[function].name).cloned();
     let result =
         result.map(|ty| local(program, Variable { enumeration, ..temporary("$result", ty) }));
     code.push(Action::Call { callee: function, arguments: arguments.into(), result }, span);
     if let Some(result) = result {
-        let value = place_of(program, result);
+        let value = program.place_of(result);
         let is_text = program.exprs.ty(value) == Type::Pointer;
         let piece = if is_text { Piece::String(value) } else { Piece::Value(value) };
         let pieces = [Piece::Text("\n".into()), piece, Piece::Text("\n".into())].into();

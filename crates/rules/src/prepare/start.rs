@@ -14,7 +14,6 @@ use wherefore_source::{Diagnostic, Span};
 
 use super::Reactor;
 use super::flow::tested_assertions;
-use super::inline::place_of;
 
 /// The most statements that may run before the first input.
 const MAX_START_STATEMENTS: u64 = 50_000_000;
@@ -153,7 +152,7 @@ impl Start {
     ) -> Result<Self, Diagnostic> {
         let way = Variable::new("$start", Span::NONE, Shape::Scalar(Type::Bool), None);
         let way = program.variables.push(way);
-        let way = place_of(program, way);
+        let way = program.place_of(way);
         let (machine, halt, Prelude { output, tested, mut choices, .. }) =
             run(program, reactor, None)?;
         let (memory, span) = (machine.memory().clone(), machine.span());

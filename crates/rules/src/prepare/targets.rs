@@ -6,9 +6,6 @@ use wherefore_program::{
     Statement, Type, VarId, Variable,
 };
 
-use super::flow::{callees, comes_back, procedures_with};
-use super::inline::temporary;
-
 /// A larger object that a function without a body may change just loses its values.
 const MAX_INPUT_CELLS: u64 = 16;
 
@@ -34,7 +31,7 @@ fn repeated_clobbers(program: &Program, entry: ProcId) -> Vec<(ProcId, BlockId)>
     let clobbers = |block: &Block| {
         block.statements.iter().any(|it| matches!(it.action, Action::Clobber { .. }))
     };
-    let leads_there = procedures_with(program, entry, clobbers);
+    let leads_there = program.procedures_with(entry, clobbers);
     let (mut found, mut seen, mut pending) =
         (Vec::new(), FxHashSet::default(), vec![(entry, false)]);
     while let Some((procedure, is_repeated)) = pending.pop() {
@@ -42,10 +39,11 @@ fn repeated_clobbers(program: &Program, entry: ProcId) -> Vec<(ProcId, BlockId)>
             continue;
         }
         for (id, block) in program.procedures[procedure].blocks.iter() {
-            if clobbers(block) || callees(block).any(|it| leads_there[it]) {
-                let is_repeated = is_repeated || comes_back(program, procedure, id, |_| false);
+            if clobbers(block) || block.callees().any(|it| leads_there[it]) {
+                let is_repeated =
+                    is_repeated || program.procedures[procedure].comes_back(id, |_| false);
                 found.extend((is_repeated && clobbers(block)).then_some((procedure, id)));
-                pending.extend(callees(block).map(|callee| (callee, is_repeated)));
+                pending.extend(block.callees().map(|callee| (callee, is_repeated)));
             }
         }
     }
@@ -130,7 +128,7 @@ pub(super) fn make_inputs_safe(program: &mut Program, entry: ProcId) {
     }
     for (block, at, place, fixed_pointer) in repairs.into_iter().rev() {
         let ty = if fixed_pointer.is_some() { Type::Index } else { program.exprs.ty(place) };
-        let temporary = temporary(program, entry, ty);
+        let temporary = program.add_scalar("$read", Some(entry), ty);
         let statements = &mut program.procedures[entry].blocks[block].statements;
         let span = statements[at].span;
         if let Some(pointer) = fixed_pointer {

@@ -10,8 +10,6 @@ use wherefore_program::{
     Statement, Terminator, Type, VarId,
 };
 
-use super::flow::{block_order, loop_heads};
-
 /// The most blocks that one way is followed through.
 const MAX_BLOCKS: usize = 8;
 
@@ -24,8 +22,8 @@ pub(super) fn thread_results(program: &mut Program, entry: ProcId) {
     if program.language == Language::Java || !procedure.actions().any(is_status) {
         return;
     }
-    let order = block_order(procedure, Procedure::ENTRY);
-    let heads = loop_heads(procedure, &order);
+    let order = procedure.block_order(Procedure::ENTRY);
+    let heads = procedure.loop_heads(&order);
     for id in order {
         if let Some((statements, target)) = shortcut(program, entry, id, |block| heads[block]) {
             let block = &mut program.procedures[entry].blocks[id];

@@ -7,7 +7,7 @@ use wherefore_program::{
 };
 use wherefore_source::Span;
 
-use super::flow::{block_order, reads_world};
+use super::flow::reads_world;
 
 /// Makes a turn of each edge back into a loop that may read inputs for ever, as one that waits or
 /// asks again does. A loop that counts its rounds stays within one step. Gives the new blocks.
@@ -17,7 +17,7 @@ pub(super) fn add_inner_turns(
     main_head: BlockId,
 ) -> Vec<BlockId> {
     let procedure = &program.procedures[entry];
-    let order = block_order(procedure, Procedure::ENTRY);
+    let order = procedure.block_order(Procedure::ENTRY);
     let mut predecessors = procedure.blocks.map(|_| Vec::new());
     let (mut passed, mut back_edges) = (procedure.blocks.map(|_| false), Vec::new());
     for &block in &order {

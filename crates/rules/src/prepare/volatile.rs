@@ -7,8 +7,7 @@ use wherefore_program::{
 };
 use wherefore_source::Span;
 
-use super::flow::{block_order, comes_back, reads_input};
-use super::inline::{place_of, split_block, temporary};
+use super::flow::reads_input;
 
 /// A condition that must always hold, and the volatile cells that it reads.
 pub(crate) struct Invariant {
@@ -57,7 +56,7 @@ fn sameness(program: &mut Program, first: ExprId, second: ExprId) -> Option<Expr
 
 fn written_place(program: &mut Program, action: &Action) -> Option<ExprId> {
     match *action {
-        Action::Call { result: Some(variable), .. } => Some(place_of(program, variable)),
+        Action::Call { result: Some(variable), .. } => Some(program.place_of(variable)),
         _ => action.target(),
     }
 }
@@ -68,7 +67,7 @@ fn flag(program: &mut Program, name: &str) -> VarId {
 
 fn set(program: &mut Program, variable: VarId, value: bool) -> Statement {
     let (target, value) =
-        (place_of(program, variable), program.exprs.constant(value.into(), Type::Bool));
+        (program.place_of(variable), program.exprs.constant(value.into(), Type::Bool));
     Statement { action: Action::Assign { target, value }, span: Span::NONE }
 }
 
@@ -77,7 +76,7 @@ fn set(program: &mut Program, variable: VarId, value: bool) -> Statement {
 fn is_about_state(program: &Program, entry: ProcId, head: BlockId, invariant: &Invariant) -> bool {
     let procedure = &program.procedures[entry];
     let mut is_in_loop = procedure.blocks.map(|_| false);
-    block_order(procedure, head).into_iter().for_each(|block| is_in_loop[block] = true);
+    procedure.block_order(head).into_iter().for_each(|block| is_in_loop[block] = true);
     let home = |place: ExprId| match program.exprs[place] {
         Expr::Var(it) | Expr::Cell(it, _) => Some(it),
         _ => None,
@@ -127,11 +126,11 @@ pub(super) fn watch(
     });
     // A step shows the flag at its first turn, so after a later one it must stay up.
     let mut after_turn = Vec::from_iter(idle_head.is_none().then(|| set(program, pulse, false)));
-    let target = place_of(program, pulse);
+    let target = program.place_of(pulse);
     if has_locals || watched_head.is_some() {
         // The loop's own variables mean nothing before it runs, and no round has ended by then.
         let running = flag(program, "$running");
-        let (is_running, start) = (place_of(program, running), set(program, running, true));
+        let (is_running, start) = (program.place_of(running), set(program, running, true));
         let broken_in_loop = program.exprs.add(Expr::And(is_running, broken), Type::Bool);
         if watched_head.is_some() {
             let value = program.exprs.add(Expr::Or(target, broken_in_loop), Type::Bool);
@@ -185,14 +184,14 @@ pub(super) fn split_reads(program: &mut Program, entry: ProcId, watched: &[ExprI
                     && are_same(program, place, cell).is_none()
                     && let Some(condition) = sameness(program, place, cell)
                 {
-                    let value = temporary(program, entry, program.exprs.ty(cell));
+                    let value = program.add_scalar("$read", Some(entry), program.exprs.ty(cell));
                     program.volatile_reads.insert(value, cell);
                     let actions =
                         [Action::Input { target: value, source }, Action::Assign { target, value }];
                     let statements = actions.map(|action| Statement { action, span }).into();
                     let blocks = &mut program.procedures[entry].blocks;
-                    let terminator = Terminator::Goto(split_block(blocks, block, at + 1));
-                    let otherwise = split_block(blocks, block, at);
+                    let terminator = Terminator::Goto(blocks.split(block, at + 1));
+                    let otherwise = blocks.split(block, at);
                     let then = blocks.push(Block { statements, terminator, span: Span::NONE });
                     blocks[block].terminator = Terminator::Branch { condition, then, otherwise };
                 }
@@ -235,13 +234,15 @@ pub(super) fn sample_inputs(
             .collect();
         let reads_here = |block: BlockId| reads.iter().any(|read| read.0 == block);
         let is_output = may_be_written && !is_read;
-        if is_output || only_head.is_some_and(|head| !comes_back(program, entry, head, reads_here))
+        if is_output
+            || only_head.is_some_and(|head| !program.procedures[entry].comes_back(head, reads_here))
         {
             continue;
         }
         let hoisted = match (&reads[..], only_head) {
             (&[only], Some(head))
-                if !may_be_written && !comes_back(program, entry, only.0, |it| it == head) =>
+                if !may_be_written
+                    && !program.procedures[entry].comes_back(only.0, |it| it == head) =>
             {
                 Some(only)
             }

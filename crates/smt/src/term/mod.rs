@@ -16,7 +16,7 @@ pub use range::Range;
 pub use rewrite::Substitution;
 
 /// Equal terms have equal ids, and an operand's id is less than its user's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term(u32);
 
 impl Term {

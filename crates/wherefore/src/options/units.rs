@@ -10,14 +10,8 @@ pub(crate) fn seconds(text: &str) -> Result<f64, String> {
 
 /// A number with an optional `K`, `M`, `G` or `T`, each 1024 times the one before.
 pub(crate) fn bytes(text: &str) -> Result<u64, String> {
-    let upper = text.trim().to_ascii_uppercase();
-    let bare = upper.strip_suffix("IB").or(upper.strip_suffix('B')).unwrap_or(&upper);
-    let power = ['K', 'M', 'G', 'T'].iter().position(|&unit| bare.ends_with(unit));
-    let digits = &bare[..bare.len() - usize::from(power.is_some())];
-    let scale = power.map_or(1.0, |power| 1024f64.powi(power as i32 + 1));
-    let size = digits.trim().parse::<f64>().ok().map(|number| number * scale);
-    let size = size.filter(|size| size.is_finite() && *size >= 1.0);
-    size.map(|size| size as u64).ok_or_else(|| "expected a size such as 512M or 2G".into())
+    let size = parse_size::Config::new().with_binary().parse_size(text.trim()).ok();
+    size.filter(|&size| size > 0).ok_or_else(|| "expected a size such as 512M or 2G".into())
 }
 
 pub(crate) fn threads(text: &str) -> Result<u16, String> {

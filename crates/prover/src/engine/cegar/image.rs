@@ -8,16 +8,13 @@ use wherefore_integer::Int;
 use wherefore_polyhedra::{Constraint, Dimension, Linear, Polyhedron};
 use wherefore_smt::{Fold, Node, Range, Term, Terms};
 
-use crate::schedule::Worker;
+use crate::tuning::{MAX_CASES, MAX_QUOTIENTS, POLYHEDRA_WORK};
+use crate::worker::Worker;
 
 /// Marks the dimension of a term's value after the edge.
 pub(super) const AFTER: Dimension = 1 << 31;
 /// Marks the dimension of a callee's term at its entry.
 pub(super) const AT_ENTRY: Dimension = 1 << 30;
-/// A remainder is split by its quotient if that has at most this many values.
-const MAX_QUOTIENTS: i64 = 4;
-/// More cases of one condition are joined.
-const MAX_CASES: usize = 200;
 
 type Cases = Vec<(Polyhedron, Linear)>;
 
@@ -27,6 +24,8 @@ pub(super) struct Imager<'a> {
     pub(super) parts: FxHashMap<Term, Vec<Term>>,
     /// Operations so far. Beyond the limit every result is a quick and useless one.
     pub(super) effort: usize,
+    /// The part of it that the budget has been told of.
+    pub(super) counted: usize,
     pub(super) limit: usize,
     pub(super) worker: &'a Worker<'a>,
 }
@@ -54,6 +53,12 @@ impl Imager<'_> {
         tightened(polyhedron, value, sum)
     }
 
+    fn spend(&mut self, effort: usize) -> Result<(), wherefore_system::Stop> {
+        self.effort += effort;
+        let uncounted = self.effort - std::mem::replace(&mut self.counted, self.effort);
+        self.worker.budget.spend(POLYHEDRA_WORK * uncounted as u64)
+    }
+
     pub(super) fn constrain(
         &mut self,
         polyhedron: Polyhedron,
@@ -63,9 +68,9 @@ impl Imager<'_> {
         if value.as_constant().is_some() {
             return polyhedron.constrained(constraint);
         }
-        self.effort +=
+        let effort =
             1 + value.dimensions().map(|it| polyhedron.related(it).len().pow(2) / 8).sum::<usize>();
-        if self.worker.poll().is_err() {
+        if self.spend(effort).is_err() {
             self.limit = 0;
         }
         if self.effort > self.limit {
@@ -172,9 +177,9 @@ impl Imager<'_> {
     ) -> Polyhedron {
         let first = pieces.next().cloned().unwrap_or_default();
         pieces.fold(first, |hull, next| {
-            self.effort +=
+            let effort =
                 10 + hull.dimensions().map(|it| hull.related(it).len().pow(2)).sum::<usize>() / 4;
-            if self.effort > self.limit || self.worker.poll().is_err() {
+            if self.spend(effort).is_err() || self.effort > self.limit {
                 Polyhedron::default()
             } else {
                 hull.hull(next)

@@ -6,25 +6,25 @@ mod precision;
 mod reach;
 mod refine;
 
-use std::time::Duration;
-
+use wherefore_flow::{Flow, Goal};
 use wherefore_smt::Terms;
 
-use crate::flow::{Flow, Goal};
 use crate::oracle::Oracle;
 use crate::proof::{Checker, Induction, Invariants};
-use crate::schedule::{GiveUp, Worker};
+use crate::worker::{GiveUp, Worker};
 use precision::Precision;
 use reach::Reach;
 use refine::Simulation;
+
+use crate::tuning::CEGAR_PATIENCE;
 
 pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
     let (board, flow) = (worker.board, worker.board.flow(worker)?);
     let (mut terms, mut precision, mut rounds) =
         (flow.terms.clone(), Precision::default(), Vec::new());
-    let mut oracle = Oracle::new(worker, Duration::from_secs(1));
+    let mut oracle = Oracle::new(worker, CEGAR_PATIENCE);
     loop {
-        oracle.patience = oracle.patience.max(worker.used());
+        oracle.patience = oracle.patience.max(worker.budget.work());
         let mut reach = Reach::new(flow, &mut terms, &precision, worker);
         let is_complete = reach.run(true)?;
         let traces = reach.traces();
@@ -47,7 +47,7 @@ pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
             let stuck = traces
                 .iter()
                 .find(|it| matches!(it.goal, Goal::Obstacle(_)))
-                .map(|it| flow.doubt_about(it.goal));
+                .map(|it| GiveUp::unconfirmed(flow, it.goal));
             let stuck =
                 stuck.unwrap_or_else(|| GiveUp::because("a false error trace came back unchanged"));
             changes.push(precision.sharpen().ok_or(stuck)?);
@@ -72,16 +72,15 @@ fn conclude(
         }
         Induction::Unknown => return Ok(()),
     };
-    let safe = checker.safe(&checked, properties, 0)?;
     let kept = Some(precision.describe(checker.flow, checker.terms)).filter(|it| !it.is_empty());
     let method = format!(
         "polyhedra, in round {} of refinement with {} kept; the invariants were checked by SMT",
         rounds.len() + 1,
         kept.unwrap_or_else(|| "no array cells".into()),
     );
-    let mut argument = checker.argument(&checked, method);
+    let mut argument = checker.argument(&checked, properties, 0, method)?;
     argument.rounds = rounds.to_vec();
-    board.holds(&safe, &argument)
+    board.holds(&argument)
 }
 
 /// What one coarse pass of the model checker finds, for another engine to build on.

@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wherefore_flow::{Flow, NodeId};
 use wherefore_smt::{Node, Term, Terms};
 
-use crate::flow::{Flow, NodeId};
 use crate::proof::show;
-
-/// Remainders by larger numbers are not tracked.
-const MAX_MODULUS: i64 = 8;
+use crate::tuning::MAX_MODULUS;
 
 #[derive(Clone, Copy)]
 pub(super) struct Level {

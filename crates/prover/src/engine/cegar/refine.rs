@@ -3,21 +3,17 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
+use wherefore_flow::{Edge, Flow, NodeId};
 use wherefore_smt::{Answer, Node, Term, Terms};
 
 use super::precision::Precision;
 use super::reach::{ErrorTrace, Move};
-use crate::flow::{Edge, Flow, NodeId};
 use crate::oracle::Oracle;
 use crate::proof::show;
 use crate::run::confirm;
-use crate::schedule::GiveUp;
 use crate::symbolic::{Executor, State};
-
-/// Of a larger array, or one of unknown size, a ghost cell is kept rather than each cell in turn.
-const SMALL_ARRAY: u64 = 40;
-/// Of a trace with more reads no unsatisfiable core is sought.
-const MAX_CORE_READS: usize = 1500;
+use crate::tuning::{MAX_CORE_READS, SMALL_ARRAY};
+use crate::worker::GiveUp;
 
 pub(super) struct Simulation<'a, 'w> {
     pub(super) flow: &'a Flow,

@@ -1,6 +1,7 @@
 //! Guesses of the form "every cell in this range is so": each claim about the cells at the ghosts,
 //! over the widest ranges in which the samples bear it out.
 
+use wherefore_flow::Flow;
 use wherefore_integer::Int;
 use wherefore_smt::{Term, Terms};
 
@@ -9,18 +10,13 @@ use super::hints::{LocalHints, distinct, indices_in};
 use super::rows::{Rows, Table, weakest};
 use super::sample::Sample;
 use super::scalars::{literals, observed};
-use crate::flow::Flow;
-use crate::schedule::{GiveUp, Worker};
+use crate::tuning::{FOREMOST_CLAIMS, MAX_CELL_GUESSES, SMALL_LEMMA};
+use crate::worker::{GiveUp, Worker};
 
 /// By the number of dimensions: the greatest index that is looked at, and in how many samples.
 const EXTENTS: [(i64, usize); 3] = [(17, 90), (9, 40), (5, 24)];
 const MAX_LIMITS: usize = 8;
 const MAX_FITTED_RANGES: usize = 24;
-/// The claims that come straight from the goals are first, and get more regions.
-const FOREMOST_CLAIMS: usize = 3;
-/// Lemmas of up to so many terms are tried before the others.
-pub(super) const SMALL_LEMMA: usize = 18;
-const MAX_GUESSES: usize = 120;
 
 /// The ghosts of one dimension from `low` to less than `high`.
 type Interval = ([Term; 2], Rows);
@@ -93,7 +89,7 @@ pub(super) fn guess(
         }
     }
     lemmas.sort_by_cached_key(|&it| terms.subterms([it]).len() > SMALL_LEMMA);
-    lemmas.truncate(MAX_GUESSES);
+    lemmas.truncate(MAX_CELL_GUESSES);
     if has_cases && hints.compares_cells {
         lemmas.extend(orders(flow, terms, hints, samples));
     }
@@ -171,7 +167,7 @@ fn orders(flow: &Flow, terms: &mut Terms, hints: &LocalHints, samples: &[Sample]
     over_regions(terms, &table, &both.collect::<Vec<_>>(), claims)
         .0
         .into_iter()
-        .take(MAX_GUESSES / 4)
+        .take(MAX_CELL_GUESSES / 4)
         .collect()
 }
 

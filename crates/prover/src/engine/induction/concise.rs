@@ -1,16 +1,14 @@
 //! Cuts invariants down to the lemmas that a proof uses, so that people can read it.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
+use wherefore_flow::{Goal, NodeId};
 use wherefore_smt::{Answer, Substitution, Term};
 
-use crate::flow::{Goal, NodeId};
 use crate::proof::{Checker, Invariants, at, facts};
-use crate::schedule::GiveUp;
 use crate::symbolic::Visit;
-
-const TIDYING_TIME: Duration = Duration::from_millis(80);
+use crate::tuning::TIDYING_WORK;
+use crate::worker::GiveUp;
 
 /// The lemmas in the unsatisfiable cores of the goals, then in those of these lemmas, and so on.
 pub(super) fn needed(
@@ -91,12 +89,12 @@ fn core(
 fn drop_implied(checker: &mut Checker<'_, '_>, invariants: &mut Invariants) -> Result<(), GiveUp> {
     let worker = checker.oracle.worker;
     let (deadline, patience) = (
-        worker.used() + TIDYING_TIME,
-        std::mem::replace(&mut checker.oracle.patience, TIDYING_TIME / 2),
+        worker.budget.work() + TIDYING_WORK,
+        std::mem::replace(&mut checker.oracle.patience, TIDYING_WORK / 2),
     );
     for (&node, lemmas) in invariants {
         let here = [Visit { node, guard: Term::TRUE, values: Substitution::default() }];
-        for position in (0..lemmas.len()).rev().take_while(|_| worker.used() < deadline) {
+        for position in (0..lemmas.len()).rev().take_while(|_| worker.budget.work() < deadline) {
             let lemma = lemmas.remove(position);
             let others = Invariants::from([(node, lemmas.clone())]);
             if !matches!(checker.breaks(&others, &here, &here[0], lemma)?, Answer::Unsatisfiable) {

@@ -6,14 +6,12 @@ use std::collections::BTreeSet;
 use wherefore_integer::Int;
 use wherefore_smt::{Term, Terms};
 
+use crate::tuning::{FACTORS, SPARE_ROWS};
+
 const PRIME: u64 = (1 << 61) - 1;
 const MAX_ROWS: usize = 110;
-/// Rows that must be left over for an equality to be more than an interpolation.
-const SPARE_ROWS: usize = 3;
 const MAX_NUMERATOR: i128 = 1 << 36;
 const MAX_DENOMINATOR: i128 = 200;
-/// The first so many free terms are multiplied up to degree 2, and up to degree 3.
-const FACTORS: [usize; 2] = [5, 3];
 
 fn times(a: u64, b: u64) -> u64 {
     let product = u128::from(a) * u128::from(b);

@@ -2,18 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wherefore_flow::{Edge, Flow, NodeId};
 use wherefore_integer::Int;
 use wherefore_smt::{Node, Substitution, Term, Terms};
 
 use super::shrink::Shrunk;
 use super::templates::templates;
-use crate::flow::{Edge, Flow, NodeId};
 use crate::proof::{Checker, at};
-use crate::schedule::GiveUp;
-
-/// Larger terms make poor lemmas.
-pub(super) const MAX_TERM_SIZE: usize = 60;
-pub(super) const MAX_HINTS: usize = 60;
+use crate::tuning::{MAX_HINTS, MAX_TERM_SIZE};
+use crate::worker::GiveUp;
 
 /// For the whole program.
 #[derive(Default)]

@@ -13,16 +13,16 @@ mod scalars;
 mod shrink;
 mod templates;
 
-use std::time::Duration;
-
+use wherefore_flow::Flow;
 use wherefore_smt::{Term, Terms};
 
-use crate::flow::Flow;
 use crate::oracle::Oracle;
 use crate::proof::{Checked, Checker, Induction, Invariants};
-use crate::schedule::{GiveUp, Worker};
+use crate::worker::{GiveUp, Worker};
 use hints::Hints;
 use shrink::Shrunk;
+
+use crate::tuning::{GUESS_WORK, INDUCTION_PATIENCE, MAX_INDUCTION_DEPTH, SMALL_LEMMA};
 
 /// How hard one attempt looks for lemmas.
 #[derive(Clone, Copy)]
@@ -43,7 +43,6 @@ const ATTEMPTS: [Attempt; 4] = [
     Attempt { shrinks: true, has_cases: true, runs: 600, is_hasty: false },
 ];
 const LAST_STAGE: u8 = 2;
-const MAX_DEPTH: usize = 64;
 
 struct Prover<'a, 'w> {
     checker: Checker<'a, 'w>,
@@ -53,8 +52,7 @@ struct Prover<'a, 'w> {
 
 pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
     let flow = worker.board.flow(worker)?;
-    let (mut terms, mut oracle) =
-        (flow.terms.clone(), Oracle::new(worker, Duration::from_millis(250)));
+    let (mut terms, mut oracle) = (flow.terms.clone(), Oracle::new(worker, INDUCTION_PATIENCE));
     let mut prover = Prover {
         checker: Checker { flow, terms: &mut terms, oracle: &mut oracle },
         known: Invariants::new(),
@@ -81,13 +79,13 @@ pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
             prover.conclude(0)?;
             prover.conclude(2)?;
         }
-        prover.checker.oracle.patience += Duration::from_millis(250);
+        prover.checker.oracle.patience += INDUCTION_PATIENCE;
     }
-    for depth in
-        std::iter::successors(Some(1), |depth| Some(depth * 2)).take_while(|&it| it <= MAX_DEPTH)
+    for depth in std::iter::successors(Some(1), |depth| Some(depth * 2))
+        .take_while(|&it| it <= MAX_INDUCTION_DEPTH)
     {
         worker.progress(format_args!("k-induction with k = {}", depth + 1));
-        prover.checker.oracle.patience = worker.used();
+        prover.checker.oracle.patience = worker.budget.work();
         prover.conclude(depth)?;
     }
     Err(GiveUp::because("no inductive invariant was found"))
@@ -100,7 +98,7 @@ fn stage_of(terms: &Terms, lemma: Term) -> u8 {
     match all.iter().filter(|&&it| terms.is_array(it)).count() {
         _ if all.iter().any(|&it| terms.is_nonlinear(it)) => LAST_STAGE,
         0 => 0,
-        1 if all.len() <= cells::SMALL_LEMMA => 1,
+        1 if all.len() <= SMALL_LEMMA => 1,
         _ => LAST_STAGE,
     }
 }
@@ -119,6 +117,7 @@ fn guess(
         let (samples, hints) =
             (samples.remove(&node).unwrap_or_default(), hints.at(flow, terms, &mut shrunk, node));
         let mut lemmas = scalars::guess(terms, &hints, &samples, attempt.has_cases);
+        worker.budget.count(GUESS_WORK * samples.len() as u64);
         worker.poll_with(terms)?;
         lemmas.extend(cells::guess(flow, terms, &hints, &samples, attempt.has_cases, worker)?);
         guesses
@@ -147,15 +146,15 @@ impl Prover<'_, '_> {
         self.checker.oracle.patience *= 3;
         for invariants in concise.into_iter().chain([self.known.clone()]) {
             if let Some(checked) = self.check(invariants)? {
-                let safe = self.checker.safe(&checked, &hopeful, depth)?;
                 let kind = if depth == 0 {
                     "induction".into()
                 } else {
                     format!("k-induction with k = {}", depth + 1)
                 };
-                let argument = self.checker.argument(&checked, format!("{kind}, checked by SMT"));
-                board.holds(&safe, &argument)?;
-                if safe == hopeful {
+                let method = format!("{kind}, checked by SMT");
+                let argument = self.checker.argument(&checked, &hopeful, depth, method)?;
+                board.holds(&argument)?;
+                if argument.properties() == hopeful {
                     break;
                 }
             }

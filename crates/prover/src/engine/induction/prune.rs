@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use wherefore_smt::{Answer, Node, Term, Terms};
 
 use crate::proof::{Checker, Invariants, at};
-use crate::schedule::GiveUp;
 use crate::symbolic::{Segment, Visit};
+use crate::worker::GiveUp;
 
 /// Adds to `known` the guesses that are inductive with it, and counts them.
 pub(super) fn inductive_part(

@@ -6,17 +6,14 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use wherefore_flow::{Edge, Flow, NOWHERE, NodeId};
 use wherefore_integer::Int;
 use wherefore_smt::{Node, Range, Term, Terms};
 
 use super::shrink::Shrunk;
-use crate::flow::{Edge, Flow, NOWHERE, NodeId};
-use crate::schedule::{GiveUp, Worker};
+use crate::tuning::{RETRIES, SAMPLE_STEP_WORK, SAMPLES_PER_NODE, STEPS_PER_RUN};
+use crate::worker::{GiveUp, Worker};
 
-const STEPS_PER_RUN: usize = 1500;
-const SAMPLES_PER_NODE: usize = 240;
-/// How often inputs are drawn again when they would end the run.
-const RETRIES: usize = 30;
 const MAX_SUMMED: i64 = 200;
 const MAX_CALL_DEPTH: usize = 200;
 
@@ -161,7 +158,6 @@ pub(super) fn collect(
         .map(|it| it.dimensions)
         .max();
     for run in 0..runs {
-        worker.poll()?;
         let (mut state, mut size) = (Sample::default(), 0);
         for &(parameter, _) in &shrunk.parameters {
             size += sampler.rng.i64(
@@ -172,7 +168,9 @@ pub(super) fn collect(
         (sampler.run, sampler.steps) =
             (run, if run < 2 && dimensions <= Some(0) { 0 } else { 19 * STEPS_PER_RUN });
         sampler.visits.clear();
+        let before = sampler.steps;
         sampler.routine(0, state, 0);
+        worker.budget.spend(SAMPLE_STEP_WORK * (sampler.steps - before) as u64)?;
     }
     Ok(sampler.found.into_iter().map(|(node, found)| (node, found.0)).collect())
 }

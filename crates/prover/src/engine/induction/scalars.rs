@@ -7,11 +7,9 @@ use super::equalities::vanishing;
 use super::hints::{LocalHints, distinct};
 use super::rows::{Rows, Table, weakest};
 use super::sample::Sample;
+use crate::tuning::{MAX_IMPLICATIONS, MAX_PAIRED};
 
-/// Only so many variables are related in pairs.
-const MAX_PAIRED: usize = 12;
 const MAX_CASES: usize = 24;
-const MAX_IMPLICATIONS: usize = 150;
 const MAX_MODULUS: i64 = 1024;
 
 pub(super) fn guess(

@@ -3,10 +3,9 @@
 
 use std::collections::BTreeSet;
 
+use wherefore_flow::{Edge, Flow};
 use wherefore_integer::Int;
 use wherefore_smt::{Node, Range, Substitution, Term, Terms};
-
-use crate::flow::{Edge, Flow};
 
 const LEAST_LARGE: i64 = 30;
 /// A constant this near to a bound is that bound plus a little.

@@ -1,10 +1,11 @@
 //! Conditions about particular cells, turned into conditions about the cells at the ghosts.
 
+use wherefore_flow::Flow;
 use wherefore_integer::Int;
 use wherefore_smt::{Node, Substitution, Term, Terms};
 
-use super::hints::{MAX_HINTS, MAX_TERM_SIZE, distinct, indices_in};
-use crate::flow::Flow;
+use super::hints::{distinct, indices_in};
+use crate::tuning::{MAX_HINTS, MAX_TERM_SIZE};
 
 /// The condition with the ghosts in place of one of its indices, for each of them.
 fn generalised(flow: &Flow, terms: &mut Terms, condition: Term) -> Vec<Term> {

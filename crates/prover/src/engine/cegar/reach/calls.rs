@@ -1,11 +1,11 @@
 //! Calls and summaries meet here, whichever of the two comes first.
 
+use wherefore_flow::NodeId;
 use wherefore_polyhedra::{Dimension, Polyhedron};
 use wherefore_smt::{Substitution, Term};
 
 use super::{Fact, FactId, Reach};
 use crate::engine::cegar::image::{AFTER, AT_ENTRY};
-use crate::flow::NodeId;
 
 impl Reach<'_> {
     pub(super) fn call(&mut self, node: NodeId, caller: &Polyhedron, fact: FactId) {

@@ -2,6 +2,7 @@
 //! Later ones are sorted by some tests, and joined and widened with others of their sort.
 
 use rustc_hash::FxHashMap;
+use wherefore_flow::{Edge, Flow, NodeId};
 use wherefore_integer::Int;
 use wherefore_polyhedra::{Constraint, Polyhedron};
 use wherefore_smt::{Node, Term, Terms};
@@ -9,11 +10,8 @@ use wherefore_smt::{Node, Term, Terms};
 use super::FactId;
 use crate::engine::cegar::image::{Imager, constraint};
 use crate::engine::cegar::precision::Level;
-use crate::flow::{Edge, Flow, NodeId};
+use crate::tuning::{JOINS_BEFORE_WIDENING, MAX_WIDENINGS};
 
-const JOINS_BEFORE_WIDENING: usize = 2;
-/// After this many widenings the thresholds are dropped, and after twice as many all is.
-const MAX_WIDENINGS: usize = 30;
 const MAX_COMPARISONS: usize = 40;
 const MAX_GHOST_TESTS: usize = 8;
 
@@ -183,7 +181,7 @@ fn comparisons<'a>(terms: &Terms, edges: impl Iterator<Item = &'a Edge> + Clone)
         .clone()
         .flat_map(|edge| &edge.conditions)
         .filter(|it| !terms.is_range_check(it.holds));
-    let (goals, others): (Vec<&crate::flow::Condition>, Vec<_>) =
+    let (goals, others): (Vec<&wherefore_flow::Condition>, Vec<_>) =
         conditions.partition(|it| it.otherwise.is_some());
     let values = edges.flat_map(|edge| &edge.updates).map(|update| update.1);
     let mut all = terms.subterms(others.iter().map(|it| it.holds).chain(values));

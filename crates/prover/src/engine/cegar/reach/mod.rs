@@ -8,20 +8,17 @@ mod cutpoint;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use wherefore_flow::{Edge, Flow, Goal, NOWHERE, NodeId};
 use wherefore_polyhedra::{Polyhedron, Union};
 use wherefore_smt::{Node, Substitution, Term, Terms};
 
 use super::image::{self, AFTER, Imager};
 use super::precision::{Level, Precision};
-use crate::flow::{Edge, Flow, Goal, NOWHERE, NodeId};
 use crate::proof::Invariants;
-use crate::schedule::{GiveUp, Worker};
+use crate::worker::{GiveUp, Worker};
 use cutpoint::Cutpoint;
 
-/// More polyhedra that wait at a node are joined, unless the level delays widening for longer.
-const MAX_WAITING: usize = 64;
-/// In a longer trace, calls are not spelt out.
-const MAX_TRACE_STEPS: usize = 30_000;
+use crate::tuning::{MAX_TRACE_STEPS, MAX_WAITING};
 
 type FactId = usize;
 
@@ -81,7 +78,7 @@ impl<'a> Reach<'a> {
             }
         }
         let cutpoints = Cutpoint::all(flow, terms, &atoms, level);
-        let imager = Imager { terms, parts, effort: 0, limit: level.effort, worker };
+        let imager = Imager { terms, parts, effort: 0, counted: 0, limit: level.effort, worker };
         let (waiting, callers, hits) = Default::default();
         Self {
             flow,

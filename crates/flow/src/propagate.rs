@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use wherefore_smt::{Substitution, Term};
-use wherefore_system::Stop;
+use wherefore_system::{Budget, Stop};
 
-use crate::schedule::Poll;
+use crate::tuning::{NODE_WORK, VARIABLE_WORK};
 
 use super::{Edge, Flow, NOWHERE, NodeId};
 
@@ -15,7 +15,7 @@ use super::{Edge, Flow, NOWHERE, NodeId};
 type Classes = Vec<Term>;
 
 impl Flow {
-    pub(super) fn propagate(&mut self, poll: Poll<'_>) -> Result<(), Stop> {
+    pub(super) fn propagate(&mut self, budget: &Budget) -> Result<(), Stop> {
         let mut found: Vec<Option<Classes>> = vec![None; self.nodes.len()];
         found[self.start()] = Some(self.nodes[self.start()].live.clone());
         let order: Vec<_> = self.routines.iter().flat_map(|it| self.reachable(it.entry)).collect();
@@ -23,7 +23,9 @@ impl Flow {
             order.iter().enumerate().map(|(rank, &node)| (node, rank)).collect();
         let mut open = BTreeSet::from([0]);
         while let Some(rank) = open.pop_first() {
-            poll()?;
+            budget.spend(
+                NODE_WORK + 10 * VARIABLE_WORK * self.nodes[order[rank]].live.len() as u64,
+            )?;
             let (node, Some(classes)) = (order[rank], found[order[rank]].clone()) else { continue };
             let before: Substitution = self.nodes[node].live.iter().copied().zip(classes).collect();
             for edge in self.specialised(node, &before) {

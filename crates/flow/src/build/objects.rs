@@ -7,9 +7,10 @@ use wherefore_program::{Action, BlockId, Expr, Shape, Site, Type, VarId};
 use wherefore_smt::{Range, Term};
 
 use super::{Builder, Value};
-use crate::flow::layout::outer_lengths;
-use crate::flow::{Input, Layout, Origin};
+use crate::layout::outer_lengths;
 use crate::operators::range_of;
+use crate::tuning::{MAX_INSTANCES, POOL_SIZE};
+use crate::{Input, Layout, Origin};
 
 /// The object number of a pointer that was never set. Null has 0.
 pub(super) const UNSET: i64 = -1;
@@ -17,10 +18,6 @@ pub(super) const UNSET: i64 = -1;
 const DANGLING: i64 = -2;
 /// Offsets and lengths are mathematical integers. No run that C defines comes near this many bits.
 const INDEX_BITS: u32 = 130;
-/// An allocation in a procedure that is inlined more often shares its objects.
-const MAX_INSTANCES: usize = 12;
-/// An allocation in a loop has this many objects.
-const POOL_SIZE: usize = 8;
 
 /// The values of [`Object::life`].
 const VACANT: Term = Term::ZERO;
@@ -46,14 +43,14 @@ impl Builder<'_> {
         if let Some(known) = self.objects.get(&site) {
             return known.clone();
         }
-        let program = self.task.program;
+        let program = self.subject.program;
         let made: Vec<_> = match site {
             Site::Variable(id) => {
                 let variable = &program.variables[id];
                 let is_local = variable.owner.is_some();
                 let dies = variable
                     .owner
-                    .is_some_and(|it| it != self.task.entry || self.plan.is_summarised[it])
+                    .is_some_and(|it| it != self.subject.entry || self.plan.is_summarised[it])
                     || self.retired.contains(&id);
                 let (shared, shape) = (variable.address_taken, &variable.shape);
                 vec![self.object(
@@ -87,7 +84,7 @@ impl Builder<'_> {
     /// The element and the block of each statement of a heap site.
     fn allocations_at(&self, site: Site) -> Vec<(Shape, BlockId)> {
         let Site::Heap(id, ..) = site else { return Vec::new() };
-        let blocks = self.task.program.procedures[id].blocks.iter();
+        let blocks = self.subject.program.procedures[id].blocks.iter();
         let statements = blocks
             .flat_map(|(block, body)| body.statements.iter().map(move |it| (block, &it.action)));
         let element = |(block, action): (BlockId, &Action)| match action {
@@ -103,7 +100,7 @@ impl Builder<'_> {
 
     /// How many objects one copy of an allocation can have alive at a time.
     pub(super) fn pool_size(&self, site: Site) -> usize {
-        let repeats = |it: &(Shape, BlockId)| matches!(site, Site::Heap(id, ..) if self.plan.repeats(self.task.program, id, it.1));
+        let repeats = |it: &(Shape, BlockId)| matches!(site, Site::Heap(id, ..) if self.plan.repeats(self.subject.program, id, it.1));
         if self.allocations_at(site).iter().any(repeats) { POOL_SIZE } else { 1 }
     }
 
@@ -113,7 +110,7 @@ impl Builder<'_> {
 
     /// An allocated object goes by the name of a variable that points to it.
     fn holder_name(&self, site: Site, target: Expr) -> String {
-        let variables = &self.task.program.variables;
+        let variables = &self.subject.program.variables;
         let direct = if let Expr::Var(id) = target { Some(Site::Variable(id)) } else { None };
         let named =
             direct.into_iter().chain(self.pointers.holders_of(site)).find_map(
@@ -193,7 +190,7 @@ impl Builder<'_> {
     }
 
     fn is_pointed_to(&self, site: Site) -> bool {
-        !matches!(site, Site::Variable(id) if !self.task.program.variables[id].address_taken)
+        !matches!(site, Site::Variable(id) if !self.subject.program.variables[id].address_taken)
     }
 
     /// Sets the lengths that the shape leaves open, outermost first.
@@ -262,7 +259,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn is_read_only(&self, site: Site) -> bool {
-        matches!(site, Site::Variable(id) if self.task.program.variables[id].read_only)
+        matches!(site, Site::Variable(id) if self.subject.program.variables[id].read_only)
     }
 
     /// Ends a local's life. If every pointer to it can be told, its next life starts at once.
@@ -280,7 +277,7 @@ impl Builder<'_> {
     /// to it can be told. Those of its own procedure need not be, if that `returns`.
     pub(super) fn bury(&mut self, object: &Object, when: Term, returns: bool) {
         let Some(life) = object.life else { return };
-        let variables = &self.task.program.variables;
+        let variables = &self.subject.program.variables;
         let owner = |site| if let Site::Variable(id) = site { variables[id].owner } else { None };
         // The callers of a routine may hold pointers in their own frames.
         let has_frames = self.plan.is_summarised.values().contains(&true);

@@ -1,13 +1,17 @@
 //! The flow: a program as guarded parallel assignments over integers and arrays. It has no
 //! pointers, types or faults left, and is what every symbolic engine works on.
-
+//!
+//! Internal to Wherefore: the API may change in any release.
 mod build;
 mod compact;
 mod layout;
 mod liveness;
+pub mod operators;
 mod order;
 mod propagate;
+mod subject;
 mod subsume;
+mod tuning;
 
 use std::sync::Arc;
 
@@ -15,21 +19,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_program::{ProcId, VarId};
 use wherefore_smt::{Range, Term, Terms};
 use wherefore_source::Span;
+use wherefore_system::Budget;
 
-pub(crate) use layout::Layout;
-pub(crate) use order::Component;
+pub use layout::{Column, Layout};
+pub use order::{Component, Point};
+pub use subject::{Obstacle, Subject, Unbuilt};
 
-use crate::schedule::{GiveUp, Poll};
-use crate::{Doubt, Point, Task};
-
-pub(crate) type NodeId = usize;
+pub type NodeId = usize;
 
 /// Where edges lead that no run completes.
-pub(crate) const NOWHERE: NodeId = 0;
+pub const NOWHERE: NodeId = 0;
 
 /// An end of a run that matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Goal {
+pub enum Goal {
     Property(usize),
     /// One of [`Flow::obstacles`]. No property holds unless all are out of reach.
     Obstacle(usize),
@@ -37,20 +40,20 @@ pub(crate) enum Goal {
 
 /// The run ends unless this holds.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Condition {
-    pub(crate) holds: Term,
-    pub(crate) otherwise: Option<Goal>,
+pub struct Condition {
+    pub holds: Term,
+    pub otherwise: Option<Goal>,
 }
 
 /// Variables that take new, arbitrary values each time that an edge is passed.
 #[derive(Clone, Debug)]
-pub(crate) struct Input {
-    pub(crate) variables: Vec<Term>,
-    pub(crate) origin: Origin,
+pub struct Input {
+    pub variables: Vec<Term>,
+    pub origin: Origin,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Origin {
+pub enum Origin {
     Statement,
     /// The cells of a variable, or of an allocated object, before they are written.
     Content(Option<VarId>, Arc<Layout>),
@@ -59,35 +62,35 @@ pub(crate) enum Origin {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Call {
-    pub(crate) routine: usize,
+pub struct Call {
+    pub routine: usize,
     /// Parameters and their values.
-    pub(crate) arguments: Vec<(Term, Term)>,
+    pub arguments: Vec<(Term, Term)>,
 }
 
 /// All terms speak of the state before the edge. An edge with a call has nothing else.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Edge {
-    pub(crate) to: NodeId,
-    pub(crate) conditions: Vec<Condition>,
-    pub(crate) updates: Vec<(Term, Term)>,
-    pub(crate) inputs: Vec<Input>,
-    pub(crate) call: Option<Call>,
+pub struct Edge {
+    pub to: NodeId,
+    pub conditions: Vec<Condition>,
+    pub updates: Vec<(Term, Term)>,
+    pub inputs: Vec<Input>,
+    pub call: Option<Call>,
 }
 
 impl Edge {
-    pub(crate) fn terms(&self) -> impl Iterator<Item = Term> {
+    pub fn terms(&self) -> impl Iterator<Item = Term> {
         let arguments = self.call.iter().flat_map(|call| &call.arguments);
         let values = self.updates.iter().chain(arguments).map(|pair| pair.1);
         self.conditions.iter().map(|condition| condition.holds).chain(values)
     }
 
-    pub(crate) fn input_variables(&self) -> impl Iterator<Item = Term> {
+    pub fn input_variables(&self) -> impl Iterator<Item = Term> {
         self.inputs.iter().flat_map(|input| input.variables.iter().copied())
     }
 
     /// Rewrites every term, and drops what that makes pointless.
-    pub(crate) fn rewrite(&mut self, mut rewrite: impl FnMut(Term) -> Term) {
+    pub fn rewrite(&mut self, mut rewrite: impl FnMut(Term) -> Term) {
         self.conditions.iter_mut().for_each(|it| it.holds = rewrite(it.holds));
         let arguments = self.call.iter_mut().flat_map(|call| &mut call.arguments);
         self.updates.iter_mut().chain(arguments).for_each(|pair| pair.1 = rewrite(pair.1));
@@ -107,65 +110,65 @@ impl Edge {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Node {
+pub struct Node {
     /// At most two. The first conditions of two are each other's negation, and have no goal.
-    pub(crate) edges: Vec<Edge>,
+    pub edges: Vec<Edge>,
     /// The variables whose values matter here, rising.
-    pub(crate) live: Vec<Term>,
+    pub live: Vec<Term>,
     /// Set where a proof needs an invariant.
-    pub(crate) point: Option<Point>,
+    pub point: Option<Point>,
     /// The position in the order of [`Routine::order`].
-    pub(crate) rank: usize,
-    pub(crate) procedure: ProcId,
-    pub(crate) span: Span,
+    pub rank: usize,
+    pub procedure: ProcId,
+    pub span: Span,
 }
 
 /// A procedure that is not inlined.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Routine {
-    pub(crate) entry: NodeId,
-    pub(crate) exit: NodeId,
+pub struct Routine {
+    pub entry: NodeId,
+    pub exit: NodeId,
     /// What the caller sees of a call: shared variables that it may write, and the result.
-    pub(crate) changes: Vec<Term>,
+    pub changes: Vec<Term>,
     /// Variables that keep another's value at the entry, each with that other.
-    pub(crate) copies: Vec<(Term, Term)>,
-    pub(crate) order: Vec<Component>,
+    pub copies: Vec<(Term, Term)>,
+    pub order: Vec<Component>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Flow {
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
     /// Engines add to copies of this arena.
-    pub(crate) terms: Terms,
-    pub(crate) nodes: Vec<Node>,
+    pub terms: Terms,
+    pub nodes: Vec<Node>,
     /// A run starts in the first.
-    pub(crate) routines: Vec<Routine>,
-    pub(crate) obstacles: Vec<Doubt>,
+    pub routines: Vec<Routine>,
+    pub obstacles: Vec<Obstacle>,
     /// Indices that stand for every cell. An invariant holds for all their values.
-    pub(crate) ghosts: [Term; 3],
+    pub ghosts: [Term; 3],
     /// The source variable of each integer variable that is one.
-    pub(crate) scalars: FxHashMap<Term, VarId>,
+    pub scalars: FxHashMap<Term, VarId>,
     /// The number of cells of each array whose size is fixed.
-    pub(crate) sizes: FxHashMap<Term, u64>,
+    pub sizes: FxHashMap<Term, u64>,
     /// The variables that hold the lengths of objects.
-    pub(crate) lengths: FxHashSet<Term>,
+    pub lengths: FxHashSet<Term>,
     /// The procedures of which there is just one copy.
-    pub(crate) unique: FxHashSet<ProcId>,
+    pub unique: FxHashSet<ProcId>,
     /// Variables of which a call has its own.
     framed: FxHashSet<Term>,
 }
 
 impl Flow {
-    pub(crate) fn of<'a>(task: Task<'a>, poll: Poll<'a>) -> Result<Self, GiveUp> {
-        let mut flow = build::build(task, poll)?;
+    pub fn of(subject: Subject<'_>, budget: &Budget) -> Result<Self, Unbuilt> {
+        let mut flow = build::build(subject, budget)?;
         for _ in 0..2 {
-            flow.compact(poll)?;
-            flow.subsume(poll)?;
-            flow.prune(poll)?;
-            flow.propagate(poll)?;
+            flow.compact(budget)?;
+            flow.subsume(budget)?;
+            flow.prune(budget)?;
+            flow.propagate(budget)?;
         }
-        flow.compact(poll)?;
-        flow.prune(poll)?;
-        flow.arrange(&wherefore_system::Budget::unlimited())?;
+        flow.compact(budget)?;
+        flow.prune(budget)?;
+        flow.arrange(budget)?;
         Ok(flow)
     }
 
@@ -173,39 +176,19 @@ impl Flow {
         let mut terms = Terms::default();
         let ghosts =
             ["$k", "$l", "$m"].map(|it| terms.declare(it, Range::new(i64::MIN, i64::MAX), 0));
-        let (routines, obstacles, scalars, sizes, lengths, unique, framed) = Default::default();
-        Self {
-            terms,
-            nodes: vec![Node::default()],
-            routines,
-            obstacles,
-            ghosts,
-            scalars,
-            sizes,
-            lengths,
-            unique,
-            framed,
-        }
+        Self { terms, nodes: vec![Node::default()], ghosts, ..Self::default() }
     }
 
-    pub(crate) fn start(&self) -> NodeId {
+    pub fn start(&self) -> NodeId {
         self.routines[0].entry
     }
 
-    /// What to say when a solver's run reaches a goal and the interpreter does not follow.
-    pub(crate) fn doubt_about(&self, goal: Goal) -> GiveUp {
-        match goal {
-            Goal::Obstacle(at) => GiveUp::Because(self.obstacles[at].clone()),
-            Goal::Property(_) => GiveUp::because("a possible violation could not be replayed"),
-        }
-    }
-
-    pub(crate) fn call_at(&self, node: NodeId) -> &Call {
+    pub fn call_at(&self, node: NodeId) -> &Call {
         self.nodes[node].edges[0].call.as_ref().expect("a node with a call")
     }
 
     /// The variable of which this one keeps the old value, or else this one.
-    pub(crate) fn original(&self, variable: Term) -> Term {
+    pub fn original(&self, variable: Term) -> Term {
         self.routines
             .iter()
             .flat_map(|it| &it.copies)
@@ -213,12 +196,12 @@ impl Flow {
             .map_or(variable, |it| it.1)
     }
 
-    pub(crate) fn edges(&self) -> impl Iterator<Item = &Edge> + Clone {
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> + Clone {
         self.nodes.iter().flat_map(|node| &node.edges)
     }
 
     /// The nodes that need an invariant, in the order in which runs meet them.
-    pub(crate) fn cutpoints(&self) -> Vec<NodeId> {
+    pub fn cutpoints(&self) -> Vec<NodeId> {
         let mut all: Vec<_> =
             (0..self.nodes.len()).filter(|&it| self.nodes[it].point.is_some()).collect();
         all.sort_by_key(|&node| self.nodes[node].rank);
@@ -228,10 +211,8 @@ impl Flow {
     /// The nodes of a routine that edges lead to from `start`, in reverse postorder.
     fn reachable(&self, start: NodeId) -> Vec<NodeId> {
         let targets = |node: NodeId| self.nodes[node].edges.iter().map(|edge| edge.to);
-        let mut order =
-            wherefore_graph::postorder(start, |node| targets(node).filter(|&to| to != NOWHERE));
-        order.reverse();
-        order
+        let inner = |node| targets(node).filter(|&to| to != NOWHERE);
+        wherefore_graph::reverse_postorder(self.nodes.len(), start, inner)
     }
 
     /// For each routine, what `own` finds on its edges and on those of all that it calls.

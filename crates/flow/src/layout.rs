@@ -3,31 +3,30 @@
 use wherefore_integer::Int;
 use wherefore_program::{Shape, Type};
 
-/// Elements with more columns are not modelled.
-const MAX_COLUMNS: usize = 2000;
+use crate::tuning::MAX_COLUMNS;
 
 /// A run of cells of one type in each element.
 #[derive(Clone, Debug)]
-pub(crate) struct Column {
-    pub(crate) start: u64,
-    pub(crate) count: u64,
-    pub(crate) ty: Type,
+pub struct Column {
+    pub start: u64,
+    pub count: u64,
+    pub ty: Type,
     /// The source text that selects it from an element, such as `.head`.
-    pub(crate) path: String,
+    pub path: String,
 }
 
 /// Each column is one variable. Its indices are those of the element, and one more inside a run.
 #[derive(Clone, Debug)]
-pub(crate) struct Layout {
+pub struct Layout {
     /// The lengths of the outer dimensions, where they are known before the run.
-    pub(crate) lengths: Vec<Option<u64>>,
-    pub(crate) element_cells: u64,
-    pub(crate) columns: Vec<Column>,
+    pub lengths: Vec<Option<u64>>,
+    pub element_cells: u64,
+    pub columns: Vec<Column>,
 }
 
 impl Layout {
     /// Pointers know no rows, so what they may point to is `flat`: one dimension of elements.
-    pub(crate) fn of(shape: &Shape, flat: bool) -> Option<Self> {
+    pub fn of(shape: &Shape, flat: bool) -> Option<Self> {
         let mut lengths = outer_lengths(shape);
         if flat && lengths.len() > 1 {
             lengths =
@@ -46,12 +45,12 @@ impl Layout {
         Some(Self { lengths, element_cells: shape.element().cells()?, columns })
     }
 
-    pub(crate) fn dimensions(&self, column: &Column) -> usize {
+    pub fn dimensions(&self, column: &Column) -> usize {
         self.lengths.len() + usize::from(column.count != 1)
     }
 
     /// The column and the indices of a cell, in an object that has its run-time `shape`.
-    pub(crate) fn locate(&self, shape: &Shape, offset: u64) -> Option<(usize, Vec<Int>)> {
+    pub fn locate(&self, shape: &Shape, offset: u64) -> Option<(usize, Vec<Int>)> {
         let (mut element, within) =
             (offset.checked_div(self.element_cells)?, offset % self.element_cells);
         let at =
@@ -67,7 +66,7 @@ impl Layout {
     }
 }
 
-pub(super) fn outer_lengths(mut shape: &Shape) -> Vec<Option<u64>> {
+pub(crate) fn outer_lengths(mut shape: &Shape) -> Vec<Option<u64>> {
     let mut lengths = Vec::new();
     while let Shape::Array(element, length) = shape {
         lengths.push(*length);

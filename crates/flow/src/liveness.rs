@@ -2,14 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_smt::Term;
-use wherefore_system::Stop;
+use wherefore_system::{Budget, Stop};
 
-use crate::schedule::Poll;
+use crate::tuning::{NODE_WORK, VARIABLE_WORK};
 
 use super::{Edge, Flow, Origin};
 
 impl Flow {
-    pub(super) fn prune(&mut self, poll: Poll<'_>) -> Result<(), Stop> {
+    pub(super) fn prune(&mut self, budget: &Budget) -> Result<(), Stop> {
         self.nodes.iter_mut().for_each(|node| node.live.clear());
         let reads = self.gather(|edge| self.state_in(edge, edge.terms()));
         for (routine, mut live) in self.routines.iter().zip(reads).skip(1) {
@@ -26,7 +26,7 @@ impl Flow {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &node in order.iter().rev() {
-                poll()?;
+                budget.spend(NODE_WORK + VARIABLE_WORK * self.nodes[node].live.len() as u64)?;
                 let mut live = self.nodes[node].live.clone();
                 live.extend(self.nodes[node].edges.iter().flat_map(|edge| self.needed_by(edge)));
                 // It consists of a few sorted runs, which this sort merges.

@@ -7,18 +7,17 @@ use wherefore_smt::Term;
 
 use super::access::Offset;
 use super::{Builder, Value};
-use crate::Doubt;
-use crate::flow::{Call, Edge, Goal, NOWHERE, NodeId, Routine};
-use crate::schedule::GiveUp;
-
-const MAX_NODES: usize = 400_000;
+use crate::Unbuilt;
+use crate::tuning::MAX_NODES;
+use crate::tuning::STATEMENT_WORK;
+use crate::{Call, Edge, NOWHERE, NodeId, Routine};
 
 impl Builder<'_> {
-    pub(super) fn program(&mut self) -> Result<(), GiveUp> {
+    pub(super) fn program(&mut self) -> Result<(), Unbuilt> {
         let (entry, ready) = (self.node(), self.node());
         self.flow.routines.push(Routine { entry, exit: NOWHERE, ..Routine::default() });
         self.from = ready;
-        self.call(self.task.entry, &[], None)?;
+        self.call(self.subject.entry, &[], None)?;
         self.stop(None);
         let mut done = 0;
         while let Some(&id) = self.summarised.get(done) {
@@ -41,7 +40,7 @@ impl Builder<'_> {
 
     /// Only the globals that the code mentions, and those that their initialisers mention.
     fn initialise_globals(&mut self) {
-        let variables = &self.task.program.variables;
+        let variables = &self.subject.program.variables;
         let mut left: Vec<_> = variables.iter().filter(|it| it.1.owner.is_none()).collect();
         while let Some(at) =
             left.iter().rposition(|it| self.objects.contains_key(&Site::Variable(it.0)))
@@ -53,7 +52,7 @@ impl Builder<'_> {
             self.blank(&object, matches!(variable.initial, Initial::Cells(_)), true);
             let Initial::Cells(cells) = &variable.initial else { continue };
             for &(offset, value) in cells {
-                let (ty, value) = (self.task.program.exprs.ty(value), self.value(value));
+                let (ty, value) = (self.subject.program.exprs.ty(value), self.value(value));
                 let offset = Offset::plain(self.flow.terms.number(i128::from(offset)));
                 let cells = self.cells(&[(object.clone(), Term::TRUE)], &offset, ty);
                 self.store(&cells, ty, value);
@@ -91,7 +90,7 @@ impl Builder<'_> {
     }
 
     fn parameters(&mut self, id: ProcId) -> Vec<Term> {
-        let parameters = &self.task.program.procedures[id].parameters;
+        let parameters = &self.subject.program.procedures[id].parameters;
         parameters.iter().flat_map(|&it| self.scalar(Site::Variable(it)).parts()).collect()
     }
 
@@ -105,7 +104,7 @@ impl Builder<'_> {
         id: ProcId,
         arguments: &[Value],
         result: Option<VarId>,
-    ) -> Result<(), GiveUp> {
+    ) -> Result<(), Unbuilt> {
         let values = arguments.iter().flat_map(|argument| argument.parts());
         let mut arguments: Vec<_> = self.parameters(id).into_iter().zip(values).collect();
         arguments.retain(|argument| argument.0 != Term::ZERO);
@@ -136,7 +135,7 @@ impl Builder<'_> {
             let [entry, exit] = [self.node(), self.node()];
             for node in [entry, exit] {
                 let node = &mut self.flow.nodes[node];
-                (node.procedure, node.span) = (id, self.task.program.procedures[id].span);
+                (node.procedure, node.span) = (id, self.subject.program.procedures[id].span);
             }
             self.flow.routines.push(Routine { entry, exit, ..Routine::default() });
         }
@@ -144,8 +143,8 @@ impl Builder<'_> {
     }
 
     /// Adds a copy of a body after the draft, and leaves an empty draft after its return.
-    fn body(&mut self, id: ProcId) -> Result<(), GiveUp> {
-        let (program, procedure) = (self.task.program, &self.task.program.procedures[id]);
+    fn body(&mut self, id: ProcId) -> Result<(), Unbuilt> {
+        let (program, procedure) = (self.subject.program, &self.subject.program.procedures[id]);
         (self.procedure, self.span) = (id, procedure.span);
         let owned = procedure.parameters.iter().chain(&procedure.locals);
         let objects: Vec<_> =
@@ -176,20 +175,18 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn block(&mut self, id: BlockId, blocks: &mut Blocks, end: NodeId) -> Result<(), GiveUp> {
-        let block = &self.task.program.procedures[self.procedure].blocks[id];
+    fn block(&mut self, id: BlockId, blocks: &mut Blocks, end: NodeId) -> Result<(), Unbuilt> {
+        let block = &self.subject.program.procedures[self.procedure].blocks[id];
         let first_span = block.statements.first().map_or(block.span, |statement| statement.span);
         self.flow.nodes[self.from].span = first_span;
         for statement in &block.statements {
-            (self.poll)()?;
+            self.budget.spend(STATEMENT_WORK)?;
             self.span = statement.span;
             self.perform(&statement.action)?;
             self.cut();
         }
         if self.flow.nodes.len() > MAX_NODES {
-            return Err(GiveUp::Because(Doubt::new(
-                "the program is too large for the symbolic engines",
-            )));
+            return Err(Unbuilt::TooLarge);
         }
         self.span = if block.span.is_none() { self.span } else { block.span };
         match block.terminator {
@@ -210,13 +207,9 @@ impl Builder<'_> {
                 }
                 self.jump(end);
             }
-            Terminator::Fail(error) => {
-                self.stop(self.task.violated_by(&Halt::Error(error)).map(Goal::Property))
-            }
-            Terminator::Fault(fault, _) => {
-                self.stop(self.task.violated_by(&Halt::Fault(fault)).map(Goal::Property))
-            }
-            Terminator::Exit => self.stop(None),
+            Terminator::Fail(error) => self.stop(self.goal(&Halt::Error(error))),
+            Terminator::Fault(fault, _) => self.stop(self.goal(&Halt::Fault(fault))),
+            Terminator::Exit => self.stop(self.goal(&Halt::Finished)),
             Terminator::Unsupported(ref construct) => {
                 self.insist(Term::FALSE, construct);
                 self.jump(NOWHERE);

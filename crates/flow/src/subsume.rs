@@ -4,13 +4,12 @@
 use rustc_hash::FxHashMap;
 use wherefore_integer::Int;
 use wherefore_smt::{Node, Term, Terms};
-use wherefore_system::Stop;
+use wherefore_system::{Budget, Stop};
+
+use crate::tuning::NODE_WORK;
 
 use super::{Edge, Flow};
-use crate::schedule::Poll;
-
-/// With fewer on every edge, all conditions stay: they are also what invariants are guessed from.
-const MANY_CONDITIONS: usize = 200;
+use crate::tuning::MANY_CONDITIONS;
 
 /// For sums without a constant, the least known upper bound.
 #[derive(Clone, Default)]
@@ -64,7 +63,7 @@ impl Bounds {
 }
 
 impl Flow {
-    pub(super) fn subsume(&mut self, poll: Poll<'_>) -> Result<(), Stop> {
+    pub(super) fn subsume(&mut self, budget: &Budget) -> Result<(), Stop> {
         if self.edges().all(|edge| edge.conditions.len() < MANY_CONDITIONS) {
             return Ok(());
         }
@@ -74,7 +73,7 @@ impl Flow {
         let order: Vec<_> = self.routines.iter().flat_map(|it| self.reachable(it.entry)).collect();
         let mut known = FxHashMap::<_, Bounds>::default();
         for node in order {
-            poll()?;
+            budget.spend(NODE_WORK)?;
             let (before, is_fork) =
                 (known.remove(&node).unwrap_or_default(), self.nodes[node].edges.len() > 1);
             for edge in &mut self.nodes[node].edges {

@@ -44,7 +44,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn place(&mut self, place: ExprId) -> Vec<Cell> {
-        let exprs = &self.task.program.exprs;
+        let exprs = &self.subject.program.exprs;
         let whole =
             |this: &mut Self, id| vec![(this.objects(Site::Variable(id)).remove(0), Term::TRUE)];
         let (offset, objects) = match exprs[place] {

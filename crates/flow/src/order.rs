@@ -5,18 +5,25 @@ use wherefore_graph::Components;
 use wherefore_system::{Budget, Stop};
 
 use super::{Flow, NodeId};
-use crate::Point;
+
+/// A place at which a proof needs an invariant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Point {
+    Loop,
+    Entry,
+    Return,
+}
 
 /// Every edge leads to a later component, or to the head of a loop that it is in.
 #[derive(Clone, Debug)]
-pub(crate) enum Component {
+pub enum Component {
     Node(NodeId),
     /// The head comes first.
     Loop(NodeId, Vec<Component>),
 }
 
 impl Component {
-    pub(crate) fn nodes(&self) -> Vec<NodeId> {
+    pub fn nodes(&self) -> Vec<NodeId> {
         match self {
             Self::Node(node) => vec![*node],
             Self::Loop(head, body) => {
@@ -59,7 +66,7 @@ impl Flow {
     }
 
     /// The nodes of each loop, its head first.
-    pub(crate) fn loops(&self) -> Vec<Vec<NodeId>> {
+    pub fn loops(&self) -> Vec<Vec<NodeId>> {
         let components = self.routines.iter().flat_map(|routine| &routine.order);
         components.flat_map(Component::loops).map(Component::nodes).collect()
     }

@@ -9,13 +9,12 @@ use wherefore_smt::{Range, Term};
 use super::access::Offset;
 use super::objects::index_range;
 use super::{Builder, Value};
-use crate::flow::{Input, Origin};
 use crate::operators::range_of;
-use crate::schedule::GiveUp;
+use crate::{Input, Origin, Unbuilt};
 
 impl Builder<'_> {
-    pub(super) fn perform(&mut self, action: &Action) -> Result<(), GiveUp> {
-        let program = self.task.program;
+    pub(super) fn perform(&mut self, action: &Action) -> Result<(), Unbuilt> {
+        let program = self.subject.program;
         match *action {
             Action::Assign { target, value } => {
                 let value = self.value(value);
@@ -56,14 +55,14 @@ impl Builder<'_> {
 
     fn assign(&mut self, target: ExprId, value: Value) {
         let cells = self.place(target);
-        if matches!(self.task.program.exprs[target], Expr::Deref(_)) {
+        if matches!(self.subject.program.exprs[target], Expr::Deref(_)) {
             self.require_writable(&cells);
         }
-        self.store(&cells, self.task.program.exprs.ty(target), value);
+        self.store(&cells, self.subject.program.exprs.ty(target), value);
     }
 
     fn input(&mut self, target: ExprId, source: &InputSource) {
-        let ty = self.task.program.exprs.ty(target);
+        let ty = self.subject.program.exprs.ty(target);
         if ty == Type::Pointer {
             return self.insist(Term::FALSE, "a pointer from outside the program");
         }
@@ -85,10 +84,10 @@ impl Builder<'_> {
     fn allocate(&mut self, target: ExprId, element: &Shape, count: ExprId, zeroed: bool) {
         let (site, length) = (Site::Heap(self.procedure, count, target), self.natural(count));
         let shape = Shape::Array(element.clone().into(), None);
-        let types = |layout: &crate::flow::Layout| {
+        let types = |layout: &crate::Layout| {
             Vec::from_iter(layout.columns.iter().map(|it| (it.ty, it.count)))
         };
-        let wanted = crate::flow::Layout::of(&shape, true).as_ref().map(types);
+        let wanted = crate::Layout::of(&shape, true).as_ref().map(types);
         let mut objects = self.objects(site);
         objects.retain(|object| object.layout.as_deref().map(types) == wanted);
         let (size, made) = (self.pool_size(site), self.allocations.entry(site).or_default());

@@ -1,10 +1,9 @@
 //! Decides which procedures are inlined. The others get summaries.
 
-use rustc_hash::FxHashSet;
-use wherefore_program::{Action, BlockId, ProcId, Procedure, Program, Table};
+use wherefore_graph::reverse_postorder;
+use wherefore_program::{Action, BlockId, ProcId, Program, Table};
 
-/// A procedure of more statements, with all that is inlined in it, is inlined only at a sole call.
-const MAX_INLINED_SIZE: usize = 1500;
+use crate::tuning::MAX_INLINED_SIZE;
 
 pub(super) struct CallPlan {
     /// Those that a run may enter, callers first where that is possible.
@@ -18,13 +17,8 @@ pub(super) struct CallPlan {
 
 impl CallPlan {
     pub(super) fn new(program: &Program, entry: ProcId) -> Self {
-        let callees: Table<ProcId, Vec<ProcId>> = program.procedures.map(|procedure| {
-            let callee = |action: &Action| {
-                if let Action::Call { callee, .. } = action { Some(*callee) } else { None }
-            };
-            procedure.actions().filter_map(callee).collect()
-        });
-        let used = callers_first(&callees, &[entry]);
+        let callees = program.procedures.map(|procedure| Vec::from_iter(procedure.callees()));
+        let used = program.call_order(entry);
         let (mut sites, mut sizes) = (callees.map(|_| 0), callees.map(|_| 0usize));
         used.iter().flat_map(|&it| &callees[it]).for_each(|&callee| sites[callee] += 1);
         let mut is_summarised = callees.map(|_| false);
@@ -33,7 +27,8 @@ impl CallPlan {
             let inlined = callees[id].iter().filter(|&&it| !is_summarised[it]).map(|&it| sizes[it]);
             sizes[id] =
                 inlined.fold(own.blocks.len() + own.actions().count(), usize::saturating_add);
-            let is_recursive = callers_first(&callees, &callees[id]).contains(&id);
+            let reached = reverse_postorder(callees.len(), id, |it| callees[it].iter().copied());
+            let is_recursive = reached.into_iter().any(|it| callees[it].contains(&id));
             is_summarised[id] = is_recursive || (sites[id] > 1 && sizes[id] > MAX_INLINED_SIZE);
         }
         let mut copies = is_summarised.map(|_| 0usize);
@@ -52,12 +47,10 @@ impl CallPlan {
         let has_heap = used.iter().any(allocates);
         for &id in used.iter().filter(|_| has_heap) {
             for (block, body) in program.procedures[id].blocks.iter() {
-                for statement in &body.statements {
-                    if let Action::Call { callee, .. } = statement.action {
-                        is_repeated[callee] = is_repeated[callee]
-                            || is_repeated[id]
-                            || is_in_loop(&program.procedures[id], block);
-                    }
+                for callee in body.callees() {
+                    is_repeated[callee] = is_repeated[callee]
+                        || is_repeated[id]
+                        || program.procedures[id].comes_back(block, |_| false);
                 }
             }
         }
@@ -66,29 +59,6 @@ impl CallPlan {
 
     /// Whether a run may pass one copy of a block more than once.
     pub(super) fn repeats(&self, program: &Program, id: ProcId, block: BlockId) -> bool {
-        self.is_repeated[id] || is_in_loop(&program.procedures[id], block)
+        self.is_repeated[id] || program.procedures[id].comes_back(block, |_| false)
     }
-}
-
-fn is_in_loop(procedure: &Procedure, block: BlockId) -> bool {
-    let (mut seen, mut open) = (FxHashSet::default(), vec![block]);
-    while let Some(next) = open.pop().filter(|_| !seen.contains(&block)) {
-        open.extend(procedure.blocks[next].terminator.successors().filter(|&it| seen.insert(it)));
-    }
-    seen.contains(&block)
-}
-
-fn callers_first(callees: &Table<ProcId, Vec<ProcId>>, roots: &[ProcId]) -> Vec<ProcId> {
-    let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
-    let mut open: Vec<_> = roots.iter().map(|&root| (root, false)).collect();
-    while let Some((id, is_done)) = open.pop() {
-        if is_done {
-            order.push(id);
-        } else if seen.insert(id) {
-            open.push((id, true));
-            open.extend(callees[id].iter().map(|&callee| (callee, false)));
-        }
-    }
-    order.reverse();
-    order
 }

@@ -1,17 +1,15 @@
 //! Joins chains of edges, so that only loops, calls and real forks are left.
 
 use wherefore_smt::{Substitution, Term};
-use wherefore_system::Stop;
+use wherefore_system::{Budget, Stop};
 
-use crate::schedule::Poll;
+use crate::tuning::NODE_WORK;
 
 use super::{Condition, Edge, Flow, NOWHERE, NodeId};
-
-/// An edge with more conditions and updates is not extended, which keeps joining linear.
-const MAX_EDGE_SIZE: usize = 400;
+use crate::tuning::MAX_EDGE_SIZE;
 
 impl Flow {
-    pub(super) fn compact(&mut self, poll: Poll<'_>) -> Result<(), Stop> {
+    pub(super) fn compact(&mut self, budget: &Budget) -> Result<(), Stop> {
         loop {
             let order = self.drop_unreachable();
             let mut incoming = vec![0; self.nodes.len()];
@@ -19,7 +17,7 @@ impl Flow {
             self.routines.iter().for_each(|it| incoming[it.entry] += 2);
             let mut changed = false;
             for &node in &order {
-                poll()?;
+                budget.spend(NODE_WORK)?;
                 for position in 0..self.nodes[node].edges.len() {
                     while self.extend(node, position, &mut incoming) {
                         changed = true;

@@ -15,10 +15,10 @@ use wherefore_program::interpret::{Fault, Halt};
 use wherefore_program::{Action, Pointers, ProcId, Site, VarId};
 use wherefore_smt::{Range, Term};
 use wherefore_source::Span;
+use wherefore_system::Budget;
 
 use super::{Condition, Edge, Flow, Goal, Input, NOWHERE, Node, NodeId};
-use crate::schedule::{GiveUp, Poll};
-use crate::{Doubt, Task};
+use crate::{Obstacle, Subject, Unbuilt};
 use calls::CallPlan;
 use objects::Object;
 
@@ -54,8 +54,8 @@ impl Draft {
 }
 
 struct Builder<'a> {
-    task: Task<'a>,
-    poll: Poll<'a>,
+    subject: Subject<'a>,
+    budget: &'a Budget,
     plan: CallPlan,
     pointers: Pointers<'a>,
     flow: Flow,
@@ -77,16 +77,16 @@ struct Builder<'a> {
     span: Span,
 }
 
-pub(super) fn build<'a>(task: Task<'a>, poll: Poll<'a>) -> Result<Flow, GiveUp> {
-    let plan = CallPlan::new(task.program, task.entry);
-    let actions = plan.used.iter().flat_map(|&id| task.program.procedures[id].actions());
+pub(super) fn build<'a>(subject: Subject<'a>, budget: &'a Budget) -> Result<Flow, Unbuilt> {
+    let plan = CallPlan::new(subject.program, subject.entry);
+    let actions = plan.used.iter().flat_map(|&id| subject.program.procedures[id].actions());
     let retired = actions
         .filter_map(|it| if let Action::Retire { variable } = *it { Some(variable) } else { None })
         .collect();
     let mut builder = Builder {
-        task,
-        poll,
-        pointers: Pointers::new(task.program, &plan.used),
+        subject,
+        budget,
+        pointers: Pointers::new(subject.program, &plan.used),
         plan,
         flow: Flow::new(),
         objects: FxHashMap::default(),
@@ -98,7 +98,7 @@ pub(super) fn build<'a>(task: Task<'a>, poll: Poll<'a>) -> Result<Flow, GiveUp> 
         from: NOWHERE,
         draft: Draft::default(),
         context: Term::TRUE,
-        procedure: task.entry,
+        procedure: subject.entry,
         span: Span::NONE,
     };
     builder.program()?;
@@ -138,13 +138,17 @@ impl Builder<'_> {
     }
 
     fn require(&mut self, holds: Term, fault: Fault) {
-        self.condition(holds, self.task.violated_by(&Halt::Fault(fault)).map(Goal::Property));
+        self.condition(holds, self.goal(&Halt::Fault(fault)));
+    }
+
+    fn goal(&self, halt: &Halt) -> Option<Goal> {
+        (self.subject.property_of)(halt).map(Goal::Property)
     }
 
     /// Nothing is known of a run on which this does not hold.
     fn insist(&mut self, holds: Term, construct: &str) {
         if holds != Term::TRUE {
-            self.flow.obstacles.push(Doubt::unmodelled(construct, self.span));
+            self.flow.obstacles.push(Obstacle { construct: construct.into(), span: self.span });
             self.condition(holds, Some(Goal::Obstacle(self.flow.obstacles.len() - 1)));
         }
     }

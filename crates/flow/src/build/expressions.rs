@@ -1,6 +1,6 @@
 //! Expressions as terms. Their faults become conditions of the edge under construction.
 
-use wherefore_program::interpret::Fault;
+use wherefore_program::interpret::{Fault, Overflow};
 use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, Site, Type};
 use wherefore_smt::Term;
 
@@ -10,7 +10,7 @@ use crate::operators::{self, Checked};
 
 impl Builder<'_> {
     pub(super) fn value(&mut self, id: ExprId) -> Value {
-        let exprs = &self.task.program.exprs;
+        let exprs = &self.subject.program.exprs;
         let ty = exprs.ty(id);
         Value::integer(match exprs[id] {
             Expr::Const(value) => self.flow.terms.number(ty.number(value)),
@@ -48,7 +48,7 @@ impl Builder<'_> {
             Expr::Unary(op, operand) => {
                 let value = self.value(operand).number;
                 let checked = operators::unary(&mut self.flow.terms, op, ty, value);
-                self.accept(checked)
+                self.accept(checked, ty)
             }
             Expr::Binary(op, left, right) => self.binary(op, ty, left, right)[0],
             Expr::Compare(..) | Expr::Not(_) | Expr::And(..) | Expr::Or(..) => {
@@ -69,11 +69,11 @@ impl Builder<'_> {
     fn binary(&mut self, op: BinaryOp, ty: Type, left: ExprId, right: ExprId) -> [Term; 3] {
         let (a, b) = (self.value(left).number, self.value(right).number);
         let checked = operators::binary(&mut self.flow.terms, op, ty, a, b);
-        [self.accept(checked), a, b]
+        [self.accept(checked, ty), a, b]
     }
 
     pub(super) fn offset(&mut self, id: ExprId) -> Offset {
-        let Expr::RowMajor { row, width, column } = self.task.program.exprs[id] else {
+        let Expr::RowMajor { row, width, column } = self.subject.program.exprs[id] else {
             return Offset::plain(self.value(id).number);
         };
         let (row, width, column) =
@@ -88,7 +88,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn test(&mut self, id: ExprId) -> Term {
-        match self.task.program.exprs[id] {
+        match self.subject.program.exprs[id] {
             Expr::Compare(op, left, right) => self.compare(op, left, right),
             Expr::Not(operand) => {
                 let inner = self.test(operand);
@@ -114,7 +114,7 @@ impl Builder<'_> {
     }
 
     fn compare(&mut self, op: CompareOp, left: ExprId, right: ExprId) -> Term {
-        let exprs = &self.task.program.exprs;
+        let exprs = &self.subject.program.exprs;
         let equal = match (op, exprs[left]) {
             (CompareOp::Equal | CompareOp::NotEqual, Expr::Binary(BinaryOp::Remainder, a, b))
                 if exprs.as_constant(right) == Some(0) =>
@@ -151,9 +151,15 @@ impl Builder<'_> {
         self.insist(same, construct);
     }
 
-    fn accept(&mut self, checked: Checked) -> Term {
-        checked.needs.into_iter().for_each(|(condition, fault)| self.require(condition, fault));
-        checked.value
+    fn accept(&mut self, Checked { mut value, needs }: Checked, ty: Type) -> Term {
+        for (condition, fault) in needs {
+            if fault == Fault::Overflow && self.subject.overflow == Overflow::Wrap {
+                value = self.flow.terms.wrap(value, &operators::range_of(ty));
+            } else {
+                self.require(condition, fault);
+            }
+        }
+        value
     }
 
     /// Evaluates what is evaluated only under a condition.

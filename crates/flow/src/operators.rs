@@ -6,23 +6,23 @@ use wherefore_program::{BinaryOp, CompareOp, Type, UnaryOp};
 use wherefore_smt::{Fold, Range, Term, Terms};
 
 /// A value, and the conditions in their order without which a fault happens instead.
-pub(crate) struct Checked {
-    pub(crate) value: Term,
-    pub(crate) needs: Vec<(Term, Fault)>,
+pub struct Checked {
+    pub value: Term,
+    pub needs: Vec<(Term, Fault)>,
 }
 
-pub(crate) fn range_of(ty: Type) -> Range {
+pub fn range_of(ty: Type) -> Range {
     let (min, max) = ty.bounds();
     Range::new(min, max)
 }
 
-pub(crate) fn in_range(terms: &mut Terms, term: Term, range: &Range) -> Term {
+pub fn in_range(terms: &mut Terms, term: Term, range: &Range) -> Term {
     let (min, max) = (terms.number(range.min.clone()), terms.number(range.max.clone()));
     let sides = [terms.at_most(min, term), terms.at_most(term, max)];
     terms.and(sides)
 }
 
-pub(crate) fn cast(terms: &mut Terms, value: Term, from: Type, to: Type) -> Term {
+pub fn cast(terms: &mut Terms, value: Term, from: Type, to: Type) -> Term {
     let target = range_of(to);
     match to {
         Type::Index => value,
@@ -31,7 +31,7 @@ pub(crate) fn cast(terms: &mut Terms, value: Term, from: Type, to: Type) -> Term
     }
 }
 
-pub(crate) fn compare(terms: &mut Terms, op: CompareOp, a: Term, b: Term) -> Term {
+pub fn compare(terms: &mut Terms, op: CompareOp, a: Term, b: Term) -> Term {
     match op {
         CompareOp::Equal => terms.equal(a, b),
         CompareOp::Less => terms.less(a, b),
@@ -43,7 +43,7 @@ pub(crate) fn compare(terms: &mut Terms, op: CompareOp, a: Term, b: Term) -> Ter
     }
 }
 
-pub(crate) fn unary(terms: &mut Terms, op: UnaryOp, ty: Type, value: Term) -> Checked {
+pub fn unary(terms: &mut Terms, op: UnaryOp, ty: Type, value: Term) -> Checked {
     let negated = terms.negate(value);
     match op {
         UnaryOp::Negate => fit(terms, negated, ty),
@@ -54,7 +54,7 @@ pub(crate) fn unary(terms: &mut Terms, op: UnaryOp, ty: Type, value: Term) -> Ch
     }
 }
 
-pub(crate) fn binary(terms: &mut Terms, op: BinaryOp, ty: Type, a: Term, b: Term) -> Checked {
+pub fn binary(terms: &mut Terms, op: BinaryOp, ty: Type, a: Term, b: Term) -> Checked {
     let value = match op {
         BinaryOp::Add => terms.add(a, b),
         BinaryOp::Subtract => terms.subtract(a, b),
@@ -72,7 +72,7 @@ pub(crate) fn binary(terms: &mut Terms, op: BinaryOp, ty: Type, a: Term, b: Term
 }
 
 /// `a % b == 0`, in which the signs play no part.
-pub(crate) fn is_multiple(terms: &mut Terms, a: Term, b: Term) -> Term {
+pub fn is_multiple(terms: &mut Terms, a: Term, b: Term) -> Term {
     let size = magnitude(terms, b);
     let rest = terms.modulo(a, size);
     terms.is_zero(rest)

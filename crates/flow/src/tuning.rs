@@ -1,0 +1,23 @@
+//! The numbers that decide how large a flow may grow, and what its making counts as.
+
+/// No engine gets anywhere on a flow with more.
+pub(crate) const MAX_NODES: usize = 400_000;
+/// A procedure of more statements, with all that is inlined in it, is inlined only at a sole call.
+pub(crate) const MAX_INLINED_SIZE: usize = 1500;
+/// An allocation in a procedure that is inlined more often shares its objects.
+pub(crate) const MAX_INSTANCES: usize = 12;
+/// An allocation in a loop has this many objects.
+pub(crate) const POOL_SIZE: usize = 8;
+/// Elements with more columns are not modelled.
+pub(crate) const MAX_COLUMNS: usize = 2000;
+/// An edge with more conditions and updates is not extended, which keeps joining linear.
+pub(crate) const MAX_EDGE_SIZE: usize = 400;
+/// With fewer on every edge, all conditions stay: they are also what invariants are guessed from.
+pub(crate) const MANY_CONDITIONS: usize = 200;
+
+/// The counted work of translating a statement,
+pub(crate) const STATEMENT_WORK: u64 = 4000;
+/// of visiting a node in a pass,
+pub(crate) const NODE_WORK: u64 = 2000;
+/// and of each variable that is live there.
+pub(crate) const VARIABLE_WORK: u64 = 10;

@@ -1,0 +1,73 @@
+//! Inlining, and the small changes to a finished program that go with it.
+
+use wherefore_source::Span;
+
+use crate::{
+    Action, Block, BlockId, Expr, ExprId, ProcId, Program, Shape, Statement, Table, Terminator,
+    Type, VarId, Variable,
+};
+
+impl Table<BlockId, Block> {
+    /// Moves the statements from `position` on into a new block, and returns it.
+    pub fn split(&mut self, id: BlockId, position: usize) -> BlockId {
+        let rest = BlockId::from(self.len());
+        let block = &mut self[id];
+        let statements = block.statements.split_off(position);
+        let terminator = std::mem::replace(&mut block.terminator, Terminator::Goto(rest));
+        let span = std::mem::take(&mut block.span);
+        self.push(Block { statements, terminator, span })
+    }
+}
+
+impl Program {
+    /// Appends the rest of the block, then a copy of the callee. Its variables are shared between
+    /// copies, which is right as long as it is not recursive.
+    pub fn inline_call(&mut self, caller: ProcId, at: BlockId, position: usize) {
+        let blocks = &mut self.procedures[caller].blocks;
+        let after = blocks.split(at, position + 1);
+        let Some(Statement { action: Action::Call { callee, arguments, result }, span }) =
+            blocks[at].statements.pop()
+        else {
+            unreachable!("the position is a call's");
+        };
+        let first = blocks.len() as u32;
+        blocks[at].terminator = Terminator::Goto(BlockId(first));
+        let body = self.procedures[callee].clone();
+        for &variable in body.parameters.iter().chain(&body.locals) {
+            if self.variables[variable].owner.replace(caller) != Some(caller) {
+                self.procedures[caller].locals.push(variable);
+            }
+        }
+        for (&parameter, &value) in body.parameters.iter().zip(&arguments) {
+            let action = Action::Assign { target: self.place_of(parameter), value };
+            self.procedures[caller].blocks[at].statements.push(Statement { action, span });
+        }
+        for mut block in body.blocks.values().iter().cloned() {
+            block.terminator.successors_mut().for_each(|target| target.0 += first);
+            if let Terminator::Return(value) = block.terminator {
+                let span = if value.is_some() { block.span } else { span };
+                let action = result.map(|variable| match value {
+                    Some(value) => Action::Assign { target: self.place_of(variable), value },
+                    None => Action::Declare { variable, lengths: Box::default(), zeroed: false },
+                });
+                block.statements.extend(action.map(|action| Statement { action, span }));
+                block.terminator = Terminator::Goto(after);
+            }
+            self.procedures[caller].blocks.push(block);
+        }
+    }
+
+    /// Of a scalar variable.
+    pub fn place_of(&mut self, variable: VarId) -> ExprId {
+        let ty = self.variables[variable].shape.cell_type(0);
+        self.exprs.add(Expr::Var(variable), ty)
+    }
+
+    /// The place of a new variable.
+    pub fn add_scalar(&mut self, name: &str, owner: Option<ProcId>, ty: Type) -> ExprId {
+        let variable =
+            self.variables.push(Variable::new(name, Span::NONE, Shape::Scalar(ty), owner));
+        owner.into_iter().for_each(|owner| self.procedures[owner].locals.push(variable));
+        self.place_of(variable)
+    }
+}

@@ -1,12 +1,20 @@
 //! Runs engines against each other, and publishes what they show.
 //!
 //! A [`Portfolio`] gives turns to each [`Engine`]; [`Threaded`] makes an engine of a plain function.
+//! The [`Symbolic`] engines serve any owner of [`Goals`] on a circuit. [`queries`] answers questions
+//! about guarded commands. The [`Publisher`] turns replayed runs into violations.
 //!
 //! Internal to Wherefore: the API may change in any release.
 
 mod portfolio;
+mod publish;
+pub mod queries;
+mod room;
+mod symbolic;
 mod threaded;
 mod tuning;
 
 pub use portfolio::{Engine, Portfolio, Share};
+pub use publish::{Publisher, Replay};
+pub use symbolic::{Found, Goals, Symbolic};
 pub use threaded::Threaded;

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use wherefore_system::{Budget, Failure, Stop};
 
-use crate::tuning::{ATTEMPT_GROWTH, FIRST_ATTEMPT, SHORTEST_TURN, TURN_DIVISOR};
+use crate::tuning::{ATTEMPT_GROWTH, FIRST_ATTEMPT, MAX_RIVALS, SHORTEST_TURN, TURN_DIVISOR};
 
 /// One way to answer some properties. It publishes each answer as soon as it has it.
 pub trait Engine: Send {
@@ -93,8 +93,8 @@ impl<'a> Portfolio<'a> {
 
     /// Gives one engine a turn. False if none is left.
     pub fn step(&mut self) -> Result<bool, Failure> {
-        self.budget.check()?;
         let Some(mut turn) = self.start_turn(1) else { return Ok(false) };
+        self.budget.check()?;
         let outcome = turn.engine.advance(&turn.budget);
         self.end_turn(turn, outcome).map(|()| true)
     }
@@ -114,6 +114,17 @@ impl<'a> Portfolio<'a> {
             lane();
         });
         lock(&failure).take().map_or(Ok(()), Err)
+    }
+
+    /// Like `run` on one lane, and notes the progress after each turn.
+    pub fn run_noting(&mut self, note: impl Fn(&str)) -> Result<(), Failure> {
+        loop {
+            let outcome = self.step();
+            note(&self.progress());
+            if !outcome? {
+                return Ok(());
+            }
+        }
     }
 
     /// The limit that has made some engine give up while the others went on.
@@ -146,11 +157,22 @@ impl<'a> Portfolio<'a> {
         let done = seat.budget.work();
         let quota = match engine.restarts() {
             true if self.waiting.is_empty() => u64::MAX,
-            true => FIRST_ATTEMPT.max(done.saturating_mul(ATTEMPT_GROWTH)),
+            true => self.attempt(done),
             false => SHORTEST_TURN.max(done / TURN_DIVISOR / lanes as u64),
         };
         seat.budget.allow(quota);
         Some(Turn { seat: index, engine, budget: seat.budget.clone() })
+    }
+
+    /// The turn of an engine that starts again. Under a time limit it leaves room for its rivals.
+    fn attempt(&self, done: u64) -> u64 {
+        let limit = self.budget.time_limit().map(|limit| u64::try_from(limit.as_nanos()));
+        let rivals = (self.waiting.len() as u64 + 1).min(MAX_RIVALS);
+        let even_share = limit.and_then(Result::ok).unwrap_or(u64::MAX) / rivals;
+        match done {
+            0 => FIRST_ATTEMPT.min(even_share / 2).max(1),
+            _ => done.saturating_mul(ATTEMPT_GROWTH).min(even_share).max(done.saturating_mul(2)),
+        }
     }
 
     fn end_turn(&mut self, turn: Turn<'a>, outcome: Result<(), Failure>) -> Result<(), Failure> {

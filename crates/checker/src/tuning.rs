@@ -2,6 +2,8 @@
 //!
 //! Work is in the units of [`wherefore_system::Budget::count`], about nanoseconds.
 
+use crate::{Share, Symbolic};
+
 const MILLISECOND: u64 = 1_000_000;
 
 /// Long enough that changing engines costs nothing, and short enough that none waits for long.
@@ -9,6 +11,53 @@ pub(crate) const SHORTEST_TURN: u64 = 5 * MILLISECOND;
 /// An engine that resumes gets this part of its work so far as its next turn.
 pub(crate) const TURN_DIVISOR: u64 = 8;
 /// The first turn of an engine that starts again in each. Most tasks end within it.
-pub(crate) const FIRST_ATTEMPT: u64 = 500 * MILLISECOND;
+pub(crate) const FIRST_ATTEMPT: u64 = 1000 * MILLISECOND;
 /// Its later turns are this many times its work so far, so that little of the whole is wasted.
 pub(crate) const ATTEMPT_GROWTH: u64 = 8;
+/// Thinner shares of a time limit than among this many rivals would let none of them finish.
+pub(crate) const MAX_RIVALS: u64 = 10;
+
+/// The work of listing one state, and one step.
+pub(crate) const STATE_WORK: u64 = 120;
+pub(crate) const STEP_WORK: u64 = 25;
+/// Listing looks at the memory at least this often.
+pub(crate) const MAX_BATCH_WORK: u64 = 200 * MILLISECOND;
+/// What a listed state takes besides its words, and what a step takes.
+pub(crate) const STATE_BYTES: usize = 16;
+pub(crate) const STEP_BYTES: usize = 20;
+/// A batch that would have to be smaller than this, for its memory, is not started.
+pub(crate) const MIN_BATCH_STATES: usize = 256;
+
+/// The shares of the engines on guarded commands.
+pub(crate) struct Shares {
+    pub listing: Share,
+    pub symbolic: [(Symbolic, Share); 4],
+}
+
+/// For questions that need no numbers. A small model is listed before the others start.
+pub(crate) const QUALITATIVE: Shares = shares(8, 50 * MILLISECOND, [8, 1, 1, 1]);
+/// For numbers, which the symbolic engines have only where they are 0 or 1.
+pub(crate) const NUMERIC: Shares = shares(64, 2000 * MILLISECOND, [4, 1, 1, 1]);
+
+const fn shares(
+    listing: u64,
+    head_start: u64,
+    [diagrams, bounded, induction, ic3]: [u64; 4],
+) -> Shares {
+    let delay = head_start / listing;
+    Shares {
+        listing: Share { weight: listing, delay: 0 },
+        symbolic: [
+            (Symbolic::Diagrams, Share { weight: diagrams, delay }),
+            (Symbolic::Bounded, Share { weight: bounded, delay }),
+            (Symbolic::Induction, Share { weight: induction, delay }),
+            (Symbolic::Ic3, Share { weight: ic3, delay }),
+        ],
+    }
+}
+
+/// Unlike listing, the symbolic engines need never end. Once listing has, and only the model's size
+/// or the hope for a probability of 0 is left, they get as much work again as was done, and this.
+pub(crate) const LONG_PATIENCE: u64 = 5000 * MILLISECOND;
+/// The same for all engines once every query is answered: for statistics, doubts and invalid states.
+pub(crate) const SHORT_PATIENCE: u64 = 1000 * MILLISECOND;

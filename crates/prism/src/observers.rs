@@ -26,10 +26,9 @@ struct Rewriter<'a> {
 impl Prism {
     /// Whether all steps with this action are one event, which has its name.
     pub fn is_whole_action(&self, name: &str) -> bool {
-        let rules = self.rules.iter().filter(|rule| rule.action.as_deref() == Some(name));
-        let commands = rules
-            .flat_map(|rule| &rule.groups)
-            .flat_map(|&group| &self.commands[self.groups[group].clone()]);
+        let model = self.commands();
+        let rules = model.rules.iter().filter(|rule| rule.action.as_deref() == Some(name));
+        let commands = rules.flat_map(|rule| &rule.groups).flat_map(|&group| model.group(group));
         commands.map(|command| command.branches.len()).max() == Some(1)
     }
 

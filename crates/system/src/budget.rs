@@ -38,6 +38,7 @@ pub struct Budget(Arc<Shared>);
 struct Shared {
     stopped: AtomicU8,
     deadline: Mutex<Option<Instant>>,
+    time: Option<Duration>,
     memory: Option<u64>,
     parent: Option<Budget>,
     progress: Mutex<String>,
@@ -80,6 +81,7 @@ impl Budget {
         let shared = Arc::new(Shared {
             stopped: AtomicU8::new(0),
             deadline: limits.time.and_then(|time| Instant::now().checked_add(time)).into(),
+            time: limits.time,
             memory: limits.memory,
             parent,
             progress: Mutex::default(),
@@ -167,6 +169,11 @@ impl Budget {
 
     pub fn memory_left(&self) -> Option<u64> {
         self.root().memory.map(|limit| limit.saturating_sub(resident_bytes()))
+    }
+
+    /// The time that the whole was given.
+    pub fn time_limit(&self) -> Option<Duration> {
+        self.root().time
     }
 
     pub fn time_left(&self) -> Option<Duration> {

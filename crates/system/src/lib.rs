@@ -10,6 +10,7 @@ pub mod explanation;
 mod failure;
 mod memory;
 mod results;
+mod statistics;
 mod trace;
 mod transitions;
 
@@ -19,8 +20,9 @@ pub use budget::{Budget, Limits, Stop};
 pub use entry::Entry;
 pub use failure::Failure;
 pub use memory::default_memory_limit;
-pub use results::{Collected, Results, Statistics};
-pub use trace::{Change, Choice, Location, Step, Trace, VariableRange};
+pub use results::{Collected, Results};
+pub use statistics::{Count, Statistics};
+pub use trace::{Change, Choice, Location, Replayed, Step, Trace, VariableRange};
 pub use transitions::{
     Event, Expander, Flags, Halt, Label, Model, Predicate, SILENT, Successors, System, Weights,
     significant,

@@ -1,25 +1,10 @@
 //! Where engines leave their answers as they go, so that finished ones survive a limit.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use crate::explanation::Explanation;
-use crate::{Answer, Assumption, Entry};
-
-/// The size of the work. Its fields are part of the JSON report.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Statistics {
-    pub states: u64,
-    pub transitions: u64,
-    pub seconds: f64,
-    /// Counts that only some engines have, by their `snake_case` names.
-    #[serde(flatten)]
-    pub counts: BTreeMap<String, u64>,
-}
+use crate::{Answer, Assumption, Count, Entry, Statistics};
 
 #[derive(Clone, Debug, Default)]
 pub struct Collected {
@@ -78,12 +63,16 @@ impl Results {
     }
 
     pub fn set_size(&self, states: u64, transitions: u64) {
+        self.set_known_size(Some(states.into()), Some(transitions.into()));
+    }
+
+    pub fn set_known_size(&self, states: Option<Count>, transitions: Option<Count>) {
         let statistics = &mut self.lock().statistics;
         (statistics.states, statistics.transitions) = (states, transitions);
     }
 
-    pub fn set_count(&self, name: &str, count: u64) {
-        self.lock().statistics.counts.insert(name.to_owned(), count);
+    pub fn set_count(&self, name: &str, count: impl Into<Count>) {
+        self.lock().statistics.counts.insert(name.to_owned(), count.into());
     }
 
     pub fn warn(&self, message: impl Into<String>) {

@@ -16,6 +16,11 @@ impl Location {
         let position = sources.position(span)?;
         Some(Self { file: position.file.path.display().to_string(), line: position.line })
     }
+
+    /// `None` for text that an option has given.
+    pub fn on_disk(span: Span, sources: &Sources) -> Option<Self> {
+        Self::of(span, sources).filter(|_| sources.position(span).is_some_and(|at| at.file.on_disk))
+    }
 }
 
 impl std::fmt::Display for Location {
@@ -104,4 +109,13 @@ pub struct VariableRange {
     pub min: i64,
     pub max: i64,
     pub stride: u64,
+}
+
+/// A run that a language's reference semantics have followed to a violation. A type that
+/// implements it has no constructor but that replay.
+pub trait Replayed {
+    fn steps(&self) -> usize;
+
+    /// It is asked only if there is room for it.
+    fn trace(&self, sources: &Sources) -> Result<Trace, String>;
 }

@@ -6,6 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use wherefore_cause::UNFINISHED;
+use wherefore_checker::Publisher;
 use wherefore_report::{Finding, InputFile, Provenance, Report};
 use wherefore_source::{Diagnostic, FileId, Sources, Span, nearest_name};
 use wherefore_system::{Answer, Budget, Entry, Failure, Location, Results, STACK_BYTES, Stop};
@@ -75,12 +76,16 @@ impl Observer for () {}
 
 impl Job {
     /// A failure is reported with the results, and costs none of them.
-    pub(crate) fn write(&self, path: &Path, text: &str) {
+    pub(crate) fn write(&self, path: &Path, content: impl AsRef<[u8]>) {
         let written = check_unread(path, paths_of(&self.sources))
-            .and_then(|()| write_whole(path, &|out| out.write_all(text.as_bytes())));
+            .and_then(|()| write_whole(path, &|out| out.write_all(content.as_ref())));
         if let Err(failure) = written {
             self.send(Message::WriteFailed(Error::placeless(failure)));
         }
+    }
+
+    pub(crate) fn publisher(&self) -> Publisher<'_> {
+        Publisher::new(&self.results, &self.sources, &self.budget)
     }
 
     pub(crate) fn load(&mut self, path: &Path) -> Result<FileId, Diagnostic> {
@@ -103,8 +108,7 @@ impl Job {
 
     /// `None` for text that an option has given.
     pub(crate) fn place_on_disk(&self, span: Span) -> Option<Location> {
-        Location::of(span, &self.sources)
-            .filter(|_| self.sources.position(span).is_some_and(|at| at.file.on_disk))
+        Location::on_disk(span, &self.sources)
     }
 
     pub(crate) fn warn(&self, warning: &Diagnostic) {

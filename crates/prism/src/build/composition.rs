@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use wherefore_commands::{Command, Rule, Variable};
 use wherefore_source::Diagnostic;
 
 use super::scope::unknown;
-use crate::model::{Command, Rule, Variable};
 use crate::syntax::{Composition, ModelFile, Name};
 
 const MAX_RULES: usize = 1 << 20;

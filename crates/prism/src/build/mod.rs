@@ -5,14 +5,14 @@ mod queries;
 mod scope;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use wherefore_commands::{
+    Branch, Command, Commands, Field, Initial, Interpreter, Reward, Rewards, Rule, Variable,
+};
 use wherefore_source::Diagnostic;
 use wherefore_system::Budget;
 
-use crate::model::{Branch, Command, Prism, Reward, Rewards, Variable};
-use crate::steps::Guards;
 use crate::syntax::{self, Body, Earned, ModelFile, Name};
-use crate::term::Field;
-use crate::{Constants, Term, Type};
+use crate::{Constants, Prism, Term, Type};
 pub(crate) use scope::Scope;
 use scope::{Renaming, Resolver, unknown};
 
@@ -60,8 +60,8 @@ impl Prism {
         let rules = composition::rules(file, &actions, &groups, &commands, &scope.variables)?;
         let mut initial = None;
         if let Some(condition) = &file.initial {
-            let (conjuncts, _) = initial.insert((Vec::new(), condition.span));
-            resolver.typed(condition, Type::Bool)?.split(conjuncts);
+            let initial = initial.insert(Initial { conjuncts: Vec::new(), span: condition.span });
+            resolver.typed(condition, Type::Bool)?.split(&mut initial.conjuncts);
         }
         let mut names = FxHashSet::default();
         let mut named = file.rewards.iter().filter_map(|block| block.name.as_ref());
@@ -72,19 +72,17 @@ impl Prism {
         let rewards = rewards.collect::<Result<_, _>>()?;
         resolver.check_definitions(&file.definitions)?;
         scope.used = resolver.used;
-        Ok(Self {
+        let model = Commands {
             kind: file.kind,
+            variables: scope.variables.clone(),
             modules: file.modules.iter().map(|module| module.name.text.clone()).collect(),
-            guards: Guards::new(&mut commands, &scope.variables, &rules),
-            scope,
             commands,
             groups,
             rules,
             initial,
             rewards,
-            budget: budget.clone(),
-            first_scaled: usize::MAX.into(),
-        })
+        };
+        Ok(Self { interpreter: Interpreter::new(model), scope, budget: budget.clone() })
     }
 
     /// The given constants on which its states, steps and rewards depend.
@@ -165,14 +163,7 @@ fn declare(
         };
         return Err(Diagnostic::error(name.span, message));
     }
-    // Even a variable with one value has a bit, so that fields tell variables apart.
-    let mask = u32::MAX >> (high.abs_diff(low) | 1).leading_zeros();
-    let after =
-        |last: &Variable| (last.field.word, last.field.shift + last.field.mask.count_ones());
-    let (word, shift) = scope.variables.last().map_or((0, 0), after);
-    let (word, shift) =
-        if shift + mask.count_ones() > u64::BITS { (word + 1, 0) } else { (word, shift) };
-    let field = Field { word, shift, mask, low };
+    let field = Field::after(scope.variables.last().map(|last| last.field), low, high);
     scope.used = resolver.used;
     scope.add_variable(
         &name,
@@ -242,7 +233,7 @@ fn number_branches(group: &mut [Command], is_unlabelled: bool) {
 fn rewards(
     resolver: &mut Resolver<'_>,
     block: &syntax::RewardBlock,
-    rules: &[crate::model::Rule],
+    rules: &[Rule],
 ) -> Result<Rewards, Diagnostic> {
     let name = block.name.as_ref().map(|name| name.text.clone());
     let mut rewards =

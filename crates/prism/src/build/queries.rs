@@ -1,5 +1,6 @@
 //! From a property to a query about one model.
 
+use wherefore_commands::{Commands, Measure, Operator, Path, Query, Question, Term, Type, Window};
 use wherefore_source::{Diagnostic, Span};
 
 use super::scope::{Resolver, checked, mismatch, unknown};
@@ -7,12 +8,12 @@ use crate::syntax::{
     Expression, Filter, Form, Horizon, Interval, Kind, Measured, Name, Property, PropertyFile,
     Reduction, Structure, Subject,
 };
-use crate::{Constants, Measure, Operator, Path, Prism, Query, Question, Term, Type, Window};
+use crate::{Constants, Prism};
 
 const ALWAYS: Query = Query::Term(Term::Constant(1.0));
 
 struct Builder<'a> {
-    model: &'a Prism,
+    model: &'a Commands,
     resolver: Resolver<'a>,
     properties: &'a [Property],
     /// Whether the last error is no mistake of the user's.
@@ -32,7 +33,7 @@ impl Prism {
         (scope.given, scope.admits_undeclared) = (constants.clone(), true);
         scope.define(&file.definitions)?;
         let mut builder = Builder {
-            model: self,
+            model: self.commands(),
             resolver: Resolver::new(&scope),
             properties: &file.properties,
             is_unsupported: false,
@@ -158,8 +159,18 @@ impl Builder<'_> {
     }
 
     fn measured(&mut self, measured: &Measured, span: Span) -> Result<(Query, Type), Diagnostic> {
-        let (measure, has_choices) =
-            (self.measure(&measured.subject)?, self.model.kind == Kind::Mdp);
+        let has_choices = self.model.kind == Kind::Mdp;
+        let measure = match self.measure(&measured.subject)? {
+            Measure::Path(path, window) if measured.is_over_all_paths => {
+                let is_timed = self.model.kind == Kind::Ctmc && window.to.is_finite();
+                if window.from > 0.0 || is_timed {
+                    let reason = "this `A` or `E` supports only an upper bound, in discrete time";
+                    return Err(self.unsupported(span, reason));
+                }
+                Measure::Inevitable(path, window.to)
+            }
+            measure => measure,
+        };
         let is_for_chains = matches!(
             measure,
             Measure::LongRun(_)

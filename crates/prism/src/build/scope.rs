@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use wherefore_commands::{Formulas, Variable};
 use wherefore_source::{Diagnostic, Sources, Span, nearest_name};
 use wherefore_system::Budget;
 
-use crate::model::Variable;
 use crate::syntax::{Constant, Definitions, Expression, Form, Name, function};
 use crate::{Constants, Operator, Term, Type};
 
-/// Formulas that use each other can double an expression with each one.
+/// A formula is resolved anew under the renaming of each module that uses it.
 const MAX_NODES: usize = 20_000_000;
 const MAX_DEPTH: usize = 5000;
 
@@ -37,6 +37,7 @@ pub(crate) struct Scope {
     /// Whether a given constant may be used without a declaration.
     pub(super) admits_undeclared: bool,
     meanings: FxHashMap<String, Meaning>,
+    formulas: Formulas,
     budget: Budget,
 }
 
@@ -78,6 +79,7 @@ impl Scope {
             labels: FxHashMap::default(),
             admits_undeclared: false,
             meanings: FxHashMap::default(),
+            formulas: Formulas::default(),
             budget: budget.clone(),
         }
     }
@@ -167,10 +169,20 @@ pub(super) struct Resolver<'a> {
     /// Whether only types matter, so that a constant needs no value.
     is_checking: bool,
     constants: FxHashMap<&'a str, f64>,
+    /// By the place of their definitions, and the module whose renaming applies.
+    formulas: FxHashMap<(Span, Option<usize>), Resolved>,
     /// The definitions that are being expanded.
     open: Vec<Span>,
     depth: usize,
+    /// The greatest depth so far, which also counts the insides of formulas that were known.
+    deepest: usize,
     nodes: usize,
+}
+
+struct Resolved {
+    term: Term,
+    of_type: Type,
+    depth: usize,
 }
 
 impl<'a> Resolver<'a> {
@@ -184,6 +196,8 @@ impl<'a> Resolver<'a> {
             constants: FxHashMap::default(),
             open: Vec::new(),
             depth: 0,
+            deepest: 0,
+            formulas: FxHashMap::default(),
             nodes: 0,
         }
     }
@@ -254,9 +268,8 @@ impl<'a> Resolver<'a> {
         expression: &Expression,
         wanted: Type,
     ) -> Result<f64, Diagnostic> {
-        let (term, mut fields) = (self.typed(expression, wanted)?, Vec::new());
-        term.collect_fields(&mut fields);
-        if !fields.is_empty() {
+        let term = self.typed(expression, wanted)?;
+        if !term.reads().is_empty() {
             return Err(Diagnostic::error(
                 expression.span,
                 "this must be constant, but reads a variable",
@@ -275,18 +288,38 @@ impl<'a> Resolver<'a> {
         resolve: impl FnOnce(&mut Self) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
         (self.nodes, self.depth) = (self.nodes + 1, self.depth + 1);
-        if self.nodes > MAX_NODES || self.depth > MAX_DEPTH {
-            return Err(Diagnostic::error(
-                span,
-                "with its formulas written out, this is too large",
-            ));
-        }
+        self.reach(self.depth, span)?;
         // The caller asks the budget which kind of error it has got.
         let stopped = |stop| Diagnostic::error(span, format!("{stop} while reading this"));
         self.scope.budget.check().map_err(stopped)?;
         let result = resolve(self);
         self.depth -= 1;
         result
+    }
+
+    fn reach(&mut self, depth: usize, span: Span) -> Result<(), Diagnostic> {
+        self.deepest = self.deepest.max(depth);
+        if self.nodes > MAX_NODES || depth > MAX_DEPTH {
+            return Err(Diagnostic::error(
+                span,
+                "with its formulas written out, this is too large",
+            ));
+        }
+        Ok(())
+    }
+
+    /// A formula or a label, which is resolved once and then shared.
+    fn formula(&mut self, name: &str, body: &Expression) -> Result<(Term, Type), Diagnostic> {
+        let key = (body.span, self.module.filter(|&it| !self.scope.renamings[it].is_empty()));
+        if !self.formulas.contains_key(&key) {
+            let outer = std::mem::replace(&mut self.deepest, self.depth);
+            let (term, of_type) = self.expand(body, |resolver| resolver.term(body))?;
+            let term = self.scope.formulas.define(name, term);
+            self.formulas.insert(key, Resolved { term, of_type, depth: self.deepest - self.depth });
+            self.deepest = outer;
+        }
+        self.reach(self.depth + self.formulas[&key].depth, body.span)?;
+        Ok((self.formulas[&key].term.clone(), self.formulas[&key].of_type))
     }
 
     fn term_here(&mut self, expression: &Expression) -> Result<(Term, Type), Diagnostic> {
@@ -312,7 +345,10 @@ impl<'a> Resolver<'a> {
             unknown("label", &Name { text: name.into(), span }, labels.keys().map(String::as_str))
         };
         let body = labels.get(name).ok_or_else(missing)?;
-        Ok((self.expand(body, |resolver| resolver.typed(body, Type::Bool))?, Type::Bool))
+        match self.formula(name, body)? {
+            (term, Type::Bool) => Ok((term, Type::Bool)),
+            (_, found) => Err(mismatch(body.span, Type::Bool, found)),
+        }
     }
 
     pub(super) fn expand<T>(
@@ -329,15 +365,15 @@ impl<'a> Resolver<'a> {
         result
     }
 
-    /// Formulas are written out first, so a renaming reaches into them.
+    /// A renaming reaches into formulas, as if they were written out first.
     fn name(&mut self, written: &str, span: Span) -> Result<(Term, Type), Diagnostic> {
         let meanings = &self.scope.meanings;
         if let Some(Meaning::Formula(body)) = meanings.get(written) {
-            return self.expand(body, |resolver| resolver.term(body));
+            return self.formula(written, body);
         }
         let (name, module) = (self.renamed(written), self.module.take());
         let result = match meanings.get(name) {
-            Some(Meaning::Formula(body)) => self.expand(body, |resolver| resolver.term(body)),
+            Some(Meaning::Formula(body)) => self.formula(name, body),
             Some(&Meaning::Variable(index)) => {
                 let variable = &self.scope.variables[index];
                 Ok((Term::Variable(variable.field), variable.of_type))

@@ -94,7 +94,8 @@ impl Parser<'_> {
             _ => Subject::Reward(structure, self.horizon()?),
         };
         self.expect("]")?;
-        Ok(Some(Form::Measure(Box::new(Measured { subject, optimum, threshold }))))
+        let measured = Measured { subject, optimum, threshold, is_over_all_paths: false };
+        Ok(Some(Form::Measure(Box::new(measured))))
     }
 
     fn threshold_precedes_bracket(&mut self) -> bool {
@@ -121,15 +122,12 @@ impl Parser<'_> {
         let subject = self.path()?;
         self.expect("]")?;
         let is_safety = matches!(subject, Subject::WeakUntil(..) | Subject::Release(..));
-        if is_universal != is_safety && !matches!(subject, Subject::Next(_)) {
-            let reason = "`A` is supported only over G, W, R and X, and `E` over F, U and X";
-            return Ok(Form::Unsupported(reason));
-        }
+        let is_over_all_paths = is_universal != is_safety && !matches!(subject, Subject::Next(_));
         let relation = if is_universal { Operator::GreaterEqual } else { Operator::Greater };
         let bound = Expression::new(Form::Literal(Type::Int, f64::from(is_universal)), span);
         let threshold = Some((relation, bound));
         let optimum = Some(if is_universal { Operator::Min } else { Operator::Max });
-        Ok(Form::Measure(Box::new(Measured { subject, optimum, threshold })))
+        Ok(Form::Measure(Box::new(Measured { subject, optimum, threshold, is_over_all_paths })))
     }
 
     fn path(&mut self) -> Parsed<Subject> {

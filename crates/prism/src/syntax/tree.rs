@@ -1,5 +1,6 @@
 //! The syntax tree.
 
+pub use wherefore_commands::{Kind, Reduction};
 use wherefore_source::Span;
 
 use crate::{Operator, Type};
@@ -8,14 +9,6 @@ use crate::{Operator, Type};
 pub struct Name {
     pub text: String,
     pub span: Span,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Kind {
-    Dtmc,
-    Ctmc,
-    #[default]
-    Mdp,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -152,6 +145,8 @@ pub struct Measured {
     /// `Operator::Min` or `Operator::Max`.
     pub optimum: Option<Operator>,
     pub threshold: Option<(Operator, Expression)>,
+    /// Whether it asks for `A` or `E` over a path that no probability answers.
+    pub is_over_all_paths: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -194,19 +189,4 @@ pub struct Filter {
     pub reduction: Reduction,
     pub operand: Expression,
     pub states: Option<Expression>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reduction {
-    Min,
-    Max,
-    Count,
-    Sum,
-    Average,
-    /// The value in the state with the least values of the variables.
-    First,
-    ForAll,
-    Exists,
-    /// The value in the only state.
-    State,
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use wherefore_system::{Value, Verdict};
+use wherefore_system::{Count, Value, Verdict};
 
 use super::{BOLD, DIM, Detail, counted, plain, rounded, shortened, trace, verdict_style};
 use crate::Finding;
@@ -83,12 +83,22 @@ pub(crate) fn facts(report: &Report) -> String {
     });
     let kind = origin.read_as.as_deref().map(|kind| kind.replace("rules", "rule system"));
     let mut facts = Vec::from_iter(language.zip(kind).map(|(name, kind)| format!("{name} {kind}")));
-    if statistics.states > 0 {
-        facts.push(counted(statistics.states, "state"));
-        facts.push(counted(statistics.transitions, "transition"));
+    if statistics.states != Some(Count::Small(0)) {
+        facts.extend(statistics.states.iter().map(|count| size(count, "state")));
+        facts.extend(statistics.transitions.iter().map(|count| size(count, "transition")));
     }
     facts.push(format!("{:.2} s", statistics.seconds));
     facts.join(", ")
+}
+
+fn size(count: &Count, noun: &str) -> String {
+    match count {
+        Count::Small(count) => counted(*count, noun),
+        Count::Large(digits) => {
+            let leading = format!("0.{digits}").parse::<f64>().unwrap_or(0.0) * 10.0;
+            format!("{leading:.2}e{} {noun}s", digits.len().saturating_sub(1))
+        }
+    }
 }
 
 /// A result in one line.

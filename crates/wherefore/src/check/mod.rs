@@ -1,5 +1,6 @@
 //! Picks the front end and the engine for an input.
 
+pub(crate) mod circuits;
 pub(crate) mod formulas;
 pub(crate) mod lower;
 pub(crate) mod models;

@@ -1,6 +1,8 @@
 //! Hazards of PRISM models.
 
 use wherefore_cause::{Hazard, Valuation, Watched};
+use wherefore_checker::queries::scaling;
+use wherefore_commands::CommandModel;
 use wherefore_ltl::Formula;
 use wherefore_prism::Prism;
 use wherefore_prism::syntax::{Form, ModelFile, Subject, parse_properties};
@@ -8,7 +10,7 @@ use wherefore_source::{Diagnostic, FileId, Span};
 use wherefore_system::{Failure, Flags, Model};
 
 use super::{Inquiry, require_safety, with_names};
-use crate::check::models::prism::{Study, model_at, scaling};
+use crate::check::models::prism::{Study, model_at};
 use crate::job::Job;
 
 pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<(), Failure> {
@@ -31,7 +33,9 @@ pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<
     };
     let model = model_at(job, &study, constants)?;
     let outcome = causes(job, &study, &model, text, inquiry);
-    scaling(job, &model).into_iter().for_each(|assumption| job.results.assume(assumption));
+    scaling(model.interpreter(), &job.sources)
+        .into_iter()
+        .for_each(|assumption| job.results.assume(assumption));
     outcome
 }
 
@@ -58,7 +62,9 @@ fn causes(
             let automata =
                 inquiry.run(job, model, Hazard::Condition(model.condition(span, &job.sources)?))?;
             let export = |path| {
-                scaling(job, model).into_iter().for_each(|it| job.results.assume(it));
+                scaling(model.interpreter(), &job.sources)
+                    .into_iter()
+                    .for_each(|it| job.results.assume(it));
                 let explanation = job.results.snapshot().explanation.unwrap_or_default();
                 let (excluded, kept): (Vec<&str>, Vec<&str>) =
                     explanation.ruled_out.iter().map(String::as_str).partition(|event| {

@@ -16,7 +16,7 @@ pub(crate) enum Kind {
 }
 
 /// Options, and the only kinds of input that they apply to.
-const OWNERS: [(&[&str], &[Kind]); 8] = [
+const OWNERS: [(&[&str], &[Kind]); 10] = [
     (
         &["alphabet", "scan", "assume", "finite-runs", "infinite-runs", "certify", "mealy"],
         &[Kind::Rules],
@@ -24,7 +24,9 @@ const OWNERS: [(&[&str], &[Kind]); 8] = [
     (&["harness", "witness"], &[Kind::Program]),
     (&["fair", "non-progress"], &[Kind::Promela]),
     (&["const", "precision", "csv"], &[Kind::Prism]),
-    (&["engine", "allocation-succeeds"], &[Kind::Rules, Kind::Program]),
+    (&["export-aiger", "export-btor2"], &[Kind::Prism]),
+    (&["allocation-succeeds"], &[Kind::Rules, Kind::Program]),
+    (&["engine"], &[Kind::Rules, Kind::Program, Kind::Prism]),
     (&["properties"], &[Kind::Rules, Kind::Program, Kind::Prism]),
     (&["property"], &[Kind::Rules, Kind::Program, Kind::Promela, Kind::Prism]),
     (&["D"], &[Kind::Rules, Kind::Program, Kind::Promela]),
@@ -32,7 +34,10 @@ const OWNERS: [(&[&str], &[Kind]); 8] = [
 
 /// Options, and the only commands that act on them.
 const COMMANDS: [(&[&str], &[&str]); 2] = [
-    (&["mealy", "csv", "harness", "witness", "certify"], &["check"]),
+    (
+        &["mealy", "csv", "harness", "witness", "certify", "export-aiger", "export-btor2"],
+        &["check"],
+    ),
     (&["property"], &["check", "explain", "replay"]),
 ];
 

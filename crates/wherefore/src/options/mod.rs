@@ -1,6 +1,7 @@
 //! The options of a check. One definition serves the command line, the library and the report.
 
 pub(crate) mod causes;
+mod circuits;
 pub(crate) mod foreign;
 mod models;
 mod programs;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use wherefore_source::Diagnostic;
 use wherefore_system::{Budget, Limits, default_memory_limit};
 
 use crate::language::Language;
@@ -69,6 +71,9 @@ pub(crate) struct Options {
     #[command(flatten, next_help_heading = "Promela and PRISM models")]
     #[serde(flatten)]
     pub(crate) models: models::ModelOptions,
+    #[command(flatten, next_help_heading = "Circuits")]
+    #[serde(flatten)]
+    pub(crate) circuits: circuits::CircuitOptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
@@ -112,11 +117,29 @@ impl Options {
             .map_err(|cause| format!("the report has a bad option: {cause}"))
     }
 
+    /// The one that `--engine` names, of those that this kind of input has.
+    pub(crate) fn engine_among<E: Copy>(
+        &self,
+        engines: &[(&str, E)],
+        inputs: &str,
+    ) -> Result<Option<E>, Diagnostic> {
+        let Some(name) = &self.engine else { return Ok(None) };
+        engines.iter().find(|engine| engine.0 == name).map(|engine| Some(engine.1)).ok_or_else(
+            || {
+                let names = Vec::from_iter(engines.iter().map(|engine| engine.0));
+                Diagnostic::general(format!("--engine: there is no engine `{name}` for {inputs}"))
+                    .with_help(format!("the engines are {}", names.join(", ")))
+            },
+        )
+    }
+
     /// The files that a check writes besides its report, each with its option.
     pub(crate) fn exports(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
         let all = [
             ("mealy", &self.rules.mealy),
             ("csv", &self.models.csv),
+            ("export-aiger", &self.circuits.export_aiger),
+            ("export-btor2", &self.circuits.export_btor2),
             ("harness", &self.programs.harness),
             ("witness", &self.programs.witness),
         ];

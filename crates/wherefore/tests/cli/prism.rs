@@ -109,12 +109,14 @@ fn a_threshold_is_decided_only_where_the_bounds_decide_it() {
         "\"nearly\": P>=1 [ F<=1000 x=3 ]",
         "\"tie\": P>=0.25 [ X x=1 ]",
         "\"close\": P>0.2499999999 [ X x=1 ]",
+        "\"always\": A [ F x=3 ]",
+        "\"stays\": E [ G x=0 ] & A [ x=0 U<=0 x<2 ]",
         "\"both\": \"sure\" & E [ F x=2 ] & !A [ G x<2 ]",
     ];
     let report = check(WALK, &properties, 1);
     assert_eq!(
         ["holds", "violated", "unknown"].map(|verdict| ids(&report, verdict)),
-        ["sure close both", "nearly", "tie"]
+        ["sure close stays both", "nearly always", "tie"]
     );
 }
 
@@ -263,7 +265,7 @@ fn an_unsupported_or_meaningless_query_stops_no_other() {
         "Pmax=? [ s=0 U (s=3 U s=1) ]",
         "Rmax=? [ S ]",
         "Rmax=? [ s=0 U s=1 ]",
-        "A [ F s=1 ]",
+        "A [ F>2 s=1 ]",
         "filter(argmax, Pmax=? [ F s=1 ])",
         "Pmax=? [ F s=1 {s=3}{max} ]",
         "Pmax=? [ F{\"r\"}<=3 s=1 ]",
@@ -315,7 +317,9 @@ fn a_step_names_the_command_that_fired() {
 fn a_violation_without_a_trace_is_checked_anew_by_replay() {
     let desk = Desk::new();
     desk.write("m.pm", WALK);
-    desk.run("check m.pm --property 'A [ G x<3 ]' --property 'P>0 [ F x=1 ]' --json report.json");
+    desk.run(
+        "check m.pm --property 'P<=0 [ x<3 U x=3 ]' --property 'P>0 [ F x=1 ]' --json report.json",
+    );
     assert_eq!(ids(&desk.json("replay report.json", 1), "violated"), "property_0");
     desk.write("m.pm", WALK.replace("x<3", "x<2"));
     assert_eq!(ids(&desk.json("replay report.json", 0), "holds"), "property_0");

@@ -1,15 +1,17 @@
 //! Answers the properties of a Promela model.
 
+use wherefore_checker::Publisher;
 use wherefore_explore::{CycleSearch, Exhausted, Graph, Order, Plan};
 use wherefore_promela::{
     Demand, Ending, Promela, Property, Reduction, Search, Settings, Violation,
 };
-use wherefore_source::{Diagnostic, FileId};
-use wherefore_system::{Answer, Assumption, Budget, Entry, Failure, Flags, Halt, Proof, Stop};
+use wherefore_source::{Diagnostic, FileId, Sources};
+use wherefore_system::{
+    Answer, Assumption, Budget, Entry, Failure, Flags, Halt, Proof, Replayed, Stop, Trace,
+};
 
-use super::room::Room;
 use super::turns::{Turn, take_turns};
-use super::{in_place, note_progress, unconfirmed, unread};
+use super::{note_progress, unread};
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::foreign::Kind;
@@ -73,11 +75,11 @@ pub(super) fn check(job: &mut Job, file: FileId) -> Result<(), Failure> {
     chosen.iter().for_each(|property| job.results.put(declared(job, property)));
     let reduction =
         if job.options.models.no_reduction { Reduction::None } else { Reduction::OwnChannels };
-    let room = Room::new(&job.budget);
+    let publisher = &job.publisher();
     let mut checker = Checker {
         job,
         model: &model,
-        room,
+        publisher,
         reduction,
         size: (0, 0),
         violated: Vec::new(),
@@ -89,7 +91,7 @@ pub(super) fn check(job: &mut Job, file: FileId) -> Result<(), Failure> {
     let searches = searches.filter(|group| !group.is_empty()).collect();
     take_turns(&job.budget, searches, |group, turn| match checker.answer(group, turn) {
         Err(Failure::Input(error)) if let [only] = group[..] => {
-            job.results.put(declared(job, only).unknown(in_place(job, &error)));
+            job.results.put(declared(job, only).unknown(publisher.in_place(&error)));
             Ok(())
         }
         outcome => outcome,
@@ -105,10 +107,22 @@ fn flag_of(property: &Property) -> Flags {
     }
 }
 
+pub(super) struct Run<'a>(pub &'a Promela, pub Violation);
+
+impl Replayed for Run<'_> {
+    fn steps(&self) -> usize {
+        self.1.step_count()
+    }
+
+    fn trace(&self, sources: &Sources) -> Result<Trace, String> {
+        self.0.trace_of(&self.1, sources)
+    }
+}
+
 struct Checker<'a> {
     job: &'a Job,
     model: &'a Promela,
-    room: Room,
+    publisher: &'a Publisher<'a>,
     reduction: Reduction,
     /// The states and transitions of all searches so far.
     size: (u64, u64),
@@ -123,7 +137,7 @@ struct Outcome {
     exhausted: Option<Exhausted>,
     progress: String,
     /// For each property, that its violation is published, or why the run that was found is none.
-    found: Vec<Option<Result<(), String>>>,
+    found: Vec<Option<Result<(), Failure>>>,
 }
 
 impl Checker<'_> {
@@ -174,17 +188,15 @@ impl Checker<'_> {
         }
     }
 
-    fn publish(&mut self, property: &Property, violation: &Violation) -> Result<(), String> {
+    fn publish(
+        &mut self,
+        property: &Property,
+        found: Result<Violation, String>,
+    ) -> Result<(), Failure> {
         const METHOD: &str = "a trace, replayed on the unreduced model";
         if !self.violated.contains(&property.id) {
-            let trace = || self.model.trace_of(violation, &self.job.sources);
-            let entry = declared(self.job, property);
-            self.job.results.put(self.room.violated(
-                entry,
-                METHOD,
-                violation.step_count(),
-                trace,
-            )?);
+            let run = found.map(|violation| Some(Run(self.model, violation)));
+            self.publisher.found(declared(self.job, property), METHOD, run)?;
             self.violated.push(property.id.clone());
         }
         Ok(())
@@ -222,7 +234,7 @@ impl Checker<'_> {
                     let path = graph.path_to(state);
                     let evidence = search.evidence(property, &path, Ending::Flagged, &job.sources);
                     // A large search can be too slow to wind up after a limit, so this cannot wait.
-                    let published = evidence.and_then(|found| self.publish(property, &found));
+                    let published = self.publish(property, evidence);
                     (*trace, has_found) = (Some(published), true);
                 }
                 outcome?;
@@ -270,7 +282,7 @@ impl Checker<'_> {
             let ending = witness
                 .loop_start
                 .map_or(Ending::Flagged, |start| Ending::Loop(start, &witness.steps));
-            self.publish(property, &search.evidence(property, &states, ending, &job.sources)?)
+            self.publish(property, search.evidence(property, &states, ending, &job.sources))
         });
         Outcome {
             halt: found.err(),
@@ -288,7 +300,7 @@ impl Checker<'_> {
     ) -> Result<(), Failure> {
         for (property, found) in properties.iter().zip(outcome.found) {
             match found {
-                Some(published) => published.map_err(|cause| unconfirmed(&property.id, &cause))?,
+                Some(published) => published?,
                 None if let Some(exhausted) = outcome.exhausted => {
                     self.job.results.put(self.without_violation(property, search, exhausted))
                 }
@@ -309,7 +321,7 @@ impl Checker<'_> {
     ) -> Entry {
         const DIVERGENCE: &str = "an atomic sequence or a d_step can loop for ever";
         let (job, needs_cycles) = (self.job, search.needs_cycles());
-        let at = |span, text: &str| in_place(job, &Diagnostic::warning(span, text));
+        let at = |span, text: &str| self.publisher.in_place(&Diagnostic::warning(span, text));
         let mut entry = declared(job, property);
         if let Some(label) = search.hidden_accept_label() {
             return entry.unknown(at(label, "this accept label is inside an atomic sequence or a d_step, where cycles are not looked for"));
@@ -324,7 +336,7 @@ impl Checker<'_> {
         if job.options.models.fair && needs_cycles {
             entry.assume(&Assumption::WeakFairness);
         }
-        entry.doubts.extend(property.doubts.iter().map(|doubt| in_place(job, doubt)));
+        entry.doubts.extend(property.doubts.iter().map(|doubt| self.publisher.in_place(doubt)));
         let triggers = search.unmet_triggers().into_iter();
         entry
             .doubts
@@ -347,7 +359,7 @@ impl Checker<'_> {
 mod tests {
     use std::path::Path;
 
-    use wherefore_system::{Budget, Limits, Verdict};
+    use wherefore_system::{Budget, Limits, Replayed, Trace, Verdict};
 
     use super::*;
     use crate::job::Request;

@@ -1,7 +1,7 @@
 //! Numbers that are known within bounds. A truth value that is in doubt spans 0 and 1.
 
+use wherefore_commands::Operator;
 use wherefore_markov::{SMALLEST, Values};
-use wherefore_prism::Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Estimate {

@@ -1,9 +1,8 @@
 //! Keeps the results of a model within the limits, with what it takes to write them.
 
-use std::cell::Cell;
 use std::time::Duration;
 
-use wherefore_system::{Answer, Budget, Entry, Trace, Violation, Warning};
+use wherefore_system::Budget;
 
 /// About what a step of a trace takes, and a result without one.
 const STEP_BYTES: u64 = 500;
@@ -19,62 +18,45 @@ const TIME_SHARE: u32 = 2;
 /// A trace up to this length is made even when the budget has ended.
 const SHORT_TRACE: usize = 10_000;
 
-pub(super) struct Room {
+pub(crate) struct Room {
     budget: Budget,
-    bytes: Cell<u64>,
+    bytes: u64,
     /// What writing may still take from the searches.
-    time: Cell<Duration>,
-    grace: Cell<Duration>,
+    time: Duration,
+    grace: Duration,
 }
 
 impl Room {
-    pub(super) fn new(budget: &Budget) -> Self {
+    pub(crate) fn new(budget: &Budget) -> Self {
         let bytes = budget.memory_left().map_or(u64::MAX, |left| left / SHARE);
         let time = budget.time_left().map_or(Duration::MAX, |left| left / TIME_SHARE);
-        Self { budget: budget.clone(), bytes: bytes.into(), time: time.into(), grace: GRACE.into() }
+        Self { budget: budget.clone(), bytes, time, grace: GRACE }
     }
 
     /// Takes the memory and the time for a trace, or names the limit that forbids it.
-    fn take(&self, steps: usize) -> Result<(), &'static str> {
+    pub(crate) fn take(&mut self, steps: usize) -> Result<(), &'static str> {
         let bytes = steps as u64 * STEP_BYTES;
         let writing = STEP_TIME * u32::try_from(steps).unwrap_or(u32::MAX);
-        let time = writing.saturating_sub(self.grace.get());
-        if bytes > self.bytes.get() {
+        let time = writing.saturating_sub(self.grace);
+        if bytes > self.bytes {
             return Err("--memory");
         }
-        if time > self.time.get().min(self.budget.time_left().unwrap_or(Duration::MAX)) {
+        if time > self.time.min(self.budget.time_left().unwrap_or(Duration::MAX)) {
             return Err("--timeout");
         }
         if steps > SHORT_TRACE && self.budget.reserve(bytes as usize).is_err() {
             return Err("the budget");
         }
-        self.bytes.set(self.bytes.get() - bytes);
-        self.grace.set(self.grace.get().saturating_sub(writing));
-        self.time.set(self.time.get() - time);
+        self.bytes -= bytes;
+        self.grace = self.grace.saturating_sub(writing);
+        self.time -= time;
         self.budget.set_aside(time);
         Ok(())
     }
 
     /// How many results fit.
-    pub(super) fn results(&self) -> usize {
-        usize::try_from(self.bytes.get() / RESULT_BYTES).unwrap_or(usize::MAX)
-    }
-
-    /// A violation whose run has been replayed, with its trace if that fits.
-    pub(super) fn violated(
-        &self,
-        mut entry: Entry,
-        method: &str,
-        steps: usize,
-        trace: impl FnOnce() -> Result<Trace, String>,
-    ) -> Result<Entry, String> {
-        let Err(limit) = self.take(steps) else {
-            return Ok(entry.violated(trace()?, method));
-        };
-        entry.warnings.push(Warning::new(format!(
-            "the trace of {steps} steps is left out to stay within {limit}: raise that, or check this property alone with --only"
-        )));
-        Ok(entry.answered(Answer::Violated(Violation::untraced(method))))
+    pub(crate) fn results(&self) -> usize {
+        usize::try_from(self.bytes / RESULT_BYTES).unwrap_or(usize::MAX)
     }
 }
 
@@ -87,7 +69,7 @@ mod tests {
     #[test]
     fn traces_take_their_time_from_the_searches_but_at_most_half() {
         let budget = Budget::new(Limits { time: Some(Duration::from_secs(2000)), memory: None });
-        let room = Room::new(&budget);
+        let mut room = Room::new(&budget);
         assert_eq!(room.take(100_000_000), Ok(()));
         assert!(budget.time_left().unwrap() < Duration::from_secs(1301));
         assert_eq!(room.take(100_000_000), Err("--timeout"));
@@ -96,7 +78,7 @@ mod tests {
 
     #[test]
     fn short_traces_are_made_after_the_time_has_ended() {
-        let room = Room::new(&Budget::new(Limits { time: Some(Duration::ZERO), memory: None }));
+        let mut room = Room::new(&Budget::new(Limits { time: Some(Duration::ZERO), memory: None }));
         assert_eq!(room.take(SHORT_TRACE), Ok(()));
         assert_eq!(room.take(1_000_000), Err("--timeout"));
     }

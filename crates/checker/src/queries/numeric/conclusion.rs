@@ -1,11 +1,11 @@
 //! From a query's estimates in the initial states to its verdict or its value.
 
+use wherefore_commands::{Operator, Type};
 use wherefore_markov::SMALLEST;
-use wherefore_prism::{Operator, Type};
-use wherefore_system::{Entry, Evidence, Failure, Proof, Value, Violation};
+use wherefore_system::{Answer, Entry, Evidence, Failure, Proof, Value, Violation};
 
 use super::estimate::Estimate;
-use super::queries::{Answer, Unanswered};
+use super::evaluate::{Evaluation, Unanswered};
 
 /// Graph analysis and numerics on all states of a model.
 struct Analysis(String);
@@ -18,7 +18,7 @@ impl Evidence for Analysis {
 
 pub(super) fn conclude(
     entry: Entry,
-    estimates: Answer<Vec<Estimate>>,
+    estimates: Evaluation<Vec<Estimate>>,
     of_type: Type,
     precision: f64,
 ) -> Result<Entry, Failure> {
@@ -38,7 +38,7 @@ pub(super) fn conclude(
         return Ok(match least {
             Estimate { low: 1.0, .. } => entry.holds(&Analysis(method.into())),
             Estimate { high: 0.0, .. } => {
-                entry.answered(wherefore_system::Answer::Violated(Violation::untraced(method)))
+                entry.answered(Answer::Violated(Violation::untraced(method)))
             }
             _ => entry.unknown(TOO_CLOSE),
         });
@@ -57,7 +57,7 @@ pub(super) fn conclude(
         };
         let value = if value.is_infinite() { Value::Infinite } else { Value::Finite(value) };
         let proof = Proof::of(&Analysis(method));
-        entry.answered(wherefore_system::Answer::Value { value, relative_error: error, proof })
+        entry.answered(Answer::Value { value, relative_error: error, proof })
     } else if least.high < most.low {
         entry.unknown(format!(
             "the value ranges from {value} to {} over the initial states: ask for one, as with \

@@ -1,10 +1,11 @@
 //! The `P`, `R` and `S` operators in terms of the numerical methods.
 
+use wherefore_commands::{Measure, Operator, Path, Query, Term, Window};
+use wherefore_graph::Rows;
 use wherefore_markov::{Accrual, Optimum, Time, Values, indicator};
-use wherefore_prism::{Measure, Operator, Path, Query, Term, Window};
 
 use super::estimate::Estimate;
-use super::queries::{Answer, Evaluator};
+use super::evaluate::{Evaluation, Evaluator};
 
 /// Measures of the initial states that differ in their time bound alone. One pass computes all.
 #[derive(Default)]
@@ -57,13 +58,14 @@ impl Evaluator<'_> {
         measure: &Measure,
         is_maximum: bool,
         wanted: &[u32],
-    ) -> Answer<Vec<Estimate>> {
+    ) -> Evaluation<Vec<Estimate>> {
         let optimum = optimum(is_maximum);
         let values = match measure {
             _ if let Some((shape, time)) = without_time(measure) => {
                 self.at_time((shape, is_maximum), time, wanted)?
             }
             Measure::Path(path, window) => self.in_window(path, *window, wanted, optimum)?,
+            Measure::Inevitable(path, steps) => picked(&self.inevitable(path, *steps)?, wanted),
             Measure::Next(goal) => {
                 let goal = self.set(goal)?;
                 picked(&self.solver.next(&goal, optimum), wanted)
@@ -88,13 +90,38 @@ impl Evaluator<'_> {
         Ok(Estimate::all_of(&values, is_probability))
     }
 
+    /// A state joins when the last of its successors has, so they join by their longest paths.
+    fn inevitable(&mut self, path: &Path, steps: f64) -> Evaluation<Values> {
+        let (through, mut is_in) = (self.set(&path.through)?, self.set(&path.goal)?);
+        let (graph, states) = (self.graph, 0..self.graph.expanded as u32);
+        let edges = |state: u32| graph.range(state).map(move |edge| (graph.targets[edge], state));
+        let sources = Rows::grouped(states.len(), states.clone().flat_map(edges));
+        let mut left = Vec::from_iter(states.clone().map(|state| graph.range(state).len()));
+        let mut layer = Vec::from_iter(states.filter(|&state| is_in[state as usize]));
+        for _ in (1u64..).take_while(|&step| step as f64 <= steps) {
+            if layer.is_empty() {
+                break;
+            }
+            for &source in std::mem::take(&mut layer).iter().flat_map(|&state| sources.row(state)) {
+                let index = source as usize;
+                left[index] -= 1;
+                if left[index] == 0 && through[index] && !std::mem::replace(&mut is_in[index], true)
+                {
+                    layer.push(source);
+                }
+            }
+        }
+        let values = is_in.into_iter().map(|is_in| f64::from(is_in != path.is_negated)).collect();
+        Ok(Values { values, error: 0.0 })
+    }
+
     /// If an unbounded probability is compared with 0 or 1: a stand-in for it that needs no numerics.
     pub(super) fn qualitative(
         &mut self,
         operator: Operator,
         operands: &[Query],
         wanted: &[u32],
-    ) -> Answer<Option<Vec<Estimate>>> {
+    ) -> Evaluation<Option<Vec<Estimate>>> {
         use Operator::{Greater, GreaterEqual, Less, LessEqual};
         let (
             Less | LessEqual | Greater | GreaterEqual,
@@ -120,7 +147,7 @@ impl Evaluator<'_> {
         Ok(Some(wanted.iter().map(stand_in).collect()))
     }
 
-    fn at_time(&mut self, shape: (Measure, bool), time: f64, wanted: &[u32]) -> Answer<Values> {
+    fn at_time(&mut self, shape: (Measure, bool), time: f64, wanted: &[u32]) -> Evaluation<Values> {
         let is_initial = wanted.iter().copied().eq(0..self.graph.initial);
         let key = format!("{shape:?}");
         if is_initial && let Some(mut series) = self.series.remove(&key) {
@@ -145,7 +172,7 @@ impl Evaluator<'_> {
         times: &[f64],
         wanted: &[u32],
         optimum: Optimum,
-    ) -> Answer<Vec<Values>> {
+    ) -> Evaluation<Vec<Values>> {
         let (last, moving);
         let accrual = match shape {
             Measure::Path(path, _) => {
@@ -177,7 +204,7 @@ impl Evaluator<'_> {
         window: Window,
         wanted: &[u32],
         optimum: Optimum,
-    ) -> Answer<Values> {
+    ) -> Evaluation<Values> {
         let (through, all) = (self.set(&path.through)?, self.all_states());
         let mut later = if window.to.is_finite() {
             let shape = Measure::Path(path.clone(), window);
@@ -192,12 +219,13 @@ impl Evaluator<'_> {
         if window.from == 0.0 {
             return Ok(picked(&later, wanted));
         }
-        let wait = |later: &Values, moving: &[bool], time: f64, wanted: &[u32]| -> Answer<Values> {
-            let accrual = Accrual::Probability { last: &later.values, moving };
-            let Values { values, error } =
-                self.solver.at_times(accrual, &[time], wanted, optimum)?.swap_remove(0);
-            Ok(Values { values, error: error + later.error * (1.0 + error) })
-        };
+        let wait =
+            |later: &Values, moving: &[bool], time: f64, wanted: &[u32]| -> Evaluation<Values> {
+                let accrual = Accrual::Probability { last: &later.values, moving };
+                let Values { values, error } =
+                    self.solver.at_times(accrual, &[time], wanted, optimum)?.swap_remove(0);
+                Ok(Values { values, error: error + later.error * (1.0 + error) })
+            };
         // In discrete time, the state at the window's start need not satisfy the left operand.
         let is_discrete = self.process.time == Time::Discrete;
         if is_discrete {
@@ -208,7 +236,7 @@ impl Evaluator<'_> {
         wait(&later, &through, window.from - f64::from(is_discrete), wanted)
     }
 
-    fn state_rewards(&self, structure: Option<usize>) -> Answer<Vec<f64>> {
+    fn state_rewards(&self, structure: Option<usize>) -> Evaluation<Vec<f64>> {
         let of_state = |state: u32| {
             structure.map_or(Ok(1.0), |index| {
                 self.model.state_reward(index, self.graph.states.get(state))
@@ -218,7 +246,7 @@ impl Evaluator<'_> {
     }
 
     /// What each row earns: its state's reward, and each step's in proportion to its weight.
-    fn row_rewards(&self, structure: Option<usize>) -> Answer<Vec<f64>> {
+    fn row_rewards(&self, structure: Option<usize>) -> Evaluation<Vec<f64>> {
         let (graph, mut rewards) = (self.graph, Vec::new());
         let for_steps = structure.filter(|&index| self.model.has_step_rewards(index));
         for (state, own) in self.state_rewards(structure)?.into_iter().enumerate() {

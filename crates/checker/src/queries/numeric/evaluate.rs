@@ -1,12 +1,11 @@
-//! The value of a PRISM query in chosen states of the model's graph.
+//! The value of a query in chosen states of the model's graph.
 
 use std::collections::HashMap;
 
 use rayon::prelude::*;
+use wherefore_commands::{Commands, Operator, Query, Reduction};
 use wherefore_explore::Graph;
 use wherefore_markov::{Process, Solver};
-use wherefore_prism::syntax::Reduction;
-use wherefore_prism::{Operator, Prism, Query};
 use wherefore_source::{Diagnostic, Span};
 use wherefore_system::{Flags, Halt, Stop};
 
@@ -31,10 +30,10 @@ impl From<Diagnostic> for Unanswered {
     }
 }
 
-pub(super) type Answer<T> = Result<T, Unanswered>;
+pub(super) type Evaluation<T> = Result<T, Unanswered>;
 
 pub(super) struct Evaluator<'a> {
-    pub model: &'a Prism,
+    pub model: &'a Commands,
     pub graph: &'a Graph,
     pub process: Process<'a>,
     pub solver: Solver<'a>,
@@ -47,7 +46,7 @@ impl Evaluator<'_> {
         (0..self.graph.expanded as u32).collect()
     }
 
-    pub(super) fn values(&mut self, query: &Query, wanted: &[u32]) -> Answer<Vec<Estimate>> {
+    pub(super) fn values(&mut self, query: &Query, wanted: &[u32]) -> Evaluation<Vec<Estimate>> {
         let truths = |holds: &dyn Fn(u32) -> bool| {
             Ok(wanted.iter().map(|&state| Estimate::exact(f64::from(holds(state)))).collect())
         };
@@ -71,7 +70,7 @@ impl Evaluator<'_> {
                     None => operands
                         .iter()
                         .map(|operand| self.values(operand, wanted))
-                        .collect::<Answer<_>>()?,
+                        .collect::<Evaluation<_>>()?,
                 };
                 let at = |index: usize| {
                     let operand =
@@ -87,7 +86,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn set(&mut self, query: &Query) -> Answer<Vec<bool>> {
+    pub(super) fn set(&mut self, query: &Query) -> Evaluation<Vec<bool>> {
         match query {
             Query::Term(term) => {
                 let (states, ids) = (&self.graph.states, 0..self.graph.expanded as u32);
@@ -108,13 +107,21 @@ impl Evaluator<'_> {
         values.map(|x| x.is_exact().then_some(x.value != 0.0).ok_or(Unanswered::TooClose)).collect()
     }
 
+    /// False also where that cannot be told.
+    pub(super) fn never_holds(&mut self, query: &Query) -> Result<bool, Stop> {
+        match self.set(query) {
+            Err(Unanswered::Halted(Halt::Stopped(stop))) => Err(stop),
+            set => Ok(set.is_ok_and(|states| !states.contains(&true))),
+        }
+    }
+
     fn filter(
         &mut self,
         reduction: Reduction,
         operand: &Query,
         states: &Query,
         span: Span,
-    ) -> Answer<Estimate> {
+    ) -> Evaluation<Estimate> {
         let (set, mut chosen) = (self.set(states)?, self.all_states());
         chosen.retain(|&state| set[state as usize]);
         let (operator, neutral) = match reduction {

@@ -4,72 +4,21 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use wherefore_source::Diagnostic;
-use wherefore_system::{Expander, Flags, Halt, Label, Successors};
+use wherefore_system::{Budget, Expander, Flags, Halt, Label, Successors};
 
-use crate::Term;
-use crate::model::{Branch, Command, Prism, Rule, Variable};
-use crate::syntax::Kind;
-use crate::term::Field;
+use super::{Interpreter, all_hold, ask_for_room};
+use crate::tuning::STATES_PER_POLL;
+use crate::{Branch, Commands, Field, Kind, Rule, Variable};
 
 /// PRISM's own tolerance for the sum of a command's probabilities.
-const SUM_TOLERANCE: f64 = 1e-5;
+pub(crate) const SUM_TOLERANCE: f64 = 1e-5;
 /// A sum that is this close to 1 differs from it by rounding.
 const ROUNDING: f64 = 1e-12;
-/// The most words in the table of one variable.
-const MAX_TABLE_WORDS: usize = 1 << 14;
-
-/// For each value of a variable, the set of commands whose guards allow it. Intersecting these
-/// sets answers all conjuncts that read a single variable, for all commands at once.
-#[derive(Default)]
-pub(crate) struct Guards {
-    all: Vec<u64>,
-    tables: Vec<(Field, Vec<u64>)>,
-    /// For each group, the rules whose first group it is.
-    led: Vec<Vec<usize>>,
-}
-
-impl Guards {
-    /// Takes the conjuncts that it answers out of the commands.
-    pub(crate) fn new(commands: &mut [Command], variables: &[Variable], rules: &[Rule]) -> Self {
-        let mut guards = Self { all: vec![0; commands.len().div_ceil(64)], ..Self::default() };
-        (0..commands.len()).for_each(|index| guards.all[index / 64] |= 1 << (index % 64));
-        guards.led.resize(commands.last().map_or(0, |last| last.group + 1), Vec::new());
-        rules.iter().enumerate().for_each(|(index, rule)| guards.led[rule.groups[0]].push(index));
-        for (index, command) in commands.iter_mut().enumerate() {
-            command.guard.retain(|conjunct| guards.tabulate(index, conjunct, variables).is_none());
-        }
-        guards
-    }
-
-    fn tabulate(&mut self, command: usize, conjunct: &Term, variables: &[Variable]) -> Option<()> {
-        let (mut fields, words) = (Vec::new(), self.all.len());
-        conjunct.collect_fields(&mut fields);
-        let &[field] = fields.as_slice() else {
-            return conjunct.constant().filter(|&c| c != 0.0).map(drop);
-        };
-        let high = variables[field.index(variables)].high;
-        if (field.mask as usize + 1) * words > MAX_TABLE_WORDS {
-            return None;
-        }
-        let mut state = vec![0; field.word as usize + 1];
-        let truths = (field.low..=high).map(|value| {
-            field.write(&mut state, value);
-            conjunct.holds(&state).ok()
-        });
-        let truths: Vec<bool> = truths.collect::<Option<_>>()?;
-        let at = self.tables.iter().rposition(|table| table.0 == field).unwrap_or_else(|| {
-            self.tables.push((field, self.all.repeat(truths.len())));
-            self.tables.len() - 1
-        });
-        for (set, holds) in self.tables[at].1.chunks_mut(words).zip(truths) {
-            set[command / 64] &= !(u64::from(!holds) << (command % 64));
-        }
-        Some(())
-    }
-}
 
 pub(crate) struct Stepper<'a> {
-    model: &'a Prism,
+    interpreter: &'a Interpreter,
+    model: &'a Commands,
+    budget: &'a Budget,
     /// The enabled commands, and the part of them that belongs to each group.
     enabled: Vec<usize>,
     of_group: Vec<Range<usize>>,
@@ -81,12 +30,18 @@ pub(crate) struct Stepper<'a> {
     /// The successor under construction, once for each group that has had its turn.
     partial: Vec<u64>,
     choices: u32,
+    /// Where the steps from the present state start in the output.
+    first_step: usize,
 }
 
 impl<'a> Stepper<'a> {
-    pub(crate) fn new(model: &'a Prism) -> Self {
+    pub(crate) fn new(interpreter: &'a Interpreter, budget: &'a Budget) -> Self {
+        let model = &interpreter.model;
         Self {
+            interpreter,
             model,
+            budget,
+            first_step: 0,
             enabled: Vec::new(),
             of_group: vec![0..0; model.groups.len()],
             chosen: Vec::new(),
@@ -97,19 +52,25 @@ impl<'a> Stepper<'a> {
         }
     }
 
-    /// The branches that a group's enabled commands can take in a state.
-    pub(crate) fn open_branches(&mut self, group: usize, state: &[u64]) -> Vec<&'a Branch> {
+    /// The rules that some enabled command leads, in the order in which their steps are listed.
+    pub(super) fn led_rules(&self) -> impl Iterator<Item = &'a Rule> {
         let model = self.model;
-        if self.find_enabled(state).is_err() {
-            return Vec::new();
-        }
-        let commands = self.of_group[group].clone().map(|at| &model.commands[self.enabled[at]]);
-        let branches = commands.flat_map(|command| &command.branches);
-        branches.filter(|branch| branch.weight.value(state).is_ok_and(|it| it > 0.0)).collect()
+        let led = &self.interpreter.guards.led;
+        let groups =
+            self.enabled.chunk_by(|&a, &b| model.commands[a].group == model.commands[b].group);
+        groups
+            .flat_map(|group| &led[model.commands[group[0]].group])
+            .map(|&rule| &model.rules[rule])
     }
 
-    fn find_enabled(&mut self, state: &[u64]) -> Result<(), Diagnostic> {
-        let (model, guards) = (self.model, &self.model.guards);
+    /// The indices of a group's commands that [`Self::find_enabled`] has found.
+    pub(super) fn enabled_in(&self, group: usize) -> &[usize] {
+        &self.enabled[self.of_group[group].clone()]
+    }
+
+    pub(super) fn find_enabled(&mut self, state: &[u64]) -> Result<(), Diagnostic> {
+        let (model, guards) = (self.model, &self.interpreter.guards);
+        self.weights.clear();
         self.enabled.drain(..).for_each(|old| self.of_group[model.commands[old].group] = 0..0);
         for (word, &all) in guards.all.iter().enumerate() {
             let allowed = |(field, table): &(Field, Vec<u64>)| {
@@ -120,7 +81,7 @@ impl<'a> Stepper<'a> {
                 let index = word * 64 + set.trailing_zeros() as usize;
                 set &= set - 1;
                 let command = &model.commands[index];
-                if model.all_hold(&command.guard, state)? {
+                if all_hold(model, &guards.rest[index], state)? {
                     let (range, at) = (&mut self.of_group[command.group], self.enabled.len());
                     *range = if range.end == 0 { at } else { range.start }..at + 1;
                     self.enabled.push(index);
@@ -149,7 +110,7 @@ impl<'a> Stepper<'a> {
         Ok(())
     }
 
-    fn weigh(&mut self, index: usize, state: &[u64]) -> Result<(), Diagnostic> {
+    pub(super) fn weigh(&mut self, index: usize, state: &[u64]) -> Result<(), Diagnostic> {
         if self.first_weight[index] != usize::MAX {
             return Ok(());
         }
@@ -172,7 +133,7 @@ impl<'a> Stepper<'a> {
                 let message = format!("the probabilities of this command sum to {sum}, not to 1");
                 return Err(Diagnostic::error(command.span, message));
             }
-            let first_scaled = &self.model.first_scaled;
+            let first_scaled = &self.interpreter.first_scaled;
             if (sum - 1.0).abs() > ROUNDING && index < first_scaled.load(Ordering::Relaxed) {
                 first_scaled.fetch_min(index, Ordering::Relaxed);
             }
@@ -208,10 +169,15 @@ impl<'a> Stepper<'a> {
             let (before, next) = self.partial[level * width..].split_at_mut(width);
             let next = &mut next[..width];
             next.iter_mut().zip(before).for_each(|(word, old)| *word = *old);
-            match update(branch, model.variables(), state, next) {
-                Ok(()) if level + 1 == self.chosen.len() => out.push(next, label),
+            match update(branch, &model.variables, state, next) {
+                Ok(()) if level + 1 == self.chosen.len() => {
+                    out.push(next, label);
+                    if (out.len() - self.first_step).is_multiple_of(STATES_PER_POLL) {
+                        ask_for_room(model, self.budget)?;
+                    }
+                }
                 Ok(()) => {
-                    model.budget.check()?;
+                    self.budget.check()?;
                     self.branch(rule, level + 1, label, state, out)?;
                 }
                 Err(_) if self.chosen.iter().any(|&other| self.has_no_rate(other)) => {}
@@ -228,7 +194,7 @@ impl<'a> Stepper<'a> {
 }
 
 #[inline]
-fn update(
+pub(crate) fn update(
     branch: &Branch,
     variables: &[Variable],
     state: &[u64],
@@ -253,13 +219,13 @@ impl Expander for Stepper<'_> {
         let state = &state[..model.width()];
         self.find_enabled(state)?;
         self.partial.iter_mut().zip(state).for_each(|(word, old)| *word = *old);
-        self.weights.clear();
         self.chosen.clear();
         self.choices = 0;
+        self.first_step = first;
         let mut at = 0;
         while let Some(&command) = self.enabled.get(at) {
             let group = model.commands[command].group;
-            for &rule in &model.guards.led[group] {
+            for &rule in &self.interpreter.guards.led[group] {
                 let rule = &model.rules[rule];
                 if rule.groups[1..].iter().all(|&other| self.of_group[other].end != 0) {
                     self.choose(rule, state, out)?;

@@ -1,0 +1,190 @@
+//! The engine that lists the states of guarded commands, breadth first.
+
+use wherefore_commands::{InitialStates, Interpreter, Kind, Query};
+use wherefore_explore::{Graph, Plan};
+use wherefore_system::{
+    Budget, Count, Expander, Failure, Flags, Halt, Proof, Stop, Successors, System,
+};
+
+use super::facts::{Facts, Listed, Shown};
+use super::reachability::holds;
+use super::runs::Path;
+use crate::Engine;
+use crate::tuning::{
+    MAX_BATCH_WORK, MIN_BATCH_STATES, STATE_BYTES, STATE_WORK, STEP_BYTES, STEP_WORK,
+};
+
+pub(super) struct Listing<'a> {
+    facts: &'a Facts<'a>,
+    /// Those that are still to be listed, and those that have been.
+    unlisted: Option<InitialStates<'a>>,
+    initial: Successors,
+    graph: Graph,
+    plan: Plan<'static>,
+    /// The goals whose runs would be violations.
+    watched: Vec<(usize, &'a Query)>,
+    /// Gets the graph when it is complete.
+    complete: &'a mut Option<Graph>,
+}
+
+struct Listable<'a> {
+    interpreter: &'a Interpreter,
+    initial: &'a Successors,
+    turn: &'a Budget,
+}
+
+impl System for Listable<'_> {
+    fn initial(&self, out: &mut Successors) -> Result<(), Halt> {
+        self.initial.iter().for_each(|(state, label)| out.push(state, label));
+        Ok(())
+    }
+
+    fn expander(&self) -> Box<dyn Expander + '_> {
+        self.interpreter.expander(self.turn)
+    }
+}
+
+impl<'a> Listing<'a> {
+    pub(super) fn new(facts: &'a Facts<'a>, complete: &'a mut Option<Graph>) -> Self {
+        let model = facts.commands();
+        let questions = || facts.asks.iter().filter_map(|asked| asked.ask.question.as_ref());
+        let mut queries = questions().filter_map(|question| question.query.as_ref().ok());
+        let plan = Plan {
+            edges: true,
+            choices: model.kind == Kind::Mdp,
+            weights: questions().next().is_some(),
+            events: queries.any(|it| it.0.reads_rewards(&|index| model.has_step_rewards(index))),
+            ..Plan::default()
+        };
+        let watched = facts.targets().filter(|it| facts.needs_trace(it.0));
+        facts.set_listing(Listed::Partly);
+        Self {
+            facts,
+            unlisted: Some(InitialStates::new(model)),
+            initial: Successors::default(),
+            graph: Graph::default(),
+            plan,
+            watched: watched.map(|(goal, target)| (goal, &target.condition)).collect(),
+            complete,
+        }
+    }
+
+    fn list(&mut self, turn: &Budget) -> Result<(), Failure> {
+        self.refuse_too_many(turn)?;
+        if let Some(unlisted) = &mut self.unlisted {
+            let outcome = unlisted.list(&mut self.initial, turn);
+            turn.set_progress(format!("{} initial states found", self.initial.len()));
+            outcome?;
+            self.unlisted = None;
+        }
+        loop {
+            let (expanded, transitions) = (self.graph.expanded, self.graph.transitions);
+            let plan = Plan { limit: Some(expanded + self.batch(turn)?), ..self.plan };
+            let system = Listable {
+                interpreter: self.facts.model.interpreter(),
+                initial: &self.initial,
+                turn,
+            };
+            let outcome = self.graph.explore(&system, &plan, turn);
+            self.initial = Successors::default();
+            turn.set_progress(self.graph.progress());
+            if self.facts.states().is_none() {
+                self.facts
+                    .publisher
+                    .results
+                    .set_size(self.graph.states.len() as u64, self.graph.transitions);
+            }
+            self.watch(expanded)?;
+            outcome?;
+            if self.graph.is_complete() {
+                self.finish();
+                return Ok(());
+            }
+            let states = (self.graph.expanded - expanded) as u64;
+            turn.spend(states * STATE_WORK + (self.graph.transitions - transitions) * STEP_WORK)?;
+        }
+    }
+
+    /// Once the diagrams have counted the states, a list that cannot fit is not worth going on with.
+    fn refuse_too_many(&self, turn: &Budget) -> Result<(), Stop> {
+        let count = match self.facts.states() {
+            None => return Ok(()),
+            Some(Count::Small(count)) if count <= u32::MAX.into() => count as usize,
+            Some(_) => return Err(Stop::Memory),
+        };
+        let state_bytes = 8 * self.facts.commands().width() + STATE_BYTES;
+        turn.reserve(count.saturating_sub(self.graph.states.len()) * state_bytes)
+    }
+
+    /// How many states to expand next. Asking for their memory first lets the listing end alone,
+    /// where an overrun would end all engines.
+    fn batch(&self, turn: &Budget) -> Result<usize, Stop> {
+        let expanded = self.graph.expanded;
+        let fan_out = self.graph.transitions.div_ceil(expanded.max(1) as u64);
+        let affordable = turn.work_left().min(MAX_BATCH_WORK) / (STATE_WORK + fan_out * STEP_WORK);
+        let mut batch = (affordable as usize).min(4 * expanded) + 1;
+        let bytes =
+            fan_out as usize * (8 * self.facts.commands().width() + STATE_BYTES + STEP_BYTES);
+        while batch > MIN_BATCH_STATES && turn.reserve(batch * bytes).is_err() {
+            turn.check()?;
+            batch /= 2;
+            if batch <= MIN_BATCH_STATES {
+                return Err(Stop::Memory);
+            }
+        }
+        Ok(batch)
+    }
+
+    /// Looks for violations among the states from number `first` on.
+    fn watch(&self, first: usize) -> Result<(), Failure> {
+        let (graph, facts) = (&self.graph, self.facts);
+        for &(goal, target) in self.watched.iter().filter(|it| facts.is_open(it.0)) {
+            let is_met = |&id: &u32| {
+                let mut atom = |atom: &Query| match atom {
+                    Query::Term(term) => term.holds(graph.states.get(id)),
+                    Query::Initial => Ok(id < graph.initial),
+                    _ => Ok(graph.flags[id as usize].contains(Flags::DEADLOCK)),
+                };
+                holds(target, &mut atom) != Ok(false)
+            };
+            if let Some(id) = (first as u32..graph.expanded as u32).find(is_met) {
+                let states = graph.path_to(id).into_iter().map(<[u64]>::to_vec);
+                let path = Path::through(facts.model, states, &|_| true, facts.publisher.budget);
+                facts.reached(goal, path, None, true)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) {
+        let (facts, exhausted) = (self.facts, self.graph.exhausted());
+        for (index, asked) in facts.asks.iter().enumerate() {
+            if let (None, Some(exhausted), true) =
+                (&asked.ask.question, &exhausted, facts.is_ask_open(index))
+            {
+                facts.answer(index, 1.0, Shown { proof: Proof::of(exhausted), engine: None });
+            }
+        }
+        *self.complete = Some(std::mem::take(&mut self.graph));
+    }
+}
+
+impl Engine for Listing<'_> {
+    fn name(&self) -> &str {
+        "search"
+    }
+
+    fn advance(&mut self, turn: &Budget) -> Result<(), Failure> {
+        let outcome = self.list(turn);
+        self.facts.set_listing(match outcome {
+            Ok(()) => Listed::Wholly,
+            Err(Failure::Stopped(Stop::Turn)) => Listed::Partly,
+            Err(_) => Listed::NotAtAll,
+        });
+        outcome
+    }
+
+    fn is_needed(&self) -> bool {
+        self.facts.needs_listing()
+    }
+}

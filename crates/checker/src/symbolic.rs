@@ -1,0 +1,172 @@
+//! The engines that work on a circuit, for any language that has one.
+
+use std::sync::{Arc, OnceLock};
+use std::thread::Scope;
+
+use wherefore_circuit::{Circuit, Run};
+use wherefore_diagrams::{Error, Reachable, Relation};
+use wherefore_sat::{Bounded, Ic3, Induction, Outcome, Problem, Search};
+use wherefore_system::{Budget, Evidence, Failure, Stop};
+
+use crate::{Portfolio, Share, Threaded};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Symbolic {
+    /// Shortest runs, up to a rising bound.
+    Bounded,
+    Induction,
+    Ic3,
+    /// All reachable states, as a decision diagram.
+    Diagrams,
+}
+
+/// A circuit, and the owner of its bad conditions.
+pub trait Goals: Sync {
+    /// Each engine asks in its first turn, so it can be built late. It must not end a turn. The
+    /// error says why there is none.
+    fn circuit(&self, budget: &Budget) -> Result<Result<&Circuit, &str>, Failure>;
+
+    /// Whether the engines should have another turn.
+    fn is_needed(&self) -> bool;
+
+    /// Once false, it stays so.
+    fn is_open(&self, bad: usize) -> bool;
+
+    /// The circuit has this run. It must still be replayed on the model that the circuit stands for.
+    fn reached(&self, bad: usize, found: &Found<'_>) -> Result<(), Failure>;
+
+    fn unreachable(
+        &self,
+        bad: usize,
+        engine: Symbolic,
+        evidence: &dyn Evidence,
+    ) -> Result<(), Failure>;
+
+    /// Gets all that the diagrams can tell. It is called again if they outgrow their store.
+    fn analyse(&self, relation: &Relation<'_>, reachable: &Reachable) -> Result<(), Error> {
+        (0..relation.circuit().bad.len()).try_for_each(|bad| decide(self, bad, relation, reachable))
+    }
+}
+
+pub struct Found<'a> {
+    pub engine: Symbolic,
+    pub run: &'a Run,
+    /// The values of the latches along it.
+    pub states: &'a [Vec<u128>],
+    pub is_shortest: bool,
+}
+
+/// Tells the owner of an open condition what the diagrams say of it.
+pub(crate) fn decide(
+    goals: &(impl Goals + ?Sized),
+    bad: usize,
+    relation: &Relation<'_>,
+    reachable: &Reachable,
+) -> Result<(), Error> {
+    if !goals.is_open(bad) {
+        return Ok(());
+    }
+    let (circuit, engine) = (relation.circuit(), Symbolic::Diagrams);
+    let targets = relation.satisfying(reachable.states(), circuit.bad[bad].condition)?;
+    if relation.store.is_empty(&targets) {
+        return Ok(goals.unreachable(bad, engine, reachable)?);
+    }
+    let (run, is_shortest) = relation.run_to(bad, &targets)?;
+    let states = &run.confirm(circuit, bad, relation.store.budget())?;
+    Ok(goals.reached(bad, &Found { engine, run: &run, states, is_shortest })?)
+}
+
+impl Symbolic {
+    pub const ALL: [Self; 4] = [Self::Bounded, Self::Induction, Self::Ic3, Self::Diagrams];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bounded => "bmc",
+            Self::Induction => "k-induction",
+            Self::Ic3 => "ic3",
+            Self::Diagrams => "diagrams",
+        }
+    }
+
+    fn run(
+        self,
+        goals: &dyn Goals,
+        shared: &OnceLock<Result<Arc<Problem>, Stop>>,
+        turn: &Budget,
+    ) -> Result<(), Failure> {
+        let circuit = match goals.circuit(turn)? {
+            Ok(circuit) => circuit,
+            Err(reason) => {
+                turn.set_progress(reason.to_owned());
+                return Ok(());
+            }
+        };
+        circuit.validate()?;
+        let blast = || match Problem::new(circuit.clone(), turn) {
+            Ok(problem) => Ok(Arc::new(problem)),
+            Err(Failure::Stopped(stop)) => Err(stop),
+            Err(failure) => unreachable!("a valid circuit has bits: {failure:?}"),
+        };
+        let problem = || shared.get_or_init(blast).clone();
+        let mut search: Box<dyn Search> = match self {
+            Self::Bounded => Box::new(Bounded::new(problem()?)),
+            Self::Induction => Box::new(Induction::new(problem()?)),
+            Self::Ic3 => Box::new(Ic3::new(problem()?)),
+            Self::Diagrams => {
+                let analyse =
+                    |relation: &Relation<'_>| goals.analyse(relation, &relation.reachable()?);
+                return wherefore_diagrams::analyse(circuit, turn, analyse);
+            }
+        };
+        self.search(&mut *search, circuit, goals, turn)
+    }
+
+    fn search(
+        self,
+        search: &mut dyn Search,
+        circuit: &Circuit,
+        goals: &dyn Goals,
+        turn: &Budget,
+    ) -> Result<(), Failure> {
+        // A quota of its own hands control back before each pause, so that progress can be noted.
+        let slice = turn.part(None);
+        loop {
+            slice.allow(turn.work_left());
+            let outcome = search.advance(&|bad| goals.is_open(bad), &slice);
+            if let Some(bad) = (0..circuit.bad.len()).rev().find(|&bad| goals.is_open(bad)) {
+                turn.set_progress(search.progress(bad));
+            }
+            match outcome {
+                Err(Failure::Stopped(Stop::Turn)) => turn.spend(0)?,
+                Err(failure) => return Err(failure),
+                Ok(None) => return Ok(()),
+                Ok(Some((bad, Outcome::Holds(proof)))) => goals.unreachable(bad, self, &proof)?,
+                Ok(Some((bad, Outcome::Violated(run)))) => {
+                    let (states, is_shortest) =
+                        (&run.confirm(circuit, bad, turn)?, self != Self::Ic3);
+                    goals.reached(bad, &Found { engine: self, run: &run, states, is_shortest })?;
+                }
+            }
+        }
+    }
+}
+
+impl<'scope> Portfolio<'scope> {
+    /// Adds engines that share the goals, and the bits of their circuit.
+    pub fn add_symbolic(
+        &mut self,
+        scope: &'scope Scope<'scope, '_>,
+        goals: &'scope dyn Goals,
+        engines: impl IntoIterator<Item = (Symbolic, Share)>,
+    ) {
+        let problem = Arc::new(OnceLock::new());
+        for (engine, share) in engines {
+            let problem = Arc::clone(&problem);
+            let work = move |turn: &Budget| engine.run(goals, &problem, turn);
+            self.add(
+                Threaded::new(scope, engine.name(), work).needed_while(|| goals.is_needed()),
+                share,
+            );
+        }
+    }
+}

@@ -29,6 +29,11 @@ pub trait Goals: Sync {
     /// Whether the engines should have another turn.
     fn is_needed(&self) -> bool;
 
+    /// Whether some other engine is filling the memory, and will give it back if it fails.
+    fn has_rival_for_memory(&self) -> bool {
+        false
+    }
+
     /// Once false, it stays so.
     fn is_open(&self, bad: usize) -> bool;
 
@@ -47,6 +52,9 @@ pub trait Goals: Sync {
         (0..relation.circuit().bad.len()).try_for_each(|bad| decide(self, bad, relation, reachable))
     }
 }
+
+/// The bits of the circuit, which the first engine of the solver makes for all.
+type Shared = OnceLock<Arc<Problem>>;
 
 pub struct Found<'a> {
     pub engine: Symbolic,
@@ -88,12 +96,20 @@ impl Symbolic {
         }
     }
 
-    fn run(
-        self,
-        goals: &dyn Goals,
-        shared: &OnceLock<Result<Arc<Problem>, Stop>>,
-        turn: &Budget,
-    ) -> Result<(), Failure> {
+    /// An engine that a rival has left no memory waits for its end, and starts again.
+    fn run(self, goals: &dyn Goals, shared: &Shared, turn: &Budget) -> Result<(), Failure> {
+        match self.attempt(goals, shared, turn) {
+            Err(Failure::Stopped(Stop::Memory)) if goals.has_rival_for_memory() => {
+                while goals.has_rival_for_memory() {
+                    turn.spend(turn.work_left())?;
+                }
+                self.attempt(goals, shared, turn)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn attempt(self, goals: &dyn Goals, shared: &Shared, turn: &Budget) -> Result<(), Failure> {
         let circuit = match goals.circuit(turn)? {
             Ok(circuit) => circuit,
             Err(reason) => {
@@ -101,13 +117,11 @@ impl Symbolic {
                 return Ok(());
             }
         };
-        circuit.validate()?;
-        let blast = || match Problem::new(circuit.clone(), turn) {
-            Ok(problem) => Ok(Arc::new(problem)),
-            Err(Failure::Stopped(stop)) => Err(stop),
-            Err(failure) => unreachable!("a valid circuit has bits: {failure:?}"),
+        let problem = || match shared.get() {
+            Some(problem) => Ok(Arc::clone(problem)),
+            None => Problem::new(circuit.clone(), turn)
+                .map(|it| Arc::clone(shared.get_or_init(|| it.into()))),
         };
-        let problem = || shared.get_or_init(blast).clone();
         let mut search: Box<dyn Search> = match self {
             Self::Bounded => Box::new(Bounded::new(problem()?)),
             Self::Induction => Box::new(Induction::new(problem()?)),

@@ -6,6 +6,7 @@
 //!
 //! Internal to Wherefore: the API may change in any release.
 
+mod affinity;
 mod choices;
 mod closure;
 mod count;

@@ -1,4 +1,4 @@
-//! The order of the variables. Latches that meet in an event should lie close together.
+//! The order of the variables.
 //!
 //! The bits of a word stay together, the highest first, and each is followed by its next value. An
 //! input lies above the first latch that it sets.
@@ -6,8 +6,9 @@
 use wherefore_circuit::{BitCircuit, Circuit};
 use wherefore_system::{Budget, Stop};
 
+use crate::affinity::latch_places;
 use crate::events::Split;
-use crate::tuning::{FORCE_GAIN, FORCE_ROUNDS, MAX_LEVELS, VISIT_WORK, WIDE_WORD};
+use crate::tuning::{MAX_LEVELS, WIDE_WORD};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -37,7 +38,7 @@ impl Layout {
         if 2 * bits.latches.len() + bits.inputs.len() > MAX_LEVELS {
             return Err(Stop::Memory);
         }
-        let places = latch_places(circuit.latches.len(), &meetings(split), budget)?;
+        let places = latch_places(circuit.latches.len(), split, budget)?;
         let inputs = input_places(circuit.inputs.len(), split, &places).into_iter().enumerate();
         let mut words = Vec::from_iter(inputs.map(|(input, place)| (place, Word::Input(input))));
         words.extend(places.iter().enumerate().map(|(latch, &place)| (place, Word::Latch(latch))));
@@ -89,73 +90,6 @@ impl Word {
             Self::Input(index) => bits.input_words[index].clone(),
         }
     }
-}
-
-/// The sets of latches that one event, or one part of it, reads or writes.
-fn meetings(split: &Split) -> Vec<Vec<usize>> {
-    let mut meetings = Vec::new();
-    for event in &split.events {
-        let of_parts = event
-            .parts
-            .iter()
-            .map(|part| Vec::from_iter(part.latches.iter().copied().chain(part.written_latch())));
-        let first = meetings.len();
-        meetings.extend(of_parts);
-        meetings.push(meetings[first..].concat());
-    }
-    for meeting in &mut meetings {
-        meeting.sort_unstable();
-        meeting.dedup();
-    }
-    meetings.retain(|meeting| meeting.len() > 1);
-    meetings.sort_unstable();
-    meetings.dedup();
-    meetings
-}
-
-/// The FORCE heuristic: each latch moves to the mean of the centres of its meetings.
-fn latch_places(
-    count: usize,
-    meetings: &[Vec<usize>],
-    budget: &Budget,
-) -> Result<Vec<usize>, Stop> {
-    let spans = |places: &[usize]| -> usize {
-        let span = |meeting: &Vec<usize>| {
-            let own = meeting.iter().map(|&latch| places[latch]);
-            own.clone().max().unwrap_or(0) - own.min().unwrap_or(0)
-        };
-        meetings.iter().map(span).sum()
-    };
-    let mut places = Vec::from_iter(0..count);
-    let mut best = places.clone();
-    let mut to_beat = (spans(&places) as f64 * FORCE_GAIN) as usize;
-    for _ in 0..FORCE_ROUNDS {
-        budget.spend(meetings.iter().map(Vec::len).sum::<usize>() as u64 * VISIT_WORK)?;
-        let (mut pulls, mut weights) = (vec![0.0; count], vec![0.0; count]);
-        for meeting in meetings {
-            // A meeting of many says little about any two of them.
-            let weight = 1.0 / meeting.len() as f64;
-            let centre = meeting.iter().map(|&latch| places[latch]).sum::<usize>() as f64 * weight;
-            for &latch in meeting {
-                pulls[latch] += centre * weight;
-                weights[latch] += weight;
-            }
-        }
-        let goal = |latch: usize| match weights[latch] {
-            0.0 => places[latch] as f64,
-            weight => pulls[latch] / weight,
-        };
-        let mut order = Vec::from_iter(0..count);
-        order.sort_by(|&a, &b| goal(a).total_cmp(&goal(b)));
-        if order.iter().enumerate().all(|(place, &latch)| places[latch] == place) {
-            break;
-        }
-        order.into_iter().enumerate().for_each(|(place, latch)| places[latch] = place);
-        if spans(&places) < to_beat {
-            (best, to_beat) = (places.clone(), spans(&places));
-        }
-    }
-    Ok(best)
 }
 
 /// For each input, the place of the first latch that it sets, or else that it is compared with.

@@ -9,7 +9,8 @@ use wherefore_system::{Budget, Failure, Stop};
 
 use crate::pass::Pass;
 use crate::tuning::{
-    COLLECT_AT, FULL_AT, NODE_WORK, NODES_PER_CACHE_ENTRY, STEP_WORK, STEPS_PER_POLL,
+    COLLECT_AT, FULL_AT, NODE_BYTES, NODE_WORK, NODES_PER_CACHE_ENTRY, STEP_WORK, STEPS_PER_POLL,
+    UNIQUE_TABLE_BYTES,
 };
 
 /// A set of states, or of steps.
@@ -47,8 +48,10 @@ pub struct Store {
     pub(crate) all: Set,
     pub(crate) none: Set,
     capacity: usize,
-    /// Whether it counts as full without a collection of garbage.
+    /// Whether it is the small first one, which counts as full without a collection of garbage.
     is_trial: bool,
+    /// Until the first collection of garbage.
+    is_growing: Cell<bool>,
     steps: Cell<u64>,
     /// Those in use at the last poll.
     nodes: Cell<usize>,
@@ -75,6 +78,7 @@ impl Store {
                 none: Set::f(nodes),
                 capacity,
                 is_trial,
+                is_growing: Cell::new(true),
                 steps: Cell::new(0),
                 nodes: Cell::new(0),
             })
@@ -83,6 +87,10 @@ impl Store {
 
     pub fn budget(&self) -> &Budget {
         &self.budget
+    }
+
+    pub fn is_trial(&self) -> bool {
+        self.is_trial
     }
 
     pub fn empty(&self) -> Set {
@@ -142,7 +150,12 @@ impl Store {
         let in_use = || self.manager.with_manager_shared(|nodes| nodes.approx_num_inner_nodes());
         let made = in_use().saturating_sub(self.nodes.get()) as u64;
         self.budget.spend(self.steps.take() * STEP_WORK + made * NODE_WORK)?;
+        // The store's memory is taken as it fills, and others may have taken it since.
+        if made > 0 && self.is_growing.get() {
+            self.budget.reserve(2 * made as usize * NODE_BYTES + in_use() * UNIQUE_TABLE_BYTES)?;
+        }
         if in_use() as f64 > self.capacity as f64 * COLLECT_AT {
+            self.is_growing.set(false);
             if self.is_trial {
                 return Err(Error::Full);
             }
@@ -158,6 +171,10 @@ impl Store {
 
     /// Says what is being done, with the size of the diagrams.
     pub(crate) fn note(&self, activity: &str) {
-        self.budget.set_progress(format!("{activity}, with {} nodes", self.nodes.get()));
+        // The package counts its nodes in large chunks.
+        self.budget.set_progress(match self.nodes.get() / 1000 {
+            0 => activity.to_owned(),
+            thousands => format!("{activity}, with about {thousands} thousand nodes"),
+        });
     }
 }

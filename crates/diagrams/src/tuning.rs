@@ -12,6 +12,8 @@ pub(crate) const CAPACITY_GROWTH: usize = 4;
 pub(crate) const MAX_CAPACITY: usize = 1 << 30;
 /// What a node takes, with its share of the unique table and of the cache.
 pub(crate) const NODE_BYTES: usize = 56;
+/// What the doubling of some unique tables may take, for each node there is.
+pub(crate) const UNIQUE_TABLE_BYTES: usize = 4;
 /// A store takes at most this share of the memory that is left.
 pub(crate) const MEMORY_SHARE: f64 = 0.9;
 /// The package's cache has an entry for this many nodes. It is set up, and cleared, as a whole.

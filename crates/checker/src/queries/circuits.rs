@@ -15,8 +15,9 @@ use super::facts::{ANY_STATE, Facts, INVALID, Shown, doubt_trigger};
 use super::qualitative::{Sets, Undecided};
 use super::reachability::Reachability;
 use super::runs::Path;
-use super::space::note_deadlocks;
+use super::space::{note_deadlocks, scaling};
 use crate::symbolic::decide;
+use crate::tuning::SHORT_PATIENCE;
 use crate::{Found, Goals, Symbolic};
 
 /// A model's circuit, with a bad condition for each goal.
@@ -39,6 +40,7 @@ impl Encoded {
 
     fn with_goals(model: &Commands, facts: &Facts<'_>, budget: &Budget) -> Result<Self, Halt> {
         let mut encoded = Self::new(model, budget)?;
+        facts.assume(scaling(encoded.encoding.scaled_command, facts.publisher.sources));
         encoded.add_goal("any state", &Query::Term(Term::Constant(1.0)), budget)?;
         for (goal, target) in facts.targets() {
             encoded.add_goal(&format!("goal {goal}"), &target.condition, budget)?;
@@ -156,6 +158,10 @@ impl Goals for Sliced<'_> {
         self.facts.needs_symbolic(false)
     }
 
+    fn has_rival_for_memory(&self) -> bool {
+        self.facts.is_listing()
+    }
+
     fn is_open(&self, bad: usize) -> bool {
         self.facts.is_open(bad)
     }
@@ -177,11 +183,13 @@ impl Goals for Sliced<'_> {
 pub(super) struct Whole<'a> {
     facts: &'a Facts<'a>,
     encoded: Lazy<Encoded>,
+    /// The work at which the count of transitions is given up, once only that is left.
+    deadline: OnceLock<u64>,
 }
 
 impl<'a> Whole<'a> {
     pub(super) fn new(facts: &'a Facts<'a>) -> Self {
-        Self { facts, encoded: Lazy(OnceLock::new()) }
+        Self { facts, encoded: Lazy(OnceLock::new()), deadline: OnceLock::new() }
     }
 
     fn encode(&self, budget: &Budget) -> Result<Encoded, Halt> {
@@ -255,7 +263,13 @@ impl Goals for Whole<'_> {
     }
 
     fn is_needed(&self) -> bool {
-        self.facts.needs_symbolic(true)
+        let work = self.facts.publisher.budget.work();
+        self.deadline.get().is_none_or(|&deadline| work < deadline)
+            && self.facts.needs_symbolic(true)
+    }
+
+    fn has_rival_for_memory(&self) -> bool {
+        self.facts.is_listing()
     }
 
     fn is_open(&self, bad: usize) -> bool {
@@ -284,13 +298,10 @@ impl Goals for Whole<'_> {
         let deadlocks = relation.satisfying(states, encoded.encoding.deadlock)?;
         publisher.results.set_count("initial_states", relation.count(relation.initial()));
         publisher.results.set_count("deadlocks", relation.count(&deadlocks));
-        if !relation.store.is_empty(&deadlocks) {
-            for asked in facts.asks.iter().filter(|asked| asked.ask.question.is_some()) {
-                let mut entry = publisher.entry(&asked.ask.id);
-                entry.assume(&Assumption::DeadlocksRepeat);
-                publisher.results.put(entry);
-                note_deadlocks(publisher);
-            }
+        let has_queries = facts.asks.iter().any(|asked| asked.ask.question.is_some());
+        if has_queries && !relation.store.is_empty(&deadlocks) {
+            facts.assume(Some(Assumption::DeadlocksRepeat));
+            note_deadlocks(publisher);
         }
         self.meet_goals(relation, reachable)?;
         let sets = Sets::new(relation, states, deadlocks, encoded, kind);
@@ -301,11 +312,12 @@ impl Goals for Whole<'_> {
             .store
             .budget()
             .set_progress(format!("all {count} states found, but this needs their list"));
+        self.deadline.get_or_init(|| 2 * publisher.budget.work() + SHORT_PATIENCE);
         let choices = if kind == Kind::Mdp { sets.choices().map(Some) } else { Ok(None) };
         match choices.and_then(|choices| relation.count_steps(states, choices)) {
             Ok(steps) => publisher.results.set_known_size(Some(count.clone()), Some(steps)),
-            // The count of steps is not worth a larger store.
-            Err(Error::Full) => {}
+            // The count of steps is not worth doing much work again.
+            Err(Error::Full) if !relation.store.is_trial() => {}
             Err(failure) => return Err(failure),
         }
         Ok(())

@@ -8,7 +8,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashMap;
 use wherefore_commands::{CommandModel, Commands, Query, Type};
 use wherefore_source::Span;
-use wherefore_system::{Answer, Count, Entry, Evidence, Failure, Proof, Value, Verdict, Violation};
+use wherefore_system::{
+    Answer, Assumption, Count, Entry, Evidence, Failure, Proof, Value, Verdict, Violation,
+};
 
 use super::qualitative::is_qualitative;
 use super::reachability::{Reachability, is_local};
@@ -62,6 +64,8 @@ struct Knowledge {
     /// Once it is known: the number of reachable states.
     states: Option<Count>,
     wants_size: bool,
+    /// What the symbolic engines' answers to queries rest on.
+    assumptions: Vec<Assumption>,
     listing: Listed,
     /// The work at which the engines give up on what is not essential.
     patience: Option<u64>,
@@ -124,6 +128,7 @@ impl<'a> Facts<'a> {
             open: asks.len(),
             open_qualitative: asks.iter().filter(|asked| asked.is_qualitative).count(),
             states: None,
+            assumptions: Vec::new(),
             wants_size: asks.iter().any(|asked| asked.ask.question.is_none()),
             listing: Listed::NotAtAll,
             patience: None,
@@ -209,6 +214,14 @@ impl<'a> Facts<'a> {
 
     pub(super) fn set_listing(&self, listing: Listed) {
         self.knowledge().listing = listing;
+    }
+
+    pub(super) fn is_listing(&self) -> bool {
+        self.knowledge().listing == Listed::Partly
+    }
+
+    pub(super) fn assume(&self, assumption: Option<Assumption>) {
+        self.knowledge().assumptions.extend(assumption);
     }
 
     pub(super) fn states(&self) -> Option<Count> {
@@ -335,7 +348,11 @@ impl<'a> Facts<'a> {
             0.0 => Answer::Violated(Violation::untraced(proof.method())),
             _ => Answer::Holds(proof),
         };
-        self.publisher.results.put(self.entry(index, engine).answered(answer));
+        let mut entry = self.entry(index, engine).answered(answer);
+        if question.is_some() {
+            self.knowledge().assumptions.iter().for_each(|assumption| entry.assume(assumption));
+        }
+        self.publisher.results.put(entry);
         self.close(index);
     }
 

@@ -185,6 +185,10 @@ impl Engine for Listing<'_> {
     }
 
     fn is_needed(&self) -> bool {
-        self.facts.needs_listing()
+        let is_needed = self.facts.needs_listing();
+        if !is_needed {
+            self.facts.set_listing(Listed::NotAtAll);
+        }
+        is_needed
     }
 }

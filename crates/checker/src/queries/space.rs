@@ -1,10 +1,10 @@
 //! The listed states of a model, as the numerics need them.
 
 use rayon::prelude::*;
-use wherefore_commands::{Interpreter, Kind};
+use wherefore_commands::Kind;
 use wherefore_explore::Graph;
 use wherefore_markov::{ChoiceRows, Matrix, Process, Time};
-use wherefore_source::Sources;
+use wherefore_source::{Sources, Span};
 use wherefore_system::{Assumption, Flags, Location};
 
 use super::Instance;
@@ -19,8 +19,8 @@ pub(super) struct Space {
 }
 
 /// If the probabilities of a command had to be scaled.
-pub fn scaling(interpreter: &Interpreter, sources: &Sources) -> Option<Assumption> {
-    let place = Location::of(interpreter.scaled_command()?, sources)?;
+pub fn scaling(command: Option<Span>, sources: &Sources) -> Option<Assumption> {
+    let place = Location::of(command?, sources)?;
     Some(Assumption::ScaledProbabilities(place.to_string()))
 }
 
@@ -37,7 +37,8 @@ impl Space {
         let kind = interpreter.model().kind;
         graph.states.close();
         let deadlocks = graph.flags.iter().filter(|flags| flags.contains(Flags::DEADLOCK)).count();
-        let mut assumptions = Vec::from_iter(scaling(interpreter, publisher.sources));
+        let mut assumptions =
+            Vec::from_iter(scaling(interpreter.scaled_command(), publisher.sources));
         if deadlocks > 0 && instance.asks.iter().flatten().any(|ask| ask.question.is_some()) {
             assumptions.push(Assumption::DeadlocksRepeat);
             note_deadlocks(publisher);

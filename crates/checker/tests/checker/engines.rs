@@ -8,7 +8,9 @@ use wherefore_circuit::{Circuit, export::aiger};
 use wherefore_prism::syntax::{parse_model, parse_properties};
 use wherefore_prism::{Constants, Prism};
 use wherefore_source::Sources;
-use wherefore_system::{Answer, Budget, Collected, Count, Entry, Failure, Results, Stop, Verdict};
+use wherefore_system::{
+    Answer, Budget, Collected, Count, Entry, Failure, Results, Stop, Value, Verdict,
+};
 use wherefore_testing::{has, seeds};
 
 use crate::random_models::Writer;
@@ -57,21 +59,29 @@ impl Case {
 
     /// `None` if the model is refused.
     fn check(&self, engine: Option<Only>) -> Option<Collected> {
+        let is_endless =
+            matches!(engine, Some(Only::Symbolic(Symbolic::Bounded | Symbolic::Induction)));
+        self.check_until(engine, |_, budget| is_endless && budget.work() > WORK_LIMIT)
+    }
+
+    fn check_until(
+        &self,
+        engine: Option<Only>,
+        is_enough: impl Fn(&Results, &Budget) -> bool,
+    ) -> Option<Collected> {
         let (results, budget) = (Results::default(), Budget::unlimited());
         let properties = self.properties.properties.len() + 1;
         (0..properties).for_each(|index| results.put(Entry::new(index.to_string())));
         let settings = Settings { precision: None, engine, is_alone: false };
         let study =
             Study { instances: 1, properties, load: &|_| Ok(self.instance(&budget)), settings };
-        let is_endless =
-            matches!(engine, Some(Only::Symbolic(Symbolic::Bounded | Symbolic::Induction)));
         let outcome = std::thread::scope(|scope| {
             let check =
                 scope.spawn(|| study.check(&Publisher::new(&results, &self.sources, &budget)));
-            while is_endless && !check.is_finished() && budget.work() < WORK_LIMIT {
+            while !check.is_finished() && !is_enough(&results, &budget) {
                 std::thread::sleep(std::time::Duration::from_millis(1));
             }
-            is_endless.then(|| budget.cancel());
+            budget.cancel();
             check.join().unwrap()
         });
         match outcome {
@@ -218,7 +228,20 @@ fn a_probability_of_zero_needs_no_list() {
         ["P=? [ F<=1000 down1 & !down1 ]", "P=? [ !down1 U down1 & gate1 & !down2 & !gate2 ]"];
     let found = Case::new(&plant(60, ""), &queries.map(String::from)).check(None).unwrap();
     for entry in &found.entries[..2] {
-        let zero = wherefore_system::Value::Finite(0.0);
-        assert!(matches!(entry.answer, Answer::Value { value, .. } if value == zero), "{entry:?}");
+        assert!(
+            matches!(entry.answer, Answer::Value { value: Value::Finite(0.0), .. }),
+            "{entry:?}"
+        );
     }
+}
+
+#[test]
+fn a_slow_query_starves_no_other() {
+    let stiff = "ctmc module m s : [0..2];
+        [] s=0 -> 1e6 : (s'=1); [] s=1 -> 1e6 : (s'=0) + 1e-6 : (s'=2); endmodule";
+    let case = Case::new(stiff, &["P=? [ F<=8760 s=2 ]", "P=? [ F s=2 ]"].map(String::from));
+    let is_answered = |results: &Results, _: &Budget| !results.is_open("1");
+    let found = case.check_until(None, is_answered).unwrap();
+    assert!(!found.entries[0].is_answered());
+    assert!(matches!(found.entries[1].answer, Answer::Value { value: Value::Finite(1.0), .. }));
 }

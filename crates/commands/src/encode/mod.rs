@@ -11,7 +11,7 @@ mod weights;
 use std::collections::BTreeMap;
 
 use wherefore_circuit::{Circuit, Graph, Node, Selector};
-use wherefore_source::Diagnostic;
+use wherefore_source::{Diagnostic, Span};
 use wherefore_system::{Budget, Halt};
 
 use crate::tuning::NODE_BYTES;
@@ -33,6 +33,8 @@ pub struct Encoding {
     pub initial: Node,
     /// For each event, the inputs that a scheduler chooses. The others are chosen by chance.
     pub choices: Vec<Vec<usize>>,
+    /// A command whose probabilities may sum to nearly 1, and are then taken to sum to 1.
+    pub scaled_command: Option<Span>,
     terms: Terms,
 }
 
@@ -69,6 +71,7 @@ struct Encoder<'a> {
     terms: Terms,
     modules: Vec<Module>,
     invalid_guard: Node,
+    scaled_command: Option<Span>,
 }
 
 impl Encoding {
@@ -82,13 +85,21 @@ impl Encoding {
         }
         let (deadlock, invalid) = encoder.rules(&groups)?;
         let start = encoder.start()?;
-        let Encoder { mut circuit, terms, modules, .. } = encoder;
+        let Encoder { mut circuit, terms, modules, scaled_command, .. } = encoder;
         for module in &modules {
             let constraint = circuit.graph.implies(module.takes_part, module.can_step);
             circuit.constraints.push(constraint);
         }
         let invalid = circuit.graph.or(invalid, start.is_faulty);
-        Ok(Self { circuit, deadlock, invalid, initial: start.holds, choices, terms })
+        Ok(Self {
+            circuit,
+            deadlock,
+            invalid,
+            initial: start.holds,
+            choices,
+            scaled_command,
+            terms,
+        })
     }
 
     pub fn condition(&mut self, term: &Term, budget: &Budget) -> Result<Condition, Halt> {
@@ -170,7 +181,15 @@ impl<'a> Encoder<'a> {
             can_step: never,
         };
         let modules = model.modules.iter().zip(most).map(module).collect();
-        Self { model, budget, circuit, terms: Terms::new(variables), modules, invalid_guard: never }
+        Self {
+            model,
+            budget,
+            circuit,
+            terms: Terms::new(variables),
+            modules,
+            invalid_guard: never,
+            scaled_command: None,
+        }
     }
 
     /// Also gives, for each event, the inputs that pick its commands.
@@ -238,6 +257,9 @@ impl<'a> Encoder<'a> {
         let weights = Weights::of(command, is_rate, &mut self.terms, graph, self.budget)?;
         group.has_invalid_weight =
             or_both(graph, group.has_invalid_weight, guard.holds, weights.are_invalid);
+        if weights.may_be_scaled {
+            self.scaled_command.get_or_insert(command.span);
+        }
         group.least_weight = group.least_weight.min(weights.least);
         group.greatest_weight = group.greatest_weight.max(weights.greatest);
         for (index, branch) in command.branches.iter().enumerate() {

@@ -5,7 +5,7 @@ use wherefore_system::{Budget, Halt};
 
 use super::number::{Integer, Number};
 use super::terms::{Terms, Value, pairwise, too_many_values};
-use crate::interpreter::SUM_TOLERANCE;
+use crate::interpreter::{ROUNDING, SUM_TOLERANCE};
 use crate::{Command, Operator, Term};
 
 /// Those of one command.
@@ -13,6 +13,8 @@ pub(super) struct Weights {
     /// By branch.
     pub are_positive: Vec<Node>,
     pub are_invalid: Node,
+    /// Whether in some state, reachable or not, they sum to nearly 1.
+    pub may_be_scaled: bool,
     /// Enclose those that are above 0.
     pub least: f64,
     pub greatest: f64,
@@ -40,7 +42,13 @@ impl Weights {
         budget: &Budget,
     ) -> Result<Self, Halt> {
         let are_invalid = graph.truth(false);
-        let mut weights = Self { are_positive: Vec::new(), are_invalid, least: 1.0, greatest: 1.0 };
+        let mut weights = Self {
+            are_positive: Vec::new(),
+            are_invalid,
+            may_be_scaled: false,
+            least: 1.0,
+            greatest: 1.0,
+        };
         let mut sum = Number::constant(graph, 0.0);
         for branch in &command.branches {
             let magnitude = if are_rates {
@@ -60,6 +68,8 @@ impl Weights {
         }
         if !are_rates {
             let sums = sum.cases(graph).ok_or_else(|| too_many_values(command.span))?;
+            let is_near = |sum: f64| (ROUNDING..=SUM_TOLERANCE).contains(&(sum - 1.0).abs());
+            weights.may_be_scaled = sums.iter().any(|case| is_near(case.0));
             let wrong = sums.iter().filter(|case| (case.0 - 1.0).abs() > SUM_TOLERANCE);
             weights.are_invalid = graph.any(wrong.map(|case| case.1).chain([weights.are_invalid]));
         }

@@ -16,7 +16,7 @@ use guards::GuardIndex;
 pub use initial::InitialStates;
 pub use replay::{Firing, Replayer};
 use steps::Stepper;
-pub(crate) use steps::{SUM_TOLERANCE, update};
+pub(crate) use steps::{ROUNDING, SUM_TOLERANCE, update};
 
 pub struct Interpreter {
     model: Commands,

@@ -13,7 +13,7 @@ use crate::{Branch, Commands, Field, Kind, Rule, Variable};
 /// PRISM's own tolerance for the sum of a command's probabilities.
 pub(crate) const SUM_TOLERANCE: f64 = 1e-5;
 /// A sum that is this close to 1 differs from it by rounding.
-const ROUNDING: f64 = 1e-12;
+pub(crate) const ROUNDING: f64 = 1e-12;
 
 pub(crate) struct Stepper<'a> {
     interpreter: &'a Interpreter,

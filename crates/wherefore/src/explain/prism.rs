@@ -33,7 +33,7 @@ pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<
     };
     let model = model_at(job, &study, constants)?;
     let outcome = causes(job, &study, &model, text, inquiry);
-    scaling(model.interpreter(), &job.sources)
+    scaling(model.interpreter().scaled_command(), &job.sources)
         .into_iter()
         .for_each(|assumption| job.results.assume(assumption));
     outcome
@@ -62,7 +62,7 @@ fn causes(
             let automata =
                 inquiry.run(job, model, Hazard::Condition(model.condition(span, &job.sources)?))?;
             let export = |path| {
-                scaling(model.interpreter(), &job.sources)
+                scaling(model.interpreter().scaled_command(), &job.sources)
                     .into_iter()
                     .for_each(|it| job.results.assume(it));
                 let explanation = job.results.snapshot().explanation.unwrap_or_default();

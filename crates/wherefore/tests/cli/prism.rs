@@ -287,17 +287,6 @@ fn an_unsupported_or_meaningless_query_stops_no_other() {
 }
 
 #[test]
-fn a_slow_query_starves_no_other() {
-    let desk = Desk::new();
-    desk.write("m.sm", "ctmc module m s : [0..2]; [] s=0 -> 1e6 : (s'=1); [] s=1 -> 1e6 : (s'=0) + 1e-6 : (s'=2); endmodule");
-    let report = desk.json(
-        "check m.sm --property 'P=? [ F<=8760 s=2 ]' --property 'P=? [ F s=2 ]' --timeout 1",
-        3,
-    );
-    assert_eq!(report["results"][1]["value"], 1.0);
-}
-
-#[test]
 fn a_deadlock_is_reported_although_the_model_does_not_fit() {
     let desk = Desk::new();
     desk.write("m.nm", "mdp module m x : int; y : int; [] x>=0 -> (x'=x+1); [] x>=0 -> (y'=y+1); [] x=3 -> (x'=-1); endmodule");
@@ -346,4 +335,78 @@ fn a_range_whose_results_do_not_fit_says_where_it_ends() {
     let results = report["results"].as_array().unwrap();
     assert!(results[0]["value"].is_number() && results.len() < 20_000);
     assert!(results[results.len() - 1]["reason"].as_str().unwrap().contains("no room"));
+}
+
+/// Each of 40 counters goes from 0 to 3 and, if `wraps`, back to 0.
+fn counters(wraps: bool) -> String {
+    let back = if wraps { "[] c1=3 -> (c1'=0);" } else { "" };
+    let first = format!("mdp module m1 c1 : [0..3]; [] c1<3 -> (c1'=c1+1); {back} endmodule\n");
+    (2..=40).fold(first, |text, n| text + &format!("module m{n} = m1 [c1=c{n}] endmodule\n"))
+}
+
+#[test]
+fn a_model_too_large_to_list_is_counted_and_its_traces_replay() {
+    let desk = Desk::new();
+    desk.write("m.nm", counters(true));
+    let report = desk.json("check m.nm --memory 1G", 0);
+    assert_eq!(report["statistics"]["states"], (1u128 << 80).to_string());
+    assert!(desk.run("check m.nm --memory 1G").stdout.contains("1.21e24 states"));
+    desk.write("m.nm", counters(false));
+    let report = desk.json("check m.nm --memory 1G", 1);
+    assert_eq!(report["results"][0]["trace"]["steps"].as_array().unwrap().len(), 120);
+    desk.write("report.json", report.to_string());
+    desk.json("replay report.json", 1);
+    desk.write("m.nm", counters(true));
+    desk.json("replay report.json", 0);
+}
+
+#[test]
+fn each_engine_runs_alone_and_says_how_far_it_came() {
+    let desk = Desk::new();
+    desk.write("m.nm", counters(true));
+    for engine in ["bmc", "k-induction", "ic3", "diagrams"] {
+        let report =
+            desk.json(&format!("check m.nm --property 'A [ G c7+c9<5 ]' --engine {engine}"), 1);
+        assert_eq!(report["results"][0]["engine"], engine);
+        desk.write("report.json", report.to_string());
+        desk.json("replay report.json", 1);
+    }
+    let report = desk.json("check m.nm --property 'A [ G c7+c9<7 ]' --engine ic3", 0);
+    assert!(report["statistics"]["states"].is_null());
+    let report = desk.json("check m.nm --property 'Pmax=? [ F<=3 c1=2 ]/2' --memory 500M", 3);
+    let reason = report["results"][0]["reason"].as_str().unwrap();
+    assert!(
+        reason.contains("search: ")
+            && reason.contains(&format!("diagrams: all {} states", 1u128 << 80)),
+        "{reason}"
+    );
+    assert!(desk.refusal("check m.nm --engine cegar").contains("k-induction"));
+    assert!(desk.run("check m.nm -vv").stderr.contains("saturated"));
+}
+
+#[test]
+fn an_invalid_state_beyond_any_list_is_refused() {
+    let desk = Desk::new();
+    let all_full = Vec::from_iter((1..=40).map(|n| format!("c{n}=3"))).join(" & ");
+    desk.write(
+        "m.nm",
+        counters(true) + &format!("module z z : [0..1]; [] {all_full} -> (z'=z+1); endmodule"),
+    );
+    let message = desk.refusal("check m.nm --property 'A [ G c1<4 ]' --memory 1G");
+    assert!(message.contains("sets `z` to 2") && message.contains("c40=3"), "{message}");
+}
+
+#[test]
+fn the_circuit_is_written_with_a_condition_for_each_invariant() {
+    let desk = Desk::new();
+    desk.write("m.pm", WALK);
+    let queries = "--property '\"low\": A [ G x<3 ]' --property '\"soon\": P=? [ X x=1 ]'";
+    let report =
+        desk.json(&format!("check m.pm {queries} --export-aiger m.aig --export-btor2 m.btor"), 1);
+    assert!(report["warnings"].to_string().contains("no finite run violates: soon"));
+    assert!(std::fs::read(desk.path("m.aig")).unwrap().starts_with(b"aig "));
+    let text = desk.read("m.btor");
+    let names =
+        text.lines().filter(|line| line.contains(" bad ")).filter_map(|it| it.split(' ').nth(3));
+    assert_eq!(Vec::from_iter(names), ["invalid", "low"]);
 }

@@ -6,7 +6,8 @@ use wherefore_system::{
     Budget, Count, Expander, Failure, Flags, Halt, Proof, Stop, Successors, System,
 };
 
-use super::facts::{Facts, Listed, Shown};
+use super::demand::Listed;
+use super::facts::{Facts, Shown};
 use super::reachability::holds;
 use super::runs::Path;
 use crate::Engine;
@@ -47,7 +48,8 @@ impl System for Listable<'_> {
 impl<'a> Listing<'a> {
     pub(super) fn new(facts: &'a Facts<'a>, complete: &'a mut Option<Graph>) -> Self {
         let model = facts.commands();
-        let questions = || facts.asks.iter().filter_map(|asked| asked.ask.question.as_ref());
+        let questions =
+            || facts.targets.asks.iter().filter_map(|asked| asked.ask.question.as_ref());
         let mut queries = questions().filter_map(|question| question.query.as_ref().ok());
         let plan = Plan {
             edges: true,
@@ -56,15 +58,15 @@ impl<'a> Listing<'a> {
             events: queries.any(|it| it.0.reads_rewards(&|index| model.has_step_rewards(index))),
             ..Plan::default()
         };
-        let watched = facts.targets().filter(|it| facts.needs_trace(it.0));
-        facts.set_listing(Listed::Partly);
+        let watched = facts.targets.conditions().filter(|it| facts.targets.needs_trace(it.0));
+        facts.demand().listing = Listed::Partly;
         Self {
             facts,
             unlisted: Some(InitialStates::new(model)),
             initial: Successors::default(),
             graph: Graph::default(),
             plan,
-            watched: watched.map(|(goal, target)| (goal, &target.condition)).collect(),
+            watched: watched.collect(),
             complete,
         }
     }
@@ -88,7 +90,7 @@ impl<'a> Listing<'a> {
             let outcome = self.graph.explore(&system, &plan, turn);
             self.initial = Successors::default();
             turn.set_progress(self.graph.progress());
-            if self.facts.states().is_none() {
+            if self.facts.has_open_ask() && self.facts.lacks_size() {
                 self.facts
                     .publisher
                     .results
@@ -107,7 +109,7 @@ impl<'a> Listing<'a> {
 
     /// Once the diagrams have counted the states, a list that cannot fit is not worth going on with.
     fn refuse_too_many(&self, turn: &Budget) -> Result<(), Stop> {
-        let count = match self.facts.states() {
+        let count = match self.facts.demand().states {
             None => return Ok(()),
             Some(Count::Small(count)) if count <= u32::MAX.into() => count as usize,
             Some(_) => return Err(Stop::Memory),
@@ -158,7 +160,7 @@ impl<'a> Listing<'a> {
 
     fn finish(&mut self) {
         let (facts, exhausted) = (self.facts, self.graph.exhausted());
-        for (index, asked) in facts.asks.iter().enumerate() {
+        for (index, asked) in facts.targets.asks.iter().enumerate() {
             if let (None, Some(exhausted), true) =
                 (&asked.ask.question, &exhausted, facts.is_ask_open(index))
             {
@@ -176,18 +178,18 @@ impl Engine for Listing<'_> {
 
     fn advance(&mut self, turn: &Budget) -> Result<(), Failure> {
         let outcome = self.list(turn);
-        self.facts.set_listing(match outcome {
+        self.facts.demand().listing = match outcome {
             Ok(()) => Listed::Wholly,
             Err(Failure::Stopped(Stop::Turn)) => Listed::Partly,
             Err(_) => Listed::NotAtAll,
-        });
+        };
         outcome
     }
 
     fn is_needed(&self) -> bool {
         let is_needed = self.facts.needs_listing();
         if !is_needed {
-            self.facts.set_listing(Listed::NotAtAll);
+            self.facts.demand().listing = Listed::NotAtAll;
         }
         is_needed
     }

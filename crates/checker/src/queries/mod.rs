@@ -1,18 +1,23 @@
 //! Answers queries about guarded commands.
 //!
 //! First the engines race for the reachable states of an [`Instance`]: `listing` stores them one
-//! by one, and the symbolic engines work on its `circuits`. What they learn goes to the `facts`,
-//! which answer each query that is a matter of `reachability`. Diagrams also answer the other
-//! `qualitative` ones. If the list is complete, `numeric` answers all that is left.
+//! by one, and the symbolic engines work on `circuits` of the `whole` or a `sliced` model. What they
+//! learn about the `targets` goes to the `facts`, which answer each query that is a matter of
+//! `reachability`. Diagrams also answer the other `qualitative` ones. If the list is complete,
+//! `numeric` answers all that is left.
 
 mod circuits;
+mod demand;
 mod facts;
 mod listing;
 mod numeric;
 mod qualitative;
 mod reachability;
 mod runs;
+mod sliced;
 mod space;
+mod targets;
+mod whole;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -22,12 +27,13 @@ use wherefore_system::{Budget, Failure, Stop};
 use crate::tuning::{NUMERIC, QUALITATIVE};
 use crate::{Engine, Portfolio, Publisher, Share, Symbolic};
 pub use circuits::{Export, export};
-use circuits::{Sliced, Whole};
 use facts::Facts;
 use listing::Listing;
 pub use runs::replay;
+use sliced::Sliced;
 use space::Space;
 pub use space::scaling;
+use whole::Whole;
 
 /// A model for one choice of its constants, with what is asked of it.
 pub struct Instance {
@@ -150,7 +156,8 @@ fn explore(
 ) -> Result<Option<Space>, Failure> {
     let facts = Facts::new(instance, publisher);
     let (whole, sliced) = (Whole::new(&facts), Sliced::new(&facts));
-    let shares = if facts.has_qualitative_ask() { QUALITATIVE } else { NUMERIC };
+    let shares =
+        if facts.open_asks().any(|asked| asked.is_qualitative) { QUALITATIVE } else { NUMERIC };
     let is_chosen = |engine| settings.engine.is_none_or(|only| only == engine);
     let mut graph = None;
     let outcome = std::thread::scope(|scope| {
@@ -165,7 +172,6 @@ fn explore(
         portfolio.add_symbolic(scope, &sliced, others);
         portfolio.run_noting(|progress| facts.note_progress(progress)).map(|()| portfolio.lack())
     });
-    facts.withdraw_partial_size();
     match (graph, outcome?) {
         (Some(graph), _) => Ok(Some(Space::new(instance, graph, publisher))),
         (None, Some(lack)) if facts.has_open_ask() => Err(lack.into()),

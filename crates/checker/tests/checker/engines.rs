@@ -2,95 +2,14 @@
 
 use std::process::Command;
 
-use wherefore_checker::queries::{Ask, Instance, Only, Settings, Study, export};
-use wherefore_checker::{Publisher, Symbolic};
+use wherefore_checker::Symbolic;
+use wherefore_checker::queries::{Only, export};
 use wherefore_circuit::{Circuit, export::aiger};
-use wherefore_prism::syntax::{parse_model, parse_properties};
-use wherefore_prism::{Constants, Prism};
-use wherefore_source::Sources;
-use wherefore_system::{
-    Answer, Budget, Collected, Count, Entry, Failure, Results, Stop, Value, Verdict,
-};
+use wherefore_system::{Answer, Budget, Collected, Count, Entry, Results, Value, Verdict};
 use wherefore_testing::{has, seeds};
 
+use crate::case::Case;
 use crate::random_models::Writer;
-
-const QUERIES: usize = 8;
-/// Bounded checking never ends where there is no violation, and k-induction need not.
-const WORK_LIMIT: u64 = 100_000_000;
-
-struct Case {
-    sources: Sources,
-    model: wherefore_prism::syntax::ModelFile,
-    properties: wherefore_prism::syntax::PropertyFile,
-    text: String,
-}
-
-impl Case {
-    fn new(model: &str, queries: &[String]) -> Self {
-        let mut sources = Sources::default();
-        let texts = [model.to_owned(), queries.join(";\n")];
-        let [model, properties] = texts.each_ref().map(|text| {
-            let file = sources.add("test", text.as_str());
-            sources.file(file).span()
-        });
-        let (model, properties) = (
-            parse_model(&sources, model).unwrap(),
-            parse_properties(&sources, properties).unwrap(),
-        );
-        Self { sources, model, properties, text: texts.join("\n") }
-    }
-
-    fn random(seed: u64) -> Self {
-        let mut writer = Writer::new(seed);
-        Self::new(&writer.model(), &[(); QUERIES].map(|()| writer.query(1)))
-    }
-
-    /// The queries by their numbers, and then the search for deadlocks.
-    fn instance(&self, budget: &Budget) -> Instance {
-        let (constants, count) = (Constants::default(), self.properties.properties.len());
-        let model = Prism::new(&self.model, &constants, budget).unwrap();
-        let questions =
-            model.queries(&self.properties, &Vec::from_iter(0..count), &constants).unwrap();
-        let questions = questions.into_iter().map(Some).chain([None]).enumerate();
-        let asks = questions.map(|(index, question)| vec![Ask { id: index.to_string(), question }]);
-        Instance { model: Box::new(model), asks: asks.collect() }
-    }
-
-    /// `None` if the model is refused.
-    fn check(&self, engine: Option<Only>) -> Option<Collected> {
-        let is_endless =
-            matches!(engine, Some(Only::Symbolic(Symbolic::Bounded | Symbolic::Induction)));
-        self.check_until(engine, |_, budget| is_endless && budget.work() > WORK_LIMIT)
-    }
-
-    fn check_until(
-        &self,
-        engine: Option<Only>,
-        is_enough: impl Fn(&Results, &Budget) -> bool,
-    ) -> Option<Collected> {
-        let (results, budget) = (Results::default(), Budget::unlimited());
-        let properties = self.properties.properties.len() + 1;
-        (0..properties).for_each(|index| results.put(Entry::new(index.to_string())));
-        let settings = Settings { precision: None, engine, is_alone: false };
-        let study =
-            Study { instances: 1, properties, load: &|_| Ok(self.instance(&budget)), settings };
-        let outcome = std::thread::scope(|scope| {
-            let check =
-                scope.spawn(|| study.check(&Publisher::new(&results, &self.sources, &budget)));
-            while !check.is_finished() && !is_enough(&results, &budget) {
-                std::thread::sleep(std::time::Duration::from_millis(1));
-            }
-            budget.cancel();
-            check.join().unwrap()
-        });
-        match outcome {
-            Ok(()) | Err(Failure::Stopped(Stop::Interrupted)) => Some(results.take()),
-            Err(Failure::Input(_)) => None,
-            Err(failure) => panic!("{engine:?}: {failure:?}\n{}", self.text),
-        }
-    }
-}
 
 fn steps(entry: &Entry) -> Option<usize> {
     let Answer::Violated(violation) = &entry.answer else { return None };
@@ -149,6 +68,19 @@ fn every_engine_gives_the_verdicts_and_counts_of_the_list() {
     }
     eprintln!("answers of {:?}: {answers:?}; {refused} models refused", Symbolic::ALL);
     assert!(refused > 0 && answers.iter().all(|&count| count > seeds(32).count()), "{answers:?}");
+}
+
+#[test]
+fn runs_and_proofs_of_a_slice_are_those_of_the_whole_model() {
+    let mut answers = 0;
+    for seed in seeds(40) {
+        let variable = ["x", "y", "g", "h"][seed as usize / 4 % 4];
+        let queries = [0, 2, 3].map(|value| format!("A [ G {variable}!={value} ]"));
+        let mut case = Case::new(&Writer::new(seed).model(), &queries);
+        case.asks_for_deadlocks = false;
+        answers += compare(&case, Symbolic::Ic3, case.check(Some(Only::Listing)).as_ref());
+    }
+    assert!(answers > seeds(40).count());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The flow: a program as guarded parallel assignments over integers and arrays. It has no
-//! pointers, types or faults left, and is what every symbolic engine works on.
+//! pointers, types or faults left, and is what every symbolic engine works on. [`Step`] turns one
+//! round of a main loop into a circuit.
 //!
 //! Internal to Wherefore: the API may change in any release.
 mod build;
@@ -9,6 +10,7 @@ mod liveness;
 pub mod operators;
 mod order;
 mod propagate;
+mod step;
 mod subject;
 mod subsume;
 mod tuning;
@@ -16,13 +18,14 @@ mod tuning;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wherefore_program::{ProcId, VarId};
+use wherefore_program::{BlockId, ProcId, VarId};
 use wherefore_smt::{Range, Term, Terms};
 use wherefore_source::Span;
 use wherefore_system::Budget;
 
 pub use layout::{Column, Layout};
 pub use order::{Component, Point};
+pub use step::{Cycle, Read, Step};
 pub use subject::{Obstacle, Subject, Unbuilt};
 
 pub type NodeId = usize;
@@ -120,6 +123,8 @@ pub struct Node {
     /// The position in the order of [`Routine::order`].
     pub rank: usize,
     pub procedure: ProcId,
+    /// The block that starts here.
+    pub block: Option<BlockId>,
     pub span: Span,
 }
 
@@ -147,8 +152,11 @@ pub struct Flow {
     pub ghosts: [Term; 3],
     /// The source variable of each integer variable that is one.
     pub scalars: FxHashMap<Term, VarId>,
-    /// The number of cells of each array whose size is fixed.
-    pub sizes: FxHashMap<Term, u64>,
+    /// The length of each dimension of the arrays whose size is fixed.
+    extents: FxHashMap<Term, Arc<[u64]>>,
+    /// Terms that matter wherever a run ends at a property, and at the node `probed`.
+    probes: Vec<Term>,
+    probed: Option<NodeId>,
     /// The variables that hold the lengths of objects.
     pub lengths: FxHashSet<Term>,
     /// The procedures of which there is just one copy.
@@ -159,7 +167,7 @@ pub struct Flow {
 
 impl Flow {
     pub fn of(subject: Subject<'_>, budget: &Budget) -> Result<Self, Unbuilt> {
-        let mut flow = build::build(subject, budget)?;
+        let mut flow = build::build(subject, None, budget)?;
         for _ in 0..2 {
             flow.compact(budget)?;
             flow.subsume(budget)?;
@@ -181,6 +189,11 @@ impl Flow {
 
     pub fn start(&self) -> NodeId {
         self.routines[0].entry
+    }
+
+    /// The number of cells of an array, if that is fixed.
+    pub fn size(&self, array: Term) -> Option<u64> {
+        Some(self.extents.get(&array)?.iter().fold(1, |all, &next| next.saturating_mul(all)))
     }
 
     pub fn call_at(&self, node: NodeId) -> &Call {

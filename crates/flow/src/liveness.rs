@@ -6,7 +6,7 @@ use wherefore_system::{Budget, Stop};
 
 use crate::tuning::{NODE_WORK, VARIABLE_WORK};
 
-use super::{Edge, Flow, Origin};
+use super::{Edge, Flow, Goal, Origin};
 
 impl Flow {
     pub(super) fn prune(&mut self, budget: &Budget) -> Result<(), Stop> {
@@ -21,6 +21,9 @@ impl Flow {
             self.nodes[routine.exit].live = live;
             // A summary speaks of these even where the body has no more use for them.
             self.nodes[routine.entry].live = routine.copies.iter().map(|copy| copy.1).collect();
+        }
+        if let Some(node) = self.probed {
+            self.nodes[node].live = self.terms.variables_in(self.probes.iter().copied());
         }
         let order: Vec<_> = self.routines.iter().flat_map(|it| self.reachable(it.entry)).collect();
         let mut changed = true;
@@ -57,6 +60,9 @@ impl Flow {
 
     fn needed_by(&self, edge: &Edge) -> Vec<Term> {
         let mut roots: Vec<_> = edge.conditions.iter().map(|it| it.holds).collect();
+        if edge.conditions.iter().any(|it| matches!(it.otherwise, Some(Goal::Property(_)))) {
+            roots.extend(&self.probes);
+        }
         let mut pass = |live: &[Term], updates: &[(Term, Term)]| -> Vec<Term> {
             let updates: FxHashMap<_, _> = updates.iter().copied().collect();
             roots.extend(live.iter().filter_map(|variable| updates.get(variable)));

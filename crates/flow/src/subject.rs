@@ -27,4 +27,6 @@ pub enum Unbuilt {
     Stopped(#[from] Stop),
     #[error("the program is too large for the symbolic engines")]
     TooLarge,
+    #[error("a circuit cannot express {0}")]
+    Inexpressible(&'static str),
 }

@@ -21,3 +21,17 @@ pub(crate) const STATEMENT_WORK: u64 = 4000;
 pub(crate) const NODE_WORK: u64 = 2000;
 /// and of each variable that is live there.
 pub(crate) const VARIABLE_WORK: u64 = 10;
+
+/// A step is no circuit if its nodes times its variables are more: each node lists its live ones.
+pub(crate) const MAX_LIVE_ENTRIES: usize = 100_000_000;
+/// An access to an array is a choice among all its cells.
+pub(crate) const MAX_ARRAY_CELLS: u64 = 4096;
+/// No engine gets through even one step of a circuit with more.
+pub(crate) const MAX_CIRCUIT_NODES: usize = 2_000_000;
+/// Unrolling may visit this many nodes, the code before the first step included.
+pub(crate) const MAX_VISITS: usize = 2_000_000;
+/// The rounds of a loop inside a step whose end depends on data: one for each bit of an `int`, and
+/// the last test.
+pub(crate) const OPEN_ROUNDS: usize = 33;
+/// The rounds of a loop inside a step in all. Each is a copy of its body.
+pub(crate) const MAX_ROUNDS: usize = 1025;

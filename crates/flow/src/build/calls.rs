@@ -16,7 +16,7 @@ pub(super) struct CallPlan {
 }
 
 impl CallPlan {
-    pub(super) fn new(program: &Program, entry: ProcId) -> Self {
+    pub(super) fn new(program: &Program, entry: ProcId, inlines_all: bool) -> Self {
         let callees = program.procedures.map(|procedure| Vec::from_iter(procedure.callees()));
         let used = program.call_order(entry);
         let (mut sites, mut sizes) = (callees.map(|_| 0), callees.map(|_| 0usize));
@@ -29,7 +29,8 @@ impl CallPlan {
                 inlined.fold(own.blocks.len() + own.actions().count(), usize::saturating_add);
             let reached = reverse_postorder(callees.len(), id, |it| callees[it].iter().copied());
             let is_recursive = reached.into_iter().any(|it| callees[it].contains(&id));
-            is_summarised[id] = is_recursive || (sites[id] > 1 && sizes[id] > MAX_INLINED_SIZE);
+            let is_costly = sites[id] > 1 && sizes[id] > MAX_INLINED_SIZE;
+            is_summarised[id] = is_recursive || (is_costly && !inlines_all);
         }
         let mut copies = is_summarised.map(|_| 0usize);
         for &id in &used {

@@ -18,9 +18,10 @@ use wherefore_source::Span;
 use wherefore_system::Budget;
 
 use super::{Condition, Edge, Flow, Goal, Input, NOWHERE, Node, NodeId};
-use crate::{Obstacle, Subject, Unbuilt};
+use crate::{Cycle, Obstacle, Subject, Unbuilt};
 use calls::CallPlan;
 use objects::Object;
+pub(crate) use objects::WORD_INDEX_BITS;
 
 /// An integer, or a pointer's offset with the number of its object.
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +56,7 @@ impl Draft {
 
 struct Builder<'a> {
     subject: Subject<'a>,
+    cycle: Option<&'a Cycle>,
     budget: &'a Budget,
     plan: CallPlan,
     pointers: Pointers<'a>,
@@ -77,14 +79,19 @@ struct Builder<'a> {
     span: Span,
 }
 
-pub(super) fn build<'a>(subject: Subject<'a>, budget: &'a Budget) -> Result<Flow, Unbuilt> {
-    let plan = CallPlan::new(subject.program, subject.entry);
+pub(super) fn build<'a>(
+    subject: Subject<'a>,
+    cycle: Option<&'a Cycle>,
+    budget: &'a Budget,
+) -> Result<Flow, Unbuilt> {
+    let plan = CallPlan::new(subject.program, subject.entry, cycle.is_some());
     let actions = plan.used.iter().flat_map(|&id| subject.program.procedures[id].actions());
     let retired = actions
         .filter_map(|it| if let Action::Retire { variable } = *it { Some(variable) } else { None })
         .collect();
     let mut builder = Builder {
         subject,
+        cycle,
         budget,
         pointers: Pointers::new(subject.program, &plan.used),
         plan,

@@ -18,6 +18,8 @@ pub(super) const UNSET: i64 = -1;
 const DANGLING: i64 = -2;
 /// Offsets and lengths are mathematical integers. No run that C defines comes near this many bits.
 const INDEX_BITS: u32 = 130;
+/// The words of a circuit are narrower. It tests that each offset fits.
+pub(crate) const WORD_INDEX_BITS: u32 = 70;
 
 /// The values of [`Object::life`].
 const VACANT: Term = Term::ZERO;
@@ -133,6 +135,7 @@ impl Builder<'_> {
     ) -> Arc<Object> {
         let layout = Layout::of(shape, !is_framed && self.is_pointed_to(site)).map(Arc::new);
         self.object_count += 1;
+        let indices = self.index_range();
         let terms = &mut self.flow.terms;
         let number = terms.number(self.object_count);
         let (mut lengths, mut columns) = (Vec::new(), Vec::new());
@@ -153,24 +156,24 @@ impl Builder<'_> {
             columns.push(match column.ty {
                 Type::Opaque | Type::Gap => Value::integer(Term::ZERO),
                 Type::Pointer => Value {
-                    number: terms.declare(format!("\\offset({name})"), index_range(), dimensions),
+                    number: terms.declare(format!("\\offset({name})"), indices.clone(), dimensions),
                     object: terms.declare(
                         format!("\\base({name})"),
                         Range::new(DANGLING, i32::MAX),
                         dimensions,
                     ),
                 },
-                Type::Index => Value::integer(terms.declare(name, index_range(), dimensions)),
+                Type::Index => Value::integer(terms.declare(name, indices.clone(), dimensions)),
                 ty => Value::integer(terms.declare(name, range_of(ty), dimensions)),
             });
-            let size = layout
-                .lengths
-                .iter()
-                .try_fold(column.count, |all, &next| Some(all.saturating_mul(next?)));
-            self.flow.sizes.extend(
-                size.into_iter()
-                    .flat_map(|size| columns[columns.len() - 1].parts().map(|it| (it, size))),
-            );
+            let inner = (column.count != 1).then_some(Some(column.count));
+            if let Some(extents) =
+                layout.lengths.iter().copied().chain(inner).collect::<Option<Arc<_>>>()
+            {
+                self.flow
+                    .extents
+                    .extend(columns[columns.len() - 1].parts().map(|it| (it, extents.clone())));
+            }
         }
         let life =
             dies.then(|| terms.declare(format!("\\life({name})"), Range::new(0, RETIRED), 0));
@@ -187,6 +190,12 @@ impl Builder<'_> {
                 .extend(columns.iter().flat_map(|it| it.parts()).chain(lengths.iter().copied()));
         }
         Arc::new(Object { site, number, layout, lengths, columns, life })
+    }
+
+    pub(super) fn index_range(&self) -> Range {
+        let bound =
+            Int::power_of_two(if self.cycle.is_some() { WORD_INDEX_BITS } else { INDEX_BITS });
+        Range::new(-&bound, bound)
     }
 
     fn is_pointed_to(&self, site: Site) -> bool {
@@ -225,6 +234,9 @@ impl Builder<'_> {
             let fresh =
                 if is_arbitrary { self.flow.terms.declare_like(column.number) } else { Term::ZERO };
             variables.push(fresh);
+            if let Some(extents) = self.flow.extents.get(&column.number).filter(|_| is_arbitrary) {
+                self.flow.extents.insert(fresh, extents.clone());
+            }
             let base = self.flow.terms.number(if zeroed { 0 } else { UNSET });
             for (variable, value) in [(column.number, fresh), (column.object, base)] {
                 let terms = &mut self.flow.terms;
@@ -305,8 +317,4 @@ impl Builder<'_> {
         let new = self.flow.terms.choose(when, end, self.draft.get(life));
         self.set(life, new);
     }
-}
-
-pub(super) fn index_range() -> Range {
-    Range::new(-Int::power_of_two(INDEX_BITS), Int::power_of_two(INDEX_BITS))
 }

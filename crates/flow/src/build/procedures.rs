@@ -18,7 +18,7 @@ impl Builder<'_> {
         self.flow.routines.push(Routine { entry, exit: NOWHERE, ..Routine::default() });
         self.from = ready;
         self.call(self.subject.entry, &[], None)?;
-        self.stop(None);
+        self.stop(self.goal(&Halt::Finished));
         let mut done = 0;
         while let Some(&id) = self.summarised.get(done) {
             done += 1;
@@ -28,6 +28,12 @@ impl Builder<'_> {
             self.body(id)?;
             self.jump(exit);
         }
+        for &probe in self.cycle.into_iter().flat_map(|cycle| &cycle.probes) {
+            let value = self.value(probe).number;
+            self.flow.probes.push(value);
+        }
+        // A probe cannot fail, so the conditions of reading it say nothing.
+        self.draft.conditions.clear();
         self.from = entry;
         self.initialise_globals();
         for life in self.lives.clone() {
@@ -179,6 +185,7 @@ impl Builder<'_> {
         let block = &self.subject.program.procedures[self.procedure].blocks[id];
         let first_span = block.statements.first().map_or(block.span, |statement| statement.span);
         self.flow.nodes[self.from].span = first_span;
+        self.flow.nodes[self.from].block = Some(id);
         for statement in &block.statements {
             self.budget.spend(STATEMENT_WORK)?;
             self.span = statement.span;

@@ -7,7 +7,6 @@ use wherefore_program::{Action, Expr, ExprId, InputSource, Piece, Shape, Site, T
 use wherefore_smt::{Range, Term};
 
 use super::access::Offset;
-use super::objects::index_range;
 use super::{Builder, Value};
 use crate::operators::range_of;
 use crate::{Input, Origin, Unbuilt};
@@ -166,7 +165,7 @@ impl Builder<'_> {
     fn read_string(&mut self, pointer: ExprId) {
         let start = self.operand(pointer);
         let cursor = Value {
-            number: self.scratch(index_range()),
+            number: self.scratch(self.index_range()),
             object: self.scratch(Range::new(i32::MIN, i32::MAX)),
         };
         self.set(cursor.number, start.number);

@@ -134,7 +134,7 @@ impl Simulation<'_, '_> {
             for read in group {
                 let (dimensions, size) = (
                     read.written_index.len(),
-                    flow.sizes.get(&flow.original(read.array)).filter(|&&it| it <= SMALL_ARRAY),
+                    flow.size(flow.original(read.array)).filter(|&it| it <= SMALL_ARRAY),
                 );
                 let indices = match (is_fixed(self.terms, &read.index), size) {
                     _ if is_fixed(self.terms, &read.written_index) => {

@@ -16,5 +16,5 @@ mod tuning;
 
 pub use portfolio::{Engine, Portfolio, Share};
 pub use publish::{Publisher, Replay};
-pub use symbolic::{Found, Goals, Symbolic};
+pub use symbolic::{Found, Goals, Symbolic, decide};
 pub use threaded::Threaded;

@@ -65,7 +65,7 @@ pub struct Found<'a> {
 }
 
 /// Tells the owner of an open condition what the diagrams say of it.
-pub(crate) fn decide(
+pub fn decide(
     goals: &(impl Goals + ?Sized),
     bad: usize,
     relation: &Relation<'_>,

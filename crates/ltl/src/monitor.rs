@@ -12,6 +12,11 @@ impl Monitor {
         translate::bad_prefixes(formula, None, budget).map(Self)
     }
 
+    /// The automaton, and its state after a bad prefix. `None` if the formula has no such prefix.
+    pub fn automaton(&self) -> Option<(&Automaton, u32)> {
+        self.0.as_ref().map(|(automaton, done)| (automaton, *done))
+    }
+
     pub fn width(&self) -> usize {
         self.0.as_ref().map_or(1, |(automaton, _)| automaton.state_count().div_ceil(64))
     }

@@ -2,14 +2,16 @@
 //!
 //! `build` puts a system together: `prepare` finds the loop, `alphabet` names what formulas see,
 //! `code` compiles a step, and `step` runs it on numbers or on ranges.
-//! `search` and `abstraction` build graphs, which `rounds` hands to the `questions`. A path becomes
-//! a `witness`, and nothing is reported before `evidence` has confirmed it.
+//! `search` and `abstraction` build graphs, which `rounds` hands to the `questions`, and `circuit`
+//! serves the engines that list no states. A path becomes a `witness`, and nothing is reported
+//! before `evidence` has confirmed it.
 //!
 //! Internal to Wherefore: the API may change in any release.
 
 mod abstraction;
 mod alphabet;
 mod build;
+mod circuit;
 mod code;
 mod evidence;
 mod graph;
@@ -21,15 +23,17 @@ mod runs;
 mod search;
 mod step;
 mod system;
+mod tuning;
 mod witness;
 
 pub use alphabet::{Mapping, sort_of};
 pub use build::Settings;
 pub use prepare::{Scan, is_rule_system, observable_locals};
 pub use questions::{
-    CheckOptions, Property, Requirement, RuleModel, check, diagnose, diff, mealy_machine,
-    replay_inputs, replay_stored,
+    CheckOptions, Property, Requirement, RuleModel, check, diagnose, diff, export_circuit,
+    mealy_machine, replay_inputs, replay_stored,
 };
 pub use rounds::Engine;
 pub use runs::Runs;
 pub use system::RuleSystem;
+pub use wherefore_checker::Symbolic;

@@ -27,7 +27,7 @@ pub(crate) struct Invariant {
     /// Whether the variables after a step decide it, so that the next step need not be waited for.
     pub(crate) is_settled_by_step: bool,
     /// The bit that says that it was false inside a step.
-    pulse: Option<usize>,
+    pub(crate) pulse: Option<usize>,
 }
 
 impl RuleSystem {

@@ -46,6 +46,15 @@ impl RuleSystem {
         self.trapping.as_deref().filter(|_| id == Fault::Overflow.property_id()).unwrap_or(self)
     }
 
+    pub(crate) fn has_rejections(&self) -> bool {
+        self.code.ops.iter().any(|op| matches!(op, Op::Reject))
+    }
+
+    /// Without a rejection in the code, only an assumption can turn an input down.
+    pub(crate) fn may_allow_no_step(&self) -> bool {
+        !self.assumptions.is_empty() || !self.has_rejections()
+    }
+
     /// With 0 for a cell that has no value.
     pub(crate) fn initial_state(&self) -> Vec<i64> {
         let cells = self.state.slots.iter().map(|&slot| self.code.layout.cells[slot as usize]);

@@ -13,9 +13,7 @@ use crate::code::End;
 use crate::graph::{Graph, NOWHERE, Region};
 use crate::range::{Range, gcd};
 use crate::step::Steppers;
-
-/// Between single values, a counter is known modulo a number up to this.
-const MAX_MODULUS: u64 = 64;
+use crate::tuning::MAX_MODULUS;
 
 /// For each counter of the product, the number of the class that its value lies in.
 type Classes = SmallVec<[u32; 4]>;

@@ -7,11 +7,7 @@ use super::precision::Precision;
 use crate::code::{End, extend_path};
 use crate::range::Range;
 use crate::step::{Outcome, Steppers};
-
-/// The result of one step is cut into about this many pieces at most.
-const MAX_PIECES: usize = 512;
-/// About as many guards are tested in one ordinary step.
-const TESTS_PER_STEP: usize = 128;
+use crate::tuning::{MAX_PIECES, TESTS_PER_STEP};
 
 /// Boxes with the same key are joined. Any choice of keys is sound.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

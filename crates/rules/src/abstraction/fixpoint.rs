@@ -14,9 +14,7 @@ use super::widen::widen;
 use crate::graph::{Graph, NOWHERE, Region};
 use crate::range::Range;
 use crate::step::{Outcome, Steppers};
-
-/// Fixed, so that the graph does not depend on the number of threads.
-const BATCH: usize = 16;
+use crate::tuning::BATCH;
 
 /// A closed graph, with what is needed to refine it.
 pub(super) struct Fixpoint {

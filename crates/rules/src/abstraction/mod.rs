@@ -23,14 +23,9 @@ use fixpoint::Fixpoint;
 use precision::{Level, MAX_LEVEL, Precision};
 use refine::Refiner;
 
-/// The first limits on the nodes of a fixpoint and of a product, and the factor when they are met.
-const FIRST_MAX_NODES: usize = 20_000;
-const PRODUCT_NODES_PER_NODE: usize = 16;
-const LIMIT_GROWTH: usize = 4;
-/// Sharpening goes on unasked for this many rounds.
-const MAX_SHARPENINGS: usize = 8;
-/// An edge of a product costs about this much less than a step.
-const EDGES_PER_STEP: usize = 32;
+use crate::tuning::{
+    EDGES_PER_STEP, FIRST_MAX_NODES, LIMIT_GROWTH, MAX_SHARPENINGS, PRODUCT_NODES_PER_NODE,
+};
 
 /// A path of an abstract graph that the program does not follow.
 #[derive(Clone, Debug)]
@@ -126,14 +121,17 @@ impl<'a> Abstraction<'a> {
         }
     }
 
-    /// A closed graph that is finer than the earlier ones in what matters to the open goals.
-    pub(crate) fn next(&mut self, is_open: impl Fn(usize) -> bool) -> Result<Attempt, Stop> {
+    pub(crate) fn forget_settled(&mut self, is_open: impl Fn(usize) -> bool) {
         // A plan that no doubt has changed since it was built has done what it can.
         let is_spent =
             |goal, plan: &Plan| *plan == self.current && !self.misleading.contains_key(&goal);
         self.plans.retain(|&goal, plan| is_open(goal) && !is_spent(goal, plan));
         self.misleading.retain(|&goal, _| is_open(goal));
         self.suspects.retain(|_, goals| goals.iter().any(|&goal| is_open(goal)));
+    }
+
+    /// A closed graph that is finer than the earlier ones in what matters to the open goals.
+    pub(crate) fn next(&mut self) -> Result<Attempt, Stop> {
         if self.base.is_none() {
             let (attempt, earlier) = (self.sharpened()?, self.work);
             // The first graph is needed in any case, so it earns the searches no turn.

@@ -6,20 +6,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::RuleSystem;
+use crate::tuning::{BAND, BAND_GROWTH, FILLED_MARGINS, FIRST_DELAY, MAX_THRESHOLD};
 
 /// How finely a position is cut. At 0 it is cut where the code compares it; each further level
 /// sets single values apart in a wider band around those places.
 pub(super) type Level = u8;
 pub(super) const MAX_LEVEL: Level = 4;
-
-/// The band on each side of a constant at level 1, and its growth with each level.
-const MARGIN: i64 = 2;
-const GROWTH: i64 = 8;
-/// A gap between two constants is filled with single values if it is at most this many margins.
-const FILLED_MARGINS: i64 = 64;
-/// A comparison with a constant beyond this only guards against overflow.
-const MAX_THRESHOLD: u64 = 1 << 30;
-const FIRST_DELAY: u8 = 3;
 
 #[derive(Clone, Debug)]
 pub(super) struct Partition {
@@ -105,7 +97,7 @@ fn cuts(system: &RuleSystem, position: usize, level: Level) -> Vec<i64> {
     let (mut anchors, far): (Vec<_>, Vec<_>) =
         anchors.into_iter().partition(|anchor| anchor.unsigned_abs() < MAX_THRESHOLD);
     anchors.sort_unstable();
-    let margin = MARGIN * GROWTH.pow(u32::from(level) - 1);
+    let margin = BAND * BAND_GROWTH.pow(u32::from(level) - 1);
     let bands = anchors.chunk_by(|a, b| b - a <= FILLED_MARGINS * margin);
     let mut cuts: Vec<i64> =
         bands.flat_map(|band| band[0] - margin..=band[band.len() - 1] + margin).collect();

@@ -7,10 +7,7 @@ use super::precision::{Level, MAX_LEVEL, Precision};
 use crate::RuleSystem;
 use crate::graph::NOWHERE;
 use crate::range::Range;
-
-/// Each delay is this many times the one before, up to the greatest.
-const DELAY_GROWTH: u8 = 4;
-const MAX_DELAY: u8 = 48;
+use crate::tuning::{DELAY_GROWTH, MAX_DELAY};
 
 pub(super) struct Refiner<'a> {
     system: &'a RuleSystem,

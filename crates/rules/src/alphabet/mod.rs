@@ -6,6 +6,7 @@ mod mapping;
 mod names;
 mod sources;
 mod vocabulary;
+mod width;
 
 use wherefore_program::{Enumeration, InputSource, InputStatus, Program, Type};
 
@@ -20,9 +21,7 @@ pub(crate) use vocabulary::Vocabulary;
 use crate::code::{Code, Site, Usage};
 use crate::prepare::Start;
 use crate::range::Range;
-
-/// A run of values that the code computes with is taken value by value up to this length.
-const MAX_ENUMERATED: u64 = 16;
+use crate::tuning::MAX_SINGLE_VALUES;
 
 #[derive(Debug)]
 pub(crate) struct Alphabet {
@@ -79,7 +78,7 @@ impl Alphabet {
             let domain = enumeration.unwrap_or_else(|| vec![whole_range(program, site)]);
             let mut ranges = Vec::new();
             for range in domain.iter().flat_map(|range| range.pieces(&cuts)) {
-                if role.is_computed_with && range.count() <= MAX_ENUMERATED {
+                if role.is_computed_with && range.count() <= MAX_SINGLE_VALUES {
                     ranges.extend(range.values().map(Range::single));
                 } else {
                     is_uniform &= !role.is_computed_with;

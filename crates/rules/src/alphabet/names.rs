@@ -222,6 +222,13 @@ impl Names {
         numbers.chain(texts).filter(fits).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    /// All numbers whose decimal form, alone or in a line, may be something that a formula names.
+    pub(crate) fn notable_numbers(&self) -> BTreeSet<i128> {
+        let digits = self.atoms.iter().flat_map(|atom| atom.split(|c: char| !c.is_ascii_digit()));
+        let spelt = digits.filter_map(|it| it.parse::<i128>().ok()).flat_map(|it| [it, -it]);
+        spelt.chain(self.outputs.iter().map(|entry| entry.1.into())).chain(1..=26).collect()
+    }
+
     fn may_start_number(&self, byte: u8) -> bool {
         byte == b'-' || byte.is_ascii_digit() || (self.has_formats && is_numeral(byte))
     }

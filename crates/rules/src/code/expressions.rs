@@ -129,7 +129,12 @@ impl<'a> Expressions<'a> {
         let term = match exprs[id] {
             Expr::Const(value) => Term::Const(value),
             Expr::Var(_) | Expr::Cell(..) | Expr::Deref(_) => match self.place(id) {
-                Ok(slot) => return self.read(slot, ty),
+                Ok(slot) => {
+                    if self.in_shadow && !self.code.watched.contains(&(id, slot)) {
+                        self.code.watched.push((id, slot));
+                    }
+                    return self.read(slot, ty);
+                }
                 Err(place) => Term::Load(place),
             },
             Expr::Address(variable) => Term::Const(self.start.pointer_to(variable)),

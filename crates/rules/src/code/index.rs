@@ -9,11 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Code, Guard, GuardId, Node, Op, Pc, RuleId, Slot};
 use crate::range::Range;
+use crate::tuning::{LEAF_RULES, SAMPLED_RULES};
 
-/// Trying this many guards is as quick as a further level of the tree.
-const LEAF_RULES: usize = 6;
-/// The guards that are looked at to choose a slot.
-const SAMPLED_RULES: usize = 32;
 const MAX_CUTS: usize = 15;
 const MAX_DEPTH: usize = 48;
 

@@ -56,6 +56,8 @@ pub(crate) struct Code {
     pub(crate) lasting_conditions: u128,
     /// Each slot of a condition, and its copy from the start of the step.
     pub(crate) shadows: Vec<(Slot, Slot)>,
+    /// Each place that a condition reads, with its slot.
+    pub(crate) watched: Vec<(ExprId, Slot)>,
     /// Slots that are compared with or given a named constant.
     names: Vec<(Slot, ExprId)>,
     /// By error: whether some step, of any graph, has come to the test of its assertion.

@@ -4,25 +4,23 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use wherefore_checker::Share;
 use wherefore_program::interpret::{Fault, Overflow};
 use wherefore_system::{Answer, Budget, Entry, Failure, Results};
 
+use super::symbolic::{self, Verdicts};
 use super::temporal::Temporal;
-use super::{Coverage, Inquiry, OBSTACLE, Property, Requirement, UNDECIDED, note_size};
+use super::{Coverage, Inquiry, NO_STEP, OBSTACLE, Property, Requirement, UNDECIDED, note_size};
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
-use crate::code::{End, Op};
+use crate::code::{End, Op, Pc};
 use crate::evidence::{Claim, Ending, check_certificate};
 use crate::graph::{Graph, Paths};
-use crate::rounds::{Engine, Round, Rounds};
+use crate::rounds::{Engine, Round, Rounds, listing_delay};
 use crate::step::Recording;
-
-/// The search for an overflow ends after so many edges or graphs. A counter takes billions of steps
-/// to overflow, and would keep a check that is otherwise done from ever ending.
-const MAX_OVERFLOW_EDGES: usize = 1 << 20;
-const MAX_OVERFLOW_ROUNDS: u64 = 64;
-/// Sums and products overflow soonest under one input. So many are tried, of the first abstract graph.
-const MAX_HELD_INPUTS: usize = 64;
+use crate::tuning::{
+    LAST_RESORT_WORK, MAX_HELD_INPUTS, MAX_OVERFLOW_EDGES, MAX_OVERFLOW_ROUNDS, OVERFLOW_WORK,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct CheckOptions {
@@ -77,68 +75,179 @@ fn decide(
 ) -> Result<(), Failure> {
     let recording =
         Recording { every_input: options.certify, regions: options.certify, rules: false };
+    // A part, so that the count of work is of these engines alone.
+    let budget = &budget.part(None);
     let inquiry = Inquiry::new(system, recording, budget)?;
-    let all = [Engine::Search, Engine::Directed, Engine::Abstraction];
-    let mut rounds =
-        Rounds::new(&inquiry.steppers, options.engine.as_ref().map_or(&all, std::slice::from_ref));
-    let (mut open, mut has_closed, mut count): (Vec<usize>, _, _) =
-        ((0..properties.len()).collect(), false, 0);
-    let (mut obstacle, mut suspect, mut edges, mut has_held) = (None, None, 0, false);
+    let engines: Vec<_> =
+        Engine::all().filter(|&it| options.engine.is_none_or(|only| only == it)).collect();
+    let verdicts = Verdicts::new(&inquiry, properties, (results, statistics));
+    let mut listing = Listing { open: (0..properties.len()).collect(), ..Listing::default() };
+    let open_ids = || properties.iter().map(|it| &it.entry.id).filter(|id| results.is_open(id));
     let is_limited = system.reactor.overflow == Overflow::Fault;
-    while !(open.is_empty()
-        || is_limited && (edges > MAX_OVERFLOW_EDGES || count > MAX_OVERFLOW_ROUNDS))
+    if is_limited && options.engine.is_none() {
+        verdicts.limit(OVERFLOW_WORK + listing_delay(system));
+    }
+    let (lack, progress) = std::thread::scope(|scope| {
+        let mut rounds = Rounds::new(&inquiry.steppers, &engines);
+        let share = if options.engine.is_some() { Share::EVEN } else { symbolic::share(system) };
+        let on_circuit = engines.iter().filter_map(|&engine| match engine {
+            Engine::Symbolic(engine) => Some((engine, share)),
+            _ => None,
+        });
+        rounds.portfolio.add_symbolic(scope, &verdicts, on_circuit);
+        loop {
+            listing.open.retain(|&goal| results.is_open(&properties[goal].entry.id));
+            let is_spent =
+                listing.edges > MAX_OVERFLOW_EDGES || listing.rounds > MAX_OVERFLOW_ROUNDS;
+            if listing.open.is_empty() || (is_limited && is_spent) {
+                rounds.retire();
+            }
+            if !rounds.has_more() && (is_limited || options.engine.is_none()) {
+                verdicts.limit(LAST_RESORT_WORK);
+            }
+            let goes_on = rounds.turn(|goal| goal == OBSTACLE || listing.open.contains(&goal));
+            let progress = rounds.portfolio.progress();
+            if !progress.is_empty()
+                && (goes_on.is_err() || budget.check().is_err() || listing.is_due())
+            {
+                open_ids().for_each(|id| results.note_progress(id, &progress));
+            }
+            if !goes_on? {
+                return Ok::<_, Failure>((rounds.portfolio.lack(), progress));
+            } else if let Some(round) = rounds.take()? {
+                note_size(statistics, &round, &mut listing.has_closed);
+                let doubts = listing.examine(&inquiry, &round, options, properties, results)?;
+                statistics.set_count("rounds", listing.rounds);
+                rounds.note(&doubts);
+            }
+        }
+    })?;
+    if let Some(lack) =
+        lack.filter(|_| listing.open.iter().any(|&it| results.is_open(&properties[it].entry.id)))
     {
-        let Some(round) = rounds.next(|goal| goal == OBSTACLE || open.contains(&goal))? else {
-            break;
+        open_ids().for_each(|id| results.note_progress(id, &progress));
+        return Err(lack.into());
+    }
+    for (goal, Property { entry, .. }) in
+        properties.iter().enumerate().filter(|it| results.is_open(&it.1.entry.id))
+    {
+        let reason = match options.engine {
+            Some(Engine::Symbolic(_)) => {
+                verdicts.reason(goal).unwrap_or_else(|| match properties[goal].formula() {
+                    Some(formula) if !formula.is_safety() => {
+                        "a circuit cannot decide it: no finite run shows every violation".into()
+                    }
+                    _ => format!("not decided ({progress})"),
+                })
+            }
+            _ => listing.reason(system, goal),
         };
-        count += 1;
-        statistics.set_count("rounds", count);
-        let paths = round.shortest_paths();
+        results.put(entry.clone().unknown(reason));
+    }
+    Ok(())
+}
+
+/// How far the graphs have come.
+#[derive(Default)]
+struct Listing {
+    /// The properties that a graph may still decide.
+    open: Vec<usize>,
+    /// Those that have met a limit of the graphs, which a circuit may not have.
+    blocked: FxHashMap<usize, String>,
+    turns: u64,
+    rounds: u64,
+    edges: usize,
+    has_closed: bool,
+    has_held_inputs: bool,
+    obstacle: Option<Pc>,
+    overflow: Option<Pc>,
+}
+
+impl Listing {
+    /// Whether to note the progress after this turn, in case the next does not end in time.
+    fn is_due(&mut self) -> bool {
+        self.turns += 1;
+        self.turns.is_power_of_two() || self.turns.is_multiple_of(8)
+    }
+
+    /// Answers what the graph can, and gives what may help with the rest.
+    fn examine(
+        &mut self,
+        inquiry: &Inquiry<'_>,
+        round: &Round,
+        options: &CheckOptions,
+        properties: &[Property],
+        results: &Results,
+    ) -> Result<Vec<Doubt>, Failure> {
+        let (system, paths) = (inquiry.system, round.shortest_paths());
         let examination = Examination {
-            inquiry: &inquiry,
+            inquiry,
             options,
-            coverage: inquiry.coverage(&round, &paths),
-            errors: nearest_errors(system, &round, &paths),
+            coverage: inquiry.coverage(round, &paths),
+            errors: nearest_errors(system, round, &paths),
             paths,
             surest: OnceLock::new(),
-            round: &round,
+            round,
             temporal: OnceLock::new(),
             certificate: OnceLock::new(),
         };
-        note_size(statistics, &round, &mut has_closed);
-        obstacle = round.obstacle().or(obstacle);
-        suspect = round.overflow().or(suspect);
-        edges += round.edges().len();
+        self.rounds += 1;
+        self.edges += round.edges().len();
+        self.obstacle = round.obstacle().or(self.obstacle);
+        self.overflow = round.overflow().or(self.overflow);
         let examine =
             |&goal: &usize| Ok((goal, examination.examine(goal, &properties[goal], results)?));
-        let remaining: Vec<_> = open.par_iter().map(examine).collect::<Result<_, Failure>>()?;
-        open = remaining.iter().filter(|entry| entry.1.is_some()).map(|entry| entry.0).collect();
-        if let [goal] = open[..]
-            && is_limited
+        let outcomes: Vec<_> = self.open.par_iter().map(examine).collect::<Result<_, Failure>>()?;
+        let mut doubts = Vec::new();
+        self.open.clear();
+        for (goal, outcome) in outcomes {
+            match outcome {
+                Outcome::Answered => {}
+                Outcome::Blocked(reason) => _ = self.blocked.insert(goal, reason),
+                Outcome::Open(doubt) => {
+                    self.open.push(goal);
+                    doubts.extend(doubt);
+                }
+            }
+        }
+        tracing::debug!(
+            round = self.rounds,
+            nodes = round.node_count,
+            is_closed = round.is_closed,
+            open = self.open.len(),
+            "a graph"
+        );
+        if let [goal] = self.open[..]
+            && system.reactor.overflow == Overflow::Fault
             && round.is_abstract()
-            && !std::mem::replace(&mut has_held, true)
+            && !std::mem::replace(&mut self.has_held_inputs, true)
             && let Some(entry) = examination.hold_inputs(&properties[goal].entry)?
         {
             results.put(entry);
-            return Ok(());
         }
-        let mut doubts: Vec<Doubt> =
-            remaining.into_iter().filter_map(|entry| entry.1.flatten()).collect();
         doubts.extend(examination.coverage.doubt());
-        drop(examination);
-        drop(round);
-        rounds.note(&doubts);
+        Ok(doubts)
     }
-    let reason = match (obstacle, suspect) {
-        (Some(pc), _) => system.obstacle(pc),
-        (None, Some(pc)) => format!(
-            "the arithmetic at {} may overflow, though no run that was tried shows it",
-            system.place(system.code.spans[pc as usize])
-        ),
-        (None, None) => UNDECIDED.into(),
-    };
-    open.into_iter().for_each(|goal| results.put(properties[goal].entry.clone().unknown(&reason)));
-    Ok(())
+
+    fn reason(&self, system: &RuleSystem, goal: usize) -> String {
+        match (self.blocked.get(&goal), self.obstacle, self.overflow) {
+            (Some(reason), ..) => reason.clone(),
+            (None, Some(pc), _) => system.obstacle(pc),
+            (None, None, Some(pc)) => format!(
+                "the arithmetic at {} may overflow, though no run that was tried shows it",
+                system.place(system.code.spans[pc as usize])
+            ),
+            (None, None, None) => UNDECIDED.into(),
+        }
+    }
+}
+
+/// What has become of a property in one round.
+enum Outcome {
+    Answered,
+    Blocked(String),
+    /// With what may help to answer it.
+    Open(Option<Doubt>),
 }
 
 impl Property {
@@ -166,7 +275,7 @@ fn nearest_errors(system: &RuleSystem, graph: &Graph, paths: &Paths) -> FxHashMa
 struct Examination<'a, 's> {
     inquiry: &'a Inquiry<'s>,
     options: &'a CheckOptions,
-    round: &'a Round<'a>,
+    round: &'a Round,
     paths: Paths<'a>,
     surest: OnceLock<(Paths<'a>, FxHashMap<String, u32>)>,
     coverage: Coverage,
@@ -180,13 +289,12 @@ impl<'a, 's> Examination<'a, 's> {
         self.temporal.get_or_init(|| Temporal::new(self.inquiry, self.round))
     }
 
-    /// `None` once the property is answered, or else what may help to answer it.
     fn examine(
         &self,
         goal: usize,
         property: &Property,
         results: &Results,
-    ) -> Result<Option<Option<Doubt>>, Failure> {
+    ) -> Result<Outcome, Failure> {
         let entry = property.entry.clone();
         let status = match &property.requirement {
             Requirement::Unreachable => self.reachability(goal, entry)?,
@@ -202,22 +310,31 @@ impl<'a, 's> Examination<'a, 's> {
             (Status::Violated(entry), _) => *entry,
             (Status::Blocked(reason), _) => property.entry.clone().unknown(reason),
             (Status::Absent(entry), Coverage::Whole) if self.allows_no_step() => {
-                entry.unknown("the assumptions allow no step at all")
+                entry.unknown(NO_STEP)
             }
             (Status::Absent(entry), Coverage::Whole) => {
                 self.certified(self.inquiry.proved(*entry, self.round))?
             }
-            (Status::Absent(entry), Coverage::Blocked(reason)) => entry.unknown(reason),
-            (Status::Absent(_), Coverage::Partial(_)) => return Ok(Some(None)),
-            (Status::Misled(doubt), _) => return Ok(Some(doubt)),
+            (Status::Absent(entry), Coverage::Blocked(reason)) if self.meets_unsupported() => {
+                entry.unknown(reason)
+            }
+            (Status::Absent(_), Coverage::Blocked(reason)) => {
+                return Ok(Outcome::Blocked(reason.clone()));
+            }
+            (Status::Absent(_), Coverage::Partial(_)) => return Ok(Outcome::Open(None)),
+            (Status::Misled(doubt), _) => return Ok(Outcome::Open(doubt)),
         });
-        Ok(None)
+        Ok(Outcome::Answered)
     }
 
-    /// Without a rejection in the code, only an assumption can turn an input down.
+    /// Whether some step comes to a construct that is not modelled, and not just to a limit.
+    fn meets_unsupported(&self) -> bool {
+        let is_unsupported = |pc| matches!(self.inquiry.system.code.ops[pc as usize], Op::Stop(_));
+        self.round.obstacle().is_some_and(is_unsupported)
+    }
+
     fn allows_no_step(&self) -> bool {
         let (system, graph) = (self.inquiry.system, &**self.round);
-        let has_rejections = system.code.ops.iter().any(|op| matches!(op, Op::Reject));
         let is_step = |id: u32| match graph.label(id) {
             label if system.is_start(&label.inputs) => label.end != End::Next,
             label => {
@@ -225,8 +342,7 @@ impl<'a, 's> Examination<'a, 's> {
                     && !system.is_past_input(&label.inputs, label.end)
             }
         };
-        (!system.assumptions.is_empty() || !has_rejections)
-            && !(0..graph.edges().len() as u32).any(is_step)
+        system.may_allow_no_step() && !(0..graph.edges().len() as u32).any(is_step)
     }
 
     fn reachability(&self, goal: usize, mut entry: Entry) -> Result<Status, Failure> {
@@ -286,7 +402,7 @@ impl<'a, 's> Examination<'a, 's> {
         }
         let Inquiry { system, budget, .. } = *self.inquiry;
         let outcome =
-            self.certificate.get_or_init(|| check_certificate(system, self.round.whole(), budget));
+            self.certificate.get_or_init(|| check_certificate(system, &self.round.whole, budget));
         budget.check()?;
         Ok(match (outcome, entry.answer.clone()) {
             (Err(why), _) => entry.unknown(format!("the certificate was not confirmed: {why}")),

@@ -1,17 +1,18 @@
 //! The behaviour of a rule system as a whole.
 
+use wherefore_circuit::Circuit;
+use wherefore_flow::Unbuilt;
 use wherefore_source::Diagnostic;
 use wherefore_system::{Budget, Failure};
 
-use super::Inquiry;
+use super::{Inquiry, Property};
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
+use crate::circuit::Encoding;
 use crate::graph::{Graph, to_dot};
 use crate::rounds::{Engine, Rounds};
 use crate::step::Recording;
-
-/// After this many closed graphs that are not exact, the first of them has to do.
-const MAX_INEXACT_GRAPHS: usize = 12;
+use crate::tuning::MAX_INEXACT_GRAPHS;
 
 /// A graph whose paths are exactly the runs if one is found, or else one that has more.
 pub(super) fn closest_graph<'a>(inquiry: &'a Inquiry<'a>) -> Result<Option<Graph>, Failure> {
@@ -48,4 +49,32 @@ pub fn mealy_machine(system: &RuleSystem, budget: &Budget) -> Result<(String, bo
     let graph = graph
         .ok_or_else(|| Diagnostic::general("no finite graph of this rule system was found"))?;
     Ok((to_dot(system, &graph, budget)?, graph.is_exact()))
+}
+
+/// The step as a circuit, and the ids of the properties that it leaves out. Each other property has
+/// a bad state of its name, and the last one stands for the steps that cannot be followed.
+pub fn export_circuit(
+    system: &RuleSystem,
+    properties: &[Property],
+    budget: &Budget,
+) -> Result<(Circuit, Vec<String>), Failure> {
+    // Where only infinite runs count, a bad prefix is not yet a violation.
+    let (kept, others): (Vec<_>, Vec<_>) = properties.iter().cloned().partition(|property| {
+        std::ptr::eq(system.for_property(&property.entry.id), system)
+            && property.formula().is_none_or(|it| system.runs_for(it) == crate::Runs::All)
+    });
+    let Encoding { mut circuit, properties: bads, lost, .. } =
+        match Encoding::new(system, &kept, budget) {
+            Ok(encoding) => encoding,
+            Err(Unbuilt::Stopped(stop)) => return Err(stop.into()),
+            Err(reason) => {
+                return Err(Diagnostic::general(format!(
+                    "this rule system is no circuit: {reason}"
+                ))
+                .into());
+            }
+        };
+    circuit.bad.truncate(lost + 1);
+    let refused = kept.into_iter().zip(bads).filter(|(_, bad)| bad.is_err()).map(|(it, _)| it);
+    Ok((circuit, refused.chain(others).map(|it| it.entry.id).collect()))
 }

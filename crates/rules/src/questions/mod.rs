@@ -11,6 +11,7 @@ mod export;
 mod model;
 mod property;
 mod rerun;
+mod symbolic;
 mod temporal;
 
 use wherefore_program::{InputSource, Language};
@@ -19,7 +20,7 @@ use wherefore_system::{Assumption, Budget, Entry, Evidence, Failure, Limits, Res
 pub use check::{CheckOptions, check};
 pub use diagnose::diagnose;
 pub use diff::diff;
-pub use export::mealy_machine;
+pub use export::{export_circuit, mealy_machine};
 pub use model::RuleModel;
 pub use property::{Property, Requirement};
 pub use rerun::{replay_inputs, replay_stored};
@@ -33,6 +34,7 @@ use crate::step::{Recording, Steppers};
 use crate::witness::{Follower, Witness};
 
 const UNDECIDED: &str = "no refinement rules out the violation, and no search found it";
+const NO_STEP: &str = "the assumptions allow no step at all";
 const LAST_REPLAY: std::time::Duration = std::time::Duration::from_millis(200);
 /// The goal of ruling out the steps that cannot be followed.
 const OBSTACLE: usize = usize::MAX;

@@ -7,11 +7,11 @@ use wherefore_system::{Assumption, Entry, Failure, Warning};
 
 use super::Inquiry;
 use super::check::Status;
-use crate::Runs;
-use crate::code::{End, Guard, Op};
+use crate::code::{End, Guard};
 use crate::evidence::{Claim, violates};
 use crate::graph::{Graph, Letters, Paths, SILENCE, View};
 use crate::witness::{Astray, Run};
+use crate::{RuleSystem, Runs};
 
 pub(super) struct Temporal<'a, 's> {
     inquiry: &'a Inquiry<'s>,
@@ -177,11 +177,8 @@ impl<'a, 's> Temporal<'a, 's> {
     fn qualify(&self, entry: &mut Entry, formula: &Formula) -> Result<(), Failure> {
         let (system, runs) = (self.inquiry.system, self.inquiry.system.runs_for(formula));
         let letters = self.letters(View { runs, has_end_of_input: true, only_certain: false });
-        if system.code.ops.iter().any(|op| matches!(op, Op::Reject)) {
-            entry.assume(&Assumption::RejectedInputs);
-        }
+        system.qualify(entry, formula);
         if runs == Runs::Infinite {
-            entry.assume(&Assumption::InfiniteRunsOnly);
             if let Some((_, Ok(run))) = self.bad_prefix(letters, formula, runs)? {
                 let trace =
                     self.inquiry.confirm(&entry.id, &run.witness, Claim::Violates(formula))?.trace;
@@ -222,20 +219,32 @@ impl<'a, 's> Temporal<'a, 's> {
         }
         for text in formula.atoms().iter().map(|atom| &atom.text) {
             let occurs = || letters.letters.iter().any(|letter| letter.names.contains(text));
-            match system
-                .atoms
-                .bit_of(text)
-                .map(|bit| system.code.guards[system.code.conditions[bit][1] as usize])
-            {
-                Some(Guard::Const(value)) => {
-                    doubts.push(format!("`{text}` is always {value}: no step writes to it"))
-                }
-                None if !occurs() && !system.has_letter(text) => {
-                    doubts.push(format!("`{text}` is never true: no step accepts or prints it"));
-                }
-                _ => {}
-            }
+            doubts.extend(system.doubt_if_absent(text).filter(|_| !occurs()));
         }
         doubts
+    }
+}
+
+impl RuleSystem {
+    /// What a `holds` of a formula rests on, and the doubts that need no search.
+    pub(super) fn qualify(&self, entry: &mut Entry, formula: &Formula) {
+        if self.has_rejections() {
+            entry.assume(&Assumption::RejectedInputs);
+        }
+        if self.runs_for(formula) == Runs::Infinite {
+            entry.assume(&Assumption::InfiniteRunsOnly);
+        }
+        for text in formula.atoms().iter().map(|atom| &atom.text) {
+            let guard = self.atoms.bit_of(text).map(|bit| self.code.conditions[bit][1]);
+            if let Some(Guard::Const(value)) = guard.map(|it| self.code.guards[it as usize]) {
+                entry.doubts.push(format!("`{text}` is always {value}: no step writes to it"));
+            }
+        }
+    }
+
+    /// The doubt about an atom that names no position of any run.
+    pub(crate) fn doubt_if_absent(&self, text: &str) -> Option<String> {
+        let is_strange = self.atoms.bit_of(text).is_none() && !self.has_letter(text);
+        is_strange.then(|| format!("`{text}` is never true: no step accepts or prints it"))
     }
 }

@@ -16,14 +16,12 @@ use novelty::Novelty;
 use packing::{pack, unpack};
 use successors::{Rows, Successors};
 
-/// Steps are slow, and those that are taken ahead are lost when a search pauses.
-const PIECE_SIZE: usize = 8;
+use crate::tuning::{
+    FIRST_TURN, FREE_STATES, FREE_STATES_WITH_LOOPS, MAX_UNSHARED_EDGES, PIECE_SIZE,
+    STATES_PER_BEHAVIOUR,
+};
+
 const PROGRESS_INTERVAL: usize = 128;
-/// A search goes on unasked while it has at most this many states for each behaviour, and a few.
-const STATES_PER_BEHAVIOUR: usize = 8;
-const FREE_STATES: usize = 256;
-/// Boxes follow a loop inside a step badly, so with one the search goes much further.
-const FREE_STATES_WITH_LOOPS: usize = 1 << 15;
 
 pub(crate) struct Search<'a> {
     steppers: &'a Steppers<'a>,
@@ -33,13 +31,16 @@ pub(crate) struct Search<'a> {
     novelty: Option<Novelty>,
     /// Whether no step has been left out so far.
     is_complete: bool,
+    /// Of the inputs of a step.
+    combinations: usize,
 }
 
 impl<'a> Search<'a> {
     pub(crate) fn exhaustive(steppers: &'a Steppers<'a>) -> Self {
         let is_complete = !steppers.system.state.may_read_undefined;
         let (store, graph, behaviours) = Default::default();
-        Self { steppers, store, graph, behaviours, novelty: None, is_complete }
+        let combinations = steppers.system.input_combinations().min(MAX_UNSHARED_EDGES);
+        Self { steppers, combinations, store, graph, behaviours, novelty: None, is_complete }
     }
 
     pub(crate) fn directed(steppers: &'a Steppers<'a>) -> Self {
@@ -57,12 +58,23 @@ impl<'a> Search<'a> {
         let free = if loops > 1 { FREE_STATES_WITH_LOOPS } else { FREE_STATES };
         self.run(|search| {
             let allowed = free + STATES_PER_BEHAVIOUR * search.behaviours.len();
-            search.is_complete && search.graph.finished_nodes() < allowed
+            let is_small = search.effort() < MAX_UNSHARED_EDGES;
+            search.is_complete && is_small && search.graph.finished_nodes() < allowed
         })
     }
 
+    /// In edges. Combinations of inputs count even where they are too many to become edges.
+    fn effort(&self) -> usize {
+        self.graph.edges().len().max(self.graph.finished_nodes() * (self.combinations - 1))
+    }
+
+    pub(crate) fn progress(&self) -> String {
+        let count = self.store.len();
+        format!("{count} state{}", if count == 1 { "" } else { "s" })
+    }
+
     pub(crate) fn run_up_to(&mut self, edges: usize) -> Result<(), Stop> {
-        self.run(|search| search.graph.edges().len() < edges)
+        self.run(|search| search.effort() < edges)
     }
 
     fn run(&mut self, goes_on: impl Fn(&Self) -> bool + Send) -> Result<(), Stop> {
@@ -144,7 +156,7 @@ impl<'a, F: Fn(&Search<'a>) -> bool + Send> Recorder for Turn<'_, 'a, F> {
     }
 
     fn piece_size(&self) -> usize {
-        PIECE_SIZE
+        if self.search.combinations > FIRST_TURN { 1 } else { PIECE_SIZE }
     }
 
     fn new_piece(&self) -> Rows<'a> {

@@ -7,15 +7,7 @@ use rustc_hash::FxHashSet;
 use super::packing::unpack;
 use crate::RuleSystem;
 use crate::code::extend_path;
-
-/// Values further than this from every constant that a counter is compared with count as one.
-const MARGIN: i64 = 8;
-/// Constants further than this from a counter's start are left to the abstraction.
-const MAX_DISTANCE: u64 = 512;
-
-/// A rule that first fires this deep was hard to reach. It starts a *stage*, in which everything
-/// is new again.
-const STAGE_DEPTH: u32 = 24;
+use crate::tuning::{MAX_DISTANCE, NOVELTY_MARGIN, STAGE_DEPTH};
 
 pub(super) struct Novelty {
     /// For each position that counts, the bounds of the values that are told apart.
@@ -36,7 +28,7 @@ impl Novelty {
             let cuts =
                 system.cuts(position).iter().filter(|cut| cut.abs_diff(start) <= MAX_DISTANCE);
             let (lo, hi) = cuts.fold((start, start), |(lo, hi), &cut| (lo.min(cut), hi.max(cut)));
-            let bounds = (lo.saturating_sub(MARGIN), hi.saturating_add(MARGIN));
+            let bounds = (lo.saturating_sub(NOVELTY_MARGIN), hi.saturating_add(NOVELTY_MARGIN));
             (!has_counters || is_counter(position)).then_some(bounds)
         };
         Self {

@@ -6,9 +6,7 @@ use super::packing::{pack, unpack};
 use crate::code::{End, extend_path};
 use crate::range::Range;
 use crate::step::{Input, Label, Outcome, Stepper, Steppers};
-
-/// Inputs that do not act alike are tried one by one up to this many; beyond, a few are sampled.
-const MAX_ENUMERATED: u64 = 1024;
+use crate::tuning::MAX_TRIED_INPUTS;
 
 pub(super) struct Successor {
     pub(super) label: Label,
@@ -89,7 +87,7 @@ impl Successors {
         let count =
             inputs.iter().fold(1u64, |count, input| count.saturating_mul(input.range.count()));
         let is_enumerated =
-            count <= MAX_ENUMERATED && !matches!(outcome.label.end, End::Unknown(_));
+            count <= MAX_TRIED_INPUTS && !matches!(outcome.label.end, End::Unknown(_));
         self.is_complete &= is_enumerated;
         for values in combinations(inputs, is_enumerated) {
             let label = stepper.step(&values);
@@ -116,6 +114,6 @@ fn combinations(inputs: &[Input], all: bool) -> Vec<Vec<i64>> {
         values.dedup();
         let longer =
             starts.iter().flat_map(|start| values.iter().map(|v| [start, &[*v][..]].concat()));
-        longer.take(MAX_ENUMERATED as usize).collect()
+        longer.take(MAX_TRIED_INPUTS as usize).collect()
     })
 }

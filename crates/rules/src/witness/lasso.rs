@@ -8,12 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Astray, Follower, Run};
 use crate::range::Range;
 use crate::step::{Label, Stepper};
-
-/// The turns of the cycle before a recurrent set is sought, and the steps before giving up.
-const SHORT_TURNS: usize = 3;
-const MAX_STEPS: usize = 20_000;
-/// How often a range of a recurrent set grows by just what is needed.
-const TIGHT_GROWTHS: usize = 2;
+use crate::tuning::{MAX_LASSO_STEPS, SHORT_TURNS, TIGHT_GROWTHS};
 
 impl Follower<'_, '_> {
     /// `path` ends with the cycle, which starts at `loop_start`.
@@ -40,7 +35,7 @@ impl Follower<'_, '_> {
     ) -> Option<Run> {
         let mut seen = FxHashMap::default();
         let mut starts = Vec::new();
-        for turn in 0..=SHORT_TURNS.max(MAX_STEPS / cycle.len()) {
+        for turn in 0..=SHORT_TURNS.max(MAX_LASSO_STEPS / cycle.len()) {
             if let Some(earlier) = seen.insert(run.state.clone(), run.labels.len()) {
                 run.witness.loop_start = Some(earlier);
                 return Some(run);

@@ -7,10 +7,7 @@ use crate::code::{End, extend_path};
 use crate::graph::Graph;
 use crate::range::Range;
 use crate::step::{Label, Stepper, Steppers};
-
-/// How many choices of values are tried where the values of an input's range do not act alike.
-const ATTEMPTS: u32 = 24;
-const MAX_HELD_STEPS: usize = 4096;
+use crate::tuning::{ATTEMPTS, MAX_HELD_STEPS};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Witness {

@@ -1,6 +1,7 @@
 //! The engine for rule systems, from source text to findings.
 
 mod brute_force;
+mod circuits;
 mod diagnosis;
 mod evidence;
 mod generated;

@@ -18,10 +18,7 @@ pub(crate) fn write_circuit(
         job.write(path, export::btor2(circuit, &job.budget)?);
     }
     if !left_out.is_empty() {
-        job.remark(format!(
-            "the circuit leaves out what no finite run violates: {}",
-            left_out.join(", ")
-        ));
+        job.remark(format!("the circuit has no bad state for: {}", left_out.join(", ")));
     }
     Ok(())
 }

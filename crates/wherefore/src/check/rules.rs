@@ -15,12 +15,6 @@ use crate::job::Job;
 use crate::language::Language;
 use crate::options::foreign::Kind;
 
-const ENGINES: [(&str, Engine); 3] = [
-    ("search", Engine::Search),
-    ("directed", Engine::Directed),
-    ("abstraction", Engine::Abstraction),
-];
-
 /// A rule system, and all its properties: first the errors, then the formulas.
 pub(crate) struct Loaded {
     pub(crate) system: RuleSystem,
@@ -37,8 +31,14 @@ pub(crate) enum Purpose<'a> {
 
 pub(super) fn check(job: &mut Job, Loaded { system, properties }: Loaded) -> Result<(), Failure> {
     let own = job.options.rules.clone();
-    let engine = job.options.engine.as_deref().map(engine_named).transpose()?;
+    let engines = Vec::from_iter(Engine::all().map(|engine| (engine.name(), engine)));
+    let engine = job.options.engine_among(&engines, "rule systems")?;
     let properties = job.select(properties, |property| &property.entry.id)?;
+    if job.options.circuits.is_any() {
+        let (circuit, left_out) =
+            wherefore_rules::export_circuit(&system, &properties, &job.budget)?;
+        super::circuits::write_circuit(job, &circuit, &left_out)?;
+    }
     let options = CheckOptions { engine, certify: own.certify };
     wherefore_rules::check(&system, &properties, &options, &job.budget, &job.results)?;
     if let Some(path) = &own.mealy {
@@ -139,12 +139,5 @@ fn settings(job: &mut Job, formulas: Formulas) -> Result<Settings, Diagnostic> {
         assumptions: formulas.assumptions,
         runs: own.finite_runs.then_some(Runs::All).or(own.infinite_runs.then_some(Runs::Infinite)),
         ..Settings::default()
-    })
-}
-
-fn engine_named(name: &str) -> Result<Engine, Diagnostic> {
-    ENGINES.iter().find(|engine| engine.0 == name).map(|engine| engine.1).ok_or_else(|| {
-        Diagnostic::general(format!("--engine: a rule system has no engine `{name}`"))
-            .with_help(format!("its engines are {}", ENGINES.map(|engine| engine.0).join(", ")))
     })
 }

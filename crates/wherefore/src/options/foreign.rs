@@ -24,7 +24,7 @@ const OWNERS: [(&[&str], &[Kind]); 10] = [
     (&["harness", "witness"], &[Kind::Program]),
     (&["fair", "non-progress"], &[Kind::Promela]),
     (&["const", "precision", "csv"], &[Kind::Prism]),
-    (&["export-aiger", "export-btor2"], &[Kind::Prism]),
+    (&["export-aiger", "export-btor2"], &[Kind::Rules, Kind::Prism]),
     (&["allocation-succeeds"], &[Kind::Rules, Kind::Program]),
     (&["engine"], &[Kind::Rules, Kind::Program, Kind::Prism]),
     (&["properties"], &[Kind::Rules, Kind::Program, Kind::Prism]),

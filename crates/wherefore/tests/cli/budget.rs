@@ -17,7 +17,8 @@ int main(void) { for (;;) { int input = next();
 
 fn assert_cut_short(report: &Value, reason: &str) {
     assert_eq!(ids(report, "violated"), "error_0");
-    assert_eq!(report["results"][1]["reason"], reason);
+    let given = report["results"][1]["reason"].as_str().unwrap();
+    assert!(given.starts_with(&format!("{reason}: search: ")), "{given}");
 }
 
 #[test]

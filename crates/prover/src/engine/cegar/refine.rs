@@ -144,7 +144,7 @@ impl Simulation<'_, '_> {
                         Vec::from_iter(flow.ghosts.get(..dimensions).map(<[_]>::to_vec))
                     }
                     (true, _) => vec![read.index.clone()],
-                    (false, Some(&size)) if dimensions == 1 => {
+                    (false, Some(size)) if dimensions == 1 => {
                         (0..size).map(|at| vec![self.terms.number(at as i64)]).collect()
                     }
                     (false, _) => Vec::new(),

@@ -1,0 +1,182 @@
+//! A rule system as a circuit, for the engines that never list states.
+//!
+//! `cycle` rewrites the program so that each round of one loop is a step, and the flow turns that
+//! round into a circuit. `view` says what can be seen of such a step, as a `Label` does of a
+//! concrete one, and `monitors` watch that for formulas and assumptions.
+
+mod cycle;
+mod lines;
+mod monitors;
+mod view;
+
+use rustc_hash::FxHashMap;
+use wherefore_circuit::{Circuit, Node, Run, Simulator};
+use wherefore_flow::{Obstacle, Read, Step, Subject, Unbuilt};
+use wherefore_program::ErrorId;
+use wherefore_program::interpret::Halt;
+use wherefore_system::Budget;
+
+use crate::prepare::flow::tested_assertions;
+use crate::witness::Witness;
+use crate::{Property, RuleSystem};
+use cycle::Rewritten;
+use view::View;
+
+/// The flow's number for the end of a run that is no error.
+const FINISHED: usize = usize::MAX;
+
+/// The bad states are, in this order: the properties that have one, the steps that cannot be
+/// followed, and those that only qualify a `holds`.
+pub(crate) struct Encoding {
+    pub(crate) circuit: Circuit,
+    /// By property: its bad state, or why it has none.
+    pub(crate) properties: Vec<Result<usize, &'static str>>,
+    /// No property holds unless this is out of reach.
+    pub(crate) lost: usize,
+    /// Or if this is, for then the assumptions allow no step at all.
+    pub(crate) taken: Option<usize>,
+    pub(crate) vacuities: Vec<Vacuity>,
+    obstacles: Vec<(Obstacle, Node)>,
+    reads: Vec<SiteRead>,
+}
+
+/// A doubt about a property that holds, if the bad state is out of reach.
+pub(crate) struct Vacuity {
+    pub(crate) property: usize,
+    pub(crate) bad: usize,
+    pub(crate) doubt: String,
+}
+
+#[derive(Clone, Copy)]
+struct SiteRead {
+    site: u32,
+    when: Node,
+    input: usize,
+}
+
+impl Encoding {
+    pub(crate) fn new(
+        system: &RuleSystem,
+        properties: &[Property],
+        budget: &Budget,
+    ) -> Result<Self, Unbuilt> {
+        let has_formulas =
+            properties.iter().any(|it| it.formula().is_some_and(|it| it.is_safety()));
+        let rewritten = Rewritten::new(system, has_formulas)?;
+        let numbers: FxHashMap<&str, usize> =
+            properties.iter().map(|it| &*it.entry.id).zip(0..).collect();
+        // Formulas see the last step of a run too, so an error that is not asked about has a number.
+        let number = |id: &str| Some(numbers.get(id).copied().unwrap_or(properties.len()));
+        let property_of = &|halt: &Halt| match *halt {
+            Halt::Error(error) => number(&system.error_id(error)),
+            Halt::Fault(fault) => number(fault.property_id()),
+            _ => Some(FINISHED),
+        };
+        let (entry, overflow) = (system.reactor.entry, system.reactor.overflow);
+        let subject = Subject { program: &rewritten.program, entry, overflow, property_of };
+        let mut step = Step::of(subject, &rewritten.cycle, budget)?;
+        let site_read =
+            |&Read { block, when, input }| SiteRead { site: rewritten.sites[&block], when, input };
+        let reads: Vec<_> = step.reads.iter().map(site_read).collect();
+        for read in &reads {
+            let name = system.names.channel(read.site).unwrap_or("input");
+            step.circuit.inputs[read.input].name = name.into();
+        }
+        let view = View::new(system, &rewritten, &mut step, &reads);
+        let allowed = view.assume(system, &mut step.circuit, budget)?;
+        let goes_on = step.circuit.graph.and(view.goes_on, allowed);
+        step.circuit.constraints.push(goes_on);
+
+        let (mut bads, mut hints) = (Vec::new(), Vec::new());
+        for (at, property) in properties.iter().enumerate() {
+            let circuit = &mut step.circuit;
+            let violated = match property.formula() {
+                None => Ok(match step.hits.get(&at) {
+                    Some(&hit) => circuit.graph.and(hit, view.counts),
+                    None => circuit.graph.truth(false),
+                }),
+                Some(formula) if !formula.is_safety() => Err("no finite run shows every violation"),
+                Some(_) if let Some(reason) = rewritten.unknown_text => Err(reason),
+                Some(formula) => {
+                    let triggers = view.triggers(system, formula, &mut circuit.graph);
+                    hints.extend(triggers.into_iter().map(|(doubt, when)| (at, doubt, when)));
+                    Ok(view.violates(system, formula, circuit, budget)?)
+                }
+            };
+            bads.push(violated.map(|violated| {
+                let violated = circuit.graph.and(violated, allowed);
+                circuit.add_bad(&property.entry.id, violated)
+            }));
+        }
+        for (id, when) in tests_of_assertions(system, &rewritten, &mut step) {
+            let doubt = "no run gets as far as this assertion".to_owned();
+            hints.extend(numbers.get(id).map(|&at| (at, doubt, when)));
+        }
+        let Step { mut circuit, obstacles, .. } = step;
+        let lost = circuit.graph.any(obstacles.iter().map(|it| it.1));
+        let lost = circuit.add_bad("not-modelled", lost);
+        let taken = system.may_allow_no_step().then(|| {
+            let taken = circuit.graph.and(view.is_step, allowed);
+            circuit.add_bad("a step", taken)
+        });
+        let vacuity = |(property, doubt, when): (usize, String, Node)| {
+            let when = circuit.graph.and(when, allowed);
+            Vacuity { property, bad: circuit.add_bad(&doubt, when), doubt }
+        };
+        let vacuities = hints.into_iter().map(vacuity).collect();
+        Ok(Self { circuit, properties: bads, lost, taken, vacuities, obstacles, reads })
+    }
+
+    /// What the last step of a run to [`Self::lost`] meets.
+    pub(crate) fn obstacle(&self, states: &[Vec<u128>], run: &Run) -> Option<&Obstacle> {
+        let mut simulator = Simulator::new(&self.circuit);
+        simulator.evaluate(states.last()?, run.inputs.last()?);
+        self.obstacles.iter().find(|it| simulator.holds(it.1)).map(|it| &it.0)
+    }
+
+    /// The same run with 0 in each cell that has no value, as a replay has it.
+    pub(crate) fn with_zeros(&self, run: &Run) -> Run {
+        let initial = self.circuit.latches.iter().map(|it| it.initial.unwrap_or(0)).collect();
+        let row = |given: &Vec<u128>| {
+            let mut row = vec![0; given.len()];
+            self.reads.iter().for_each(|read| row[read.input] = given[read.input]);
+            row
+        };
+        Run { initial, inputs: run.inputs.iter().map(row).collect() }
+    }
+
+    /// The inputs that the program reads on a run with these states.
+    pub(crate) fn witness(&self, system: &RuleSystem, states: &[Vec<u128>], run: &Run) -> Witness {
+        let mut simulator = Simulator::new(&self.circuit);
+        let step = |(state, inputs): (&Vec<u128>, &Vec<u128>)| {
+            simulator.evaluate(state, inputs);
+            let value = |it: &SiteRead| {
+                system.code.sites[it.site as usize].ty.wrap(inputs[it.input] as i64)
+            };
+            self.reads.iter().filter(|read| simulator.holds(read.when)).map(value).collect()
+        };
+        Witness { steps: states.iter().zip(&run.inputs).map(step).collect(), ..Witness::default() }
+    }
+}
+
+/// For each assertion that only steps can test, when one does.
+fn tests_of_assertions<'s>(
+    system: &'s RuleSystem,
+    rewritten: &Rewritten,
+    step: &mut Step,
+) -> Vec<(&'s str, Node)> {
+    let mut tests = FxHashMap::<ErrorId, Vec<Node>>::default();
+    for &(procedure, block, when) in &step.entered {
+        for error in tested_assertions(&rewritten.program, procedure, block) {
+            tests.entry(error).or_default().push(when);
+        }
+    }
+    let mut found = Vec::new();
+    for (id, errors) in &system.guarded_assertions {
+        if !errors.iter().any(|error| system.start.tested.contains(error)) {
+            let all = errors.iter().filter_map(|error| tests.get(error)).flatten();
+            found.push((id.as_str(), step.circuit.graph.any(all.copied())));
+        }
+    }
+    found
+}

@@ -1,0 +1,229 @@
+//! Automata that read the positions of each step. A latch for each state says whether the automaton
+//! may be in it, so none is made deterministic.
+
+use wherefore_circuit::{Circuit, Graph, Node};
+use wherefore_ltl::{Atom, Automaton, Formula, Logic, Monitor};
+use wherefore_system::{Budget, Stop};
+
+use super::view::{Position, View};
+use crate::{RuleSystem, Runs};
+
+/// Evaluates what has no temporal operator at one position.
+struct Evaluator<'a> {
+    system: &'a RuleSystem,
+    graph: &'a mut Graph,
+    letters: &'a [Node],
+    conditions: &'a [Node],
+}
+
+impl Logic<Node> for Evaluator<'_> {
+    fn constant(&mut self, value: bool) -> Node {
+        self.graph.truth(value)
+    }
+
+    fn atom(&mut self, atom: &Atom) -> Node {
+        let atoms = &self.system.atoms;
+        let letter = || atoms.letters.iter().position(|it| it.text == atom.text).expect("a letter");
+        atoms.bit_of(&atom.text).map_or_else(|| self.letters[letter()], |bit| self.conditions[bit])
+    }
+
+    fn not(&mut self, operand: Node) -> Node {
+        self.graph.not(operand)
+    }
+
+    fn and(&mut self, left: Node, right: Node) -> Node {
+        self.graph.and(left, right)
+    }
+
+    fn equivalent(&mut self, left: Node, right: Node) -> Node {
+        self.graph.eq(left, right)
+    }
+}
+
+impl Position {
+    fn evaluator<'a>(&'a self, system: &'a RuleSystem, graph: &'a mut Graph) -> Evaluator<'a> {
+        Evaluator { system, graph, letters: &self.letters, conditions: &self.conditions }
+    }
+}
+
+struct Watcher<'a> {
+    system: &'a RuleSystem,
+    formula: &'a Formula,
+    automaton: &'a Automaton,
+    /// A state that is never left.
+    sink: Option<u32>,
+    budget: &'a Budget,
+}
+
+impl Watcher<'_> {
+    /// The states after a position, if it is there.
+    fn read(
+        &self,
+        graph: &mut Graph,
+        states: &[Node],
+        position: &Position,
+        is_there: Node,
+    ) -> Result<Vec<Node>, Stop> {
+        let mut evaluator = position.evaluator(self.system, graph);
+        let atoms: Vec<_> = self.formula.atoms().iter().map(|atom| evaluator.atom(atom)).collect();
+        let mut next = vec![graph.truth(false); states.len()];
+        for (state, &is_in) in (0..).zip(states) {
+            self.budget.check()?;
+            if self.sink == Some(state) {
+                next[state as usize] = graph.or(next[state as usize], is_in);
+            }
+            for transition in self.automaton.transitions(state) {
+                let mut is_enabled = graph.truth(true);
+                for (bit, &atom) in atoms.iter().enumerate() {
+                    if (transition.guard.required | transition.guard.forbidden) >> bit & 1 == 1 {
+                        let fits = graph
+                            .eq_constant(atom, u128::from(transition.guard.required >> bit & 1));
+                        is_enabled = graph.and(is_enabled, fits);
+                    }
+                }
+                let (is_taken, target) = (graph.and(is_in, is_enabled), transition.target as usize);
+                next[target] = graph.or(next[target], is_taken);
+            }
+        }
+        Ok(next
+            .into_iter()
+            .zip(states)
+            .map(|(next, &old)| graph.ite(is_there, next, old))
+            .collect())
+    }
+
+    /// Adds the latches, and gives the states after the step.
+    fn follow(&self, view: &View, circuit: &mut Circuit) -> Result<Vec<Node>, Stop> {
+        let latch = |state| {
+            let is_initial = state == Automaton::INITIAL;
+            circuit.latch(format!("$monitor[{state}]"), 1, Some(is_initial.into()))
+        };
+        let latches: Vec<_> = (0..self.automaton.state_count() as u32).map(latch).collect();
+        let mut states = latches.clone();
+        for position in &view.positions {
+            let is_there =
+                view.is_there(self.system.runs_for(self.formula), position, &mut circuit.graph);
+            states = self.read(&mut circuit.graph, &states, position, is_there)?;
+        }
+        latches.into_iter().zip(&states).for_each(|(latch, &next)| circuit.set_next(latch, next));
+        Ok(states)
+    }
+}
+
+impl View {
+    fn is_there(&self, runs: Runs, position: &Position, graph: &mut Graph) -> Node {
+        let counts =
+            if runs == Runs::Infinite { graph.not(self.is_start) } else { graph.truth(true) };
+        graph.and(position.is_present, counts)
+    }
+
+    /// Whether the environment can still keep all assumptions after the step.
+    pub(super) fn assume(
+        &self,
+        system: &RuleSystem,
+        circuit: &mut Circuit,
+        budget: &Budget,
+    ) -> Result<Node, Stop> {
+        let mut kept = Vec::new();
+        for formula in &system.assumptions {
+            let automaton = &Automaton::of_models(formula, None, budget)?;
+            let states =
+                Watcher { system, formula, automaton, sink: None, budget }.follow(self, circuit)?;
+            kept.push(circuit.graph.any(states));
+        }
+        Ok(circuit.graph.all(kept))
+    }
+
+    /// Whether the step completes a bad prefix. Where only infinite runs count, that need not be a
+    /// violation.
+    pub(super) fn violates(
+        &self,
+        system: &RuleSystem,
+        formula: &Formula,
+        circuit: &mut Circuit,
+        budget: &Budget,
+    ) -> Result<Node, Stop> {
+        let (monitor, mut ways) = (Monitor::new(formula, budget)?, Vec::new());
+        let counts_all = system.runs_for(formula) == Runs::All;
+        if let Some((automaton, done)) = monitor.automaton() {
+            let watcher = Watcher { system, formula, automaton, sink: Some(done), budget };
+            let mut states = watcher.follow(self, circuit)?;
+            let (graph, falls_silent) = (&mut circuit.graph, self.silence.is_present);
+            // On one letter, what can be reached at all is reached within so many positions.
+            for _ in (0..automaton.state_count()).filter(|_| counts_all) {
+                states = watcher.read(graph, &states, &self.silence, falls_silent)?;
+            }
+            ways.push(graph.and(self.counts, states[done as usize]));
+        }
+        if counts_all {
+            ways.push(self.breaks_invariant(system, formula, &mut circuit.graph));
+        }
+        Ok(circuit.graph.any(ways))
+    }
+
+    /// As `Invariant::is_broken_by` has it, apart from what the monitor sees as well.
+    fn breaks_invariant(&self, system: &RuleSystem, formula: &Formula, graph: &mut Graph) -> Node {
+        let mut ways = Vec::new();
+        for invariant in system.invariants(formula) {
+            let [at_turn, at_end] = [&self.at_turn, &self.silence.conditions].map(|conditions| {
+                let holds = invariant.condition.fold(&mut Evaluator {
+                    system,
+                    graph,
+                    letters: &[],
+                    conditions,
+                });
+                graph.not(holds)
+            });
+            let comes_to_rest = graph.or(self.goes_on, self.finishes);
+            let is_settled =
+                if invariant.is_settled_by_step { comes_to_rest } else { self.silence.is_present };
+            let at_end = graph.and(self.finishes, at_end);
+            let is_false = graph.or(at_turn, at_end);
+            ways.push(graph.and(is_settled, is_false));
+            ways.extend(
+                invariant
+                    .pulse
+                    .iter()
+                    .flat_map(|&bit| [self.at_turn[bit], self.silence.conditions[bit]]),
+            );
+        }
+        let is_broken = graph.any(ways);
+        graph.and(self.counts, is_broken)
+    }
+
+    /// Doubts about the formula, each with the step that dispels it.
+    pub(super) fn triggers(
+        &self,
+        system: &RuleSystem,
+        formula: &Formula,
+        graph: &mut Graph,
+    ) -> Vec<(String, Node)> {
+        let runs = system.runs_for(formula);
+        let mut occurs = |holds: &dyn Fn(&mut Evaluator<'_>) -> Node| {
+            let mut ways = Vec::new();
+            for position in
+                self.positions.iter().chain((runs == Runs::All).then_some(&self.silence))
+            {
+                let (holds, is_there) = (
+                    holds(&mut position.evaluator(system, graph)),
+                    self.is_there(runs, position, graph),
+                );
+                ways.push(graph.and(is_there, holds));
+            }
+            graph.any(ways)
+        };
+        let mut found = Vec::new();
+        for trigger in formula.triggers() {
+            found.push((
+                format!("its trigger `{trigger}` never occurs"),
+                occurs(&|at| trigger.fold(at)),
+            ));
+        }
+        for atom in formula.atoms() {
+            if let Some(doubt) = system.doubt_if_absent(&atom.text) {
+                found.push((doubt, occurs(&|at| at.atom(atom))));
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,131 @@
+//! The numbers that decide where the engines put their effort. None changes a verdict that is reached.
+
+/// Work is in the units of [`wherefore_system::Budget::count`], about nanoseconds.
+const MILLISECOND: u64 = 1_000_000;
+
+// The portfolio
+
+/// The counted work of an edge of a search, or of a step of the abstraction.
+pub(crate) const STEP_WORK: u64 = 8000;
+/// A search's first turn lasts for this many edges,
+pub(crate) const FIRST_TURN: usize = 1 << 14;
+/// and each turn this many times the one before, so that the last graph costs most of the whole.
+pub(crate) const TURN_GROWTH: usize = 3;
+/// The share of most engines.
+pub(crate) const GRAPH_WEIGHT: u64 = 16;
+/// The directed search gets deep on few edges, and finds most of the hard violations.
+pub(crate) const DIRECTED_WEIGHT: u64 = 32;
+/// With one input in a step, listing mostly wins, so the four symbolic engines share one weight.
+pub(crate) const NARROW_SYMBOLIC_WEIGHT: u64 = 4;
+/// RERS's problems have one input with a few values and thousands of rules, which suits listing.
+pub(crate) const RERS_SYMBOLIC_WEIGHT: u64 = 1;
+/// The symbolic engines wait for this much work, within which most systems are listed,
+pub(crate) const SYMBOLIC_DELAY: u64 = 100 * MILLISECOND;
+/// and this much for each operation, which is about what making and blasting the circuit takes.
+pub(crate) const OPERATION_DELAY: u64 = 100_000;
+
+/// Listing waits for this much for each operation and combination of inputs: 64 states' worth,
+pub(crate) const COMBINATION_DELAY: u64 = 64 * 20;
+/// but no longer than this, since not all combinations need occur.
+pub(crate) const MAX_LISTING_DELAY: u64 = 4000 * MILLISECOND;
+/// What the symbolic engines get once the others have ended. Bounded checking never ends itself.
+pub(crate) const LAST_RESORT_WORK: u64 = 20_000 * MILLISECOND;
+/// The search for an overflow ends after so many edges. A counter takes billions of steps to
+/// overflow, and would keep a check that is otherwise done from ever ending.
+pub(crate) const MAX_OVERFLOW_EDGES: usize = 1 << 20;
+/// It also ends after so many graphs.
+pub(crate) const MAX_OVERFLOW_ROUNDS: u64 = 64;
+/// The symbolic engines leave it after this much work of all engines, beside their head start.
+pub(crate) const OVERFLOW_WORK: u64 = 500 * MILLISECOND;
+/// Sums and products overflow soonest under one input. So many are tried, of the first abstract graph.
+pub(crate) const MAX_HELD_INPUTS: usize = 64;
+/// After this many closed graphs that are not exact, the first of them has to do.
+pub(crate) const MAX_INEXACT_GRAPHS: usize = 12;
+
+// Circuits
+
+/// Once all is answered, this much goes into the signs that a `holds` is vacuous.
+pub(crate) const VACUITY_WORK: u64 = 500 * MILLISECOND;
+/// The nodes that may be evaluated to find the inputs of a trace that can as well be 0.
+pub(crate) const MAX_TIDYING_WORK: usize = 20_000_000;
+/// Formulas see as many lines of a step as the code prints in all, but at least so many for loops,
+pub(crate) const FEWEST_LINES: usize = 4;
+/// and at most so many, since each is a copy of every monitor.
+pub(crate) const MOST_LINES: usize = 32;
+
+// Searches
+
+/// Steps are slow, and those that are taken ahead are lost when a search pauses.
+pub(crate) const PIECE_SIZE: usize = 8;
+/// A search goes on unasked while it has at most this many states for each behaviour,
+pub(crate) const STATES_PER_BEHAVIOUR: usize = 8;
+/// and these few.
+pub(crate) const FREE_STATES: usize = 256;
+/// Boxes follow a loop inside a step badly, so with one the search goes much further.
+pub(crate) const FREE_STATES_WITH_LOOPS: usize = 1 << 15;
+/// Beyond this it takes turns with the others, however varied its states are.
+pub(crate) const MAX_UNSHARED_EDGES: usize = 1 << 20;
+/// Inputs that do not act alike are tried one by one up to this many; beyond, a few are sampled.
+pub(crate) const MAX_TRIED_INPUTS: u64 = 1024;
+/// Values further than this from every constant that a counter is compared with count as one.
+pub(crate) const NOVELTY_MARGIN: i64 = 8;
+/// Constants further than this from a counter's start are left to the abstraction.
+pub(crate) const MAX_DISTANCE: u64 = 512;
+/// A rule that first fires this deep was hard to reach. It starts a *stage*, in which everything
+/// is new again.
+pub(crate) const STAGE_DEPTH: u32 = 24;
+/// A run of values that the code computes with is taken value by value up to this length.
+pub(crate) const MAX_SINGLE_VALUES: u64 = 16;
+/// Trying this many guards is as quick as a further level of the tree.
+pub(crate) const LEAF_RULES: usize = 6;
+/// The guards that are looked at to choose a slot.
+pub(crate) const SAMPLED_RULES: usize = 32;
+
+// The abstraction
+
+/// The first limit on the nodes of a fixpoint. A poor abstraction is given up early.
+pub(crate) const FIRST_MAX_NODES: usize = 20_000;
+/// A product may have this many times as many, since its nodes take no steps.
+pub(crate) const PRODUCT_NODES_PER_NODE: usize = 16;
+/// The factor by which a limit grows when it is met.
+pub(crate) const LIMIT_GROWTH: usize = 4;
+/// Sharpening goes on unasked for this many rounds.
+pub(crate) const MAX_SHARPENINGS: usize = 8;
+/// An edge of a product costs about this much less than a step.
+pub(crate) const EDGES_PER_STEP: usize = 32;
+/// The result of one step is cut into about this many pieces at most.
+pub(crate) const MAX_PIECES: usize = 512;
+/// About as many guards are tested in one ordinary step.
+pub(crate) const TESTS_PER_STEP: usize = 128;
+/// The boxes that are expanded at a time. It is fixed, so that the graph does not depend on the
+/// number of threads.
+pub(crate) const BATCH: usize = 16;
+/// Between single values, a counter is known modulo a number up to this.
+pub(crate) const MAX_MODULUS: u64 = 64;
+/// The band of single values on each side of a constant at level 1,
+pub(crate) const BAND: i64 = 2;
+/// and its growth with each level.
+pub(crate) const BAND_GROWTH: i64 = 8;
+/// A gap between two constants is filled with single values if it is at most this many margins.
+pub(crate) const FILLED_MARGINS: i64 = 64;
+/// A comparison with a constant beyond this only guards against overflow.
+pub(crate) const MAX_THRESHOLD: u64 = 1 << 30;
+/// How often a bound grows exactly before it is widened.
+pub(crate) const FIRST_DELAY: u8 = 3;
+/// Each delay is this many times the one before,
+pub(crate) const DELAY_GROWTH: u8 = 4;
+/// up to this.
+pub(crate) const MAX_DELAY: u8 = 48;
+
+// Witnesses
+
+/// How many choices of values are tried where the values of an input's range do not act alike.
+pub(crate) const ATTEMPTS: u32 = 24;
+/// How long one input is held to make a sum overflow.
+pub(crate) const MAX_HELD_STEPS: usize = 4096;
+/// The turns of a cycle before a recurrent set is sought,
+pub(crate) const SHORT_TURNS: usize = 3;
+/// and the steps before giving up.
+pub(crate) const MAX_LASSO_STEPS: usize = 20_000;
+/// How often a range of a recurrent set grows by just what is needed.
+pub(crate) const TIGHT_GROWTHS: usize = 2;

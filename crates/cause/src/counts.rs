@@ -7,10 +7,11 @@
 //! The search follows a graph that grows. A step into a state with no known way to the hazard
 //! waits until there is one, so nothing is done twice, and nothing for a harmless part of the model.
 
+use wherefore_checker::Stage;
 use wherefore_system::{SILENT, Stop};
 
-use crate::explore::Share;
 use crate::graph::{EventGraph, NEVER, event_bit};
+use crate::tuning::{COMPARISON_WORK, ENTRY_WORK};
 
 const NONE: u32 = u32::MAX;
 
@@ -84,14 +85,14 @@ impl Counts {
         (graph, distances): (&EventGraph, &[u32]),
         bounds: Bounds,
         is_last: bool,
-        share: &Share,
+        stage: &Stage<'_>,
     ) -> Result<Reached, Stop> {
         self.newest.resize(graph.len(), NONE);
         let mut queue = Queue { distances, max_size: bounds.size, buckets: vec![], rest: vec![] };
         for step in std::mem::take(&mut self.waiting) {
             queue.offer(self.entries.get(step.0 as usize).map_or(0, |entry| entry.size), step);
         }
-        let mut estimate = 0;
+        let (mut estimate, mut work) = (0, 0);
         let reached = loop {
             let Some(bucket) = queue.buckets.get_mut(estimate) else {
                 break if self.bad.len() >= bounds.vectors {
@@ -111,11 +112,11 @@ impl Counts {
                 estimate += 1;
                 continue;
             };
-            let Some(id) = self.admit(step) else { continue };
+            let Some(id) = self.admit(step, &mut work) else { continue };
             if graph.is_hazard(step.2) {
                 self.note_bad(id);
             }
-            share.check()?;
+            stage.spend(std::mem::take(&mut work))?;
             let (size, first) = (self.entries[id as usize].size, queue.buckets[estimate].len());
             for (event, target) in graph.steps(step.2).filter(|next| next.1 != step.2) {
                 queue.offer(size, (id, event, target));
@@ -159,7 +160,8 @@ impl Counts {
         bad.insert(bad.partition_point(|&other| entries[other as usize].size <= size), id);
     }
 
-    fn admit(&mut self, (parent, event, state): Step) -> Option<u32> {
+    fn admit(&mut self, (parent, event, state): Step, work: &mut u64) -> Option<u32> {
+        *work += ENTRY_WORK;
         let (old, size, bits) = self
             .entries
             .get(parent as usize)
@@ -167,6 +169,7 @@ impl Counts {
         let (size, bits) = (size + u32::from(event != SILENT), bits | event_bit(event));
         let before = &self.pairs[old.start as usize..old.end as usize];
         let is_included = |other: &Entry| {
+            *work += COMPARISON_WORK;
             other.bits & !bits == 0
                 && includes(
                     before,

@@ -3,15 +3,16 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
+use wherefore_checker::Stage;
 use wherefore_explore::Order;
 use wherefore_source::{Diagnostic, Sources};
 use wherefore_system::explanation::{Automaton, Hypothesis};
-use wherefore_system::{Budget, Failure, Model, Results, Stop, Weights};
+use wherefore_system::{Budget, Evidence, Failure, Model, Results, Stop, Weights};
 
 use crate::absence::{rankings, with_absences};
 use crate::counts::{Bounds, Counts, Reached};
 use crate::eol::{Eol, ltl_of};
-use crate::explore::{Cut, Hazard, Share};
+use crate::explore::{Cut, Hazard};
 use crate::graph::{EventGraph, Kind};
 use crate::monitor::automaton;
 use crate::order::orders;
@@ -21,12 +22,11 @@ use crate::probability::{Figure, probabilities};
 use crate::probe::Traces;
 use crate::product::{Base, Outcome, Product};
 use crate::search::{Explored, explore};
+use crate::tuning::{SEARCH_MEMORY, SEARCH_TIME};
 use crate::vocabulary::Naming;
 
 /// The `limit` of an explanation on which work is still going on.
 pub const UNFINISHED: &str = "not finished";
-/// The search for count vectors leaves the rest of the time and memory for checking them.
-const SEARCH_SHARE: f64 = 0.4;
 
 pub struct Question<'a> {
     pub model: &'a dyn Model,
@@ -48,11 +48,34 @@ pub struct Question<'a> {
     pub wants_automata: bool,
 }
 
-/// Puts the explanation into `results`. The automata are in the order of its causes.
-pub fn explain(
+/// A search of the whole model for count vectors that has ended with none.
+pub struct NoCause(());
+
+impl Evidence for NoCause {
+    fn method(&self) -> String {
+        "a search of all runs".into()
+    }
+}
+
+pub struct Explained {
+    /// It stands even if a later stage has failed.
+    pub no_cause: Option<NoCause>,
+    /// In the order of the causes, or why the work has ended early.
+    pub automata: Result<Vec<Automaton>, Failure>,
+}
+
+/// Puts the explanation into `results`.
+pub fn explain(question: &Question, budget: &Budget, results: &Results) -> Explained {
+    let mut no_cause = None;
+    let automata = run_stages(question, budget, results, &mut no_cause);
+    Explained { no_cause, automata }
+}
+
+fn run_stages(
     question: &Question,
     budget: &Budget,
     results: &Results,
+    no_cause: &mut Option<NoCause>,
 ) -> Result<Vec<Automaton>, Failure> {
     if question.model.weights() == Weights::None && !question.times.is_empty() {
         return Err(Diagnostic::general("a mission time needs a model with probabilities").into());
@@ -74,6 +97,7 @@ pub fn explain(
     let hypotheses = question.hypotheses.iter().map(|formula| formula.patterns(&vocabulary.names));
     let hypotheses: Vec<_> = hypotheses.collect::<Result<_, _>>()?;
     let (words, standing) = analysis.minimal_words(counts)?;
+    *no_cause = (words.is_empty() && standing.limit.is_none()).then_some(NoCause(()));
     let causes = analysis.run(&words, standing, &hypotheses)?;
     let wanted = causes.iter().filter(|_| question.wants_automata);
     wanted.map(|cause| automaton(&cause.pattern, &vocabulary)).collect()
@@ -117,9 +141,10 @@ impl Analysis<'_> {
         self.budget
             .set_progress(format!("searching {} states for minimal causes", self.base.graph.len()));
         let (known, max) = ((self.base.graph, &self.base.distances[..]), self.question.max_causes);
-        let share = Share::of(self.budget, SEARCH_SHARE, SEARCH_SHARE);
-        let outcome = counts.advance(known, Bounds::vectors(max + 1), true, &share);
+        let stage = Stage::part(self.budget, SEARCH_TIME, SEARCH_MEMORY);
+        let outcome = counts.advance(known, Bounds::vectors(max + 1), true, &stage);
         let mut words = counts.traces();
+        tracing::debug!(vectors = words.len(), work = self.budget.work(), "searched for counts");
         words.truncate(max);
         let limit = match (self.presenter.cut, outcome) {
             (Some(Cut::Budget(stop)), _) | (None, Err(stop)) => Some(stop.to_string()),
@@ -210,8 +235,8 @@ impl Analysis<'_> {
         let least = distances[..product.graph.initial as usize].iter().min();
         let bounds = Bounds { size: *least.unwrap_or(&0), ..Bounds::vectors(max) };
         let mut counts = Counts::new(product.graph.initial);
-        let share = Share::of(self.budget, 1.0, 1.0);
-        counts.advance((&product.graph, &distances), bounds, true, &share)?;
+        let stage = Stage::whole(self.budget);
+        counts.advance((&product.graph, &distances), bounds, true, &stage)?;
         Ok((distances, counts.traces()))
     }
 

@@ -1,15 +1,11 @@
 //! Explores a model up to its hazard states, without any reduction, and pauses on request.
 
-use std::cell::Cell;
-
+use wherefore_checker::Stage;
 use wherefore_explore::{Graph, Order, Plan, Store};
-use wherefore_system::{Budget, Flags, Halt, Model, Predicate, Stop, Weights};
+use wherefore_system::{Flags, Halt, Model, Predicate, Stop, Weights};
 
 use crate::graph::{EventGraph, Kind};
-
-/// The memory is looked at once for this many polls, and for this many states.
-const POLL_INTERVAL: usize = 1 << 12;
-const STATE_INTERVAL: usize = 1 << 15;
+use crate::tuning::{BATCH_STATES, STATE_WORK, STEP_WORK};
 
 pub enum Hazard<'a> {
     Condition(Predicate<'a>),
@@ -29,33 +25,6 @@ pub(crate) enum Cut {
     Model,
 }
 
-/// A part of a budget's time and memory, whose end leaves the rest running.
-pub(crate) struct Share {
-    time: Budget,
-    memory_to_leave: u64,
-    polls: Cell<usize>,
-}
-
-impl Share {
-    pub(crate) fn of(budget: &Budget, time: f64, memory: f64) -> Self {
-        let memory_to_leave = (budget.memory_left().unwrap_or(0) as f64 * (1.0 - memory)) as u64;
-        let time = budget.part(budget.time_left().map(|left| left.mul_f64(time)));
-        Self { time, memory_to_leave, polls: Cell::new(0) }
-    }
-
-    pub(crate) fn check(&self) -> Result<(), Stop> {
-        if self.polls.replace(self.polls.get() + 1).is_multiple_of(POLL_INTERVAL) {
-            self.check_memory()?;
-        }
-        self.time.check()
-    }
-
-    fn check_memory(&self) -> Result<(), Stop> {
-        let is_full = self.time.memory_left().is_some_and(|left| left < self.memory_to_leave);
-        if is_full { Err(Stop::Memory) } else { Ok(()) }
-    }
-}
-
 pub(crate) struct Explorer<'a> {
     model: &'a dyn Model,
     hazard: &'a Hazard<'a>,
@@ -69,7 +38,7 @@ impl<'a> Explorer<'a> {
     }
 
     /// Goes on until `limit` states are expanded, or all. True if it is all.
-    pub(crate) fn advance(&mut self, limit: usize, share: &Share) -> Result<bool, Halt> {
+    pub(crate) fn advance(&mut self, limit: usize, stage: &Stage<'_>) -> Result<bool, Halt> {
         let weights = self.model.weights();
         let plan = Plan {
             order: self.order,
@@ -79,10 +48,14 @@ impl<'a> Explorer<'a> {
             ..Plan::everything()
         };
         while !self.found.is_complete() && self.found.expanded < limit {
-            let limit = Some(limit.min(self.found.expanded + STATE_INTERVAL));
-            self.found.explore(self.model, &Plan { limit, ..plan }, &share.time)?;
+            let (expanded, transitions) = (self.found.expanded, self.found.transitions);
+            let limit = Some(limit.min(expanded + BATCH_STATES));
+            self.found.explore(self.model, &Plan { limit, ..plan }, stage.budget())?;
             if !self.found.is_complete() {
-                share.check_memory()?;
+                let states = (self.found.expanded - expanded) as u64;
+                stage.spend(
+                    states * STATE_WORK + (self.found.transitions - transitions) * STEP_WORK,
+                )?;
             }
         }
         Ok(self.found.is_complete())

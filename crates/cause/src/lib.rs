@@ -25,11 +25,10 @@ mod product;
 mod reduce;
 mod safety;
 mod search;
+mod tuning;
 mod vocabulary;
-mod watch;
 
 pub use eol::Eol;
-pub use explain::{Question, UNFINISHED, explain};
+pub use explain::{Explained, NoCause, Question, UNFINISHED, explain};
 pub use explore::Hazard;
 pub use vocabulary::Naming;
-pub use watch::{Valuation, Watched};

@@ -6,9 +6,7 @@ use wherefore_system::{Budget, Stop, Weights};
 
 use crate::interner::Interner;
 use crate::product::{Outcome, Product};
-
-/// Finer than the default, since figures are added up and compared with each other.
-const PRECISION: f64 = 1e-9;
+use crate::tuning::PRECISION;
 
 pub(crate) type Figure<'a> = Box<dyn Fn(&Outcome) -> bool + Sync + 'a>;
 

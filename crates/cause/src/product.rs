@@ -11,9 +11,7 @@ use crate::interner::Interner;
 use crate::monitor::Monitors;
 use crate::pattern::Pattern;
 use crate::reduce::{Reduced, joined};
-
-/// A product that grows beyond this many times its graph is built from reduced monitors.
-const DIRECT_GROWTH: usize = 2;
+use crate::tuning::DIRECT_GROWTH;
 
 /// A graph, with what all products need to know about it.
 pub(crate) struct Base<'a> {

@@ -1,28 +1,19 @@
 //! Finds minimal causes on the fly: exploration and the search for count vectors take turns, and
 //! each turn publishes the causes that it has found.
 
+use wherefore_checker::Stage;
 use wherefore_explore::Store;
 use wherefore_system::{Assumption, Budget, Failure, Results};
 
 use crate::counts::{Bounds, Counts, Reached};
 use crate::explain::{Question, UNFINISHED};
-use crate::explore::{Cut, Explorer, Share};
+use crate::explore::{Cut, Explorer};
 use crate::graph::{EventGraph, Kind};
 use crate::present::{Found, Presenter, Standing};
+use crate::tuning::{
+    EXPLORATION_MEMORY, EXPLORATION_TIME, FREE_ENTRIES, SMALL_MODEL, STATES_PER_ENTRY, TURN_GROWTH,
+};
 use crate::vocabulary::Vocabulary;
-
-/// The turns leave the rest of the time and of the memory to the analysis.
-const TIME_SHARE: f64 = 0.3;
-const MEMORY_SHARE: f64 = 0.1;
-/// Each turn ends with this many times the states of the one before, so that all the passes over
-/// the graph together cost little more than the last.
-const GROWTH: usize = 4;
-/// While exploration lasts, the search gets an entry for this many states, and some more.
-const STATES_PER_ENTRY: usize = 4;
-const FREE_ENTRIES: usize = 1 << 10;
-/// A model up to this size is explored whole even if the causes asked for are known earlier, since
-/// only then can they be verified.
-const SMALL_MODEL: usize = 1 << 21;
 
 /// The model as far as it was explored, and the search for count vectors as far as it has come.
 pub(crate) struct Explored {
@@ -37,7 +28,7 @@ struct Search<'a> {
     question: &'a Question<'a>,
     budget: &'a Budget,
     results: &'a Results,
-    share: Share,
+    stage: Stage<'a>,
     explorer: Explorer<'a>,
     /// With the vocabulary that its events are numbered in.
     counts: Option<(Counts, Vocabulary)>,
@@ -53,7 +44,7 @@ pub(crate) fn explore(
         question,
         budget,
         results,
-        share: Share::of(budget, TIME_SHARE, MEMORY_SHARE),
+        stage: Stage::part(budget, EXPLORATION_TIME, EXPLORATION_MEMORY),
         explorer: Explorer::new(question.model, &question.hazard, question.order),
         counts: None,
         published: Vec::new(),
@@ -79,15 +70,16 @@ impl Search<'_> {
     fn take_turns(&mut self) -> Result<Option<Cut>, Failure> {
         let mut limit = 2;
         loop {
-            let is_whole = self.explorer.advance(limit, &self.share);
+            let is_whole = self.explorer.advance(limit, &self.stage);
             let (states, transitions) = self.explorer.size();
             self.results.set_size(states, transitions);
+            tracing::debug!(states, transitions, work = self.budget.work(), "explored for causes");
             if is_whole? {
                 return Ok(None);
             } else if self.search_known_part()? && limit >= SMALL_MODEL {
                 return Ok(Some(Cut::Causes));
             }
-            limit = limit.saturating_mul(GROWTH);
+            limit = limit.saturating_mul(TURN_GROWTH);
         }
     }
 
@@ -104,7 +96,7 @@ impl Search<'_> {
         let distances = reversed.distances(|kind| kind == Kind::Hazard);
         let entries = FREE_ENTRIES + graph.len() / STATES_PER_ENTRY;
         let bounds = Bounds { entries, ..Bounds::vectors(question.max_causes) };
-        let reached = counts.advance((&graph, &distances), bounds, false, &self.share)?;
+        let reached = counts.advance((&graph, &distances), bounds, false, &self.stage)?;
         let mut words = counts.traces();
         words.truncate(question.max_causes);
         let is_settled = reached == Reached::Vectors && {

@@ -61,3 +61,28 @@ const fn shares(
 pub(crate) const LONG_PATIENCE: u64 = 5000 * MILLISECOND;
 /// The same for all engines once every query is answered: for statistics, doubts and invalid states.
 pub(crate) const SHORT_PATIENCE: u64 = 1000 * MILLISECOND;
+
+/// A search for violations starts with this many states, and each batch has at most this many times
+/// those before it: the work of a state is known only from the earlier ones.
+pub(crate) const FIRST_BATCH_STATES: usize = 16;
+pub(crate) const BATCH_GROWTH: u64 = 4;
+/// What the buffers of a large search take while it runs.
+pub(crate) const BUFFER_BYTES: usize = 8 << 20;
+/// A search that is out of memory does not wait for rivals that hold less than this part of its own.
+pub(crate) const NEGLIGIBLE_RIVALS: u64 = 16;
+/// One that waits starts again beside others if this many times its memory is free.
+pub(crate) const RETRY_GROWTH: u64 = 2;
+
+/// A search for bad states has one probe, so late that small models keep their shortest traces.
+pub(crate) const FLAG_PROBE_AT: usize = 2_000_000;
+pub(crate) const FLAG_PROBE_STATES: usize = 100_000;
+/// The probe for cycles goes on at sizes that grow by a factor, just after those are checked.
+pub(crate) const FIRST_PROBE: usize = 512;
+pub(crate) const PROBE_GROWTH: usize = 4;
+/// It has half the states of the main search up to this many, since long cycles are common, and
+/// then only a small part, since a formula that holds gains nothing from it.
+pub(crate) const CYCLE_PROBE_STATES: usize = 50_000;
+pub(crate) const CYCLE_PROBE_DIVISOR: usize = 32;
+
+/// A stage looks at its work and at the memory once for this much work.
+pub(crate) const STAGE_LOT: u64 = MILLISECOND;

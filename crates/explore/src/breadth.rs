@@ -2,13 +2,11 @@
 
 use wherefore_system::{Budget, Expander, Flags, Halt, Successors, System};
 
+use crate::cycles::Selection;
 use crate::store::hash;
+use crate::tuning::{OVERHEAD_WORDS, PIECE_WORDS};
 use crate::{Graph, Piece, Plan, Recorder, Store, breadth_first};
 
-/// A piece is cut so that its successors take about this many words, and stay in the cache.
-const PIECE_WORDS: usize = 16 << 10;
-/// What a successor costs besides its state, in words.
-const OVERHEAD_WORDS: usize = 5;
 const UNKNOWN: u32 = u32::MAX;
 
 struct Search<'a> {
@@ -29,6 +27,7 @@ struct Rows<'a> {
     flags: Vec<Flags>,
     hashes: Vec<u32>,
     targets: Vec<u32>,
+    selection: Selection,
     /// Why the state after those in `flags` could not be expanded.
     halt: Option<Halt>,
 }
@@ -79,6 +78,7 @@ impl<'a> Recorder for Search<'a> {
             flags: Vec::new(),
             hashes: Vec::new(),
             targets: Vec::new(),
+            selection: Selection::default(),
             halt: None,
         }
     }
@@ -86,7 +86,7 @@ impl<'a> Recorder for Search<'a> {
     fn record(&mut self, piece: &mut Rows<'a>) -> Result<(), Halt> {
         let (graph, plan) = (&mut *self.graph, self.plan);
         graph.states.make_room(piece.hashes.len(), piece.widest, self.budget)?;
-        if plan.edges {
+        if plan.edges || plan.cycles.is_some() {
             graph.check_edge_count(piece.hashes.len())?;
         }
         let (mut rows, mut edges) = (0, 0);
@@ -110,6 +110,9 @@ impl<'a> Recorder for Search<'a> {
             let labels = &piece.successors.labels()[..edges];
             graph.keep_edges(plan, &piece.targets[..edges], labels, &piece.ends[..rows]);
         }
+        if plan.cycles.is_some() {
+            graph.recurrent.append(&piece.selection, rows, &piece.targets);
+        }
         graph.flags.extend_from_slice(&piece.flags[..rows]);
         piece.halt.take().filter(|_| !graph.is_done(plan)).map_or(Ok(()), Err)
     }
@@ -120,10 +123,15 @@ impl Piece for Rows<'_> {
         self.successors.truncate(0);
         self.ends.clear();
         self.flags.clear();
+        self.selection.clear();
         let expand_one = |state| {
             self.budget.check()?;
+            let first = self.successors.len();
             self.flags.push(self.plan.expand(&mut *self.expander, state, &mut self.successors)?);
             self.ends.push(self.successors.len() as u32);
+            if let Some(cycles) = &self.plan.cycles {
+                self.selection.add_row(cycles, state, &self.successors, first);
+            }
             Ok(())
         };
         self.halt = states.try_for_each(expand_one).err();

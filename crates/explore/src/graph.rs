@@ -5,11 +5,12 @@ use std::ops::{Deref, Range};
 use wherefore_graph::Edges;
 use wherefore_system::{Budget, Expander, Flags, Halt, Label, Predicate, Stop, Successors, System};
 
+use crate::cycles::{Acceptance, Recurrent};
+use crate::tuning::PROGRESS_INTERVAL;
 use crate::{Store, breadth, depth};
 
 const NO_PARENT: u32 = u32::MAX;
 pub(crate) const NOT_EXPANDED: u32 = u32::MAX;
-const PROGRESS_INTERVAL: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Order {
@@ -35,6 +36,8 @@ pub struct Plan<'a> {
     pub goal: Option<Flags>,
     /// Pause once this many states are expanded. A search in the same order can go on from there.
     pub limit: Option<usize>,
+    /// Keep the edges that may lie on an accepting cycle. Only a [`crate::CycleSearch`] sets it.
+    pub cycles: Option<Acceptance<'a>>,
 }
 
 impl Plan<'_> {
@@ -68,6 +71,7 @@ pub struct Graph {
     pub transitions: u64,
     /// A row for each expansion. A breadth-first search expands states in the order of their numbers.
     edges: Edges,
+    pub(crate) recurrent: Recurrent,
     pub(crate) parents: Vec<u32>,
     /// Of a depth-first search: its stack, and by state the number of its expansion.
     pub(crate) waiting: Vec<u32>,
@@ -132,21 +136,39 @@ impl Graph {
     /// The indices of a state's edges, if it has been expanded. The plan must keep edges.
     #[inline]
     pub fn edges(&self, state: u32) -> Option<Range<usize>> {
+        self.row(state).map(|row| self.edges.range(row))
+    }
+
+    /// The number of a state's expansion, if the plan keeps any edges.
+    #[inline]
+    pub(crate) fn row(&self, state: u32) -> Option<u32> {
         let row = self.rows.get(state as usize).map_or(state, |&row| row);
-        ((row as usize) < self.expanded).then(|| self.edges.range(row))
+        ((row as usize) < self.expanded).then_some(row)
     }
 
     pub fn first_with(&self, flags: Flags) -> Option<u32> {
+        if !self.seen.contains(flags) {
+            return None;
+        }
         self.flags.iter().position(|found| found.contains(flags)).map(|id| id as u32)
     }
 
     /// The states from an initial one to this one.
     pub fn path_to(&self, state: u32) -> Vec<&[u64]> {
+        self.numbers_to(state).into_iter().map(|id| self.states.get(id)).collect()
+    }
+
+    pub(crate) fn numbers_to(&self, state: u32) -> Vec<u32> {
         let parent = |&id: &u32| Some(self.parents[id as usize]).filter(|&id| id != NO_PARENT);
-        let ids = std::iter::successors(Some(state), parent);
-        let mut path: Vec<_> = ids.map(|id| self.states.get(id)).collect();
+        let mut path = Vec::from_iter(std::iter::successors(Some(state), parent));
         path.reverse();
         path
+    }
+
+    /// The memory that it takes, apart from the edges of a plan that keeps them all.
+    pub fn bytes(&self) -> usize {
+        let numbers = self.parents.len() + self.waiting.len() + self.rows.len();
+        self.states.bytes() + numbers * size_of::<u32>() + self.flags.len() + self.recurrent.bytes()
     }
 
     pub fn progress(&self) -> String {
@@ -172,7 +194,8 @@ impl Graph {
 
     /// Edges are numbered with 32 bits.
     pub(crate) fn check_edge_count(&self, more: usize) -> Result<(), Stop> {
-        u32::try_from(self.targets.len() + more).map(drop).map_err(|_| Stop::Memory)
+        let kept = self.targets.len().max(self.recurrent.len());
+        u32::try_from(kept + more).map(drop).map_err(|_| Stop::Memory)
     }
 
     pub(crate) fn keep_edges(

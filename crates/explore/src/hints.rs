@@ -28,3 +28,12 @@ pub(crate) fn prefer_large_pages(words: &Vec<u64>) {
     #[cfg(not(target_os = "linux"))]
     let _ = words;
 }
+
+/// Hands freed memory back, which would otherwise count against the limit.
+pub fn release_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only returns free pages to the system, and takes the allocator's locks.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

@@ -5,10 +5,7 @@ use rayon::prelude::*;
 use wherefore_system::{Budget, Stop};
 
 use crate::Store;
-
-const PIECES_PER_THREAD: usize = 12;
-/// From this many threads on, the storing one is the bottleneck, and the others look up for it.
-const THREADS_FOR_LOOK_UP: usize = 4;
+use crate::tuning::{PIECES_PER_THREAD, THREADS_FOR_LOOK_UP};
 
 /// One thread's work on consecutive states. It is used again once it has been recorded.
 pub trait Piece: Send {

@@ -3,10 +3,8 @@
 use wherefore_system::{Budget, Stop, significant};
 
 use crate::hints::{prefer_large_pages, prefetch};
+use crate::tuning::{MIN_SLOTS, MOVED_SLOTS, SLOT_LOOK_AHEAD, STATE_LOOK_AHEAD};
 
-const MIN_SLOTS: usize = 1 << 10;
-/// How many slots a growing table moves before it frees their memory.
-const MOVED_SLOTS: usize = 1 << 20;
 /// Numbers have 32 bits, and a slot's place is computed from 32 bits of hash.
 const MAX_STATES: usize = 3 << 30;
 
@@ -65,7 +63,13 @@ impl Store {
         self.slots = Vec::new();
     }
 
-    pub(crate) fn width(&self) -> usize {
+    /// The memory that it takes.
+    pub fn bytes(&self) -> usize {
+        (self.words.len() + self.slots.len()) * size_of::<u64>()
+    }
+
+    /// The words of each state.
+    pub fn width(&self) -> usize {
         self.width
     }
 
@@ -99,10 +103,10 @@ impl Store {
     /// `hashes`, and the stored state that the slot of a nearer one points to.
     #[inline]
     pub(crate) fn look_ahead(&self, hashes: &[u32], index: usize) {
-        if let Some(&far) = hashes.get(index + 24) {
+        if let Some(&far) = hashes.get(index + SLOT_LOOK_AHEAD) {
             self.prefetch_slot(far);
         }
-        if let Some(&near) = hashes.get(index + 10) {
+        if let Some(&near) = hashes.get(index + STATE_LOOK_AHEAD) {
             let slot = self.slots[self.home(near)];
             let id = if (slot >> 32) as u32 == near { (slot as u32).saturating_sub(1) } else { 0 };
             prefetch(self.words.get(id as usize * self.width));

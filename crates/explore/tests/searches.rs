@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use wherefore_explore::{CycleSearch, Graph, Order, Plan};
+use wherefore_explore::{Graph, Order, Plan};
 use wherefore_system::{
     Budget, Expander, Flags, Halt, Label, Predicate, Stop, Successors, System, significant,
 };
@@ -31,10 +31,6 @@ impl Table {
             queue.extend(new.map(|arc| (arc.0, distance + 1)));
         }
         found
-    }
-
-    fn leads(&self, from: usize, to: usize) -> bool {
-        self.reachable(from).iter().any(|found| found.0 == to)
     }
 }
 
@@ -175,32 +171,4 @@ fn stopped_states_are_not_expanded_and_a_spent_budget_is_reported() {
     budget.cancel();
     let outcome = graph.explore(&table, &Plan::default(), &budget);
     assert_eq!((outcome, graph.is_complete()), (Err(Halt::Stopped(Stop::Interrupted)), false));
-}
-
-#[test]
-fn a_lasso_is_found_just_when_some_component_has_all_marks() {
-    let mut found = 0;
-    for seed in 0..3000 {
-        let (table, all_marks) = (Table::random(seed, 9, 2), seed % 4);
-        let is_accepting = |&(node, _): &(usize, usize)| {
-            let arcs =
-                (0..9).filter(|&from| table.leads(node, from)).flat_map(|from| &table.0[from]);
-            let marks = arcs.filter(|arc| table.leads(arc.0, node)).map(|arc| arc.1);
-            marks.reduce(|a, b| a | b).is_some_and(|marks| marks & all_marks == all_marks)
-        };
-        let budget = Budget::unlimited();
-        let witness = CycleSearch::new(&table, &budget).run(all_marks).unwrap();
-        assert_eq!(witness.is_some(), table.reachable(0).iter().any(is_accepting), "seed {seed}");
-        let Some(witness) = witness else { continue };
-        let (start, mut marks) = (witness.loop_start.unwrap(), 0);
-        let run: Vec<usize> = witness.states.iter().map(|state| state[0] as usize).collect();
-        assert!(run[0] == 0 && start + 1 < run.len() && run[start] == run[run.len() - 1]);
-        for (at, &step) in witness.steps.iter().enumerate() {
-            assert_eq!(table.0[run[at]][step].0, run[at + 1]);
-            marks |= if at >= start { table.0[run[at]][step].1 } else { 0 };
-        }
-        assert_eq!(marks & all_marks, all_marks, "seed {seed}");
-        found += 1;
-    }
-    assert!((500..2500).contains(&found), "{found}");
 }

@@ -2,7 +2,8 @@
 
 use wherefore_system::{Budget, Stop};
 
-use crate::{Formula, translate};
+use crate::Formula;
+use crate::translate::{self, Meter};
 
 /// A conjunction of atoms and negated atoms.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,7 +49,7 @@ impl Automaton {
         valuations: Option<&[u64]>,
         budget: &Budget,
     ) -> Result<Self, Stop> {
-        translate::infinite_words(formula, true, valuations, budget)
+        translate::infinite_words(formula, true, valuations, &Meter::counting(budget))
     }
 
     /// Like [`Self::of_models`], for the words that violate the formula.
@@ -57,7 +58,12 @@ impl Automaton {
         valuations: Option<&[u64]>,
         budget: &Budget,
     ) -> Result<Self, Stop> {
-        translate::infinite_words(formula, false, valuations, budget)
+        translate::infinite_words(formula, false, valuations, &Meter::counting(budget))
+    }
+
+    /// Like [`Self::of_violations`], but it gives up when the turn ends.
+    pub fn of_violations_in_turn(formula: &Formula, turn: &Budget) -> Result<Self, Stop> {
+        translate::infinite_words(formula, false, None, &Meter::spending(turn))
     }
 
     pub fn state_count(&self) -> usize {

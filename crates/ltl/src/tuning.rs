@@ -8,3 +8,8 @@ pub(crate) const ROUND_GROWTH: usize = 4;
 pub(crate) const LARGE_TABLE_BYTES: usize = 1 << 22;
 /// With more valuations than this, guards on single atoms are the shorter description.
 pub(crate) const MAX_LETTERS: usize = 64;
+/// The work of making a transition of an automaton, and of comparing it with one other.
+pub(crate) const TRANSITION_WORK: u64 = 100;
+pub(crate) const COMPARISON_WORK: u64 = 4;
+/// Work is reported in lots of this size, since threads share the counter.
+pub(crate) const WORK_LOT: u64 = 100_000;

@@ -6,14 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use wherefore_source::preprocess::{self, Preprocessor};
 use wherefore_source::{Diagnostic, FileId, Sources, Span};
 use wherefore_system::{
-    Budget, Event, Expander, Flags, Halt, Label, Model, Predicate, Successors, System, Trace,
-    Weights, significant,
+    Assumption, Budget, Event, Expander, Flags, Halt, Label, Model, Predicate, Successors, System,
+    Trace, Weights, significant,
 };
 
 use crate::program::Program;
 use crate::read::{Reader, tokens};
-use crate::run::{Fault, Log, Machine, Runner};
-use crate::search::initial;
+use crate::run::{Fault, Log, Machine, Runner, initial};
 use crate::{Property, Violation, evidence, reduce};
 
 #[derive(Clone, Debug, Default)]
@@ -33,6 +32,11 @@ pub struct Promela {
     has_met_invalid_statement: AtomicBool,
     file: FileId,
     settings: Settings,
+}
+
+/// For an answer about a model in which some run ends at a statement that has no meaning.
+pub fn invalid_statements() -> Assumption {
+    Assumption::UncheckedFaults("invalid statement, which violates `assertions`".into())
 }
 
 impl Settings {
@@ -172,12 +176,8 @@ impl Promela {
         trace: &Trace,
         is_fair: bool,
         sources: &Sources,
-    ) -> Result<Option<Violation>, String> {
+    ) -> Result<Option<Violation<'_>>, String> {
         evidence::find_again(&self.program, &property.demand, trace, is_fair, sources, &self.budget)
-    }
-
-    pub fn trace_of(&self, violation: &Violation, sources: &Sources) -> Result<Trace, String> {
-        violation.trace(&self.program, sources)
     }
 }
 

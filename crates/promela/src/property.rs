@@ -2,6 +2,7 @@
 
 use wherefore_ltl::Formula;
 use wherefore_source::{Diagnostic, Sources, Span};
+use wherefore_system::Flags;
 
 use crate::program::{Expr, Probe};
 use crate::run::{Fault, Machine};
@@ -42,6 +43,19 @@ pub struct Temporal {
 }
 
 impl Demand {
+    /// The flag of the states that violate it.
+    pub fn flag(&self) -> Flags {
+        match self {
+            Self::Assertions => Flags::FAILURE,
+            Self::EndStates => Flags::DEADLOCK,
+            _ => Flags::REFUTED,
+        }
+    }
+
+    pub fn formula(&self) -> Option<&Formula> {
+        if let Self::Temporal(temporal) = self { Some(&temporal.formula) } else { None }
+    }
+
     pub(crate) fn claim(&self) -> Option<u32> {
         if let Self::Never(claim) = *self { Some(claim) } else { None }
     }

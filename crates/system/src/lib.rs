@@ -11,6 +11,7 @@ mod failure;
 mod memory;
 mod results;
 mod statistics;
+mod subject;
 mod trace;
 mod transitions;
 
@@ -22,6 +23,7 @@ pub use failure::Failure;
 pub use memory::default_memory_limit;
 pub use results::{Collected, Results};
 pub use statistics::{Count, Statistics};
+pub use subject::{Actors, Coverage, Observable, Observer, Reservations, Subject, Witness};
 pub use trace::{Change, Choice, Location, Replayed, Step, Trace, VariableRange};
 pub use transitions::{
     Event, Expander, Flags, Halt, Label, Model, Predicate, SILENT, Successors, System, Weights,

@@ -108,6 +108,13 @@ impl Successors {
         self.labels.push(label);
     }
 
+    /// For a layer, whose own words come before those of the state that it wraps.
+    #[inline]
+    pub fn push_joined(&mut self, head: &[u64], state: &[u64], label: Label) {
+        self.words.extend_from_slice(head);
+        self.push(state, label);
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.ends.len()

@@ -48,8 +48,12 @@ fn explained(model: &Table, adjust: impl FnOnce(&mut Question)) -> Explanation {
     let (sources, results) = (Sources::default(), Results::default());
     let mut question = question(model, &sources, |state| model.is_hazard[state as usize]);
     adjust(&mut question);
-    if let Err(abort) = explain(&question, &Budget::unlimited(), &results) {
+    let explained = explain(&question, &Budget::unlimited(), &results);
+    if let Err(abort) = explained.automata {
         panic!("{abort:?}\n{model:?}");
     }
-    results.snapshot().explanation.unwrap()
+    let explanation = results.snapshot().explanation.unwrap();
+    let has_none = explanation.causes.is_empty() && explanation.all_minimal_found;
+    assert_eq!(explained.no_cause.is_some(), has_none);
+    explanation
 }

@@ -76,7 +76,7 @@ fn an_exploration_that_is_interrupted_early_has_causes_to_show() {
         let model = Counter { watch: &watch };
         let mut question = question(&model, &sources, |state| state == HAZARD);
         question.order = order;
-        assert!(explain(&question, &budget, &results).is_err());
+        assert!(explain(&question, &budget, &results).automata.is_err());
         let explanation = results.snapshot().explanation.unwrap();
         assert_eq!((&sizes(&explanation)[..], explanation.all_minimal_found), (expected, false));
     }
@@ -88,7 +88,7 @@ fn the_exploration_of_an_endless_model_ends_once_the_smallest_causes_are_known()
     let model = Counter { watch: &|_| {} };
     let mut question = question(&model, &sources, |state| state == HAZARD);
     question.max_causes = 1;
-    explain(&question, &Budget::unlimited(), &results).unwrap();
+    explain(&question, &Budget::unlimited(), &results).automata.unwrap();
     let explanation = results.snapshot().explanation.unwrap();
     assert_eq!(explanation.causes[0].events, ["tick", "tick", "tick", "jump", "fail"]);
     assert_eq!(explanation.limit.as_deref(), Some("the limit of 1 causes"));

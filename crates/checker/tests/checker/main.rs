@@ -5,3 +5,4 @@ mod engines;
 mod portfolio;
 mod random_models;
 mod slices;
+mod temporal;

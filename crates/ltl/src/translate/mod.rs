@@ -1,5 +1,6 @@
 //! Formulas to automata: negation normal form, a tableau, then reduction.
 
+mod meter;
 mod normal;
 mod reduce;
 mod tableau;
@@ -8,6 +9,7 @@ use wherefore_graph::Components;
 use wherefore_system::{Budget, Stop};
 
 use crate::{Automaton, Formula, Guard};
+pub(crate) use meter::Meter;
 use normal::{NormalForm, Rewriting};
 
 use crate::tuning::MAX_LETTERS;
@@ -17,11 +19,11 @@ pub(crate) fn infinite_words(
     formula: &Formula,
     truth: bool,
     valuations: Option<&[u64]>,
-    budget: &Budget,
+    meter: &Meter<'_>,
 ) -> Result<Automaton, Stop> {
     let normal = NormalForm::new(formula, truth, Rewriting::Temporal);
-    let (automaton, _) = tableau::build(&normal, &letters(formula, valuations), budget)?;
-    reduce::reduce(automaton, budget)
+    let (automaton, _) = tableau::build(&normal, &letters(formula, valuations), meter)?;
+    reduce::reduce(automaton, meter)
 }
 
 /// An automaton with the state that it reaches on just the informative bad prefixes, if any exist.
@@ -31,7 +33,8 @@ pub(crate) fn bad_prefixes(
     budget: &Budget,
 ) -> Result<Option<(Automaton, u32)>, Stop> {
     let normal = NormalForm::new(formula, false, Rewriting::Boolean);
-    let (mut automaton, done) = tableau::build(&normal, &letters(formula, valuations), budget)?;
+    let meter = &Meter::counting(budget);
+    let (mut automaton, done) = tableau::build(&normal, &letters(formula, valuations), meter)?;
     let Some(done) = done else { return Ok(None) };
     let components = components_of(&automaton, budget)?;
     reduce::keep_paths_to(&mut automaton, &components, |state| state == done as usize);

@@ -3,17 +3,17 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use wherefore_graph::{Components, coarsest_partition};
-use wherefore_system::{Budget, Stop};
+use wherefore_system::Stop;
 
-use super::{components_of, low_bits};
+use super::{Meter, components_of, low_bits};
 use crate::{Automaton, Transition};
 
-pub(super) fn reduce(mut automaton: Automaton, budget: &Budget) -> Result<Automaton, Stop> {
-    let components = components_of(&automaton, budget)?;
+pub(super) fn reduce(mut automaton: Automaton, meter: &Meter<'_>) -> Result<Automaton, Stop> {
+    let components = components_of(&automaton, meter.budget)?;
     let is_accepting = |state: usize| components.accepting[components.of_node[state] as usize];
     keep_paths_to(&mut automaton, &components, is_accepting);
     simplify_marks(&mut automaton, &components);
-    merge_bisimilar(&automaton, budget)
+    merge_bisimilar(&automaton, meter)
 }
 
 /// Removes the transitions after which no goal can be reached.
@@ -60,10 +60,10 @@ fn simplify_marks(automaton: &mut Automaton, components: &Components) {
 }
 
 /// Splits the states into classes until each class behaves in one way, and keeps the reachable ones.
-fn merge_bisimilar(automaton: &Automaton, budget: &Budget) -> Result<Automaton, Stop> {
+fn merge_bisimilar(automaton: &Automaton, meter: &Meter<'_>) -> Result<Automaton, Stop> {
     let of_state =
-        |state: usize, classes: &[u32]| behaviour(&automaton.states[state], classes, budget);
-    let classes = coarsest_partition(automaton.state_count(), of_state, budget)?;
+        |state: usize, classes: &[u32]| behaviour(&automaton.states[state], classes, meter);
+    let classes = coarsest_partition(automaton.state_count(), of_state, meter.budget)?;
     let mut states = Vec::new();
     for (state, &class) in classes.iter().enumerate() {
         if class as usize == states.len() {
@@ -77,7 +77,7 @@ fn merge_bisimilar(automaton: &Automaton, budget: &Budget) -> Result<Automaton, 
 fn behaviour(
     transitions: &[Transition],
     classes: &[u32],
-    budget: &Budget,
+    meter: &Meter<'_>,
 ) -> Result<Vec<Transition>, Stop> {
     let to_class = |t: &Transition| Transition { target: classes[t.target as usize], ..*t };
     let mut all: Vec<_> = transitions.iter().map(to_class).collect();
@@ -86,7 +86,7 @@ fn behaviour(
     let mut kept = Vec::with_capacity(all.len());
     for parallel in all.chunk_by(|a, b| a.target == b.target) {
         for one in parallel {
-            budget.check()?;
+            meter.compare_with(parallel.len())?;
             let covers = |other: &Transition| {
                 other != one && one.guard.implies(other.guard) && one.marks & !other.marks == 0
             };

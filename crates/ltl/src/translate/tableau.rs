@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use wherefore_system::{Budget, Stop};
+use wherefore_system::Stop;
 
-use super::low_bits;
 use super::normal::{Id, Normal, NormalForm, TRUE};
+use super::{Meter, low_bits};
 use crate::{Automaton, Guard, Transition};
 
 /// Sorted, and without conjunctions.
@@ -51,10 +51,10 @@ fn sorted(mut obligations: Obligations) -> Obligations {
 pub(super) fn build(
     form: &NormalForm,
     letters: &[Guard],
-    budget: &Budget,
+    meter: &Meter<'_>,
 ) -> Result<(Automaton, Option<u32>), Stop> {
     let expansions = vec![None; form.nodes.len() * letters.len()];
-    let mut tableau = Tableau { form, letters, budget, expansions, untils: Vec::new() };
+    let mut tableau = Tableau { form, letters, meter, expansions, untils: Vec::new() };
     let mut sets = vec![tableau.essential(tableau.conjuncts(&[form.root], false))];
     let mut numbers = FxHashMap::from_iter([(sets[0].clone(), 0)]);
     let mut states = Vec::new();
@@ -84,7 +84,7 @@ pub(super) fn build(
 struct Tableau<'a> {
     form: &'a NormalForm,
     letters: &'a [Guard],
-    budget: &'a Budget,
+    meter: &'a Meter<'a>,
     /// By subformula, then letter.
     expansions: Vec<Option<Rc<[Step]>>>,
     /// By mark.
@@ -149,7 +149,7 @@ impl Tableau<'_> {
     fn undominated(&self, steps: impl Iterator<Item = Step>) -> Result<Vec<Step>, Stop> {
         let mut kept: Vec<Step> = Vec::new();
         for step in steps {
-            self.budget.check()?;
+            self.meter.compare_with(kept.len())?;
             if !kept.iter().any(|other| other.dominates(&step)) {
                 kept.retain(|other| !step.dominates(other));
                 kept.push(step);

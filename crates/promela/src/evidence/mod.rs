@@ -7,7 +7,7 @@ mod stored;
 
 use wherefore_ltl::{holds_on_lasso, is_bad_prefix};
 use wherefore_source::Sources;
-use wherefore_system::{Location, Trace, significant};
+use wherefore_system::{Location, Replayed, Trace, significant};
 
 use crate::program::Program;
 use crate::run::{Machine, Move};
@@ -26,8 +26,8 @@ pub(crate) struct Path {
 }
 
 /// A run that has been replayed, and violates its property. It is much smaller than its trace.
-#[derive(Clone, Debug)]
-pub struct Violation {
+pub struct Violation<'a> {
+    program: &'a Program,
     path: Path,
     claim: Option<u32>,
     end: Option<String>,
@@ -35,14 +35,13 @@ pub struct Violation {
     is_breaking: bool,
 }
 
-impl Violation {
-    /// How many steps its trace has.
-    pub fn step_count(&self) -> usize {
+impl Replayed for Violation<'_> {
+    fn steps(&self) -> usize {
         self.path.moves.iter().flat_map(parts).count()
     }
 
-    pub(crate) fn trace(&self, program: &Program, sources: &Sources) -> Result<Trace, String> {
-        let trace = describe(program, self.claim, &self.path, sources)?;
+    fn trace(&self, sources: &Sources) -> Result<Trace, String> {
+        let trace = describe(self.program, self.claim, &self.path, sources)?;
         let breaking_step = trace.steps.len().checked_sub(1).filter(|_| self.is_breaking);
         Ok(Trace { end: self.end.clone(), breaking_step, ..trace })
     }
@@ -81,13 +80,13 @@ struct Rests {
 
 /// Runs a path. Fails, with the cause, if the model has no such run; gives nothing if the run does
 /// not violate the property.
-pub(crate) fn judge(
-    program: &Program,
+pub(crate) fn judge<'a>(
+    program: &'a Program,
     demand: &Demand,
     mut path: Path,
     is_fair: bool,
     sources: &Sources,
-) -> Result<Option<Violation>, String> {
+) -> Result<Option<Violation<'a>>, String> {
     let claim = demand.claim();
     let mut simulation = Simulation::new(program, claim)?;
     let rests = follow(&mut simulation, demand, &path, is_fair)?;
@@ -135,7 +134,7 @@ pub(crate) fn judge(
         }
         _ => return Ok(None),
     };
-    Ok(Some(Violation { path, claim, end, is_breaking }))
+    Ok(Some(Violation { program, path, claim, end, is_breaking }))
 }
 
 /// The first letter after which the formula is false, whatever follows.

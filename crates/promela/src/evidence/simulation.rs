@@ -1,8 +1,8 @@
 //! Runs a program one statement at a time, and knows whose turn it is.
 
 use crate::program::Program;
+use crate::run::initial;
 use crate::run::{CLAIM, Fault, Machine, Move, Who};
-use crate::search::initial;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Turn {

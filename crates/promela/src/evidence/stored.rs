@@ -13,9 +13,7 @@ use super::{Path, Violation, judge};
 use crate::Demand;
 use crate::program::Program;
 use crate::run::Move;
-
-/// How many times it may go back to try another option that reads the same.
-const MAX_RETRIES: usize = 64;
+use crate::tuning::MAX_RETRIES;
 
 /// How far a run has followed the trace.
 #[derive(Clone, Copy, Default)]
@@ -42,14 +40,14 @@ struct Follower<'a> {
 
 /// Gives nothing if the trace runs and no longer violates the property. Fails, with the cause, if it
 /// does not run.
-pub(crate) fn find_again(
-    program: &Program,
+pub(crate) fn find_again<'a>(
+    program: &'a Program,
     demand: &Demand,
     trace: &Trace,
     is_fair: bool,
     sources: &Sources,
     budget: &Budget,
-) -> Result<Option<Violation>, String> {
+) -> Result<Option<Violation<'a>>, String> {
     let mut follower = Follower {
         program,
         demand,

@@ -4,10 +4,7 @@
 
 use super::Usage;
 use crate::program::{Action, Control, Extent, Program, Type};
-
-/// After this many live locations in all, the other variables keep their values. That bounds the
-/// time where thousands of variables are live at thousands of statements.
-const MAX_WORK: usize = 20_000_000;
+use crate::tuning::MAX_LIVE_LOCATIONS;
 
 /// Says for each variable whether it is a global that is 0 between any two steps.
 pub(super) fn clear_dead_variables(program: &mut Program, usage: &Usage) -> Vec<bool> {
@@ -41,7 +38,7 @@ pub(super) fn clear_dead_variables(program: &mut Program, usage: &Usage) -> Vec<
         let (member, owner) = (&program.variables[index].member, program.variables[index].owner);
         let is_set_whole = member.length.is_none() && matches!(member.of_type, Type::Scalar(..));
         work += live.len();
-        if work > MAX_WORK {
+        if work > MAX_LIVE_LOCATIONS {
             break;
         }
         live.drain(..).for_each(|location| is_live[location] = false);

@@ -10,6 +10,8 @@ mod settle;
 
 use std::cell::Cell;
 
+use wherefore_source::Diagnostic;
+
 use crate::program::{self, Area, Location, MAX_CHANNELS, MAX_PROCESSES, PRIORITY_OFFSET, Program};
 pub(crate) use channels::Port;
 pub(crate) use runner::{Log, Runner, Seen};
@@ -92,6 +94,14 @@ pub(crate) struct Machine<'a> {
     probes: Cell<u8>,
     /// Whether processes have come or gone since the tables above were made.
     is_stale: bool,
+}
+
+/// A machine in the initial state, with this claim running.
+pub(crate) fn initial(program: &Program, claim: Option<u32>) -> Result<Machine<'_>, Diagnostic> {
+    let mut machine = Machine::new(program);
+    let invalid =
+        |fault: Fault| Diagnostic::general(format!("in the initial values, {}", fault.described()));
+    machine.start(claim).map_err(invalid).map(|()| machine)
 }
 
 impl<'a> Machine<'a> {

@@ -7,9 +7,7 @@ use wherefore_system::{Budget, Flags, Halt, Label, SILENT, Stop, Successors};
 
 use super::{CLAIM, Fault, Machine, Move, Who};
 use crate::program::{Control, Program};
-
-/// After this many statements in one step, states inside atomic sequences are remembered.
-const UNWATCHED_MOVES: usize = 2000;
+use crate::tuning::UNWATCHED_MOVES;
 
 /// What has happened in a step so far.
 #[derive(Clone, Copy)]
@@ -44,6 +42,8 @@ pub(crate) struct Seen {
     pub triggers: u64,
     /// By number, the assertions that have been reached.
     pub asserted: Vec<bool>,
+    /// How many statements have run inside atomic sequences.
+    pub statements: u64,
 }
 
 impl Seen {
@@ -53,6 +53,7 @@ impl Seen {
         self.divergence |= other.divergence;
         self.trespass |= other.trespass;
         self.triggers |= other.triggers;
+        self.statements += other.statements;
         self.asserted.resize(self.asserted.len().max(asserted.len()), false);
         self.asserted.iter_mut().zip(asserted).for_each(|(all, own)| *all |= own);
     }
@@ -253,6 +254,7 @@ impl<'a> Runner<'a> {
             };
             let Some(who) = holder else { break };
             self.taken += 1;
+            self.seen.statements += 1;
             if self.taken > UNWATCHED_MOVES && self.is_repeated(who)? {
                 return Ok(false);
             }

@@ -2,9 +2,7 @@
 
 use super::{Runner, Who};
 use crate::program::{Action, Control, Independence};
-
-/// An atomic sequence that takes longer is left for a step of its own.
-const MAX_STATEMENTS: usize = 1000;
+use crate::tuning::MAX_SETTLED_STATEMENTS;
 
 impl Runner<'_> {
     /// Whether nothing that the others do can change what this process can do, or be changed by it.
@@ -51,7 +49,7 @@ impl Runner<'_> {
     fn take_only_step(&mut self, who: Who) -> bool {
         let (first, saved) = (self.moves.len(), self.saved.len());
         let logged = self.log.as_ref().map_or(0, |log| log.current.len());
-        for _ in 0..MAX_STATEMENTS {
+        for _ in 0..MAX_SETTLED_STATEMENTS {
             self.machine.moves(who, &mut self.moves);
             let only = (self.moves.len() == first + 1).then(|| self.moves[first]);
             self.moves.truncate(first);

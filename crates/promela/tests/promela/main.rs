@@ -6,12 +6,14 @@ mod random;
 mod reductions;
 mod semantics;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use wherefore_explore::{CycleSearch, Graph, Plan};
-use wherefore_promela::{Demand, Ending, Promela, Property, Reduction, Search, Settings};
+use wherefore_explore::{CycleSearch, Graph, Layers, Order, Plan};
+use wherefore_ltl::Automaton;
+use wherefore_promela::{Promela, Property, Reduced, Reduction, Settings};
 use wherefore_source::{Diagnostic, Sources};
-use wherefore_system::{Budget, Flags, Predicate, Trace};
+use wherefore_system::{Budget, Flags, Predicate, Replayed, Subject, Trace, Witness};
 use wherefore_testing::seeds;
 
 struct Loaded {
@@ -54,49 +56,45 @@ impl Loaded {
     /// A search for flags goes through all states, so that they can be counted.
     fn check(&self, id: &str, reduction: Reduction, is_fair: bool) -> Found {
         let (property, budget) = (self.property(id), Budget::unlimited());
-        let mut search = Search::new(&self.model, property, reduction, is_fair, &budget).unwrap();
-        search.ends_early = !matches!(property.demand, Demand::Temporal(_));
-        let evidence = |states: &[&[u64]], ending: Ending<'_>| {
-            let violation = search.evidence(property, states, ending, &self.sources);
-            let trace = violation.and_then(|it| self.model.trace_of(&it, &self.sources));
-            trace.unwrap_or_else(|cause| panic!("{}\n{id} with {reduction:?}: {cause}", self.text))
+        let subject = Arc::new(Reduced::new(&self.model, property, reduction, is_fair).unwrap());
+        let mut layers = match property.demand.formula() {
+            Some(formula) => {
+                let automaton = Automaton::of_violations(formula, None, &budget).unwrap();
+                Layers::product(subject.clone(), &automaton, false, &budget).unwrap()
+            }
+            None => Layers::none(subject.clone()),
         };
-        let outcome = if search.needs_cycles() {
-            let mut cycles = CycleSearch::new(&search, &budget);
-            let violation = cycles.run(search.all_marks()).map(|witness| {
-                let witness = witness?;
-                let ending = witness
-                    .loop_start
-                    .map_or(Ending::Flagged, |at| Ending::Loop(at, &witness.steps));
-                Some(evidence(
-                    &witness.states.iter().map(Vec::as_slice).collect::<Vec<_>>(),
-                    ending,
-                ))
-            });
-            violation.map(|violation| (violation, cycles.states.len()))
+        if is_fair {
+            layers = layers.fair(property.span);
+        }
+        let flag = property.demand.flag();
+        let outcome = if layers.top().acceptance().is_some() {
+            let mut cycles = CycleSearch::new(Order::Breadth);
+            let witness = cycles.advance(layers.top(), usize::MAX, &budget);
+            witness.map(|witness| (witness, cycles.graph().states.len()))
         } else {
-            let flag = match property.demand {
-                Demand::Assertions => Flags::FAILURE,
-                Demand::EndStates => Flags::DEADLOCK,
-                _ => Flags::REFUTED,
-            };
             let mut graph = Graph::default();
-            graph.explore(&search, &Plan::default(), &budget).map(|()| {
-                let violation = graph
-                    .first_with(flag)
-                    .map(|state| evidence(&graph.path_to(state), Ending::Flagged));
-                (violation, graph.states.len())
+            graph.explore(layers.top(), &Plan::default(), &budget).map(|()| {
+                let last = graph.first_with(flag);
+                (last.map(|state| Witness::finite(graph.path_to(state))), graph.states.len())
             })
         };
-        if outcome.is_err() && search.has_met_trespass() {
+        if outcome.is_err() && subject.fallback().is_some() {
             return self.check(id, Reduction::PrivateSteps, is_fair);
         }
-        let (violation, states) = outcome.unwrap();
+        let replayed = |witness| {
+            let violation = subject.replay(flag, &layers.project(witness).unwrap(), &self.sources);
+            let violation = violation.and_then(|it| it.ok_or_else(|| "no violation".into()));
+            let trace = violation.and_then(|it| it.trace(&self.sources));
+            trace.unwrap_or_else(|cause| panic!("{}\n{id} with {reduction:?}: {cause}", self.text))
+        };
+        let (witness, states) = outcome.unwrap();
+        let gap = subject.reservations(flag, layers.coverage()).gap;
         Found {
-            violation,
+            violation: witness.map(replayed),
             states,
-            is_cut: search.has_met_invalid_statement() || search.has_met_divergence(),
-            has_hidden_label: search.hidden_accept_label().is_some(),
+            is_cut: subject.has_met_cut_run(),
+            has_hidden_label: gap.is_some_and(|gap| gap.message().contains("accept label")),
         }
     }
 

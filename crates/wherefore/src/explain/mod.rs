@@ -6,11 +6,11 @@ mod rules;
 
 use std::path::PathBuf;
 
-use wherefore_cause::{Eol, Hazard, Naming, Question, UNFINISHED};
+use wherefore_cause::{Eol, Hazard, Naming, NoCause, Question, UNFINISHED};
 use wherefore_ltl::Formula;
 use wherefore_source::{Diagnostic, Span};
 use wherefore_system::explanation::{Automaton, Explanation};
-use wherefore_system::{Answer, Entry, Evidence, Failure, Model, Verdict};
+use wherefore_system::{Answer, Entry, Failure, Model, Verdict};
 
 use crate::check::formulas::lower_with_formulas;
 use crate::job::Job;
@@ -98,9 +98,9 @@ impl Inquiry {
             hypotheses: self.hypotheses.clone(),
             wants_automata: self.prism_export.is_some(),
         };
-        let outcome = wherefore_cause::explain(&question, &job.budget, &job.results);
-        self.give_verdict(job);
-        outcome
+        let explained = wherefore_cause::explain(&question, &job.budget, &job.results);
+        self.give_verdict(job, explained.no_cause);
+        explained.automata
     }
 
     fn naming(&self) -> Result<Naming, Diagnostic> {
@@ -121,7 +121,7 @@ impl Inquiry {
     }
 
     /// The hazard as a property.
-    fn give_verdict(&self, job: &Job) {
+    fn give_verdict(&self, job: &Job, no_cause: Option<NoCause>) {
         let (explanation, entry) = (
             job.results.snapshot().explanation.unwrap_or_default(),
             job.results.get(&self.options.hazard).unwrap_or_default(),
@@ -130,21 +130,12 @@ impl Inquiry {
             Some(cause) => {
                 entry.violated(cause.example.trace.clone(), "a trace of the first cause")
             }
-            None if explanation.all_minimal_found => entry.holds(&NoCause),
+            None if let Some(evidence) = no_cause => entry.holds(&evidence),
             None => {
                 let progress = explanation.limit.filter(|limit| limit != UNFINISHED);
                 entry.answered(Answer::Open { progress })
             }
         });
-    }
-}
-
-/// A search for all minimal causes that has ended with none.
-struct NoCause;
-
-impl Evidence for NoCause {
-    fn method(&self) -> String {
-        "a search of all runs".into()
     }
 }
 

@@ -1,8 +1,9 @@
 //! Hazards of PRISM models.
 
-use wherefore_cause::{Hazard, Valuation, Watched};
+use wherefore_cause::Hazard;
 use wherefore_checker::queries::scaling;
 use wherefore_commands::CommandModel;
+use wherefore_explore::{Valuation, Watched};
 use wherefore_ltl::Formula;
 use wherefore_prism::Prism;
 use wherefore_prism::syntax::{Form, ModelFile, Subject, parse_properties};

@@ -1,12 +1,13 @@
 //! Hazards of Promela models.
 
-use wherefore_cause::{Hazard, Watched};
-use wherefore_promela::{Demand, Promela, Property};
+use wherefore_cause::Hazard;
+use wherefore_explore::Watched;
+use wherefore_promela::{Demand, Promela, Property, invalid_statements};
 use wherefore_source::{Diagnostic, FileId, Span};
 use wherefore_system::{Failure, Flags, Model};
 
 use super::{Inquiry, require_safety, with_names};
-use crate::check::models::promela::{invalid_statements, properties, read};
+use crate::check::models::promela::{properties, read};
 use crate::check::models::unread;
 use crate::job::Job;
 

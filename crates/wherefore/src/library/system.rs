@@ -5,11 +5,11 @@ use std::fmt::Debug;
 use std::hash::Hash;
 use std::sync::{Mutex, PoisonError};
 
-use wherefore_explore::{Graph, Plan};
+use wherefore_checker::temporal::check_hazard;
 use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::{
     Answer, Change, Entry, Event, Expander, Failure, Flags, Halt, Label, Model, Predicate,
-    Successors, Trace, Violation, Weights,
+    Successors, Trace, Weights,
 };
 
 use crate::job::Job;
@@ -206,30 +206,17 @@ impl<S: System> Hazardous for Adapter<S> {
 }
 
 pub(super) fn check(job: &Job, system: &dyn Hazardous) -> Result<(), Failure> {
-    let entry =
-        Entry { description: Some("no hazard state is reached".into()), ..Entry::new("hazard") };
-    job.results.put(entry.clone());
-    let (is_hazard, mut graph): (Predicate, _) =
-        (Box::new(|state| Ok(system.is_hazard(state))), Graph::default());
-    let outcome = graph.explore(
-        system,
-        &Plan { stop_at: Some(&is_hazard), goal: Some(Flags::STOPPED), ..Plan::default() },
-        &job.budget,
-    );
-    job.results.set_size(graph.states.len() as u64, graph.transitions);
-    job.results.put(match graph.first_with(Flags::STOPPED) {
-        Some(state) => {
-            let trace = system
-                .trace(&graph.path_to(state), &[], &job.sources)
-                .map_err(Failure::Internal)?;
-            let inputs = Some(trace.steps.iter().filter_map(|step| step.text.clone()).collect());
-            let violation = Violation::traced(trace, "a shortest trace, replayed on the model");
-            entry.answered(Answer::Violated(Violation { inputs, ..violation }))
-        }
-        None => {
-            outcome?;
-            entry.holds(&graph.exhausted().expect("a search with no limit is complete"))
-        }
-    });
-    Ok(())
+    const ID: &str = "hazard";
+    let description = Some("no hazard state is reached".into());
+    job.results.put(Entry { description, ..Entry::new(ID) });
+    let publisher = job.publisher();
+    let outcome = check_hazard(ID, system, &|state| system.is_hazard(state), &publisher);
+    // The events stand where a program's inputs would.
+    let mut entry = publisher.entry(ID);
+    if let Answer::Violated(violation) = &mut entry.answer {
+        let events = |trace: &Trace| trace.steps.iter().filter_map(|it| it.text.clone()).collect();
+        violation.inputs = violation.trace.as_ref().map(events);
+    }
+    job.results.put(entry);
+    outcome
 }

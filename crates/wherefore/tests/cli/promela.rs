@@ -71,6 +71,19 @@ fn large_searches_neither_hide_a_deep_error_nor_hold_up_small_ones() {
 }
 
 #[test]
+fn properties_that_fit_into_the_memory_only_one_by_one_are_all_answered() {
+    let desk = Desk::new();
+    let formulas =
+        (1..=4).map(|bound| format!("ltl f{bound} {{ [] (a + b + pad[0] > -{bound}) }}"));
+    let model = "short a, b; byte pad[400];
+        init { do :: d_step { a < 249; a++ } :: d_step { b < 249; b++ } :: pad[a] -> pad[b]++ od }";
+    desk.write("m.pml", format!("{model} {}", Vec::from_iter(formulas).join(" ")));
+    let report = desk.json("check m.pml --only f1,f2,f3,f4 --memory 80M --threads 2", 0);
+    assert_eq!(ids(&report, "holds"), "f1 f2 f3 f4");
+    assert_eq!(report["statistics"]["states"], 4 * 250 * 250);
+}
+
+#[test]
 fn a_model_beyond_the_budget_is_unknown_with_how_far_the_search_came() {
     let desk = Desk::new();
     desk.write(

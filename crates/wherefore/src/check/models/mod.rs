@@ -3,7 +3,6 @@
 pub(crate) mod prism;
 pub(crate) mod promela;
 mod replay;
-mod turns;
 
 use wherefore_source::{Diagnostic, FileId};
 use wherefore_system::Failure;
@@ -17,11 +16,6 @@ pub(crate) fn check(job: &mut Job, file: FileId, language: Language) -> Result<(
         Language::Prism => prism::check(job, file),
         _ => promela::check(job, file),
     }
-}
-
-/// Notes how far the search came in the entries that are still open.
-fn note_progress<'a>(job: &Job, ids: impl Iterator<Item = &'a str>, progress: &str) {
-    ids.for_each(|id| job.results.note_progress(id, progress));
 }
 
 /// A front end gives up with an error when the budget ends.

@@ -34,7 +34,7 @@ fn replay_promela(job: &mut Job, file: FileId, findings: &[Finding]) -> Result<(
                 model.replay(property, trace, job.options.models.fair, &job.sources)
             }
         };
-        publisher.stored(entry, outcome.map(|found| found.map(|it| promela::Run(&model, it))));
+        publisher.stored(entry, outcome);
     }
     Ok(())
 }

@@ -35,7 +35,7 @@ impl<'a> Watched<'a> {
         out: &mut Successors,
     ) -> Result<(), Diagnostic> {
         for (state, label) in steps.iter() {
-            out.push(&[&self.monitor.next(watch, (self.valuation)(state)?), state].concat(), label);
+            out.push_joined(&self.monitor.next(watch, (self.valuation)(state)?), state, label);
         }
         Ok(())
     }

@@ -1,0 +1,51 @@
+//! A part of the budget for one stage of a job, whose end leaves the rest to the later ones.
+
+use std::cell::Cell;
+
+use wherefore_system::{Budget, Stop};
+
+use crate::tuning::STAGE_LOT;
+
+/// Its time is counted work, so it ends at the same place on every machine.
+pub struct Stage<'a> {
+    budget: &'a Budget,
+    /// What it may still do.
+    work: Cell<u64>,
+    unreported: Cell<u64>,
+    memory_to_leave: u64,
+}
+
+impl<'a> Stage<'a> {
+    /// With these fractions of the work that the time limit stands for, and of the free memory.
+    pub fn part(budget: &'a Budget, time: f64, memory: f64) -> Self {
+        let limit = budget.time_limit().and_then(|limit| u64::try_from(limit.as_nanos()).ok());
+        let work = limit.map(|limit| (limit as f64 * time) as u64);
+        let memory_to_leave = (budget.memory_left().unwrap_or(0) as f64 * (1.0 - memory)) as u64;
+        Self { work: work.unwrap_or(u64::MAX).into(), memory_to_leave, ..Self::whole(budget) }
+    }
+
+    /// Ends only with the budget.
+    pub fn whole(budget: &'a Budget) -> Self {
+        Self { budget, work: u64::MAX.into(), unreported: 0.into(), memory_to_leave: 0 }
+    }
+
+    pub fn budget(&self) -> &'a Budget {
+        self.budget
+    }
+
+    /// Counts and polls. It names the limit of which the stage has used its part.
+    pub fn spend(&self, work: u64) -> Result<(), Stop> {
+        self.unreported.update(|unreported| unreported + work);
+        if self.unreported.get() >= STAGE_LOT {
+            let lot = self.unreported.take();
+            self.budget.count(lot);
+            self.work.update(|work| work.saturating_sub(lot));
+            if self.work.get() == 0 {
+                return Err(Stop::Time);
+            } else if self.budget.memory_left().is_some_and(|left| left < self.memory_to_leave) {
+                return Err(Stop::Memory);
+            }
+        }
+        self.budget.check()
+    }
+}

@@ -6,17 +6,17 @@ Spin needs `spin` and `gcc`, and Storm needs `pip install 'stormpy>=2'`.
 import argparse
 import contextlib
 import csv
+import dataclasses
 import json
 import math
-import re
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from harness import BINARY, Command, measure, run_once
+from harness import BINARY, Command, measure
+from spin import FORMULAS, LARGE, Check, against_spin
 
 SAFETY = ["--only", "assertions,end-states"]
 
@@ -25,50 +25,6 @@ def report(command: Command) -> dict[str, Any]:
     done = subprocess.run([*command, "--json", "-"], capture_output=True, check=False)
     found: dict[str, Any] = json.loads(done.stdout)
     return found
-
-
-def pan_command(model: Path, states: int) -> Command | None:
-    """Sizes pan's table and stack to fit, as its users do. It goes on past errors, as we do."""
-    slots = max(24, math.ceil(math.log2(states)))
-    pan = ["./pan", "-E", "-A", "-n", f"-w{slots}"]
-    text = subprocess.run([*pan, "-m30000000"], capture_output=True, text=True, check=False).stdout
-    depth = re.search(r"depth reached (\d+)", text)
-    if not depth or "too small" in text or "not completed" in text:
-        print(f"{model.name}: pan does not finish")
-        return None
-    return [*pan, f"-m{int(depth[1]) + 100}"]
-
-
-def against_spin(models: list[Path], least: int, seconds: float, runs: int) -> None:
-    rows = []
-    for model in models:
-        ours: Command = [BINARY, "check", model, "--language", "promela", *SAFETY]
-        found = report([*ours, "--timeout", str(seconds)])
-        states = found["statistics"]["states"]
-        if any(result["verdict"] == "unknown" for result in found["results"]):
-            print(f"{model.name:22}{states:10} states: not finished", flush=True)
-            continue
-        if states < least:
-            continue
-        build = run_once(["spin", "-a", model], [0]).seconds
-        build += run_once(
-            ["gcc", "-w", "-O2", "-DSAFETY", "-DNOCLAIM", "-opan", "pan.c"], [0]
-        ).seconds
-        pan = pan_command(model, states)
-        if pan:
-            own, peer = measure(ours, pan, runs=runs)
-            row = {
-                "time to pan": own.seconds / peer.seconds,
-                "processor time": own.processor_seconds / peer.processor_seconds,
-                "to all of Spin": own.seconds / (build + peer.seconds),
-                "memory": own.megabytes / peer.megabytes,
-            }
-            ratios = ", ".join(f"{name} {ratio:.2f}" for name, ratio in row.items())
-            print(f"{model.name:22}{states:10} states{own.seconds:7.2f} s: {ratios}", flush=True)
-            rows.append(row)
-    for name in rows[0] if rows else []:
-        column = [row[name] for row in rows]
-        print(f"{name}: median {statistics.median(column):.2f}, worst {max(column):.2f}")
 
 
 def against_storm(table: Path, models: Path, seconds: float) -> None:
@@ -143,12 +99,19 @@ def scale(runs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, help="3, but 1 for `formulas` and `large`")
     parser.add_argument("--seconds", type=float, default=60, help="skip what takes longer")
     commands = parser.add_subparsers(dest="command", required=True)
     spin = commands.add_parser("spin", help="Promela models against pan, built with gcc -O2")
     spin.add_argument("models", type=Path, nargs="+")
     spin.add_argument("--states", type=int, default=1_000_000, help="skip smaller models")
+    for name, summary in (
+        ("formulas", "Promela formulas that hold, against pan -a"),
+        ("large", "five large Promela models against pan"),
+    ):
+        named = commands.add_parser(name, help=summary)
+        named.add_argument("beem", type=Path, help="the directory of BEEM's models")
+        named.add_argument("--match", default="", help="only models whose names contain this")
     storm = commands.add_parser("storm", help="PRISM queries against Storm")
     storm.add_argument("table", type=Path, help="tab-separated: input, constants (or -), property")
     storm.add_argument("models", type=Path, help="the directory that the inputs are relative to")
@@ -157,12 +120,21 @@ def main() -> None:
     if arguments.command == "storm":
         against_storm(arguments.table, arguments.models, arguments.seconds)
         return
-    models = [path.resolve() for path in getattr(arguments, "models", [])]
+    if arguments.command in ("formulas", "large"):
+        checks = [
+            dataclasses.replace(check, model=arguments.beem.resolve() / check.model)
+            for check in (FORMULAS if arguments.command == "formulas" else LARGE)
+            if arguments.match in check.model.name
+        ]
+        least, runs = 0, arguments.runs or 1
+    else:
+        checks = [Check(path.resolve()) for path in getattr(arguments, "models", [])]
+        least, runs = getattr(arguments, "states", 0), arguments.runs or 3
     with tempfile.TemporaryDirectory() as directory, contextlib.chdir(directory):
-        if arguments.command == "spin":
-            against_spin(models, arguments.states, arguments.seconds, arguments.runs)
+        if arguments.command == "scale":
+            scale(runs)
         else:
-            scale(arguments.runs)
+            against_spin(checks, least, arguments.seconds, runs)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,18 @@ pub(crate) fn prefer_large_pages(words: &Vec<u64>) {
     let _ = words;
 }
 
+/// Gives each large array pages of its own. Left to itself, glibc moves arrays of up to 32 MB to its
+/// heaps, where growing copies them and freeing leaves them resident. Searches that share the
+/// memory need what one of them frees.
+pub fn map_large_arrays() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: these settings only choose where later allocations are placed.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, crate::tuning::MAPPED_BYTES);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * crate::tuning::MAPPED_BYTES);
+    }
+}
+
 /// Hands freed memory back, which would otherwise count against the limit.
 pub fn release_free_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

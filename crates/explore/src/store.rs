@@ -110,6 +110,8 @@ impl Store {
             let slot = self.slots[self.home(near)];
             let id = if (slot >> 32) as u32 == near { (slot as u32).saturating_sub(1) } else { 0 };
             prefetch(self.words.get(id as usize * self.width));
+            // Most states that are wider than a word or two lie across two cache lines.
+            prefetch(self.words.get(((id as usize + 1) * self.width).wrapping_sub(1)));
         }
     }
 

@@ -15,6 +15,9 @@ pub(crate) const PROGRESS_INTERVAL: usize = 1 << 16;
 pub(crate) const MIN_SLOTS: usize = 1 << 10;
 /// How many slots a growing table moves before it frees their memory.
 pub(crate) const MOVED_SLOTS: usize = 1 << 20;
+/// Larger than the buffers of a piece, which are made anew for each batch.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub(crate) const MAPPED_BYTES: i32 = 1 << 20;
 /// How many look-ups ahead a slot is fetched, and then its state. Each gap hides one cache miss.
 pub(crate) const SLOT_LOOK_AHEAD: usize = 24;
 pub(crate) const STATE_LOOK_AHEAD: usize = 10;

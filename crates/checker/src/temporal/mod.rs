@@ -13,7 +13,7 @@ use std::sync::Mutex;
 use wherefore_explore::Order;
 use wherefore_ltl::Formula;
 use wherefore_source::Span;
-use wherefore_system::{Failure, Flags, Halt, Stop, Subject};
+use wherefore_system::{Failure, Flags, Halt, Subject};
 
 use crate::{Portfolio, Publisher, Share};
 use engine::Searcher;
@@ -54,6 +54,9 @@ pub fn check<S: Subject>(
     strategy: Strategy,
     publisher: &Publisher<'_>,
 ) -> Result<(), Failure> {
+    if tasks.len() > 1 {
+        wherefore_explore::map_large_arrays();
+    }
     let ledger = Mutex::new(Ledger::new(tasks.len()));
     let mut portfolio = Portfolio::new(publisher.budget);
     let mut admitted = Vec::from_iter(0..tasks.len());
@@ -65,7 +68,7 @@ pub fn check<S: Subject>(
         // One at a time, since each uses all threads.
         if !portfolio.step()? {
             debug_assert!(!ledger::lock(&ledger).has_waiting());
-            return portfolio.lack().map_or(Ok(()), |stop: Stop| Err(stop.into()));
+            return portfolio.lack().map_or(Ok(()), |stop| Err(stop.into()));
         }
         admitted = ledger::lock(&ledger).admit(|| publisher.budget.memory_left());
     }

@@ -14,7 +14,7 @@ use crate::search::Search;
 use crate::step::Steppers;
 use crate::tuning::{
     COMBINATION_DELAY, DIRECTED_WEIGHT, FIRST_TURN, GRAPH_WEIGHT, MAX_LISTING_DELAY, STEP_WORK,
-    TURN_GROWTH,
+    TURN_GROWTH, WIDE_ABSTRACTION_DELAY,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +88,10 @@ impl<'a: 'p, 'p> Rounds<'a, 'p> {
                 Engine::Abstraction => {
                     lock(&shared).abstraction = Some(Abstraction::new(steppers));
                     let refining = Refining { shared: shared.clone(), counted: 0 };
-                    portfolio.add(refining, Share { weight: GRAPH_WEIGHT, delay: wait });
+                    let is_wide = steppers.system.state.has_several_inputs;
+                    let delay =
+                        wait + if is_wide { WIDE_ABSTRACTION_DELAY / GRAPH_WEIGHT } else { 0 };
+                    portfolio.add(refining, Share { weight: GRAPH_WEIGHT, delay });
                     continue;
                 }
                 Engine::Symbolic(_) => continue,

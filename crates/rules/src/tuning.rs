@@ -15,7 +15,7 @@ pub(crate) const TURN_GROWTH: usize = 3;
 pub(crate) const GRAPH_WEIGHT: u64 = 16;
 /// The directed search gets deep on few edges, and finds most of the hard violations.
 pub(crate) const DIRECTED_WEIGHT: u64 = 32;
-/// With one input in a step, listing mostly wins, so the four symbolic engines share one weight.
+/// With one input in a step, listing mostly wins, so the symbolic engines get less.
 pub(crate) const NARROW_SYMBOLIC_WEIGHT: u64 = 4;
 /// RERS's problems have one input with a few values and thousands of rules, which suits listing.
 pub(crate) const RERS_SYMBOLIC_WEIGHT: u64 = 1;
@@ -28,6 +28,12 @@ pub(crate) const OPERATION_DELAY: u64 = 100_000;
 pub(crate) const COMBINATION_DELAY: u64 = 64 * 20;
 /// but no longer than this, since not all combinations need occur.
 pub(crate) const MAX_LISTING_DELAY: u64 = 4000 * MILLISECOND;
+/// With several inputs in a step the abstraction's first turn is long, so others try before it.
+pub(crate) const WIDE_ABSTRACTION_DELAY: u64 = 400 * MILLISECOND;
+/// Of the symbolic engines, IC3 decides most on controllers, and gets this many shares.
+pub(crate) const IC3_FACTOR: u64 = 2;
+/// Diagrams seldom hold a step that computes on words, and get this part of one.
+pub(crate) const DIAGRAMS_DIVISOR: u64 = 4;
 /// What the symbolic engines get once the others have ended. Bounded checking never ends itself.
 pub(crate) const LAST_RESORT_WORK: u64 = 20_000 * MILLISECOND;
 /// The search for an overflow ends after so many edges. A counter takes billions of steps to

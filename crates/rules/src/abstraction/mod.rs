@@ -134,8 +134,10 @@ impl<'a> Abstraction<'a> {
     pub(crate) fn next(&mut self) -> Result<Attempt, Stop> {
         if self.base.is_none() {
             let (attempt, earlier) = (self.sharpened()?, self.work);
-            // The first graph is needed in any case, so it earns the searches no turn.
-            self.work = if self.base.is_some() { 0 } else { earlier };
+            // The first graph is needed in any case, so it earns the searches no turn. Where it
+            // joins several inputs it may never be good enough, so there it counts.
+            let is_free = self.base.is_some() && !self.steppers.system.state.has_several_inputs;
+            self.work = if is_free { 0 } else { earlier };
             return Ok(attempt);
         }
         if self.misleading.is_empty() {

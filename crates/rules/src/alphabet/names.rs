@@ -222,11 +222,13 @@ impl Names {
         numbers.chain(texts).filter(fits).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    /// All numbers whose decimal form, alone or in a line, may be something that a formula names.
-    pub(crate) fn notable_numbers(&self) -> BTreeSet<i128> {
-        let digits = self.atoms.iter().flat_map(|atom| atom.split(|c: char| !c.is_ascii_digit()));
-        let spelt = digits.filter_map(|it| it.parse::<i128>().ok()).flat_map(|it| [it, -it]);
-        spelt.chain(self.outputs.iter().map(|entry| entry.1.into())).chain(1..=26).collect()
+    /// All numbers whose digits, alone or in a line, may be something that a formula names.
+    pub(crate) fn notable_numbers(&self, radix: u32) -> BTreeSet<i128> {
+        let named = self.outputs.iter().map(|entry| entry.1).chain(1..=26);
+        let texts = Vec::from_iter(named.map(|it| it.to_string()).chain(self.atoms.clone()));
+        let digits = texts.iter().flat_map(|text| text.split(|c: char| !c.is_digit(radix)));
+        let numbers = digits.filter_map(|it| i128::from_str_radix(it, radix).ok());
+        numbers.flat_map(|it| [it, -it]).chain([0]).collect()
     }
 
     fn may_start_number(&self, byte: u8) -> bool {

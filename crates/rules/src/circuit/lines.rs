@@ -1,6 +1,6 @@
 //! What a print statement adds to the lines that formulas see.
 
-use wherefore_program::{ExprId, Piece, Program, Type};
+use wherefore_program::{ExprId, NumberFormat, Piece, Program, Type};
 
 use crate::RuleSystem;
 use crate::alphabet::lines;
@@ -42,9 +42,9 @@ pub(super) fn is_printing(program: &Program, pieces: &[Piece]) -> Option<bool> {
     }
 }
 
-/// The lines of a statement that prints whole lines, with at most one decimal number in them.
+/// The lines of a statement that prints whole lines, with at most one number in them.
 pub(super) fn lines_of(system: &RuleSystem, pieces: &[Piece]) -> Result<Vec<Line>, &'static str> {
-    const INTRICATE: &str = "a statement prints more than fixed text and one decimal number";
+    const INTRICATE: &str = "a statement prints more than fixed text and one number";
     let (program, mut text, mut varying) = (&system.program, String::new(), None);
     let render = |piece: &Piece, ty: Type, value: i64| match *piece {
         Piece::Formatted(_, format) => format.render(ty, value),
@@ -58,10 +58,8 @@ pub(super) fn lines_of(system: &RuleSystem, pieces: &[Piece]) -> Result<Vec<Line
             continue;
         };
         let ty = program.exprs.ty(id);
-        let is_decimal = match piece {
-            Piece::Formatted(_, format) => {
-                "diu".contains(format.letter) && format.precision != Some(0)
-            }
+        let is_number = match piece {
+            Piece::Formatted(_, format) => format.precision != Some(0),
             _ => matches!(piece, Piece::Value(_)) && ty.is_integer(),
         };
         match (piece, program.exprs.as_constant(id)) {
@@ -69,7 +67,7 @@ pub(super) fn lines_of(system: &RuleSystem, pieces: &[Piece]) -> Result<Vec<Line
             | (Piece::Character(_), Some(value @ 1..128)) => {
                 text += &render(piece, ty, value);
             }
-            _ if is_decimal && varying.replace((piece, id, ty)).is_none() => text.push(HOLE),
+            _ if is_number && varying.replace((piece, id, ty)).is_none() => text.push(HOLE),
             _ => return Err(INTRICATE),
         }
     }
@@ -82,13 +80,18 @@ pub(super) fn lines_of(system: &RuleSystem, pieces: &[Piece]) -> Result<Vec<Line
         else {
             return Ok(Line { letters: letters(&line), cases: Vec::new() });
         };
+        let radix = match piece {
+            Piece::Formatted(_, NumberFormat { letter: 'x' | 'X', .. }) => 16,
+            Piece::Formatted(_, NumberFormat { letter: 'o', .. }) => 8,
+            _ => 10,
+        };
         // A digit or a sign beside the number would make it read as another.
-        let joins = |c: char| c.is_ascii_digit() || c == HOLE;
+        let joins = |c: char| c.is_digit(radix.max(10)) || c == HOLE;
         if before.ends_with(|c| joins(c) || c == '-') || after.starts_with(joins) {
             return Err(INTRICATE);
         }
         let (min, max) = ty.bounds();
-        let values = system.names.notable_numbers().into_iter().chain([0]);
+        let values = system.names.notable_numbers(radix).into_iter();
         let case = |value: i128| {
             let shown = render(piece, ty, value as i64);
             Case {

@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use wherefore_checker::Share;
 use wherefore_program::interpret::{Fault, Overflow};
 use wherefore_system::{Answer, Budget, Entry, Failure, Results};
 
@@ -89,9 +88,8 @@ fn decide(
     }
     let (lack, progress) = std::thread::scope(|scope| {
         let mut rounds = Rounds::new(&inquiry.steppers, &engines);
-        let share = if options.engine.is_some() { Share::EVEN } else { symbolic::share(system) };
         let on_circuit = engines.iter().filter_map(|&engine| match engine {
-            Engine::Symbolic(engine) => Some((engine, share)),
+            Engine::Symbolic(engine) => Some((engine, symbolic::share(system, engine))),
             _ => None,
         });
         rounds.portfolio.add_symbolic(scope, &verdicts, on_circuit);

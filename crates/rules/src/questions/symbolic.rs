@@ -12,8 +12,8 @@ use super::{Inquiry, NO_STEP, Property};
 use crate::circuit::Encoding;
 use crate::evidence::Claim;
 use crate::tuning::{
-    GRAPH_WEIGHT, MAX_TIDYING_WORK, NARROW_SYMBOLIC_WEIGHT, OPERATION_DELAY, RERS_SYMBOLIC_WEIGHT,
-    SYMBOLIC_DELAY, VACUITY_WORK,
+    DIAGRAMS_DIVISOR, GRAPH_WEIGHT, IC3_FACTOR, MAX_TIDYING_WORK, NARROW_SYMBOLIC_WEIGHT,
+    OPERATION_DELAY, RERS_SYMBOLIC_WEIGHT, SYMBOLIC_DELAY, VACUITY_WORK,
 };
 use crate::{RuleSystem, Runs};
 
@@ -48,14 +48,19 @@ enum Status {
 }
 
 /// They start once listing has had about as much work as making the circuit may take.
-pub(super) fn share(system: &RuleSystem) -> Share {
+pub(super) fn share(system: &RuleSystem, engine: Symbolic) -> Share {
     let delay = SYMBOLIC_DELAY + OPERATION_DELAY * system.code.ops.len() as u64;
     let weight = match (system.is_rers, system.state.has_several_inputs) {
         (true, _) => RERS_SYMBOLIC_WEIGHT,
         (false, false) => NARROW_SYMBOLIC_WEIGHT,
         (false, true) => GRAPH_WEIGHT,
     };
-    Share { weight, delay: delay / weight }
+    let own = match engine {
+        Symbolic::Ic3 => weight * IC3_FACTOR,
+        Symbolic::Diagrams => weight.div_ceil(DIAGRAMS_DIVISOR),
+        _ => weight,
+    };
+    Share { weight: own, delay: delay / weight }
 }
 
 impl<'v, 'a> Verdicts<'v, 'a> {

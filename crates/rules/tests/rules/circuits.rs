@@ -161,6 +161,15 @@ fn steps_resume_at_any_input_and_unroll_their_loops() {
 }
 
 #[test]
+fn a_printed_number_is_named_by_its_text() {
+    let body = r#"printf("%02x\n", input & 15); printf("level %d.\n", input % 3);"#;
+    let formulas = [r#"G !"0a""#, r#"G !"1a""#, r#"G !"level -2.""#, r#"G !"level 3.""#];
+    let text = looping("", body);
+    let found = by(IC3, &Case::of(&text, &formulas));
+    assert_eq!(verdicts(&found), "ltl_0- ltl_1+ ltl_2- ltl_3+");
+}
+
+#[test]
 fn what_a_circuit_cannot_say_is_unknown_with_its_reason() {
     for (globals, body, formula, reason) in [
         (

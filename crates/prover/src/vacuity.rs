@@ -52,7 +52,7 @@ pub fn vacuities(
     let mut search =
         Search { task, settings, budget, seen: FxHashSet::default(), has_survivor: false };
     search.make_trial_runs();
-    let (used, mut found) = (used_procedures(task), Vec::new());
+    let (used, mut found) = (task.program.call_order(task.entry), Vec::new());
     let assumptions = assumptions(task.program, &used);
     let allows_no_end = !assumptions.is_empty()
         && !search.has_survivor
@@ -154,21 +154,6 @@ impl Search<'_> {
         found.sort_unstable();
         Ok(found)
     }
-}
-
-fn used_procedures(task: Task<'_>) -> Vec<ProcId> {
-    let (mut used, mut seen, mut done) = (vec![task.entry], FxHashSet::from_iter([task.entry]), 0);
-    while let Some(&id) = used.get(done) {
-        done += 1;
-        for action in task.program.procedures[id].actions() {
-            if let Action::Call { callee, .. } = *action
-                && seen.insert(callee)
-            {
-                used.push(callee);
-            }
-        }
-    }
-    used
 }
 
 /// An `assume(0)` has no span here, since it is meant to end its run.

@@ -4,7 +4,8 @@
 
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 use wherefore_system::Stop;
 
@@ -54,11 +55,12 @@ pub(super) fn build(
     meter: &Meter<'_>,
 ) -> Result<(Automaton, Option<u32>), Stop> {
     let expansions = vec![None; form.nodes.len() * letters.len()];
-    let mut tableau = Tableau { form, letters, meter, expansions, untils: Vec::new() };
-    let mut sets = vec![tableau.essential(tableau.conjuncts(&[form.root], false))];
-    let mut numbers = FxHashMap::from_iter([(sets[0].clone(), 0)]);
+    let mut tableau = Tableau { form, letters, meter, expansions, untils: IndexSet::default() };
+    let mut sets = IndexSet::<_, FxBuildHasher>::from_iter([
+        tableau.essential(tableau.conjuncts(&[form.root], false))
+    ]);
     let mut states = Vec::new();
-    while let Some(set) = sets.get(states.len()).cloned() {
+    while let Some(set) = sets.get_index(states.len()).cloned() {
         let mut transitions = Vec::new();
         for (letter, &guard) in letters.iter().enumerate() {
             let mut steps = vec![Step { guard, ..Step::default() }];
@@ -67,10 +69,7 @@ pub(super) fn build(
                 steps = tableau.both(&steps, &expansion)?;
             }
             for Step { guard, next, postponed } in steps {
-                let target = *numbers.entry(tableau.essential(next)).or_insert_with_key(|next| {
-                    sets.push(next.clone());
-                    sets.len() as u32 - 1
-                });
+                let target = sets.insert_full(tableau.essential(next)).0 as u32;
                 transitions.push(Transition { target, marks: !postponed, guard });
             }
         }
@@ -78,7 +77,10 @@ pub(super) fn build(
     }
     let all_marks = low_bits(tableau.untils.len());
     states.iter_mut().flatten().for_each(|transition| transition.marks &= all_marks);
-    Ok((Automaton { states, all_marks }, numbers.get(&Obligations::new()).copied()))
+    Ok((
+        Automaton { states, all_marks },
+        sets.get_index_of(&Obligations::new()).map(|at| at as u32),
+    ))
 }
 
 struct Tableau<'a> {
@@ -88,7 +90,7 @@ struct Tableau<'a> {
     /// By subformula, then letter.
     expansions: Vec<Option<Rc<[Step]>>>,
     /// By mark.
-    untils: Vec<Id>,
+    untils: IndexSet<Id, FxBuildHasher>,
 }
 
 impl Tableau<'_> {
@@ -132,10 +134,7 @@ impl Tableau<'_> {
     }
 
     fn mark(&mut self, until: Id) -> u64 {
-        1 << self.untils.iter().position(|&known| known == until).unwrap_or_else(|| {
-            self.untils.push(until);
-            self.untils.len() - 1
-        })
+        1 << self.untils.insert_full(until).0
     }
 
     fn either(&self, a: &[Step], b: &[Step]) -> Result<Vec<Step>, Stop> {

@@ -3,7 +3,8 @@
 //! Most edges neither test nor move a given counter, so the product needs few steps. One error
 //! seldom depends on more than two or three counters, while a program may have dozens.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use wherefore_system::Stop;
 
@@ -29,8 +30,7 @@ pub(super) struct Product<'a, 's> {
     steppers: &'a Steppers<'s>,
     base: &'a Fixpoint,
     counters: Vec<Counter>,
-    classes: Vec<Range>,
-    class_ids: FxHashMap<Range, u32>,
+    classes: IndexSet<Range, FxBuildHasher>,
     /// For each edge, the counters that it tests or moves, by their index.
     touched: Vec<SmallVec<[usize; 2]>>,
     /// What an edge makes of the classes of the counters that it touches.
@@ -62,8 +62,8 @@ impl<'a, 's> Product<'a, 's> {
                 .filter(|&index| is_followed && touches(counters[index].position))
                 .collect()
         });
-        let (touched, (classes, class_ids, effects)) = (touched.collect(), Default::default());
-        Self { steppers, base, counters, classes, class_ids, touched, effects }
+        let (touched, (classes, effects)) = (touched.collect(), Default::default());
+        Self { steppers, base, counters, classes, touched, effects }
     }
 
     /// `None` if it needs more than `max_nodes`.
@@ -72,10 +72,9 @@ impl<'a, 's> Product<'a, 's> {
         let mut graph = base.with_same_labels();
         let starts: Vec<Range> =
             self.counters.iter().map(|c| base.regions[0].shared[c.position as usize]).collect();
-        let mut nodes =
-            vec![(0, starts.into_iter().map(|range| self.class_id(range)).collect::<Classes>())];
-        let mut numbers = FxHashMap::default();
-        while let Some((node, classes)) = nodes.get(graph.finished_nodes()).cloned() {
+        let start = starts.into_iter().map(|range| self.class_id(range)).collect::<Classes>();
+        let mut nodes = IndexSet::<_, FxBuildHasher>::from_iter([(0, start)]);
+        while let Some((node, classes)) = nodes.get_index(graph.finished_nodes()).cloned() {
             self.steppers.budget.check()?;
             if nodes.len() > max_nodes {
                 return Ok(None);
@@ -87,10 +86,7 @@ impl<'a, 's> Product<'a, 's> {
                 for after in successors {
                     let to = match edge.to {
                         NOWHERE => NOWHERE,
-                        to => *numbers.entry((to, after)).or_insert_with_key(|key| {
-                            nodes.push(key.clone());
-                            nodes.len() as u32 - 1
-                        }),
+                        to => nodes.insert_full((to, after)).0 as u32,
                     };
                     graph.add_numbered_edge(edge.label, to, is_certain);
                     graph.origins.push(id);
@@ -180,10 +176,7 @@ impl<'a, 's> Product<'a, 's> {
     }
 
     fn class_id(&mut self, class: Range) -> u32 {
-        *self.class_ids.entry(class).or_insert_with(|| {
-            self.classes.push(class);
-            self.classes.len() as u32 - 1
-        })
+        self.classes.insert_full(class).0 as u32
     }
 }
 

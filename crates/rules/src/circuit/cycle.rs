@@ -130,7 +130,8 @@ impl Rewritten {
             return Err(Unbuilt::Inexpressible("whether a step has printed anything"));
         }
         let mut writer = Writer::new(system);
-        if is_watched {
+        // A broken invariant is an effect too.
+        if is_watched || excuses_errors {
             writer.watch(line_count.ok().flatten().unwrap_or(0));
         }
         if excuses_errors || (is_watched && system.has_rejections()) {

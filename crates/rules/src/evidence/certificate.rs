@@ -131,8 +131,13 @@ mod tests {
         assert!(!is_refused(&|_| {}));
         let error =
             graph.labels.iter().position(|label| matches!(label.end, End::Error(_))).unwrap();
-        assert!(is_refused(&|graph| graph.labels[error].end = End::Finished));
-        assert!(is_refused(&|graph| graph.labels[0].output.push(b'1')));
+        let is_refused_with = |at: usize, change: fn(&mut crate::step::Label)| {
+            let mut label = graph.labels[at].clone();
+            change(&mut label);
+            is_refused(&|graph| _ = graph.labels.replace_index(at, label.clone()).unwrap())
+        };
+        assert!(is_refused_with(error, |label| label.end = End::Finished));
+        assert!(is_refused_with(0, |label| label.output.push(b'1')));
         assert!(is_refused(&|graph| graph.rows.items[0].to = 0));
         for node in 0..graph.node_count {
             assert!(is_refused(&|graph| graph.regions[node]

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use wherefore_graph::coarsest_partition;
 use wherefore_source::Diagnostic;
 use wherefore_system::{Budget, Failure};
@@ -26,7 +27,7 @@ pub(crate) fn to_dot(
     graph: &Graph,
     budget: &Budget,
 ) -> Result<String, Failure> {
-    let symbols = Symbol::all(system, &graph.labels).map_err(Diagnostic::general)?;
+    let symbols = Symbol::all(system, graph).map_err(Diagnostic::general)?;
     let outputs: Vec<String> =
         graph.labels.iter().map(|label| output_text(system, label)).collect();
     let mut taken_on: Vec<Vec<&str>> = Vec::new();
@@ -65,16 +66,15 @@ pub(crate) fn to_dot(
         Ok(BTreeSet::from_iter(moves[node].iter().map(to_class)))
     };
     let classes = coarsest_partition(moves.len(), behaviour, budget)?;
-    let (mut members, mut numbers) =
-        (vec![first], FxHashMap::from_iter([(classes[first as usize], 0)]));
+    // By class, the member that stands for it.
+    let mut members =
+        IndexMap::<_, _, FxBuildHasher>::from_iter([(classes[first as usize], first)]);
     let (mut edges, mut next) = (String::new(), 0);
-    while let Some(&node) = members.get(next) {
+    while let Some((_, &node)) = members.get_index(next) {
         let mut written = BTreeSet::new();
         for &(input, output, to) in &moves[node as usize] {
-            let to = *numbers.entry(classes[to as usize]).or_insert_with(|| {
-                members.push(to);
-                members.len() - 1
-            });
+            members.entry(classes[to as usize]).or_insert(to);
+            let to = members.get_index_of(&classes[to as usize]).expect("just added");
             if written.insert((input, output, to)) {
                 let _ = writeln!(edges, "s{next} -> s{to} [label=\"{input}/{output}\"];");
             }

@@ -31,19 +31,19 @@ pub(super) fn values_of(system: &RuleSystem, label: &Label) -> Vec<(Key, Input)>
 }
 
 impl Symbol {
-    pub(super) fn all(system: &RuleSystem, labels: &[Label]) -> Result<Vec<Self>, String> {
-        let mut sources: Vec<(Key, u32, BTreeSet<_>)> = Vec::new();
-        for label in labels.iter().filter(|label| is_ordinary(system, label)) {
+    pub(super) fn all(system: &RuleSystem, graph: &super::Graph) -> Result<Vec<Self>, String> {
+        let mut sources = indexmap::IndexMap::<Key, (u32, BTreeSet<_>)>::new();
+        for label in graph.labels.iter().filter(|label| is_ordinary(system, label)) {
             for (key, Input { site, range }) in values_of(system, label) {
-                let at = sources.iter().position(|known| known.0 == key).unwrap_or_else(|| {
-                    sources.push((key, site, BTreeSet::new()));
-                    sources.len() - 1
-                });
-                sources[at].2.insert((range.lo, range.hi));
+                sources
+                    .entry(key)
+                    .or_insert((site, BTreeSet::new()))
+                    .1
+                    .insert((range.lo, range.hi));
             }
         }
         let mut symbols = vec![Self { name: String::new(), values: BTreeMap::new() }];
-        for (key, site, ranges) in sources {
+        for (key, (site, ranges)) in sources {
             let pieces = pieces(&ranges);
             if symbols.len().saturating_mul(pieces.len()) > MAX_SYMBOLS {
                 return Err(format!("the machine would have more than {MAX_SYMBOLS} inputs"));

@@ -8,7 +8,8 @@ mod mealy_inputs;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 use wherefore_graph::Rows;
 use wherefore_program::interpret::Fault;
@@ -29,8 +30,7 @@ pub(crate) struct Graph {
     /// A row for each node whose edges are known.
     pub(crate) rows: Rows<Edge>,
     pub(crate) node_count: usize,
-    pub(crate) labels: Vec<Label>,
-    label_ids: FxHashMap<Label, u32>,
+    pub(crate) labels: IndexSet<Label, FxBuildHasher>,
     /// Whether every run of the system is a path, up to where a step ends as unknown.
     pub(crate) is_closed: bool,
     /// The states that each node stands for. A concrete graph has them only on request.
@@ -77,18 +77,14 @@ impl Graph {
 
     /// A graph without nodes, whose edges can use this one's labels by their numbers.
     pub(crate) fn with_same_labels(&self) -> Self {
-        let (labels, label_ids) = (self.labels.clone(), self.label_ids.clone());
-        Self { labels, label_ids, is_closed: self.is_closed, ..Self::default() }
+        Self { labels: self.labels.clone(), is_closed: self.is_closed, ..Self::default() }
     }
 
     /// Adds an edge to the first node whose edges are not finished.
     pub(crate) fn add_edge(&mut self, label: &Label, to: u32, is_certain: bool) {
-        let label = self.label_ids.get(label).copied().unwrap_or_else(|| {
-            self.labels.push(label.clone());
-            self.label_ids.insert(label.clone(), self.labels.len() as u32 - 1);
-            self.labels.len() as u32 - 1
-        });
-        self.add_numbered_edge(label, to, is_certain);
+        let known = self.labels.get_index_of(label);
+        let label = known.unwrap_or_else(|| self.labels.insert_full(label.clone()).0);
+        self.add_numbered_edge(label as u32, to, is_certain);
     }
 
     pub(crate) fn add_numbered_edge(&mut self, label: u32, to: u32, is_certain: bool) {

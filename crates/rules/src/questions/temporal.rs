@@ -178,18 +178,15 @@ impl<'a, 's> Temporal<'a, 's> {
         let (system, runs) = (self.inquiry.system, self.inquiry.system.runs_for(formula));
         let letters = self.letters(View { runs, has_end_of_input: true, only_certain: false });
         system.qualify(entry, formula);
-        if runs == Runs::Infinite {
-            if let Some((_, Ok(run))) = self.bad_prefix(letters, formula, runs)? {
-                let trace =
-                    self.inquiry.confirm(&entry.id, &run.witness, Claim::Violates(formula))?.trace;
-                entry
-                    .doubts
-                    .push("a run that ends breaks it, and counts under --finite-runs".into());
-                entry.warnings.push(Warning {
-                    message: "this is the run that ends".into(),
-                    trace: Some(trace),
-                });
-            }
+        if runs == Runs::Infinite
+            && let Some((_, Ok(run))) = self.bad_prefix(letters, formula, runs)?
+        {
+            let trace =
+                self.inquiry.confirm(&entry.id, &run.witness, Claim::Violates(formula))?.trace;
+            entry.doubts.push("a run that ends breaks it, and counts under --finite-runs".into());
+            entry
+                .warnings
+                .push(Warning { message: "this is the run that ends".into(), trace: Some(trace) });
         }
         let needs_cycle = runs == Runs::Infinite || !formula.is_safety();
         if letters.graph.edges().is_empty() || (needs_cycle && !self.has_endless_run(runs)?) {

@@ -26,7 +26,7 @@ fn narrow_program(writer: &mut Writer) -> String {
 /// A random controller and its safety properties, every third one under an assumption.
 fn random_system(seed: u64) -> (RuleSystem, Vec<Property>, String) {
     let mut writer = Writer::new(seed + (2 << 32));
-    let text = if seed % 2 == 0 { narrow_program(&mut writer) } else { writer.program() };
+    let text = if seed.is_multiple_of(2) { narrow_program(&mut writer) } else { writer.program() };
     let formulas = [(); 8].map(|()| format!("G ({})", writer.formula(2)));
     let formulas = formulas.each_ref().map(String::as_str);
     let assumptions = ["G (iA -> X !iB)", "G (c < 2)"];

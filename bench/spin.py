@@ -7,7 +7,6 @@ import json
 import math
 import re
 import statistics
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,20 +26,20 @@ def anyone(label: str, processes: int) -> str:
     return "(" + " || ".join(f"P_{number}@{label}" for number in range(processes)) + ")"
 
 
-# Each holds, on 2 to 10 million states. The last two need no cycle.
+# Each holds, on 1 to 10 million states. The last two need no cycle.
 FORMULAS = [
     Check(Path("adding.6.pm"), "<> [] (c > 3)"),
     Check(Path("elevator.3.pm"), "[] (Person_0@in_elevator -> <> Person_0@out)"),
     Check(Path("lamport.7.pm"), f"[] <> {anyone('CS', 5)}"),
     Check(Path("leader_filters.7.pm"), f"<> {anyone('elected', 6)}"),
-    Check(Path("mcs.4.pm"), f"[] <> {anyone('CS', 4)}", is_fair=True),
+    Check(Path("at.3.pm"), "[] (P_0@CS -> <> !P_0@CS)", is_fair=True),
     Check(Path("at.4.pm"), "[] !(P_0@CS && P_1@CS)"),
     Check(Path("fischer.6.pm"), "[] (P_0@CS -> (P_0@CS W !P_1@CS))"),
 ]
 # Each has over 16 million states.
 LARGE = [
     Check(Path(f"{name}.pm"))
-    for name in ("at.5", "lamport.8", "leader_filters.7", "mcs.5", "telephony.7")
+    for name in ("at.5", "cambridge.5", "leader_filters.7", "phils.8", "telephony.7")
 ]
 
 MAX_DEPTH = 100_000_000
@@ -56,7 +55,7 @@ def build_pan(check: Check) -> float:
     if not count:
         sys.exit("this pan allocates its stack in an unknown way")
     Path("pan.c").write_text(source)
-    options = ["-DSAFETY", "-DNOCLAIM"] if check.formula is None else []
+    options = ["-DSAFETY", "-DNOCLAIM"] if check.formula is None else ["-DNFAIR=3"] * check.is_fair
     return seconds + run_once(["gcc", "-w", "-O2", *options, "-opan", "pan.c"], [0]).seconds
 
 
@@ -72,8 +71,9 @@ def compare(check: Check, least: int, seconds: float, runs: int) -> dict[str, fl
     Path("m.pml").write_text(check.model.read_text() + formula)
     only = "f" if check.formula else "assertions,end-states"
     ours: Command = [BINARY, "check", "m.pml", "--only", only, *["--fair"] * check.is_fair]
-    first: Command = [*ours, "--timeout", str(seconds), "--json", "-"]
-    report = json.loads(subprocess.run(first, capture_output=True, check=False).stdout)
+    ours = [*ours, "--timeout", str(seconds), "--json", "report.json"]
+    own = run_once(ours, [0, 1, 3])
+    report = json.loads(Path("report.json").read_text())
     states, verdicts = report["statistics"]["states"], {it["verdict"] for it in report["results"]}
     if "unknown" in verdicts:
         print(f"{name:22}{states:10} states: not finished", flush=True)
@@ -82,8 +82,8 @@ def compare(check: Check, least: int, seconds: float, runs: int) -> dict[str, fl
         sys.exit(f"{name}: the formula does not hold")
     if states < least:
         return None
-    build = build_pan(check)
-    own, peer = measure(ours, pan_command(check, states), runs=runs)
+    build, pan = build_pan(check), pan_command(check, states)
+    own, peer = measure(ours, pan, runs=runs) if runs > 1 else (own, run_once(pan, [0]))
     output = Path("pan.txt").read_text()
     stored = re.search(r"(\S+) states, stored", output)
     if not stored or "errors: 0" not in output or re.search("too small|not completed", output):

@@ -20,12 +20,13 @@ pub(crate) const SMALL_MODEL: usize = 1 << 21;
 /// Exploration looks at its share once for this many states.
 pub(crate) const BATCH_STATES: usize = 1 << 15;
 
-/// The work of a state and of a step, with the passes over them between turns.
-pub(crate) const STATE_WORK: u64 = 250;
-pub(crate) const STEP_WORK: u64 = 80;
+/// The work of a state and of a step, with the passes over them between turns. It errs on the high
+/// side, since an exploration that overruns leaves nothing for the analysis.
+pub(crate) const STATE_WORK: u64 = 600;
+pub(crate) const STEP_WORK: u64 = 150;
 /// The work of an entry of the search for count vectors, and of comparing two vectors.
-pub(crate) const ENTRY_WORK: u64 = 100;
-pub(crate) const COMPARISON_WORK: u64 = 8;
+pub(crate) const ENTRY_WORK: u64 = 200;
+pub(crate) const COMPARISON_WORK: u64 = 15;
 
 /// A product that grows beyond this many times its graph is built from reduced monitors.
 pub(crate) const DIRECT_GROWTH: usize = 2;

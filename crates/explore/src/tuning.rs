@@ -35,3 +35,5 @@ pub(crate) const COMPONENT_WORK: u64 = 20;
 pub(crate) const TRIM_BYTES: usize = 8;
 pub(crate) const COMPONENT_BYTES: usize = 40;
 pub(crate) const PATH_BYTES: usize = 48;
+/// The search for a loop asks for memory each time it has doubled beyond this many states.
+pub(crate) const UNASKED_PATH_STATES: usize = 1 << 13;

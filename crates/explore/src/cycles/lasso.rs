@@ -1,11 +1,11 @@
 //! A short way into an accepting component, and a short way round it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use wherefore_graph::shortest_path;
 use wherefore_system::{Budget, Halt, Observable, Stop, Successors, Witness, significant};
 
-use crate::tuning::PATH_BYTES;
+use crate::tuning::{PATH_BYTES, UNASKED_PATH_STATES};
 use crate::{Graph, Order};
 
 /// Stands for the target of an edge that ends a leg.
@@ -88,8 +88,13 @@ impl Tracer<'_> {
                 0 => recurrent.target(edge) == entry,
                 _ => recurrent.lacking(edge) & lacking != lacking,
             };
+            let visited = Cell::new(0usize);
             let arcs = |state: u32| {
                 self.budget.check()?;
+                visited.update(|count| count + 1);
+                if visited.get().is_power_of_two() && visited.get() > UNASKED_PATH_STATES {
+                    self.budget.reserve(visited.get() * PATH_BYTES)?;
+                }
                 let edges = self.graph.recurrent_edges(state);
                 let inner = edges.filter(|&edge| is_inside(recurrent.target(edge)));
                 Ok::<_, Stop>(inner.map(|edge| {

@@ -1,5 +1,6 @@
 //! A model as plain data.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use wherefore_source::{Diagnostic, Span};
@@ -108,6 +109,27 @@ impl Commands {
             variable.field.write(&mut state, value);
         }
         state
+    }
+
+    /// A state for each way to give these variables values, unless there are more than `limit`.
+    pub(crate) fn valuations(
+        &self,
+        variables: &BTreeSet<usize>,
+        limit: u64,
+    ) -> Option<impl Iterator<Item = Vec<u64>>> {
+        let size = |variable: &Variable| u64::from(variable.high.abs_diff(variable.field.low)) + 1;
+        let variables = variables.iter().map(|&index| &self.variables[index]);
+        let count = variables.clone().map(size).fold(1, u64::saturating_mul);
+        let state = move |mut number: u64| {
+            let mut state = vec![0; self.width()];
+            for variable in variables.clone() {
+                let offset = (number % size(variable)) as i32;
+                variable.field.write(&mut state, variable.field.low + offset);
+                number /= size(variable);
+            }
+            state
+        };
+        (count <= limit).then(|| (0..count).map(state))
     }
 
     pub fn no_initial_state(&self) -> Diagnostic {

@@ -124,17 +124,6 @@ impl Commands {
         variables: &BTreeSet<usize>,
         holds: impl Fn(&[u64]) -> bool,
     ) -> bool {
-        let variables = Vec::from_iter(variables.iter().map(|&index| &self.variables[index]));
-        let sizes = variables.iter().map(|it| u64::from(it.high.abs_diff(it.field.low)) + 1);
-        let count = sizes.clone().fold(1, u64::saturating_mul);
-        let mut state = vec![0; self.width()];
-        count <= MAX_VALUATIONS
-            && (0..count).all(|mut number| {
-                for (variable, size) in variables.iter().zip(sizes.clone()) {
-                    variable.field.write(&mut state, variable.field.low + (number % size) as i32);
-                    number /= size;
-                }
-                holds(&state)
-            })
+        self.valuations(variables, MAX_VALUATIONS).is_some_and(|mut all| all.all(|it| holds(&it)))
     }
 }

@@ -177,3 +177,17 @@ fn a_slow_query_starves_no_other() {
     assert!(!found.entries[0].is_answered());
     assert!(matches!(found.entries[1].answer, Answer::Value { value: Value::Finite(1.0), .. }));
 }
+
+#[test]
+fn probabilities_that_are_quotients_of_variables_are_tabulated() {
+    for (guard, is_valid) in [("left>0", true), ("true", false)] {
+        let urn = format!(
+            "dtmc module urn red : [0..40] init 9; left : [0..40] init 40;
+             [] {guard} -> red/left : (red'=red-1) & (left'=left-1) + 1-red/left : (left'=left-1); endmodule"
+        );
+        let case = Case::new(&urn, &["A [ G red<=left ]".into()]);
+        let listed = case.check(Some(Only::Listing));
+        assert_eq!(listed.is_some(), is_valid);
+        assert_eq!(compare(&case, Symbolic::Diagrams, listed.as_ref()), 2 * usize::from(is_valid));
+    }
+}

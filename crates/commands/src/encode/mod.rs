@@ -15,7 +15,7 @@ use wherefore_source::{Diagnostic, Span};
 use wherefore_system::{Budget, Halt};
 
 use crate::tuning::NODE_BYTES;
-use crate::{Command, Commands, Kind, Term, Variable};
+use crate::{Command, Commands, Term, Variable};
 use number::{Integer, bits_for};
 pub use terms::Condition;
 use terms::Terms;
@@ -253,8 +253,7 @@ impl<'a> Encoder<'a> {
         let guard = self.terms.conjunction(graph, &command.guard, self.budget)?;
         self.invalid_guard = graph.or(self.invalid_guard, guard.is_faulty);
         group.is_enabled = graph.or(group.is_enabled, guard.holds);
-        let is_rate = self.model.kind == Kind::Ctmc;
-        let weights = Weights::of(command, is_rate, &mut self.terms, graph, self.budget)?;
+        let weights = Weights::of(self.model, command, &mut self.terms, graph, self.budget)?;
         group.has_invalid_weight =
             or_both(graph, group.has_invalid_weight, guard.holds, weights.are_invalid);
         if weights.may_be_scaled {

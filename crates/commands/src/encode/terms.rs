@@ -10,7 +10,7 @@ use super::or_both;
 use super::weights::Magnitude;
 use crate::term::Application;
 use crate::tuning::{MAX_PAIRS, NODE_BYTES};
-use crate::{Operator, Term};
+use crate::{Field, Operator, Term};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Condition {
@@ -70,6 +70,19 @@ impl Terms {
             holds: graph.and(none_is_false, has_no_fault),
             is_faulty: graph.and(none_is_false, has_fault),
         })
+    }
+
+    /// That these variables have the values which they have in a state.
+    pub(super) fn agree_with(
+        &self,
+        graph: &mut Graph,
+        fields: impl Iterator<Item = Field>,
+        state: &[u64],
+    ) -> Node {
+        let each = fields
+            .map(|it| graph.eq_constant(self.variables[it.index()].offset, it.bits(state).into()));
+        let each: Vec<Node> = each.collect();
+        graph.all(each)
     }
 
     /// The new content of a variable's latch, and the condition under which there is none.

@@ -6,7 +6,9 @@ use wherefore_system::{Budget, Halt};
 use super::number::{Integer, Number};
 use super::terms::{Terms, Value, pairwise, too_many_values};
 use crate::interpreter::{ROUNDING, SUM_TOLERANCE};
-use crate::{Command, Operator, Term};
+use crate::term::reads;
+use crate::tuning::MAX_PAIRS;
+use crate::{Command, Commands, Kind, Operator, Term};
 
 /// Those of one command.
 pub(super) struct Weights {
@@ -35,20 +37,76 @@ pub(super) struct Magnitude {
 
 impl Weights {
     pub(super) fn of(
+        model: &Commands,
+        command: &Command,
+        terms: &mut Terms,
+        graph: &mut Graph,
+        budget: &Budget,
+    ) -> Result<Self, Halt> {
+        let are_rates = model.kind == Kind::Ctmc;
+        match Self::by_operators(command, are_rates, terms, graph, budget) {
+            Err(Halt::Invalid(too_many)) => {
+                Self::by_table(model, command, terms, graph).ok_or(too_many.into())
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// For weights such as `x/y` and `1-x/y`, whose sum would have a case for each pair of values.
+    fn by_table(
+        model: &Commands,
+        command: &Command,
+        terms: &Terms,
+        graph: &mut Graph,
+    ) -> Option<Self> {
+        let variables = reads(command.branches.iter().map(|branch| &branch.weight));
+        let mut weights = Self::new(graph);
+        weights.are_positive = vec![weights.are_invalid; command.branches.len()];
+        for state in model.valuations(&variables, MAX_PAIRS as u64)? {
+            let when = terms.agree_with(
+                graph,
+                variables.iter().map(|&it| model.variables[it].field),
+                &state,
+            );
+            let own =
+                command.branches.iter().map(|branch| branch.weight.value(&state).unwrap_or(-1.0));
+            let own: Vec<f64> = own.collect();
+            let excess =
+                if model.kind == Kind::Ctmc { 0.0 } else { (own.iter().sum::<f64>() - 1.0).abs() };
+            if excess > SUM_TOLERANCE || own.iter().any(|it| *it < 0.0 || it.is_infinite()) {
+                weights.are_invalid = graph.or(weights.are_invalid, when);
+                continue;
+            }
+            weights.may_be_scaled |= excess > ROUNDING;
+            for (is_positive, weight) in
+                weights.are_positive.iter_mut().zip(own).filter(|it| it.1 > 0.0)
+            {
+                *is_positive = graph.or(*is_positive, when);
+                weights.least = weights.least.min(weight);
+                weights.greatest = weights.greatest.max(weight);
+            }
+        }
+        Some(weights)
+    }
+
+    fn new(graph: &mut Graph) -> Self {
+        Self {
+            are_positive: Vec::new(),
+            are_invalid: graph.truth(false),
+            may_be_scaled: false,
+            least: 1.0,
+            greatest: 1.0,
+        }
+    }
+
+    fn by_operators(
         command: &Command,
         are_rates: bool,
         terms: &mut Terms,
         graph: &mut Graph,
         budget: &Budget,
     ) -> Result<Self, Halt> {
-        let are_invalid = graph.truth(false);
-        let mut weights = Self {
-            are_positive: Vec::new(),
-            are_invalid,
-            may_be_scaled: false,
-            least: 1.0,
-            greatest: 1.0,
-        };
+        let mut weights = Self::new(graph);
         let mut sum = Number::constant(graph, 0.0);
         for branch in &command.branches {
             let magnitude = if are_rates {

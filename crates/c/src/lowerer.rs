@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use wherefore_program::{BlockBuilder, Effect, ExprId, ProcId, Program, Type, VarId};
 use wherefore_source::preprocess::{Name, Preprocessor, Token, TokenKind};
 use wherefore_source::{Diagnostic, Nesting, Span};
+use wherefore_system::Assumption;
 
 use crate::declare::{Body, Global};
 use crate::expression::Pending;
@@ -154,6 +155,10 @@ impl<'a> Lowerer<'a> {
 
     pub(crate) fn finish(mut self) -> Lowered {
         self.place_obstacle();
+        let missing = self.preprocessor.missing_platform_macros();
+        if !missing.is_empty() {
+            self.program.assumptions.insert(Assumption::UndefinedMacros(missing));
+        }
         let doubts = [
             self.preprocessor
                 .annotation

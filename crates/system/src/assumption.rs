@@ -9,6 +9,8 @@ pub enum Assumption {
     /// A function that has no body.
     UndefinedFunction(String),
     AllocationSucceeds,
+    /// Those of a compiler or a platform, which the program tests.
+    UndefinedMacros(Vec<String>),
     /// The faults, in words, that end a run and that no property here checks.
     UncheckedFaults(String),
     /// The ids of violated properties at which a run ends.
@@ -43,6 +45,9 @@ impl std::fmt::Display for Assumption {
                  variables that the program does not define"
             ),
             Self::AllocationSucceeds => write!(out, "allocation never fails"),
+            Self::UndefinedMacros(names) => {
+                write!(out, "the platform defines none of the macros {}", names.join(", "))
+            }
             Self::UncheckedFaults(faults) => write!(out, "a run ends at its first {faults}"),
             Self::EarlierViolations(ids) => {
                 write!(out, "a run ends where it violates another property: {}", ids.join(", "))

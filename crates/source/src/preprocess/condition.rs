@@ -1,7 +1,7 @@
 //! The expressions of `#if` and `#elif`.
 
 use super::{
-    IntegerLiteral, MAX_MACRO_NESTING, Names, Preprocessor, Punct, Token, TokenKind,
+    IntegerLiteral, MAX_MACRO_NESTING, Name, Names, Preprocessor, Punct, Token, TokenKind,
     character_value,
 };
 use crate::{Diagnostic, Nesting, Span};
@@ -9,10 +9,34 @@ use crate::{Diagnostic, Nesting, Span};
 impl Preprocessor<'_> {
     pub(super) fn condition(&mut self, line: &[Token], span: Span) -> Result<bool, Diagnostic> {
         let tokens = self.isolated(line, span, Self::next_in_condition)?;
+        for token in tokens.iter().filter(|token| token.kind == TokenKind::Identifier) {
+            self.tests_defined(token.name);
+        }
         let mut evaluator =
             Evaluator { names: &self.names, tokens: &tokens, span, nesting: Nesting::default() };
         let value = evaluator.conditional(true)?;
         if evaluator.tokens.is_empty() { Ok(value.bits != 0) } else { Err(evaluator.malformed()) }
+    }
+
+    pub(super) fn tests_defined(&mut self, name: Name) -> bool {
+        let is_defined = self.macros.is_defined(name);
+        if !is_defined && !self.file.builtin {
+            self.missed.insert(name);
+        }
+        is_defined
+    }
+
+    /// The macros that conditions have asked for and nothing has defined, but a compiler or a
+    /// platform might. In the order of the alphabet.
+    pub fn missing_platform_macros(&self) -> Vec<String> {
+        let missing = self.missed.iter().filter(|&&name| !self.macros.is_defined(name));
+        let is_of_platform = |name: &&str| {
+            name.starts_with('_') && *name != "__cplusplus" || ["linux", "unix"].contains(name)
+        };
+        let names = missing.map(|&name| self.names.text(name)).filter(is_of_platform);
+        let mut names = Vec::from_iter(names.map(str::to_owned));
+        names.sort_unstable();
+        names
     }
 
     fn next_in_condition(&mut self) -> Result<Token, Diagnostic> {
@@ -28,7 +52,8 @@ impl Preprocessor<'_> {
         {
             return Err(Diagnostic::error(token.span, "`defined` needs a macro's name"));
         }
-        let truth = self.names.intern(if self.macros.is_defined(name.name) { "1" } else { "0" });
+        let truth = if self.tests_defined(name.name) { "1" } else { "0" };
+        let truth = self.names.intern(truth);
         Ok(Token::new(TokenKind::Number, truth, token.span))
     }
 }

@@ -64,8 +64,8 @@ impl Preprocessor<'_> {
             }
             _ if conditional.taken => false,
             "else" => true,
-            "ifdef" | "elifdef" => self.macros.is_defined(macro_name(rest, span)?.name),
-            "ifndef" | "elifndef" => !self.macros.is_defined(macro_name(rest, span)?.name),
+            "ifdef" | "elifdef" => self.tests_defined(macro_name(rest, span)?.name),
+            "ifndef" | "elifndef" => !self.tests_defined(macro_name(rest, span)?.name),
             _ => self.condition(rest, span)?,
         };
         conditional.taken |= active;

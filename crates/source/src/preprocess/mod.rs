@@ -71,6 +71,8 @@ pub struct Preprocessor<'a> {
     /// How many arguments or directives are being expanded on their own.
     isolated_depth: usize,
     counter: usize,
+    /// The names that a condition in the user's text has found undefined.
+    missed: FxHashSet<Name>,
 }
 
 impl OpenFile {
@@ -107,6 +109,7 @@ impl<'a> Preprocessor<'a> {
             expanded_tokens: 0,
             nesting: Nesting::default(),
             counter: 0,
+            missed: FxHashSet::default(),
         }
     }
 

@@ -119,6 +119,16 @@ fn code_under_the_macros_of_the_target_is_checked() {
 }
 
 #[test]
+fn a_holds_lists_the_macros_of_a_platform_that_hide_code() {
+    let desk = Desk::new();
+    let guard = "#ifndef _A_H\n#define _A_H\n#endif\n#include <assert.h>\n";
+    let hidden = "#ifdef __linux__\nassert(0);\n#elif _WIN32 || defined DEBUG\nassert(0);\n#endif";
+    desk.write("a.c", format!("{guard}int main() {{\n{hidden}\n}}\n"));
+    let listed = desk.json("check a.c", 0)["results"][0]["assumptions"].to_string();
+    assert!(listed.contains("none of the macros _WIN32, __linux__\""), "{listed}");
+}
+
+#[test]
 fn without_z3_execution_works_and_the_rest_says_what_to_install() {
     let desk = Desk::new();
     let run = |line: &str| {

@@ -112,11 +112,13 @@ fn times(question: &Question, graph: &EventGraph) -> Result<Vec<Option<f64>>, Di
                 && times.iter().flatten().any(|time| time.fract() != 0.0) =>
         {
             Err(Diagnostic::general(
-                "--within counts steps in this model, so it must be a whole number",
+                "a mission time counts steps in this model, so it must be a whole number",
             ))
         }
         ([], 1) if weights != Weights::None => Ok(vec![None]),
-        ([_, ..], 2..) => Err(Diagnostic::general("--within needs a model with one initial state")),
+        ([_, ..], 2..) => {
+            Err(Diagnostic::general("a mission time needs a model with one initial state"))
+        }
         (times, _) => Ok(times.to_vec()),
     }
 }

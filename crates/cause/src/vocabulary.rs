@@ -148,9 +148,7 @@ pub(crate) fn unknown_event<'a>(
 ) -> Diagnostic {
     let error = Diagnostic::error(span, format!("no run before the hazard has an event `{name}`"));
     match nearest_name(name, names) {
-        Some(nearest) => {
-            error.with_help(format!("the nearest name is `{nearest}`; --events lists all"))
-        }
+        Some(nearest) => error.with_help(format!("the nearest name is `{nearest}`")),
         None => error,
     }
 }

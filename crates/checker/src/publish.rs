@@ -75,7 +75,7 @@ impl<'a> Publisher<'a> {
             return Ok(entry.violated(run.trace(self.sources)?, method));
         };
         entry.warnings.push(Warning::new(format!(
-            "the trace of {steps} steps is left out to stay within {limit}: raise that, or check this property alone with --only"
+            "the trace of {steps} steps is left out to stay within {limit}: raise that, or check this property alone"
         )));
         Ok(entry.answered(Answer::Violated(Violation::untraced(method))))
     }

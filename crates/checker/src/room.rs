@@ -39,10 +39,10 @@ impl Room {
         let writing = STEP_TIME * u32::try_from(steps).unwrap_or(u32::MAX);
         let time = writing.saturating_sub(self.grace);
         if bytes > self.bytes {
-            return Err("--memory");
+            return Err("the memory limit");
         }
         if time > self.time.min(self.budget.time_left().unwrap_or(Duration::MAX)) {
-            return Err("--timeout");
+            return Err("the time limit");
         }
         if steps > SHORT_TRACE && self.budget.reserve(bytes as usize).is_err() {
             return Err("the budget");
@@ -72,7 +72,7 @@ mod tests {
         let mut room = Room::new(&budget);
         assert_eq!(room.take(100_000_000), Ok(()));
         assert!(budget.time_left().unwrap() < Duration::from_secs(1301));
-        assert_eq!(room.take(100_000_000), Err("--timeout"));
+        assert_eq!(room.take(100_000_000), Err("the time limit"));
         assert_eq!(room.take(1000), Ok(()));
     }
 
@@ -80,6 +80,6 @@ mod tests {
     fn short_traces_are_made_after_the_time_has_ended() {
         let mut room = Room::new(&Budget::new(Limits { time: Some(Duration::ZERO), memory: None }));
         assert_eq!(room.take(SHORT_TRACE), Ok(()));
-        assert_eq!(room.take(1_000_000), Err("--timeout"));
+        assert_eq!(room.take(1_000_000), Err("the time limit"));
     }
 }

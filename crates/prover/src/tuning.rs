@@ -119,3 +119,8 @@ pub(crate) const TRIAL_RUNS: u64 = 40;
 pub(crate) const TRIAL_STEPS: u64 = 300_000;
 /// A trial run that lasts this long counts as one that the assumptions allow.
 pub(crate) const LONG_RUN: u64 = 100_000;
+
+/// The search for vacuous proofs gets this part of the work of the proofs,
+pub(crate) const VACUITY_DIVISOR: u64 = 4;
+/// but at least this much.
+pub(crate) const MIN_VACUITY_WORK: u64 = 2_000_000_000;

@@ -1,8 +1,6 @@
 //! Finds the assertions that no run gets to, and the assumptions that no run gets past. Each such
 //! place is made an error in a copy of the program, which the engines then try to prove.
 
-use std::time::Duration;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_program::interpret::{Halt, Machine, Overflow};
 use wherefore_program::{
@@ -12,7 +10,7 @@ use wherefore_source::Span;
 use wherefore_system::Budget;
 
 use crate::engine::{Chance, constants};
-use crate::tuning::{LONG_RUN, TRIAL_RUNS, TRIAL_STEPS};
+use crate::tuning::{LONG_RUN, MIN_VACUITY_WORK, TRIAL_RUNS, TRIAL_STEPS, VACUITY_DIVISOR};
 use crate::{Defect, Outcome, Property, Settings, Task, prove};
 
 const MAX_TRIAL_DEPTH: usize = 2000;
@@ -38,19 +36,22 @@ struct Search<'a> {
     seen: FxHashSet<Position>,
     /// Whether one of them has kept all assumptions.
     has_survivor: bool,
+    /// All that its budget allows.
+    work: u64,
 }
 
-/// Looks at the `proved` properties for about this long. What stays undecided is not reported.
+/// Looks at the `proved` properties with a part of the work that the budget has counted so far.
+/// What stays undecided is not reported.
 pub fn vacuities(
     task: Task<'_>,
     proved: &[usize],
     settings: Settings,
     budget: &Budget,
-    time: Duration,
 ) -> Result<Vec<Vacuity>, Defect> {
-    let (settings, budget) = (Settings { engine: None, ..settings }, budget.part(Some(time)));
+    let work = (budget.work() / VACUITY_DIVISOR).max(MIN_VACUITY_WORK);
+    let (settings, budget) = (Settings { engine: None, ..settings }, budget.part_of_work(work));
     let mut search =
-        Search { task, settings, budget, seen: FxHashSet::default(), has_survivor: false };
+        Search { task, settings, budget, work, seen: FxHashSet::default(), has_survivor: false };
     search.make_trial_runs();
     let (used, mut found) = (task.program.call_order(task.entry), Vec::new());
     let assumptions = assumptions(task.program, &used);
@@ -142,8 +143,8 @@ impl Search<'_> {
         while let Some(group) = groups.pop().filter(|group| !group.is_empty()) {
             let positions: Vec<_> = group.iter().flat_map(|it| &it.1).copied().collect();
             let is_last = groups.is_empty() && group.len() == 1;
-            let share =
-                self.budget.part(self.budget.time_left().filter(|_| !is_last).map(|it| it / 2));
+            let left = self.work.saturating_sub(self.budget.work());
+            let share = self.budget.part_of_work(if is_last { left } else { left / 2 });
             if self.is_reached(&positions, &share)? == Some(false) {
                 found.extend(group.iter().map(|it| it.0));
             } else if group.len() > 1 && self.budget.check().is_ok() {

@@ -44,6 +44,8 @@ struct Shared {
     progress: Mutex<String>,
     work: AtomicU64,
     quota: AtomicU64,
+    /// The work at which it ends for good.
+    allowance: AtomicU64,
     pause: Option<Pause>,
 }
 
@@ -71,6 +73,15 @@ impl Budget {
         Self::start(Limits { time, memory: None }, Some(self.clone()), None)
     }
 
+    /// A part that is out of time after this much work. An outside solver's work is counted only
+    /// when its call returns, so the clock also ends it, at twice the time that the work stands for.
+    #[must_use]
+    pub fn part_of_work(&self, work: u64) -> Self {
+        let part = self.part(Some(Duration::from_nanos(work.saturating_mul(2))));
+        part.0.allowance.store(work, Ordering::Relaxed);
+        part
+    }
+
     /// A part whose `spend` calls `pause` where this budget's would give [`Stop::Turn`].
     #[must_use]
     pub fn pausing(&self, pause: impl Fn() -> Result<(), Stop> + Send + Sync + 'static) -> Self {
@@ -87,6 +98,7 @@ impl Budget {
             progress: Mutex::default(),
             work: AtomicU64::new(0),
             quota: AtomicU64::new(u64::MAX),
+            allowance: AtomicU64::new(u64::MAX),
             pause,
         });
         if shared.deadline().is_some() || shared.memory.is_some() {
@@ -110,7 +122,10 @@ impl Budget {
     /// estimated from what was counted, so that it is the same on every machine.
     pub fn count(&self, work: u64) {
         for level in self.levels() {
-            level.work.fetch_add(work, Ordering::Relaxed);
+            let done = level.work.fetch_add(work, Ordering::Relaxed).saturating_add(work);
+            if done > level.allowance.load(Ordering::Relaxed) {
+                level.stop(Stop::Time);
+            }
         }
     }
 
@@ -276,6 +291,14 @@ mod tests {
         assert_eq!((part.spend(6), part.check()), (Err(Stop::Turn), Ok(())));
         turn.allow(1);
         assert_eq!((part.spend(0), turn.work()), (Ok(()), 12));
+    }
+
+    #[test]
+    fn a_part_of_the_work_ends_for_good() {
+        let whole = Budget::unlimited();
+        let part = whole.part_of_work(1 << 50);
+        assert_eq!(part.spend(1 << 50), Ok(()));
+        assert_eq!((part.spend(1), whole.check()), (Err(Stop::Time), Ok(())));
     }
 
     #[test]

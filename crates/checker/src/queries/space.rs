@@ -59,7 +59,7 @@ impl Space {
         Process::new(matrix, self.time, self.by_choice.as_ref())
     }
 
-    /// As in PRISM, steps of one row to one state count once, and a deadlock has a loop.
+    /// Steps of one row to one state count once, and a deadlock has a loop.
     fn transition_count(&self) -> u64 {
         let matrix = self.process().matrix;
         let distinct = |targets: &mut Vec<u32>, row: usize| {

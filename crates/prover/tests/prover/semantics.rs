@@ -242,6 +242,9 @@ fn vacuous_proofs_are_found() {
     }
     let text = "int main() { int x = any(); if (x == 123456789) assert(x > 0); if (x == 1) return 0;\n__VERIFIER_assume(x > 5 && x < 3);\nassert(x == 0); }";
     let (subject, settings) = (subject(text), Settings { engine: None, threads: 1 });
-    let found = vacuities(subject.task(), &[0, 1], settings, &Budget::unlimited(), TIME).unwrap();
+    // After long proofs the search gets ample work.
+    let budget = Budget::unlimited();
+    budget.count(4 * TIME.as_nanos() as u64);
+    let found = vacuities(subject.task(), &[0, 1], settings, &budget).unwrap();
     assert!(matches!(found[..], [Vacuity::Contradiction(_), Vacuity::Unreached(1)]), "{found:?}");
 }

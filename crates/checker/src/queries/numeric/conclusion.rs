@@ -68,7 +68,7 @@ pub(super) fn conclude(
         entry.unknown(format!("the value is above 0, but below {high:.0e}"))
     } else {
         entry.unknown(format!(
-            "the value lies from {low:e} to {high:e}, which is wider than --precision allows"
+            "the value lies from {low:e} to {high:e}, which is wider than the precision allows"
         ))
     })
 }

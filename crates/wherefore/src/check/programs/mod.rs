@@ -8,7 +8,6 @@ mod specification;
 mod witness;
 
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
 
 use wherefore_program::{Language, ProcId, Program};
 use wherefore_prover::{Engine, Outcome, Settings, Task, Vacuity};
@@ -22,12 +21,10 @@ pub(crate) use specification::{Specification, read_specification};
 
 use crate::job::Job;
 
-/// The search for vacuous proofs gets a quarter of the time of the proofs, but at least this.
-const MIN_VACUITY_TIME: Duration = Duration::from_millis(2000);
 const NO_RUN: &str = "the assumptions allow no run at all";
 
 pub(crate) fn check(job: &Job, program: &Program) -> Result<(), Failure> {
-    let (started, settings, entry) = (Instant::now(), settings(job)?, entry(job, program)?);
+    let (settings, entry) = (settings(job)?, entry(job, program)?);
     job.read_as(crate::language::Language::C, "program");
     let all = properties::of(program, &job.sources, job.options.programs.specification.as_ref());
     let (properties, blanks): (Vec<_>, Vec<_>) =
@@ -57,9 +54,8 @@ pub(crate) fn check(job: &Job, program: &Program) -> Result<(), Failure> {
     let proved: Vec<_> =
         (0..outcomes.len()).filter(|&at| matches!(outcomes[at], Outcome::Holds(_))).collect();
     if !proved.is_empty() {
-        let time = (started.elapsed() / 4).max(MIN_VACUITY_TIME);
-        let found = wherefore_prover::vacuities(task, &proved, settings, &job.budget, time)
-            .map_err(defect)?;
+        let found =
+            wherefore_prover::vacuities(task, &proved, settings, &job.budget).map_err(defect)?;
         let has_run = outcomes.iter().any(|it| matches!(it, Outcome::Violated(..)));
         let found = found.into_iter().filter(|&it| it != Vacuity::NoRun || !has_run);
         found.for_each(|vacuity| flag(job, &blanks, vacuity));

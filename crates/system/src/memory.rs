@@ -9,12 +9,10 @@ pub(crate) fn resident_bytes() -> u64 {
 
 /// Three quarters of the machine's memory, or of the container's if that is less.
 pub fn default_memory_limit() -> u64 {
-    let read = |path| std::fs::read_to_string(path).ok();
-    let machine = read("/proc/meminfo")
-        .and_then(|info| info.split_whitespace().nth(1)?.parse::<u64>().ok())
-        .map(|kibibytes| kibibytes << 10);
-    let container = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
-        .into_iter()
-        .filter_map(|path| read(path)?.trim().parse::<u64>().ok());
-    container.chain(machine).min().map_or(FALLBACK_LIMIT, |total| total / 4 * 3)
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    match system.total_memory() {
+        0 => FALLBACK_LIMIT,
+        machine => system.cgroup_limits().map_or(machine, |limits| limits.total_memory) / 4 * 3,
+    }
 }

@@ -51,41 +51,19 @@ pub struct Label {
     pub marks: u64,
 }
 
-/// What the expansion of a state has shown about it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Flags(u8);
-
-impl Flags {
-    pub const NONE: Self = Self(0);
-    /// Nothing can move, and the model does not allow it to end here.
-    pub const DEADLOCK: Self = Self(1);
-    /// A step from here fails an assertion or has no meaning.
-    pub const FAILURE: Self = Self(2);
-    /// The run up to here violates the monitored property, whatever follows.
-    pub const REFUTED: Self = Self(4);
-    /// The search was told not to go on from here.
-    pub const STOPPED: Self = Self(8);
-
-    pub fn contains(self, other: Self) -> bool {
-        self.0 & other.0 == other.0
-    }
-
-    pub fn intersects(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-impl std::ops::BitOr for Flags {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl std::ops::BitOrAssign for Flags {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
+bitflags::bitflags! {
+    /// What the expansion of a state has shown about it.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Flags: u8 {
+        const NONE = 0;
+        /// Nothing can move, and the model does not allow it to end here.
+        const DEADLOCK = 1;
+        /// A step from here fails an assertion or has no meaning.
+        const FAILURE = 2;
+        /// The run up to here violates the monitored property, whatever follows.
+        const REFUTED = 4;
+        /// The search was told not to go on from here.
+        const STOPPED = 8;
     }
 }
 

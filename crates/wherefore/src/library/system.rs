@@ -1,10 +1,10 @@
 //! Models that are written in Rust.
 
-use std::collections::HashMap;
 use std::fmt::Debug;
 use std::hash::Hash;
 use std::sync::{Mutex, PoisonError};
 
+use indexmap::IndexSet;
 use wherefore_checker::temporal::check_hazard;
 use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::{
@@ -76,19 +76,15 @@ pub(super) trait Hazardous: Model + Send {
 }
 
 /// Gives values their numbers as they turn up.
-struct Numbering<T>(Mutex<(Vec<T>, HashMap<T, u32>)>);
+struct Numbering<T>(Mutex<IndexSet<T>>);
 
 impl<T: Clone + Eq + Hash> Numbering<T> {
     fn number(&self, value: T) -> u32 {
-        let (values, numbers) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        *numbers.entry(value).or_insert_with_key(|value| {
-            values.push(value.clone());
-            values.len() as u32 - 1
-        })
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert_full(value).0 as u32
     }
 
     fn value(&self, number: usize) -> T {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).0[number].clone()
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)[number].clone()
     }
 }
 

@@ -18,8 +18,8 @@ pub(crate) const ATTEMPT_GROWTH: u64 = 8;
 pub(crate) const MAX_RIVALS: u64 = 10;
 
 /// The work of listing one state, and one step.
-pub(crate) const STATE_WORK: u64 = 120;
-pub(crate) const STEP_WORK: u64 = 25;
+pub(crate) const STATE_WORK: u64 = 250;
+pub(crate) const STEP_WORK: u64 = 55;
 /// Listing looks at the memory at least this often.
 pub(crate) const MAX_BATCH_WORK: u64 = 200 * MILLISECOND;
 /// What a listed state takes besides its words, and what a step takes.
@@ -35,7 +35,7 @@ pub(crate) struct Shares {
 }
 
 /// For questions that need no numbers. A small model is listed before the others start.
-pub(crate) const QUALITATIVE: Shares = shares(8, 50 * MILLISECOND, [8, 1, 1, 1]);
+pub(crate) const QUALITATIVE: Shares = shares(8, 100 * MILLISECOND, [12, 1, 1, 1]);
 /// For numbers, which the symbolic engines have only where they are 0 or 1.
 pub(crate) const NUMERIC: Shares = shares(64, 2000 * MILLISECOND, [4, 1, 1, 1]);
 
@@ -82,7 +82,7 @@ pub(crate) const PROBE_GROWTH: usize = 4;
 /// It has half the states of the main search up to this many, since long cycles are common, and
 /// then only a small part, since a formula that holds gains nothing from it.
 pub(crate) const CYCLE_PROBE_STATES: usize = 50_000;
-pub(crate) const CYCLE_PROBE_DIVISOR: usize = 32;
+pub(crate) const CYCLE_PROBE_DIVISOR: usize = 64;
 
 /// A stage looks at its work and at the memory once for this much work.
 pub(crate) const STAGE_LOT: u64 = MILLISECOND;

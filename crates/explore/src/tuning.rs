@@ -37,3 +37,8 @@ pub(crate) const COMPONENT_BYTES: usize = 40;
 pub(crate) const PATH_BYTES: usize = 48;
 /// The search for a loop asks for memory each time it has doubled beyond this many states.
 pub(crate) const UNASKED_PATH_STATES: usize = 1 << 13;
+
+/// If the states that wait are less than this part of the others, the search may be about to end,
+pub(crate) const NEAR_END_DIVISOR: usize = 32;
+/// so a check for cycles is put off once, by this part of its size.
+pub(crate) const POSTPONEMENT_DIVISOR: usize = 4;

@@ -14,7 +14,10 @@ mod trim;
 use wherefore_graph::{Components, OUTSIDE};
 use wherefore_system::{Budget, Flags, Halt, Observable, Witness};
 
-use crate::tuning::{CHECK_GROWTH, COMPONENT_BYTES, COMPONENT_WORK, FIRST_CHECK};
+use crate::tuning::{
+    CHECK_GROWTH, COMPONENT_BYTES, COMPONENT_WORK, FIRST_CHECK, NEAR_END_DIVISOR,
+    POSTPONEMENT_DIVISOR,
+};
 use crate::{Exhausted, Graph, Order, Plan};
 use lasso::Tracer;
 pub(crate) use recurrent::{Recurrent, Selection};
@@ -33,13 +36,21 @@ pub struct CycleSearch {
     order: Order,
     /// The number of expanded states at which the graph is checked next.
     next_check: usize,
+    /// Whether that check has been put off, because the last one seemed near.
+    is_postponed: bool,
     /// The recurrent edges up to this number have no accepting cycle.
     cleared: usize,
 }
 
 impl CycleSearch {
     pub fn new(order: Order) -> Self {
-        Self { graph: Graph::default(), order, next_check: FIRST_CHECK, cleared: 0 }
+        Self {
+            graph: Graph::default(),
+            order,
+            next_check: FIRST_CHECK,
+            is_postponed: false,
+            cleared: 0,
+        }
     }
 
     pub fn graph(&self) -> &Graph {
@@ -66,6 +77,13 @@ impl CycleSearch {
             let is_last = self.graph.is_complete() || self.refuted().is_some();
             if !is_last && self.graph.expanded < self.next_check {
                 return Ok(None);
+            }
+            let waiting = self.graph.states.len() - self.graph.expanded;
+            let is_near_end = !is_last && waiting < self.graph.expanded / NEAR_END_DIVISOR;
+            self.is_postponed = is_near_end && !self.is_postponed;
+            if self.is_postponed {
+                self.next_check += self.next_check / POSTPONEMENT_DIVISOR;
+                continue;
             }
             let witness = self.check(system, budget)?;
             if is_last || witness.is_some() {

@@ -403,7 +403,7 @@ fn the_circuit_is_written_with_a_condition_for_each_invariant() {
     let queries = "--property '\"low\": A [ G x<3 ]' --property '\"soon\": P=? [ X x=1 ]'";
     let report =
         desk.json(&format!("check m.pm {queries} --export-aiger m.aig --export-btor2 m.btor"), 1);
-    assert!(report["warnings"].to_string().contains("no finite run violates: soon"));
+    assert!(report["warnings"].to_string().contains("no bad state for: soon"));
     assert!(std::fs::read(desk.path("m.aig")).unwrap().starts_with(b"aig "));
     let text = desk.read("m.btor");
     let names =

@@ -38,8 +38,7 @@ FORMULAS = [
 ]
 # Each has over 16 million states.
 LARGE = [
-    Check(Path(f"{name}.pm"))
-    for name in ("at.5", "bakery.7", "cambridge.5", "leader_filters.7", "telephony.7")
+    Check(Path(f"{name}.pm")) for name in ("at.5", "cambridge.5", "leader_filters.7", "telephony.7")
 ]
 
 MAX_DEPTH = 100_000_000

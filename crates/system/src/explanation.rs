@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::safety::{Measure, Safety};
 use crate::{Location, Trace};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +23,15 @@ pub struct Explanation {
     pub limit: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub probability: Vec<Chance>,
+    /// Which figure each probability is.
+    #[serde(default, skip_serializing_if = "is_reach")]
+    pub measure: Measure,
+    /// How the hazard's probability was computed, in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probability_method: Option<String>,
+    /// The values of the constants that were given a range, as `NAME=VALUE`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub design: Vec<String>,
     /// By falling probability, each followed by the further causes that extend it.
     pub causes: Vec<Cause>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -42,6 +52,13 @@ pub struct Explanation {
     /// The probabilities at even steps up to the longest mission time.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub curve: Vec<CurvePoint>,
+    /// Only if faults were named.
+    #[serde(flatten)]
+    pub safety: Option<Safety>,
+}
+
+fn is_reach(measure: &Measure) -> bool {
+    *measure == Measure::Reach
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -55,6 +72,22 @@ pub struct Chance {
     /// If not all states were explored, the true value lies from `value` to this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at_most: Option<f64>,
+    /// If `value` is an estimate, the true value lies in this with the probability `confidence`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interval: Option<[f64; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    /// For the hazard's average or frequency: the safety integrity level whose band has the greatest
+    /// value that is possible, or 0 for none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sil: Option<u8>,
+}
+
+impl Chance {
+    /// The greatest value that it allows.
+    pub fn upper(&self) -> f64 {
+        self.interval.map(|interval| interval[1]).or(self.at_most).unwrap_or(self.value)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

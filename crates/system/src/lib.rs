@@ -10,6 +10,7 @@ pub mod explanation;
 mod failure;
 mod memory;
 mod results;
+pub mod safety;
 mod statistics;
 mod subject;
 mod trace;

@@ -3,17 +3,22 @@
 //! Internal to Wherefore: the API may change in any release. The JSON form is stable.
 
 mod batch;
+mod comparison;
+mod figure;
 mod finding;
+mod fmea;
 mod html;
 mod junit;
 mod markup;
 mod report;
+mod safety;
 mod sarif;
 pub mod text;
 pub mod tree;
 
 pub use batch::{Batch, Refusal, schema};
 pub use finding::Finding;
+pub use fmea::fmea;
 pub use html::html;
 pub use junit::junit;
 pub use report::{InputFile, Provenance, Report};

@@ -1,5 +1,8 @@
 //! Users' text inside XML, SVG and HTML.
 
+use textwrap::WordSeparator;
+use textwrap::core::Word;
+
 /// Safe as content and inside either kind of quotes. XML has no way to write control characters.
 pub(crate) fn escaped(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
@@ -20,9 +23,26 @@ pub(crate) fn escaped(text: &str) -> String {
 
 /// Lines of at most `width` characters, broken after a space or a sign where there is one.
 pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
-    let words = textwrap::WordSeparator::Custom(|line| {
-        Box::new(line.split_inclusive([' ', ':', '&', ',', ';']).map(textwrap::core::Word::from))
+    let words = WordSeparator::Custom(|line| {
+        Box::new(line.split_inclusive([' ', ':', '&', ',', ';']).map(Word::from))
     });
+    lines(text, width, words)
+}
+
+/// The same, but also broken between the words of a name.
+pub(crate) fn wrapped_name(text: &str, width: usize) -> Vec<String> {
+    let words = WordSeparator::Custom(|line| {
+        Box::new(line.split_inclusive([' ', ':', '&', ',', ';', '_', '.', '-']).map(Word::from))
+    });
+    lines(text, width, words)
+}
+
+/// The same, but a name stays whole if it fits a line.
+pub(crate) fn wrapped_at_spaces(text: &str, width: usize) -> Vec<String> {
+    lines(text, width, WordSeparator::AsciiSpace)
+}
+
+fn lines(text: &str, width: usize, words: WordSeparator) -> Vec<String> {
     let options = textwrap::Options::new(width)
         .word_separator(words)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);

@@ -2,65 +2,78 @@
 
 use maud::{Markup, PreEscaped, html};
 use wherefore_system::explanation::{Cause, Chance, Example, Explanation, Hypothesis, Remainder};
+use wherefore_system::safety::Measure;
 
 use super::data::Data;
 use super::plot::plot;
-use crate::text::{completeness, folded, numbers, percent, remainder_title, rounded, sufficiency};
-use crate::tree::{chance_text, order_diagram, time_text, tree_picture};
+use crate::figure::{chance_name, chance_text, time_text};
+use crate::safety::subject;
+use crate::text::{
+    capitalised, completeness, folded, numbers, percent, remainder_title, rounded, sufficiency,
+};
+use crate::tree::{order_diagram, tree_picture};
 
 const DIGITS: usize = 6;
 
-pub(super) fn section<'a>(explanation: &'a Explanation, data: &mut Data<'a>) -> Markup {
+/// Its ids start with `prefix`.
+pub(super) fn section<'a>(
+    explanation: &'a Explanation,
+    prefix: &str,
+    data: &mut Data<'a>,
+) -> Markup {
+    let measure = explanation.measure;
     html! {
-        h2 { "Hazard " code { (explanation.hazard) } }
+        h2 { "Hazard " code { (subject(explanation)) } }
         p.lead { (explanation.summary) }
         @if let Some(limit) = &explanation.limit { p.notice { "The analysis was stopped: " (limit) "." } }
         dl {
-            (chances(&explanation.probability))
+            (chances(&explanation.probability, measure))
+            @if let Some(method) = &explanation.probability_method { dt { "Method" } dd { (method) } }
             @for event in &explanation.ruled_out { dt { "Ruled out" } dd { code { (event) } } }
             @for assumption in &explanation.assumptions { dt { "Assuming" } dd { (assumption) } }
         }
         h2 { "Fault tree" }
-        div.picture { (PreEscaped(tree_picture(explanation, true))) }
+        div.picture { (PreEscaped(tree_picture(explanation, Some(prefix)))) }
         @if !explanation.causes.is_empty() { h2 { "Causes" } }
-        @for (index, it) in explanation.causes.iter().enumerate() { (cause(index, it, explanation.probability.last(), data)) }
-        @if let Some(rest) = &explanation.unexplained { h2 { (remainder_title(rest)) } (remainder(rest, data)) }
-        @for it in &explanation.hypotheses { (hypothesis(it, data)) }
+        @for (index, it) in explanation.causes.iter().enumerate() { (cause(index, it, explanation, prefix, data)) }
+        @if let Some(rest) = &explanation.unexplained { h2 { (remainder_title(rest)) } (remainder(rest, measure, data)) }
+        @for it in &explanation.hypotheses { (hypothesis(it, measure, data)) }
         @if let Some(plot) = plot(explanation) { h2 { "Probability over mission time" } div.picture { (PreEscaped(plot)) } }
         @if explanation.causes.iter().any(|cause| !cause.events.is_empty()) { (analysis(explanation)) }
     }
 }
 
-fn chances(chances: &[Chance]) -> Markup {
+fn chances(chances: &[Chance], measure: Measure) -> Markup {
     html! {
         @for chance in chances {
-            dt { "Probability" }
+            dt { (capitalised(chance_name(measure))) }
             dd {
-                (chance_text(chance, DIGITS))
+                (chance_text(chance, measure, DIGITS))
                 @if let Some(alone) = chance.exclusive { "; " (rounded(alone, DIGITS)) " with no other cause" }
             }
         }
     }
 }
 
-fn example<'a>(title: &str, example: &'a Example, data: &mut Data<'a>) -> Markup {
+pub(super) fn example<'a>(title: &str, example: &'a Example, data: &mut Data<'a>) -> Markup {
     html! { h3 { (title) } p { code { (folded(&example.events)) } } (data.viewer(&example.trace)) }
 }
 
 fn cause<'a>(
     index: usize,
     cause: &'a Cause,
-    total: Option<&Chance>,
+    whole: &Explanation,
+    prefix: &str,
     data: &mut Data<'a>,
 ) -> Markup {
     let share = cause
         .probability
         .last()
-        .zip(total)
+        .zip(whole.probability.last())
         .filter(|pair| pair.1.value > 0.0)
         .map(|(own, all)| own.value / all.value);
     html! {
-        details.result.further[!cause.minimal] id={"cause-" (index + 1)} open[index == 0] {
+        details.result.further[!cause.minimal] id={(prefix) "cause-" (index + 1)} open[index == 0] {
             summary {
                 b { "Cause " (index + 1) } " "
                 @if let Some(share) = share { span.badge.computed { (percent(share)) } " " }
@@ -69,8 +82,8 @@ fn cause<'a>(
             }
             dl {
                 dt { "Formula" } dd { code { (cause.formula) } }
-                @if let Some(minimal) = cause.extends { dt { "Extends" } dd { a href={"#cause-" (minimal + 1)} { "cause " (minimal + 1) } } }
-                (chances(&cause.probability))
+                @if let Some(minimal) = cause.extends { dt { "Extends" } dd { a href={"#" (prefix) "cause-" (minimal + 1)} { "cause " (minimal + 1) } } }
+                (chances(&cause.probability, whole.measure))
             }
             @if let Some(diagram) = order_diagram(cause) { h3 { "Order" } div.picture { (PreEscaped(diagram)) } }
             (example("Example", &cause.example, data))
@@ -78,9 +91,9 @@ fn cause<'a>(
     }
 }
 
-fn remainder<'a>(rest: &'a Remainder, data: &mut Data<'a>) -> Markup {
+fn remainder<'a>(rest: &'a Remainder, measure: Measure, data: &mut Data<'a>) -> Markup {
     html! {
-        dl { (chances(&rest.probability)) }
+        dl { (chances(&rest.probability, measure)) }
         @match &rest.example {
             Some(shortest) => (example("A shortest unexplained run", shortest, data)),
             None => p { "Any run through a state that was not explored." },
@@ -88,16 +101,20 @@ fn remainder<'a>(rest: &'a Remainder, data: &mut Data<'a>) -> Markup {
     }
 }
 
-fn hypothesis<'a>(hypothesis: &'a Hypothesis, data: &mut Data<'a>) -> Markup {
+pub(super) fn hypothesis<'a>(
+    hypothesis: &'a Hypothesis,
+    measure: Measure,
+    data: &mut Data<'a>,
+) -> Markup {
     html! {
         h2 { "Hypothesis " code { (hypothesis.formula) } }
         dl {
             dt { "Sufficient" } dd { (sufficiency(hypothesis)) }
             dt { "Complete" } dd { (completeness(hypothesis)) }
-            (chances(&hypothesis.probability))
+            (chances(&hypothesis.probability, measure))
         }
         @if let Some(good) = &hypothesis.counterexample { (example("A harmless run that matches", good, data)) }
-        @if let Some(rest) = &hypothesis.unexplained { h3 { (remainder_title(rest)) } (remainder(rest, data)) }
+        @if let Some(rest) = &hypothesis.unexplained { h3 { (remainder_title(rest)) } (remainder(rest, measure, data)) }
     }
 }
 
@@ -113,7 +130,7 @@ fn analysis(explanation: &Explanation) -> Markup {
         div.picture { table {
             thead { tr {
                 th { "Event" } th { "Place" }
-                @for chance in &explanation.probability { th { "Share " (time_text(chance.within)) } }
+                @for chance in &explanation.probability { th { "Share " (time_text(explanation.measure, chance.within)) } }
                 th { "In causes" } th { "Root of" } th { "Leads to" }
             } }
             tbody { @for event in explanation.events.iter().filter(|event| !event.causes.is_empty()) { tr {

@@ -1,9 +1,12 @@
 //! One page that needs no other file and no network. Lists and pictures are written here; a script
 //! builds the view of a trace when it is opened, which keeps a page with many long traces quick.
 
+mod comparison;
 mod data;
 mod explanation;
 mod plot;
+mod safety;
+mod table;
 
 use std::io::{self, Write};
 
@@ -13,6 +16,8 @@ use wherefore_source::Sources;
 use wherefore_system::Verdict;
 
 use crate::Finding;
+use crate::comparison::Comparison;
+use crate::safety::Analysis;
 use crate::text::{answer, counted, facts, tally};
 use crate::{Batch, Report};
 use data::Data;
@@ -25,7 +30,12 @@ const KINDS: [&str; 4] = ["violated", "unknown", "holds", "computed"];
 /// `sources` has an entry for each report. The page is written piece by piece, since it can be large.
 pub fn html(batch: &Batch, sources: &[Sources], out: &mut dyn Write) -> io::Result<()> {
     let mut data = Data::default();
-    let title = batch.only().map_or("Several inputs", |report| &report.provenance.input);
+    let mut inputs = batch.reports.iter().map(|report| report.provenance.input.as_str());
+    let only =
+        inputs.next().filter(|first| batch.errors.is_empty() && inputs.all(|it| it == *first));
+    let title = only.unwrap_or("Several inputs");
+    let has_safety =
+        batch.reports.iter().flat_map(|it| &it.explanation).any(|it| it.safety.is_some());
     let head = html! {
         head {
             meta charset="utf-8";
@@ -33,20 +43,31 @@ pub fn html(batch: &Batch, sources: &[Sources], out: &mut dyn Write) -> io::Resu
             meta http-equiv="Content-Security-Policy" content=(POLICY);
             link rel="icon" href="data:,";
             title { (title) " - Wherefore" }
-            style { (PreEscaped(include_str!("page.css"))) }
+            style { (PreEscaped(include_str!("page.css"))) (PreEscaped(include_str!("table.css"))) }
+            @if has_safety { (PreEscaped(crate::tree::STYLE)) style { (PreEscaped(include_str!("safety/safety.css"))) } }
         }
     };
     write!(out, "{}<html lang=\"en\">{}<body><main>", DOCTYPE.0, head.0)?;
+    if let Some(table) = Comparison::of(batch) {
+        write!(out, "{}", comparison::article(&table, title).0)?;
+    }
     for refusal in &batch.errors {
         let notice = html! {
             article { h1 { (refusal.input) } p.notice { "This input was not checked." } pre { (refusal.message) } }
         };
         write!(out, "{}", notice.0)?;
     }
-    for report in &batch.reports {
-        write!(out, "<article>{}", header(report).0)?;
+    for (index, report) in batch.reports.iter().enumerate() {
+        let prefix = id_prefix(index);
+        write!(out, "<article id=\"{prefix}report\">{}", header(report).0)?;
         match &report.explanation {
-            Some(causes) => write!(out, "{}", explanation::section(causes, &mut data).0)?,
+            Some(causes) => {
+                let section = match Analysis::of(causes) {
+                    Some(analysis) => safety::section(analysis, &prefix, &mut data),
+                    None => explanation::section(causes, &prefix, &mut data),
+                };
+                write!(out, "{}", section.0)?;
+            }
             None => results(report, &mut data, out)?,
         }
         write!(out, "{}</article>", footer(report).0)?;
@@ -55,10 +76,16 @@ pub fn html(batch: &Batch, sources: &[Sources], out: &mut dyn Write) -> io::Resu
     data.write(sources, out)?;
     write!(
         out,
-        "</script><script>{}{}</script></body></html>",
+        "</script><script>{}{}{}</script></body></html>",
         include_str!("chart.js"),
-        include_str!("page.js")
+        include_str!("page.js"),
+        include_str!("table.js")
     )
+}
+
+/// What the ids in a report's part of the page start with.
+fn id_prefix(index: usize) -> String {
+    if index == 0 { String::new() } else { format!("r{}-", index + 1) }
 }
 
 fn header(report: &Report) -> Markup {

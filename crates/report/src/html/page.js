@@ -122,13 +122,23 @@ function buildViewer(viewer) {
 
 function buildOpenViewers() {
   for (const viewer of document.querySelectorAll(".viewer:not([data-built])")) {
-    if (!viewer.closest("details:not([open])")) buildViewer(viewer);
+    if (!viewer.closest("details:not([open]), tr[hidden]")) buildViewer(viewer);
   }
 }
 
-function openChosenCause() {
-  const chosen = document.getElementById(location.hash.slice(1));
-  if (chosen instanceof HTMLDetailsElement) chosen.open = true;
+// Opens the folds around what a link leads to.
+function reveal(hash) {
+  const chosen = document.getElementById(hash.slice(1));
+  for (let node = chosen; node; node = node.parentElement) {
+    if (node instanceof HTMLDetailsElement) node.open = true;
+  }
+  chosen?.dispatchEvent(new Event("reveal", { bubbles: true }));
+}
+
+for (const tree of document.querySelectorAll(".outline")) {
+  for (const button of tree.querySelectorAll("[data-open]")) {
+    button.onclick = () => tree.querySelectorAll("li > details:not(.top)").forEach((gate) => (gate.open = button.dataset.open === "true"));
+  }
 }
 
 for (const section of document.querySelectorAll(".results")) {
@@ -150,7 +160,8 @@ addEventListener("beforeprint", () => {
   buildOpenViewers();
 });
 addEventListener("afterprint", () => openedForPrint.forEach((details) => (details.open = false)));
-addEventListener("hashchange", openChosenCause);
+addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("DOMContentLoaded", () => reveal(location.hash));
+document.addEventListener("click", (event) => reveal(event.target.closest("a")?.getAttribute("href") ?? ""));
 document.addEventListener("toggle", buildOpenViewers, true);
-openChosenCause();
 buildOpenViewers();

@@ -5,7 +5,8 @@ use std::fmt::Write;
 use wherefore_system::explanation::{Cause, Chance, Example, Explanation, Hypothesis, Remainder};
 
 use super::{BOLD, DIM, Detail, counted, plain, rounded, table, trace};
-use crate::tree::{chance_text, time_text};
+use crate::figure::{chance_name, chance_text, time_text};
+use crate::safety::subject;
 
 /// A brief rendering shows this many causes, and this many entries of each list.
 const MAX_SHOWN: usize = 12;
@@ -15,18 +16,19 @@ pub(super) fn explanation(explanation: &Explanation, detail: Detail) -> String {
     let most = if detail == Detail::Full { usize::MAX } else { MAX_SHOWN };
     let mut out = format!(
         "{BOLD}Hazard {}{BOLD:#}: {}\n",
-        plain(&explanation.hazard),
+        plain(&subject(explanation)),
         plain(&explanation.summary)
     );
     explanation.limit.iter().for_each(|limit| field(&mut out, "stopped", limit));
     explanation.ruled_out.iter().for_each(|event| field(&mut out, "ruled out", event));
     explanation.assumptions.iter().for_each(|assumption| field(&mut out, "assuming", assumption));
-    explanation
-        .probability
-        .iter()
-        .for_each(|chance| field(&mut out, "probability", &chance_text(chance, DIGITS)));
+    let measure = explanation.measure;
+    for chance in &explanation.probability {
+        field(&mut out, chance_name(measure), &chance_text(chance, measure, DIGITS));
+    }
+    explanation.probability_method.iter().for_each(|method| field(&mut out, "method", method));
     for (number, it) in (1..).zip(&explanation.causes).take(most) {
-        cause(&mut out, number, it, &explanation.probability, detail);
+        cause(&mut out, number, it, explanation, detail);
     }
     if let Some(hidden) = explanation.causes.len().checked_sub(most).filter(|&hidden| hidden > 0) {
         let _ = writeln!(
@@ -37,12 +39,9 @@ pub(super) fn explanation(explanation: &Explanation, detail: Detail) -> String {
     }
     if let Some(rest) = &explanation.unexplained {
         let _ = writeln!(out, "\n{BOLD}{}{BOLD:#}", remainder_title(rest));
-        remainder(&mut out, rest, &explanation.probability, detail);
+        remainder(&mut out, rest, explanation, detail);
     }
-    explanation
-        .hypotheses
-        .iter()
-        .for_each(|it| hypothesis(&mut out, it, &explanation.probability, detail));
+    hypotheses(&mut out, explanation, detail);
     if explanation.causes.iter().any(|cause| !cause.events.is_empty()) {
         analysis(&mut out, explanation, most);
     }
@@ -69,9 +68,9 @@ pub(crate) fn folded(events: &[String]) -> String {
     }
 }
 
-fn chances(out: &mut String, own: &[Chance], totals: &[Chance]) {
-    for (chance, total) in own.iter().zip(totals) {
-        let mut text = chance_text(chance, DIGITS);
+fn chances(out: &mut String, own: &[Chance], whole: &Explanation) {
+    for (chance, total) in own.iter().zip(&whole.probability) {
+        let mut text = chance_text(chance, whole.measure, DIGITS);
         text.extend(
             (total.value > 0.0).then(|| format!(" ({})", percent(chance.value / total.value))),
         );
@@ -81,7 +80,7 @@ fn chances(out: &mut String, own: &[Chance], totals: &[Chance]) {
                 .filter(|&alone| alone != chance.value)
                 .map(|alone| format!(", {} with no other cause", rounded(alone, DIGITS))),
         );
-        field(out, "probability", &text);
+        field(out, chance_name(whole.measure), &text);
     }
 }
 
@@ -90,7 +89,7 @@ fn example(out: &mut String, name: &str, example: &Example, detail: Detail) {
     out.extend((detail == Detail::Full).then(|| trace(&example.trace, detail)));
 }
 
-fn cause(out: &mut String, number: usize, cause: &Cause, totals: &[Chance], detail: Detail) {
+fn cause(out: &mut String, number: usize, cause: &Cause, whole: &Explanation, detail: Detail) {
     let extends = cause
         .extends
         .map(|minimal| format!(" (extends cause {})", minimal + 1))
@@ -99,7 +98,7 @@ fn cause(out: &mut String, number: usize, cause: &Cause, totals: &[Chance], deta
     let _ =
         writeln!(out, "\n{BOLD}Cause {number}{BOLD:#}{extends}{doubt}: {}", plain(&cause.sentence));
     field(out, "formula", &cause.formula);
-    chances(out, &cause.probability, totals);
+    chances(out, &cause.probability, whole);
     example(out, "example", &cause.example, detail);
 }
 
@@ -108,21 +107,25 @@ pub(crate) fn remainder_title(rest: &Remainder) -> &'static str {
     if rest.example.is_some() { "Left unexplained" } else { "Not explored" }
 }
 
-fn remainder(out: &mut String, rest: &Remainder, totals: &[Chance], detail: Detail) {
-    chances(out, &rest.probability, totals);
+fn remainder(out: &mut String, rest: &Remainder, whole: &Explanation, detail: Detail) {
+    chances(out, &rest.probability, whole);
     match &rest.example {
         Some(shortest) => example(out, "shortest", shortest, detail),
         None => field(out, "runs", "any that go through states which were not explored"),
     }
 }
 
-fn hypothesis(out: &mut String, hypothesis: &Hypothesis, totals: &[Chance], detail: Detail) {
+pub(super) fn hypotheses(out: &mut String, explanation: &Explanation, detail: Detail) {
+    explanation.hypotheses.iter().for_each(|it| hypothesis(out, it, explanation, detail));
+}
+
+fn hypothesis(out: &mut String, hypothesis: &Hypothesis, whole: &Explanation, detail: Detail) {
     let _ = writeln!(out, "\n{BOLD}Hypothesis{BOLD:#} {}", plain(&hypothesis.formula));
     field(out, "sufficient", sufficiency(hypothesis));
     hypothesis.counterexample.iter().for_each(|good| example(out, "harmless", good, detail));
-    chances(out, &hypothesis.probability, totals);
+    chances(out, &hypothesis.probability, whole);
     field(out, "complete", completeness(hypothesis));
-    hypothesis.unexplained.iter().for_each(|rest| remainder(out, rest, totals, detail));
+    hypothesis.unexplained.iter().for_each(|rest| remainder(out, rest, whole, detail));
 }
 
 pub(crate) fn completeness(hypothesis: &Hypothesis) -> &'static str {
@@ -190,7 +193,7 @@ fn analysis(out: &mut String, explanation: &Explanation, most: usize) {
             .probability
             .last()
             .and_then(|it| it.within)
-            .map(|time| time_text(Some(time)))
+            .map(|time| time_text(explanation.measure, Some(time)))
             .unwrap_or_default()
     );
     let lines = table::lines(

@@ -1,6 +1,8 @@
 //! Renderings for a terminal. They hold ANSI styles, which the caller strips where they are unwanted.
 
+mod comparison;
 mod explanation;
+mod safety;
 mod summary;
 mod table;
 mod trace;
@@ -8,6 +10,7 @@ mod trace;
 use anstyle::{AnsiColor, Style};
 use wherefore_system::Verdict;
 
+pub use comparison::comparison;
 pub use explanation::events;
 pub(crate) use explanation::{
     completeness, folded, numbers, percent, remainder_title, sufficiency,
@@ -49,7 +52,7 @@ pub fn plain(text: &str) -> String {
 }
 
 /// With commas between thousands.
-fn grouped(number: u64) -> String {
+pub(crate) fn grouped(number: u64) -> String {
     match number {
         0..1000 => number.to_string(),
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
@@ -66,6 +69,11 @@ pub(crate) fn rounded(value: f64, digits: usize) -> String {
     let short: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
     let is_moderate = short == 0.0 || (1e-4..1e15).contains(&short.abs());
     if is_moderate { short.to_string() } else { format!("{short:e}") }
+}
+
+pub(crate) fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
 pub(crate) fn unstyled_trace(run: &wherefore_system::Trace) -> String {

@@ -7,6 +7,7 @@ use wherefore_system::{Count, Value, Verdict};
 use super::{BOLD, DIM, Detail, counted, plain, rounded, shortened, trace, verdict_style};
 use crate::Finding;
 use crate::Report;
+use crate::safety::Analysis;
 
 /// Beyond this many, a brief summary lists only the ids of results that have a verdict.
 const MAX_LISTED: usize = 24;
@@ -17,6 +18,9 @@ const WIDTH: usize = 100;
 pub fn summary(report: &Report, detail: Detail) -> String {
     let mut out =
         format!("{BOLD}{}{BOLD:#}: {}\n\n", plain(&report.provenance.input), facts(report));
+    if let Some(analysis) = report.explanation.as_ref().and_then(Analysis::of) {
+        return out + &super::safety::safety(analysis, detail);
+    }
     if let Some(causes) = &report.explanation {
         return out + &super::explanation::explanation(causes, detail);
     }

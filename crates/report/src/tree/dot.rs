@@ -4,7 +4,9 @@ use std::fmt::Write;
 
 use wherefore_system::explanation::{Chance, Explanation};
 
-use super::{Gate, Node, absence_text, chance_text, gates, notes};
+use super::factored::{self, Tree};
+use super::{Gate, Node, absence_text, gates, notes};
+use crate::figure::chance_text;
 use crate::text::plain;
 
 #[derive(Default)]
@@ -14,9 +16,14 @@ struct Writer {
 }
 
 pub fn dot(explanation: &Explanation) -> String {
+    if let Some(tree) = Tree::of(explanation) {
+        return factored::dot(&tree);
+    }
     let mut writer = Writer::default();
     let titled = |title: String, chances: &[Chance]| -> Vec<String> {
-        std::iter::once(title).chain(chances.iter().map(|it| chance_text(it, 4))).collect()
+        std::iter::once(title)
+            .chain(chances.iter().map(|it| chance_text(it, explanation.measure, 4)))
+            .collect()
     };
     let top =
         writer.add(None, "box", &titled(explanation.hazard.clone(), &explanation.probability));
@@ -41,21 +48,19 @@ pub fn dot(explanation: &Explanation) -> String {
     )
 }
 
+/// The lines as the inside of a quoted string.
+pub(super) fn label(lines: &[String]) -> String {
+    let escaped = |line: &String| {
+        plain(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+    };
+    lines.iter().map(escaped).collect::<Vec<_>>().join("\\n")
+}
+
 impl Writer {
     fn add(&mut self, parent: Option<usize>, shape: &str, lines: &[String]) -> usize {
-        let lines: Vec<String> = lines
-            .iter()
-            .map(|line| {
-                plain(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
-            })
-            .collect();
         self.count += 1;
-        let _ = writeln!(
-            self.text,
-            "  n{} [shape={shape}, label=\"{}\"];",
-            self.count,
-            lines.join("\\n")
-        );
+        let _ =
+            writeln!(self.text, "  n{} [shape={shape}, label=\"{}\"];", self.count, label(lines));
         parent.iter().for_each(|parent| _ = writeln!(self.text, "  n{parent} -> n{};", self.count));
         self.count
     }

@@ -7,11 +7,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use wherefore_system::explanation::Explanation;
+use wherefore_system::safety::Measure;
 
 use super::occurrence;
 use crate::text::rounded;
 
-const TOLERANCE: f64 = 1e-7;
+pub(super) const TOLERANCE: f64 = 1e-7;
 /// A tree whose subproblems have more entries than this, or that has more basic events, goes
 /// without rates.
 const MAX_ENTRIES: usize = 2_000_000;
@@ -34,7 +35,8 @@ impl<'a> Rates<'a> {
         let known: Vec<_> =
             chances.chain(explanation.curve.iter().map(|it| (it.time, it.hazard))).collect();
         let horizon = known.iter().map(|point| point.0).fold(0.0, f64::max);
-        if !is_plain || !explanation.all_minimal_found || horizon == 0.0 {
+        let is_reach = explanation.measure == Measure::Reach;
+        if !is_plain || !is_reach || !explanation.all_minimal_found || horizon == 0.0 {
             return None;
         }
         let by_event: HashMap<&str, f64> =

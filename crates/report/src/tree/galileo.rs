@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use wherefore_system::explanation::Explanation;
 
+use super::factored::{self, Tree};
 use super::figures::{Rates, note};
 use super::{Gate, Identifiers, Node, absence_text, gates, notes};
 use crate::text::plain;
@@ -19,6 +20,9 @@ struct Writer<'a> {
 }
 
 pub fn galileo(explanation: &Explanation) -> String {
+    if let Some(tree) = Tree::of(explanation) {
+        return factored::galileo(&tree);
+    }
     let has_order = explanation.causes.iter().any(|cause| !cause.order.is_empty());
     let rates = Rates::of(explanation).filter(|_| !has_order);
     let mut head = format!("// The causes of {}.\n", comment(&explanation.hazard));
@@ -52,7 +56,7 @@ pub fn galileo(explanation: &Explanation) -> String {
 }
 
 /// Readers look for comment marks inside comments too.
-fn comment(text: &str) -> String {
+pub(super) fn comment(text: &str) -> String {
     plain(text).replace("/*", "/ *").replace("*/", "* /")
 }
 

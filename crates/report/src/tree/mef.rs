@@ -4,11 +4,15 @@ use std::fmt::Write;
 
 use wherefore_system::explanation::Explanation;
 
+use super::factored::{self, Tree};
 use super::figures::{Rates, note};
 use super::{Identifiers, absence_text, notes, occurrence};
 use crate::markup::escaped;
 
 pub fn mef(explanation: &Explanation) -> String {
+    if let Some(tree) = Tree::of(explanation) {
+        return factored::mef(&tree);
+    }
     let (mut gates, mut events, mut identifiers) =
         (String::new(), String::new(), Identifiers::default());
     let mut define = |name: &str, label: &str, rate: Option<f64>| {

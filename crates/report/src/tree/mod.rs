@@ -1,22 +1,27 @@
 //! An explanation as a dynamic fault tree, and that tree in the formats of other tools.
+//!
+//! The tree is the OR of the causes. A safety analysis has a tree of its own, which is `factored`.
 
 mod dot;
+pub(crate) mod factored;
 mod figures;
 mod galileo;
+mod identifiers;
 mod mef;
 mod order;
 mod svg;
 
-use wherefore_system::explanation::{Absent, Cause, Chance, Explanation};
+use wherefore_system::explanation::{Absent, Cause, Explanation};
 
 pub use dot::dot;
 pub use galileo::galileo;
 pub use mef::mef;
 pub(crate) use order::order_diagram;
 pub use svg::svg;
-pub(crate) use svg::tree_picture;
+pub(crate) use svg::{STYLE, tree_picture};
 
-use crate::text::{plain, rounded};
+use crate::text::plain;
+use identifiers::Identifiers;
 
 /// A cause with more steps than this is one undeveloped event.
 const MAX_STEPS: usize = 400;
@@ -136,11 +141,16 @@ fn gates(cause: &Cause) -> Node<'_> {
     in_order(completed(&runs, &last, &mut vec![false; runs.len()]))
 }
 
-fn absence_text(cause: &Cause, absent: &Absent) -> String {
-    let name = |position: usize| match occurrence(cause, position) {
+/// With the number of its occurrence, if it has several.
+pub(crate) fn event_text(cause: &Cause, position: usize) -> String {
+    match occurrence(cause, position) {
         (_, 1) => cause.events[position].clone(),
         (number, _) => format!("{} #{number}", cause.events[position]),
-    };
+    }
+}
+
+pub(crate) fn absence_text(cause: &Cause, absent: &Absent) -> String {
+    let name = |position: usize| event_text(cause, position);
     let when = match (absent.after.map(name), absent.before.map(name)) {
         (Some(after), Some(before)) => format!("between {after} and {before}"),
         (Some(after), None) => format!("after {after}"),
@@ -152,23 +162,6 @@ fn absence_text(cause: &Cause, absent: &Absent) -> String {
         if cause.events.contains(&absent.event) { "other " } else { "" },
         absent.event
     )
-}
-
-pub(crate) fn chance_text(chance: &Chance, digits: usize) -> String {
-    let bound = chance
-        .at_most
-        .filter(|&bound| bound > chance.value)
-        .map(|bound| format!(" to {}", rounded(bound, digits)));
-    format!(
-        "{}{} {}",
-        rounded(chance.value, digits),
-        bound.unwrap_or_default(),
-        time_text(chance.within)
-    )
-}
-
-pub(crate) fn time_text(within: Option<f64>) -> String {
-    within.map_or("with no time bound".into(), |time| format!("within {}", rounded(time, 9)))
 }
 
 /// What every export has to say besides what its format loses.
@@ -186,34 +179,4 @@ fn caveat(explanation: &Explanation) -> &'static str {
 fn notes(explanation: &Explanation) -> Vec<String> {
     let assumed = explanation.assumptions.iter().map(|it| format!("Assumed: {}.", plain(it)));
     std::iter::once(caveat(explanation).to_owned()).chain(assumed).collect()
-}
-
-/// Names of letters, digits and single underscores, each different from all earlier ones.
-#[derive(Default)]
-struct Identifiers(Vec<((String, usize), String)>);
-
-impl Identifiers {
-    /// For an occurrence of an event, and whether it is new.
-    fn of(&mut self, name: &str, number: usize) -> (String, bool) {
-        if let Some(known) = self.0.iter().find(|known| known.0.1 == number && known.0.0 == name) {
-            return (known.1.clone(), false);
-        }
-        let words: Vec<&str> = name
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect();
-        let is_plain = words.first().is_some_and(|first| {
-            first.starts_with(char::is_alphabetic) && !["hazard", "cause", "always"].contains(first)
-        });
-        let suffix = (number > 1).then(|| number.to_string());
-        let parts =
-            (!is_plain).then_some("event").into_iter().chain(words).chain(suffix.as_deref());
-        let stem = parts.collect::<Vec<_>>().join("_");
-        let mut candidates =
-            std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}_v{count}")));
-        let identifier =
-            candidates.find(|it| self.0.iter().all(|known| known.1 != *it)).unwrap_or_default();
-        self.0.push(((name.to_owned(), number), identifier.clone()));
-        (identifier, true)
-    }
 }

@@ -2,9 +2,13 @@
 
 use std::fmt::Write;
 
+use unicode_width::UnicodeWidthStr;
 use wherefore_system::explanation::{Cause, Chance, Explanation};
+use wherefore_system::safety::Measure;
 
-use super::{Gate, Node, absence_text, chance_text, gates, notes};
+use super::factored::{self, Tree};
+use super::{Gate, Node, absence_text, gates, notes};
+use crate::figure::chance_text;
 use crate::markup::{escaped, wrapped};
 
 /// Inputs that would be wider than this go on in a further row.
@@ -30,7 +34,7 @@ const BASIC: &str = "M0 0A14 14 0 0 0 0 28A14 14 0 0 0 0 0z";
 const HOUSE: &str = "M0 0L14 11V28H-14V11z";
 const UNDEVELOPED: &str = "M0 0L20 14L0 28L-20 14z";
 
-pub(super) const STYLE: &str = "<style>\
+pub(crate) const STYLE: &str = "<style>\
 .figure{font:12px ui-monospace,'DejaVu Sans Mono',Menlo,Consolas,monospace}\
 .figure text{fill:var(--ink,#1b1f24);text-anchor:middle;white-space:pre}\
 .figure path,.figure rect{fill:none;stroke:var(--ink,#1b1f24);stroke-width:1.2}\
@@ -50,7 +54,7 @@ struct Block {
 }
 
 pub(super) fn box_size(lines: &[String]) -> (f64, f64) {
-    let longest = lines.iter().map(|line| line.chars().count()).max().unwrap_or(0);
+    let longest = lines.iter().map(|line| line.width()).max().unwrap_or(0);
     (
         (longest as f64 * CHARACTER + 2.0 * PADDING).max(44.0).round(),
         lines.len() as f64 * LINE + 2.0 * PADDING - 2.0,
@@ -170,14 +174,14 @@ fn draw(node: &Node, room: f64) -> Block {
     }
 }
 
-fn titled(title: &str, chances: &[Chance]) -> Vec<String> {
+fn titled(title: &str, chances: &[Chance], measure: Measure) -> Vec<String> {
     wrapped(title, 2 * TEXT_WIDTH)
         .into_iter()
-        .chain(chances.iter().map(|chance| chance_text(chance, 4)))
+        .chain(chances.iter().map(|chance| chance_text(chance, measure, 4)))
         .collect()
 }
 
-fn draw_cause(index: usize, cause: &Cause, has_links: bool) -> Block {
+fn draw_cause(index: usize, cause: &Cause, measure: Measure, links: Option<&str>) -> Block {
     let mut tree = draw(&gates(cause), PAGE_WIDTH - 2.0 * GAP);
     if !cause.absent.is_empty() {
         let lines: Vec<String> = cause
@@ -205,13 +209,13 @@ fn draw_cause(index: usize, cause: &Cause, has_links: bool) -> Block {
         (None, _) => String::new(),
     };
     let mut head = Block::text(
-        &titled(&format!("Cause {}{note}", index + 1), &cause.probability),
+        &titled(&format!("Cause {}{note}", index + 1), &cause.probability, measure),
         "cause",
         true,
     );
-    if has_links {
+    if let Some(prefix) = links {
         head.body = format!(
-            "<a href=\"#cause-{0}\" aria-label=\"Show cause {0}\">{1}</a>",
+            "<a href=\"#{prefix}cause-{0}\" aria-label=\"Show cause {0}\">{1}</a>",
             index + 1,
             head.body
         );
@@ -245,14 +249,18 @@ fn legend(explanation: &Explanation) -> Block {
     legend
 }
 
-/// With `has_links`, each cause links to its part of the page.
-pub(crate) fn tree_picture(explanation: &Explanation, has_links: bool) -> String {
-    let mut tree = Block::text(&titled(&explanation.hazard, &explanation.probability), "top", true);
+/// With `links`, each cause links to its part of the page, whose id starts with that.
+pub(crate) fn tree_picture(explanation: &Explanation, links: Option<&str>) -> String {
+    let mut tree = Block::text(
+        &titled(&explanation.hazard, &explanation.probability, explanation.measure),
+        "top",
+        true,
+    );
     let causes: Vec<Block> = explanation
         .causes
         .iter()
         .enumerate()
-        .map(|(index, cause)| draw_cause(index, cause, has_links))
+        .map(|(index, cause)| draw_cause(index, cause, explanation.measure, links))
         .collect();
     if !causes.is_empty() {
         tree = tree.over(
@@ -273,5 +281,8 @@ pub(crate) fn tree_picture(explanation: &Explanation, has_links: bool) -> String
 }
 
 pub fn svg(explanation: &Explanation) -> String {
-    tree_picture(explanation, false)
+    if let Some(tree) = Tree::of(explanation) {
+        return factored::svg(&tree);
+    }
+    tree_picture(explanation, None)
 }

@@ -83,9 +83,34 @@ impl Automaton {
         self.transitions(state).iter().filter(move |transition| transition.guard.admits(valuation))
     }
 
+    /// The set of just the initial state. A set of states is a bit for each, in words.
+    pub fn initial_set(&self) -> Vec<u64> {
+        let words = 0..self.state_count().div_ceil(64);
+        words.map(|word| u64::from(word == 0) << Self::INITIAL).collect()
+    }
+
+    /// The states that a letter with one of these valuations leads to from a set.
+    pub fn set_after(&self, set: &[u64], valuations: &[u64]) -> Vec<u64> {
+        let mut next = vec![0; self.state_count().div_ceil(64)];
+        for state in (0..self.state_count() as u32).filter(|&state| has(set, state)) {
+            for arc in valuations.iter().flat_map(|&valuation| self.enabled(state, valuation)) {
+                add(&mut next, arc.target);
+            }
+        }
+        next
+    }
+
     /// Whether it accepts whatever follows from this state, by a loop that is always enabled.
     pub fn accepts_everything(&self, state: u32) -> bool {
         let free = Transition { target: state, marks: self.all_marks, guard: Guard::default() };
         self.transitions(state).contains(&free)
     }
+}
+
+pub(crate) fn has(set: &[u64], state: u32) -> bool {
+    set.get(state as usize / 64).is_some_and(|word| word >> (state % 64) & 1 == 1)
+}
+
+pub(crate) fn add(set: &mut [u64], state: u32) {
+    set[state as usize / 64] |= 1 << (state % 64);
 }

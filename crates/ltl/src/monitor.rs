@@ -2,6 +2,7 @@
 
 use wherefore_system::{Budget, Stop};
 
+use crate::automaton::{add, has};
 use crate::{Automaton, Formula, translate};
 
 /// Its state is a set of automaton states, as [`Self::width`] words of bits.
@@ -23,17 +24,14 @@ impl Monitor {
 
     /// The state before the first letter.
     pub fn start(&self) -> Vec<u64> {
-        (0..self.width()).map(|word| u64::from(word == 0) << Automaton::INITIAL).collect()
+        self.0.as_ref().map_or(vec![0], |(automaton, _)| automaton.initial_set())
     }
 
     pub fn next(&self, state: &[u64], valuation: u64) -> Vec<u64> {
-        let mut next = vec![0; self.width()];
-        let Some((automaton, done)) = &self.0 else { return next };
-        let members = (0..automaton.state_count() as u32).filter(|&member| has(state, member));
-        let targets =
-            members.flat_map(|member| automaton.enabled(member, valuation).map(|arc| arc.target));
-        for target in targets.chain(has(state, *done).then_some(*done)) {
-            next[target as usize / 64] |= 1 << (target % 64);
+        let Some((automaton, done)) = &self.0 else { return vec![0] };
+        let mut next = automaton.set_after(state, &[valuation]);
+        if has(state, *done) {
+            add(&mut next, *done);
         }
         next
     }
@@ -42,8 +40,4 @@ impl Monitor {
     pub fn is_violated(&self, state: &[u64]) -> bool {
         self.0.as_ref().is_some_and(|&(_, done)| has(state, done))
     }
-}
-
-fn has(set: &[u64], member: u32) -> bool {
-    set.get(member as usize / 64).is_some_and(|word| word >> (member % 64) & 1 == 1)
 }

@@ -10,7 +10,7 @@ use crate::code::End;
 use crate::{RuleSystem, Runs};
 
 /// For each assumption, the states that its automaton may be in.
-type Watch = Vec<Vec<u32>>;
+type Watch = Vec<Vec<u64>>;
 
 impl Graph {
     /// The product with the assumptions' monitors. What they say about infinite runs alone is left
@@ -34,12 +34,13 @@ impl Graph {
                 let words = &words[usize::from(system.runs_for(formula) == Runs::Infinite)];
                 words[label as usize].iter().try_fold(states.clone(), |states, letters| {
                     let valuations = letters.iter().map(|letter| letter.valuation(system, formula));
-                    successors(automaton, &states, &valuations.collect::<Vec<_>>())
+                    let next = automaton.set_after(&states, &Vec::from_iter(valuations));
+                    next.iter().any(|&word| word != 0).then_some(next)
                 })
             })
             .collect()
         };
-        let start = (0, vec![vec![Automaton::INITIAL]; automata.len()]);
+        let start = (0, Watch::from_iter(automata.iter().map(Automaton::initial_set)));
         let mut nodes = IndexSet::<_, FxBuildHasher>::from_iter([start]);
         let mut product = self.with_same_labels();
         while let Some((node, watch)) = nodes.get_index(product.finished_nodes()).cloned() {
@@ -67,13 +68,4 @@ impl Graph {
         product.node_count = nodes.len();
         Ok(product)
     }
-}
-
-fn successors(automaton: &Automaton, states: &[u32], valuations: &[u64]) -> Option<Vec<u32>> {
-    let pairs = states.iter().flat_map(|&state| valuations.iter().map(move |&v| (state, v)));
-    let enabled = pairs.flat_map(|(state, valuation)| automaton.enabled(state, valuation));
-    let mut next: Vec<u32> = enabled.map(|transition| transition.target).collect();
-    next.sort_unstable();
-    next.dedup();
-    (!next.is_empty()).then_some(next)
 }

@@ -17,7 +17,7 @@ use wherefore_system::Budget;
 use crate::tuning::MAX_LIVE_ENTRIES;
 use crate::{Component, Flow, NodeId, Obstacle, Subject, Unbuilt, build};
 use unroll::{State, Unroller};
-use words::{Cells, Words, stored_width};
+use words::{Cells, Words};
 
 /// A loop of the entry procedure that is entered only at its head.
 pub struct Cycle {
@@ -143,7 +143,7 @@ fn latches(
         let values = initial.values.get(&variable).ok_or(UNSETTLED)?;
         let values = values.iter().map(value).collect::<Result<Vec<_>, _>>()?;
         let is_constant = !written.contains(&variable) && values.iter().all(Option::is_some);
-        let width = stored_width(flow.terms.range(variable));
+        let width = flow.terms.stored_width(variable);
         let cell = |(at, value): (usize, Option<u128>)| match value.filter(|_| is_constant) {
             Some(value) => circuit.graph.constant(width, value),
             None => circuit.latch(words::cell_name(flow, variable, at), width, value),

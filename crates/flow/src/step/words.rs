@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use wherefore_circuit::{Binary, Circuit, Graph, MAX_WIDTH, Node};
 use wherefore_integer::Int;
-use wherefore_smt::{Fold, Node as Form, Range, Term};
+use wherefore_smt::{Comparison, Fold, Node as Form, Term};
 
 use crate::build::WORD_INDEX_BITS;
 use crate::tuning::MAX_ARRAY_CELLS;
@@ -15,11 +15,6 @@ use crate::{Flow, Unbuilt};
 pub(super) type Cells = Rc<[Node]>;
 pub(super) type Values = FxHashMap<Term, Cells>;
 type Result<T> = std::result::Result<T, Unbuilt>;
-
-/// What is never negative needs no sign bit.
-pub(super) fn stored_width(range: &Range) -> u32 {
-    (range.signed_bits() - u32::from(!range.min.is_negative())).max(1)
-}
 
 pub(super) fn cell_name(flow: &Flow, variable: Term, at: usize) -> String {
     let name = flow.terms.variable(variable).map_or("", |it| &it.name);
@@ -77,11 +72,7 @@ impl<'a> Words<'a> {
     }
 
     fn own_width(&self, term: Term) -> Result<u32> {
-        narrow(stored_width(self.flow.terms.range(term)))
-    }
-
-    fn is_signed(&self, term: Term) -> bool {
-        self.flow.terms.range(term).min.is_negative()
+        narrow(self.flow.terms.stored_width(term))
     }
 
     /// The cells of a variable that is given this value.
@@ -147,9 +138,8 @@ impl<'a> Words<'a> {
         Ok(found)
     }
 
-    /// Holds each of the terms, with its sign.
     fn common_width(&self, terms: &[Term]) -> Result<u32> {
-        narrow(terms.iter().map(|&it| self.flow.terms.range(it).signed_bits()).max().unwrap_or(1))
+        narrow(self.flow.terms.common_width(terms))
     }
 
     pub(super) fn condition(&mut self, term: Term) -> Result<Node> {
@@ -178,25 +168,8 @@ impl<'a> Words<'a> {
         Ok(node)
     }
 
-    /// Moves what is subtracted to the other side, so that `x - y <= 0` needs no adder.
     fn compare(&mut self, term: Term, is_equality: bool) -> Result<Node> {
-        let terms = &self.flow.terms;
-        let (summands, constant) = terms.summands(term);
-        let is_strict = !is_equality && constant.is_one();
-        let (left, right): (Vec<_>, Vec<_>) =
-            summands.into_iter().partition(|it| it.1.is_positive());
-        let right = right.into_iter().map(|(term, factor)| (term, -factor)).collect();
-        let constant = if is_strict { Int::ZERO } else { constant };
-        let constants =
-            if left.is_empty() { (constant, Int::ZERO) } else { (Int::ZERO, -constant) };
-        let sides = [(left, constants.0), (right, constants.1)];
-        let mut width = 1;
-        for (summands, constant) in &sides {
-            for end in [|it: &Range| it.min.clone(), |it: &Range| it.max.clone()] {
-                let parts = summands.iter().map(|(term, by)| &end(terms.range(*term)) * by);
-                width = width.max(parts.fold(constant.clone(), |sum, it| sum + &it).signed_bits());
-            }
-        }
+        let Comparison { sides, is_strict, width } = self.flow.terms.comparison(term, is_equality);
         let width = narrow(width)?;
         let [left, right] = sides.map(|(summands, constant)| self.sum(&summands, &constant, width));
         let compare = match (is_equality, is_strict) {
@@ -230,8 +203,9 @@ impl<'a> Words<'a> {
         if let Some(&known) = self.known.get(&(term, width)) {
             return Ok(known);
         }
-        let own = width.min(stored_width(self.flow.terms.range(term)));
-        let (word, is_signed) = (self.low_bits(term, narrow(own)?)?, self.is_signed(term));
+        let own = width.min(self.flow.terms.stored_width(term));
+        let (word, is_signed) =
+            (self.low_bits(term, narrow(own)?)?, self.flow.terms.is_signed(term));
         let word = self.graph().resize(word, own, is_signed);
         let word = self.graph().resize(word, narrow(width)?, is_signed);
         self.known.insert((term, width), word);
@@ -303,8 +277,11 @@ impl<'a> Words<'a> {
             return Ok(self.graph().slice(word, low, width));
         }
         let wide = self.common_width(&[dividend, divisor])?.max(width);
-        let (a, b, is_signed) =
-            (self.word(dividend, wide)?, self.word(divisor, wide)?, self.is_signed(dividend));
+        let (a, b, is_signed) = (
+            self.word(dividend, wide)?,
+            self.word(divisor, wide)?,
+            self.flow.terms.is_signed(dividend),
+        );
         let graph = self.graph();
         // For a negative `a`, which is `-1 - !a`, both results mirror those of `!a`.
         let is_negative = if is_signed { graph.slice(a, wide - 1, 1) } else { graph.truth(false) };

@@ -3,7 +3,7 @@
 use wherefore_integer::Int;
 
 use super::{Printer, application, extremum};
-use crate::{Fold, Node, Range, Term};
+use crate::{Comparison, Fold, Node, Range, Term};
 
 /// Formulas that need wider vectors are not worth asking about.
 pub(crate) const MAX_WIDTH: u32 = 300;
@@ -23,47 +23,18 @@ fn resized(text: String, from: u32, to: u32, is_signed: bool) -> String {
 }
 
 impl Printer<'_> {
-    fn is_signed(&self, term: Term) -> bool {
-        self.terms.range(term).min.is_negative()
-    }
-
-    /// A term that is never negative needs no sign bit.
-    pub(super) fn stored_width(&self, term: Term) -> u32 {
-        (self.terms.range(term).signed_bits() - u32::from(!self.is_signed(term))).max(1)
-    }
-
-    fn common_width(&self, terms: &[Term]) -> u32 {
-        terms.iter().map(|&term| self.terms.range(term).signed_bits()).max().unwrap_or(1)
-    }
-
     pub(super) fn vector_axioms(&mut self, symbol: Term) -> String {
-        let (Range { min, max }, width) = (self.terms.range(symbol), self.common_width(&[symbol]));
-        if max - min + &Int::ONE == Int::power_of_two(self.stored_width(symbol)) {
+        let (Range { min, max }, width) =
+            (self.terms.range(symbol), self.terms.common_width(&[symbol]));
+        if max - min + &Int::ONE == Int::power_of_two(self.terms.stored_width(symbol)) {
             return String::new();
         }
         let value = self.vector(symbol, width);
         format!(" (bvsle {} {value}) (bvsle {value} {})", number(min, width), number(max, width))
     }
 
-    /// Moves what is subtracted to the other side, so that `x - y <= 0` needs no adder.
     pub(super) fn compare_vectors(&mut self, term: Term, is_equality: bool) -> String {
-        let (summands, constant) = self.terms.summands(term);
-        let is_strict = !is_equality && constant.is_one();
-        let (left, right): (Vec<_>, Vec<_>) =
-            summands.into_iter().partition(|it| it.1.is_positive());
-        let right = right.into_iter().map(|(term, factor)| (term, -factor)).collect();
-        let constant = if is_strict { Int::ZERO } else { constant };
-        let constants =
-            if left.is_empty() { (constant, Int::ZERO) } else { (Int::ZERO, -constant) };
-        let sides = [(left, constants.0), (right, constants.1)];
-        let widths = sides.each_ref().map(|(summands, constant)| {
-            let end = |pick: fn(&Range) -> &Int| {
-                let parts = summands.iter().map(|(term, by)| pick(self.terms.range(*term)) * by);
-                parts.fold(constant.clone(), |sum, part| sum + &part).signed_bits()
-            };
-            end(|range| &range.min).max(end(|range| &range.max))
-        });
-        let width = widths[0].max(widths[1]);
+        let Comparison { sides, is_strict, width } = self.terms.comparison(term, is_equality);
         let [left, right] =
             sides.map(|(summands, constant)| self.vector_sum(&summands, &constant, width));
         let operator = if is_equality {
@@ -91,14 +62,14 @@ impl Printer<'_> {
     /// The lowest `width` bits of a term.
     fn vector(&mut self, term: Term, width: u32) -> String {
         self.widest = self.widest.max(width);
-        let (terms, own) = (self.terms, self.stored_width(term));
+        let (terms, own) = (self.terms, self.terms.stored_width(term));
         self.named(term, width, |this| match terms.node(term) {
             _ if width > MAX_WIDTH => String::new(),
             Node::Number(value) => number(value, width),
             _ if this.is_symbol(term) => {
-                resized(format!("s{}", term.index()), own, width, this.is_signed(term))
+                resized(format!("s{}", term.index()), own, width, terms.is_signed(term))
             }
-            _ if width > own => resized(this.vector(term, own), own, width, this.is_signed(term)),
+            _ if width > own => resized(this.vector(term, own), own, width, terms.is_signed(term)),
             Node::Sum(summands, constant) => this.vector_sum(summands, constant, width),
             Node::Product(all) => {
                 application("bvmul", all.iter().map(|&it| this.vector(it, width)))
@@ -107,7 +78,7 @@ impl Printer<'_> {
             Node::Modulo(a, b) => this.divide(*a, *b, width, false),
             Node::Fold(op @ (Fold::Minimum | Fold::Maximum), all) => {
                 let (wide, order) =
-                    (this.common_width(all), if *op == Fold::Minimum { "bvsle" } else { "bvsge" });
+                    (terms.common_width(all), if *op == Fold::Minimum { "bvsle" } else { "bvsge" });
                 resized(
                     extremum(order, all.iter().map(|&it| this.vector(it, wide))),
                     wide,
@@ -153,10 +124,10 @@ impl Printer<'_> {
             // The range of the remainder has already limited the width.
             Some(_) => self.vector(dividend, width),
             None => {
-                let wide =
-                    self.common_width(&[dividend, divisor]) + u32::from(self.is_signed(dividend));
+                let wide = self.terms.common_width(&[dividend, divisor])
+                    + u32::from(self.terms.is_signed(dividend));
                 let (a, b) = (self.vector(dividend, wide), self.vector(divisor, wide));
-                let text = match (self.is_signed(dividend), wants_quotient) {
+                let text = match (self.terms.is_signed(dividend), wants_quotient) {
                     (false, true) => format!("(bvudiv {a} {b})"),
                     (false, false) => format!("(bvurem {a} {b})"),
                     (true, true) => format!("(bvsdiv (bvsub {a} (bvsmod {a} {b})) {b})"),

@@ -55,7 +55,7 @@ impl<'a> Printer<'a> {
             _ if !self.is_symbol(term) => None,
             (Theory::Integers | Theory::Linear, _) => Some(format!("(declare-const s{id} Int)")),
             (Theory::BitVectors, _) => {
-                Some(format!("(declare-const s{id} (_ BitVec {}))", self.stored_width(term)))
+                Some(format!("(declare-const s{id} (_ BitVec {}))", self.terms.stored_width(term)))
             }
         }
     }
@@ -81,7 +81,11 @@ impl<'a> Printer<'a> {
             _ => return Int::parse(digits, 10).map(|it| if text.contains('-') { -it } else { it }),
         };
         let negative = value > self.terms.range(symbol).max;
-        Some(if negative { value - &Int::power_of_two(self.stored_width(symbol)) } else { value })
+        Some(if negative {
+            value - &Int::power_of_two(self.terms.stored_width(symbol))
+        } else {
+            value
+        })
     }
 
     fn named(&mut self, term: Term, width: u32, print: impl FnOnce(&mut Self) -> String) -> String {

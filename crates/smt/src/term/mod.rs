@@ -6,6 +6,7 @@ mod logic;
 mod prefix;
 mod range;
 mod rewrite;
+mod widths;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use wherefore_integer::Int;
 
 pub use range::Range;
 pub use rewrite::Substitution;
+pub use widths::Comparison;
 
 /// Equal terms have equal ids, and an operand's id is less than its user's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -121,7 +121,7 @@ impl EventGraph {
         let (mut sets, mut traces) = (Interner::default(), Self::empty(1));
         let mut marks = vec![false; self.len()];
         sets.number(self.closure((0..self.initial).collect(), &mut marks));
-        while let Some(set) = sets.values.get(traces.len()) {
+        while let Some(set) = sets.values.get_index(traces.len()) {
             budget.check()?;
             let mut steps: Vec<(u32, u32)> =
                 set.iter().flat_map(|&state| self.steps(state)).collect();

@@ -83,7 +83,7 @@ impl BadTraces<'_> {
         let (mut lattice, mut nodes, mut edges) =
             (Lattice::new(pattern.clone()), Interner::default(), Vec::new());
         (0..self.graph.initial).for_each(|state| _ = nodes.number((state, 0)));
-        while let Some(&(state, set)) = nodes.values.get(edges.len()) {
+        while let Some(&(state, set)) = nodes.values.get_index(edges.len()) {
             self.budget.check()?;
             let steps = self.graph.steps(state).filter_map(|(event, target)| {
                 let set = if event == SILENT { set } else { lattice.matching(set, event)? };
@@ -112,7 +112,8 @@ impl BadTraces<'_> {
             );
         }
         edges.iter_mut().for_each(|steps| steps.retain(|step| is_useful[step.1 as usize]));
-        Ok(Unfolding { lattice, nodes: nodes.values, initial: self.graph.initial, edges, is_end })
+        let nodes = Vec::from_iter(nodes.values);
+        Ok(Unfolding { lattice, nodes, initial: self.graph.initial, edges, is_end })
     }
 }
 

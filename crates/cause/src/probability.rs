@@ -62,6 +62,7 @@ pub(crate) fn probabilities(
         (0..product.outcomes.len()).filter(|&index| figure(&product.outcomes[index].0)).collect()
     };
     let chosen: Vec<u32> = figures.iter().map(|figure| goals.number(members(figure))).collect();
-    let values = goals.values.par_iter().map(solve).collect::<Result<Vec<_>, _>>()?;
+    let values =
+        Vec::from_iter(goals.values).par_iter().map(solve).collect::<Result<Vec<_>, _>>()?;
     Ok(chosen.into_iter().map(|goal| values[goal as usize].clone()).collect())
 }

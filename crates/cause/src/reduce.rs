@@ -101,7 +101,7 @@ pub(crate) fn joined(
     let mut tuples = Interner::<SmallVec<[u32; 4]>>::default();
     tuples.number(SmallVec::from_elem(0, parts.len()));
     let (mut graph, mut states, mut outcomes) = (EventGraph::empty(1), Vec::new(), Vec::new());
-    while let Some(tuple) = tuples.values.get(graph.len()).cloned() {
+    while let Some(tuple) = tuples.values.get_index(graph.len()).cloned() {
         budget.check()?;
         let each = || parts.iter().zip(&tuple).map(|(part, &node)| (part, node as usize));
         let Ok(state) = parts[0].nodes[tuple[0] as usize] else {

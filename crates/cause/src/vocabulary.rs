@@ -92,7 +92,8 @@ impl Vocabulary {
         let renumbered = graph.events.iter().map(|event| numbers[event]).collect();
         let originals = std::mem::replace(&mut graph.events, renumbered);
         let dropped = ruled_out.iter().map(|&index| known[index].number).collect();
-        Ok(Self { names: names.values, spans, numbers, ruled_out: gone.values, dropped, originals })
+        let [names, ruled_out] = [names.values, gone.values].map(Vec::from_iter);
+        Ok(Self { names, spans, numbers, ruled_out, dropped, originals })
     }
 
     /// The numbers here of the events of a smaller graph's vocabulary. `None` if that has read an

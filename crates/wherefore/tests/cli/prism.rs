@@ -153,6 +153,15 @@ fn a_range_gives_a_table_whose_cells_are_those_of_single_runs() {
 }
 
 #[test]
+fn a_spreadsheet_finds_no_formula_in_the_headings_of_a_table() {
+    let desk = Desk::new();
+    desk.write("m.pm", "dtmc const int N; module m s : [0..N]; [] true -> (s'=N); endmodule");
+    desk.write("m.pctl", "\"=1+1\": P=? [ F s=N ]; \"a;=b,c\": P=? [ F s>N ];");
+    desk.run("check m.pm --properties m.pctl --const N=1:2 --csv t.csv");
+    assert_eq!(desk.read("t.csv"), "\"N\",\"'=1+1\",\"a;=b,c\"\n1,1.0,0.0\n2,1.0,0.0\n");
+}
+
+#[test]
 fn without_a_property_it_reports_the_size_and_a_way_to_a_deadlock() {
     let desk = Desk::new();
     desk.write("m.sm", UNIT);

@@ -138,7 +138,7 @@ fn narrowed(regions: &[Region], tests: &[(Term, Rows)]) -> Vec<Region> {
     regions
         .iter()
         .flat_map(|region| {
-            tests.iter().map(|test| ([&region.0[..], &[test.0]].concat(), region.1.and(&test.1)))
+            tests.iter().map(|test| ([&region.0[..], &[test.0]].concat(), &region.1 & &test.1))
         })
         .collect()
 }
@@ -155,7 +155,7 @@ fn orders(flow: &Flow, terms: &mut Terms, hints: &LocalHints, samples: &[Sample]
     let (firsts, seconds) =
         (regions(terms, hints, &table, &[first]), regions(terms, hints, &table, &[second]));
     let both = firsts.iter().flat_map(|a| {
-        seconds.iter().map(move |b| ([&a.0[..], &b.0, &[is_earlier]].concat(), a.1.and(&b.1)))
+        seconds.iter().map(move |b| ([&a.0[..], &b.0, &[is_earlier]].concat(), &a.1 & &b.1))
     });
     let mut claims = Vec::new();
     for &array in &hints.arrays {
@@ -213,9 +213,9 @@ fn regions(
         }
         let intervals = intervals(terms, table, ghost, distinct(lows), distinct(highs));
         let boxes = regions.iter().flat_map(|region| {
-            intervals.iter().map(|it| ([&region.0[..], &it.0].concat(), region.1.and(&it.1)))
+            intervals.iter().map(|it| ([&region.0[..], &it.0].concat(), &region.1 & &it.1))
         });
-        regions = boxes.filter(|region| region.1.count() > 0).take(20_000).collect();
+        regions = boxes.filter(|region| !region.1.is_clear()).take(20_000).collect();
     }
     regions
 }
@@ -232,8 +232,8 @@ fn intervals(
     let (lows, highs, mut found) =
         (table.truth(terms, &lows), table.truth(terms, &highs), Vec::<Interval>::new());
     for (low, high) in lows.iter().flat_map(|low| highs.iter().map(move |high| (low, high))) {
-        let rows = low.1.and(&high.1);
-        if rows.count() > 0 && found.iter().all(|other| other.1 != rows) {
+        let rows = &low.1 & &high.1;
+        if !rows.is_clear() && found.iter().all(|other| other.1 != rows) {
             found.push(([low.0, high.0], rows));
         }
     }
@@ -265,14 +265,14 @@ fn fitted(
     }
     let (columns, values, mut claims) =
         (table.columns(terms, &features), table.columns(terms, &forms), Vec::new());
-    let widest = regions.iter().map(|region| region.1.count()).max().unwrap_or(0);
+    let widest = regions.iter().map(|region| region.1.count_ones(..)).max().unwrap_or(0);
     for (_, rows) in regions
         .iter()
-        .filter(|it| 12usize.pow(ghosts.len() as u32) * it.1.count() >= widest)
+        .filter(|it| 12usize.pow(ghosts.len() as u32) * it.1.count_ones(..) >= widest)
         .take(MAX_FITTED_RANGES)
     {
         for zero in
-            vanishing(terms, &features, &columns, rows.iter(), ghosts.len() + hints.counters)
+            vanishing(terms, &features, &columns, rows.ones(), ghosts.len() + hints.counters)
         {
             claims.extend(
                 terms
@@ -286,7 +286,7 @@ fn fitted(
             claims.extend(observed(
                 terms,
                 form,
-                &rows.iter().map(|row| column[row].clone()).collect::<Vec<_>>(),
+                &rows.ones().map(|row| column[row].clone()).collect::<Vec<_>>(),
             ));
         }
     }

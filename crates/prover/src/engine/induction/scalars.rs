@@ -20,12 +20,12 @@ pub(super) fn guess(
 ) -> Vec<Term> {
     let table = Table::new(samples.iter().map(|sample| (sample, Vec::new())));
     let (columns, everywhere) =
-        (table.columns(terms, &hints.integers), Rows::of(samples.iter().map(|_| true)));
+        (table.columns(terms, &hints.integers), Rows::from_iter(0..samples.len()));
     let mut claims = vec![Term::FALSE];
     let factors = if has_cases { hints.integers.len() } else { hints.counters };
     let features = [&hints.integers[..], if has_cases { &hints.sums } else { &[] }].concat();
     for zero in
-        vanishing(terms, &features, &table.columns(terms, &features), everywhere.iter(), factors)
+        vanishing(terms, &features, &table.columns(terms, &features), everywhere.ones(), factors)
     {
         claims.push(terms.is_zero(zero));
         if has_cases {
@@ -44,15 +44,15 @@ pub(super) fn guess(
     let (always, sometimes): (Vec<_>, Vec<_>) = table
         .truth(terms, &distinct(claims))
         .into_iter()
-        .partition(|it| everywhere.is_within(&it.1));
+        .partition(|it| everywhere.is_subset(&it.1));
     let mut lemmas: Vec<_> = always.into_iter().map(|it| it.0).collect();
     if has_cases {
         let mut cases = table.truth(terms, &tests);
-        cases.retain(|it| !everywhere.is_within(&it.1) && it.1.count() > 0);
+        cases.retain(|it| !everywhere.is_subset(&it.1) && !it.1.is_clear());
         cases.truncate(MAX_CASES);
         let mut implications = Vec::new();
         for (case, rows) in &cases {
-            for zero in vanishing(terms, &hints.integers, &columns, rows.iter(), 0) {
+            for zero in vanishing(terms, &hints.integers, &columns, rows.ones(), 0) {
                 let equality = terms.is_zero(zero);
                 implications
                     .extend((!lemmas.contains(&equality)).then(|| terms.implies(*case, equality)));

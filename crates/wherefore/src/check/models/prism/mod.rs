@@ -42,7 +42,7 @@ pub(super) fn check(job: &mut Job, file: FileId) -> Result<(), Failure> {
     }
     let outcome = answer(job, &study, &asked, points, &|_| true, &publisher);
     if let (Some(path), Ok(()) | Err(Failure::Stopped(_))) = (&job.options.models.csv, &outcome) {
-        write_table(job, &study, &asked, path)?;
+        write_table(job, &study, &asked, path);
     }
     outcome
 }

@@ -50,7 +50,8 @@ pub(crate) const MAX_INEXACT_GRAPHS: usize = 12;
 
 // Circuits
 
-/// Once all is answered, this much goes into the signs that a `holds` is vacuous.
+/// Once all is answered, this much goes into the signs that a `holds` is vacuous: on the circuit that
+/// has proved it, and on one that is made for the signs alone.
 pub(crate) const VACUITY_WORK: u64 = 500 * MILLISECOND;
 /// The nodes that may be evaluated to find the inputs of a trace that can as well be 0.
 pub(crate) const MAX_TIDYING_WORK: usize = 20_000_000;

@@ -1,6 +1,6 @@
 //! A graph with a letter on each edge, laid out for searching.
 
-use wherefore_graph::Rows;
+use wherefore_graph::{Rows, reverse_postorder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Edge {
@@ -40,6 +40,13 @@ impl LetterGraph {
 
     pub fn node_count(&self) -> usize {
         self.exits.row_count()
+    }
+
+    /// The letter of each edge that the initial node leads to.
+    pub fn reachable_letters(&self) -> impl Iterator<Item = u32> {
+        let targets = |node: usize| self.exits(node as u32).iter().map(|exit| exit.to as usize);
+        let nodes = reverse_postorder(self.node_count(), self.initial as usize, targets);
+        nodes.into_iter().flat_map(|node| self.exits(node as u32)).map(|exit| exit.letter)
     }
 
     #[inline]

@@ -50,7 +50,7 @@ pub(crate) enum Attempt {
 type Plan = BTreeMap<u32, Level>;
 
 pub(crate) struct Abstraction<'a> {
-    steppers: &'a Steppers<'a>,
+    steppers: Steppers<'a>,
     precision: Precision,
     base: Option<Fixpoint>,
     max_nodes: usize,
@@ -69,12 +69,12 @@ pub(crate) struct Abstraction<'a> {
 }
 
 impl<'a> Abstraction<'a> {
-    pub(crate) fn new(steppers: &'a Steppers<'a>) -> Self {
+    pub(crate) fn new(steppers: &Steppers<'a>) -> Self {
         let (precision, base, max_nodes) =
             (Precision::coarsest(steppers.system), None, FIRST_MAX_NODES);
         let (plans, suspects, current, built, postponed, misleading) = Default::default();
         Self {
-            steppers,
+            steppers: steppers.speculative(),
             precision,
             base,
             max_nodes,
@@ -173,7 +173,7 @@ impl<'a> Abstraction<'a> {
         let Some(base) = &self.base else { return Ok(Attempt::Exhausted) };
         let partition =
             |(&at, &level)| (at, self.precision.partition(self.steppers.system, at, level));
-        let product = Product::new(self.steppers, base, plan.iter().map(partition).collect());
+        let product = Product::new(&self.steppers, base, plan.iter().map(partition).collect());
         self.steppers.budget.set_progress(format!("following {} counters", plan.len()));
         let max_nodes = self.max_nodes * PRODUCT_NODES_PER_NODE;
         let Some(graph) = product.build(max_nodes)? else {
@@ -220,7 +220,7 @@ impl<'a> Abstraction<'a> {
             let allowance = (FIRST_MAX_NODES + self.steppers.system.code.ops.len())
                 * (self.max_nodes / FIRST_MAX_NODES);
             match Fixpoint::compute(
-                self.steppers,
+                &self.steppers,
                 &self.precision,
                 (max_nodes, self.work + allowance),
                 &mut self.work,

@@ -2,9 +2,11 @@
 //!
 //! `cycle` rewrites the program so that each round of one loop is a step, and the flow turns that
 //! round into a circuit. `view` says what can be seen of such a step, as a `Label` does of a
-//! concrete one, and `monitors` watch that for formulas and assumptions.
+//! concrete one, and `monitors` watch that for formulas and assumptions. `endless` looks for a run
+//! that goes on for ever.
 
 mod cycle;
+mod endless;
 mod lines;
 mod monitors;
 mod view;
@@ -12,13 +14,15 @@ mod view;
 use rustc_hash::FxHashMap;
 use wherefore_circuit::{Circuit, Node, Run, Simulator};
 use wherefore_flow::{Obstacle, Read, Step, Subject, Unbuilt};
+use wherefore_ltl::Formula;
 use wherefore_program::ErrorId;
 use wherefore_program::interpret::Halt;
 use wherefore_system::Budget;
 
 use crate::prepare::flow::tested_assertions;
+use crate::questions::vacuity::{NO_ENDLESS_RUN, UNTESTED_ASSERTION};
 use crate::witness::Witness;
-use crate::{Property, RuleSystem};
+use crate::{Property, RuleSystem, Runs};
 use cycle::Rewritten;
 use view::View;
 
@@ -60,8 +64,26 @@ impl Encoding {
         properties: &[Property],
         budget: &Budget,
     ) -> Result<Self, Unbuilt> {
-        let has_formulas =
-            properties.iter().any(|it| it.formula().is_some_and(|it| it.is_safety()));
+        Self::build(system, properties, false, budget)
+    }
+
+    /// For properties that hold. They have no bad states, and all their doubts have one.
+    pub(crate) fn for_doubts(
+        system: &RuleSystem,
+        properties: &[Property],
+        budget: &Budget,
+    ) -> Result<Self, Unbuilt> {
+        Self::build(system, properties, true, budget)
+    }
+
+    fn build(
+        system: &RuleSystem,
+        properties: &[Property],
+        are_proved: bool,
+        budget: &Budget,
+    ) -> Result<Self, Unbuilt> {
+        let is_watched = |formula: &Formula| are_proved || formula.is_safety();
+        let has_formulas = properties.iter().filter_map(Property::formula).any(is_watched);
         let rewritten = Rewritten::new(system, has_formulas)?;
         let numbers: FxHashMap<&str, usize> =
             properties.iter().map(|it| &*it.entry.id).zip(0..).collect();
@@ -83,25 +105,38 @@ impl Encoding {
             step.circuit.inputs[read.input].name = name.into();
         }
         let view = View::new(system, &rewritten, &mut step, &reads);
+        let state = Vec::from_iter(step.circuit.latches.iter().map(|latch| latch.node));
         let allowed = view.assume(system, &mut step.circuit, budget)?;
         let goes_on = step.circuit.graph.and(view.goes_on, allowed);
         step.circuit.constraints.push(goes_on);
 
-        let (mut bads, mut hints) = (Vec::new(), Vec::new());
+        let (mut bads, mut hints, mut loops) = (Vec::new(), Vec::new(), [None; 2]);
         for (at, property) in properties.iter().enumerate() {
             let circuit = &mut step.circuit;
+            let seen =
+                property.formula().filter(|it| is_watched(it) && rewritten.unknown_text.is_none());
+            if let Some(formula) = seen {
+                let vacuities = view.vacuities(system, formula, &mut circuit.graph);
+                hints.extend(vacuities.into_iter().map(|(doubt, when)| (at, doubt, when)));
+                // This doubles the latches, which a proof of the property can do without.
+                if are_proved && system.needs_endless_run(formula) {
+                    let runs = system.runs_for(formula);
+                    let known = &mut loops[usize::from(runs == Runs::All)];
+                    if known.is_none() {
+                        *known = Some(view.is_endless(system, runs, &state, circuit, budget)?);
+                    }
+                    hints.extend(known.map(|when| (at, NO_ENDLESS_RUN.into(), when)));
+                }
+            }
             let violated = match property.formula() {
+                _ if are_proved => Err("it has been proved"),
                 None => Ok(match step.hits.get(&at) {
                     Some(&hit) => circuit.graph.and(hit, view.counts),
                     None => circuit.graph.truth(false),
                 }),
                 Some(formula) if !formula.is_safety() => Err("no finite run shows every violation"),
                 Some(_) if let Some(reason) = rewritten.unknown_text => Err(reason),
-                Some(formula) => {
-                    let triggers = view.triggers(system, formula, &mut circuit.graph);
-                    hints.extend(triggers.into_iter().map(|(doubt, when)| (at, doubt, when)));
-                    Ok(view.violates(system, formula, circuit, budget)?)
-                }
+                Some(formula) => Ok(view.violates(system, formula, circuit, budget)?),
             };
             bads.push(violated.map(|violated| {
                 let violated = circuit.graph.and(violated, allowed);
@@ -109,13 +144,12 @@ impl Encoding {
             }));
         }
         for (id, when) in tests_of_assertions(system, &rewritten, &mut step) {
-            let doubt = "no run gets as far as this assertion".to_owned();
-            hints.extend(numbers.get(id).map(|&at| (at, doubt, when)));
+            hints.extend(numbers.get(id).map(|&at| (at, UNTESTED_ASSERTION.into(), when)));
         }
         let Step { mut circuit, obstacles, .. } = step;
         let lost = circuit.graph.any(obstacles.iter().map(|it| it.1));
         let lost = circuit.add_bad("not-modelled", lost);
-        let taken = system.may_allow_no_step().then(|| {
+        let taken = (system.may_allow_no_step() && !are_proved).then(|| {
             let taken = circuit.graph.and(view.is_step, allowed);
             circuit.add_bad("a step", taken)
         });

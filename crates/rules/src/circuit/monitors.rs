@@ -2,10 +2,11 @@
 //! may be in it, so none is made deterministic.
 
 use wherefore_circuit::{Circuit, Graph, Node};
-use wherefore_ltl::{Atom, Automaton, Formula, Logic, Monitor};
+use wherefore_ltl::{Atom, Automaton, Formula, Guard, Logic, Monitor};
 use wherefore_system::{Budget, Stop};
 
 use super::view::{Position, View};
+use crate::questions::vacuity::{NO_ENDLESS_RUN, absent_trigger};
 use crate::{RuleSystem, Runs};
 
 /// Evaluates what has no temporal operator at one position.
@@ -44,6 +45,27 @@ impl Position {
     fn evaluator<'a>(&'a self, system: &'a RuleSystem, graph: &'a mut Graph) -> Evaluator<'a> {
         Evaluator { system, graph, letters: &self.letters, conditions: &self.conditions }
     }
+
+    pub(super) fn atoms(
+        &self,
+        system: &RuleSystem,
+        formula: &Formula,
+        graph: &mut Graph,
+    ) -> Vec<Node> {
+        let mut evaluator = self.evaluator(system, graph);
+        formula.atoms().iter().map(|atom| evaluator.atom(atom)).collect()
+    }
+}
+
+pub(super) fn admits(graph: &mut Graph, guard: Guard, atoms: &[Node]) -> Node {
+    let mut is_enabled = graph.truth(true);
+    for (bit, &atom) in atoms.iter().enumerate() {
+        if (guard.required | guard.forbidden) >> bit & 1 == 1 {
+            let fits = graph.eq_constant(atom, u128::from(guard.required >> bit & 1));
+            is_enabled = graph.and(is_enabled, fits);
+        }
+    }
+    is_enabled
 }
 
 struct Watcher<'a> {
@@ -64,8 +86,7 @@ impl Watcher<'_> {
         position: &Position,
         is_there: Node,
     ) -> Result<Vec<Node>, Stop> {
-        let mut evaluator = position.evaluator(self.system, graph);
-        let atoms: Vec<_> = self.formula.atoms().iter().map(|atom| evaluator.atom(atom)).collect();
+        let atoms = position.atoms(self.system, self.formula, graph);
         let mut next = vec![graph.truth(false); states.len()];
         for (state, &is_in) in (0..).zip(states) {
             self.budget.check()?;
@@ -73,14 +94,7 @@ impl Watcher<'_> {
                 next[state as usize] = graph.or(next[state as usize], is_in);
             }
             for transition in self.automaton.transitions(state) {
-                let mut is_enabled = graph.truth(true);
-                for (bit, &atom) in atoms.iter().enumerate() {
-                    if (transition.guard.required | transition.guard.forbidden) >> bit & 1 == 1 {
-                        let fits = graph
-                            .eq_constant(atom, u128::from(transition.guard.required >> bit & 1));
-                        is_enabled = graph.and(is_enabled, fits);
-                    }
-                }
+                let is_enabled = admits(graph, transition.guard, &atoms);
                 let (is_taken, target) = (graph.and(is_in, is_enabled), transition.target as usize);
                 next[target] = graph.or(next[target], is_taken);
             }
@@ -111,7 +125,7 @@ impl Watcher<'_> {
 }
 
 impl View {
-    fn is_there(&self, runs: Runs, position: &Position, graph: &mut Graph) -> Node {
+    pub(super) fn is_there(&self, runs: Runs, position: &Position, graph: &mut Graph) -> Node {
         let counts =
             if runs == Runs::Infinite { graph.not(self.is_start) } else { graph.truth(true) };
         graph.and(position.is_present, counts)
@@ -192,7 +206,7 @@ impl View {
     }
 
     /// Doubts about the formula, each with the step that dispels it.
-    pub(super) fn triggers(
+    pub(super) fn vacuities(
         &self,
         system: &RuleSystem,
         formula: &Formula,
@@ -213,11 +227,11 @@ impl View {
             graph.any(ways)
         };
         let mut found = Vec::new();
+        if !system.needs_endless_run(formula) {
+            found.push((NO_ENDLESS_RUN.into(), occurs(&|at| at.constant(true))));
+        }
         for trigger in formula.triggers() {
-            found.push((
-                format!("its trigger `{trigger}` never occurs"),
-                occurs(&|at| trigger.fold(at)),
-            ));
+            found.push((absent_trigger(&trigger), occurs(&|at| trigger.fold(at))));
         }
         for atom in formula.atoms() {
             if let Some(doubt) = system.doubt_if_absent(&atom.text) {

@@ -28,6 +28,7 @@ pub(super) struct View {
     /// It also shows that the assumptions allow some step.
     pub(super) is_step: Node,
     pub(super) is_start: Node,
+    pub(super) is_past_input: Node,
     pub(super) finishes: Node,
     pub(super) at_turn: Vec<Node>,
     /// That of the inputs, and then those of the lines.
@@ -109,7 +110,17 @@ impl View {
         let letters = vec![never; system.atoms.letters.len()];
         let silence =
             Position { is_present: graph.and(is_reaction, finishes), letters, conditions: at_end };
-        Self { goes_on, counts, is_step, is_start, finishes, at_turn, positions, silence }
+        Self {
+            goes_on,
+            counts,
+            is_step,
+            is_start,
+            is_past_input,
+            finishes,
+            at_turn,
+            positions,
+            silence,
+        }
     }
 }
 

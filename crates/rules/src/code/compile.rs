@@ -22,7 +22,7 @@ pub(crate) fn compile(
     needs_text: bool,
 ) -> Result<Code, Diagnostic> {
     let blocks = step_blocks(program, reactor, start.block);
-    let reached = program.errors.values().iter().map(|_| false.into()).collect();
+    let reached = program.errors.values().iter().map(|_| Default::default()).collect();
     let code = Code { layout: Layout::new(program, start, &blocks)?, reached, ..Code::default() };
     let mut compiler = Compiler {
         out: Expressions::new(program, start, code),

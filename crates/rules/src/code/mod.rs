@@ -60,8 +60,9 @@ pub(crate) struct Code {
     pub(crate) watched: Vec<(ExprId, Slot)>,
     /// Slots that are compared with or given a named constant.
     names: Vec<(Slot, ExprId)>,
-    /// By error: whether some step, of any graph, has come to the test of its assertion.
-    pub(crate) reached: Vec<AtomicBool>,
+    /// By error: whether a step of some run has come to the test of its assertion, and whether a
+    /// speculative one has.
+    pub(crate) reached: Vec<[AtomicBool; 2]>,
     /// Named constants that are printed as they are.
     pub(crate) printed_names: std::collections::BTreeSet<(String, i64)>,
 }

@@ -1,5 +1,7 @@
 //! The graph as formulas see it: one letter on each edge.
 
+use std::sync::OnceLock;
+
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
@@ -78,6 +80,7 @@ pub(crate) struct Letters {
     pub(crate) letters: IndexSet<Letter, FxBuildHasher>,
     /// For each edge that starts a step: the steps without a position before it, and the step itself.
     steps: Vec<Steps>,
+    occurring: OnceLock<Vec<usize>>,
 }
 
 type Steps = SmallVec<[u32; 2]>;
@@ -120,11 +123,21 @@ impl Letters {
             }
         }
         let graph = LetterGraph::new(builder.node_count as usize, 0, builder.edges);
-        Self { graph, letters, steps: builder.steps }
+        Self { graph, letters, steps: builder.steps, occurring: OnceLock::new() }
     }
 
     pub(crate) fn valuations(&self, system: &RuleSystem, formula: &Formula) -> Vec<u64> {
         self.letters.iter().map(|letter| letter.valuation(system, formula)).collect()
+    }
+
+    /// Those on some path. The others are of steps that the view or an assumption has left out.
+    pub(crate) fn occurring(&self) -> impl Iterator<Item = &Letter> {
+        let numbers = self.occurring.get_or_init(|| {
+            let mut occurs = vec![false; self.letters.len()];
+            self.graph.reachable_letters().for_each(|letter| occurs[letter as usize] = true);
+            (0..occurs.len()).filter(|&letter| occurs[letter]).collect()
+        });
+        numbers.iter().map(|&letter| &self.letters[letter])
     }
 
     /// The steps that start on a path of letters.

@@ -9,6 +9,7 @@ use wherefore_system::{Answer, Budget, Entry, Failure, Results};
 
 use super::symbolic::{self, Verdicts};
 use super::temporal::Temporal;
+use super::vacuity::{self, UNTESTED_ASSERTION};
 use super::{Coverage, Inquiry, NO_STEP, OBSTACLE, Property, Requirement, UNDECIDED, note_size};
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
@@ -32,8 +33,11 @@ pub struct CheckOptions {
 /// What one graph says about one property.
 pub(super) enum Status {
     Violated(Box<Entry>),
-    /// The graph has no violation. The entry may have gained warnings.
-    Absent(Box<Entry>),
+    /// The graph has no violation. The entry may have gained doubts, and has all if it is settled.
+    Absent {
+        entry: Box<Entry>,
+        is_settled: bool,
+    },
     /// It has one that the program does not follow.
     Misled(Option<Doubt>),
     /// No graph will tell, for this reason.
@@ -72,8 +76,11 @@ fn decide(
     budget: &Budget,
     (results, statistics): (&Results, &Results),
 ) -> Result<(), Failure> {
-    let recording =
-        Recording { every_input: options.certify, regions: options.certify, rules: false };
+    let recording = Recording {
+        every_input: options.certify,
+        regions: options.certify,
+        ..Recording::default()
+    };
     // A part, so that the count of work is of these engines alone.
     let budget = &budget.part(None);
     let inquiry = Inquiry::new(system, recording, budget)?;
@@ -142,7 +149,11 @@ fn decide(
         };
         results.put(entry.clone().unknown(reason));
     }
-    Ok(())
+    let mut unsettled = verdicts.unsettled(options.engine.is_some());
+    if vacuity::is_affordable(system) {
+        unsettled.extend(listing.unsettled);
+    }
+    vacuity::settle(system, unsettled.into_iter().map(|goal| &properties[goal]), budget, results)
 }
 
 /// How far the graphs have come.
@@ -152,6 +163,8 @@ struct Listing {
     open: Vec<usize>,
     /// Those that have met a limit of the graphs, which a circuit may not have.
     blocked: FxHashMap<usize, String>,
+    /// Those that hold, and may have doubts that their graph does not show.
+    unsettled: Vec<usize>,
     turns: u64,
     rounds: u64,
     edges: usize,
@@ -201,6 +214,7 @@ impl Listing {
         for (goal, outcome) in outcomes {
             match outcome {
                 Outcome::Answered => {}
+                Outcome::Unsettled => self.unsettled.push(goal),
                 Outcome::Blocked(reason) => _ = self.blocked.insert(goal, reason),
                 Outcome::Open(doubt) => {
                     self.open.push(goal);
@@ -243,6 +257,8 @@ impl Listing {
 /// What has become of a property in one round.
 enum Outcome {
     Answered,
+    /// It is answered, but may lack doubts.
+    Unsettled,
     Blocked(String),
     /// With what may help to answer it.
     Open(Option<Doubt>),
@@ -304,25 +320,28 @@ impl<'a, 's> Examination<'a, 's> {
             )?,
         };
         self.inquiry.budget.check()?;
+        let is_unsettled = matches!(status, Status::Absent { is_settled: false, .. });
         results.put(match (status, &self.coverage) {
             (Status::Violated(entry), _) => *entry,
             (Status::Blocked(reason), _) => property.entry.clone().unknown(reason),
-            (Status::Absent(entry), Coverage::Whole) if self.allows_no_step() => {
+            (Status::Absent { entry, .. }, Coverage::Whole) if self.allows_no_step() => {
                 entry.unknown(NO_STEP)
             }
-            (Status::Absent(entry), Coverage::Whole) => {
+            (Status::Absent { entry, .. }, Coverage::Whole) => {
                 self.certified(self.inquiry.proved(*entry, self.round))?
             }
-            (Status::Absent(entry), Coverage::Blocked(reason)) if self.meets_unsupported() => {
+            (Status::Absent { entry, .. }, Coverage::Blocked(reason))
+                if self.meets_unsupported() =>
+            {
                 entry.unknown(reason)
             }
-            (Status::Absent(_), Coverage::Blocked(reason)) => {
+            (Status::Absent { .. }, Coverage::Blocked(reason)) => {
                 return Ok(Outcome::Blocked(reason.clone()));
             }
-            (Status::Absent(_), Coverage::Partial(_)) => return Ok(Outcome::Open(None)),
+            (Status::Absent { .. }, Coverage::Partial(_)) => return Ok(Outcome::Open(None)),
             (Status::Misled(doubt), _) => return Ok(Outcome::Open(doubt)),
         });
-        Ok(Outcome::Answered)
+        Ok(if is_unsettled { Outcome::Unsettled } else { Outcome::Answered })
     }
 
     /// Whether some step comes to a construct that is not modelled, and not just to a limit.
@@ -345,12 +364,12 @@ impl<'a, 's> Examination<'a, 's> {
 
     fn reachability(&self, goal: usize, mut entry: Entry) -> Result<Status, Failure> {
         let Some(&edge) = self.errors.get(&entry.id) else {
-            if matches!(self.coverage, Coverage::Whole)
-                && self.inquiry.system.is_never_tested(&entry.id)
-            {
-                entry.doubts.push("no run gets as far as this assertion".into());
+            let is_untested =
+                self.inquiry.system.is_never_tested(&entry.id, self.round.is_abstract());
+            if matches!(self.coverage, Coverage::Whole) && is_untested == Some(true) {
+                entry.doubts.push(UNTESTED_ASSERTION.into());
             }
-            return Ok(Status::Absent(entry.into()));
+            return Ok(Status::Absent { entry: entry.into(), is_settled: is_untested.is_some() });
         };
         let follower = self.inquiry.follower(self.round);
         let mut path = self.paths.through(edge);

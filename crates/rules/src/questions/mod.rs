@@ -13,6 +13,7 @@ mod property;
 mod rerun;
 mod symbolic;
 mod temporal;
+pub(crate) mod vacuity;
 
 use wherefore_program::{InputSource, Language};
 use wherefore_system::{Assumption, Budget, Entry, Evidence, Failure, Limits, Results};

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
 use wherefore_ltl::Formula;
-use wherefore_program::ErrorId;
 use wherefore_program::interpret::Fault;
 use wherefore_system::Entry;
 
@@ -52,13 +51,22 @@ impl RuleSystem {
             .collect()
     }
 
-    /// Once a graph is closed: whether the property is an assertion that no run evaluates.
-    pub(crate) fn is_never_tested(&self, id: &str) -> bool {
-        let is_tested = |error: &ErrorId| {
-            self.code.reached[error.index()].load(Ordering::Relaxed)
-                || self.start.tested.contains(error)
+    /// Once a graph is closed: whether the property is an assertion that no run evaluates, if the
+    /// steps that were taken tell.
+    pub(crate) fn is_never_tested(&self, id: &str, is_abstract: bool) -> Option<bool> {
+        let sites = self.guarded_assertions.get(id);
+        let Some(sites) = sites.filter(|it| !it.iter().any(|it| self.start.tested.contains(it)))
+        else {
+            return Some(false);
         };
-        self.guarded_assertions.get(id).is_some_and(|sites| !sites.iter().any(is_tested))
+        let [by_run, by_box] = [0, 1].map(|kind| {
+            sites.iter().any(|it| self.code.reached[it.index()][kind].load(Ordering::Relaxed))
+        });
+        match by_run {
+            // Steps are taken before the assumptions cut them.
+            true => self.assumptions.is_empty().then_some(false),
+            false => (!(is_abstract && by_box)).then_some(true),
+        }
     }
 
     pub(crate) fn may_raise(&self, fault: Fault) -> bool {

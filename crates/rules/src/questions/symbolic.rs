@@ -94,6 +94,18 @@ impl<'v, 'a> Verdicts<'v, 'a> {
         known.reasons[property].as_ref().or(known.obstacle.as_ref()).or(declined).cloned()
     }
 
+    /// The properties that the circuit has proved, and that may lack doubts: it does not look for
+    /// an endless run, and an engine that runs alone may be unable to settle the others.
+    pub(super) fn unsettled(&self, is_alone: bool) -> Vec<usize> {
+        let (system, known) = (self.inquiry.system, self.known());
+        let is_unsettled = |&at: &usize| {
+            let mut own = self.encoding().vacuities.iter().filter(|it| it.property == at);
+            self.properties[at].formula().is_some_and(|it| system.needs_endless_run(it))
+                || (is_alone && own.any(|it| matches!(known.bads[it.bad], Status::Open)))
+        };
+        (0..self.properties.len()).filter(|&at| known.is_proved[at]).filter(is_unsettled).collect()
+    }
+
     fn known(&self) -> MutexGuard<'_, Known> {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }

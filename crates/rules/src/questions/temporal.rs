@@ -7,9 +7,10 @@ use wherefore_system::{Assumption, Entry, Failure, Warning};
 
 use super::Inquiry;
 use super::check::Status;
+use super::vacuity::{NO_ENDLESS_RUN, absent_trigger};
 use crate::code::{End, Guard};
 use crate::evidence::{Claim, violates};
-use crate::graph::{Graph, Letters, Paths, SILENCE, View};
+use crate::graph::{Graph, Letter, Letters, Paths, SILENCE, View};
 use crate::witness::{Astray, Run};
 use crate::{RuleSystem, Runs};
 
@@ -46,7 +47,7 @@ impl<'a, 's> Temporal<'a, 's> {
         formula: &Formula,
         (paths, is_final): (&Paths, bool),
     ) -> Result<Status, Failure> {
-        match self.attempt(formula, paths)? {
+        let is_settled = match self.attempt(formula, paths)? {
             Some((_, Ok(run))) => {
                 let confirmed =
                     self.inquiry.confirm(&entry.id, &run.witness, Claim::Violates(formula))?;
@@ -57,13 +58,13 @@ impl<'a, 's> Temporal<'a, 's> {
             Some((path, Err(astray))) => {
                 return Ok(Status::Misled(astray.doubt(goal, self.graph, &path)));
             }
-            None if !is_final => {}
+            None if !is_final => false,
             None if let Some(reason) = self.restless_loop(formula) => {
                 return Ok(Status::Blocked(reason));
             }
             None => self.qualify(&mut entry, formula)?,
-        }
-        Ok(Status::Absent(entry.into()))
+        };
+        Ok(Status::Absent { entry: entry.into(), is_settled })
     }
 
     /// The first way to a violation that the program follows, or else one that it does not.
@@ -174,12 +175,13 @@ impl<'a, 's> Temporal<'a, 's> {
     }
 
     /// For a formula that holds: what that rests on, and why it may be less than its owner thinks.
-    fn qualify(&self, entry: &mut Entry, formula: &Formula) -> Result<(), Failure> {
+    /// False if paths that may be no runs are all that speaks against some doubt.
+    fn qualify(&self, entry: &mut Entry, formula: &Formula) -> Result<bool, Failure> {
         let (system, runs) = (self.inquiry.system, self.inquiry.system.runs_for(formula));
-        let letters = self.letters(View { runs, has_end_of_input: true, only_certain: false });
         system.qualify(entry, formula);
         if runs == Runs::Infinite
-            && let Some((_, Ok(run))) = self.bad_prefix(letters, formula, runs)?
+            && let Some((_, Ok(run))) =
+                self.search(runs, true, |letters| self.bad_prefix(letters, formula, runs))?
         {
             let trace =
                 self.inquiry.confirm(&entry.id, &run.witness, Claim::Violates(formula))?.trace;
@@ -188,37 +190,47 @@ impl<'a, 's> Temporal<'a, 's> {
                 .warnings
                 .push(Warning { message: "this is the run that ends".into(), trace: Some(trace) });
         }
-        let needs_cycle = runs == Runs::Infinite || !formula.is_safety();
-        if letters.graph.edges().is_empty() || (needs_cycle && !self.has_endless_run(runs)?) {
-            entry.doubts.push("no run that counts goes on for ever".into());
-        }
-        entry.doubts.extend(self.vacuities(letters, formula));
-        Ok(())
+        let doubts = self.vacuities(formula, false)?;
+        let is_settled = !self.graph.is_abstract() || doubts == self.vacuities(formula, true)?;
+        entry.doubts.extend(doubts);
+        Ok(is_settled)
     }
 
-    fn has_endless_run(&self, runs: Runs) -> Result<bool, Failure> {
+    fn has_endless_run(&self, runs: Runs, only_certain: bool) -> Result<bool, Failure> {
         let Inquiry { system, budget, .. } = *self.inquiry;
-        let letters = self.letters(View { runs, has_end_of_input: false, only_certain: false });
+        let letters = self.letters(View { runs, has_end_of_input: false, only_certain });
         let denial = Formula::implies(&system.assumptions, &Formula::constant(false))?;
         let valuations = letters.valuations(system, &denial);
         Ok(find_lasso(&denial, &letters.graph, &valuations, budget)?.is_some())
     }
 
-    fn vacuities(&self, letters: &Letters, formula: &Formula) -> Vec<String> {
-        let system = self.inquiry.system;
-        let mut doubts = Vec::new();
+    /// The doubts that no path dispels. With `only_real`, that no run dispels which is at hand.
+    fn vacuities(&self, formula: &Formula, only_real: bool) -> Result<Vec<String>, Failure> {
+        let (system, runs) = (self.inquiry.system, self.inquiry.system.runs_for(formula));
+        let view = |only_certain| self.letters(View { runs, has_end_of_input: true, only_certain });
+        let (letters, mut doubts) = (view(only_real), Vec::new());
+        if letters.occurring().next().is_none()
+            || (system.needs_endless_run(formula) && !self.has_endless_run(runs, only_real)?)
+        {
+            doubts.push(NO_ENDLESS_RUN.into());
+        }
         for trigger in formula.triggers() {
-            let occurs =
-                |&valuation: &u64| wherefore_ltl::holds_on_lasso(&trigger, &[], &[valuation]);
-            if !letters.valuations(system, &trigger).iter().any(occurs) {
-                doubts.push(format!("its trigger `{trigger}` never occurs"));
+            let fires = |letter: &Letter| {
+                wherefore_ltl::holds_on_lasso(&trigger, &[], &[letter.valuation(system, &trigger)])
+            };
+            let is_followed = || {
+                let attempt = self.bad_prefix(view(false), &trigger.never()?, runs)?;
+                Ok::<_, Failure>(matches!(attempt, Some((_, Ok(_)))))
+            };
+            if !(letters.occurring().any(fires) || (only_real && is_followed()?)) {
+                doubts.push(absent_trigger(&trigger));
             }
         }
         for text in formula.atoms().iter().map(|atom| &atom.text) {
-            let occurs = || letters.letters.iter().any(|letter| letter.names.contains(text));
+            let occurs = || letters.occurring().any(|letter| letter.names.contains(text));
             doubts.extend(system.doubt_if_absent(text).filter(|_| !occurs()));
         }
-        doubts
+        Ok(doubts)
     }
 }
 
@@ -237,6 +249,11 @@ impl RuleSystem {
                 entry.doubts.push(format!("`{text}` is always {value}: no step writes to it"));
             }
         }
+    }
+
+    /// Whether only a run that goes on for ever could violate it.
+    pub(crate) fn needs_endless_run(&self, formula: &Formula) -> bool {
+        self.runs_for(formula) == Runs::Infinite || !formula.is_safety()
     }
 
     /// The doubt about an atom that names no position of any run.

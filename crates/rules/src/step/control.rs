@@ -155,7 +155,7 @@ impl<D: Domain> Step<'_, D> {
     }
 
     fn reach(&self, error: usize) {
-        let flag = &self.system.code.reached[error];
+        let flag = &self.system.code.reached[error][usize::from(self.recording.is_speculative)];
         // Reading first keeps the cache line shared between threads.
         if !flag.load(Ordering::Relaxed) {
             flag.store(true, Ordering::Relaxed);

@@ -60,6 +60,8 @@ pub(crate) struct Recording {
     pub(crate) every_input: bool,
     /// The states of each node, be the graph concrete.
     pub(crate) regions: bool,
+    /// The steps may start from states that no run reaches.
+    pub(crate) is_speculative: bool,
 }
 
 /// The conditions at the end of a step that has gone on after its turn.

@@ -20,6 +20,11 @@ impl<'a> Steppers<'a> {
         Self { system, recording, budget, concrete: Mutex::default(), ranges: Mutex::default() }
     }
 
+    /// Steppers like these, for states that no run need reach.
+    pub(crate) fn speculative(&self) -> Self {
+        Self::new(self.system, Recording { is_speculative: true, ..self.recording }, self.budget)
+    }
+
     /// The stepper is in no particular state.
     pub(crate) fn concrete<R>(&self, work: impl FnOnce(&mut Stepper<'a>) -> R) -> R {
         borrow(&self.concrete, || Stepper::new(self.system, self.recording, self.budget), work)

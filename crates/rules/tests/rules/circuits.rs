@@ -16,6 +16,8 @@ use crate::{Case, findings_in, looping, verdicts};
 
 const IC3: Engine = Engine::Symbolic(Symbolic::Ic3);
 const DIAGRAMS: Engine = Engine::Symbolic(Symbolic::Diagrams);
+const UNTESTED: &str = "no run gets as far as this assertion";
+const UNTRIGGERED: &str = "its trigger `x` never occurs";
 
 /// A diagram cannot hold arithmetic on several words.
 fn narrow_program(writer: &mut Writer) -> String {
@@ -24,7 +26,7 @@ fn narrow_program(writer: &mut Writer) -> String {
 }
 
 /// A random controller and its safety properties, every third one under an assumption.
-fn random_system(seed: u64) -> (RuleSystem, Vec<Property>, String) {
+fn random_system(seed: u64, runs: Runs) -> (RuleSystem, Vec<Property>, String) {
     let mut writer = Writer::new(seed + (2 << 32));
     let text = if seed.is_multiple_of(2) { narrow_program(&mut writer) } else { writer.program() };
     let formulas = [(); 8].map(|()| format!("G ({})", writer.formula(2)));
@@ -32,7 +34,7 @@ fn random_system(seed: u64) -> (RuleSystem, Vec<Property>, String) {
     let assumptions = ["G (iA -> X !iB)", "G (c < 2)"];
     let assumptions = &assumptions[..[0, 0, 1, 0, 0, 2][seed as usize % 6]];
     let (system, mut properties) =
-        Case { runs: Some(Runs::All), assumptions, ..Case::of(&text, &formulas) }.load();
+        Case { runs: Some(runs), assumptions, ..Case::of(&text, &formulas) }.load();
     properties.retain(|property| property.formula().is_none_or(|it| it.is_safety()));
     (system, properties, format!("seed {seed}: {formulas:?} under {assumptions:?}\n{text}"))
 }
@@ -44,11 +46,15 @@ fn run(engine: Engine, system: &RuleSystem, properties: &[Property]) -> Results 
     results
 }
 
+fn doubts(finding: &Finding) -> BTreeSet<&str> {
+    finding.doubts.iter().map(String::as_str).collect()
+}
+
 #[test]
 fn every_engine_gives_the_verdicts_of_plain_search() {
     let mut counts = [0; 2];
     for seed in seeds(60) {
-        let (system, properties, about) = random_system(seed);
+        let (system, properties, about) = random_system(seed, Runs::All);
         let expected = findings_in(&run(Engine::Search, &system, &properties));
         for engine in
             Symbolic::ALL.into_iter().filter(|&it| it != Symbolic::Diagrams || seed % 2 == 0)
@@ -66,11 +72,31 @@ fn every_engine_gives_the_verdicts_of_plain_search() {
             assert_eq!(verdicts(&found), verdicts(&expected), "{engine:?}, {about}");
             for (found, expected) in found.iter().zip(&expected) {
                 assert_eq!(found.assumptions, expected.assumptions, "{engine:?}, {about}");
+                assert_eq!(doubts(found), doubts(expected), "{}, {engine:?}, {about}", found.id);
                 counts[usize::from(found.trace.is_some())] += 1;
             }
         }
     }
     assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
+}
+
+#[test]
+fn boxes_and_circuits_give_the_doubts_of_plain_search() {
+    let mut doubted = 0;
+    for seed in seeds(24) {
+        let runs = if seed % 4 < 2 { Runs::Infinite } else { Runs::All };
+        let (system, properties, about) = random_system(seed, runs);
+        let expected = findings_in(&run(Engine::Search, &system, &properties));
+        for engine in [Engine::Abstraction, IC3] {
+            let found = findings_in(&run(engine, &system, &properties));
+            let pairs = found.iter().zip(&expected);
+            for (found, expected) in pairs.filter(|it| it.0.verdict == Some(Verdict::Holds)) {
+                assert_eq!(doubts(found), doubts(expected), "{}, {engine:?}, {about}", found.id);
+                doubted += found.doubts.len();
+            }
+        }
+    }
+    assert!(doubted > 5, "{doubted}");
 }
 
 fn states_by_enumeration(circuit: &Circuit) -> u64 {
@@ -110,7 +136,7 @@ fn diagrams_count_the_states_of_the_circuit_and_of_the_search() {
 fn abc_finds_the_same_violations_in_the_export() {
     let directory = tempfile::tempdir().unwrap();
     for seed in seeds(12).filter(|_| has_tool("berkeley-abc")) {
-        let (system, properties, about) = random_system(seed);
+        let (system, properties, about) = random_system(seed, Runs::All);
         let (circuit, left_out) =
             export_circuit(&system, &properties, &Budget::unlimited()).unwrap();
         assert!(left_out.is_empty(), "{about}");
@@ -200,10 +226,69 @@ fn a_vacuous_proof_says_so() {
     let formulas = &["G (x == 3 -> X (x == 0))"];
     let found = by(Engine::Symbolic(Symbolic::Induction), &Case::of(text, formulas));
     assert_eq!(verdicts(&found), "assert:5+ ltl_0+");
-    assert_eq!(found[0].doubts, ["no run gets as far as this assertion"]);
+    assert_eq!(found[0].doubts, [UNTESTED]);
     assert!(found[1].doubts[0].contains("never occurs"), "{found:?}");
     let found = by(IC3, &Case { assumptions: &["G (x == 3)"], ..Case::of(text, formulas) });
     assert!(found.iter().all(|it| it.reason.as_ref().is_some_and(|it| it.contains("no step"))));
+}
+
+/// Expects that each engine which can prove the last property gives it just this doubt.
+fn expect_doubt(case: &Case, doubt: Option<&str>) {
+    let (system, mut properties) = case.load();
+    properties.drain(..properties.len() - 1);
+    let is_safety = properties[0].formula().is_none_or(|it| it.is_safety());
+    let on_circuit = [IC3, DIAGRAMS, Engine::Symbolic(Symbolic::Induction)];
+    // The abstraction goes first, so that its steps could mislead the others.
+    let engines = [Engine::Abstraction, Engine::Search].into_iter();
+    for engine in engines.chain(on_circuit.into_iter().filter(|_| is_safety)) {
+        let found = findings_in(&run(engine, &system, &properties)).remove(0);
+        let about =
+            format!("{engine:?}: {:?} under {:?}\n{}", case.formulas, case.assumptions, case.text);
+        assert_eq!(found.verdict, Some(Verdict::Holds), "{about}");
+        assert_eq!(doubts(&found), BTreeSet::from_iter(doubt), "{about}");
+    }
+}
+
+#[test]
+fn every_engine_says_when_no_run_goes_on_for_ever() {
+    let doubt = Some("no run that counts goes on for ever");
+    let globals = "_Bool x, y; unsigned char n;";
+    let ending = "if (input) x = !x; y = x; if (++n == 5) return 0;";
+    let avoidable = "x = input > 0; y = x; if (x && ++n == 5) return 0;";
+    for (body, assumptions, expected) in [
+        (ending, &[][..], doubt),
+        (avoidable, &[], None),
+        (avoidable, &["G (!x -> X x)"], doubt),
+        (avoidable, &["G F x"], doubt),
+        (avoidable, &["F x", "G F !x"], None),
+    ] {
+        let text = &looping(globals, body);
+        let case = Case { assumptions, ..Case::of(text, &["G (x == y)"]) };
+        expect_doubt(&Case { runs: Some(Runs::Infinite), ..case }, expected);
+    }
+    // A run that returns falls silent for ever, and one that fails does not.
+    expect_doubt(&Case::of(&looping(globals, ending), &["G F (x == y)"]), None);
+    let failing = looping(globals, &ending.replace("return 0", "assert(0)"));
+    expect_doubt(&Case::of(&failing, &["G F (x == y)"]), doubt);
+    expect_doubt(&Case::of(&failing, &["G (x == y)"]), None);
+}
+
+#[test]
+fn what_only_a_box_or_an_excluded_run_reaches_dispels_no_doubt() {
+    let globals = "unsigned char a, b; _Bool x, y;";
+    let counting = "if (input) { a = (a + 1) % 16; b = (b + 3) % 16; }";
+    for (test, is_vacuous) in [("(a ^ b) == 3", true), ("(a ^ b) == 10", false)] {
+        let text = looping(globals, &format!("{counting} if ({test}) assert(a < 200);"));
+        expect_doubt(&Case::of(&text, &[]), is_vacuous.then_some(UNTESTED));
+        let text = looping(globals, &format!("{counting} x = {test}; y = x;"));
+        expect_doubt(&Case::of(&text, &["G (x -> y)"]), is_vacuous.then_some(UNTRIGGERED));
+    }
+    let text = &looping(globals, "if (x) assert(y); x = input > 0; y = x;");
+    for (assumptions, is_vacuous) in [(&["G !x"], true), (&["G (y -> x)"], false)] {
+        let case = |formulas| Case { assumptions, ..Case::of(text, formulas) };
+        expect_doubt(&case(&[]), is_vacuous.then_some(UNTESTED));
+        expect_doubt(&case(&["G (x -> y)"]), is_vacuous.then_some(UNTRIGGERED));
+    }
 }
 
 #[test]

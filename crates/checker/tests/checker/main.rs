@@ -1,5 +1,6 @@
 //! The scheduler, and the checks of models.
 
+mod brute_force;
 mod case;
 mod engines;
 mod portfolio;

@@ -7,6 +7,7 @@
 //!
 //! Internal to Wherefore: the API may change in any release.
 
+mod batch;
 mod portfolio;
 mod publish;
 pub mod queries;

@@ -22,6 +22,8 @@ pub(crate) const STATE_WORK: u64 = 250;
 pub(crate) const STEP_WORK: u64 = 55;
 /// Listing looks at the memory at least this often.
 pub(crate) const MAX_BATCH_WORK: u64 = 200 * MILLISECOND;
+/// A batch has at most this many times the states before it, from which their work is known.
+pub(crate) const BATCH_GROWTH: usize = 4;
 /// What a listed state takes besides its words, and what a step takes.
 pub(crate) const STATE_BYTES: usize = 16;
 pub(crate) const STEP_BYTES: usize = 20;
@@ -62,10 +64,6 @@ pub(crate) const LONG_PATIENCE: u64 = 5000 * MILLISECOND;
 /// The same for all engines once every query is answered: for statistics, doubts and invalid states.
 pub(crate) const SHORT_PATIENCE: u64 = 1000 * MILLISECOND;
 
-/// A search for violations starts with this many states, and each batch has at most this many times
-/// those before it: the work of a state is known only from the earlier ones.
-pub(crate) const FIRST_BATCH_STATES: usize = 16;
-pub(crate) const BATCH_GROWTH: u64 = 4;
 /// What the buffers of a large search take while it runs.
 pub(crate) const BUFFER_BYTES: usize = 8 << 20;
 /// A search that is out of memory does not wait for rivals that hold less than this part of its own.

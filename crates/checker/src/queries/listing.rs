@@ -10,10 +10,8 @@ use super::demand::Listed;
 use super::facts::{Facts, Shown};
 use super::reachability::holds;
 use super::runs::Path;
-use crate::Engine;
-use crate::tuning::{
-    MAX_BATCH_WORK, MIN_BATCH_STATES, STATE_BYTES, STATE_WORK, STEP_BYTES, STEP_WORK,
-};
+use crate::tuning::{MAX_BATCH_WORK, STATE_BYTES, STATE_WORK, STEP_WORK};
+use crate::{Engine, batch};
 
 pub(super) struct Listing<'a> {
     facts: &'a Facts<'a>,
@@ -118,23 +116,10 @@ impl<'a> Listing<'a> {
         turn.reserve(count.saturating_sub(self.graph.states.len()) * state_bytes)
     }
 
-    /// How many states to expand next. Asking for their memory first lets the listing end alone,
-    /// where an overrun would end all engines.
     fn batch(&self, turn: &Budget) -> Result<usize, Stop> {
-        let expanded = self.graph.expanded;
-        let fan_out = self.graph.transitions.div_ceil(expanded.max(1) as u64);
+        let fan_out = self.graph.transitions.div_ceil(self.graph.expanded.max(1) as u64);
         let affordable = turn.work_left().min(MAX_BATCH_WORK) / (STATE_WORK + fan_out * STEP_WORK);
-        let mut batch = (affordable as usize).min(4 * expanded) + 1;
-        let bytes =
-            fan_out as usize * (8 * self.facts.commands().width() + STATE_BYTES + STEP_BYTES);
-        while batch > MIN_BATCH_STATES && turn.reserve(batch * bytes).is_err() {
-            turn.check()?;
-            batch /= 2;
-            if batch <= MIN_BATCH_STATES {
-                return Err(Stop::Memory);
-            }
-        }
-        Ok(batch)
+        batch::size(&self.graph, affordable, 0, turn)
     }
 
     /// Looks for violations among the states from number `first` on.

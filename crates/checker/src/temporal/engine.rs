@@ -11,11 +11,8 @@ use wherefore_system::{
 use super::ledger::{Ledger, lock};
 use super::search::{Found, Search};
 use super::{Goal, Strategy, Task};
-use crate::tuning::{
-    BATCH_GROWTH, BUFFER_BYTES, FIRST_BATCH_STATES, MAX_BATCH_WORK, MIN_BATCH_STATES, STATE_BYTES,
-    STATE_WORK, STEP_BYTES, STEP_WORK,
-};
-use crate::{Engine, Publisher};
+use crate::tuning::{BUFFER_BYTES, MAX_BATCH_WORK, STATE_WORK, STEP_WORK};
+use crate::{Engine, Publisher, batch};
 
 pub(super) struct Searcher<'a, S> {
     task: &'a Task<'a, S>,
@@ -47,22 +44,12 @@ impl<S: Subject> Attempt<'_, S> {
         expanded * STATE_WORK + transitions * step_work + self.subject.work()
     }
 
-    /// How many states to expand next. Asking for their memory first lets this search end alone,
-    /// where an overrun would end all. `held` is what all searches hold.
-    fn batch(&self, held: u64, turn: &Budget) -> Result<usize, Stop> {
-        let Search { expanded, transitions, .. } = self.search;
-        let state_work = (self.work() / expanded.max(1)).max(1);
-        let affordable = turn.work_left().min(MAX_BATCH_WORK) / state_work;
-        let mut batch = FIRST_BATCH_STATES + affordable.min(BATCH_GROWTH * expanded) as usize;
-        let fan_out = transitions.div_ceil(expanded.max(1)) as usize;
-        let bytes = fan_out * (8 * self.search.graph().states.width() + STATE_BYTES + STEP_BYTES);
-        while let Err(stop) = turn.reserve(batch * bytes + BUFFER_BYTES.min(held as usize)) {
-            if stop != Stop::Memory || batch <= MIN_BATCH_STATES {
-                return Err(stop);
-            }
-            batch /= 2;
-        }
-        Ok(batch)
+    /// Threads idle at both ends of a batch, so a search without rivals overruns a short turn.
+    fn batch(&self, ledger: &Ledger, turn: &Budget) -> Result<usize, Stop> {
+        let state_work = (self.work() / self.search.expanded.max(1)).max(1);
+        let work = if ledger.has_rivals() { turn.work_left() } else { u64::MAX };
+        let spare = BUFFER_BYTES.min(ledger.held() as usize);
+        batch::size(self.search.graph(), work.min(MAX_BATCH_WORK) / state_work, spare, turn)
     }
 }
 
@@ -137,7 +124,7 @@ impl<'a, S: Subject + 'a> Searcher<'a, S> {
     fn search_batch(&mut self, turn: &Budget) -> Result<(), Failure> {
         let flags = Vec::from_iter(self.open_goals().map(|goal| goal.flag));
         let attempt = self.attempt.as_mut().expect("the search has started");
-        let batch = attempt.batch(lock(self.ledger).held(), turn).map_err(Halt::from);
+        let batch = attempt.batch(&lock(self.ledger), turn).map_err(Halt::from);
         let (search, system) = (&mut attempt.search, attempt.layers.top());
         let outcome = batch.and_then(|batch| search.advance(system, &flags, batch, turn));
         let outcome =

@@ -43,6 +43,10 @@ impl Ledger {
         self.total
     }
 
+    pub(super) fn has_rivals(&self) -> bool {
+        self.sizes.len() > 1
+    }
+
     pub(super) fn held(&self) -> u64 {
         self.total.bytes
     }

@@ -1,9 +1,12 @@
 //! The set of states that a search has seen, numbered in the order of their arrival.
 
+use rayon::prelude::*;
 use wherefore_system::{Budget, Stop, significant};
 
 use crate::hints::{prefer_large_pages, prefetch};
-use crate::tuning::{MIN_SLOTS, MOVED_SLOTS, SLOT_LOOK_AHEAD, STATE_LOOK_AHEAD};
+use crate::tuning::{
+    LINE_SLOTS, MIN_SLOTS, MOVED_SLOTS, MOVING_CHUNK, SLOT_LOOK_AHEAD, STATE_LOOK_AHEAD,
+};
 
 /// Numbers have 32 bits, and a slot's place is computed from 32 bits of hash.
 const MAX_STATES: usize = 3 << 30;
@@ -117,12 +120,15 @@ impl Store {
 
     #[inline]
     pub(crate) fn prefetch_slot(&self, hash: u32) {
-        prefetch(self.slots.get(self.home(hash)));
+        let home = self.home(hash);
+        prefetch(self.slots.get(home));
+        // The search for a free slot often runs on into the next cache line.
+        prefetch(self.slots.get(home + LINE_SLOTS - 1));
     }
 
     #[inline]
     fn home(&self, hash: u32) -> usize {
-        ((u64::from(hash) * self.slots.len() as u64) >> 32) as usize
+        home(hash, self.slots.len())
     }
 
     /// The state's number, or the free slot where it belongs.
@@ -185,18 +191,51 @@ impl Store {
         prefer_large_pages(&self.words);
         // Both tables are in the order of the hashes, so the old one gives back its pages about as
         // fast as the new one first touches its own.
+        let old_size = old.len();
         while !old.is_empty() {
-            for slot in old.drain(old.len().saturating_sub(MOVED_SLOTS)..).filter(|&it| it != 0) {
-                let mut at = self.home((slot >> 32) as u32);
-                while self.slots[at] != 0 {
-                    at = if at + 1 == size { 0 } else { at + 1 };
-                }
-                self.slots[at] = slot;
-            }
+            let first = old.len().saturating_sub(MOVED_SLOTS);
+            self.take_slots(&old[first..], first, old_size);
+            old.truncate(first);
             old.shrink_to_fit();
         }
         Ok(())
     }
+
+    /// Takes those from number `first` on of a smaller table. Each thread fills the stretch that
+    /// corresponds to its chunk, and leaves over the few that belong just outside it.
+    fn take_slots(&mut self, old: &[u64], first: usize, old_size: usize) {
+        let size = self.slots.len();
+        let scaled = |at: usize| (at as u64 * size as u64 / old_size as u64) as usize;
+        let (start, stride) = (scaled(first), scaled(MOVING_CHUNK));
+        let stretches = self.slots[start..].par_chunks_mut(stride);
+        let chunks = old.par_chunks(MOVING_CHUNK);
+        assert!(stretches.len() >= chunks.len(), "each chunk has a stretch");
+        let fill = |(index, (chunk, stretch)): (usize, (&[u64], &mut [u64]))| {
+            let mut strays = Vec::new();
+            for &slot in chunk.iter().filter(|&&slot| slot != 0) {
+                let at = home((slot >> 32) as u32, size).checked_sub(start + index * stride);
+                let rest = at.and_then(|at| stretch.get_mut(at..)).unwrap_or_default();
+                match rest.iter_mut().find(|it| **it == 0) {
+                    Some(free) => *free = slot,
+                    None => strays.push(slot),
+                }
+            }
+            strays
+        };
+        let strays: Vec<u64> = chunks.zip(stretches).enumerate().flat_map_iter(fill).collect();
+        for slot in strays {
+            let mut at = self.home((slot >> 32) as u32);
+            while self.slots[at] != 0 {
+                at = if at + 1 == size { 0 } else { at + 1 };
+            }
+            self.slots[at] = slot;
+        }
+    }
+}
+
+#[inline]
+fn home(hash: u32, size: usize) -> usize {
+    ((u64::from(hash) * size as u64) >> 32) as usize
 }
 
 #[inline]

@@ -15,6 +15,10 @@ pub(crate) const PROGRESS_INTERVAL: usize = 1 << 16;
 pub(crate) const MIN_SLOTS: usize = 1 << 10;
 /// How many slots a growing table moves before it frees their memory.
 pub(crate) const MOVED_SLOTS: usize = 1 << 20;
+/// One thread moves this many at a time, which fill about one large page of the new table.
+pub(crate) const MOVING_CHUNK: usize = 1 << 17;
+/// The slots in a cache line.
+pub(crate) const LINE_SLOTS: usize = 8;
 /// Larger than the buffers of a piece, which are made anew for each batch.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub(crate) const MAPPED_BYTES: i32 = 1 << 20;
@@ -26,6 +30,9 @@ pub(crate) const STATE_LOOK_AHEAD: usize = 10;
 pub(crate) const FIRST_CHECK: usize = 512;
 /// It then grows by this factor, so that the earlier checks add only a third to the last.
 pub(crate) const CHECK_GROWTH: usize = 4;
+/// Trimming together takes atomic counters and jumps about in memory, so it needs this many threads
+/// to beat one that sweeps the states in order.
+pub(crate) const THREADS_FOR_TRIM: usize = 4;
 /// One thread trims this many states at a time. Fewer would not pay for waking it.
 pub(crate) const TRIM_CHUNK: usize = 2048;
 /// The work for each state and kept edge: of trimming, and of finding components.

@@ -43,6 +43,8 @@ pub(crate) struct Program {
     pub has_timeouts: bool,
     /// Whether priorities or `provided` clauses can hold a process back.
     pub has_schedule: bool,
+    /// Whether nothing is `run`, so that each pid keeps the proctype that `active` gives it.
+    pub has_fixed_pids: bool,
     /// Where `_last` is kept, if the model reads it.
     pub last: Option<u32>,
     /// Where a failure is noted, if one ends its run.

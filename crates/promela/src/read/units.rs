@@ -208,6 +208,7 @@ impl Reader {
             let started = program.active.iter().filter(|&&active| active == index).count();
             proctype.is_single = started <= 1 && proctype.runs == 0;
         }
+        program.has_fixed_pids = program.proctypes.iter().all(|each| each.runs == 0);
         program.has_schedule =
             program.has_priorities || program.proctypes.iter().any(|each| each.provided.is_some());
         let dubious = self.dubious_remotes()?;

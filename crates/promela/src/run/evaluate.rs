@@ -79,6 +79,10 @@ impl Machine<'_> {
         let is_it = |other: &Who| self.location(*other).proctype == process.proctype;
         match &process.pid {
             Some(pid) => self.process(pid, who).filter(is_it),
+            None if self.program.has_fixed_pids => {
+                let pid = self.program.active.iter().position(|&it| it == process.proctype)?;
+                self.processes.get(pid).copied()
+            }
             None => self.processes.iter().copied().find(is_it),
         }
     }

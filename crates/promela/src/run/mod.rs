@@ -168,7 +168,11 @@ impl<'a> Machine<'a> {
     fn restore(&mut self, state: &[u64]) {
         if self.is_stale {
             state.clone_into(&mut self.words);
-            self.survey();
+            let is_same_layout =
+                self.program.has_fixed_pids && self.processes.len() == usize::from(self.bytes()[0]);
+            if !is_same_layout || self.program.uses_exclusivity {
+                self.survey();
+            }
         } else {
             self.words.copy_from_slice(state);
         }

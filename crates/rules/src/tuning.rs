@@ -50,9 +50,12 @@ pub(crate) const MAX_INEXACT_GRAPHS: usize = 12;
 
 // Circuits
 
-/// Once all is answered, this much goes into the signs that a `holds` is vacuous: on the circuit that
-/// has proved it, and on one that is made for the signs alone.
+/// Once all is answered, this much goes into the signs that a `holds` is vacuous.
 pub(crate) const VACUITY_WORK: u64 = 500 * MILLISECOND;
+/// A circuit that is made for them alone gets at most as much. A trigger or an assertion behind a
+/// long timer uses all that it gets, so those have only this, and this for each operation.
+pub(crate) const LEAST_VACUITY_WORK: u64 = 50 * MILLISECOND;
+pub(crate) const OPERATION_VACUITY_WORK: u64 = 4 * OPERATION_DELAY;
 /// The nodes that may be evaluated to find the inputs of a trace that can as well be 0.
 pub(crate) const MAX_TIDYING_WORK: usize = 20_000_000;
 /// Formulas see as many lines of a step as the code prints in all, but at least so many for loops,

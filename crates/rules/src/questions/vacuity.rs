@@ -11,8 +11,8 @@ use wherefore_system::{Budget, Evidence, Failure, Results, Verdict};
 
 use super::Property;
 use crate::RuleSystem;
-use crate::circuit::Encoding;
-use crate::tuning::{OPERATION_DELAY, VACUITY_WORK};
+use crate::circuit::{Encoding, Vacuity};
+use crate::tuning::{LEAST_VACUITY_WORK, OPERATION_DELAY, OPERATION_VACUITY_WORK, VACUITY_WORK};
 
 pub(crate) const NO_ENDLESS_RUN: &str = "no run that counts goes on for ever";
 pub(crate) const UNTESTED_ASSERTION: &str = "no run gets as far as this assertion";
@@ -44,7 +44,9 @@ pub(super) fn settle<'p>(
         Err(_) => return Ok(()),
     };
     let is_reached = vec![OnceLock::new(); encoding.circuit.bad.len()];
-    let doubts = Doubts { encoding, is_reached, budget: budget.part(None) };
+    let work = LEAST_VACUITY_WORK + OPERATION_VACUITY_WORK * system.code.ops.len() as u64;
+    let doubts =
+        Doubts { encoding, is_reached, budget: budget.part(None), limit: work.min(VACUITY_WORK) };
     let outcome = std::thread::scope(|scope| {
         let mut portfolio = Portfolio::new(&doubts.budget);
         portfolio.add_symbolic(scope, &doubts, Symbolic::ALL.map(|it| (it, Share::EVEN)));
@@ -69,6 +71,8 @@ struct Doubts {
     /// By bad state.
     is_reached: Vec<OnceLock<bool>>,
     budget: Budget,
+    /// The work after which only the search for an endless run gets further turns.
+    limit: u64,
 }
 
 impl Goals for Doubts {
@@ -80,9 +84,10 @@ impl Goals for Doubts {
         let may_stand = |bad: usize| self.is_reached[bad].get() != Some(&true);
         let Encoding { lost, ref vacuities, .. } = self.encoding;
         let is_wanted = |bad| may_stand(bad) && (self.is_open(bad) || self.is_open(lost));
-        self.budget.work() < VACUITY_WORK
-            && may_stand(lost)
-            && vacuities.iter().any(|it| is_wanted(it.bad))
+        let has_patience = |it: &Vacuity| {
+            self.budget.work() < if it.doubt == NO_ENDLESS_RUN { VACUITY_WORK } else { self.limit }
+        };
+        may_stand(lost) && vacuities.iter().any(|it| is_wanted(it.bad) && has_patience(it))
     }
 
     fn is_open(&self, bad: usize) -> bool {

@@ -9,7 +9,7 @@ use super::study::{Asked, Study};
 use crate::job::Job;
 
 pub(super) fn write_table(job: &Job, study: &Study, asked: &[Asked], path: &Path) {
-    job.write(path, &table(job, study, asked).expect("rows of one length, written to memory"));
+    job.write(path, table(job, study, asked).expect("rows of one length, written to memory"));
 }
 
 fn table(job: &Job, study: &Study, asked: &[Asked]) -> Result<String, Box<dyn std::error::Error>> {

@@ -62,7 +62,7 @@ impl Comparison {
         });
         let mut notes = Vec::new();
         if figures.iter().any(|it| it.1.interval.is_some()) {
-            notes.push("~ is an estimate.");
+            notes.push("≈ is an estimate.");
         }
         if figures.iter().any(|it| it.1.sil.is_some() && !is_exact(it.1)) {
             notes.push("The SIL band of a figure that is not exact is that of its upper end.");

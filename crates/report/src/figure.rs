@@ -66,10 +66,11 @@ pub(crate) fn longest(chances: &[Chance]) -> Option<&Chance> {
 
 /// With a power of ten below 0.01, so that the figures of a column can be compared at a glance.
 pub(crate) fn number(value: f64, digits: usize) -> String {
-    if value != 0.0 && value.abs() < 0.01 {
-        format!("{value:.*e}", digits - 1)
-    } else {
-        rounded(value, digits)
+    match value.abs() {
+        0.0 | 1.0.. => rounded(value, digits),
+        0.1.. => format!("{value:.digits$}"),
+        0.01.. => format!("{value:.*}", digits + 1),
+        _ => format!("{value:.*e}", digits - 1),
     }
 }
 
@@ -87,7 +88,7 @@ fn range(low: f64, high: f64, digits: usize) -> String {
     format!("{} to {}", outwards(low, -1.0), outwards(high, 1.0))
 }
 
-/// The value, its two bounds, or an estimate with `~`.
+/// The value, its two bounds, or an estimate with `≈`.
 pub(crate) fn value_text(chance: &Chance, digits: usize) -> String {
     match upper_bound(chance) {
         Some(bound) if chance.interval.is_none() => range(chance.value, bound, digits),
@@ -95,8 +96,9 @@ pub(crate) fn value_text(chance: &Chance, digits: usize) -> String {
     }
 }
 
+/// In small print, a tilde would pass for a minus sign.
 pub(crate) fn marked(figure: String, is_exact: bool) -> String {
-    if is_exact { figure } else { format!("~{figure}") }
+    if is_exact { figure } else { format!("≈{figure}") }
 }
 
 pub(crate) fn certainty(chance: &Chance) -> String {

@@ -10,6 +10,9 @@ use crate::figure::{is_exact, marked, share_text, value_text};
 use crate::text::folded;
 use crate::tree::{absence_text, event_text};
 
+/// A figure that is not known to within this factor has no shares.
+const WIDEST_BOUNDS: f64 = 2.0;
+
 pub(crate) struct ListedSet<'a> {
     /// `3` for the third minimal set, and `3.1` for the first further set that extends it.
     pub number: String,
@@ -52,7 +55,8 @@ impl<'a> Analysis<'a> {
             Some(figure) => set.probability.iter().find(|it| it.within == figure.within),
             None => crate::figure::longest(&set.probability),
         };
-        let both = chance.zip(figure.filter(|figure| figure.value > 0.0));
+        let is_sharp = |it: &&Chance| it.value > 0.0 && it.upper() <= WIDEST_BOUNDS * it.value;
+        let both = chance.zip(figure.filter(is_sharp));
         ListedSet {
             number,
             set,
@@ -98,23 +102,33 @@ impl ListedSet<'_> {
     /// The order and the absences of each cause. The short form leaves out where an absence begins
     /// and ends. It is empty if there is nothing to say.
     pub(crate) fn conditions(&self, is_short: bool) -> String {
+        if is_short
+            && let [one, other] = self.causes[..]
+            && are_both_orders(one, other)
+        {
+            let parts = ["in either order".to_owned()].into_iter().chain(preventions(&self.causes));
+            return parts.collect::<Vec<_>>().join(", ");
+        }
         let of_cause = |cause: &&Cause| {
             let mut parts = Vec::from_iter(self.order_text(cause));
-            if is_short && !cause.absent.is_empty() {
-                let mut seen = HashSet::new();
-                let names = cause.absent.iter().map(|it| it.event.as_str());
-                let names: Vec<&str> = names.filter(|name| seen.insert(*name)).collect();
-                parts.push(format!("unless prevented by {}", names.join(" or ")));
+            if is_short {
+                parts.extend(preventions(&[cause]));
             } else {
                 parts.extend(cause.absent.iter().map(|absent| absence_text(cause, absent)));
             }
-            if !cause.verified {
+            if !cause.verified && !is_short {
                 parts.insert(0, "not verified".into());
             }
             parts.join(", ")
         };
         let texts = self.causes.iter().map(of_cause).filter(|text| !text.is_empty());
-        texts.collect::<Vec<_>>().join("; or ")
+        let text = texts.collect::<Vec<_>>().join("; or ");
+        // The short form may be cut off, so its doubt goes first.
+        match is_short && self.causes.iter().any(|cause| !cause.verified) {
+            true if text.is_empty() => "not verified".into(),
+            true => format!("not verified: {text}"),
+            false => text,
+        }
     }
 
     fn order_text(&self, cause: &Cause) -> Option<String> {
@@ -136,6 +150,20 @@ impl ListedSet<'_> {
             runs.map(folded).collect::<Vec<_>>().join(" then ")
         })
     }
+}
+
+/// The events that some of the causes must do without.
+fn preventions(causes: &[&Cause]) -> Option<String> {
+    let mut seen = HashSet::new();
+    let names = causes.iter().flat_map(|cause| &cause.absent).map(|it| it.event.as_str());
+    let names: Vec<&str> = names.filter(|name| seen.insert(*name)).collect();
+    (!names.is_empty()).then(|| format!("unless prevented by {}", names.join(" or ")))
+}
+
+/// Whether they are verified, and the two orders of two events.
+fn are_both_orders(one: &Cause, other: &Cause) -> bool {
+    let is_pair = |cause: &Cause| cause.verified && cause.events.len() == 2 && is_chain(cause);
+    is_pair(one) && is_pair(other) && one.events.iter().eq(other.events.iter().rev())
 }
 
 /// Whether its events have just one order.

@@ -201,7 +201,7 @@ impl<'a> Analysis<'a> {
         all.into_iter().filter(is_used).collect()
     }
 
-    /// What `~` means before an importance or a saving, if any has it.
+    /// What `≈` means before an importance or a saving, if any has it.
     pub(crate) fn approximation_text(self) -> Option<String> {
         let importance = self.safety.importance.values().map(|it| it.basis);
         let used: Vec<Basis> =
@@ -213,7 +213,7 @@ impl<'a> Analysis<'a> {
         ];
         let sources: Vec<&str> =
             sources.iter().filter(|it| used.contains(&it.0)).map(|it| it.1).collect();
-        (!sources.is_empty()).then(|| format!("~ is approximate, from {}.", sources.join(" or ")))
+        (!sources.is_empty()).then(|| format!("≈ is approximate, from {}.", sources.join(" or ")))
     }
 }
 

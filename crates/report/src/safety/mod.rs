@@ -114,10 +114,17 @@ impl<'a> Analysis<'a> {
         };
         let part = |value: f64| marked(share_text(value / figure.value), is_exact(figure));
         let least = figure.interval.map_or(figure.value, |interval| interval[0]);
-        let is_too_small = sum.minimal < least * (1.0 - NOTABLE_GAP);
+        let is_too_small = sum.complete && sum.minimal < least * (1.0 - NOTABLE_GAP);
         let factor = figure.value / sum.minimal;
-        sentences += &format!(", which is {} of the figure.", part(sum.minimal));
-        if is_too_small && (2.0..f64::INFINITY).contains(&factor) {
+        let whole = if figure.interval.is_none() && !is_exact(figure) {
+            "the figure's lower bound"
+        } else {
+            "the figure"
+        };
+        sentences += &format!(", which is {} of {whole}.", part(sum.minimal));
+        if !sum.complete {
+            sentences += " This sum leaves out the others: it is no upper bound.";
+        } else if is_too_small && (2.0..f64::INFINITY).contains(&factor) {
             let factor = marked(rounded(factor, 3), is_exact(figure));
             sentences += &format!(" This sum is {factor} times too small: it is no upper bound.");
         } else if is_too_small {
@@ -126,8 +133,8 @@ impl<'a> Analysis<'a> {
             sentences += " This sum is slightly too small.";
         }
         if sum.further > 0.0 {
-            let whole = part(sum.minimal + sum.further);
-            sentences += &format!(" With the further sets it is {whole} of the figure.");
+            let both = part(sum.minimal + sum.further);
+            sentences += &format!(" With the further sets it is {both} of {whole}.");
         }
         Some(SumText { sentences, is_too_small })
     }

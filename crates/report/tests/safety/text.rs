@@ -4,7 +4,7 @@ use wherefore_system::Count;
 use wherefore_system::explanation::{Chance, Explanation};
 use wherefore_system::safety::{CutSet, Measure, Safety};
 
-use crate::plant::{HOSTILE, exact, monitored, ordinary, plant};
+use crate::plant::{HOSTILE, cause, exact, monitored, ordinary, plant};
 use crate::{batch, folder, report, safety};
 
 fn unstyled(text: &str) -> String {
@@ -49,7 +49,7 @@ fn a_plant_fits_one_screen_and_is_whole_in_full() {
             "260 in all: 3 of size 1, 257 of size 2",
             "single points 3: tank_leaks, grid_loss:(s'=2), logic_solver_fails",
             "Fussell-Vesely = 1 - P0/P; risk reduction = P/P0; sensitivity = d ln P / d ln rate",
-            "~ is approximate, from the sum of the cut sets",
+            "≈ is approximate, from the sum of the cut sets",
             "to improve halve the rate of",
         ],
     );
@@ -69,13 +69,37 @@ fn a_sum_that_is_too_small_is_called_so() {
             "With the further sets it is 100.0% of the figure",
             "1 1.00e-6 1.2% a_fails, b_fails in this order, unless prevented by a_repair",
             "1.1 8.50e-5 98.8% + monitor_fails, a_fails, b_fails",
-            "100.0% infinite 0.9 a_fails (in a cut set of 2)",
+            "100.0% infinite 0.900 a_fails (in a cut set of 2)",
             "monitor_fails (aggravates, latent)",
             "aggravating monitor_fails protecting trip_fails",
             "single points none",
         ],
     );
     says(&shown(&monitored(), Detail::Full), &["no a_repair between a_fails and b_fails"]);
+}
+
+#[test]
+fn a_partial_sum_or_wide_bounds_are_not_taken_for_the_whole() {
+    let mut explanation = monitored();
+    safety(&mut explanation).cut_set_sum.as_mut().unwrap().complete = false;
+    explanation.probability[0].at_most = Some(1e-3);
+    briefly_says(
+        &explanation,
+        &["≈1.2% of the figure's lower bound. This sum leaves out the others", "1 1.00e-6 a_fails"],
+    );
+}
+
+#[test]
+fn a_set_with_two_orders_has_both() {
+    let mut explanation = monitored();
+    explanation.causes.push(cause(&["b_fails".into(), "a_fails".into()]));
+    safety(&mut explanation).listed[0].causes.push(2);
+    briefly_says(&explanation, &["in either order, unless prevented by a_repair or b_repair"]);
+    explanation.causes[2].verified = false;
+    briefly_says(
+        &explanation,
+        &["not verified: a_fails then b_fails, unless prevented by a_repair; ..."],
+    );
 }
 
 #[test]
@@ -104,7 +128,10 @@ fn a_figure_has_its_measure_its_certainty_and_its_band() {
     ];
     briefly_says(&with(Measure::Frequency, estimate), &rate);
     briefly_says(&Explanation { safety: None, ..with(Measure::Frequency, estimate) }, &rate);
-    briefly_says(&with(Measure::At, exact(0.25)), &["unavailability 0.25 at time 1000 (exact)"]);
+    briefly_says(
+        &with(Measure::At, exact(0.25)),
+        &["unavailability 0.250000 at time 1000 (exact)"],
+    );
 }
 
 #[test]
@@ -160,7 +187,7 @@ fn designs_are_compared_in_aligned_columns() {
         "Comparison of the PFDavg averaged over 1000
   hazard  design  figure    SIL   single points  cut sets    most important fault
   both    T=1     2.000e-4  3     0              1           a_fails (100.0%)
-  both    周期=2  0.2       none  not known      at least 1  a_fails (100.0%)
+  both    周期=2  0.2000    none  not known      at least 1  a_fails (100.0%)
 "
     );
 }

@@ -92,7 +92,7 @@ def folding(page: Page) -> None:
 
 
 def narrow(page: Page) -> None:
-    page.locator("#set-1 button").click()
+    page.locator("#set-1 button").dispatch_event("click")
     page.evaluate("document.querySelectorAll('details').forEach((it) => (it.open = true))")
     page.set_viewport_size({"width": 400, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 400

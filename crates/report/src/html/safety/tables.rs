@@ -64,10 +64,10 @@ pub(super) fn cut_sets<'a>(
         p.key {
             "Listed: " (grouped(families.len() as u64)) " of " (analysis.total_text()) "."
             @if has_figures {
-                " A set's figure is the hazard's"
+                " Each has the hazard's " (chance_name(measure))
                 @if let Some(figure) = analysis.figure() { " " (time_text(measure, figure.within)) }
-                " with at least these faults, when all others are ruled out. Its share is that over the hazard's own figure;"
-                " sets overlap, so shares need not add up to 100%."
+                " with at least its faults, when all others are ruled out, and the share that this is of the whole figure."
+                " Sets overlap, so shares need not add up to 100%."
             }
             @if !analysis.explanation.causes.is_empty() { span.on-screen { " A set's number opens its cause." } }
         }

@@ -17,6 +17,9 @@ const SMALL: usize = 30;
 /// this limits the indentation and the recursion.
 const DEEP: usize = 5;
 
+/// A gate names this many of its inputs, so that it can be told from others while it is folded.
+const NAMED_INPUTS: usize = 3;
+
 struct Outline<'a> {
     tree: &'a Tree<'a>,
     transfer_of: &'a [Option<usize>],
@@ -108,7 +111,7 @@ impl Outline<'_> {
                 @if let Some(transfer) = transfer { (transfer) ": " }
                 code { (self.tree.title(index)) }
                 @if let Some(label) = self.tree.label(index) { " " (label) }
-                @if !node.inputs.is_empty() { " " span.faint { (self.tree.gist(index)) } }
+                @if !node.inputs.is_empty() { " " span.faint { (self.tree.gist(index, NAMED_INPUTS)) } }
             }
             @if let Some(value) = node.probability { span.number { "P = " (number(value, 3)) } }
             @if let Some(share) = node.share { (bar(Some(share), &share_text(share))) }

@@ -15,9 +15,9 @@ use crate::tree::svg::{CHARACTER, LINE, box_size, moved, text_box};
 
 /// At 178 mm, which A4 has room for, the text is 7.5 pt.
 pub(super) const SHEET_WIDTH: f64 = 796.0;
-pub(super) const SHEET_HEIGHT: f64 = 1100.0;
+pub(super) const SHEET_HEIGHT: f64 = 1140.0;
 /// The first sheet shares its page with the heading and the legend.
-pub(super) const FIRST_HEIGHT: f64 = 900.0;
+pub(super) const FIRST_HEIGHT: f64 = 940.0;
 /// A taller gate is a part of its own. This also limits the depth of a part.
 const INLINE_HEIGHT: f64 = 560.0;
 const INDENT: f64 = 12.0;
@@ -34,7 +34,7 @@ const MAX_TEXT: usize = 240;
 pub(super) const HEADER_WIDTH: f64 = 250.0;
 pub(super) const HEADER_HEIGHT: f64 = 40.0;
 /// The room for the row that leads to further inputs.
-const FOOTER_HEIGHT: f64 = 110.0;
+const FOOTER_HEIGHT: f64 = 95.0;
 
 /// A drawing whose top connects at `anchor`.
 #[derive(Default)]
@@ -61,7 +61,7 @@ pub(super) struct Parts {
 }
 
 impl Block {
-    /// The texts are wrapped, and the first is bold if `class` is not plain. Figures follow them.
+    /// The texts are wrapped, and the figures follow them.
     fn text(texts: &[&str], figures: &[String], class: &str) -> Self {
         let texts: Vec<String> = texts.iter().map(|it| shortened(&plain(it), MAX_TEXT)).collect();
         let area: usize = texts.iter().map(|text| text.width()).sum();
@@ -70,8 +70,12 @@ impl Block {
         let mut lines: Vec<String> =
             texts.iter().flat_map(|it| wrapped_name(it, columns)).collect();
         lines.extend_from_slice(figures);
-        let (width, height) = box_size(&lines);
-        let body = text_box(&lines, class, false, 0.0);
+        Self::lines(&lines, class)
+    }
+
+    fn lines(lines: &[String], class: &str) -> Self {
+        let (width, height) = box_size(lines);
+        let body = text_box(lines, class, false, 0.0);
         Self { width, height, anchor: width / 2.0, body, transfers: Vec::new() }
     }
 
@@ -224,10 +228,23 @@ impl Drawer<'_> {
     }
 
     fn caption(&self, index: usize) -> Block {
-        let title = self.tree.title(index);
-        let texts: Vec<&str> = std::iter::once(&*title).chain(self.tree.label(index)).collect();
-        let class = if is_event(&self.tree.nodes[index]) { "solid" } else { "cause" };
-        Block::text(&texts, &self.tree.figures(index), class)
+        let (node, title) = (&self.tree.nodes[index], self.tree.title(index));
+        let (label, figures) = (self.tree.label(index), self.tree.figures(index));
+        if node.inputs.is_empty() || node.name.is_some() || label.is_some() {
+            let class = if is_event(node) { "solid" } else { "cause" };
+            return Block::text(
+                &Vec::from_iter([&*title].into_iter().chain(label)),
+                &figures,
+                class,
+            );
+        }
+        match self.parts.part_of[index] {
+            // A bare number would not tell what the transfer stands for.
+            Some(_) => {
+                Block::text(&[&format!("{title}: {}", self.tree.gist(index, 1))], &figures, "cause")
+            }
+            None => Block::lines(&[[vec![title], figures].concat().join(", ")], "cause"),
+        }
     }
 
     fn input(&mut self, index: usize) -> Block {
@@ -249,10 +266,11 @@ impl Drawer<'_> {
             let block = self.input(input);
             inputs.push(if symbols::is_ordered(node) { block.numbered(number) } else { block });
         }
-        let title = shortened(&self.tree.title(index), *BOX_COLUMNS.end());
+        let title = shortened(&plain(&self.tree.title(index)), *BOX_COLUMNS.start());
+        let gate = symbols::of(node).meaning.split(':').next().unwrap_or_default();
         let note = |first: usize| {
-            let text = format!("inputs {first} to {} of", node.inputs.len());
-            Block::text(&[&text, &title], &[], "solid dashed")
+            let text = format!("{title} ({gate}), from input {first} of {}", node.inputs.len());
+            Block::lines(&[text], "solid dashed")
         };
         // Each entry is what stands above some rows, with those rows and the number of their first input.
         let mut pieces: Vec<(Block, Vec<Row>, usize)> = Vec::new();

@@ -25,8 +25,8 @@ use crate::figure::{measure_name, number, share_text, time_text, value_text};
 use crate::safety::{Analysis, first_of, subject};
 use crate::text::plain;
 
-/// The gist of a gate names this many of its inputs.
-const NAMED_INPUTS: usize = 3;
+/// A caveat names this many faults.
+const NAMED_FAULTS: usize = 3;
 
 pub(crate) struct Tree<'a> {
     pub analysis: Analysis<'a>,
@@ -84,19 +84,19 @@ impl<'a> Tree<'a> {
         node.label.as_deref().or(truth.map(|it| if it { "always" } else { "never" }))
     }
 
-    /// A gate in a line, such as `2 of a, b, c`.
-    pub(crate) fn gist(&self, index: usize) -> String {
+    /// A gate in a line, such as `all of a, b and 2 more`, with at most so many names.
+    pub(crate) fn gist(&self, index: usize, most: usize) -> String {
         let node = &self.nodes[index];
         let name = |&input: &usize| match self.first_leaf[input] {
             leaf if leaf == input || self.nodes[input].name.is_some() => self.title(input),
             leaf => format!("({} ...)", self.title(leaf)),
         };
-        let names: Vec<String> = node.inputs.iter().take(NAMED_INPUTS).map(name).collect();
+        let names: Vec<String> = node.inputs.iter().take(most).map(name).collect();
         let lead = match node.kind {
             NodeKind::Vote => format!("at least {} of", needed(node)),
-            kind => symbols::of_kind(kind).meaning.into(),
+            kind => symbols::lead(kind).into(),
         };
-        format!("{lead} {}", first_of(&names, NAMED_INPUTS, node.inputs.len()))
+        format!("{lead} {}", first_of(&names, most, node.inputs.len()))
     }
 
     /// Its probability and its share, as far as they are known.
@@ -132,12 +132,12 @@ impl<'a> Tree<'a> {
             !cause.order.is_empty() || !cause.absent.is_empty()
         };
         if explanation.causes.iter().any(is_conditional) {
-            let lost = "The order of the faults in a cut set, and the recoveries that prevent it, \
-                        are in the report's causes.";
+            let lost = "The tree does not show the order of the faults in a cut set, nor the \
+                        recoveries that prevent it.";
             caveats.push(lost.into());
         }
         if !safety.aggravating.is_empty() {
-            let names = first_of(&safety.aggravating, NAMED_INPUTS, safety.aggravating.len());
+            let names = first_of(&safety.aggravating, NAMED_FAULTS, safety.aggravating.len());
             caveats.push(format!("In no minimal cut set, yet adding to the hazard: {names}."));
         }
         caveats

@@ -20,32 +20,51 @@ const fn symbol(path: &'static str, height: u8, meaning: &'static str) -> Symbol
 }
 
 pub(crate) const TRANSFER: Symbol = symbol("M0 0L23 32H-23z", 32, "transfer");
-const HOUSE: Symbol = symbol("M0 0L11 9V22H-11V9z", 22, "always or never");
+const HOUSE: Symbol = symbol("M0 0L11 9V22H-11V9z", 22, "house event");
 
-pub(super) fn of_kind(kind: NodeKind) -> Symbol {
+fn of_kind(kind: NodeKind) -> Symbol {
     match kind {
         NodeKind::Event => symbol("M0 0A11 11 0 0 0 0 22A11 11 0 0 0 0 0z", 22, "basic event"),
         NodeKind::Undeveloped => symbol("M0 0L17 11L0 22L-17 11z", 22, "undeveloped event"),
-        NodeKind::Or => symbol("M0 0Q18 9 18 36Q0 24 -18 36Q-18 9 0 0z", 30, "any of"),
-        NodeKind::And => symbol("M-17 32V17A17 17 0 0 1 17 17V32z", 32, "all of"),
-        NodeKind::Vote => symbol("M0 0Q21 7 21 38Q0 26 -21 38Q-21 7 0 0z", 32, "at least k of n"),
-        NodeKind::Not => symbol("M0 0A4 4 0 0 0 0 8A4 4 0 0 0 0 0zM0 8L14 30H-14z", 30, "not"),
+        NodeKind::Or => symbol("M0 0Q18 9 18 36Q0 24 -18 36Q-18 9 0 0z", 30, "OR"),
+        NodeKind::And => symbol("M-17 32V17A17 17 0 0 1 17 17V32z", 32, "AND"),
+        NodeKind::Vote => {
+            symbol("M0 0Q21 7 21 38Q0 26 -21 38Q-21 7 0 0z", 32, "vote: at least k of n")
+        }
+        NodeKind::Not => symbol("M0 0A4 4 0 0 0 0 8A4 4 0 0 0 0 0zM0 8L14 30H-14z", 30, "NOT"),
         NodeKind::Xor => symbol(
             "M0 0Q18 9 18 36Q0 24 -18 36Q-18 9 0 0zM-18 36L0 0M18 36L0 0",
             30,
-            "exclusive or of",
+            "exclusive OR",
         ),
-        NodeKind::PriorityAnd => {
-            symbol("M-17 32V17A17 17 0 0 1 17 17V32zM-17 32L0 0M17 32L0 0", 32, "all, in order, of")
-        }
+        NodeKind::PriorityAnd => symbol(
+            "M-17 32V17A17 17 0 0 1 17 17V32zM-17 32L0 0M17 32L0 0",
+            32,
+            "priority AND: all, as numbered",
+        ),
         NodeKind::PriorityOr => symbol(
             "M0 0Q18 9 18 36Q0 24 -18 36Q-18 9 0 0zM-16 21H16",
             30,
-            "the first, before the rest, of",
+            "priority OR: input 1 before any other",
         ),
-        NodeKind::Spare => {
-            symbol("M-20 0H20V30H-20zM-20 14H20M-6 14V30M7 14V30", 30, "unit and spares, all of")
-        }
+        NodeKind::Spare => symbol(
+            "M-20 0H20V30H-20zM-20 14H20M-6 14V30M7 14V30",
+            30,
+            "spare gate: input 1 is the primary",
+        ),
+    }
+}
+
+/// What stands before the inputs of a gate, in words.
+pub(super) fn lead(kind: NodeKind) -> &'static str {
+    match kind {
+        NodeKind::Or => "any of",
+        NodeKind::Not => "not",
+        NodeKind::Xor => "exclusive OR of",
+        NodeKind::PriorityAnd => "priority AND of",
+        NodeKind::PriorityOr => "priority OR of",
+        NodeKind::Spare => "spare gate of",
+        _ => "all of",
     }
 }
 

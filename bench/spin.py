@@ -36,9 +36,9 @@ FORMULAS = [
     Check(Path("at.4.pm"), "[] !(P_0@CS && P_1@CS)"),
     Check(Path("fischer.6.pm"), "[] (P_0@CS -> (P_0@CS W !P_1@CS))"),
 ]
-# Each has over 16 million states.
+# Each has over 15 million states.
 LARGE = [
-    Check(Path(f"{name}.pm")) for name in ("at.5", "cambridge.5", "leader_filters.7", "telephony.7")
+    Check(Path(f"{name}.pm")) for name in ("at.5", "brp.6", "cambridge.5", "leader_filters.7", "telephony.7")
 ]
 
 MAX_DEPTH = 100_000_000

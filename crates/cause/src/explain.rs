@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use wherefore_checker::Stage;
 use wherefore_explore::Order;
 use wherefore_source::{Diagnostic, Sources};
-use wherefore_system::explanation::{Automaton, Hypothesis};
+use wherefore_system::explanation::{Automaton, Chance, Hypothesis};
+use wherefore_system::safety::Measure;
 use wherefore_system::{Budget, Evidence, Failure, Model, Results, Stop, Weights};
 
 use crate::absence::{rankings, with_absences};
@@ -46,6 +47,43 @@ pub struct Question<'a> {
     pub hypotheses: Vec<Eol>,
     /// Whether to return the causes' monitors.
     pub wants_automata: bool,
+    pub known: Known,
+}
+
+/// The hazard's figure, if it has been computed beforehand. It stands where the causes give no better.
+#[derive(Clone, Default)]
+pub struct Known {
+    pub probability: Vec<Chance>,
+    pub method: Option<String>,
+    pub measure: Measure,
+    /// Whether it is not the model's plain probability of reaching the hazard. The causes then get none.
+    pub is_apart: bool,
+}
+
+impl<'a> Question<'a> {
+    /// For all minimal causes, with every event visible.
+    pub fn new(
+        model: &'a dyn Model,
+        sources: &'a Sources,
+        hazard: Hazard<'a>,
+        title: &str,
+    ) -> Self {
+        Self {
+            model,
+            sources,
+            hazard,
+            title: title.into(),
+            naming: Naming::default(),
+            order: Order::Breadth,
+            times: Vec::new(),
+            max_causes: u32::MAX as usize,
+            max_further: 0,
+            tolerance: 0.0,
+            hypotheses: Vec::new(),
+            wants_automata: false,
+            known: Known::default(),
+        }
+    }
 }
 
 /// A search of the whole model for count vectors that has ended with none.
@@ -107,6 +145,7 @@ fn run_stages(
 fn times(question: &Question, graph: &EventGraph) -> Result<Vec<Option<f64>>, Diagnostic> {
     let weights = question.model.weights();
     match (&question.times[..], graph.initial) {
+        _ if question.known.is_apart => Ok(Vec::new()),
         (times, _)
             if weights != Weights::Rates
                 && times.iter().flatten().any(|time| time.fract() != 0.0) =>

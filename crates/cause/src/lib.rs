@@ -10,6 +10,7 @@
 
 mod absence;
 mod counts;
+mod describe;
 mod eol;
 mod explain;
 mod explore;
@@ -28,7 +29,8 @@ mod search;
 mod tuning;
 mod vocabulary;
 
+pub use describe::plain_cause;
 pub use eol::Eol;
-pub use explain::{Explained, NoCause, Question, UNFINISHED, explain};
+pub use explain::{Explained, Known, NoCause, Question, UNFINISHED, explain};
 pub use explore::Hazard;
-pub use vocabulary::Naming;
+pub use vocabulary::{Naming, fits};

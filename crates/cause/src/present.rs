@@ -1,18 +1,14 @@
 //! Turns patterns and products into the plain data of an explanation.
 
-use std::collections::BTreeSet;
-
 use wherefore_explore::Store;
-use wherefore_system::explanation::{
-    Absent, Cause, Chance, CurvePoint, Example, Explanation, Remainder,
-};
+use wherefore_system::explanation::{Cause, Chance, CurvePoint, Example, Explanation, Remainder};
 use wherefore_system::{Budget, Failure, Weights};
 
-use crate::eol::{formula_of, ltl_of, sentence_of};
+use crate::describe::described;
 use crate::explain::{Question, UNFINISHED};
 use crate::explore::Cut;
 use crate::graph::EventGraph;
-use crate::pattern::{Occurrence, Pattern};
+use crate::pattern::Pattern;
 use crate::probability::{Figure, probabilities};
 use crate::product::{Outcome, Product};
 use crate::vocabulary::Vocabulary;
@@ -258,26 +254,7 @@ impl Presenter<'_> {
     }
 
     fn cause(&self, ranked: &[&Found], index: usize) -> Result<Cause, Failure> {
-        let (Found { pattern, word, is_minimal, is_verified }, names) =
-            (ranked[index], &self.vocabulary.names);
-        let (sequence, formula) = (pattern.sequence(), formula_of(pattern, names));
-        let positions: std::collections::BTreeMap<Occurrence, usize> =
-            sequence.iter().copied().zip(0..).collect();
-        let pairs = sequence.iter().flat_map(|&second| {
-            pattern.predecessors(second).into_iter().map(move |first| [first, second])
-        });
-        let order: BTreeSet<[usize; 2]> = pairs.map(|pair| pair.map(|it| positions[&it])).collect();
-        let position = |end: Option<Occurrence>| end.map(|it| positions[&it]);
-        let mut absent: Vec<Absent> = pattern
-            .absent
-            .iter()
-            .map(|it| Absent {
-                event: self.name(it.event),
-                after: position(it.after),
-                before: position(it.before),
-            })
-            .collect();
-        absent.sort_by_key(|it| std::cmp::Reverse(it.after));
+        let Found { pattern, word, is_minimal, is_verified } = ranked[index];
         Ok(Cause {
             minimal: *is_minimal,
             verified: *is_verified,
@@ -285,20 +262,30 @@ impl Presenter<'_> {
                 .iter()
                 .rposition(|earlier| earlier.is_minimal)
                 .filter(|_| !is_minimal),
-            events: sequence.iter().map(|it| self.name(pattern.names[it.name])).collect(),
-            order: order.into_iter().collect(),
-            absent,
-            formula: formula.to_unicode(),
-            ascii: formula.to_ascii(),
-            ltl: ltl_of(std::slice::from_ref(pattern), names),
-            sentence: sentence_of(pattern, names),
-            probability: Vec::new(),
-            example: self.example(word, true)?,
+            ..described(pattern, &self.vocabulary.names, self.example(word, true)?)
         })
+    }
+
+    /// Takes the figure that was known before, unless the causes have come with a narrower one.
+    fn keep_known_figure(&self, explanation: &mut Explanation) {
+        let known = &self.question.known;
+        let width = |chances: &[Chance]| {
+            let width = |it: &Chance| it.upper() - it.interval.map_or(it.value, |both| both[0]);
+            chances.iter().map(width).reduce(f64::max).unwrap_or(f64::INFINITY)
+        };
+        let is_kept = width(&known.probability) < width(&explanation.probability)
+            || explanation.probability == known.probability
+                && (self.cut.is_some() || known.is_apart);
+        explanation.measure = known.measure;
+        explanation.probability_method = known.method.clone().filter(|_| is_kept);
+        if is_kept {
+            explanation.probability.clone_from(&known.probability);
+        }
     }
 
     /// Says how the explanation stands, in its flags and in words.
     pub(crate) fn conclude(&self, explanation: &mut Explanation, standing: &Standing) {
+        self.keep_known_figure(explanation);
         let is_sound = explanation.causes.iter().all(|cause| cause.verified);
         explanation.all_minimal_found = standing.limit.is_none() && is_sound;
         explanation.limit =

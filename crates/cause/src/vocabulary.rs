@@ -154,7 +154,8 @@ pub(crate) fn unknown_event<'a>(
     }
 }
 
-fn fits(pattern: &str, name: &str) -> bool {
+/// In the pattern, `*` stands for any text.
+pub fn fits(pattern: &str, name: &str) -> bool {
     let mut parts = pattern.split('*');
     let (first, last) = (parts.next().unwrap_or_default(), parts.next_back());
     let rest = name

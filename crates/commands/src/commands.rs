@@ -112,20 +112,19 @@ impl Commands {
     }
 
     /// A state for each way to give these variables values, unless there are more than `limit`.
-    pub(crate) fn valuations(
+    pub fn valuations(
         &self,
         variables: &BTreeSet<usize>,
         limit: u64,
     ) -> Option<impl Iterator<Item = Vec<u64>>> {
-        let size = |variable: &Variable| u64::from(variable.high.abs_diff(variable.field.low)) + 1;
         let variables = variables.iter().map(|&index| &self.variables[index]);
-        let count = variables.clone().map(size).fold(1, u64::saturating_mul);
+        let count = variables.clone().map(Variable::value_count).fold(1, u64::saturating_mul);
         let state = move |mut number: u64| {
             let mut state = vec![0; self.width()];
             for variable in variables.clone() {
-                let offset = (number % size(variable)) as i32;
+                let offset = (number % variable.value_count()) as i32;
                 variable.field.write(&mut state, variable.field.low + offset);
-                number /= size(variable);
+                number /= variable.value_count();
             }
             state
         };
@@ -203,7 +202,7 @@ impl Commands {
 
 impl Rule {
     /// The digit of each group in one of its events. There is none if the rule is a single event.
-    pub(crate) fn digits(&self, event: u32) -> impl Iterator<Item = Option<u32>> {
+    pub fn digits(&self, event: u32) -> impl Iterator<Item = Option<u32>> {
         let mut rest = event - self.first_event;
         self.place_values.iter().map(move |&place_value| {
             let digit = rest.checked_div(place_value);

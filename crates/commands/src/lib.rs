@@ -21,11 +21,11 @@ mod variable;
 pub use commands::{Branch, Command, Commands, Initial, Kind, Reward, Rewards, Rule};
 pub use encode::{Condition, Encoding};
 pub use formula::{Formula, Formulas};
-pub use interpreter::{Firing, InitialStates, Interpreter, Replayer};
+pub use interpreter::{Firing, InitialStates, Interpreter, Replayer, SUM_TOLERANCE, Stepper};
 pub use operator::{Operator, Type};
 pub use query::{Measure, Path, Query, Question, Reduction, Window};
 pub use slice::Slice;
-pub use term::Term;
+pub use term::{Application, Term, reads};
 pub use variable::{Field, Variable};
 
 /// A model whose meaning is that of its guarded commands. The front end adds its own words.

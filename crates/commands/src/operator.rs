@@ -112,7 +112,7 @@ impl Operator {
     }
 
     /// Encloses its values for operands within bounds. Truth that is in doubt spans 0 and 1.
-    pub(crate) fn bounds(self, [a, b, c]: [[f64; 2]; 3]) -> [f64; 2] {
+    pub fn bounds(self, [a, b, c]: [[f64; 2]; 3]) -> [f64; 2] {
         const ANY: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
         let is_point = [a, b, c].iter().all(|[low, high]| low == high);
         match self {

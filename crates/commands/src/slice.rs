@@ -35,7 +35,7 @@ impl Command {
     }
 
     /// The terms that decide whether a branch is taken.
-    fn control(&self) -> impl Iterator<Item = &Term> {
+    pub fn control(&self) -> impl Iterator<Item = &Term> {
         self.guard.iter().chain(self.branches.iter().map(|branch| &branch.weight))
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_source::{Diagnostic, Span};
 
-use crate::{Field, Formula, Operator, Type};
+use crate::{Field, Formula, Formulas, Operator, Type};
 
 #[derive(Clone, Debug)]
 pub enum Term {
@@ -19,9 +19,9 @@ pub enum Term {
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Application {
-    pub(crate) operator: Operator,
+    pub operator: Operator,
     /// Those that the operator does not take are constants.
-    pub(crate) operands: [Term; 3],
+    pub operands: [Term; 3],
     /// Whether its type is an integer.
     pub(crate) is_whole: bool,
     pub(crate) span: Span,
@@ -48,6 +48,29 @@ impl Term {
 
     pub fn constant(&self) -> Option<f64> {
         if let Self::Constant(value) = *self { Some(value) } else { None }
+    }
+
+    /// Its outermost operation, also inside a formula.
+    pub fn application(&self) -> Option<&Application> {
+        match self {
+            Self::Apply(application) => Some(application),
+            Self::Formula(formula) => formula.body.application(),
+            Self::Constant(_) | Self::Variable(_) => None,
+        }
+    }
+
+    /// The same operation on other operands. A formula stays one, among `formulas`.
+    #[must_use]
+    pub fn with_operands(&self, operands: [Self; 3], formulas: &Formulas) -> Self {
+        match self {
+            Self::Apply(application) => {
+                Self::Apply(Arc::new(Application { operands, ..**application }))
+            }
+            Self::Formula(formula) => {
+                formulas.define(&formula.name, formula.body.with_operands(operands, formulas))
+            }
+            Self::Constant(_) | Self::Variable(_) => self.clone(),
+        }
     }
 
     /// True is 1 and false is 0.
@@ -128,7 +151,7 @@ impl Term {
 }
 
 /// The indices of the variables that any of these terms reads.
-pub(crate) fn reads<'a>(terms: impl IntoIterator<Item = &'a Term>) -> BTreeSet<usize> {
+pub fn reads<'a>(terms: impl IntoIterator<Item = &'a Term>) -> BTreeSet<usize> {
     let (mut variables, mut formulas) = (BTreeSet::new(), FxHashSet::default());
     let mut pending = Vec::from_iter(terms);
     while let Some(term) = pending.pop() {
@@ -185,6 +208,11 @@ impl<'a> Evaluation<'a> {
 }
 
 impl Application {
+    /// Tells it from all others that are alive, so that a walk can visit a shared one once.
+    pub fn identity(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
     fn evaluate<'a>(&'a self, state: &[u64], evaluation: &mut Evaluation<'a>) -> f64 {
         let [first, second, third] = &self.operands;
         let a = first.evaluate(state, evaluation);
@@ -202,7 +230,7 @@ impl Application {
 
     /// Its value for these operands, unless that is a fault.
     #[inline(always)]
-    pub(crate) fn of(&self, a: f64, b: f64) -> Option<f64> {
+    pub fn of(&self, a: f64, b: f64) -> Option<f64> {
         let value = self.operator.of(a, b, 0.0);
         // A rate that became 0 would take its step with it.
         let vanishes =

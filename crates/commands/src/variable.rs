@@ -13,6 +13,16 @@ pub struct Variable {
     pub module: Option<usize>,
 }
 
+impl Variable {
+    pub fn values(&self) -> std::ops::RangeInclusive<i32> {
+        self.field.low..=self.high
+    }
+
+    pub fn value_count(&self) -> u64 {
+        u64::from(self.high.abs_diff(self.field.low)) + 1
+    }
+}
+
 /// Where a variable lies in a state. It is stored as its distance from `low`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
@@ -47,7 +57,7 @@ impl Field {
     }
 
     #[inline]
-    pub(crate) fn read(self, state: &[u64]) -> i32 {
+    pub fn read(self, state: &[u64]) -> i32 {
         self.low.wrapping_add_unsigned(self.bits(state))
     }
 
@@ -57,7 +67,7 @@ impl Field {
         u64::from(value.wrapping_sub(self.low) as u32 ^ self.bits(state)) << self.shift
     }
 
-    pub(crate) fn write(self, state: &mut [u64], value: i32) {
+    pub fn write(self, state: &mut [u64], value: i32) {
         state[self.word as usize] ^= self.flips(state, value);
     }
 }

@@ -4,6 +4,7 @@ use wherefore_graph::OUTSIDE;
 use wherefore_system::Stop;
 
 use crate::end_components::number_each;
+use crate::evolution::{Asked, Squaring};
 use crate::kernel::Kernel;
 use crate::poisson::Weights;
 use crate::transient::{HEADROOM, Series};
@@ -20,6 +21,34 @@ impl Solver<'_> {
         times: &[f64],
     ) -> Result<Vec<Values>, Stop> {
         assert!(self.process.choices.is_none(), "a forward pass is for chains");
+        let series =
+            |solver: &Solver<'_>| solver.outcomes_by_series(initial, outcomes, count, times);
+        if self.process.time == Time::Discrete {
+            return series(self);
+        }
+        let from_powers = |squaring: &Squaring| {
+            let at_time = |&time: &f64| {
+                let mut values = vec![0.0; count];
+                let distribution = squaring.from_state(initial, time, self.budget)?.0;
+                for (outcome, mass) in outcomes.iter().zip(distribution) {
+                    outcome.iter().for_each(|&outcome| values[outcome as usize] += mass);
+                }
+                Ok(Values { values, error: squaring.error() })
+            };
+            times.iter().map(at_time).collect()
+        };
+        let is_moving = Vec::from_iter(outcomes.iter().map(Option::is_none));
+        let asked = Asked { is_moving: Some(&is_moving), reward: None, times, starts: 1 };
+        self.by_series_or_powers(&asked, series, from_powers)
+    }
+
+    fn outcomes_by_series(
+        &self,
+        initial: u32,
+        outcomes: &[Option<u32>],
+        count: usize,
+        times: &[f64],
+    ) -> Result<Vec<Values>, Stop> {
         let mut results = vec![Values { values: vec![0.0; count], error: 0.0 }; times.len()];
         if let Some(outcome) = outcomes[initial as usize] {
             results.iter_mut().for_each(|result| result.values[outcome as usize] = 1.0);

@@ -11,6 +11,7 @@ mod absorption;
 mod elimination;
 mod end_components;
 mod equations;
+mod evolution;
 mod iteration;
 mod kernel;
 mod long_run;
@@ -30,6 +31,7 @@ use std::sync::OnceLock;
 
 use wherefore_system::{Budget, Stop};
 
+pub use evolution::Evolution;
 pub use process::{ChoiceRows, Matrix, Optimum, Process, Time};
 pub use transient::Accrual;
 

@@ -55,6 +55,16 @@ impl Weights {
         Ok(Self { first, early: 0.0, tails: tails(&weights), weights })
     }
 
+    /// Poisson probabilities for a small mean, far enough to cross a chain of this many states.
+    pub(crate) fn few(mean: f64, states: usize) -> Self {
+        let next =
+            |&(steps, weight): &(f64, f64)| Some((steps + 1.0, weight * mean / (steps + 1.0)));
+        let terms = std::iter::successors(Some((0.0, (-mean).exp())), next).map(|term| term.1);
+        let length = states + 20 + 5 * mean.ceil() as usize;
+        let weights = Vec::from_iter(terms.take(length).take_while(|&weight| weight > NEGLIGIBLE));
+        Self { first: 0, early: 0.0, tails: tails(&weights), weights }
+    }
+
     /// From the probabilities of each number of steps, to the time spent with each.
     pub(crate) fn integrated(self, rate: f64) -> Self {
         let weights: Vec<f64> = self.tails[1..].iter().map(|tail| tail / rate).collect();

@@ -5,6 +5,7 @@ use wherefore_graph::OUTSIDE;
 use wherefore_system::Stop;
 
 use crate::end_components::number_each;
+use crate::evolution::{Asked, Squaring, mean};
 use crate::kernel::Kernel;
 use crate::poisson::Weights;
 use crate::tuning::{MANY_TIMES, MAX_TABLE_BYTES, STEPS_PER_MIXING_TEST, STEPS_PER_TEST};
@@ -67,6 +68,39 @@ impl Solver<'_> {
         if self.process.time == Time::Discrete {
             return self.after_steps(accrual, times, wanted, optimum);
         }
+        let (is_moving, last) = match accrual {
+            Accrual::Probability { last, moving } => (Some(moving), last),
+            Accrual::Instant(last) | Accrual::Cumulative(last) => (None, last),
+        };
+        let from_powers = |squaring: &Squaring| {
+            let at_time = |&time: &f64| {
+                let value = |&state: &u32| {
+                    let (distribution, earned) = squaring.from_state(state, time, self.budget)?;
+                    let is_constant =
+                        time == 0.0 || !self.changing(accrual, last, &[state])?[state as usize];
+                    Ok(match accrual {
+                        Accrual::Cumulative(_) => earned[0],
+                        _ if is_constant => last[state as usize],
+                        Accrual::Instant(_) => mean(&distribution, last),
+                        Accrual::Probability { .. } => strictly_between(mean(&distribution, last)),
+                    })
+                };
+                let values = wanted.iter().map(value).collect::<Result<_, Stop>>()?;
+                Ok(Values { values, error: squaring.error() })
+            };
+            times.iter().map(at_time).collect()
+        };
+        let series = |solver: &Solver<'_>| solver.by_uniformisation(accrual, times, wanted);
+        let asked = Asked { is_moving, reward: Some(last), times, starts: wanted.len() };
+        self.by_series_or_powers(&asked, series, from_powers)
+    }
+
+    fn by_uniformisation(
+        &self,
+        accrual: Accrual<'_>,
+        times: &[f64],
+        wanted: &[u32],
+    ) -> Result<Vec<Values>, Stop> {
         let (Accrual::Probability { last, .. }
         | Accrual::Instant(last)
         | Accrual::Cumulative(last)) = accrual;

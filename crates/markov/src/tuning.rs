@@ -38,3 +38,16 @@ pub(crate) const MANY_TIMES: usize = 32;
 pub(crate) const STEPS_PER_TEST: u64 = 8;
 /// A test of whether a chain has mixed looks at every state.
 pub(crate) const STEPS_PER_MIXING_TEST: u64 = 128;
+
+/// The powers of a chain's matrix are kept for up to this many bytes.
+pub(crate) const MAX_POWERS_BYTES: f64 = 4e8;
+/// The multiplications of dense matrices in a unit of work.
+pub(crate) const DENSE_PER_WORK: f64 = 3.0;
+/// About how many sweeps all the implicit steps over one span take.
+pub(crate) const IMPLICIT_SWEEPS: f64 = 2000.0;
+/// An implicit step that takes more sweeps than this meets a fast cycle, and is given up.
+pub(crate) const MAX_SWEEPS_OF_STEP: usize = 300;
+/// Squaring replaces uniformisation, which may end early, only if it is this many times cheaper.
+pub(crate) const SQUARING_GAIN: f64 = 20.0;
+/// Squaring that takes less work than this is done without trying uniformisation first.
+pub(crate) const CHEAP_SQUARING: f64 = 2e7;

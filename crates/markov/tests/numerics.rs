@@ -1,7 +1,9 @@
 //! The numerics against exact rational solutions and closed forms.
 
 use num_rational::Ratio;
-use wherefore_markov::{Accrual, Matrix, Optimum, Process, Solver, Time, Values, indicator};
+use wherefore_markov::{
+    Accrual, Evolution, Matrix, Optimum, Process, Solver, Time, Values, indicator,
+};
 use wherefore_system::Budget;
 
 type Exact = Ratio<i128>;
@@ -329,4 +331,72 @@ fn thousands_of_times_have_their_closed_forms() {
         assert_within(&cumulative[index], 0, 0.6 * time + (1.0 - up) / 5.0);
         assert_within(&failed[index], 0, -(-1e-9 * time).exp_m1());
     }
+}
+
+/// Two states that change places a billion times as often as the first is left for good.
+fn stiff_pair() -> Owned {
+    Owned::new([vec![vec![(1, 3e6), (2, 1e-6)]], vec![vec![(0, 1e6)]], vec![vec![]]])
+}
+
+#[test]
+fn a_stiff_chain_is_squared() {
+    let (budget, chain, time) = (Budget::unlimited(), stiff_pair(), 2e5);
+    let (solver, expected) =
+        (chain.solver(Time::Continuous, &budget), -(-0.25e-6f64 * time).exp_m1());
+    let goal = [false, false, true];
+    let reached = solver.until_within(&[true; 3], &goal, &[time], &[0, 2], Optimum::Max).unwrap();
+    let outcomes = solver.outcomes_within(0, &[None, None, Some(0)], 1, &[time]).unwrap();
+    let spent = solver
+        .at_times(Accrual::Cumulative(&[1.0, 0.0, 0.0]), &[time], &[0], Optimum::Max)
+        .unwrap();
+    for (found, expected) in
+        [(&reached[0], expected), (&outcomes[0], expected), (&spent[0], expected * 1e6)]
+    {
+        assert!(
+            (found.values[0] / expected - 1.0).abs() < 1e-10 && found.error < 1e-6,
+            "{found:?}"
+        );
+    }
+    assert_eq!(reached[0].values[1], 1.0);
+}
+
+#[test]
+fn every_method_of_evolution_agrees_with_the_series() {
+    let (budget, mut extrapolated) = (Budget::unlimited(), 0);
+    for seed in 0..24 {
+        let (mut random, count) = (fastrand::Rng::with_seed(seed), [5, 30, 400][seed as usize % 3]);
+        // Slow steps lead anywhere, and fast ones only back, as faults and repairs do.
+        let row = |state: usize| {
+            let slow = (0..3).map(|_| (random.usize(..count), 1e-3 * random.f64()));
+            let mut row = Vec::from_iter(slow);
+            row.extend((state > 0).then(|| (random.usize(..state), 10f64.powi(random.i32(-2..2)))));
+            vec![row]
+        };
+        let (chain, time) = (Owned::new((0..count).map(row)), [3.0, 2000.0][seed as usize / 3 % 2]);
+        let rewards = [Vec::from_iter((0..count).map(|state| f64::from(state % 4 == 3)))];
+        let matrix =
+            Matrix { starts: &chain.starts, columns: &chain.columns, values: &chain.values };
+        let evolution = Evolution::new(matrix, &rewards, &[time], (1e-8, 0.0), &budget).unwrap();
+        let mut distribution = Vec::from_iter((0..count).map(|state| f64::from(state == 0)));
+        let earned = evolution.advance(&mut distribution, time, &budget).unwrap()[0];
+        let now: f64 =
+            distribution.iter().zip(&rewards[0]).map(|(mass, reward)| mass * reward).sum();
+        for (found, accrual) in
+            [(now, Accrual::Instant(&rewards[0])), (earned, Accrual::Cumulative(&rewards[0]))]
+        {
+            let expected = chain.solver(Time::Continuous, &budget).at_times(
+                accrual,
+                &[time],
+                &[0],
+                Optimum::Max,
+            );
+            let expected = expected.unwrap()[0].values[0];
+            assert!(
+                (found - expected).abs() <= 1e-6 * expected,
+                "seed {seed}: {found:e} for {expected:e}"
+            );
+        }
+        extrapolated += usize::from(evolution.is_extrapolated());
+    }
+    assert!(extrapolated > 0);
 }

@@ -1,6 +1,6 @@
 //! A model with values for its constants.
 
-use wherefore_commands::{CommandModel, Commands, InitialStates, Interpreter, Kind};
+use wherefore_commands::{CommandModel, Commands, InitialStates, Interpreter, Kind, Term};
 use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::{
     Budget, Event, Expander, Halt, Model, Predicate, Successors, System, Trace, Weights,
@@ -18,6 +18,11 @@ pub struct Prism {
 impl Prism {
     pub fn commands(&self) -> &Commands {
         self.interpreter.model()
+    }
+
+    /// A condition as data. `text` spans a whole file of `sources`.
+    pub fn term(&self, text: Span, sources: &Sources) -> Result<Term, Diagnostic> {
+        self.scope.condition(&parse_expression(sources, text)?)
     }
 
     /// Whether a constant, a variable or a formula has this name.
@@ -56,7 +61,7 @@ impl Model for Prism {
     }
 
     fn condition(&self, text: Span, sources: &Sources) -> Result<Predicate<'_>, Diagnostic> {
-        let term = self.scope.condition(&parse_expression(sources, text)?)?;
+        let term = self.term(text, sources)?;
         Ok(Box::new(move |state| {
             term.holds(state).map_err(|error| self.commands().in_state(error, state))
         }))

@@ -28,19 +28,12 @@ fn question<'a>(
     sources: &'a Sources,
     is_hazard: impl Fn(u64) -> bool + Send + Sync + 'a,
 ) -> Question<'a> {
+    let hazard = Hazard::Condition(Box::new(move |state| Ok(is_hazard(state[0]))));
     Question {
-        model,
-        sources,
-        hazard: Hazard::Condition(Box::new(move |state| Ok(is_hazard(state[0])))),
-        title: "hazard".into(),
-        naming: Naming::default(),
-        order: Order::Breadth,
         times: Vec::from_iter((model.weights() != Weights::None).then_some(Some(STEPS as f64))),
         max_causes: 8,
         max_further: 2,
-        tolerance: 0.0,
-        hypotheses: Vec::new(),
-        wants_automata: false,
+        ..Question::new(model, sources, hazard, "hazard")
     }
 }
 

@@ -15,8 +15,8 @@ use crate::{Commands, Term};
 use guards::GuardIndex;
 pub use initial::InitialStates;
 pub use replay::{Firing, Replayer};
-use steps::Stepper;
-pub(crate) use steps::{ROUNDING, SUM_TOLERANCE, update};
+pub(crate) use steps::{ROUNDING, update};
+pub use steps::{SUM_TOLERANCE, Stepper};
 
 pub struct Interpreter {
     model: Commands,

@@ -11,11 +11,11 @@ use crate::tuning::STATES_PER_POLL;
 use crate::{Branch, Commands, Field, Kind, Rule, Variable};
 
 /// PRISM's own tolerance for the sum of a command's probabilities.
-pub(crate) const SUM_TOLERANCE: f64 = 1e-5;
+pub const SUM_TOLERANCE: f64 = 1e-5;
 /// A sum that is this close to 1 differs from it by rounding.
 pub(crate) const ROUNDING: f64 = 1e-12;
 
-pub(crate) struct Stepper<'a> {
+pub struct Stepper<'a> {
     interpreter: &'a Interpreter,
     model: &'a Commands,
     budget: &'a Budget,
@@ -35,7 +35,7 @@ pub(crate) struct Stepper<'a> {
 }
 
 impl<'a> Stepper<'a> {
-    pub(crate) fn new(interpreter: &'a Interpreter, budget: &'a Budget) -> Self {
+    pub fn new(interpreter: &'a Interpreter, budget: &'a Budget) -> Self {
         let model = &interpreter.model;
         Self {
             interpreter,
@@ -68,10 +68,55 @@ impl<'a> Stepper<'a> {
         &self.enabled[self.of_group[group].clone()]
     }
 
+    /// Appends the steps of one rule, with the weights that they have in continuous time.
+    pub fn expand_rule(
+        &mut self,
+        rule: &Rule,
+        state: &[u64],
+        out: &mut Successors,
+    ) -> Result<(), Halt> {
+        let model = self.model;
+        self.forget_enabled();
+        for &group in &rule.groups {
+            for command in model.groups[group].clone() {
+                if all_hold(model, &model.commands[command].guard, state)? {
+                    self.enable(command);
+                }
+            }
+            if self.of_group[group].is_empty() {
+                return Ok(());
+            }
+        }
+        self.start(state, out);
+        self.choose(rule, state, out)
+    }
+
+    #[inline]
+    fn start(&mut self, state: &[u64], out: &Successors) {
+        self.partial.iter_mut().zip(state).for_each(|(word, old)| *word = *old);
+        self.chosen.clear();
+        self.choices = 0;
+        self.first_step = out.len();
+    }
+
+    #[inline]
+    fn forget_enabled(&mut self) {
+        self.weights.clear();
+        self.enabled.drain(..).for_each(|old| self.of_group[self.model.commands[old].group] = 0..0);
+    }
+
+    #[inline]
+    fn enable(&mut self, command: usize) {
+        let (range, at) =
+            (&mut self.of_group[self.model.commands[command].group], self.enabled.len());
+        *range = if range.end == 0 { at } else { range.start }..at + 1;
+        self.enabled.push(command);
+        self.first_weight[command] = usize::MAX;
+    }
+
     pub(super) fn find_enabled(&mut self, state: &[u64]) -> Result<(), Diagnostic> {
         let (model, guards) = (self.model, &self.interpreter.guards);
-        self.weights.clear();
-        self.enabled.drain(..).for_each(|old| self.of_group[model.commands[old].group] = 0..0);
+        self.forget_enabled();
         for (word, &all) in guards.all.iter().enumerate() {
             let allowed = |(field, table): &(Field, Vec<u64>)| {
                 table[field.bits(state) as usize * guards.all.len() + word]
@@ -80,12 +125,8 @@ impl<'a> Stepper<'a> {
             while set != 0 {
                 let index = word * 64 + set.trailing_zeros() as usize;
                 set &= set - 1;
-                let command = &model.commands[index];
                 if all_hold(model, &guards.rest[index], state)? {
-                    let (range, at) = (&mut self.of_group[command.group], self.enabled.len());
-                    *range = if range.end == 0 { at } else { range.start }..at + 1;
-                    self.enabled.push(index);
-                    self.first_weight[index] = usize::MAX;
+                    self.enable(index);
                 }
             }
         }
@@ -218,10 +259,7 @@ impl Expander for Stepper<'_> {
         let (model, first) = (self.model, out.len());
         let state = &state[..model.width()];
         self.find_enabled(state)?;
-        self.partial.iter_mut().zip(state).for_each(|(word, old)| *word = *old);
-        self.chosen.clear();
-        self.choices = 0;
-        self.first_step = first;
+        self.start(state, out);
         let mut at = 0;
         while let Some(&command) = self.enabled.get(at) {
             let group = model.commands[command].group;

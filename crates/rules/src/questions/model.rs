@@ -8,7 +8,7 @@ use wherefore_system::{
     Successors, System, Trace, Verdict, Weights, significant,
 };
 
-use super::events::{Numbers, events};
+use super::events::{IsFault, Numbers, events};
 use super::export::closest_graph;
 use super::{CheckOptions, Inquiry, Property, Requirement, check};
 use crate::RuleSystem;
@@ -52,6 +52,7 @@ impl RuleSystem {
         &self,
         property: &Property,
         is_condition: bool,
+        is_fault: Option<IsFault>,
         budget: &Budget,
         work: impl FnOnce(&RuleModel) -> R,
     ) -> Result<R, Failure> {
@@ -64,7 +65,7 @@ impl RuleSystem {
         let mut invariants = formula.map_or(Vec::new(), |formula| self.invariants(formula));
         invariants.iter_mut().for_each(|invariant| invariant.is_settled_by_step |= is_invariant);
         let graph = true_graph(&inquiry, property)?;
-        let (events, numbers) = events(self, &graph);
+        let (events, numbers) = events(self, &graph, is_fault);
         let steps = graph.labels.iter().zip(numbers).map(|(label, event)| Step {
             event,
             valuations: formula.map_or(Vec::new(), |formula| valuations(self, formula, label)),

@@ -8,7 +8,7 @@ pub(crate) use arithmetic::{apply, can_overflow};
 
 /// The values `lo`, `lo + stride`, ... `hi`. A single value has stride 0.
 /// Values of type `U64` are their bit patterns, as everywhere.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Range {
     pub(crate) lo: i64,
     pub(crate) hi: i64,

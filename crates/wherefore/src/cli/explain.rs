@@ -1,14 +1,18 @@
 //! `wherefore explain`.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
-use wherefore_report::{text, tree};
+use wherefore_prism::Experiment;
+use wherefore_report::{Batch, text, tree};
 use wherefore_system::Verdict;
-use wherefore_system::explanation::Explanation;
+use wherefore_system::explanation::{EventRole, Explanation};
 
 use super::console;
+use super::destinations::Destinations;
 use super::output::Output;
 use crate::Error;
+use crate::job::Finished;
 use crate::options::Options;
 use crate::options::causes::CauseOptions;
 
@@ -17,7 +21,11 @@ Examples:
   wherefore explain examples/causes/railroad.sm --hazard crash --within 60 --html crash.html
   wherefore explain examples/causes/railroad.sm --hazard crash --hypothesis 'Gf . Tc'
   wherefore explain examples/causes/airbag.sm --hazard unwanted --show '*_fails' --within 1000
+  wherefore explain examples/safety/cooling.sm --hazard overheats --faults '*_fails' --within 8760
   wherefore explain examples/rules/lift.c --hazard 'door_open && motor_on'";
+
+/// Each hazard and design is a whole analysis with a report.
+const MAX_JOBS: usize = 1000;
 
 type Rendering = fn(&Explanation) -> String;
 
@@ -27,11 +35,15 @@ type Rendering = fn(&Explanation) -> String;
 pub(super) struct Explain {
     /// A PRISM or Promela model, or a rule system in C or Java
     input: PathBuf,
-    #[command(flatten)]
-    causes: CauseOptions,
+    /// A condition in the input's language, a PRISM label, a property's id, or a safety formula of
+    /// LTL whose violation is the hazard (repeatable)
+    #[arg(long = "hazard", value_name = "H", allow_hyphen_values = true, required = true)]
+    hazards: Vec<String>,
     /// List the visible events with their places, in place of the causes
     #[arg(long)]
     events: bool,
+    #[command(flatten)]
+    causes: CauseOptions,
     #[command(flatten)]
     output: Output,
     /// Write the fault tree as a picture
@@ -46,6 +58,9 @@ pub(super) struct Explain {
     /// Write the fault tree in the Open-PSA format, which has no order
     #[arg(long, value_name = "PATH")]
     mef: Option<PathBuf>,
+    /// Write each fault's effect on each hazard as CSV
+    #[arg(long, value_name = "PATH", requires = "faults")]
+    fmea: Option<PathBuf>,
     /// Write the PRISM model with a module for each cause
     #[arg(long, value_name = "PATH")]
     export_prism: Option<PathBuf>,
@@ -61,30 +76,91 @@ impl Explain {
             (&self.galileo, tree::galileo),
             (&self.mef, tree::mef),
         ];
-        let paths = exports.iter().filter_map(|export| export.0.as_ref()).chain(&self.export_prism);
-        let mut destinations = self.output.prepare(
-            "explain",
-            &[&self.input],
-            &self.options,
-            &Vec::from_iter(paths.clone()),
-        )?;
-        let (causes, export) = (self.causes.clone(), self.export_prism.clone());
-        let mut finished =
-            console::run("explain", (&self.input, &self.options), &mut destinations, |job| {
-                crate::explain::explain(job, causes, export)
-            })
+        let singles =
+            exports.iter().filter_map(|export| export.0.as_ref()).chain(&self.export_prism);
+        let paths = Vec::from_iter(singles.clone().chain(&self.fmea));
+        let mut destinations =
+            self.output.prepare("explain", &[&self.input], &self.options, &paths)?;
+        let finished = self
+            .run_all(singles.count() > 0, &mut destinations)
             .inspect_err(|_| destinations.remove_stale())?;
-        finished.report.provenance.options.extend(crate::options::given(&self.causes));
-        let explanation = finished.report.explanation.clone().unwrap_or_default();
-        for (path, render) in exports {
+        let explanations = || finished.iter().filter_map(|it| it.report.explanation.as_ref());
+        for ((path, render), explanation) in
+            exports.iter().flat_map(|it| explanations().map(move |one| (it, one)))
+        {
             if let Some(path) = path {
-                destinations.write(path, &|out| out.write_all(render(&explanation).as_bytes()));
+                destinations.write(path, &|out| out.write_all(render(explanation).as_bytes()));
             }
         }
-        self.output.write_all(vec![finished], Vec::new(), destinations, self.events)?;
-        if self.events {
-            console::print(&text::events(&explanation))?;
+        if let Some(path) = &self.fmea {
+            let batch =
+                Batch::new(finished.iter().map(|it| it.report.clone()).collect(), Vec::new());
+            destinations.write(path, &|out| wherefore_report::fmea(&batch, out));
         }
-        Ok(crate::explain::outcome(&explanation))
+        let outcome = explanations().map(crate::explain::outcome).max().unwrap_or(Verdict::Unknown);
+        let events = explanations().next().filter(|_| self.events).map(events);
+        self.output.write_all(finished, Vec::new(), destinations, self.events)?;
+        events.map_or(Ok(()), |events| console::print(&events))?;
+        Ok(outcome)
     }
+
+    /// A job for each design and each hazard. Each gets an equal part of the time that is left.
+    fn run_all(
+        &self,
+        needs_one: bool,
+        destinations: &mut Destinations,
+    ) -> Result<Vec<Finished>, Error> {
+        let Experiment { points, varied } =
+            Experiment::parse(&self.options.models.constants).map_err(Error::placeless)?;
+        let (started, count, mut all) =
+            (Instant::now(), points.len() * self.hazards.len(), Vec::new());
+        if count > MAX_JOBS {
+            return Err(Error::general(format!(
+                "the hazards and the ranges of constants make more than {MAX_JOBS} analyses"
+            )));
+        } else if count > 1 && needs_one {
+            return Err(Error::general(
+                "an export takes one hazard, and one value for each constant",
+            ));
+        }
+        for point in &points {
+            let setting = |name: &str| format!("{name}={}", point.show(name).unwrap_or_default());
+            let mut options = self.options.clone();
+            if !varied.is_empty() {
+                options.models.constants = point.names().map(setting).collect();
+            }
+            for hazard in &self.hazards {
+                if let Some(whole) = self.options.timeout.filter(|_| count > 1) {
+                    let left = (whole - started.elapsed().as_secs_f64()).max(0.0);
+                    options.timeout = Some(left / (count - all.len()) as f64);
+                }
+                let causes = CauseOptions { hazard: hazard.clone(), ..self.causes.clone() };
+                let (given, export) = (crate::options::given(&causes), self.export_prism.clone());
+                let mut finished =
+                    console::run("explain", (&self.input, &options), destinations, |job| {
+                        crate::explain::explain(job, causes, export)
+                    })?;
+                finished.report.provenance.options.extend(given);
+                let explanation = finished
+                    .report
+                    .explanation
+                    .get_or_insert_with(|| crate::explain::unstarted(hazard));
+                explanation.design = varied.iter().map(|name| setting(name)).collect();
+                if count > 1 {
+                    finished.release_memory();
+                }
+                all.push(finished);
+            }
+        }
+        Ok(all)
+    }
+}
+
+/// Of a safety analysis, the faults.
+fn events(explanation: &Explanation) -> String {
+    let Some(safety) = &explanation.safety else { return text::events(explanation) };
+    let faults = safety.faults.iter().cloned();
+    let events =
+        faults.map(|it| EventRole { name: it.name, location: it.location, ..EventRole::default() });
+    text::events(&Explanation { events: events.collect(), ..Explanation::default() })
 }

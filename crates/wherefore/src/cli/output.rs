@@ -165,7 +165,7 @@ impl Output {
                 console::print(&format!("SV-COMP verdict: {word}\n"))?;
             }
         }
-        Ok(())
+        text::comparison(batch).map_or(Ok(()), |table| console::print(&format!("\n{table}")))
     }
 
     fn write_files(&self, batch: &Batch, sources: &[Sources], destinations: &mut Destinations) {

@@ -1,21 +1,23 @@
 //! Finds what a hazard means in its input's language, and has its causes found.
 
+mod faults;
 mod prism;
 mod promela;
 mod rules;
 
 use std::path::PathBuf;
 
-use wherefore_cause::{Eol, Hazard, Naming, NoCause, Question, UNFINISHED};
+use wherefore_cause::{Eol, Hazard, Naming, Question, UNFINISHED};
 use wherefore_ltl::Formula;
 use wherefore_source::{Diagnostic, Span};
 use wherefore_system::explanation::{Automaton, Explanation};
-use wherefore_system::{Answer, Entry, Failure, Model, Verdict};
+use wherefore_system::{Answer, Entry, Evidence, Failure, Model, Verdict};
 
 use crate::check::formulas::lower_with_formulas;
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::causes::CauseOptions;
+pub(crate) use faults::Insight;
 
 const MAX_CAUSES: u32 = 500;
 const MAX_FURTHER: u32 = 20;
@@ -58,18 +60,11 @@ pub(crate) fn explain(
 impl Inquiry {
     /// Also says in the results that nothing is known yet.
     pub(crate) fn new(job: &mut Job, options: CauseOptions) -> Result<Self, Diagnostic> {
-        let (hazard, summary) =
-            (options.hazard.clone(), "No cause was found before the work was stopped.".into());
         job.results.put(Entry {
             description: Some("the hazard is never reached".into()),
-            ..Entry::new(&hazard)
+            ..Entry::new(&options.hazard)
         });
-        job.results.set_explanation(Explanation {
-            hazard,
-            summary,
-            limit: Some(UNFINISHED.into()),
-            ..Explanation::default()
-        });
+        job.results.set_explanation(unstarted(&options.hazard));
         let hypotheses = options.hypothesis.iter().map(|text| {
             let span = job.add_text("--hypothesis", text);
             Eol::parse(&job.sources, span)
@@ -82,9 +77,14 @@ impl Inquiry {
         job: &Job,
         model: &dyn Model,
         hazard: Hazard,
+        insight: Insight,
     ) -> Result<Vec<Automaton>, Failure> {
         let options = &self.options;
+        if !options.safety.faults.is_empty() {
+            return self.analyse(job, model, &hazard, insight).map(|()| Vec::new());
+        }
         let question = Question {
+            known: self.known_figure(job, model, &hazard, insight)?,
             model,
             sources: &job.sources,
             hazard,
@@ -99,7 +99,7 @@ impl Inquiry {
             wants_automata: self.prism_export.is_some(),
         };
         let explained = wherefore_cause::explain(&question, &job.budget, &job.results);
-        self.give_verdict(job, explained.no_cause);
+        self.give_verdict(job, explained.no_cause.as_ref().map(|it| it as _));
         explained.automata
     }
 
@@ -121,7 +121,7 @@ impl Inquiry {
     }
 
     /// The hazard as a property.
-    fn give_verdict(&self, job: &Job, no_cause: Option<NoCause>) {
+    fn give_verdict(&self, job: &Job, no_cause: Option<&dyn Evidence>) {
         let (explanation, entry) = (
             job.results.snapshot().explanation.unwrap_or_default(),
             job.results.get(&self.options.hazard).unwrap_or_default(),
@@ -130,12 +130,21 @@ impl Inquiry {
             Some(cause) => {
                 entry.violated(cause.example.trace.clone(), "a trace of the first cause")
             }
-            None if let Some(evidence) = no_cause => entry.holds(&evidence),
+            None if let Some(evidence) = no_cause => entry.holds(evidence),
             None => {
                 let progress = explanation.limit.filter(|limit| limit != UNFINISHED);
                 entry.answered(Answer::Open { progress })
             }
         });
+    }
+}
+
+pub(crate) fn unstarted(hazard: &str) -> Explanation {
+    Explanation {
+        hazard: hazard.into(),
+        summary: "No cause was found before the work was stopped.".into(),
+        limit: Some(UNFINISHED.into()),
+        ..Explanation::default()
     }
 }
 

@@ -10,7 +10,7 @@ use wherefore_prism::syntax::{Form, ModelFile, Subject, parse_properties};
 use wherefore_source::{Diagnostic, FileId, Span};
 use wherefore_system::{Failure, Flags, Model};
 
-use super::{Inquiry, require_safety, with_names};
+use super::{Inquiry, Insight, require_safety, with_names};
 use crate::check::models::prism::{Study, model_at};
 use crate::job::Job;
 
@@ -28,7 +28,7 @@ pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<
     let study = Study::read(job, file)?;
     let [constants] = &study.experiment.points[..] else {
         return Err(Diagnostic::general(
-            "--const: `explain` takes one value for each constant, not a range",
+            "--const: one explanation takes one value for each constant, not a range",
         )
         .into());
     };
@@ -58,10 +58,13 @@ fn causes(
         )
         .into());
     }
+    let insight =
+        |condition| Insight { commands: Some(model.commands()), condition, inputs_of: None };
     match formula {
         None => {
+            let hazard = Hazard::Condition(model.condition(span, &job.sources)?);
             let automata =
-                inquiry.run(job, model, Hazard::Condition(model.condition(span, &job.sources)?))?;
+                inquiry.run(job, model, hazard, insight(Some(model.term(span, &job.sources)?)))?;
             let export = |path| {
                 scaling(model.interpreter().scaled_command(), &job.sources)
                     .into_iter()
@@ -91,7 +94,7 @@ fn causes(
             Ok(inquiry.prism_export.as_deref().map_or(Ok(()), export)?)
         }
         Some(_) if ["deadlocks", "deadlock", "\"deadlock\""].contains(&text.as_str()) => {
-            inquiry.run(job, model, Hazard::Flagged(Flags::DEADLOCK)).map(drop)
+            inquiry.run(job, model, Hazard::Flagged(Flags::DEADLOCK), insight(None)).map(drop)
         }
         Some((_, Some((formula, span)))) => {
             require_safety(&formula, span)?;
@@ -101,6 +104,7 @@ fn causes(
                     job,
                     &Watched::new(model, &formula, valuation, &job.budget)?,
                     Hazard::Flagged(Flags::REFUTED),
+                    insight(None),
                 )
                 .map(drop)
         }

@@ -6,7 +6,7 @@ use wherefore_promela::{Demand, Promela, Property, invalid_statements};
 use wherefore_source::{Diagnostic, FileId, Span};
 use wherefore_system::{Failure, Flags, Model};
 
-use super::{Inquiry, require_safety, with_names};
+use super::{Inquiry, Insight, require_safety, with_names};
 use crate::check::models::promela::{properties, read};
 use crate::check::models::unread;
 use crate::job::Job;
@@ -20,7 +20,12 @@ pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<
     let mut model = read(job, file)?;
     let outcome = match meaning(job, &model, inquiry.options.hazard.trim())? {
         Meaning::Condition(span) => inquiry
-            .run(job, &model, Hazard::Condition(model.condition(span, &job.sources)?))
+            .run(
+                job,
+                &model,
+                Hazard::Condition(model.condition(span, &job.sources)?),
+                Insight::default(),
+            )
             .map(drop),
         Meaning::Violation(property) => {
             if matches!(property.demand, Demand::Assertions) {
@@ -80,11 +85,13 @@ fn violation(
             job,
             model,
             Hazard::Condition(Box::new(|state| Ok(model.has_failed(state)))),
+            Insight::default(),
         ),
         Demand::EndStates => inquiry.run(
             job,
             model,
             Hazard::Condition(Box::new(|state| Ok(model.is_deadlock(state)))),
+            Insight::default(),
         ),
         Demand::Temporal(temporal) => {
             require_safety(&temporal.formula, property.span)?;
@@ -94,7 +101,7 @@ fn violation(
                 Box::new(|state| model.valuation(temporal, state)),
                 &job.budget,
             )?;
-            inquiry.run(job, &watched, Hazard::Flagged(Flags::REFUTED))
+            inquiry.run(job, &watched, Hazard::Flagged(Flags::REFUTED), Insight::default())
         }
         Demand::Unsupported(reason) => Err(reason.clone().into()),
         Demand::Never(_) => {

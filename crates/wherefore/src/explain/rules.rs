@@ -1,12 +1,13 @@
 //! Hazards of rule systems.
 
 use wherefore_cause::Hazard;
+use wherefore_faults::entry_fits;
 use wherefore_program::Program;
 use wherefore_rules::{Property, Requirement};
 use wherefore_source::{FileId, Span, nearest_name};
 use wherefore_system::{Entry, Failure, Flags};
 
-use super::{Inquiry, require_safety};
+use super::{Inquiry, Insight, require_safety};
 use crate::check::formulas::Formulas;
 use crate::check::rules::{Loaded, Purpose, load};
 use crate::job::Job;
@@ -49,8 +50,31 @@ pub(super) fn explain(
     }
     let system = system.for_property(&property.entry.id);
     system.assumptions().into_iter().for_each(|assumption| job.results.assume(assumption));
-    system.with_model(&property, is_condition, &job.budget, |model| {
-        inquiry.run(job, model, Hazard::Flagged(Flags::REFUTED))
+    let options = &inquiry.options;
+    let is_named = |input: &str| {
+        let mut entries = options.safety.faults.iter().chain(&options.without);
+        entries.any(|entry| names_of(input).iter().any(|name| entry_fits(entry, name)))
+    };
+    let is_fault = (!options.safety.faults.is_empty()).then_some(&is_named as _);
+    system.with_model(&property, is_condition, is_fault, &job.budget, |model| {
+        let insight = Insight { inputs_of: Some(inputs_of), ..Insight::default() };
+        inquiry.run(job, model, Hazard::Flagged(Flags::REFUTED), insight)
     })??;
     Ok(())
+}
+
+/// An event is `INPUT,INPUT@LINE`.
+fn inputs_of(event: &str) -> Vec<Vec<String>> {
+    event.rsplit_once('@').map_or(event, |(inputs, _)| inputs).split(',').map(names_of).collect()
+}
+
+/// `SOURCE=VALUES` also goes by its source alone, unless it may be 0.
+fn names_of(input: &str) -> Vec<String> {
+    let is_set = |values: &str| {
+        let (low, high) = values.split_once("..").unwrap_or((values, values));
+        low.parse::<i128>().is_ok_and(|low| low > 0)
+            || high.parse::<i128>().is_ok_and(|high| high < 0)
+    };
+    let source = input.rsplit_once('=').filter(|(_, values)| is_set(values)).map(|it| it.0);
+    source.into_iter().chain([input]).map(String::from).collect()
 }

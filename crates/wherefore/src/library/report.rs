@@ -80,13 +80,18 @@ impl Report {
         self.data.explanation.iter().flat_map(|explanation| &explanation.causes).map(Cause)
     }
 
+    /// The minimal cut sets that are listed, each as its events with repeats.
+    pub fn cut_sets(&self) -> &[Vec<String>] {
+        self.data.explanation.as_ref().map_or(&[], |explanation| &explanation.cut_sets)
+    }
+
     /// Whether every run into an explained hazard was shown to match one of the causes.
     pub fn is_complete(&self) -> bool {
         self.data.explanation.as_ref().is_some_and(|explanation| explanation.complete)
     }
 
-    /// The probability of an explained hazard, for each mission time. If a limit stopped the
-    /// exploration, it is a lower bound.
+    /// The probability of an explained hazard, for each mission time. It may be a lower bound or an
+    /// estimate; the JSON says which.
     pub fn probabilities(&self) -> Vec<f64> {
         self.data
             .explanation

@@ -10,6 +10,7 @@ use wherefore_system::Failure;
 use super::system::{Adapter, Hazardous};
 use super::{Report, System};
 use crate::Error;
+use crate::explain::Insight;
 use crate::job::{Job, Request};
 use crate::options::causes::{CauseOptions, MissionTime};
 use crate::options::foreign::Kind;
@@ -109,6 +110,12 @@ impl Task {
         self
     }
 
+    /// For [`Self::explain`]: makes the events of this name faults, for a safety analysis.
+    pub fn faults(mut self, events: &str) -> Self {
+        self.causes.safety.faults.push(events.into());
+        self
+    }
+
     /// Decides each property. A [`System`] has one, `hazard`: that no hazard state is reached.
     ///
     /// # Errors
@@ -135,7 +142,9 @@ impl Task {
         let mut report = self.run("explain", move |job| match system {
             Some(system) => {
                 let hazard = Hazard::Condition(Box::new(|state| Ok(system.is_hazard(state))));
-                crate::explain::Inquiry::new(job, causes)?.run(job, &*system, hazard).map(drop)
+                crate::explain::Inquiry::new(job, causes)?
+                    .run(job, &*system, hazard, Insight::default())
+                    .map(drop)
             }
             None => crate::explain::explain(job, causes, None),
         })?;

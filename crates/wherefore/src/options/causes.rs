@@ -5,9 +5,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct CauseOptions {
-    /// A condition in the input's language, a PRISM label, a property's id, or a safety formula of
-    /// LTL whose violation is the hazard
-    #[arg(long, value_name = "H", allow_hyphen_values = true)]
+    /// The command line may have several, each for a job of its own.
+    #[arg(skip)]
     pub(crate) hazard: String,
     /// A mission time, in the model's unit, or `inf` (repeatable) [default: no bound]
     #[arg(long, value_name = "T", value_delimiter = ',', allow_hyphen_values = true, value_parser = mission_time)]
@@ -27,7 +26,7 @@ pub(crate) struct CauseOptions {
     /// Test a formula of Event Order Logic as a cause (repeatable)
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
     pub(crate) hypothesis: Vec<String>,
-    /// Stop at this many minimal causes [default: 500]
+    /// Stop at this many minimal causes; with --faults, list this many cut sets [default: 500; 100]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub(crate) max_causes: Option<u32>,
     /// Add at most this many further causes for what the minimal ones leave unexplained [default: 20]
@@ -36,6 +35,9 @@ pub(crate) struct CauseOptions {
     /// Add no further cause once less than this part of the probability is unexplained [default: 0.001]
     #[arg(long, value_name = "PART", value_parser = part)]
     pub(crate) tolerance: Option<f64>,
+    #[command(flatten, next_help_heading = "Safety analysis")]
+    #[serde(flatten)]
+    pub(crate) safety: super::faults::FaultOptions,
 }
 
 /// `None` is no bound.

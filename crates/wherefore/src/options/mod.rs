@@ -2,6 +2,7 @@
 
 pub(crate) mod causes;
 mod circuits;
+pub(crate) mod faults;
 pub(crate) mod foreign;
 mod models;
 mod programs;

@@ -1,0 +1,235 @@
+//! Figures from chains: exact where a model falls into `parts` or is small, and else bounds from
+//! the likeliest states of its `chain`.
+
+mod chain;
+mod measure;
+mod parts;
+mod process;
+mod quadrature;
+
+use std::sync::atomic::AtomicBool;
+
+use rayon::prelude::*;
+use wherefore_commands::{Operator, Term, Type};
+use wherefore_source::Span;
+use wherefore_system::safety::Measure;
+use wherefore_system::{Budget, Halt, Stop, Weights};
+
+use crate::catalogue::{Fault, View};
+use crate::plant::{Plant, disjuncts};
+use crate::question::Period;
+use crate::scene::{Scene, Space};
+pub(crate) use chain::{CLEAR, Chain, Classes, Edge, Explorer, HAZARD};
+use parts::Parts;
+use process::Varied;
+pub(crate) use process::instants;
+
+/// A model with one thing changed by a factor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Variant {
+    Nominal,
+    Rate(Fault, f64),
+    Period(usize, f64),
+}
+
+impl Variant {
+    pub(crate) fn periods(self, given: &[Period]) -> Vec<Period> {
+        let mut periods = given.to_vec();
+        if let Self::Period(index, scale) = self {
+            periods[index].period *= scale;
+            periods[index].first *= scale;
+        }
+        periods
+    }
+}
+
+/// How figures are computed.
+#[derive(Clone, Copy)]
+pub(crate) struct Solving<'a> {
+    pub view: View<'a>,
+    pub measure: Measure,
+    pub precision: f64,
+    /// The work up to which a method with a proven error is preferred to a quicker one.
+    pub patience: f64,
+    pub budget: &'a Budget,
+    /// Is set when the quicker one is taken.
+    pub is_extrapolated: &'a AtomicBool,
+}
+
+/// The hazard is reached if it is in any of these pieces, which are independent. For any other
+/// measure there is one.
+pub(crate) struct Solution(Vec<Piece>);
+
+enum Piece {
+    Chain(Chain),
+    Parts(Parts),
+}
+
+/// A plant that cannot have more states than that many edges is explored whole.
+fn edge_limit(plant: &Plant, edges: usize) -> usize {
+    if plant.valuations(0..plant.originals.len()) <= edges as u64 { usize::MAX } else { edges }
+}
+
+impl Solution {
+    /// None if it needs a chain with more edges. The hazard counts once the `least` faults have happened.
+    pub(crate) fn new(
+        space: Space<'_>,
+        least: &[Fault],
+        edges: usize,
+        solving: &Solving<'_>,
+    ) -> Result<Option<Self>, Halt> {
+        let scene = Scene { space, view: solving.view };
+        let Space::Plant(plant) = space else {
+            return Ok(Piece::chain(scene, least, edges, solving)?.map(Self::of));
+        };
+        if scene.weights() != Weights::Rates || !least.is_empty() {
+            return Ok(Piece::chain(scene, least, edge_limit(plant, edges), solving)?.map(Self::of));
+        }
+        let hazards = if solving.measure == Measure::Reach {
+            independent_disjuncts(plant, solving.view)
+        } else {
+            plant.goals.clone()
+        };
+        let mut pieces = Vec::new();
+        for hazard in hazards {
+            let own = plant.part(&[hazard], solving.view);
+            let blocks = own.components(Some(solving.view)).blocks(own.variable_order());
+            let parts =
+                if blocks.len() > 1 { Parts::new(&own, &blocks, edges, solving)? } else { None };
+            let piece = match parts {
+                Some(parts) => Some(Piece::Parts(parts)),
+                None => Piece::chain(
+                    Scene::of(&own, solving.view),
+                    &[],
+                    edge_limit(&own, edges),
+                    solving,
+                )?,
+            };
+            let Some(piece) = piece else { return Ok(None) };
+            pieces.push(piece);
+        }
+        Ok(Some(Self(pieces)))
+    }
+
+    fn of(piece: Piece) -> Self {
+        Self(vec![piece])
+    }
+
+    pub(crate) fn of_chain(chain: Chain) -> Self {
+        Self::of(Piece::Chain(chain))
+    }
+
+    /// For each time, its least and its greatest value. They differ where states were not explored.
+    pub(crate) fn figures(
+        &self,
+        times: &[Option<f64>],
+        solving: &Solving<'_>,
+    ) -> Result<Vec<[f64; 2]>, Stop> {
+        let of_piece = |piece: &Piece| match piece {
+            Piece::Chain(chain) => {
+                Varied::new(chain, Variant::Nominal, solving)?.figures(times, solving)
+            }
+            Piece::Parts(parts) => times
+                .iter()
+                .map(|&time| Ok([parts.figure(time, Variant::Nominal, solving)?; 2]))
+                .collect(),
+        };
+        let each = self.0.par_iter().map(of_piece).collect::<Result<Vec<_>, _>>()?;
+        let of_time =
+            |time: usize| [0, 1].map(|end| each.iter().map(|it| it[time][end]).fold(0.0, any));
+        Ok((0..times.len()).map(of_time).collect())
+    }
+
+    /// The least value for each variant.
+    pub(crate) fn varied(
+        &self,
+        time: Option<f64>,
+        variants: &[Variant],
+        solving: &Solving<'_>,
+    ) -> Result<Vec<f64>, Stop> {
+        let mut figures = vec![0.0; variants.len()];
+        for piece in &self.0 {
+            let own = match piece {
+                Piece::Parts(parts) => parts.varied(time, variants, solving)?,
+                Piece::Chain(chain) => chain_varied(chain, time, variants, solving)?,
+            };
+            figures.iter_mut().zip(own).for_each(|(figure, own)| *figure = any(*figure, own));
+        }
+        Ok(figures)
+    }
+
+    pub(crate) fn chains(&self) -> Vec<&Chain> {
+        let of_piece = |piece| match piece {
+            &Piece::Chain(ref chain) => vec![chain],
+            Piece::Parts(parts) => parts.chains().collect(),
+        };
+        self.0.iter().flat_map(of_piece).collect()
+    }
+
+    /// Whether the figure is that of the parts' states at one time.
+    pub(crate) fn is_pointwise(&self, measure: Measure) -> bool {
+        let is_pointwise = |piece: &Piece| match piece {
+            Piece::Chain(chain) => measure != Measure::Reach || chain.edges.items.len() <= 1,
+            Piece::Parts(_) => true,
+        };
+        ![Measure::Average, Measure::Frequency].contains(&measure)
+            && self.0.iter().all(is_pointwise)
+    }
+}
+
+impl Piece {
+    fn chain(
+        scene: Scene<'_>,
+        least: &[Fault],
+        edges: usize,
+        solving: &Solving<'_>,
+    ) -> Result<Option<Self>, Halt> {
+        let classes = Classes::Hazard { halts: solving.measure == Measure::Reach, least };
+        Ok(Explorer::new(scene, classes, None, solving.budget)?.whole(edges)?.map(Self::Chain))
+    }
+}
+
+fn chain_varied(
+    chain: &Chain,
+    time: Option<f64>,
+    variants: &[Variant],
+    solving: &Solving<'_>,
+) -> Result<Vec<f64>, Stop> {
+    let events = rustc_hash::FxHashSet::from_iter(chain.edges.items.iter().map(|edge| edge.event));
+    let faults = rustc_hash::FxHashSet::from_iter(
+        events.into_iter().flat_map(|it| solving.view.role(it).faults),
+    );
+    let solve =
+        |variant| Ok(Varied::new(chain, variant, solving)?.figures(&[time], solving)?[0][0]);
+    let nominal = solve(Variant::Nominal)?;
+    let figure = |&variant: &Variant| match variant {
+        Variant::Rate(fault, _) if !faults.contains(&fault) => Ok(nominal),
+        Variant::Nominal => Ok(nominal),
+        _ => solve(variant),
+    };
+    variants.par_iter().map(figure).collect()
+}
+
+/// The probability of either of two independent events. With 0 it keeps a frequency as it is.
+fn any(first: f64, second: f64) -> f64 {
+    first + (1.0 - first) * second
+}
+
+/// The hazard as an OR of terms that share no component.
+fn independent_disjuncts(plant: &Plant, view: View<'_>) -> Vec<Term> {
+    let (terms, mut linked) = (disjuncts(plant.hazard()), plant.components(Some(view)));
+    let first_variables = Vec::from_iter(terms.iter().map(|term| {
+        let read = term.reads();
+        linked.join(read.iter().copied());
+        read.first().copied()
+    }));
+    let mut groups = indexmap::IndexMap::<_, Term>::new();
+    for (term, variable) in terms.into_iter().zip(first_variables) {
+        let or = |all: &mut Term| {
+            *all =
+                Term::apply(Operator::Or, vec![all.clone(), term.clone()], Type::Bool, Span::NONE)
+        };
+        groups.entry(variable.map(|it| linked.leader(it))).and_modify(or).or_insert(term.clone());
+    }
+    groups.into_values().collect()
+}

@@ -1,0 +1,265 @@
+//! What each fault is like alone, and which faults may make a cut set likelier.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use wherefore_commands::{Command, Operator, Term, Type};
+use wherefore_source::Span;
+use wherefore_system::safety::Measure;
+use wherefore_system::{Budget, Halt};
+
+use crate::catalogue::Fault;
+use crate::cuts::CutSets;
+use crate::plant::Plant;
+use crate::probability::Solution;
+use crate::scene::Space;
+use crate::study::Study;
+use crate::tuning::{
+    FOLD_WORK, LATENT_SHARE, MAX_EXTENDERS, NARROW_RULE, NEIGHBOUR_DEPTH, OUTAGE_EDGES,
+    UNKNOWN_WEIGHT,
+};
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Profile {
+    pub rate: Option<f64>,
+    pub outage: Option<f64>,
+    /// Whether it can influence the hazard.
+    pub matters: bool,
+    /// The size of its smallest minimal cut set.
+    pub order: Option<usize>,
+}
+
+pub(crate) struct Profiles {
+    pub all: Vec<Profile>,
+    /// Whether each fault happens once, at its own rate, and nothing else happens: a static tree.
+    pub is_static: bool,
+    horizon: Option<f64>,
+    /// An outage of this length is long.
+    long: f64,
+}
+
+impl Profiles {
+    pub(crate) fn new(study: &Study<'_>, cuts: &CutSets, budget: &Budget) -> Self {
+        let mut all = vec![
+            Profile { matters: study.plants.is_none(), ..Profile::default() };
+            study.view.catalogue.len()
+        ];
+        cuts.families
+            .orders(cuts.minimal)
+            .into_iter()
+            .for_each(|(fault, order)| all[fault as usize].order = Some(order));
+        let periods = study.question.periods.iter().map(|it| it.period);
+        let (horizon, mut is_static) = (study.horizon(), false);
+        let long = LATENT_SHARE * periods.chain(horizon).fold(f64::INFINITY, f64::min);
+        if let Some(plants) = &study.plants {
+            plants
+                .timed
+                .rules_of_faults(study.view)
+                .keys()
+                .for_each(|&it| all[it as usize].matters = true);
+            let rules = plants.whole.rules_of_faults(study.view);
+            is_static = study.is_continuous() && is_static_tree(&plants.timed, study);
+            all.par_iter_mut().enumerate().filter(|_| study.is_continuous()).for_each(
+                |(fault, profile)| {
+                    let Some(rules) = rules.get(&(fault as Fault)) else { return };
+                    profile.rate = constant_rate(&plants.whole, rules, fault as Fault, study);
+                    profile.outage = match (horizon, profile.rate) {
+                        (Some(end), Some(rate)) if is_static && profile.matters => {
+                            Some(time_after(rate, end))
+                        }
+                        (Some(end), _) => outage(
+                            (fault as Fault, profile.matters),
+                            rules,
+                            end,
+                            (study, cuts),
+                            budget,
+                        )
+                        .ok()
+                        .flatten(),
+                        (None, _) => None,
+                    };
+                },
+            );
+        }
+        Self { all, is_static, horizon, long }
+    }
+
+    pub(crate) fn is_latent(&self, fault: Fault) -> Option<bool> {
+        let profile = &self.all[fault as usize];
+        if profile.order == Some(1) {
+            Some(false)
+        } else {
+            profile.outage.map(|it| it >= self.long)
+        }
+    }
+
+    /// For an event of a static tree.
+    pub(crate) fn probability(&self, fault: Fault, time: Option<f64>) -> f64 {
+        let rate = self.all[fault as usize].rate.unwrap_or(0.0);
+        time.map_or(1.0, |time| -(-rate * time).exp_m1())
+    }
+
+    /// About the share of the time in which it is there. Cut sets are ranked by the product of these
+    /// before their probabilities are known.
+    pub(crate) fn weight(&self, fault: Fault) -> f64 {
+        let Profile { rate, outage, .. } = self.all[fault as usize];
+        let weight = match (rate, self.horizon) {
+            (Some(_), Some(_)) if self.is_static => self.probability(fault, self.horizon),
+            (Some(rate), _) => rate * outage.or(self.horizon).unwrap_or(1.0),
+            (None, _) => UNKNOWN_WEIGHT,
+        };
+        weight.clamp(f64::MIN_POSITIVE, 1.0f64.next_down())
+    }
+
+    /// The set with one to three more faults that may aggravate it: those that its restricted model
+    /// would read, and that are latent or in no cut set.
+    pub(crate) fn extensions(
+        &self,
+        set: &[Fault],
+        restricted: &Plant,
+        study: &Study<'_>,
+    ) -> Vec<Vec<Fault>> {
+        let Some(plant) = study.plants.as_ref().map(|plants| &plants.slice) else {
+            return Vec::new();
+        };
+        let mut seen = BTreeSet::from_iter(restricted.originals.iter().copied());
+        let (mut frontier, mut extenders) = (restricted.originals.clone(), Vec::new());
+        for depth in 0..NEIGHBOUR_DEPTH {
+            for rule in std::mem::take(&mut frontier).into_iter().flat_map(|it| &plant.writers[it])
+            {
+                let roles = plant.branches(*rule).map(|it| study.view.role(it.0));
+                for fault in roles.filter(|role| !role.is_ruled_out).flat_map(|role| role.faults) {
+                    let may_aggravate = self.all[fault as usize].order.is_none()
+                        || self.is_latent(fault) == Some(true);
+                    if may_aggravate && !set.contains(&fault) && !extenders.contains(&fault) {
+                        extenders.push(fault);
+                    }
+                }
+                // Through a rule that reads many variables, as with a shared crew, all would be near.
+                if depth == 0 || plant.reads[*rule].len() <= NARROW_RULE {
+                    frontier.extend(plant.reads[*rule].iter().filter(|&&it| seen.insert(it)));
+                }
+            }
+        }
+        extenders.truncate(MAX_EXTENDERS);
+        let extended = |bits: u32| {
+            let more = extenders.iter().enumerate().filter(|it| bits >> it.0 & 1 == 1);
+            let mut set = Vec::from_iter(set.iter().chain(more.map(|it| it.1)).copied());
+            set.sort_unstable();
+            set
+        };
+        (1..1u32 << extenders.len()).filter(|bits| bits.count_ones() <= 3).map(extended).collect()
+    }
+}
+
+/// The mean time from a failure at this rate to the end, if it happens before.
+fn time_after(rate: f64, end: f64) -> f64 {
+    let exposure = rate * end;
+    if exposure < 1e-6 { end / 2.0 } else { end / -(-exposure).exp_m1() - rate.recip() }
+}
+
+fn is_static_tree(plant: &Plant, study: &Study<'_>) -> bool {
+    let (model, start) = (plant.model(), plant.model().default_state());
+    let is_event = |(index, rule): (usize, &wherefore_commands::Rule)| {
+        let ([group], Some((event, branch))) = (&rule.groups[..], plant.branches(index).next())
+        else {
+            return false;
+        };
+        let ([command], [(variable, Term::Constant(value))]) =
+            (model.group(*group), &branch.updates[..])
+        else {
+            return false;
+        };
+        let mut failed = start.clone();
+        model.variables[*variable].field.write(&mut failed, *value as i32);
+        let is_enabled = |state: &[u64]| command.guard.iter().all(|it| it.holds(state) == Ok(true));
+        command.branches.len() == 1
+            && branch.weight.constant().is_some_and(|rate| rate > 0.0)
+            && plant.reads[index].iter().eq([variable])
+            && plant.writers[*variable].len() == 1
+            && study.view.role(event).faults.len() == 1
+            && is_enabled(&start)
+            && !is_enabled(&failed)
+    };
+    model.rules.iter().enumerate().all(is_event)
+        && plant.rules_of_faults(study.view).len() == model.rules.len()
+}
+
+/// Its rate, if that is the same in each of its commands. A branch among others has none of its own.
+fn constant_rate(
+    plant: &Plant,
+    rules: &BTreeSet<usize>,
+    fault: Fault,
+    study: &Study<'_>,
+) -> Option<f64> {
+    let model = plant.model();
+    let of_rule = |&index: &usize| {
+        let rule = &model.rules[index];
+        let has_fault =
+            |digit: u32| study.view.role(rule.first_event + digit).faults.contains(&fault);
+        let total = |command: &Command| {
+            command.branches.iter().map(|it| it.weight.constant()).sum::<Option<f64>>()
+        };
+        match rule.groups[..] {
+            _ if has_fault(0) => {
+                rule.groups.iter().map(|&it| common(model.group(it).iter().map(total))).product()
+            }
+            [group] => {
+                let own = model
+                    .group(group)
+                    .iter()
+                    .filter(|it| it.branches.iter().any(|it| has_fault(it.digit)));
+                common(own.map(|command| total(command).filter(|_| command.branches.len() == 1)))
+            }
+            _ => None,
+        }
+    };
+    common(rules.iter().map(of_rule))
+}
+
+fn common(mut values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+    let first = values.next()?;
+    first.filter(|_| values.all(|value| value == first))
+}
+
+/// For how long, on average, the variables that it writes stay off their initial values.
+fn outage(
+    (fault, matters): (Fault, bool),
+    rules: &BTreeSet<usize>,
+    end: f64,
+    (study, cuts): (&Study<'_>, &CutSets),
+    budget: &Budget,
+) -> Result<Option<f64>, Halt> {
+    let (Some(plants), faults) = (&study.plants, [fault]) else { return Ok(None) };
+    let written =
+        BTreeSet::from_iter(rules.iter().flat_map(|&rule| &plants.whole.writes[rule]).copied());
+    let variables = Vec::from_iter(
+        written.iter().map(|&it| Term::Variable(plants.whole.model().variables[it].field)),
+    );
+    budget.spend(FOLD_WORK * if matters { 100 } else { plants.whole.originals.len() as u64 })?;
+    let is_in_slice = written.iter().all(|&it| !plants.slice.writers[it].is_empty());
+    let restricted =
+        if is_in_slice { study.restricted(cuts, &faults, Some(&variables), true) } else { None };
+    let mut plant =
+        restricted.unwrap_or_else(|| plants.whole.part(&variables, study.only(&faults)));
+    let apply = |operator, operands| Term::apply(operator, operands, Type::Bool, Span::NONE);
+    let start = plant.model().default_state();
+    let is_off = |goal: &Term| {
+        apply(
+            Operator::NotEqual,
+            vec![goal.clone(), Term::Constant(goal.value(&start).unwrap_or(0.0))],
+        )
+    };
+    let any_off =
+        plant.goals.iter().map(is_off).reduce(|all, one| apply(Operator::Or, vec![all, one]));
+    plant.goals = vec![any_off.unwrap_or(Term::Constant(0.0))];
+    let figure = |measure| {
+        let solving = &study.solving_for(&faults, measure, budget);
+        let solution = Solution::new(Space::Plant(&plant), &[], OUTAGE_EDGES, solving)?;
+        let figures = solution.map(|it| it.figures(&[Some(end)], solving)).transpose()?;
+        Ok::<_, Halt>(figures.map_or(0.0, |figures| figures[0][0]))
+    };
+    let (share, frequency) = (figure(Measure::Average)?, figure(Measure::Frequency)?);
+    let happens = plant.rules_of_faults(study.only(&faults)).contains_key(&fault);
+    Ok((happens && frequency > 0.0).then(|| share / frequency))
+}

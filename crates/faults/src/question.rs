@@ -1,0 +1,143 @@
+//! What is asked.
+
+use wherefore_cause::Hazard;
+use wherefore_commands::{Commands, Term};
+use wherefore_source::{Diagnostic, Sources};
+use wherefore_system::safety::Measure;
+use wherefore_system::{Model, Weights};
+
+use crate::tuning::MAX_TESTS;
+
+/// Splits an event's name into its inputs, each with the names that it goes by.
+pub type InputsOf = fn(&str) -> Vec<Vec<String>>;
+
+pub struct Question<'a> {
+    pub model: &'a dyn Model,
+    pub sources: &'a Sources,
+    pub hazard: &'a Hazard<'a>,
+    /// The commands whose events the model has.
+    pub commands: Option<&'a Commands>,
+    /// The hazard as a term of those commands. With it, no method has to list the states.
+    pub condition: Option<Term>,
+    /// For a model whose steps read inputs, any of which may be a fault.
+    pub inputs_of: Option<InputsOf>,
+    /// What the user calls the hazard.
+    pub title: String,
+    /// Patterns, in which `*` stands for any text, or several with commas between them.
+    pub faults: Vec<String>,
+    pub renamed: Vec<(String, String)>,
+    pub ruled_out: Vec<String>,
+    pub periods: Vec<Period>,
+    /// The mission times; `None` is no bound.
+    pub times: Vec<Option<f64>>,
+    pub measure: Measure,
+    pub settings: Settings,
+}
+
+/// An action that happens at `first`, and then after each `period`, and not by its rate.
+#[derive(Clone, Debug)]
+pub struct Period {
+    pub event: String,
+    pub period: f64,
+    pub first: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// How many minimal cut sets to list.
+    pub listed: usize,
+    pub max_further: usize,
+    /// The share of the probability below which a fault does not aggravate, and a gap is closed.
+    pub tolerance: f64,
+    /// The relative error of an exact figure.
+    pub precision: f64,
+    /// The relative half width at which bounds or an interval will do.
+    pub accuracy: f64,
+    pub seed: u64,
+    pub method: Option<Method>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            listed: 100,
+            max_further: 20,
+            tolerance: 0.001,
+            precision: wherefore_markov::DEFAULT_PRECISION,
+            accuracy: 0.01,
+            seed: 0,
+            method: None,
+        }
+    }
+}
+
+/// A way to the hazard's probability.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Exact,
+    Bounds,
+    Simulation,
+    /// Without any bias. It is the baseline of the other.
+    PlainSimulation,
+}
+
+impl Method {
+    pub const NAMED: [(&str, Self); 4] = [
+        ("exact", Self::Exact),
+        ("bounds", Self::Bounds),
+        ("simulation", Self::Simulation),
+        ("plain-simulation", Self::PlainSimulation),
+    ];
+}
+
+impl Question<'_> {
+    /// If not, there is one with no time bound where that comes cheaply.
+    pub(crate) fn asks_for_figure(&self) -> bool {
+        !self.times.is_empty() || self.measure != Measure::Reach || !self.periods.is_empty()
+    }
+
+    /// The times at which there is a figure. Refuses a measure that the model cannot have.
+    pub(crate) fn checked_times(
+        &self,
+        initial_states: usize,
+    ) -> Result<Vec<Option<f64>>, Diagnostic> {
+        let (weights, measure) = (self.model.weights(), self.measure);
+        let is_bounded = !self.times.is_empty() && self.times.iter().all(Option::is_some);
+        let times = || self.times.iter().flatten();
+        let name = measure.name();
+        let refusal = if weights == Weights::None || initial_states > 1 {
+            match (self.asks_for_figure(), weights) {
+                (false, _) => return Ok(Vec::new()),
+                (true, Weights::None) => {
+                    "a figure needs a model with rates or probabilities".into()
+                }
+                (true, _) => "a mission time needs a model with one initial state".into(),
+            }
+        } else if weights != Weights::Rates && times().any(|time| time.fract() != 0.0) {
+            "a mission time counts steps in this model, so it must be a whole number".into()
+        } else if weights == Weights::Choices && measure != Measure::Reach {
+            format!("--measure {name} needs a Markov chain, and this model has choices")
+        } else if measure != Measure::Reach && self.condition.is_none() {
+            format!("--measure {name} needs a hazard that is a label or a condition")
+        } else if measure == Measure::LongRun && times().next().is_some() {
+            "--measure long-run has no mission time: drop --within".into()
+        } else if !is_bounded && ![Measure::Reach, Measure::LongRun].contains(&measure) {
+            format!("--measure {name} needs a finite mission time: add --within")
+        } else if [Measure::Average, Measure::Frequency].contains(&measure)
+            && times().any(|&it| it == 0.0)
+        {
+            format!("--measure {name} needs a mission time above 0")
+        } else if !self.periods.is_empty() && weights != Weights::Rates {
+            "--every needs a model in continuous time".into()
+        } else if !self.periods.is_empty() && !is_bounded {
+            "--every needs a finite mission time, and a measure other than long-run".into()
+        } else if self.periods.iter().any(|it| times().any(|time| time / it.period > MAX_TESTS)) {
+            format!("--every: an event would happen more than {MAX_TESTS} times")
+        } else if self.times.is_empty() {
+            return Ok(vec![None]);
+        } else {
+            return Ok(self.times.clone());
+        };
+        Err(Diagnostic::general(refusal))
+    }
+}

@@ -1,0 +1,152 @@
+//! The numbers that decide how effort is shared. None changes a cut set or an exact figure.
+//!
+//! Work is in the units of [`Budget::count`], about nanoseconds.
+
+use wherefore_system::Budget;
+
+/// What a stage may take: a part of the time limit, and no more than some seconds.
+#[derive(Clone, Copy)]
+pub(crate) struct Share {
+    part: f64,
+    seconds: f64,
+}
+
+impl Share {
+    pub(crate) fn of(self, budget: &Budget) -> Budget {
+        let limit = budget.time_limit().map_or(f64::INFINITY, |limit| limit.as_secs_f64());
+        match (self.part * limit).min(self.seconds) {
+            f64::INFINITY => budget.clone(),
+            seconds => budget.part_of_work((seconds * 1e9) as u64),
+        }
+    }
+
+    pub(crate) fn divided(self, count: usize) -> Self {
+        Self { part: self.part / count as f64, ..self }
+    }
+}
+
+const fn share(part: f64, seconds: f64) -> Share {
+    Share { part, seconds }
+}
+
+/// The first tries at the figure, and the last where there is no other way.
+pub(crate) const EXACT: Share = share(0.25, 120.0);
+pub(crate) const BOUNDS: Share = share(0.1, 3.0);
+pub(crate) const LAST_RESORT: Share = share(0.35, 600.0);
+/// The figure with no time bound, if none was asked for.
+pub(crate) const UNASKED: Share = share(0.1, 5.0);
+/// The figure of an explanation without faults.
+pub(crate) const FIGURE_ALONE: Share = share(0.3, 30.0);
+/// The cut sets get less where a simulation waits for them. Refinement has a part of either.
+pub(crate) const CUT_SETS: Share = share(0.7, f64::INFINITY);
+pub(crate) const CUT_SETS_FOR_GUIDE: Share = share(0.4, 600.0);
+pub(crate) const REFINEMENT: Share = share(0.3, 400.0);
+pub(crate) const PROFILES: Share = share(0.05, 5.0);
+pub(crate) const GUIDE: Share = share(0.15, 30.0);
+pub(crate) const SIMULATION: Share = share(0.5, 240.0);
+pub(crate) const WEIGHING: Share = share(0.15, 15.0);
+pub(crate) const IMPORTANCE: Share = share(0.2, 30.0);
+pub(crate) const TREE: Share = share(0.05, 0.2);
+pub(crate) const CAUSES: Share = share(0.1, 10.0);
+/// The cause of one cut set, and a diagram of the hazard where it can be done without.
+pub(crate) const CAUSE_WORK: u64 = 200_000_000;
+pub(crate) const STRUCTURE_WORK: u64 = 3_000_000_000;
+/// The hazard's own figure takes a method with a proven error up to this much work.
+pub(crate) const PATIENCE: f64 = 1e9;
+
+/// The work of a state and of a step in a search, of a rule in one state of a block or in a run, of
+/// a term in one state, and of restricting a plant, for each of its variables.
+pub(crate) const STATE_WORK: u64 = 300;
+pub(crate) const STEP_WORK: u64 = 200;
+pub(crate) const LOCAL_RULE_WORK: u64 = 200;
+pub(crate) const RULE_WORK: u64 = 60;
+pub(crate) const TERM_WORK: u64 = 50;
+pub(crate) const FOLD_WORK: u64 = 500;
+/// That of a step of an operation on diagrams, and of a node in a sum and in factoring.
+pub(crate) const DIAGRAM_STEP_WORK: u64 = 60;
+pub(crate) const NODE_SUM_WORK: u64 = 6;
+pub(crate) const FACTOR_NODE_WORK: u64 = 300;
+pub(crate) const STEPS_PER_POLL: u64 = 1 << 10;
+pub(crate) const RUN_WORK_PER_POLL: u64 = 1 << 20;
+pub(crate) const STATES_PER_RESERVATION: usize = 1 << 16;
+/// What a node and an edge take, with their shares of tables and copies.
+pub(crate) const NODE_BYTES: usize = 48;
+pub(crate) const EDGE_BYTES: usize = 72;
+/// The entries of a new table's cache.
+pub(crate) const FIRST_CACHE: usize = 1 << 10;
+
+/// Variables with at most this many valuations are one block from the start, if they are a whole
+/// component, or of one module.
+pub(crate) const SMALL_COMPONENT: u64 = 1 << 14;
+pub(crate) const SMALL_MODULE: u64 = 1 << 8;
+/// Candidates are tried this many at a time.
+pub(crate) const CANDIDATE_BATCH: usize = 2000;
+/// A group is shown to be always ready by at most this many values of its variables.
+pub(crate) const MAX_GUARD_VALUATIONS: u64 = 1 << 12;
+
+/// The edges of the first chain for the figure, of one for a cut set, and of one for an outage.
+pub(crate) const FIRST_EDGES: usize = 1 << 18;
+pub(crate) const SET_EDGES: usize = 1 << 16;
+pub(crate) const OUTAGE_EDGES: usize = 1 << 12;
+/// Where bounds are the last resort, each chain has this many times the edges of the one before.
+pub(crate) const EDGE_GROWTH: usize = 4;
+/// An event at fixed times happens at most this often in a mission.
+pub(crate) const MAX_TESTS: f64 = 1e6;
+/// Times that differ by less than this share are the same.
+pub(crate) const SAME_INSTANT: f64 = 1e-12;
+/// The panels of an integral are cut into at most this many.
+pub(crate) const MAX_SUBDIVISIONS: u32 = 256;
+/// A varied figure below this share of the nominal one is not taken from a difference.
+pub(crate) const CANCELLATION: f64 = 1e-6;
+/// A sensitivity comes from a rate that is smaller by this share, with figures of this precision.
+pub(crate) const RATE_STEP: f64 = 1e-5;
+pub(crate) const IMPORTANCE_PRECISION: f64 = 1e-7;
+
+/// At most this many cut sets have their probabilities computed, or get scripts, or are extended.
+pub(crate) const MAX_WEIGHED: usize = 5000;
+pub(crate) const MAX_SCRIPTED: usize = 5000;
+pub(crate) const MAX_EXTENDED: usize = 1000;
+pub(crate) const SETS_OF_CHUNK: usize = 32;
+/// For the ranking, the weight of a fault that has no rate.
+pub(crate) const UNKNOWN_WEIGHT: f64 = 1e-3;
+/// An outage is long from this share of the mission time, or of the shortest period.
+pub(crate) const LATENT_SHARE: f64 = 0.05;
+/// A set is extended by at most this many faults, which are at most this many rules away. Only the
+/// first of those may read more than a few variables.
+pub(crate) const MAX_EXTENDERS: usize = 4;
+pub(crate) const NEIGHBOUR_DEPTH: usize = 4;
+pub(crate) const NARROW_RULE: usize = 6;
+pub(crate) const CAUSES_OF_SET: usize = 64;
+/// A larger tree is of no use to a reader.
+pub(crate) const MAX_GATES: usize = 4000;
+
+/// A set's scripts come from this many paths of at most this length, after this many sweeps.
+pub(crate) const PATHS_OF_SET: usize = 64;
+pub(crate) const MAX_PATH: usize = 500;
+pub(crate) const SCRIPT_SWEEPS: usize = 40;
+/// A step is forced if it makes the hazard this many times likelier.
+pub(crate) const RARE_STEP: f64 = 4.0;
+/// The least share of plain runs, which bounds every weight.
+pub(crate) const PLAIN_SHARE: f64 = 0.1;
+/// This share of the other runs goes evenly to all scripts, in case one is underrated.
+pub(crate) const EVEN_SHARE: f64 = 0.15;
+/// This share of the gaps has a mean that is this many times longer.
+pub(crate) const LONG_GAP_SHARE: f64 = 0.2;
+pub(crate) const LONG_GAP: f64 = 6.0;
+/// For the hazard at the end of the mission, this share of the scripts starts shortly before.
+pub(crate) const LATE_SHARE: f64 = 0.7;
+/// Cut sets without scripts may have this share of the weight of all.
+pub(crate) const NEGLIGIBLE_TAIL: f64 = 1e-3;
+/// The runs of a round, in batches that grow.
+pub(crate) const BATCHES_OF_ROUND: u64 = 16;
+pub(crate) const FIRST_BATCH: u64 = 16;
+pub(crate) const LARGEST_BATCH: u64 = 4096;
+/// With fewer runs in the hazard an interval is widened, and with fewer than the second it is not final.
+pub(crate) const FEW_HITS: u64 = 200;
+pub(crate) const LEAST_HITS: u64 = 2000;
+/// After this many runs, no more are made just to narrow what plain runs may have missed.
+pub(crate) const ENOUGH_RUNS: u64 = 1 << 21;
+/// A fault that is expected more often than this in a run gets no importance from the runs.
+pub(crate) const MAX_EXPOSURE: f64 = 1.0;
+/// A simulated importance is precise if its interval is within this share of it.
+pub(crate) const CLEAR_EFFECT: f64 = 0.1;

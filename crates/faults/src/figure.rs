@@ -10,7 +10,7 @@ use wherefore_system::{Budget, Halt, Stop};
 use crate::catalogue::Fault;
 use crate::cuts::CutSets;
 use crate::diagram::Family;
-use crate::probability::{Classes, Explorer, Solution, Variant};
+use crate::probability::{Classes, Explorer, Solution, Solving, Variant};
 use crate::profile::Profiles;
 use crate::question::Method;
 use crate::scene::Scene;
@@ -18,7 +18,7 @@ use crate::simulation::{Guide, Script, Simulation, Tally};
 use crate::study::Study;
 use crate::tuning::{
     BOUNDS, EDGE_GROWTH, EXACT, FIRST_EDGES, FOLD_WORK, GUIDE, LAST_RESORT, MAX_SCRIPTED,
-    NEGLIGIBLE_TAIL, SET_EDGES, SIMULATION, UNASKED,
+    NEGLIGIBLE_TAIL, ROUGH_PRECISION, SET_EDGES, SIMULATION, UNASKED,
 };
 
 #[derive(Default)]
@@ -123,7 +123,11 @@ impl Figure {
         loop {
             budget.set_progress(format!("bounding the probability by {edges} transitions"));
             explorer.advance(edges)?;
-            self.take(Solution::of_chain(explorer.chain()), study, budget)?;
+            let solution = Solution::of_chain(explorer.chain());
+            if !is_last && !looks_close(&solution, study, budget)? {
+                return Ok(());
+            }
+            self.take(solution, study, budget)?;
             if self.limit.is_none() || !is_last {
                 return Ok(());
             }
@@ -222,6 +226,12 @@ impl Figure {
         }
         Ok(())
     }
+}
+
+fn looks_close(bounds: &Solution, study: &Study<'_>, budget: &Budget) -> Result<bool, Stop> {
+    let rough = Solving { precision: ROUGH_PRECISION, patience: 0.0, ..study.solving(budget) };
+    let gap = 1.0 + 2.0 * study.question.settings.accuracy;
+    Ok(bounds.figures(&study.times, &rough)?.iter().all(|[least, most]| *most <= gap * least))
 }
 
 pub(crate) fn can_simulate(study: &Study<'_>) -> bool {

@@ -111,6 +111,10 @@ impl Profiles {
         weight.clamp(f64::MIN_POSITIVE, 1.0f64.next_down())
     }
 
+    fn may_aggravate(&self, fault: Fault) -> bool {
+        self.all[fault as usize].order.is_none() || self.is_latent(fault) == Some(true)
+    }
+
     /// The set with one to three more faults that may aggravate it: those that its restricted model
     /// would read, and that are latent or in no cut set.
     pub(crate) fn extensions(
@@ -123,21 +127,25 @@ impl Profiles {
             return Vec::new();
         };
         let mut seen = BTreeSet::from_iter(restricted.originals.iter().copied());
-        let (mut frontier, mut extenders) = (restricted.originals.clone(), Vec::new());
-        for depth in 0..NEIGHBOUR_DEPTH {
-            for rule in std::mem::take(&mut frontier).into_iter().flat_map(|it| &plant.writers[it])
-            {
-                let roles = plant.branches(*rule).map(|it| study.view.role(it.0));
-                for fault in roles.filter(|role| !role.is_ruled_out).flat_map(|role| role.faults) {
-                    let may_aggravate = self.all[fault as usize].order.is_none()
-                        || self.is_latent(fault) == Some(true);
-                    if may_aggravate && !set.contains(&fault) && !extenders.contains(&fault) {
-                        extenders.push(fault);
-                    }
-                }
-                // Through a rule that reads many variables, as with a shared crew, all would be near.
-                if depth == 0 || plant.reads[*rule].len() <= NARROW_RULE {
-                    frontier.extend(plant.reads[*rule].iter().filter(|&&it| seen.insert(it)));
+        // Each variable with whether to look past it.
+        let mut frontier = Vec::from_iter(restricted.originals.iter().map(|&it| (it, true)));
+        let mut extenders = indexmap::IndexSet::<Fault>::new();
+        for _ in 0..NEIGHBOUR_DEPTH {
+            for (variable, is_open) in std::mem::take(&mut frontier) {
+                for &rule in &plant.writers[variable] {
+                    let roles = plant.branches(rule).map(|it| study.view.role(it.0));
+                    let faults =
+                        roles.filter(|role| !role.is_ruled_out).flat_map(|role| role.faults);
+                    extenders
+                        .extend(faults.filter(|it| self.may_aggravate(*it) && !set.contains(it)));
+                    // Past a rule that reads many variables, as with a shared crew, all would be near.
+                    let (read, is_narrow) =
+                        (&plant.reads[rule], plant.reads[rule].len() <= NARROW_RULE);
+                    frontier.extend(
+                        read.iter()
+                            .filter(|&&it| is_open && seen.insert(it))
+                            .map(|&it| (it, is_narrow)),
+                    );
                 }
             }
         }

@@ -5,6 +5,7 @@ use wherefore_system::{Budget, Expander, Flags, Halt, Label, Model, Successors, 
 
 use crate::catalogue::{Roles, View};
 use crate::plant::Plant;
+use crate::tuning::TERM_WORK;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Space<'a> {
@@ -57,6 +58,14 @@ pub(crate) struct Walker<'a> {
 }
 
 impl Walker<'_> {
+    /// About the work of evaluating the hazard.
+    pub(crate) fn class_work(&self) -> u64 {
+        match self.scene.space {
+            Space::Plant(plant) => plant.originals.len() as u64 * TERM_WORK,
+            Space::Model(..) => TERM_WORK,
+        }
+    }
+
     pub(crate) fn is_hazard(&mut self, state: &[u64]) -> Result<bool, Halt> {
         match self.scene.space {
             Space::Plant(plant) => Ok(plant.is_hazard(state)?),

@@ -4,6 +4,9 @@
 
 use wherefore_system::Budget;
 
+/// On a slow machine the clock ends a stage first, so that the later ones still get some time.
+const MOST_OF_TIME_LEFT: f64 = 0.75;
+
 /// What a stage may take: a part of the time limit, and no more than some seconds.
 #[derive(Clone, Copy)]
 pub(crate) struct Share {
@@ -16,7 +19,10 @@ impl Share {
         let limit = budget.time_limit().map_or(f64::INFINITY, |limit| limit.as_secs_f64());
         match (self.part * limit).min(self.seconds) {
             f64::INFINITY => budget.clone(),
-            seconds => budget.part_of_work((seconds * 1e9) as u64),
+            seconds => {
+                let left = budget.time_left().map(|left| left.mul_f64(MOST_OF_TIME_LEFT));
+                budget.part(left).part_of_work((seconds * 1e9) as u64)
+            }
         }
     }
 
@@ -51,6 +57,8 @@ pub(crate) const CAUSES: Share = share(0.1, 10.0);
 /// The cause of one cut set, and a diagram of the hazard where it can be done without.
 pub(crate) const CAUSE_WORK: u64 = 200_000_000;
 pub(crate) const STRUCTURE_WORK: u64 = 3_000_000_000;
+/// Bounds are first solved with this precision, to see whether they are near each other.
+pub(crate) const ROUGH_PRECISION: f64 = 0.1;
 /// The hazard's own figure takes a method with a proven error up to this much work.
 pub(crate) const PATIENCE: f64 = 1e9;
 
@@ -59,7 +67,7 @@ pub(crate) const PATIENCE: f64 = 1e9;
 pub(crate) const STATE_WORK: u64 = 300;
 pub(crate) const STEP_WORK: u64 = 200;
 pub(crate) const LOCAL_RULE_WORK: u64 = 200;
-pub(crate) const RULE_WORK: u64 = 60;
+pub(crate) const RULE_WORK: u64 = 120;
 pub(crate) const TERM_WORK: u64 = 50;
 pub(crate) const FOLD_WORK: u64 = 500;
 /// That of a step of an operation on diagrams, and of a node in a sum and in factoring.
@@ -111,8 +119,8 @@ pub(crate) const SETS_OF_CHUNK: usize = 32;
 pub(crate) const UNKNOWN_WEIGHT: f64 = 1e-3;
 /// An outage is long from this share of the mission time, or of the shortest period.
 pub(crate) const LATENT_SHARE: f64 = 0.05;
-/// A set is extended by at most this many faults, which are at most this many rules away. Only the
-/// first of those may read more than a few variables.
+/// A set is extended by at most this many faults, which are at most this many rules away. The way
+/// ends after a rule that reads more than a few variables.
 pub(crate) const MAX_EXTENDERS: usize = 4;
 pub(crate) const NEIGHBOUR_DEPTH: usize = 4;
 pub(crate) const NARROW_RULE: usize = 6;

@@ -358,7 +358,10 @@ impl<'a> Fixpoint<'a> {
             Scope::Block(block) if block != self.block => block,
             Scope::Several => return self.mixed_values(term),
             _ => {
-                return Ok(smallvec![(term.value(&self.state).unwrap_or(f64::NAN), Family::ALWAYS)]);
+                return Ok(smallvec![(
+                    term.value(&self.state).unwrap_or(f64::NAN),
+                    Family::ALWAYS
+                )]);
             }
         };
         if let Some(known) = identity.and_then(|identity| self.foreign.get(&identity)) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use petgraph::unionfind::UnionFind;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use wherefore_commands::{Command, Term, reads};
 
 use super::Plant;
@@ -93,23 +93,5 @@ impl Plant {
             }
         }
         rules
-    }
-
-    /// All variables: first those of the goals, depth first, which keeps a diagram of them small.
-    pub(crate) fn variable_order(&self) -> Vec<usize> {
-        let mut order = indexmap::IndexSet::<usize>::new();
-        let (mut pending, mut seen) =
-            (Vec::from_iter(self.goals.iter().rev()), FxHashSet::default());
-        while let Some(term) = pending.pop() {
-            if let Term::Variable(field) = term {
-                order.insert(field.index());
-            } else if let Some(application) = term.application()
-                && seen.insert(application.identity())
-            {
-                pending.extend(application.operands.iter().rev());
-            }
-        }
-        order.extend(0..self.model().variables.len());
-        order.into_iter().collect()
     }
 }

@@ -2,6 +2,7 @@
 
 mod extract;
 mod links;
+mod order;
 mod rewrite;
 
 use std::collections::BTreeSet;

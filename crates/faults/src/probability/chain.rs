@@ -54,12 +54,20 @@ pub(crate) struct Explorer<'a> {
     /// The rate at which a mission ends, for the ranking of states.
     ending: f64,
     store: Store,
-    /// By state: its class, how often it is visited along its likeliest path, and its row.
-    found: Vec<(u32, f64, Option<u32>)>,
+    found: Vec<Found>,
     pending: BinaryHeap<(OrderedFloat<f64>, u32)>,
     /// By row, with the states' numbers as targets.
     edges: Rows<Edge>,
-    expanded: Vec<u32>,
+    classes_of_rows: Vec<u32>,
+}
+
+/// A state gets its class only in its turn, since most of a large model's never have one.
+#[derive(Clone, Copy)]
+enum Found {
+    /// With how often it is visited along its likeliest path.
+    Pending(f64),
+    Halted(u32),
+    Row(u32),
 }
 
 impl<'a> Explorer<'a> {
@@ -69,7 +77,7 @@ impl<'a> Explorer<'a> {
         horizon: Option<f64>,
         budget: &'a Budget,
     ) -> Result<Self, Halt> {
-        let (store, found, pending, edges, expanded) = Default::default();
+        let (store, found, pending, edges, classes_of_rows) = Default::default();
         let (walker, weights, ending) =
             (scene.walker(budget), scene.weights(), horizon.map_or(0.0, f64::recip));
         let mut explorer = Self {
@@ -82,7 +90,7 @@ impl<'a> Explorer<'a> {
             found,
             pending,
             edges,
-            expanded,
+            classes_of_rows,
         };
         let head = vec![0; explorer.least().len().div_ceil(64)];
         explorer.arrive(&[&head, scene.initial()?.state(0)].concat(), 1.0)?;
@@ -98,7 +106,7 @@ impl<'a> Explorer<'a> {
         let (least, mut steps, mut key) = (self.least(), Successors::default(), Vec::new());
         let head = least.len().div_ceil(64);
         while let Some(&(visits, id)) = self.pending.peek() {
-            let is_done = self.found[id as usize].2.is_some();
+            let is_done = !matches!(self.found[id as usize], Found::Pending(_));
             if !is_done && self.edges.items.len() >= edges.min(u32::MAX as usize / 2) {
                 return Ok(false);
             }
@@ -108,10 +116,16 @@ impl<'a> Explorer<'a> {
             }
             let mut source = self.store.get(id).to_vec();
             source.resize(source.len().max(head + 1), 0);
+            let class = self.class_of(&source)?;
+            self.budget.spend(STATE_WORK + self.walker.class_work())?;
+            if class != CLEAR && matches!(self.classes, Classes::Hazard { halts: true, .. }) {
+                self.found[id as usize] = Found::Halted(class);
+                continue;
+            }
             steps.truncate(0);
             self.walker.expand(&source[head..], &mut steps)?;
-            self.found[id as usize].2 = Some(self.expanded.len() as u32);
-            self.expanded.push(id);
+            self.found[id as usize] = Found::Row(self.classes_of_rows.len() as u32);
+            self.classes_of_rows.push(class);
             let leaving =
                 self.ending + steps.labels().iter().map(|label| label.weight).sum::<f64>();
             for (target, label) in steps.iter() {
@@ -133,20 +147,17 @@ impl<'a> Explorer<'a> {
                 }
             }
             self.edges.finish_row();
-            self.budget.spend(STATE_WORK + steps.len() as u64 * STEP_WORK)?;
+            self.budget.spend(steps.len() as u64 * STEP_WORK)?;
         }
         Ok(true)
     }
 
     fn arrive(&mut self, key: &[u64], visits: f64) -> Result<u32, Halt> {
-        let (id, is_new) = self.store.insert(key, self.budget)?;
-        if is_new {
-            let class = self.class_of(key)?;
-            self.found.push((class, -1.0, None));
-        }
-        let (class, known, row) = &mut self.found[id as usize];
-        let halts = matches!(self.classes, Classes::Hazard { halts: true, .. }) && *class != CLEAR;
-        if !halts && row.is_none() && visits > 2.0 * *known {
+        let id = self.store.insert(key, self.budget)?.0;
+        self.found.resize(self.store.len(), Found::Pending(-1.0));
+        if let Found::Pending(known) = &mut self.found[id as usize]
+            && visits > 2.0 * *known
+        {
             *known = visits;
             self.pending.push((OrderedFloat(visits), id));
         }
@@ -169,18 +180,17 @@ impl<'a> Explorer<'a> {
 
     /// States that were not expanded are one state for each class.
     pub(crate) fn chain(&self) -> Chain {
-        let halts = matches!(self.classes, Classes::Hazard { halts: true, .. });
-        let mut classes = Vec::from_iter(self.expanded.iter().map(|&id| self.found[id as usize].0));
-        let mut sinks = [None; 4];
-        let mut row_of = |id: u32| match self.found[id as usize] {
-            (_, _, Some(row)) => row,
-            (class, ..) => {
-                let class = if halts && class != CLEAR { class } else { UNKNOWN };
-                *sinks[class as usize].get_or_insert_with(|| {
-                    classes.push(class);
-                    classes.len() as u32 - 1
-                })
-            }
+        let (mut classes, mut sinks) = (self.classes_of_rows.clone(), [None; 4]);
+        let mut row_of = |id: u32| {
+            let class = match self.found[id as usize] {
+                Found::Row(row) => return row,
+                Found::Halted(class) => class,
+                Found::Pending(_) => UNKNOWN,
+            };
+            *sinks[class as usize].get_or_insert_with(|| {
+                classes.push(class);
+                classes.len() as u32 - 1
+            })
         };
         let (start, mut edges) = (row_of(0), self.edges.clone());
         edges.items.iter_mut().for_each(|edge| edge.target = row_of(edge.target));

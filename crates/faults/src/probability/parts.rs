@@ -58,7 +58,6 @@ impl Parts {
             parts.push(part);
         }
         let structure = Structure::new(&plant.goals, &scopes, &all_atoms, solving.budget)?;
-        tracing::debug!(parts = parts.len(), nodes = structure.blocks.len(), "joined parts");
         Ok((!structure.is_partial).then_some(Self { parts, structure }))
     }
 

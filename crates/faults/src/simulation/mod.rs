@@ -1,6 +1,8 @@
 //! Estimates by importance sampling. Most runs are forced along `scripts` of rare steps, and each is
 //! weighted back. The seed alone decides the runs, whatever the number of threads.
 
+mod bias;
+mod draw;
 mod rates;
 mod run;
 mod scripts;
@@ -17,10 +19,9 @@ use crate::probability::Variant;
 use crate::question::Settings;
 use crate::tuning::{
     BATCHES_OF_ROUND, ENOUGH_RUNS, FEW_HITS, FIRST_BATCH, LARGEST_BATCH, LATE_SHARE, LEAST_HITS,
-    PLAIN_SHARE,
 };
+use bias::Bias;
 use run::{Mission, Runner};
-use scripts::Bias;
 pub(crate) use scripts::Script;
 use tally::CONFIDENCE;
 pub(crate) use tally::Tally;
@@ -52,14 +53,8 @@ impl Simulation<'_> {
     ) -> Result<(), Halt> {
         let periods = variant.periods(self.view.catalogue.periods());
         let mission = Mission::new(self.plant, self.view, self.measure, self.end, &periods);
-        // Where the hazard is not rare, plain runs do well.
-        let expected: f64 = self.guide.scripts.iter().map(|script| script.weight).sum();
         let late_share = if self.measure == Measure::At { LATE_SHARE } else { 0.0 };
-        let bias = Bias::new(
-            &self.guide.scripts,
-            expected.clamp(PLAIN_SHARE, 0.5),
-            (self.end, late_share),
-        );
+        let bias = Bias::new(&self.guide.scripts, self.end, late_share);
         let (mut seeds, mut tally) =
             (fastrand::Rng::with_seed(self.settings.seed), Tally::new(self.view.catalogue.len()));
         loop {
@@ -101,10 +96,9 @@ impl Simulation<'_> {
             (Runner::new(mission, bias, budget)?, Tally::new(self.view.catalogue.len()));
         let (mut random, mut forced) = (fastrand::Rng::with_seed(seed), Vec::new());
         for _ in 0..runs {
-            if bias.draw(&mut forced, &mut random)
-                && let value = runner.run(&mut forced, &mut random)?
-                && value > 0.0
-            {
+            bias.draw(&mut forced, &mut random);
+            let value = runner.run(&mut forced, &mut random)?;
+            if value > 0.0 {
                 runner.close();
                 tally.hit(value / bias.density(&runner.firings), &mut runner);
             }

@@ -5,8 +5,9 @@ use wherefore_commands::{Stepper, Term};
 use wherefore_system::safety::Measure;
 use wherefore_system::{Budget, Halt, Successors};
 
+use super::bias::{Bias, Firing};
+use super::draw::{exponential, pick};
 use super::rates::RateTree;
-use super::scripts::{Bias, Firing, exponential, pick};
 use crate::catalogue::{Fault, Roles, View};
 use crate::plant::{Plant, disjuncts};
 use crate::probability::instants;
@@ -191,7 +192,7 @@ impl<'a> Runner<'a> {
             if self.work >= RUN_WORK_PER_POLL {
                 self.budget.spend(std::mem::take(&mut self.work))?;
             }
-            let natural = self.time + exponential(self.now.rates.total().recip(), random);
+            let natural = self.time + exponential(self.now.rates.total(), random);
             let (due, test) =
                 (forced.last().map_or(end, |it| it.0), tests.peek().map_or(end, |it| it.0));
             let (time, was_down) = (natural.min(due).min(test), self.now.holding_count > 0);
@@ -261,7 +262,7 @@ impl<'a> Runner<'a> {
         }
         let index = if labels.len() == 1 { 0 } else { pick(weights, random) };
         let label = labels[index];
-        if self.bias.starting.contains_key(&label.event) {
+        if self.bias.has(label.event) {
             let rate = labels.iter().filter(|it| it.event == label.event).map(|it| it.weight).sum();
             self.firings.push(Firing { event: label.event, time: self.time, rate });
         }

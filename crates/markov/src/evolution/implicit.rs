@@ -11,15 +11,17 @@ use crate::tuning::MAX_SWEEPS_OF_STEP;
 const STEP_COUNTS: [u32; 13] = [3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192];
 /// The results for this many counts of steps go into one extrapolation.
 const DEGREE: usize = 7;
-/// Sweeps end when no entry changes by more than this share,
-const CHANGE: f64 = 1e-11;
-/// and the equations leave no more than this mass unexplained.
-const RESIDUAL: f64 = 1e-10;
+/// Sweeps end when no entry changes by more than this share of the precision, since extrapolation
+/// magnifies their error. The mass that the equations leave unexplained must be as small.
+const CHANGE: f64 = 1e-4;
+/// Rounding allows no less.
+const LEAST_CHANGE: f64 = 1e-14;
 
 pub(super) struct Step<'a> {
     pub rates: &'a Rates,
     pub rewards: &'a [Vec<f64>],
     pub span: f64,
+    pub precision: f64,
     pub budget: &'a Budget,
 }
 
@@ -28,7 +30,6 @@ impl Step<'_> {
     pub(super) fn extrapolate(
         &self,
         distribution: &mut Vec<f64>,
-        precision: f64,
     ) -> Result<Option<Vec<f64>>, Stop> {
         let states = distribution.len();
         self.budget.reserve((DEGREE + 4) * states * size_of::<f64>())?;
@@ -45,7 +46,7 @@ impl Step<'_> {
                     (*new, *old) = (*new + (*new - *old) / (ratio - 1.0), *new);
                 }
             }
-            let is_close = before.is_some_and(|before| self.agree(&before, &result, precision));
+            let is_close = before.is_some_and(|before| self.agree(&before, &result));
             if is_close && was_close {
                 result.iter_mut().for_each(|entry| *entry = entry.max(0.0));
                 let earned = result.split_off(states);
@@ -59,8 +60,8 @@ impl Step<'_> {
     }
 
     /// An entry that is small beside every reward's mass only has to be near on that scale.
-    fn agree(&self, old: &[f64], new: &[f64], precision: f64) -> bool {
-        let states = self.rates.leaving.len();
+    fn agree(&self, old: &[f64], new: &[f64]) -> bool {
+        let (states, precision) = (self.rates.leaving.len(), self.precision);
         let masses = self.rewards.iter().map(|reward| {
             mean(new, reward).abs() / reward.iter().copied().fold(f64::MIN_POSITIVE, f64::max)
         });
@@ -90,6 +91,7 @@ impl Step<'_> {
     /// By sweeps in both directions, since faults lead to later states and repairs to earlier ones.
     fn solve(&self, before: &[f64], length: f64) -> Result<Option<Vec<f64>>, Stop> {
         let (rates, mut masses) = (self.rates, before.to_vec());
+        let tolerance = (CHANGE * self.precision).max(LEAST_CHANGE);
         for sweep in 0..MAX_SWEEPS_OF_STEP {
             self.budget.spend(rates.sweep_work())?;
             let (mut is_settled, mut residual) = (true, 0.0);
@@ -98,11 +100,11 @@ impl Step<'_> {
                 let diagonal = 1.0 + length * rates.leaving[state];
                 let mass = (before[state] + length * rates.inflow(state, &masses)) / diagonal;
                 let change = (mass - masses[state]).abs();
-                is_settled &= change <= CHANGE * mass + crate::SMALLEST;
+                is_settled &= change <= tolerance * mass + crate::SMALLEST;
                 residual += change * diagonal;
                 masses[state] = mass;
             }
-            if is_settled && residual <= RESIDUAL {
+            if is_settled && residual <= tolerance {
                 return Ok(Some(masses));
             }
         }

@@ -114,8 +114,9 @@ impl<'a> Evolution<'a> {
         match &self.method {
             Method::Squaring(squaring) => return squaring.advance(distribution, span, budget),
             Method::Implicit if uniform::steps(rates.fastest * span) > IMPLICIT_SWEEPS => {
-                let step = implicit::Step { rates, rewards, span, budget };
-                if let Some(earned) = step.extrapolate(distribution, self.precision)? {
+                let step =
+                    implicit::Step { rates, rewards, span, precision: self.precision, budget };
+                if let Some(earned) = step.extrapolate(distribution)? {
                     return Ok(earned);
                 }
             }

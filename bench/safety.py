@@ -21,7 +21,7 @@ def explain(model: Path, *options: str) -> Command:
 
 
 def against_scram(directory: Path, seconds: int) -> None:
-    """SCRAM writes all its cut sets, up to its default order of 20, and Wherefore its whole report."""
+    """SCRAM writes its cut sets, up to its default order of 20. Wherefore analyses all."""
     own_sum, peer_sum, ratios = 0.0, 0.0, []
     for tree in sorted(directory.glob("*.xml")):
         own = run_once(explain(tree.with_suffix(".sm"), "--within", "1"), [0]).seconds
@@ -89,7 +89,9 @@ def plant(sections: int) -> str:
 
 def logged(command: Command, first: str, last: str) -> tuple[float, dict[str, object]]:
     """The seconds from one line of the log to the last of another, and the report."""
-    done = subprocess.run([*command, "-vv", "--json", "-"], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [*command, "-vv", "--json", "-"], capture_output=True, text=True, check=True
+    )
     times = [
         [float(time) for time in re.findall(rf"([\d.]+)s .*: {words}", done.stderr)]
         for words in (first, last)

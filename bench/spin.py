@@ -38,7 +38,8 @@ FORMULAS = [
 ]
 # Each has over 15 million states.
 LARGE = [
-    Check(Path(f"{name}.pm")) for name in ("at.5", "brp.6", "cambridge.5", "leader_filters.7", "telephony.7")
+    Check(Path(f"{name}.pm"))
+    for name in ("at.5", "brp.6", "cambridge.5", "leader_filters.7", "telephony.7")
 ]
 
 MAX_DEPTH = 100_000_000

@@ -87,10 +87,7 @@ impl<'a> Presenter<'a> {
         let least = counts.iter().position(|count| !count.is_zero());
         self.explanation.summary =
             match (least, self.explanation.single_points.len(), cuts.missing_from) {
-                _ if cuts.minimal == Family::ALWAYS => {
-                    "The design fails with no fault: normal operation alone reaches the hazard."
-                        .into()
-                }
+                _ if cuts.minimal == Family::ALWAYS => "It needs no fault.".into(),
                 (None, _, None) => {
                     "The hazard cannot be reached, whatever faults there are.".into()
                 }

@@ -21,6 +21,8 @@ pub(crate) struct Set {
     pub figures: Vec<f64>,
     /// For a further set, the position of its minimal one.
     pub extends: Option<usize>,
+    /// The faults that it has beyond that one.
+    added: Vec<Fault>,
 }
 
 #[derive(Default)]
@@ -60,7 +62,7 @@ impl Weigher<'_> {
         sets.truncate(limit);
         let minimal = sets
             .into_iter()
-            .map(|faults| Set { faults, figures: Vec::new(), extends: None })
+            .map(|faults| Set { faults, figures: Vec::new(), extends: None, added: Vec::new() })
             .collect();
         Sets {
             minimal,
@@ -119,10 +121,15 @@ impl Weigher<'_> {
             };
             for faults in self.profiles.extensions(&set.faults, &plant, self.study) {
                 if further.iter().all(|known| known.faults != faults) {
-                    further.push(Set { faults, figures: Vec::new(), extends: Some(index) });
+                    let added =
+                        faults.iter().copied().filter(|it| !set.faults.contains(it)).collect();
+                    further.push(Set { faults, figures: Vec::new(), extends: Some(index), added });
                 }
             }
         }
+        // If the budget does not do for all, those come first whose faults no other set accounts for.
+        let is_known = |fault: &&Fault| self.profiles.all[**fault as usize].order.is_some();
+        further.sort_by_key(|set| (set.added.iter().filter(is_known).count(), set.added.len()));
         self.weigh_each(&mut further, false, budget)?;
         further.sort_by(|a, b| b.figure(longest).total_cmp(&a.figure(longest)));
         for set in further.into_iter().take(settings.max_further) {
@@ -157,18 +164,17 @@ impl Weigher<'_> {
         budget.spend(
             FOLD_WORK * study.plants.as_ref().map_or(0, |it| it.slice.originals.len()) as u64,
         )?;
-        // If these faults make no other cut set, every run into the hazard has at least these counts.
-        let is_only = set.extends.is_none()
-            && cuts.missing_from.is_none()
-            && cuts.families.count_within(cuts.minimal, faults, 2) == 1;
+        // If these faults make just one cut set, every run into the hazard has at least its counts.
+        let mut least = faults.to_vec();
+        if cuts.missing_from.is_none() && cuts.families.count_within(cuts.minimal, faults, 2) == 1 {
+            least.retain(|fault| set.added.contains(fault));
+        }
         let (plant, solving) = (
             study.restricted(cuts, faults, None, true),
             study.solving_for(faults, study.question.measure, budget),
         );
         let space = study.scene_of(plant.as_ref(), faults).space;
-        let Some(solution) =
-            Solution::new(space, if is_only { &[] } else { faults }, SET_EDGES, &solving)?
-        else {
+        let Some(solution) = Solution::new(space, &least, SET_EDGES, &solving)? else {
             return Ok(Vec::new());
         };
         Ok(solution.figures(&study.times, &solving)?.into_iter().map(|bounds| bounds[0]).collect())

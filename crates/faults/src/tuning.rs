@@ -114,7 +114,7 @@ pub(crate) const IMPORTANCE_PRECISION: f64 = 1e-7;
 pub(crate) const MAX_WEIGHED: usize = 5000;
 pub(crate) const MAX_SCRIPTED: usize = 5000;
 pub(crate) const MAX_EXTENDED: usize = 1000;
-pub(crate) const SETS_OF_CHUNK: usize = 32;
+pub(crate) const SETS_OF_CHUNK: usize = 8;
 /// For the ranking, the weight of a fault that has no rate.
 pub(crate) const UNKNOWN_WEIGHT: f64 = 1e-3;
 /// An outage is long from this share of the mission time, or of the shortest period.

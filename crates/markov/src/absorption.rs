@@ -29,7 +29,7 @@ impl Solver<'_> {
         let from_powers = |squaring: &Squaring| {
             let at_time = |&time: &f64| {
                 let mut values = vec![0.0; count];
-                let distribution = squaring.from_state(initial, time, self.budget)?.0;
+                let distribution = squaring.starting_in(initial, time, self.budget)?.0;
                 for (outcome, mass) in outcomes.iter().zip(distribution) {
                     outcome.iter().for_each(|&outcome| values[outcome as usize] += mass);
                 }

@@ -75,7 +75,7 @@ impl Solver<'_> {
         let from_powers = |squaring: &Squaring| {
             let at_time = |&time: &f64| {
                 let value = |&state: &u32| {
-                    let (distribution, earned) = squaring.from_state(state, time, self.budget)?;
+                    let (distribution, earned) = squaring.starting_in(state, time, self.budget)?;
                     let is_constant =
                         time == 0.0 || !self.changing(accrual, last, &[state])?[state as usize];
                     Ok(match accrual {

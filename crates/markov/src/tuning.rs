@@ -51,3 +51,5 @@ pub(crate) const MAX_SWEEPS_OF_STEP: usize = 300;
 pub(crate) const SQUARING_GAIN: f64 = 20.0;
 /// Squaring that takes less work than this is done without trying uniformisation first.
 pub(crate) const CHEAP_SQUARING: f64 = 2e7;
+/// A series forwards that would take hours is not started.
+pub(crate) const HOPELESS_WORK: f64 = 1e13;

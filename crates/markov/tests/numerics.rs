@@ -376,7 +376,8 @@ fn every_method_of_evolution_agrees_with_the_series() {
         let rewards = [Vec::from_iter((0..count).map(|state| f64::from(state % 4 == 3)))];
         let matrix =
             Matrix { starts: &chain.starts, columns: &chain.columns, values: &chain.values };
-        let evolution = Evolution::new(matrix, &rewards, &[time], (1e-8, 0.0), &budget).unwrap();
+        let mut evolution =
+            Evolution::new(matrix, &rewards, &[time], (1e-8, 0.0), &budget).unwrap();
         let mut distribution = Vec::from_iter((0..count).map(|state| f64::from(state == 0)));
         let earned = evolution.advance(&mut distribution, time, &budget).unwrap()[0];
         let now: f64 =

@@ -34,9 +34,12 @@ impl Families {
 
     /// How many sets there are of size 0, 1 and so on.
     pub(crate) fn counts(&self, family: Family) -> Vec<Int> {
+        if family == Family::NEVER {
+            return Vec::new();
+        }
         let (nodes, mut counts) = (self.nodes(family), Vec::new());
         let mut smaller = vec![Int::default(); nodes.len()];
-        while family != Family::NEVER {
+        loop {
             let mut own = vec![Int::default(), Int::from(i32::from(counts.is_empty()))];
             for node in &nodes[2..] {
                 own.push(&own[node.low as usize] + &smaller[node.high as usize]);

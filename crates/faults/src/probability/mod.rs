@@ -159,11 +159,14 @@ impl Solution {
     }
 
     pub(crate) fn chains(&self) -> Vec<&Chain> {
-        let of_piece = |piece| match piece {
-            &Piece::Chain(ref chain) => vec![chain],
-            Piece::Parts(parts) => parts.chains().collect(),
-        };
-        self.0.iter().flat_map(of_piece).collect()
+        let mut chains = Vec::new();
+        for piece in &self.0 {
+            match piece {
+                Piece::Chain(chain) => chains.push(chain),
+                Piece::Parts(parts) => chains.extend(parts.chains()),
+            }
+        }
+        chains
     }
 
     /// Whether the figure is that of the parts' states at one time.

@@ -1,6 +1,7 @@
 //! A chain with one rate or period changed, and its course over time.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 use wherefore_markov::{ChoiceRows, Evolution, Matrix, Process, Solver, Time};
@@ -143,16 +144,13 @@ impl<'a> Varied<'a> {
             Some((stop.0 - std::mem::replace(now, stop.0)).max(0.0))
         };
         let spans = Vec::from_iter(stops.iter().scan(0.0, span));
-        let evolution = Evolution::new(
+        let mut evolution = Evolution::new(
             self.matrix(),
             rewards,
             &spans,
             (solving.precision / 8.0, solving.patience),
             budget,
         )?;
-        solving
-            .is_extrapolated
-            .fetch_or(evolution.is_extrapolated(), std::sync::atomic::Ordering::Relaxed);
         budget.reserve(points.len() * rewards.len() * 16)?;
         let mut distribution =
             Vec::from_iter((0..classes.len() as u32).map(|it| f64::from(it == self.chain.start)));
@@ -178,6 +176,7 @@ impl<'a> Varied<'a> {
                 course.entries.push(entries);
             }
         }
+        solving.is_extrapolated.fetch_or(evolution.is_extrapolated(), Ordering::Relaxed);
         Ok(course)
     }
 }

@@ -57,25 +57,25 @@ pub(crate) fn mean(distribution: &[f64], values: &[f64]) -> f64 {
     distribution.iter().zip(values).map(|(mass, value)| mass * value).sum()
 }
 
-enum Method {
-    Uniformisation,
-    Squaring(Squaring),
-    Implicit,
-}
-
 pub struct Evolution<'a> {
+    matrix: Matrix<'a>,
     rates: Rates,
     /// What each state earns in a unit of time, for each of several rewards.
     rewards: &'a [Vec<f64>],
-    method: Method,
     precision: f64,
+    longest: f64,
+    /// It ends with the first span on which implicit steps fail.
+    tries_implicit: bool,
+    is_extrapolated: bool,
+    prefers_squaring: bool,
+    squaring: Option<Squaring>,
 }
 
 impl<'a> Evolution<'a> {
     /// Takes the method that is cheapest for these spans. One whose error has a proven bound is
     /// preferred while it takes less work than `patience`.
     pub fn new(
-        matrix: Matrix<'_>,
+        matrix: Matrix<'a>,
         rewards: &'a [Vec<f64>],
         spans: &[f64],
         (precision, patience): (f64, f64),
@@ -88,41 +88,48 @@ impl<'a> Evolution<'a> {
         let longest = spans.iter().copied().fold(0.0, f64::max);
         let squaring = Squaring::work(matrix.row_count(), rates.fastest * longest, spans.len());
         let implicit = IMPLICIT_SWEEPS * sweep * spans.len() as f64;
-        let method = if squaring.min(uniform) > patience.max(2.0 * implicit) {
-            Method::Implicit
-        } else if squaring < uniform {
-            Method::Squaring(Squaring::new(Rates::new(matrix, None), rewards, longest, budget)?)
-        } else {
-            Method::Uniformisation
-        };
-        Ok(Self { rates, rewards, method, precision })
+        Ok(Self {
+            matrix,
+            rates,
+            rewards,
+            precision,
+            longest,
+            tries_implicit: squaring.min(uniform) > patience.max(2.0 * implicit),
+            is_extrapolated: false,
+            prefers_squaring: squaring < uniform,
+            squaring: None,
+        })
     }
 
-    /// Whether its error is estimated, and has no proven bound.
+    /// Whether the error so far is estimated, and has no proven bound.
     pub fn is_extrapolated(&self) -> bool {
-        matches!(self.method, Method::Implicit)
+        self.is_extrapolated
     }
 
-    /// Lets the span pass, and gives what each reward has earned in it.
+    /// Lets one of the spans pass, and gives what each reward has earned in it.
     pub fn advance(
-        &self,
+        &mut self,
         distribution: &mut Vec<f64>,
         span: f64,
         budget: &Budget,
     ) -> Result<Vec<f64>, Stop> {
-        let (rates, rewards) = (&self.rates, self.rewards);
-        match &self.method {
-            Method::Squaring(squaring) => return squaring.advance(distribution, span, budget),
-            Method::Implicit if uniform::steps(rates.fastest * span) > IMPLICIT_SWEEPS => {
-                let step =
-                    implicit::Step { rates, rewards, span, precision: self.precision, budget };
-                if let Some(earned) = step.extrapolate(distribution)? {
-                    return Ok(earned);
-                }
+        let (rates, rewards, precision) = (&self.rates, self.rewards, self.precision);
+        if self.tries_implicit && uniform::steps(rates.fastest * span) > IMPLICIT_SWEEPS {
+            let step = implicit::Step { rates, rewards, span, precision, budget };
+            if let Some(earned) = step.extrapolate(distribution)? {
+                self.is_extrapolated = true;
+                return Ok(earned);
             }
-            Method::Implicit | Method::Uniformisation => {}
+            self.tries_implicit = false;
         }
-        uniform::advance(rates, rewards, distribution, span, budget)
+        if self.prefers_squaring && !self.tries_implicit && self.squaring.is_none() {
+            let rates = Rates::new(self.matrix, None);
+            self.squaring = Some(Squaring::new(rates, rewards, self.longest, budget)?);
+        }
+        match &self.squaring {
+            Some(squaring) => squaring.advance(distribution, span, budget),
+            None => uniform::advance(rates, rewards, distribution, span, budget),
+        }
     }
 }
 

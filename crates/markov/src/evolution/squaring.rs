@@ -73,7 +73,7 @@ impl Squaring {
     }
 
     /// The distribution after a time, and what each reward has earned.
-    pub(crate) fn from_state(
+    pub(crate) fn starting_in(
         &self,
         state: u32,
         time: f64,

@@ -5,7 +5,7 @@ use wherefore_system::{Budget, Stop};
 use super::{Rates, mean};
 use crate::poisson::Weights;
 use crate::transient::HEADROOM;
-use crate::tuning::STEPS_PER_TEST;
+use crate::tuning::{HOPELESS_WORK, STEPS_PER_TEST};
 
 /// The series ends when its rest is this small beside the least entry of the sum.
 const REST: f64 = 1e-14;
@@ -30,6 +30,7 @@ pub(super) fn advance(
     }
     let weights = match rate * span {
         ticks if ticks <= SMALL_MEAN => Weights::few(ticks, distribution.len()),
+        ticks if ticks * rates.sweep_work() as f64 > HOPELESS_WORK => return Err(Stop::Time),
         ticks => Weights::poisson(ticks, budget)?,
     };
     let mut vector = std::mem::replace(distribution, vec![0.0; rates.leaving.len()]);

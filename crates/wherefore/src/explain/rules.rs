@@ -68,11 +68,12 @@ fn inputs_of(event: &str) -> Vec<Vec<String>> {
     event.rsplit_once('@').map_or(event, |(inputs, _)| inputs).split(',').map(names_of).collect()
 }
 
-/// `SOURCE=VALUES` also goes by its source alone, unless it may be 0.
+/// `SOURCE=VALUES` also goes by its source alone, if it is `true` or cannot be 0.
 fn names_of(input: &str) -> Vec<String> {
     let is_set = |values: &str| {
         let (low, high) = values.split_once("..").unwrap_or((values, values));
-        low.parse::<i128>().is_ok_and(|low| low > 0)
+        values == "true"
+            || low.parse::<i128>().is_ok_and(|low| low > 0)
             || high.parse::<i128>().is_ok_and(|high| high < 0)
     };
     let source = input.rsplit_once('=').filter(|(_, values)| is_set(values)).map(|it| it.0);

@@ -9,6 +9,7 @@ mod challenge;
 mod controllers;
 mod controllers_against_gcc;
 mod destinations;
+mod faults;
 mod java;
 mod limits;
 mod manual;

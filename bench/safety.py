@@ -43,7 +43,7 @@ def against_scram(directory: Path, seconds: int) -> None:
 def plant(sections: int) -> str:
     """Each section has ten faults: a supply, a vote of three, a spare, and a watched controller.
 
-    A crew serves four sections, and each vote also takes power from another section.
+    A crew serves four sections, and each vote takes its power from three sections.
     """
     rng, lines, lost = random.Random(sections), ["ctmc"], []
 
@@ -73,7 +73,7 @@ def plant(sections: int) -> str:
             f" [back{at}] on{at} & main{at}=0 -> 60 : (on{at}'=false); endmodule"
         )
         lines.append(f"formula dark{at} = grid{at}>0 & cell{at}>0;")
-        supplies = (at, at, rng.randrange(sections))
+        supplies = (at, (at + 1) % sections, (at + 2) % sections)
         vote = "+".join(
             f"({name}{at}>0 | dark{supply} ? 1 : 0)"
             for name, supply in zip("abc", supplies, strict=True)

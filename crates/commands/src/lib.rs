@@ -15,6 +15,7 @@ mod query;
 mod rewards;
 mod slice;
 mod term;
+mod tree;
 mod tuning;
 mod variable;
 
@@ -26,6 +27,7 @@ pub use operator::{Operator, Type};
 pub use query::{Measure, Path, Query, Question, Reduction, Window};
 pub use slice::Slice;
 pub use term::{Application, Term, reads};
+pub use tree::{Laws, Office, Reading, TreeFacts};
 pub use variable::{Field, Variable};
 
 /// A model whose meaning is that of its guarded commands. The front end adds its own words.

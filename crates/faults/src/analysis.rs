@@ -16,6 +16,7 @@ use crate::profile::Profiles;
 use crate::question::{Method, Question};
 use crate::scene::Scene;
 use crate::sets::{Set, Weigher};
+use crate::statics::{Negations, figures_of_gates, uncertainty};
 use crate::study::Study;
 use crate::tree::Planter;
 use crate::tuning::{CAUSES, CUT_SETS, CUT_SETS_FOR_GUIDE, FIGURE_ALONE, PROFILES, WEIGHING};
@@ -133,7 +134,12 @@ fn run_stages(
         )?;
     }
     tracing::debug!(work = budget.work(), "weighed the cut sets");
-    let listed = sets.listed(question.settings.listed);
+    let mut listed = sets.listed(question.settings.listed);
+    if let Some(negations) = Negations::new(study) {
+        for set in &mut listed {
+            set.absent = negations.absent(&set.faults, budget)?;
+        }
+    }
     let mut confirmed = confirm(study, &cuts, &listed, profiles.is_static, budget)?;
     presenter.show_sets(&sets, &listed[..confirmed.len()], confirmed.iter().map(|it| &it.1[..]));
     budget.check()?;
@@ -143,8 +149,16 @@ fn run_stages(
         &profiles,
     );
     tracing::debug!(work = budget.work(), "ranked the faults");
-    presenter
-        .show_tree(Planter { study, profiles: &profiles, sets: &sets }.tree(&mut cuts, budget)?);
+    match &question.tree {
+        Some(given) if !given.gates.is_empty() => {
+            presenter.show_gates(&figures_of_gates(study, &given.gates, budget)?)
+        }
+        Some(_) => {}
+        None => presenter.show_tree(
+            Planter { study, profiles: &profiles, sets: &sets }.tree(&mut cuts, budget)?,
+        ),
+    }
+    presenter.show_uncertainty(uncertainty(study, &figure, budget));
 
     budget.set_progress(format!("finding order and absences for {} cut sets", listed.len()));
     let part = CAUSES.of(budget);

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wherefore_cause::fits;
-use wherefore_commands::Commands;
+use wherefore_commands::{Commands, Laws, Office, TreeFacts};
 use wherefore_source::{Diagnostic, Span, nearest_name};
 use wherefore_system::SILENT;
 
@@ -21,11 +21,24 @@ pub(crate) type Fault = u32;
 pub(crate) struct Role {
     /// Rising, each once.
     pub faults: SmallVec<[Fault; 2]>,
+    /// The fault of which it is an earlier phase. It goes with that fault's rate, but does not count.
+    pub stage_of: Option<Fault>,
     pub is_ruled_out: bool,
     /// Its position among the question's periods.
     pub period: Option<usize>,
     /// That of the whole model, if it has commands.
     pub rule: usize,
+}
+
+impl Role {
+    /// The faults whose rates are its own.
+    pub(crate) fn rated(&self) -> impl Iterator<Item = Fault> + Clone {
+        self.faults.iter().copied().chain(self.stage_of)
+    }
+
+    pub(crate) fn goes_with(&self, fault: Fault) -> bool {
+        self.rated().any(|own| own == fault)
+    }
 }
 
 /// A whole rule, one branch, or an event of a model that has no commands.
@@ -40,6 +53,7 @@ pub(crate) struct Catalogue<'a> {
     of_rules: Vec<Role>,
     /// By rule, position of the group in it, and digit.
     of_branches: FxHashMap<(usize, usize, u32), Role>,
+    periods: Vec<Period>,
     known: Mutex<Known>,
 }
 
@@ -56,9 +70,13 @@ struct Known {
 impl<'a> Catalogue<'a> {
     pub(crate) fn new(question: &'a Question<'a>) -> Result<Self, Diagnostic> {
         let (of_rules, of_branches, known) = Default::default();
-        let mut catalogue = Self { question, of_rules, of_branches, known };
+        let mut catalogue =
+            Self { question, of_rules, of_branches, periods: question.periods.clone(), known };
         if let Some(commands) = question.commands {
-            catalogue.read(commands)?;
+            match catalogue.tree() {
+                Some(tree) => catalogue.read_tree(commands, tree),
+                None => catalogue.read(commands)?,
+            }
             catalogue.require_all_patterns()?;
         }
         Ok(catalogue)
@@ -98,6 +116,34 @@ impl<'a> Catalogue<'a> {
             self.of_rules.push(whole);
         }
         Ok(())
+    }
+
+    fn read_tree(&mut self, commands: &Commands, tree: &TreeFacts) {
+        for (index, (rule, &office)) in commands.rules.iter().zip(&tree.offices).enumerate() {
+            let first = &commands.group(rule.groups[0])[0];
+            let site = Site { names: Vec::from_iter(rule.action.clone()), span: first.span };
+            let mut role = self.classify(&site, &Role::default());
+            if matches!(office, Office::Failure | Office::Toss) && !role.is_ruled_out {
+                role.faults.push(
+                    self.known().faults.insert_full(site.names[0].clone(), site.span).0 as Fault,
+                );
+            }
+            match office {
+                Office::Stage(failure) => {
+                    role.stage_of = self.of_rules[failure].faults.first().copied()
+                }
+                Office::Toss => {
+                    let digits =
+                        first.branches.iter().map(|it| it.digit).filter(|&digit| digit != 0);
+                    self.of_branches.extend(digits.map(|digit| ((index, 0, digit), role.clone())));
+                    self.periods =
+                        vec![Period { event: String::new(), period: f64::INFINITY, first: 0.0 }];
+                    role = Role { period: Some(0), ..Role::default() };
+                }
+                Office::Failure | Office::Normal => {}
+            }
+            self.of_rules.push(role);
+        }
     }
 
     /// A pattern that fits an action means the action, and not each of its branches besides.
@@ -213,8 +259,16 @@ impl<'a> Catalogue<'a> {
         self.known().ruled_out.clone()
     }
 
-    pub(crate) fn periods(&self) -> &'a [Period] {
-        &self.question.periods
+    pub(crate) fn periods(&self) -> &[Period] {
+        &self.periods
+    }
+
+    pub(crate) fn tree(&self) -> Option<&'a TreeFacts> {
+        self.question.tree.as_ref().map(|tree| tree.facts)
+    }
+
+    pub(crate) fn laws(&self) -> Option<&'a dyn Laws> {
+        self.tree()?.laws.as_deref()
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
@@ -243,15 +297,17 @@ pub(crate) struct View<'a> {
     pub catalogue: &'a Catalogue<'a>,
     /// Rising. Without it, all may.
     pub only: Option<&'a [Fault]>,
+    /// Rules of the whole model that are taken to fire at given times, as if they had a period.
+    pub shocks: &'a [usize],
 }
 
 impl View<'_> {
     /// Here a fault that may not happen is ruled out too.
     pub(crate) fn role(&self, event: u32) -> Role {
         let mut role = self.catalogue.role(event);
-        let is_missing =
-            |only: &[Fault]| role.faults.iter().any(|it| only.binary_search(it).is_err());
+        let is_missing = |only: &[Fault]| role.rated().any(|it| only.binary_search(&it).is_err());
         role.is_ruled_out |= self.only.is_some_and(is_missing);
+        role.period = role.period.or(self.shocks.contains(&role.rule).then_some(usize::MAX));
         role
     }
 }

@@ -18,7 +18,7 @@ use crate::simulation::{Guide, Script, Simulation, Tally};
 use crate::study::Study;
 use crate::tuning::{
     BOUNDS, EDGE_GROWTH, EXACT, FIRST_EDGES, FOLD_WORK, GUIDE, LAST_RESORT, MAX_SCRIPTED,
-    NEGLIGIBLE_TAIL, ROUGH_PRECISION, SET_EDGES, SIMULATION, UNASKED,
+    NEGLIGIBLE_TAIL, ROUGH_PRECISION, SET_EDGES, SIMULATION, TREE_EDGES, UNASKED,
 };
 
 #[derive(Default)]
@@ -70,7 +70,8 @@ impl Figure {
             return Ok(figure);
         }
         figure.limit = Some(Stop::Time);
-        let has_bounds = ![Measure::Frequency, Measure::LongRun].contains(&study.question.measure);
+        let has_bounds = ![Measure::Frequency, Measure::LongRun].contains(&study.question.measure)
+            && study.view.catalogue.laws().is_none();
         let can_simulate = can_simulate(study);
         if !study.question.asks_for_figure() && method.is_none() {
             let outcome = figure.solve_exactly(study, FIRST_EDGES, &UNASKED.of(budget));
@@ -79,8 +80,11 @@ impl Figure {
         }
         if method.is_none_or(|method| method == Method::Exact) {
             let is_last = method.is_some() || !has_bounds && !can_simulate;
-            let (edges, share) =
-                if is_last { (u32::MAX as usize, LAST_RESORT) } else { (FIRST_EDGES, EXACT) };
+            let (edges, share) = if is_last {
+                (u32::MAX as usize, LAST_RESORT)
+            } else {
+                (if study.question.tree.is_some() { TREE_EDGES } else { FIRST_EDGES }, EXACT)
+            };
             let outcome = figure.solve_exactly(study, edges, &share.of(budget));
             unless_stopped(outcome, &mut figure.limit)?;
         }
@@ -148,13 +152,22 @@ impl Figure {
         self.chances = study.times.iter().zip(figures).map(chance).collect();
         let states: usize = chains.iter().map(|chain| chain.classes.len()).sum();
         let method = match chains.len() {
+            parts if study.view.catalogue.laws().is_some() => {
+                format!("a decision diagram over {parts} events")
+            }
             _ if !is_whole => format!("the {states} likeliest states"),
             1 => format!("a chain of {states} states"),
             parts => format!("{parts} independent parts with {states} states in all"),
         };
         let is_extrapolated = solving.is_extrapolated.load(Ordering::Relaxed);
-        self.method =
-            Some(method + if is_extrapolated { ", by extrapolated implicit steps" } else { "" });
+        self.method = Some(
+            method
+                + if is_extrapolated {
+                    ", with an error that is estimated and not proven"
+                } else {
+                    ""
+                },
+        );
         let accuracy = study.question.settings.accuracy;
         if self.chances.iter().all(|it| it.upper() - it.value <= accuracy * it.value) {
             self.limit = None;
@@ -235,7 +248,12 @@ fn looks_close(bounds: &Solution, study: &Study<'_>, budget: &Budget) -> Result<
 }
 
 pub(crate) fn can_simulate(study: &Study<'_>) -> bool {
-    study.plants.is_some() && study.is_continuous() && study.times.iter().all(Option::is_some)
+    let has_rates =
+        study.view.catalogue.tree().is_none_or(|it| it.laws.is_none() && !it.has_open_order);
+    has_rates
+        && study.plants.is_some()
+        && study.is_continuous()
+        && study.times.iter().all(Option::is_some)
 }
 
 /// What has been proven narrows an interval, unless the two disagree.

@@ -21,7 +21,7 @@ pub(crate) struct Ranking {
 
 pub(crate) struct Ranker<'a> {
     pub study: &'a Study<'a>,
-    pub profiles: &'a Profiles,
+    pub profiles: &'a Profiles<'a>,
     pub sets: &'a Sets,
 }
 
@@ -75,8 +75,9 @@ impl Ranker<'_> {
         let is_tree = self.profiles.is_static && solution.is_pointwise(question.measure);
         let of_fault = |(fault, figures): (Fault, &[f64])| {
             // The figure of a static tree is linear in the probability of each event.
-            let birnbaum =
-                is_tree.then(|| (nominal - figures[0]) / self.profiles.probability(fault, time));
+            let birnbaum = is_tree
+                .then(|| (nominal - figures[0]) / self.profiles.probability(fault, time))
+                .filter(|it| it.is_finite());
             let importance = Importance {
                 sensitivity: (figures[2] / nominal).ln() / (-RATE_STEP).ln_1p() + 0.0,
                 risk_achievement: birnbaum.map(|birnbaum| (figures[0] + birnbaum) / nominal),

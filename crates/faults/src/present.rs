@@ -3,7 +3,7 @@
 use wherefore_cause::UNFINISHED;
 use wherefore_integer::Int;
 use wherefore_system::explanation::{Cause, Chance, Explanation};
-use wherefore_system::safety::{self, CutSet, Halved, Improvement, Node, Safety};
+use wherefore_system::safety::{self, CutSet, Halved, Improvement, Node, Safety, Uncertainty};
 use wherefore_system::{Count, Location, Results};
 
 use crate::catalogue::Fault;
@@ -31,7 +31,9 @@ impl<'a> Presenter<'a> {
             measure: study.question.measure,
             ..Explanation::default()
         };
-        let presenter = Self { study, results, explanation, safety: Safety::default() };
+        let tree = study.question.tree.as_ref().map_or(Vec::new(), |given| given.picture.clone());
+        let presenter =
+            Self { study, results, explanation, safety: Safety { tree, ..Safety::default() } };
         presenter.publish();
         presenter
     }
@@ -138,7 +140,7 @@ impl<'a> Presenter<'a> {
             };
             shown.push(CutSet {
                 faults: set.faults.iter().map(|&fault| self.name(fault)).collect(),
-                absent: Vec::new(),
+                absent: set.absent.iter().map(|&fault| self.name(fault)).collect(),
                 extends: set.extends,
                 probability: self.study.times.iter().zip(&set.figures).map(chance).collect(),
                 causes: (all.len()..all.len() + own.len()).collect(),
@@ -186,11 +188,27 @@ impl<'a> Presenter<'a> {
         self.publish();
     }
 
+    pub(crate) fn show_gates(&mut self, figures: &[f64]) {
+        self.safety
+            .tree
+            .iter_mut()
+            .zip(figures)
+            .for_each(|(node, &figure)| node.probability = Some(figure));
+        self.publish();
+    }
+
+    pub(crate) fn show_uncertainty(&mut self, uncertainty: Option<Uncertainty>) {
+        self.safety.uncertainty = uncertainty;
+        self.publish();
+    }
+
     pub(crate) fn finish(mut self, limit: Option<String>) {
         if self.explanation.causes.iter().any(|cause| !cause.verified) {
             self.note("A cause that is not verified is the faults of one replayed run: its restricted model was too large to find their order and absences.");
         }
-        if self.study.times.is_empty() && self.study.is_continuous() {
+        if self.study.view.catalogue.laws().is_some_and(|laws| !laws.is_complete()) {
+            self.note("There are no probabilities, since some basic events have none.");
+        } else if self.study.times.is_empty() && self.study.is_continuous() {
             self.note("There are no probabilities, since no mission time was given.");
         }
         self.explanation.limit = limit;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use wherefore_commands::{Command, Operator, Term, Type};
+use wherefore_commands::{Command, Laws, Operator, Reading, Rule, Term, Type};
 use wherefore_source::Span;
 use wherefore_system::safety::Measure;
 use wherefore_system::{Budget, Halt};
@@ -27,19 +27,22 @@ pub(crate) struct Profile {
     pub matters: bool,
     /// The size of its smallest minimal cut set.
     pub order: Option<usize>,
+    /// The first rule that has it.
+    rule: usize,
 }
 
-pub(crate) struct Profiles {
+pub(crate) struct Profiles<'a> {
     pub all: Vec<Profile>,
     /// Whether each fault happens once, at its own rate, and nothing else happens: a static tree.
     pub is_static: bool,
+    laws: Option<&'a dyn Laws>,
     horizon: Option<f64>,
     /// An outage of this length is long.
     long: f64,
 }
 
-impl Profiles {
-    pub(crate) fn new(study: &Study<'_>, cuts: &CutSets, budget: &Budget) -> Self {
+impl<'a> Profiles<'a> {
+    pub(crate) fn new(study: &Study<'a>, cuts: &CutSets, budget: &Budget) -> Self {
         let mut all = vec![
             Profile { matters: study.plants.is_none(), ..Profile::default() };
             study.view.catalogue.len()
@@ -48,6 +51,7 @@ impl Profiles {
             .orders(cuts.minimal)
             .into_iter()
             .for_each(|(fault, order)| all[fault as usize].order = Some(order));
+        let laws = study.view.catalogue.laws();
         let periods = study.question.periods.iter().map(|it| it.period);
         let (horizon, mut is_static) = (study.horizon(), false);
         let long = LATENT_SHARE * periods.chain(horizon).fold(f64::INFINITY, f64::min);
@@ -62,6 +66,10 @@ impl Profiles {
             all.par_iter_mut().enumerate().filter(|_| study.is_continuous()).for_each(
                 |(fault, profile)| {
                     let Some(rules) = rules.get(&(fault as Fault)) else { return };
+                    profile.rule = rules.first().copied().unwrap_or_default();
+                    if laws.is_some() {
+                        return;
+                    }
                     profile.rate = constant_rate(&plants.whole, rules, fault as Fault, study);
                     profile.outage = match (horizon, profile.rate) {
                         (Some(end), Some(rate)) if is_static && profile.matters => {
@@ -81,7 +89,7 @@ impl Profiles {
                 },
             );
         }
-        Self { all, is_static, horizon, long }
+        Self { all, is_static, laws, horizon, long }
     }
 
     pub(crate) fn is_latent(&self, fault: Fault) -> Option<bool> {
@@ -95,6 +103,11 @@ impl Profiles {
 
     /// For an event of a static tree.
     pub(crate) fn probability(&self, fault: Fault, time: Option<f64>) -> f64 {
+        if let Some(laws) = self.laws {
+            return laws
+                .read(self.all[fault as usize].rule, Reading::at(time.unwrap_or(f64::INFINITY)))
+                [0];
+        }
         let rate = self.all[fault as usize].rate.unwrap_or(0.0);
         time.map_or(1.0, |time| -(-rate * time).exp_m1())
     }
@@ -104,6 +117,9 @@ impl Profiles {
     pub(crate) fn weight(&self, fault: Fault) -> f64 {
         let Profile { rate, outage, .. } = self.all[fault as usize];
         let weight = match (rate, self.horizon) {
+            _ if self.laws.is_some() => Some(self.probability(fault, self.horizon))
+                .filter(|it| !it.is_nan())
+                .unwrap_or(UNKNOWN_WEIGHT),
             (Some(_), Some(_)) if self.is_static => self.probability(fault, self.horizon),
             (Some(rate), _) => rate * outage.or(self.horizon).unwrap_or(1.0),
             (None, _) => UNKNOWN_WEIGHT,
@@ -167,30 +183,12 @@ fn time_after(rate: f64, end: f64) -> f64 {
 }
 
 fn is_static_tree(plant: &Plant, study: &Study<'_>) -> bool {
-    let (model, start) = (plant.model(), plant.model().default_state());
-    let is_event = |(index, rule): (usize, &wherefore_commands::Rule)| {
-        let ([group], Some((event, branch))) = (&rule.groups[..], plant.branches(index).next())
-        else {
-            return false;
-        };
-        let ([command], [(variable, Term::Constant(value))]) =
-            (model.group(*group), &branch.updates[..])
-        else {
-            return false;
-        };
-        let mut failed = start.clone();
-        model.variables[*variable].field.write(&mut failed, *value as i32);
-        let is_enabled = |state: &[u64]| command.guard.iter().all(|it| it.holds(state) == Ok(true));
-        command.branches.len() == 1
-            && branch.weight.constant().is_some_and(|rate| rate > 0.0)
-            && plant.reads[index].iter().eq([variable])
-            && plant.writers[*variable].len() == 1
-            && study.view.role(event).faults.len() == 1
-            && is_enabled(&start)
-            && !is_enabled(&failed)
+    let rules = &plant.model().rules;
+    let is_event = |(index, rule): (usize, &Rule)| {
+        matches!(rule.groups[..], [group] if plant.rate_of_single_event(group).is_some())
+            && plant.branches(index).all(|(event, _)| study.view.role(event).faults.len() == 1)
     };
-    model.rules.iter().enumerate().all(is_event)
-        && plant.rules_of_faults(study.view).len() == model.rules.len()
+    rules.iter().enumerate().all(is_event) && plant.rules_of_faults(study.view).len() == rules.len()
 }
 
 /// Its rate, if that is the same in each of its commands. A branch among others has none of its own.
@@ -201,6 +199,9 @@ fn constant_rate(
     study: &Study<'_>,
 ) -> Option<f64> {
     let model = plant.model();
+    if rules.iter().any(|&it| study.view.role(model.rules[it].first_event).period.is_some()) {
+        return None;
+    }
     let of_rule = |&index: &usize| {
         let rule = &model.rules[index];
         let has_fault =

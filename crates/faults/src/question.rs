@@ -1,9 +1,9 @@
 //! What is asked.
 
 use wherefore_cause::Hazard;
-use wherefore_commands::{Commands, Term};
+use wherefore_commands::{Commands, Office, Term, TreeFacts};
 use wherefore_source::{Diagnostic, Sources};
-use wherefore_system::safety::Measure;
+use wherefore_system::safety::{Measure, Node};
 use wherefore_system::{Model, Weights};
 
 use crate::tuning::MAX_TESTS;
@@ -19,6 +19,8 @@ pub struct Question<'a> {
     pub commands: Option<&'a Commands>,
     /// The hazard as a term of those commands. With it, no method has to list the states.
     pub condition: Option<Term>,
+    /// If the commands are those of a fault tree, whose basic events are then the faults.
+    pub tree: Option<GivenTree<'a>>,
     /// For a model whose steps read inputs, any of which may be a fault.
     pub inputs_of: Option<InputsOf>,
     /// What the user calls the hazard.
@@ -32,6 +34,14 @@ pub struct Question<'a> {
     pub times: Vec<Option<f64>>,
     pub measure: Measure,
     pub settings: Settings,
+}
+
+pub struct GivenTree<'a> {
+    pub facts: &'a TreeFacts,
+    /// It takes the place of the factored tree.
+    pub picture: Vec<Node>,
+    /// For a static tree: whether each node of the picture has failed.
+    pub gates: Vec<Term>,
 }
 
 /// An action that happens at `first`, and then after each `period`, and not by its rate.
@@ -93,7 +103,36 @@ impl Method {
 impl Question<'_> {
     /// If not, there is one with no time bound where that comes cheaply.
     pub(crate) fn asks_for_figure(&self) -> bool {
-        !self.times.is_empty() || self.measure != Measure::Reach || !self.periods.is_empty()
+        !self.times.is_empty()
+            || self.measure != Measure::Reach
+            || !self.periods.is_empty()
+            || self.tree.is_some()
+    }
+
+    /// Some if they are not those of any model: a tree has no figure without a mission time, unless
+    /// time plays no part in it.
+    fn times_of_tree(&self, tree: &TreeFacts) -> Result<Option<Vec<Option<f64>>>, Diagnostic> {
+        let (measure, laws) = (self.measure, tree.laws.as_ref());
+        let is_untimed = self.times.is_empty() && [Measure::Reach, Measure::At].contains(&measure);
+        if is_untimed && laws.is_none_or(|laws| laws.is_timed() || !laws.is_complete()) {
+            return Ok(Some(Vec::new()));
+        }
+        let is_endless = measure == Measure::LongRun || self.times.contains(&None);
+        let times = if self.times.is_empty() { &[None][..] } else { &self.times };
+        if let Some(laws) =
+            laws.filter(|_| is_untimed || measure == Measure::LongRun || !self.times.is_empty())
+        {
+            times.iter().try_for_each(|time| laws.check(measure, time.unwrap_or(f64::INFINITY)))?;
+        } else if tree.has_open_order && (is_endless || measure == Measure::Frequency) {
+            return Err(Diagnostic::general(
+                "this tree leaves an order open, so it needs a finite mission time, and has no frequency",
+            ));
+        } else if is_endless && tree.offices.contains(&Office::Toss) {
+            return Err(Diagnostic::general(
+                "a dynamic tree with `prob` needs a finite mission time",
+            ));
+        }
+        Ok(is_untimed.then(|| vec![None]))
     }
 
     /// The times at which there is a figure. Refuses a measure that the model cannot have.
@@ -105,6 +144,11 @@ impl Question<'_> {
         let is_bounded = !self.times.is_empty() && self.times.iter().all(Option::is_some);
         let times = || self.times.iter().flatten();
         let name = measure.name();
+        if let Some(times) =
+            self.tree.as_ref().map(|it| self.times_of_tree(it.facts)).transpose()?.flatten()
+        {
+            return Ok(times);
+        }
         let refusal = if weights == Weights::None || initial_states > 1 {
             match (self.asks_for_figure(), weights) {
                 (false, _) => return Ok(Vec::new()),

@@ -13,10 +13,12 @@ use crate::profile::Profiles;
 use crate::study::Study;
 use crate::tuning::{FOLD_WORK, MAX_EXTENDED, MAX_WEIGHED, SET_EDGES, SETS_OF_CHUNK};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Set {
     /// Rising, with repeats.
     pub faults: Vec<Fault>,
+    /// In a tree with negation, for a set that is listed.
+    pub absent: Vec<Fault>,
     /// By time. Empty if it is not known.
     pub figures: Vec<f64>,
     /// For a further set, the position of its minimal one.
@@ -41,7 +43,7 @@ pub(crate) struct Sets {
 pub(crate) struct Weigher<'a> {
     pub study: &'a Study<'a>,
     pub cuts: &'a CutSets,
-    pub profiles: &'a Profiles,
+    pub profiles: &'a Profiles<'a>,
 }
 
 impl Weigher<'_> {
@@ -60,10 +62,7 @@ impl Weigher<'_> {
         );
         let is_rough = sets.len() > limit && !is_product && !study.times.is_empty();
         sets.truncate(limit);
-        let minimal = sets
-            .into_iter()
-            .map(|faults| Set { faults, figures: Vec::new(), extends: None, added: Vec::new() })
-            .collect();
+        let minimal = sets.into_iter().map(|faults| Set { faults, ..Set::default() }).collect();
         Sets {
             minimal,
             is_rough,
@@ -123,7 +122,7 @@ impl Weigher<'_> {
                 if further.iter().all(|known| known.faults != faults) {
                     let added =
                         faults.iter().copied().filter(|it| !set.faults.contains(it)).collect();
-                    further.push(Set { faults, figures: Vec::new(), extends: Some(index), added });
+                    further.push(Set { faults, extends: Some(index), added, ..Set::default() });
                 }
             }
         }

@@ -37,7 +37,8 @@ impl<'a> Study<'a> {
         catalogue: &'a Catalogue<'a>,
         budget: &Budget,
     ) -> Result<Self, Failure> {
-        let (view, mut initial) = (View { catalogue, only: None }, Successors::default());
+        let (view, mut initial) =
+            (View { catalogue, only: None, shocks: &[] }, Successors::default());
         question.model.initial(&mut initial)?;
         let times = question.checked_times(initial.len())?;
         let mut plants = None;
@@ -100,6 +101,8 @@ impl<'a> Study<'a> {
             measure,
             precision,
             patience: PATIENCE,
+            may_condition: [Measure::Reach, Measure::At].contains(&measure)
+                && self.times.iter().all(Option::is_some),
             budget,
             is_extrapolated: &self.is_extrapolated,
         }
@@ -112,7 +115,13 @@ impl<'a> Study<'a> {
         measure: Measure,
         budget: &'s Budget,
     ) -> Solving<'s> {
-        Solving { view: self.only(faults), measure, patience: 0.0, ..self.solving(budget) }
+        Solving {
+            view: self.only(faults),
+            measure,
+            patience: 0.0,
+            may_condition: false,
+            ..self.solving(budget)
+        }
     }
 
     /// The restricted model of some faults, unless the model has no commands. With `is_timed` it has
@@ -125,10 +134,9 @@ impl<'a> Study<'a> {
         is_timed: bool,
     ) -> Option<Plant> {
         let (Plants { whole, slice, .. }, view) = (self.plants.as_ref()?, self.only(faults));
-        let goals = goals.unwrap_or(&slice.goals);
         Some(match is_timed && !self.is_continuous() {
             true => whole.extract(&Cut {
-                goals,
+                goals: goals.unwrap_or(&whole.goals),
                 view,
                 known: &|_| None,
                 is_whole: true,

@@ -158,3 +158,21 @@ pub(crate) const ENOUGH_RUNS: u64 = 1 << 21;
 pub(crate) const MAX_EXPOSURE: f64 = 1.0;
 /// A simulated importance is precise if its interval is within this share of it.
 pub(crate) const CLEAR_EFFECT: f64 = 0.1;
+
+/// A tree's dynamic parts may have this many edges, since its users expect an exact figure.
+pub(crate) const TREE_EDGES: usize = 1 << 22;
+pub(crate) const LAW_WORK: u64 = 300;
+pub(crate) const ORDER_EDGE_WORK: u64 = 4;
+/// A plant is cut at its shocks if it has at most this many, and more valuations than the second.
+pub(crate) const MAX_SHOCKS: usize = 6;
+pub(crate) const SHOCK_VALUATIONS: u64 = 1 << 18;
+/// Each round of integration over the shocks allows an error that is this many times smaller.
+pub(crate) const SHOCK_REFINEMENT: f64 = 30.0;
+pub(crate) const MAX_SHOCK_ROUNDS: u32 = 7;
+/// For each number of points, about the relative error of an integral with them.
+pub(crate) const QUADRATURE_ERRORS: [(usize, f64); 4] = [(0, 1.0), (1, 0.05), (2, 1e-3), (4, 1e-6)];
+pub(crate) const GATES: Share = share(0.1, 1.0);
+pub(crate) const UNCERTAINTY: Share = share(0.2, 20.0);
+pub(crate) const SAMPLES: u64 = 10_000;
+pub(crate) const SAMPLES_OF_ROUND: usize = 200;
+pub(crate) const QUANTILES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];

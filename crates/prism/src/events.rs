@@ -32,7 +32,9 @@ impl Prism {
         let modules: Vec<&str> =
             parts.iter().map(|part| self.commands().modules[part.0].as_str()).collect();
         let own = parts.iter().filter_map(|(module, branches)| match branches.as_slice() {
-            [only] if only.digit != 0 => Some(self.scope.renamed_text(*module, only.span, sources)),
+            [only] if only.digit != 0 && !self.is_foreign => {
+                Some(self.scope.renamed_text(*module, only.span, sources))
+            }
             _ => None,
         });
         let (updates, actor) = (own.collect::<Vec<_>>().join("&"), modules.join(", "));
@@ -63,13 +65,21 @@ impl Prism {
             let values = |state| model.values(state).enumerate().filter(|it| branch.writes(it.0));
             values(before).eq(values(&firing.target))
         };
+        // Foreign variables are not the user's, and are shown only to tell steps of one name apart.
+        let groups = model.rules[model.rule_of(firing.event)].groups.iter();
+        let is_forked =
+            groups.map(|&it| model.group(it)).any(|it| it.len() > 1 || it[0].branches.len() > 1);
         // Of the branches that have made the step, the one that says most about it.
         let telling = firing.branches.iter().min_by_key(|it| (it.digit == 0, is_idle(it)));
         Step {
             actor: Some(actor),
             location: Location::of(telling.map_or(span, |branch| branch.span), sources),
             text: Some(name.chars().take(TEXT_WIDTH).collect()),
-            changes: model.changes(Some(before), &firing.target),
+            changes: if self.is_foreign && !is_forked {
+                Vec::new()
+            } else {
+                model.changes(Some(before), &firing.target)
+            },
             ..Step::default()
         }
     }

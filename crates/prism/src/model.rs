@@ -13,6 +13,8 @@ pub struct Prism {
     pub(crate) interpreter: Interpreter,
     pub(crate) scope: Scope,
     pub(crate) budget: Budget,
+    /// Whether its commands have no text in this language.
+    pub(crate) is_foreign: bool,
 }
 
 impl Prism {

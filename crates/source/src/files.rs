@@ -78,7 +78,8 @@ impl Sources {
             return Err(refuse(&too_large));
         }
         let sha256 = format!("{:x}", Sha256::digest(&bytes));
-        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        let text =
+            declared_encoding(&bytes).unwrap_or(encoding_rs::UTF_8).decode(&bytes).0.into_owned();
         if text.contains('\0') {
             return Err(refuse(&"it is a binary file, not text")
                 .with_help("text must be UTF-8, or UTF-16 with a byte-order mark"));
@@ -148,6 +149,14 @@ impl Sources {
         }
         excerpt
     }
+}
+
+/// The one that XML names in its first line. It is not UTF-16 if the line can be read in bytes.
+fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
+    let declaration = bytes.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    let rest = &declaration[memchr::memmem::find(declaration, b"encoding")?..];
+    let label = rest.split(|byte| b"\"'".contains(byte)).nth(1)?;
+    encoding_rs::Encoding::for_label(label).map(encoding_rs::Encoding::output_encoding)
 }
 
 #[cfg(test)]

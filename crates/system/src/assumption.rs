@@ -33,6 +33,8 @@ pub enum Assumption {
     ScaledProbabilities(String),
     /// An event of `--without`.
     EventExcluded(String),
+    /// How a gate of a Galileo tree is read, where tools differ.
+    Dialect(&'static str),
 }
 
 impl std::fmt::Display for Assumption {
@@ -88,6 +90,7 @@ impl std::fmt::Display for Assumption {
                 )
             }
             Self::EventExcluded(event) => write!(out, "the event `{event}` never happens"),
+            Self::Dialect(choice) => out.write_str(choice),
         }
     }
 }

@@ -79,6 +79,9 @@ pub struct Safety {
     /// The first is the top event. A node comes before its inputs, and several gates may share one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tree: Vec<Node>,
+    /// Where parameters have distributions, that of the hazard's figure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uncertainty: Option<Uncertainty>,
     /// Sentences on what is missing or approximate, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -165,6 +168,15 @@ pub enum Basis {
     Simulation,
     /// The sum of the probabilities of the cut sets.
     CutSets,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Uncertainty {
+    pub samples: usize,
+    pub mean: f64,
+    /// Rising pairs of a share of the samples, and the figure that so many are below.
+    pub quantiles: Vec<[f64; 2]>,
 }
 
 /// What halving one rate or one period would bring.

@@ -10,14 +10,18 @@ pub(crate) enum Language {
     Java,
     Promela,
     Prism,
+    Galileo,
+    Mef,
 }
 
 /// Words that only one of the languages is likely to have, the most telling first.
-const MARKS: [(Language, &[&str]); 4] = [
+const MARKS: [(Language, &[&str]); 6] = [
     (Language::Prism, &["endmodule"]),
     (Language::Promela, &["proctype", "mtype", "od", "fi", "d_step"]),
     (Language::Java, &["class"]),
     (Language::C, &["main", "void"]),
+    (Language::Galileo, &["toplevel"]),
+    (Language::Mef, &["opsa"]),
 ];
 
 impl Language {
@@ -27,7 +31,13 @@ impl Language {
             Self::Java => "java",
             Self::Promela => "promela",
             Self::Prism => "prism",
+            Self::Galileo => "galileo",
+            Self::Mef => "mef",
         }
+    }
+
+    pub(crate) fn is_tree(self) -> bool {
+        matches!(self, Self::Galileo | Self::Mef)
     }
 
     pub(crate) fn of(file: &SourceFile) -> Result<Self, Diagnostic> {
@@ -37,6 +47,8 @@ impl Language {
             "java" => Some(Self::Java),
             "pml" | "prom" | "promela" => Some(Self::Promela),
             "sm" | "nm" | "prism" => Some(Self::Prism),
+            "dft" => Some(Self::Galileo),
+            "xml" | "opsa" => Some(Self::Mef),
             "pm" if Self::by_content(&file.text) == Some(Self::Prism) => Some(Self::Prism),
             "pm" => Some(Self::Promela),
             _ => Self::by_content(&file.text),
@@ -46,7 +58,7 @@ impl Language {
                 Some("ltl" | "prp" | "csl" | "pctl" | "props") => {
                     "a file of properties goes after --properties"
                 }
-                _ => "name it with --language c, java, promela or prism",
+                _ => "name it with --language c, java, promela, prism, galileo or mef",
             };
             Diagnostic::general(format!("cannot tell the language of {}", file.path.display()))
                 .with_help(help)

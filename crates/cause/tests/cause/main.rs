@@ -6,8 +6,7 @@ mod model;
 mod on_the_fly;
 mod oracle;
 
-use wherefore_cause::{Eol, Hazard, Naming, Question, explain};
-use wherefore_explore::Order;
+use wherefore_cause::{Eol, Hazard, Question, explain};
 use wherefore_source::Sources;
 use wherefore_system::explanation::Explanation;
 use wherefore_system::{Budget, Model, Results, Weights};

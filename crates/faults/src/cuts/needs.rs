@@ -12,6 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use wherefore_commands::{Branch, Command, Kind, Operator, SUM_TOLERANCE, Term};
 use wherefore_system::{Budget, Stop};
 
+use super::restrict::Disjuncts;
 use crate::catalogue::{Fault, Roles, View};
 use crate::diagram::{Families, Family, Scope, Scopes};
 use crate::plant::{Partition, Plant};
@@ -37,6 +38,7 @@ pub(crate) struct Needs {
     pub scopes: Scopes,
     /// No run to a step that has no meaning has fewer faults.
     pub invalid: Family,
+    pub disjuncts: Disjuncts,
 }
 
 /// A step as far as some groups of its rule have made it. Without a target it has no meaning.
@@ -74,6 +76,7 @@ impl Needs {
                 fixpoint.saturate(index, true)?;
             }
         }
+        needs.disjuncts = Disjuncts::new(plant, &needs.blocks, &needs.scopes, families);
         Ok(needs)
     }
 
@@ -119,7 +122,7 @@ impl Needs {
                     .for_each(|&it| _ = blocks[it].readers.insert(block));
             }
         }
-        Self { blocks, scopes, invalid: Family::NEVER }
+        Self { blocks, scopes, invalid: Family::NEVER, disjuncts: Disjuncts::default() }
     }
 
     /// Whether the least needs are also sure.

@@ -35,7 +35,7 @@ struct Trial {
 }
 
 impl<'a> Refinement<'a> {
-    /// A component that is small is one block from the start, and else a module that is.
+    /// A component that is small is one block from the start, and else a module that is, or any of a tree.
     pub(super) fn new(plant: &'a Plant, view: View<'a>) -> Self {
         let variables = &plant.model().variables;
         let mut partition = Partition::singletons(variables.len());
@@ -44,7 +44,10 @@ impl<'a> Refinement<'a> {
             let same =
                 |&a: &usize, &b: &usize| is_small || variables[a].module == variables[b].module;
             for block in component.chunk_by(same) {
-                if is_small || plant.valuations(block.iter().copied()) <= SMALL_MODULE {
+                if is_small
+                    || view.catalogue.tree().is_some()
+                    || plant.valuations(block.iter().copied()) <= SMALL_MODULE
+                {
                     partition.join(block.iter().copied());
                 }
             }
@@ -90,10 +93,14 @@ impl<'a> Refinement<'a> {
                 batch[0].len()
             ));
             let trials = self.try_all(&batch, found, false, budget)?;
-            for (set, _) in batch.iter().zip(&trials).filter(|it| it.1.is_real) {
-                let own = found.families.of_set(set)?;
-                self.real = found.families.either(self.real, own)?;
-            }
+            let real = batch
+                .iter()
+                .zip(&trials)
+                .filter(|it| it.1.is_real)
+                .map(|it| found.families.of_set(it.0));
+            let mut real = real.collect::<Result<Vec<_>, _>>()?;
+            real.push(self.real);
+            self.real = found.families.any(real)?;
             let spurious = trials.iter().position(|trial| !trial.is_real);
             if let Some(first) = spurious {
                 // Larger ones may go away with these, so they need not make the blocks grow.
@@ -145,11 +152,11 @@ impl<'a> Refinement<'a> {
             families: &found.families,
         };
         let never = [Term::Constant(0.0)];
-        let goals = if are_suspects { &never[..] } else { &self.plant.goals };
+        let goals = are_suspects.then_some(&never[..]);
         let trial = |set: &Vec<Fault>| {
-            budget.spend(FOLD_WORK * self.plant.originals.len() as u64)?;
             let view = View { only: Some(set), ..self.view };
             let plant = restrictor.restrict(goals, view, are_suspects);
+            budget.spend(FOLD_WORK * plant.originals.len() as u64)?;
             let is_real = run_with(Scene::of(&plant, view), set, budget)?.is_some();
             let mut linked = plant.components(None);
             for rules in plant.rules_of_faults(view).values() {
@@ -241,8 +248,5 @@ pub(crate) fn minimal_solutions(
         }
         solutions.push(all);
     }
-    structure
-        .roots
-        .iter()
-        .try_rfold(Family::NEVER, |all, &root| families.either(all, solutions[root as usize]))
+    families.any(structure.roots.iter().map(|&root| solutions[root as usize]).collect())
 }

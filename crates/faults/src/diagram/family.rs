@@ -150,6 +150,16 @@ impl Families {
         }
     }
 
+    /// [`Self::either`] of many. Pair by pair, no long family is rebuilt for each short one.
+    pub(crate) fn any(&mut self, mut families: Vec<Family>) -> Result<Family, Stop> {
+        families.sort_by_key(|&family| self.node(family).level);
+        while families.len() > 1 {
+            let pairs = families.chunks(2).map(|pair| self.either(pair[0], pair[pair.len() - 1]));
+            families = pairs.collect::<Result<_, _>>()?;
+        }
+        Ok(families.pop().unwrap_or(Family::NEVER))
+    }
+
     /// The minimal unions of a set of each.
     pub(crate) fn both(&mut self, a: Family, b: Family) -> Result<Family, Stop> {
         let (a, b) = (a.min(b), a.max(b));

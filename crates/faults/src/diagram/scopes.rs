@@ -45,12 +45,15 @@ impl Scopes {
         scope
     }
 
-    /// For a part of a term that it was given.
     pub(crate) fn of(&self, term: &Term) -> Scope {
+        self.find(term).expect("it is a part of a term that was given")
+    }
+
+    pub(crate) fn find(&self, term: &Term) -> Option<Scope> {
         match (term, term.application()) {
-            (_, Some(application)) => self.known[&application.identity()],
-            (Term::Variable(field), _) => Scope::Block(self.block_of[field.index()]),
-            _ => Scope::Constant,
+            (_, Some(application)) => self.known.get(&application.identity()).copied(),
+            (Term::Variable(field), _) => Some(Scope::Block(self.block_of[field.index()])),
+            _ => Some(Scope::Constant),
         }
     }
 }

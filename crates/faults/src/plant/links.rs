@@ -80,6 +80,11 @@ impl Plant {
             })
         };
         let groups = &model.rules[rule].groups;
+        if !view.shocks.is_empty()
+            && view.shocks.contains(&view.role(model.rules[rule].first_event).rule)
+        {
+            return true;
+        }
         groups.len() > 1 && self.branches(rule).all(is_plain) && groups.iter().all(is_always_ready)
     }
 

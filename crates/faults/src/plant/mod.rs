@@ -72,6 +72,28 @@ impl Plant {
         })
     }
 
+    /// The rate of a group that fires once, whatever else happens, and sets a variable that is its alone.
+    pub(crate) fn rate_of_single_event(&self, group: usize) -> Option<f64> {
+        let (model, [command]) = (self.model(), self.model().group(group)) else { return None };
+        let [Branch { weight, updates, .. }] = &command.branches[..] else { return None };
+        let [(variable, Term::Constant(value))] = updates[..] else { return None };
+        let (start, mut failed) = (model.default_state(), model.default_state());
+        model.variables[variable].field.write(&mut failed, value as i32);
+        let is_enabled = |state: &[u64]| command.guard.iter().all(|it| it.holds(state) == Ok(true));
+        let is_alone = command.reads().iter().eq([&variable]) && self.writers[variable].len() == 1;
+        weight
+            .constant()
+            .filter(|&rate| rate > 0.0 && is_alone && is_enabled(&start) && !is_enabled(&failed))
+    }
+
+    /// The hazard's value, if its form shows that these values of Boolean variables decide it.
+    pub(crate) fn hazard_with(&self, values: &[Option<f64>]) -> Option<f64> {
+        let known = |term: &Term| {
+            if let Term::Variable(field) = term { values[field.index()] } else { None }
+        };
+        rewrite::Rewriter::new(&known, &|field| (field, [0.0, 1.0])).term(self.hazard()).constant()
+    }
+
     /// How many ways there are to give these variables values.
     pub(crate) fn valuations(&self, variables: impl IntoIterator<Item = usize>) -> u64 {
         let counts = variables.into_iter().map(|it| self.model().variables[it].value_count());

@@ -4,39 +4,56 @@ use wherefore_markov::{Accrual, Optimum, indicator};
 use wherefore_system::safety::Measure;
 use wherefore_system::{Stop, Weights};
 
-use super::Solving;
-use super::chain::{CLEAR, HAZARD, UNKNOWN};
+use super::chain::{CLEAR, Chain, HAZARD, UNKNOWN};
+use super::orders::OpenChain;
 use super::process::Varied;
+use super::{Solving, Variant};
 
-impl Varied<'_> {
+impl Chain {
     /// For each time, the figure if no unexplored state is in the hazard, and if all are. The second
     /// means nothing for a frequency.
     pub(super) fn figures(
         &self,
         times: &[Option<f64>],
+        variant: Variant,
         solving: &Solving<'_>,
     ) -> Result<Vec<[f64; 2]>, Stop> {
-        let lower = self.chain.members(HAZARD);
-        let upper = Vec::from_iter(
-            self.chain.classes.iter().map(|class| [HAZARD, UNKNOWN].contains(class)),
+        let mut goals = vec![self.members(HAZARD)];
+        goals.extend(
+            (!self.is_whole)
+                .then(|| self.classes.iter().map(|it| [HAZARD, UNKNOWN].contains(it)).collect()),
         );
-        let mut goals = vec![lower];
-        goals.extend((!self.chain.is_whole).then_some(upper));
-        let mut points = Vec::from_iter(times.iter().flatten().copied());
-        points.sort_by(f64::total_cmp);
-        let bounded =
-            if points.is_empty() { Vec::new() } else { self.bounded(&goals, &points, solving)? };
-        let figure = |time: &Option<f64>| {
-            let of_goal = |goal: usize| match *time {
-                Some(time) => Ok(bounded[goal][points.partition_point(|&point| point < time)]),
-                None => self.unbounded(&goals[goal], solving),
-            };
+        let ends = |of_goal: &dyn Fn(usize) -> Result<f64, Stop>| {
             let lower = of_goal(0)?;
-            Ok([lower, if self.chain.is_whole { lower } else { of_goal(1)? }])
+            Ok([lower, if self.is_whole { lower } else { of_goal(1)? }])
+        };
+        if self.has_open_order(solving) {
+            let open = OpenChain::new(self, variant, solving)?;
+            return times
+                .iter()
+                .flatten()
+                .map(|&end| ends(&|goal| open.figure(&indicator(&goals[goal]), end, solving)))
+                .collect();
+        }
+        let (varied, mut points) =
+            (Varied::new(self, variant, solving)?, Vec::from_iter(times.iter().flatten().copied()));
+        points.sort_by(f64::total_cmp);
+        let bounded = if points.is_empty() {
+            Vec::new()
+        } else {
+            varied.bounded(&goals, &points, solving)?
+        };
+        let figure = |time: &Option<f64>| {
+            ends(&|goal| match *time {
+                Some(time) => Ok(bounded[goal][points.partition_point(|&point| point < time)]),
+                None => varied.unbounded(&goals[goal], solving),
+            })
         };
         times.iter().map(figure).collect()
     }
+}
 
+impl Varied<'_> {
     /// The probability of reaching these states, or their share of the long run.
     pub(super) fn unbounded(&self, goal: &[bool], solving: &Solving<'_>) -> Result<f64, Stop> {
         let solver = self.solver(solving);

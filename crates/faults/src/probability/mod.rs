@@ -3,9 +3,12 @@
 
 mod chain;
 mod measure;
+mod orders;
+mod part;
 mod parts;
 mod process;
 mod quadrature;
+mod shocks;
 
 use std::sync::atomic::AtomicBool;
 
@@ -19,10 +22,11 @@ use crate::catalogue::{Fault, View};
 use crate::plant::{Plant, disjuncts};
 use crate::question::Period;
 use crate::scene::{Scene, Space};
+use crate::tuning::{MAX_SHOCKS, SHOCK_VALUATIONS};
 pub(crate) use chain::{CLEAR, Chain, Classes, Edge, Explorer, HAZARD};
 use parts::Parts;
-use process::Varied;
 pub(crate) use process::instants;
+use shocks::Shock;
 
 /// A model with one thing changed by a factor.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +34,8 @@ pub(crate) enum Variant {
     Nominal,
     Rate(Fault, f64),
     Period(usize, f64),
+    /// Of a static tree's uncertain parameters: a seed and a number.
+    Sample(u64, u64),
 }
 
 impl Variant {
@@ -51,8 +57,10 @@ pub(crate) struct Solving<'a> {
     pub precision: f64,
     /// The work up to which a method with a proven error is preferred to a quicker one.
     pub patience: f64,
+    /// Whether the figure is one at a finite time, so that it may be an integral over shocks.
+    pub may_condition: bool,
     pub budget: &'a Budget,
-    /// Is set when the quicker one is taken.
+    /// Is set when a method is taken whose error is only estimated.
     pub is_extrapolated: &'a AtomicBool,
 }
 
@@ -82,7 +90,11 @@ impl Solution {
         let Space::Plant(plant) = space else {
             return Ok(Piece::chain(scene, least, edges, solving)?.map(Self::of));
         };
-        if scene.weights() != Weights::Rates || !least.is_empty() {
+        if solving.view.catalogue.laws().is_some() {
+            return Ok(
+                Parts::new(plant, Vec::new(), edges, solving)?.map(|it| Self::of(Piece::Parts(it)))
+            );
+        } else if scene.weights() != Weights::Rates || !least.is_empty() {
             return Ok(Piece::chain(scene, least, edge_limit(plant, edges), solving)?.map(Self::of));
         }
         let hazards = if solving.measure == Measure::Reach {
@@ -93,19 +105,7 @@ impl Solution {
         let mut pieces = Vec::new();
         for hazard in hazards {
             let own = plant.part(&[hazard], solving.view);
-            let blocks = own.components(Some(solving.view)).blocks(own.variable_order());
-            let parts =
-                if blocks.len() > 1 { Parts::new(&own, &blocks, edges, solving)? } else { None };
-            let piece = match parts {
-                Some(parts) => Some(Piece::Parts(parts)),
-                None => Piece::chain(
-                    Scene::of(&own, solving.view),
-                    &[],
-                    edge_limit(&own, edges),
-                    solving,
-                )?,
-            };
-            let Some(piece) = piece else { return Ok(None) };
+            let Some(piece) = Piece::new(&own, edges, solving)? else { return Ok(None) };
             pieces.push(piece);
         }
         Ok(Some(Self(pieces)))
@@ -126,9 +126,7 @@ impl Solution {
         solving: &Solving<'_>,
     ) -> Result<Vec<[f64; 2]>, Stop> {
         let of_piece = |piece: &Piece| match piece {
-            Piece::Chain(chain) => {
-                Varied::new(chain, Variant::Nominal, solving)?.figures(times, solving)
-            }
+            Piece::Chain(chain) => chain.figures(times, Variant::Nominal, solving),
             Piece::Parts(parts) => times
                 .iter()
                 .map(|&time| Ok([parts.figure(time, Variant::Nominal, solving)?; 2]))
@@ -180,7 +178,39 @@ impl Solution {
     }
 }
 
+/// Of each goal of a static tree.
+pub(crate) fn figures_of_goals(
+    plant: &Plant,
+    time: Option<f64>,
+    solving: &Solving<'_>,
+) -> Result<Vec<f64>, Halt> {
+    let parts = Parts::new(plant, Vec::new(), usize::MAX, solving)?
+        .filter(|_| solving.measure != Measure::Frequency);
+    Ok(parts.map(|it| it.figures_of_roots(time, solving)).transpose()?.unwrap_or_default())
+}
+
 impl Piece {
+    fn new(plant: &Plant, edges: usize, solving: &Solving<'_>) -> Result<Option<Self>, Halt> {
+        let (view, count) = (solving.view, plant.originals.len());
+        let mut shocks = Vec::new();
+        if solving.may_condition
+            && view.catalogue.periods().is_empty()
+            && plant.valuations(0..count) > SHOCK_VALUATIONS
+        {
+            shocks = Some(Shock::all_of(plant, view))
+                .filter(|it| it.len() <= MAX_SHOCKS)
+                .unwrap_or_default();
+        }
+        let rules = Vec::from_iter(shocks.iter().map(|it| it.role.rule));
+        let is_split =
+            plant.components(Some(View { shocks: &rules, ..view })).blocks(0..count).len()
+                > 1 + shocks.len();
+        if is_split && let Some(parts) = Parts::new(plant, shocks, edges, solving)? {
+            return Ok(Some(Self::Parts(parts)));
+        }
+        Self::chain(Scene::of(plant, view), &[], edge_limit(plant, edges), solving)
+    }
+
     fn chain(
         scene: Scene<'_>,
         least: &[Fault],
@@ -200,10 +230,9 @@ fn chain_varied(
 ) -> Result<Vec<f64>, Stop> {
     let events = rustc_hash::FxHashSet::from_iter(chain.edges.items.iter().map(|edge| edge.event));
     let faults = rustc_hash::FxHashSet::from_iter(
-        events.into_iter().flat_map(|it| solving.view.role(it).faults),
+        events.into_iter().flat_map(|it| Vec::from_iter(solving.view.role(it).rated())),
     );
-    let solve =
-        |variant| Ok(Varied::new(chain, variant, solving)?.figures(&[time], solving)?[0][0]);
+    let solve = |variant| Ok(chain.figures(&[time], variant, solving)?[0][0]);
     let nominal = solve(Variant::Nominal)?;
     let figure = |&variant: &Variant| match variant {
         Variant::Rate(fault, _) if !faults.contains(&fault) => Ok(nominal),

@@ -1,18 +1,17 @@
 //! Parts that neither read nor write each other, each solved alone and joined by the structure.
 
-use std::collections::BTreeSet;
-
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use wherefore_markov::indicator;
 use wherefore_system::safety::Measure;
 use wherefore_system::{Halt, Stop};
 
 use super::chain::{Chain, Classes, Explorer};
-use super::process::{Varied, instants};
+use super::part::Part;
+use super::process::instants;
 use super::quadrature::Grid;
+use super::shocks::{Histories, Shock};
 use super::{Solving, Variant, edge_limit};
-use crate::catalogue::Fault;
+use crate::catalogue::{Fault, View};
 use crate::diagram::{Atoms, Scopes, Structure, Trend};
 use crate::plant::Plant;
 use crate::scene::Scene;
@@ -21,14 +20,7 @@ use crate::tuning::{CANCELLATION, MAX_SUBDIVISIONS, NODE_SUM_WORK};
 pub(super) struct Parts {
     parts: Vec<Part>,
     structure: Structure,
-}
-
-struct Part {
-    chain: Chain,
-    class_count: usize,
-    /// The pairs of classes between which some step leads.
-    moves: Vec<(u32, u32, Trend)>,
-    faults: BTreeSet<Fault>,
+    shocks: Vec<Shock>,
 }
 
 /// By part and point: the probability of each class, and for a frequency the rate of each move.
@@ -38,10 +30,13 @@ impl Parts {
     /// None if a part is too large, or if the measure does not follow from those of the parts.
     pub(super) fn new(
         plant: &Plant,
-        blocks: &[Vec<usize>],
+        shocks: Vec<Shock>,
         edges: usize,
         solving: &Solving<'_>,
     ) -> Result<Option<Self>, Halt> {
+        let rules = Vec::from_iter(shocks.iter().map(|it| it.role.rule));
+        let solving = &Solving { view: View { shocks: &rules, ..solving.view }, ..*solving };
+        let blocks = &plant.components(Some(solving.view)).blocks(plant.variable_order());
         let scopes = Scopes::new(blocks, &plant.goals);
         let mut all_atoms = Atoms::of(&plant.goals, &scopes, blocks.len());
         let mut parts = Vec::new();
@@ -58,7 +53,7 @@ impl Parts {
             parts.push(part);
         }
         let structure = Structure::new(&plant.goals, &scopes, &all_atoms, solving.budget)?;
-        Ok((!structure.is_partial).then_some(Self { parts, structure }))
+        Ok((!structure.is_partial).then_some(Self { parts, structure, shocks }))
     }
 
     pub(super) fn chains(&self) -> impl Iterator<Item = &Chain> {
@@ -71,7 +66,43 @@ impl Parts {
         variant: Variant,
         solving: &Solving<'_>,
     ) -> Result<f64, Stop> {
-        Ok(self.solve(time, variant, solving)?.2)
+        let Some(end) = time.filter(|_| !self.shocks.is_empty()) else {
+            return Ok(self.solve(time, variant, solving)?.2);
+        };
+        let join = |distributions: &Curves| {
+            let shares = Vec::from_iter(
+                self.parts.iter().zip(distributions).map(|(part, it)| part.shares(it)),
+            );
+            self.below(&Vec::from_iter(shares.iter().map(Vec::as_slice)))
+                [self.structure.roots[0] as usize]
+        };
+        Histories::figure(
+            &Vec::from_iter(self.chains()),
+            &self.shocks,
+            &join,
+            (end, variant),
+            solving,
+        )
+    }
+
+    pub(super) fn figures_of_roots(
+        &self,
+        time: Option<f64>,
+        solving: &Solving<'_>,
+    ) -> Result<Vec<f64>, Stop> {
+        let ((grid, curves, _), roots) =
+            (self.solve(time, Variant::Nominal, solving)?, &self.structure.roots);
+        let mut figures = vec![0.0; roots.len()];
+        for (point, weight) in grid.weights.iter().enumerate() {
+            solving.budget.spend(self.structure.blocks.len() as u64 * NODE_SUM_WORK)?;
+            let below =
+                self.below(&Vec::from_iter(curves.iter().map(|it| grid.at_point(it, point))));
+            figures
+                .iter_mut()
+                .zip(roots)
+                .for_each(|(figure, &root)| *figure += weight * below[root as usize]);
+        }
+        Ok(figures)
     }
 
     /// An integral is taken on ever finer grids, until two agree.
@@ -91,7 +122,8 @@ impl Parts {
             return on(Grid::at(time));
         };
         let periods = variant.periods(solving.view.catalogue.periods());
-        let breaks = Vec::from_iter(periods.iter().flat_map(|period| instants(period, end)));
+        let mut breaks = Vec::from_iter(periods.iter().flat_map(|period| instants(period, end)));
+        breaks.extend(solving.view.catalogue.laws().into_iter().flat_map(|laws| laws.breaks(end)));
         let edges = self.chains().flat_map(|chain| &chain.edges.items);
         let timed = edges.filter(|edge| solving.view.role(edge.event).period.is_none());
         let fastest = timed.fold(0.0, |most, edge| edge.weight.max(most));
@@ -116,6 +148,12 @@ impl Parts {
         variants: &[Variant],
         solving: &Solving<'_>,
     ) -> Result<Vec<f64>, Stop> {
+        if !self.shocks.is_empty() {
+            return variants
+                .par_iter()
+                .map(|&variant| self.figure(time, variant, solving))
+                .collect();
+        }
         let (grid, curves, nominal) = self.solve(time, Variant::Nominal, solving)?;
         let slopes = (grid.weights.len() == 1).then(|| self.slopes(&curves));
         let mut parts_of = FxHashMap::<Fault, Vec<usize>>::default();
@@ -157,11 +195,8 @@ impl Parts {
             solving
                 .budget
                 .spend((self.structure.blocks.len() + self.parts.len()) as u64 * NODE_SUM_WORK)?;
-            let at_point = |part: usize| {
-                let width = curve(part).len() / grid.weights.len();
-                &curve(part)[point * width..][..width]
-            };
-            let shares = Vec::from_iter((0..self.parts.len()).map(at_point));
+            let shares =
+                Vec::from_iter((0..self.parts.len()).map(|it| grid.at_point(curve(it), point)));
             let below = self.below(&shares);
             sum += weight
                 * match solving.measure {
@@ -258,54 +293,5 @@ impl Parts {
         let value = (0..self.parts[part].class_count).map(of_class).sum();
         known.insert(pair, value);
         value
-    }
-}
-
-impl Part {
-    /// The hazard is reached just if it holds at the end, provided that no move leaves it. And moves
-    /// at one fixed time must not enter it, since several parts would make them at once.
-    fn new(chain: Chain, atoms: &Atoms, solving: &Solving<'_>) -> Option<Self> {
-        let (mut pairs, mut faults) = (BTreeSet::new(), BTreeSet::new());
-        let mut roles = crate::catalogue::Roles::new(solving.view);
-        for (state, &from) in (0..).zip(&chain.classes) {
-            for edge in chain.edges.row(state) {
-                let (role, to) = (roles.of(edge.event), chain.classes[edge.target as usize]);
-                faults.extend(&role.faults);
-                if from != to && pairs.insert((from, to, role.period.is_some())) {
-                    let is_valid = match solving.measure {
-                        Measure::Reach => atoms.trend(from, to) == Trend::Rising,
-                        Measure::Frequency => {
-                            role.period.is_none() || atoms.trend(from, to) == Trend::Falling
-                        }
-                        _ => true,
-                    };
-                    is_valid.then_some(())?;
-                }
-            }
-        }
-        let timed = pairs.into_iter().filter(|pair| !pair.2);
-        let moves = timed.map(|(from, to, _)| (from, to, atoms.trend(from, to))).collect();
-        Some(Self { chain, class_count: atoms.class_count(), moves, faults })
-    }
-
-    fn curve(
-        &self,
-        grid: &Grid,
-        variant: Variant,
-        solving: &Solving<'_>,
-    ) -> Result<Vec<f64>, Stop> {
-        let varied = Varied::new(&self.chain, variant, solving)?;
-        let classes = (0..self.class_count as u32).map(|class| self.chain.members(class));
-        if grid.points.is_empty() {
-            let solving = &Solving { measure: Measure::LongRun, ..*solving };
-            return classes.map(|members| varied.unbounded(&members, solving)).collect();
-        }
-        solving
-            .budget
-            .reserve((self.class_count + self.moves.len()) * self.chain.classes.len() * 8)?;
-        let moves = self.moves.iter().filter(|_| solving.measure == Measure::Frequency);
-        let rewards =
-            classes.map(|it| indicator(&it)).chain(moves.map(|it| varied.flow(it.0, it.1)));
-        Ok(varied.course(&Vec::from_iter(rewards), &grid.points, solving)?.now)
     }
 }

@@ -15,8 +15,17 @@ use crate::tuning::{SAME_INSTANT, STEP_WORK};
 
 /// The steps of one rule that fires at fixed times: sources, targets and probabilities.
 pub(super) struct Test {
+    pub rule: usize,
     period: usize,
-    pub jumps: Vec<(usize, usize, f64)>,
+    jumps: Vec<(usize, usize, f64)>,
+}
+
+impl Test {
+    pub(super) fn fire(&self, distribution: &mut [f64]) {
+        let moved = Vec::from_iter(self.jumps.iter().map(|jump| distribution[jump.0] * jump.2));
+        self.jumps.iter().for_each(|jump| distribution[jump.0] = 0.0);
+        self.jumps.iter().zip(moved).for_each(|(jump, mass)| distribution[jump.1] += mass);
+    }
 }
 
 pub(super) struct Varied<'a> {
@@ -59,7 +68,11 @@ impl<'a> Varied<'a> {
             for edge in row.iter().filter(|edge| edge.weight > 0.0) {
                 let role = roles.of(edge.event);
                 if let Some(period) = role.period {
-                    let test = tests.entry(role.rule).or_insert(Test { period, jumps: Vec::new() });
+                    let test = tests.entry(role.rule).or_insert(Test {
+                        rule: role.rule,
+                        period,
+                        jumps: Vec::new(),
+                    });
                     test.jumps.push((state, edge.target as usize, edge.weight));
                 } else {
                     columns.push(edge.target);
@@ -159,14 +172,13 @@ impl<'a> Varied<'a> {
         for ((_, test), span) in stops.into_iter().zip(spans) {
             let more = evolution.advance(&mut distribution, span, budget)?;
             earned.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
-            if let Some(Test { jumps, .. }) = test.map(|index| &self.tests[index]) {
-                let moved = Vec::from_iter(jumps.iter().map(|jump| distribution[jump.0] * jump.2));
-                jumps.iter().for_each(|jump| distribution[jump.0] = 0.0);
-                for (&(source, target, _), mass) in jumps.iter().zip(moved) {
-                    distribution[target] += mass;
-                    entries +=
-                        mass * f64::from(classes[source] == CLEAR && classes[target] == HAZARD);
-                }
+            if let Some(test) = test.map(|index| &self.tests[index]) {
+                let entering = test
+                    .jumps
+                    .iter()
+                    .filter(|it| classes[it.0] == CLEAR && classes[it.1] == HAZARD);
+                entries += entering.map(|it| distribution[it.0] * it.2).sum::<f64>();
+                test.fire(&mut distribution);
             } else {
                 let mean = |reward: &Vec<f64>| {
                     reward.iter().zip(&distribution).map(|(a, b)| a * b).sum::<f64>()
@@ -183,19 +195,20 @@ impl<'a> Varied<'a> {
 
 /// The times before the end at which an event happens.
 pub(crate) fn instants(period: &Period, end: f64) -> impl Iterator<Item = f64> {
-    let all = (0..).map(|count| period.first + f64::from(count) * period.period);
-    all.take_while(move |time| time * (1.0 + SAME_INSTANT) < end)
+    let later = (1..).map(|count| period.first + f64::from(count) * period.period);
+    let all = std::iter::once(period.first).chain(later);
+    all.take_while(move |&time| time == 0.0 || time * (1.0 + SAME_INSTANT) < end)
 }
 
 /// A branch takes its weight from the others of its choice, or gives it to them.
-fn rescale(choice: &mut [Edge], fault: Fault, scale: f64, roles: &mut Roles<'_>) {
+pub(super) fn rescale(choice: &mut [Edge], fault: Fault, scale: f64, roles: &mut Roles<'_>) {
     let (mut own, mut others) = (0.0, 0.0);
     for edge in choice.iter() {
-        *(if roles.of(edge.event).faults.contains(&fault) { &mut own } else { &mut others }) +=
+        *(if roles.of(edge.event).goes_with(fault) { &mut own } else { &mut others }) +=
             edge.weight;
     }
     for edge in choice.iter_mut().filter(|_| own > 0.0) {
-        let is_own = roles.of(edge.event).faults.contains(&fault);
+        let is_own = roles.of(edge.event).goes_with(fault);
         edge.weight *= if is_own { scale } else { 1.0 + (1.0 - scale) * own / others };
     }
 }

@@ -12,6 +12,29 @@ const GAUSS: [(f64, f64); 4] = [
 /// Each panel ends this many times as far from the last break as it starts.
 const GRADING: f64 = 4.0;
 
+/// Rising places from 0 to 1 with their weights, by the rule of 0, 1, 2, 4 or 8 points on equal panels.
+pub(super) fn gauss(points: usize, panels: u32) -> Vec<(f64, f64)> {
+    let half: &[(f64, f64)] = match points {
+        0 => return Vec::new(),
+        1 => return vec![(0.5, 1.0)],
+        2 => &[(0.577_350_269_189_625_7, 1.0)],
+        4 => &[
+            (0.339_981_043_584_856_3, 0.652_145_154_862_546_1),
+            (0.861_136_311_594_052_6, 0.347_854_845_137_453_8),
+        ],
+        _ => &GAUSS,
+    };
+    let rule =
+        || half.iter().rev().map(|&(place, weight)| (-place, weight)).chain(half.iter().copied());
+    let of_panel = |panel: u32| {
+        let width = f64::from(panels).recip();
+        rule().map(move |(place, weight)| {
+            (width * (f64::from(panel) + (1.0 + place) / 2.0), width * weight / 2.0)
+        })
+    };
+    (0..panels).flat_map(of_panel).collect()
+}
+
 pub(super) struct Grid {
     /// Rising. There is none for the long run.
     pub points: Vec<f64>,
@@ -21,6 +44,12 @@ pub(super) struct Grid {
 impl Grid {
     pub(super) fn at(time: Option<f64>) -> Self {
         Self { points: Vec::from_iter(time), weights: vec![1.0] }
+    }
+
+    /// What a curve on this grid has at one point.
+    pub(super) fn at_point<'c>(&self, curve: &'c [f64], point: usize) -> &'c [f64] {
+        let width = curve.len() / self.weights.len();
+        &curve[point * width..][..width]
     }
 
     /// For the mean up to the end, of a curve that jumps at the breaks and may then change as quickly
@@ -40,9 +69,9 @@ impl Grid {
             let (length, mut done) = (pair[1] - pair[0], 0.0);
             while done < length {
                 let next = f64::max(done * GRADING, fastest.recip()).min(length);
-                let width = (next - done) / f64::from(subdivisions);
-                for panel in 0..subdivisions {
-                    grid.add(pair[0] + done + f64::from(panel) * width, width, end);
+                for (place, weight) in gauss(8, subdivisions) {
+                    grid.points.push(pair[0] + done + place * (next - done));
+                    grid.weights.push(weight * (next - done) / end);
                 }
                 done = next;
             }
@@ -51,13 +80,5 @@ impl Grid {
             }
         }
         Ok(grid)
-    }
-
-    fn add(&mut self, start: f64, width: f64, end: f64) {
-        let left = GAUSS.iter().rev().map(|&(place, weight)| (-place, weight));
-        for (place, weight) in left.chain(GAUSS) {
-            self.points.push(start + width * (1.0 + place) / 2.0);
-            self.weights.push(width * weight / 2.0 / end);
-        }
     }
 }

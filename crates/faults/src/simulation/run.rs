@@ -59,7 +59,7 @@ impl<'a> Mission<'a> {
         let rules = 0..model.rules.len();
         let has_faults = rules
             .clone()
-            .map(|rule| plant.branches(rule).any(|it| !view.role(it.0).faults.is_empty()));
+            .map(|rule| plant.branches(rule).any(|it| view.role(it.0).rated().next().is_some()));
         let (gates, has_faults) =
             (rules.map(|rule| gate(plant, rule)).collect(), has_faults.collect());
         Self { plant, view, measure, end, disjuncts, readers, gates, has_faults, tests }
@@ -268,7 +268,7 @@ impl<'a> Runner<'a> {
         }
         if self.mission.has_faults[rule] {
             for (fault, own, others) in self.faults_of_choice(label.choice) {
-                let is_missed = !self.roles.of(label.event).faults.contains(&fault);
+                let is_missed = !self.roles.of(label.event).goes_with(fault);
                 self.occasions
                     .push(Occasion { fault, missed_odds: is_missed.then_some(own / others) });
             }
@@ -304,14 +304,14 @@ impl<'a> Runner<'a> {
         let labels = self.steps.labels().iter().filter(|label| label.choice == choice);
         let (mut faults, mut before) = (SmallVec::<[(Fault, f64, f64); 2]>::new(), 0.0);
         for label in labels {
-            let own = &self.roles.of(label.event).faults;
-            for &fault in own {
+            let own = self.roles.of(label.event);
+            for fault in own.rated() {
                 if faults.iter().all(|known| known.0 != fault) {
                     faults.push((fault, 0.0, before));
                 }
             }
             for (fault, with, others) in &mut faults {
-                *(if own.contains(fault) { with } else { others }) += label.weight;
+                *(if own.goes_with(*fault) { with } else { others }) += label.weight;
             }
             before += label.weight;
         }

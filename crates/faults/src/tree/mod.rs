@@ -18,7 +18,7 @@ use factor::Factoring;
 
 pub(crate) struct Planter<'a> {
     pub study: &'a Study<'a>,
-    pub profiles: &'a Profiles,
+    pub profiles: &'a Profiles<'a>,
     pub sets: &'a Sets,
 }
 

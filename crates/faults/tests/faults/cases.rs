@@ -169,7 +169,7 @@ fn a_large_stiff_chain_is_solved() {
     let (one, seven) = (figure(1).probability[0].value, figure(7));
     assert_close(one, 1e-5 * 175200.0 / 3.6e6, 2e-4, "one unit");
     assert_close(seven.probability[0].value, 1.0 - (1.0 - one).powi(7), 1e-6, "seven units");
-    assert!(seven.probability_method.unwrap().contains("implicit"));
+    assert!(seven.probability_method.unwrap().contains("estimated"));
 }
 
 #[test]

@@ -29,6 +29,7 @@ fn attempt(text: &str, adjust: impl FnOnce(&mut Question<'_>)) -> Result<Explana
         hazard: &Hazard::Condition(model.condition(top, &sources)?),
         commands: Some(model.commands()),
         condition: Some(model.term(top, &sources)?),
+        tree: None,
         inputs_of: None,
         title: "top".into(),
         faults: vec!["*_fails".into()],

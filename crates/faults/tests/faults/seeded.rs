@@ -20,8 +20,12 @@ fn sorted(set: &[String]) -> Set {
 
 fn asked(model: &RandomModel, seed: u64) -> Asked<'static> {
     let is_plain = |action: &crate::random::Action| !action.name.ends_with("_fails");
-    let test =
-        model.actions.iter().position(is_plain).filter(|_| seed / 4 % 3 == 0).map(|it| (it, 0.75));
+    let test = model
+        .actions
+        .iter()
+        .position(is_plain)
+        .filter(|_| (seed / 4).is_multiple_of(3))
+        .map(|it| (it, 0.75));
     Asked { measure: MEASURES[seed as usize % 4], end: 2.0, test, scale: &|_| 1.0, least: &[] }
 }
 

@@ -82,7 +82,29 @@ impl Prism {
             initial,
             rewards,
         };
-        Ok(Self { interpreter: Interpreter::new(model), scope, budget: budget.clone() })
+        Ok(Self {
+            interpreter: Interpreter::new(model),
+            scope,
+            budget: budget.clone(),
+            is_foreign: false,
+        })
+    }
+
+    /// Commands from another language, with the labels that queries may use. An event is its action.
+    pub fn foreign(
+        commands: Commands,
+        labels: Vec<(String, Term)>,
+        constants: &Constants,
+        budget: &Budget,
+    ) -> Self {
+        let mut scope = Scope::new(constants.clone(), budget);
+        scope.foreign_labels.extend(labels);
+        Self {
+            interpreter: Interpreter::new(commands),
+            scope,
+            budget: budget.clone(),
+            is_foreign: true,
+        }
     }
 
     /// The given constants on which its states, steps and rewards depend.

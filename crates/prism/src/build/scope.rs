@@ -36,6 +36,8 @@ pub(crate) struct Scope {
     pub(super) labels: FxHashMap<String, Arc<Expression>>,
     /// Whether a given constant may be used without a declaration.
     pub(super) admits_undeclared: bool,
+    /// The labels of a model that was not written in this language.
+    pub(super) foreign_labels: FxHashMap<String, Term>,
     meanings: FxHashMap<String, Meaning>,
     formulas: Formulas,
     budget: Budget,
@@ -78,6 +80,7 @@ impl Scope {
             used: Vec::new(),
             labels: FxHashMap::default(),
             admits_undeclared: false,
+            foreign_labels: FxHashMap::default(),
             meanings: FxHashMap::default(),
             formulas: Formulas::default(),
             budget: budget.clone(),
@@ -340,6 +343,9 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn label(&mut self, name: &str, span: Span) -> Result<(Term, Type), Diagnostic> {
+        if let Some(term) = self.scope.foreign_labels.get(name) {
+            return Ok((term.clone(), Type::Bool));
+        }
         let labels = &self.scope.labels;
         let missing = || {
             unknown("label", &Name { text: name.into(), span }, labels.keys().map(String::as_str))

@@ -43,6 +43,20 @@ impl<'a> Analysis<'a> {
         longest(&self.explanation.probability)
     }
 
+    pub(crate) fn uncertainty_text(self) -> Option<String> {
+        let (known, short) = (self.safety.uncertainty.as_ref()?, |it| crate::text::rounded(it, 3));
+        let quantiles = known
+            .quantiles
+            .iter()
+            .map(|&[share, figure]| format!("{}% below {}", short(100.0 * share), short(figure)));
+        Some(format!(
+            "a mean of {} over {} samples, with {}",
+            short(known.mean),
+            known.samples,
+            Vec::from_iter(quantiles).join(", ")
+        ))
+    }
+
     pub(crate) fn fails_with_no_fault(self) -> bool {
         self.safety.listed.first().is_some_and(|set| set.faults.is_empty() && set.absent.is_empty())
     }

@@ -97,6 +97,7 @@ impl<'a> Screen<'a> {
             self.field(measure_name(measure), &text, BOLD);
         }
         explanation.probability_method.iter().for_each(|it| self.field("method", it, PLAIN));
+        self.analysis.uncertainty_text().iter().for_each(|it| self.field("uncertainty", it, PLAIN));
         if !explanation.ruled_out.is_empty() {
             self.field("ruled out", &explanation.ruled_out.join(", "), PLAIN);
         }

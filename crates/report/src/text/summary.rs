@@ -83,6 +83,8 @@ pub(crate) fn facts(report: &Report) -> String {
         "java" => "Java",
         "promela" => "Promela",
         "prism" => "PRISM",
+        "galileo" => "Galileo",
+        "mef" => "Open-PSA",
         other => other,
     });
     let kind = origin.read_as.as_deref().map(|kind| kind.replace("rules", "rule system"));

@@ -73,7 +73,7 @@ fn translate(
             }
             Ok(lowered.program)
         }
-        Language::Promela | Language::Prism => {
+        Language::Promela | Language::Prism | Language::Galileo | Language::Mef => {
             let path = job.sources.file(file).path.display();
             Err(Diagnostic::general(format!(
                 "{path} is a model, and this needs a C or Java program"

@@ -6,6 +6,7 @@ pub(crate) mod lower;
 pub(crate) mod models;
 pub(crate) mod programs;
 pub(crate) mod rules;
+pub(crate) mod trees;
 
 use wherefore_source::{Diagnostic, FileId};
 use wherefore_system::Failure;
@@ -27,7 +28,7 @@ pub(crate) fn check(job: &mut Job) -> Result<(), Failure> {
             job.options.refuse_foreign(Kind::Program)?;
             programs::check(job, &program)
         }
-        Language::Promela | Language::Prism => models::check(job, file, language),
+        _ => models::check(job, file, language),
     }
 }
 

@@ -33,11 +33,11 @@ type Rendering = fn(&Explanation) -> String;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Explain {
-    /// A PRISM or Promela model, or a rule system in C or Java
+    /// A PRISM or Promela model, a fault tree, or a rule system in C or Java
     input: PathBuf,
     /// A condition in the input's language, a PRISM label, a property's id, or a safety formula of
-    /// LTL whose violation is the hazard (repeatable)
-    #[arg(long = "hazard", value_name = "H", allow_hyphen_values = true, required = true)]
+    /// LTL whose violation is the hazard. In a fault tree, a gate (repeatable)
+    #[arg(long = "hazard", value_name = "H", allow_hyphen_values = true, default_value = "top")]
     hazards: Vec<String>,
     /// List the visible events with their places, in place of the causes
     #[arg(long)]
@@ -59,7 +59,7 @@ pub(super) struct Explain {
     #[arg(long, value_name = "PATH")]
     mef: Option<PathBuf>,
     /// Write each fault's effect on each hazard as CSV
-    #[arg(long, value_name = "PATH", requires = "faults")]
+    #[arg(long, value_name = "PATH")]
     fmea: Option<PathBuf>,
     /// Write the PRISM model with a module for each cause
     #[arg(long, value_name = "PATH")]
@@ -92,7 +92,10 @@ impl Explain {
                 destinations.write(path, &|out| out.write_all(render(explanation).as_bytes()));
             }
         }
-        if let Some(path) = &self.fmea {
+        if self.fmea.is_some() && explanations().any(|it| it.safety.is_none() && it.limit.is_none())
+        {
+            destinations.fail(Error::general("--fmea needs --faults, or a fault tree"));
+        } else if let Some(path) = &self.fmea {
             let batch =
                 Batch::new(finished.iter().map(|it| it.report.clone()).collect(), Vec::new());
             destinations.write(path, &|out| wherefore_report::fmea(&batch, out));

@@ -67,7 +67,12 @@ impl Output {
         }
         let exports = options.exports().map(|export| export.1);
         let paths = self.paths().chain(exports).chain(others.iter().copied());
-        let read = inputs.iter().copied().chain(&options.properties).chain(&options.rules.alphabet);
+        let read = inputs
+            .iter()
+            .copied()
+            .chain(&options.link)
+            .chain(&options.properties)
+            .chain(&options.rules.alphabet);
         let destinations = Destinations::new(paths, read)?;
         options
             .refuse_unused_by(command)

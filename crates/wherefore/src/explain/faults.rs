@@ -2,7 +2,7 @@
 
 use wherefore_cause::{Hazard, Known, Naming};
 use wherefore_commands::{Commands, Term};
-use wherefore_faults::{Figure, InputsOf, Method, Question, Settings};
+use wherefore_faults::{Figure, GivenTree, InputsOf, Method, Question, Settings};
 use wherefore_source::Diagnostic;
 use wherefore_system::explanation::Explanation;
 use wherefore_system::safety::Measure;
@@ -16,17 +16,12 @@ use crate::job::Job;
 pub(crate) struct Insight<'a> {
     pub(crate) commands: Option<&'a Commands>,
     pub(crate) condition: Option<Term>,
+    pub(crate) tree: Option<GivenTree<'a>>,
     pub(crate) inputs_of: Option<InputsOf>,
 }
 
 impl Inquiry {
-    pub(super) fn analyse(
-        &self,
-        job: &Job,
-        model: &dyn Model,
-        hazard: &Hazard,
-        insight: Insight,
-    ) -> Result<(), Failure> {
+    pub(super) fn analyse(&self, job: &Job, question: &Question<'_>) -> Result<(), Failure> {
         let options = &self.options;
         let unused = [
             ("--hide", options.hide.is_empty()),
@@ -35,10 +30,12 @@ impl Inquiry {
             ("--export-prism", self.prism_export.is_none()),
         ];
         if let Some((option, _)) = unused.iter().find(|(_, is_absent)| !is_absent) {
-            return Err(Diagnostic::general(format!("{option} does not go with --faults")).into());
+            return Err(Diagnostic::general(format!(
+                "{option} does not go with --faults or a fault tree"
+            ))
+            .into());
         }
-        let question = self.question(job, model, hazard, insight)?;
-        let analysed = wherefore_faults::analyse(&question, &job.budget, &job.results);
+        let analysed = wherefore_faults::analyse(question, &job.budget, &job.results);
         self.give_verdict(job, analysed.no_cut_set.as_ref().map(|it| it as _));
         analysed.outcome
     }
@@ -84,7 +81,7 @@ impl Inquiry {
         Ok(known(&figure))
     }
 
-    fn question<'a>(
+    pub(super) fn question<'a>(
         &self,
         job: &'a Job,
         model: &'a dyn Model,
@@ -112,6 +109,7 @@ impl Inquiry {
             hazard,
             commands: insight.commands,
             condition: insight.condition,
+            tree: insight.tree,
             inputs_of: insight.inputs_of,
             title: options.hazard.clone(),
             faults: safety.faults.clone(),

@@ -4,6 +4,7 @@ mod faults;
 mod prism;
 mod promela;
 mod rules;
+mod trees;
 
 use std::path::PathBuf;
 
@@ -38,18 +39,20 @@ pub(crate) fn explain(
 ) -> Result<(), Failure> {
     let inquiry = Inquiry { prism_export, ..Inquiry::new(job, options)? };
     let (file, language) = crate::check::open(job)?;
-    if language != Language::Prism && inquiry.prism_export.is_some() {
+    if language.is_tree() {
+        return trees::explain(job, (file, language), inquiry);
+    } else if language != Language::Prism && inquiry.prism_export.is_some() {
         return Err(Diagnostic::general("--export-prism needs a PRISM model").into());
     } else if language != Language::Prism && !inquiry.options.within.is_empty() {
         return Err(Diagnostic::general(
-            "--within needs probabilities, and only a PRISM model has them",
+            "--within needs probabilities, and only a PRISM model or a fault tree has them",
         )
         .into());
     }
     match language {
         Language::Prism => prism::explain(job, file, &inquiry),
         Language::Promela => promela::explain(job, file, &inquiry),
-        Language::C | Language::Java => {
+        _ => {
             let hazard = Some(inquiry.options.hazard.trim());
             let lowered = lower_with_formulas(job, (file, language), hazard)?;
             rules::explain(job, (file, language), lowered, &inquiry)
@@ -81,7 +84,9 @@ impl Inquiry {
     ) -> Result<Vec<Automaton>, Failure> {
         let options = &self.options;
         if !options.safety.faults.is_empty() {
-            return self.analyse(job, model, &hazard, insight).map(|()| Vec::new());
+            return self
+                .analyse(job, &self.question(job, model, &hazard, insight)?)
+                .map(|()| Vec::new());
         }
         let question = Question {
             known: self.known_figure(job, model, &hazard, insight)?,

@@ -13,6 +13,7 @@ use wherefore_system::{Failure, Flags, Model};
 use super::{Inquiry, Insight, require_safety, with_names};
 use crate::check::models::prism::{Study, model_at};
 use crate::job::Job;
+use crate::language::Language;
 
 pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<(), Failure> {
     let mut text = inquiry.options.hazard.trim().to_owned();
@@ -25,7 +26,7 @@ pub(super) fn explain(job: &mut Job, file: FileId, inquiry: &Inquiry) -> Result<
         text = formula;
         job.options.property.clear();
     }
-    let study = Study::read(job, file)?;
+    let study = Study::read(job, file, Language::Prism)?;
     let [constants] = &study.experiment.points[..] else {
         return Err(Diagnostic::general(
             "--const: one explanation takes one value for each constant, not a range",
@@ -59,7 +60,7 @@ fn causes(
         .into());
     }
     let insight =
-        |condition| Insight { commands: Some(model.commands()), condition, inputs_of: None };
+        |condition| Insight { commands: Some(model.commands()), condition, ..Insight::default() };
     match formula {
         None => {
             let hazard = Hazard::Condition(model.condition(span, &job.sources)?);

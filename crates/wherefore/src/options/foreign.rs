@@ -11,24 +11,26 @@ pub(crate) enum Kind {
     Program,
     Promela,
     Prism,
+    Tree,
     /// A model that is written in Rust.
     Rust,
 }
 
 /// Options, and the only kinds of input that they apply to.
-const OWNERS: [(&[&str], &[Kind]); 10] = [
+const OWNERS: [(&[&str], &[Kind]); 11] = [
+    (&["link"], &[Kind::Tree]),
     (
         &["alphabet", "scan", "assume", "finite-runs", "infinite-runs", "certify", "mealy"],
         &[Kind::Rules],
     ),
     (&["harness", "witness"], &[Kind::Program]),
     (&["fair", "non-progress"], &[Kind::Promela]),
-    (&["const", "precision", "csv"], &[Kind::Prism]),
-    (&["export-aiger", "export-btor2"], &[Kind::Rules, Kind::Prism]),
+    (&["const", "precision", "csv"], &[Kind::Prism, Kind::Tree]),
+    (&["export-aiger", "export-btor2"], &[Kind::Rules, Kind::Prism, Kind::Tree]),
     (&["allocation-succeeds"], &[Kind::Rules, Kind::Program]),
-    (&["engine"], &[Kind::Rules, Kind::Program, Kind::Prism]),
-    (&["properties"], &[Kind::Rules, Kind::Program, Kind::Prism]),
-    (&["property"], &[Kind::Rules, Kind::Program, Kind::Promela, Kind::Prism]),
+    (&["engine"], &[Kind::Rules, Kind::Program, Kind::Prism, Kind::Tree]),
+    (&["properties"], &[Kind::Rules, Kind::Program, Kind::Prism, Kind::Tree]),
+    (&["property"], &[Kind::Rules, Kind::Program, Kind::Promela, Kind::Prism, Kind::Tree]),
     (&["D"], &[Kind::Rules, Kind::Program, Kind::Promela]),
 ];
 
@@ -52,6 +54,7 @@ impl Options {
             Kind::Program => "an ordinary program",
             Kind::Promela => "a Promela model",
             Kind::Prism => "a PRISM model",
+            Kind::Tree => "a fault tree",
             Kind::Rust => "a system that is written in Rust",
         };
         self.refuse_unowned(&OWNERS, &kind, name)

@@ -38,6 +38,9 @@ pub(crate) struct Options {
     #[arg(long = "as", value_name = "KIND")]
     #[serde(rename = "as")]
     pub(crate) read_as: Option<ReadAs>,
+    /// Another file of the same Open-PSA model (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub(crate) link: Vec<PathBuf>,
     /// Search this directory for included files
     #[arg(short = 'I', value_name = "DIR")]
     #[serde(rename = "I")]

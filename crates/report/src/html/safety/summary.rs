@@ -76,6 +76,7 @@ fn figures(analysis: Analysis<'_>) -> Markup {
                     @if let Some(band) = band(chance, measure) { ", " b { (band) } }
                 }
             }
+            @if let Some(text) = analysis.uncertainty_text() { p { "Uncertainty: " (text) "." } }
             p.faint {
                 "This is " (measure_meaning(measure)) "."
                 @if let Some(method) = &explanation.probability_method { " Method: " (method.trim_end_matches('.')) "." }

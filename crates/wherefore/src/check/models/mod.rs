@@ -13,8 +13,8 @@ pub(crate) use replay::replay;
 
 pub(crate) fn check(job: &mut Job, file: FileId, language: Language) -> Result<(), Failure> {
     match language {
-        Language::Prism => prism::check(job, file),
-        _ => promela::check(job, file),
+        Language::Promela => promela::check(job, file),
+        _ => prism::check(job, file, language),
     }
 }
 

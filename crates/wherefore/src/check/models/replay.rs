@@ -11,7 +11,9 @@ use crate::replay::GONE;
 
 pub(crate) fn replay(job: &mut Job, findings: &[Finding]) -> Result<(), Failure> {
     match crate::check::open(job)? {
-        (file, Language::Prism) => prism::replay(job, file, findings),
+        (file, language) if language == Language::Prism || language.is_tree() => {
+            prism::replay(job, (file, language), findings)
+        }
         (file, _) => replay_promela(job, file, findings),
     }
 }

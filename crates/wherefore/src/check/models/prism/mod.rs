@@ -15,13 +15,14 @@ use wherefore_system::{Entry, Failure, Stop};
 use super::unread;
 use crate::check::circuits::write_circuit;
 use crate::job::Job;
+use crate::language::Language;
 use crate::replay::GONE;
 use study::Asked;
 pub(crate) use study::Study;
 use table::write_table;
 
-pub(super) fn check(job: &mut Job, file: FileId) -> Result<(), Failure> {
-    let study = Study::read(job, file)?;
+pub(super) fn check(job: &mut Job, file: FileId, language: Language) -> Result<(), Failure> {
+    let study = Study::read(job, file, language)?;
     let asked = job.select(study.asked()?, |asked| &asked.0)?;
     let (publisher, all) = (job.publisher(), &study.experiment.points);
     let (points, rest) =
@@ -59,8 +60,12 @@ fn export(job: &Job, study: &Study, asked: &[Asked]) -> Result<(), Failure> {
 }
 
 /// Follows the stored traces. A violation that has none is checked anew.
-pub(super) fn replay(job: &mut Job, file: FileId, findings: &[Finding]) -> Result<(), Failure> {
-    let study = Study::read(job, file)?;
+pub(super) fn replay(
+    job: &mut Job,
+    (file, language): (FileId, Language),
+    findings: &[Finding],
+) -> Result<(), Failure> {
+    let study = Study::read(job, file, language)?;
     let mut stored: HashMap<&str, &Finding> =
         findings.iter().map(|it| (it.id.as_str(), it)).collect();
     let (publisher, asked, mut anew) = (job.publisher(), study.asked()?, HashSet::new());
@@ -88,6 +93,9 @@ pub(super) fn replay(job: &mut Job, file: FileId, findings: &[Finding]) -> Resul
 }
 
 pub(crate) fn model_at(job: &Job, study: &Study, point: &Constants) -> Result<Prism, Failure> {
+    if let Some(tree) = &study.tree {
+        return Ok(Prism::foreign(tree.commands.clone(), tree.labels.clone(), point, &job.budget));
+    }
     Prism::new(&study.file, point, &job.budget).map_err(|error| unread(job, error))
 }
 

@@ -7,17 +7,22 @@ use wherefore_prism::{Constants, Experiment};
 use wherefore_source::{Diagnostic, FileId};
 use wherefore_system::{Entry, Failure};
 
+use crate::check::trees::{self, Chain};
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::foreign::Kind;
 
 const DEADLOCKS: &str = "deadlocks";
+/// What is asked of a fault tree by default.
+const MEAN_TIME: &str = r#""mttf": T=? [ F "top" ]"#;
 /// About what the tokens and the syntax tree take for each byte of text.
 const TREE_BYTES: usize = 30;
 
 /// A model's text, and what is asked of it.
 pub(crate) struct Study {
+    /// Empty for a fault tree.
     pub(crate) file: ModelFile,
+    pub(super) tree: Option<Chain>,
     pub(crate) experiment: Experiment,
     pub(crate) properties: PropertyFile,
 }
@@ -26,10 +31,13 @@ pub(crate) struct Study {
 pub(super) type Asked = (String, Option<usize>);
 
 impl Study {
-    pub(crate) fn read(job: &mut Job, file: FileId) -> Result<Self, Failure> {
-        job.options.refuse_foreign(Kind::Prism)?;
+    pub(crate) fn read(job: &mut Job, file: FileId, language: Language) -> Result<Self, Failure> {
+        job.options.refuse_foreign(if language.is_tree() { Kind::Tree } else { Kind::Prism })?;
         job.budget.reserve(job.sources.file(file).text.len() * TREE_BYTES)?;
-        let file = parse_model(&job.sources, job.sources.file(file).span())?;
+        let (file, tree) = match language.is_tree() {
+            true => (ModelFile::default(), Some(trees::read(job, file, language)?)),
+            false => (parse_model(&job.sources, job.sources.file(file).span())?, None),
+        };
         let mut spans = Vec::new();
         if let Some(path) = job.options.properties.clone() {
             let id = job.load(&path)?;
@@ -38,8 +46,11 @@ impl Study {
         spans.extend(
             job.options.property.clone().iter().map(|text| job.add_text("--property", text)),
         );
+        if spans.is_empty() && tree.is_some() {
+            spans.push(job.add_text("--property", MEAN_TIME));
+        }
         let mut properties = PropertyFile::default();
-        for span in spans {
+        for &span in &spans {
             let part = parse_properties(&job.sources, span)?;
             if part.properties.is_empty() && job.options.property.is_empty()
                 || span.start == span.end
@@ -51,8 +62,14 @@ impl Study {
             properties.definitions.formulas.extend(part.definitions.formulas);
             properties.definitions.labels.extend(part.definitions.labels);
         }
-        job.read_as(Language::Prism, "model");
-        Ok(Self { file, experiment: Experiment::parse(&job.options.models.constants)?, properties })
+        let tree = tree.map(|tree| trees::chain(job, &tree, &spans)).transpose()?;
+        job.read_as(language, if tree.is_some() { "fault tree" } else { "model" });
+        Ok(Self {
+            file,
+            tree,
+            experiment: Experiment::parse(&job.options.models.constants)?,
+            properties,
+        })
     }
 
     /// Each property with its id.

@@ -16,12 +16,20 @@ pub struct Publisher<'a> {
     pub results: &'a Results,
     pub sources: &'a Sources,
     pub budget: &'a Budget,
+    /// A fault tree comes to rest by design, which deserves no warning.
+    pub expects_deadlocks: bool,
     room: Mutex<Room>,
 }
 
 impl<'a> Publisher<'a> {
     pub fn new(results: &'a Results, sources: &'a Sources, budget: &'a Budget) -> Self {
-        Self { results, sources, budget, room: Mutex::new(Room::new(budget)) }
+        Self {
+            results,
+            sources,
+            budget,
+            expects_deadlocks: false,
+            room: Mutex::new(Room::new(budget)),
+        }
     }
 
     /// How many results fit into the memory.

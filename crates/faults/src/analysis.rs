@@ -9,7 +9,7 @@ use wherefore_system::{Assumption, Budget, Failure, Results};
 use crate::catalogue::Catalogue;
 use crate::causes::Restricted;
 use crate::cuts::{CutSets, NoCutSet};
-use crate::figure::{Figure, can_simulate};
+use crate::figure::{Figure, Source, can_simulate};
 use crate::importance::Ranker;
 use crate::present::Presenter;
 use crate::profile::Profiles;
@@ -123,7 +123,7 @@ fn run_stages(
     presenter.show_figure(&figure);
 
     let weigher = Weigher { study, cuts: &cuts, profiles: &profiles };
-    let mut sets = weigher.ranked();
+    let mut sets = weigher.ranked(matches!(figure.source, Source::Exact(_)));
     presenter.show_faults(&profiles, &cuts);
     weigher.weigh(&mut sets, &WEIGHING.of(budget))?;
     if let Some(chance) = study.longest().and_then(|longest| figure.chances.get(longest)) {
@@ -153,8 +153,7 @@ fn run_stages(
         Some(given) if !given.gates.is_empty() => {
             presenter.show_gates(&figures_of_gates(study, &given.gates, budget)?)
         }
-        Some(_) => {}
-        None => presenter.show_tree(
+        _ => presenter.show_tree(
             Planter { study, profiles: &profiles, sets: &sets }.tree(&mut cuts, budget)?,
         ),
     }

@@ -156,10 +156,17 @@ impl<'a> Catalogue<'a> {
             }
         }
         let is_meant = |entry: &String| names.iter().any(|name| entry_fits(entry, name));
-        let is_exact = |entry: &String| parts(entry).any(|part| names.iter().any(|it| it == part));
+        let singles_out = |pattern: &str, name: &str| {
+            name == pattern
+                || name
+                    .split_once(':')
+                    .is_some_and(|it| fits(pattern, name) && !fits(pattern, it.0))
+        };
+        let is_own =
+            |entry: &String| parts(entry).any(|part| names.iter().any(|it| singles_out(part, it)));
         let is_fault = match action.faults.is_empty() {
             true => question.faults.iter().any(is_meant),
-            false => question.faults.iter().any(is_exact) && names.len() == site.names.len(),
+            false => question.faults.iter().any(is_own) && names.len() == site.names.len(),
         };
         let mut known = self.known();
         let is_ruled_out = !action.is_ruled_out && question.ruled_out.iter().any(is_meant);

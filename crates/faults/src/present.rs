@@ -32,8 +32,10 @@ impl<'a> Presenter<'a> {
             ..Explanation::default()
         };
         let tree = study.question.tree.as_ref().map_or(Vec::new(), |given| given.picture.clone());
-        let presenter =
-            Self { study, results, explanation, safety: Safety { tree, ..Safety::default() } };
+        let is_dynamic =
+            study.question.tree.as_ref().is_some_and(|given| given.facts.laws.is_none());
+        let safety = Safety { tree, factored_tree: is_dynamic.then(Vec::new), ..Safety::default() };
+        let presenter = Self { study, results, explanation, safety };
         presenter.publish();
         presenter
     }
@@ -184,7 +186,7 @@ impl<'a> Presenter<'a> {
     }
 
     pub(crate) fn show_tree(&mut self, tree: Vec<Node>) {
-        self.safety.tree = tree;
+        *self.safety.factored_tree.as_mut().unwrap_or(&mut self.safety.tree) = tree;
         self.publish();
     }
 

@@ -48,7 +48,7 @@ pub(crate) struct Weigher<'a> {
 
 impl Weigher<'_> {
     /// The sets that look likeliest, without their figures.
-    pub(crate) fn ranked(&self) -> Sets {
+    pub(crate) fn ranked(&self, is_exact: bool) -> Sets {
         let (study, profiles) = (self.study, self.profiles);
         let is_product = profiles.is_static
             && ![Measure::Average, Measure::Frequency].contains(&study.question.measure);
@@ -61,7 +61,12 @@ impl Weigher<'_> {
             limit + 1,
         );
         let is_rough = sets.len() > limit && !is_product && !study.times.is_empty();
-        sets.truncate(limit);
+        // Their sum cannot be whole, and beside an exact figure they serve only to order the list.
+        sets.truncate(if is_rough && is_exact {
+            listed.saturating_mul(2).min(limit)
+        } else {
+            limit
+        });
         let minimal = sets.into_iter().map(|faults| Set { faults, ..Set::default() }).collect();
         Sets {
             minimal,

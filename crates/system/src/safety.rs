@@ -79,6 +79,9 @@ pub struct Safety {
     /// The first is the top event. A node comes before its inputs, and several gates may share one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tree: Vec<Node>,
+    /// Where `tree` is the user's dynamic one: a static tree with the same cut sets, for the exports.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub factored_tree: Option<Vec<Node>>,
     /// Where parameters have distributions, that of the hazard's figure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uncertainty: Option<Uncertainty>,

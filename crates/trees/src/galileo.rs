@@ -1,5 +1,7 @@
 //! The Galileo format for dynamic fault trees.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use wherefore_source::space::{self, NOT_UTF_8, UNDECODABLE};
 use wherefore_source::{Diagnostic, SourceFile, Span};
@@ -72,18 +74,24 @@ pub fn read_galileo(file: &SourceFile) -> Result<FaultTree, Diagnostic> {
     if let Some(last) = words.last().filter(|last| !last.is(";")) {
         return Err(last.error("expected `;` after this"));
     }
-    for statement in words.split(|word| word.is(";")) {
+    let statements = words.split(|word| word.is(";"));
+    let parameters = HashSet::from_iter(statements.clone().filter_map(|it| match it {
+        [keyword, name] if keyword.is("param") => Some(name.text),
+        _ => None,
+    }));
+    for statement in statements {
         match statement {
             [] => {}
             [keyword, name] if keyword.is("toplevel") && top.is_none() => top = Some(*name),
             [keyword, ..] if keyword.is("toplevel") => {
                 return Err(keyword.error("a tree has one `toplevel`, with one name"));
             }
-            [keyword, ..] if keyword.is("param") => {
-                return Err(keyword.error("parameters are not supported: give each a value"));
-            }
+            [keyword, _] if keyword.is("param") => {}
             [name, rest @ ..] => {
-                if definitions.insert(name.text, (name, definition(name, rest)?)).is_some() {
+                if definitions
+                    .insert(name.text, (name, definition(name, rest, &parameters)?))
+                    .is_some()
+                {
                     return Err(name.error(format!("`{}` is defined twice", name.text)));
                 }
             }
@@ -146,20 +154,40 @@ pub fn read_galileo(file: &SourceFile) -> Result<FaultTree, Diagnostic> {
     if is_constraint(find(&top)?) {
         return Err(top.error("this never fails, so it cannot be the top event"));
     }
+    if elements.iter().any(|it| it.kind == Kind::Event(Event::Law(None))) {
+        elements.iter_mut().try_for_each(forget_rates)?;
+    }
     FaultTree::new(elements, vec![find(&top)?], Expressions::default())
+}
+
+/// A tree with a parameter has no probabilities, but a static one still has its cut sets.
+fn forget_rates(element: &mut Element) -> Result<(), Diagnostic> {
+    element.kind = match &element.kind {
+        Kind::And | Kind::Or | Kind::Vote(_) => return Ok(()),
+        Kind::Event(Event::Initial(0.0) | Event::Rated(Rates { failure: 0.0, .. })) => Kind::Or,
+        Kind::Event(_) => Kind::Event(Event::Law(None)),
+        _ => {
+            let error = Diagnostic::error(element.span, "a tree with parameters must be static");
+            return Err(error.with_help("give each parameter a value"));
+        }
+    };
+    Ok(())
 }
 
 /// With the names of its inputs.
 fn definition<'a>(
     name: &Word,
     words: &'a [Word<'a>],
+    parameters: &HashSet<&str>,
 ) -> Result<(Kind, &'a [Word<'a>]), Diagnostic> {
     let (kind, inputs) = match words {
         [] => return Err(name.error("expected a gate or attributes after this name")),
         [gate, sign, value, inputs @ ..] if gate.is("pdep") && sign.is("=") => {
             (Kind::Dependency(probability(value)?), inputs)
         }
-        [_, sign, ..] if sign.is("=") => return Ok((Kind::Event(event(name, words)?), &[])),
+        [_, sign, ..] if sign.is("=") => {
+            return Ok((Kind::Event(event(name, words, parameters)?), &[]));
+        }
         [gate, inputs @ ..] => (gate_kind(gate, inputs.len())?, inputs),
     };
     match inputs.iter().find(|word| word.is("=")) {
@@ -203,9 +231,10 @@ fn probability(word: &Word) -> Result<f64, Diagnostic> {
         .ok_or_else(|| word.error("this must be from 0 to 1"))
 }
 
-fn event(name: &Word, words: &[Word]) -> Result<Event, Diagnostic> {
+fn event(name: &Word, words: &[Word], parameters: &HashSet<&str>) -> Result<Event, Diagnostic> {
     let (mut rates, mut given, mut initial) =
         (Rates { failure: 0.0, dormancy: 1.0, phases: 1, repair: 0.0 }, Vec::new(), None);
+    let mut is_parametric = false;
     for attribute in words.chunks(3) {
         let [key, _, value] = match attribute {
             [key, sign, value] if sign.is("=") => [key, sign, value],
@@ -230,6 +259,7 @@ fn event(name: &Word, words: &[Word]) -> Result<Event, Diagnostic> {
         let text = key.text.to_ascii_lowercase();
         match text.as_str() {
             _ if given.contains(&text) => return Err(key.error("this attribute is given twice")),
+            "lambda" if parameters.contains(value.text) => is_parametric = true,
             "lambda" => rates.failure = rate()?,
             "repair" => rates.repair = rate()?,
             "dorm" => rates.dormancy = probability(value)?,
@@ -252,6 +282,7 @@ fn event(name: &Word, words: &[Word]) -> Result<Event, Diagnostic> {
             Err(name.error("with `prob`, an event has no rates or phases"))
         }
         Some(probability) => Ok(Event::Initial(probability)),
+        None if is_parametric => Ok(Event::Law(None)),
         None if has("lambda") => Ok(Event::Rated(rates)),
         None => Err(name.error("a basic event needs `lambda` or `prob`")),
     }

@@ -25,9 +25,11 @@ pub fn scaling(command: Option<Span>, sources: &Sources) -> Option<Assumption> {
 }
 
 pub(super) fn note_deadlocks(publisher: &Publisher<'_>) {
-    publisher.remark(
-        "in some states no command is enabled; a check without properties shows a way to one",
-    );
+    if !publisher.expects_deadlocks {
+        publisher.remark(
+            "in some states no command is enabled; a check without properties shows a way to one",
+        );
+    }
 }
 
 impl Space {

@@ -169,9 +169,10 @@ fn a_probability_of_zero_needs_no_list() {
 
 #[test]
 fn a_slow_query_starves_no_other() {
-    let stiff = "ctmc module m s : [0..2];
-        [] s=0 -> 1e6 : (s'=1); [] s=1 -> 1e6 : (s'=0) + 1e-6 : (s'=2); endmodule";
-    let case = Case::new(stiff, &["P=? [ F<=8760 s=2 ]", "P=? [ F s=2 ]"].map(String::from));
+    let stiff = "ctmc module m s : [0..20000];
+        [] s<19999 -> 1e6 : (s'=s+1); [] s=19999 -> 1e6 : (s'=0) + 1e-6 : (s'=20000); endmodule";
+    let case =
+        Case::new(stiff, &["P=? [ F<=8760 s=20000 ]", "P=? [ F s=20000 ]"].map(String::from));
     let is_answered = |results: &Results, _: &Budget| !results.is_open("1");
     let found = case.check_until(None, is_answered).unwrap();
     assert!(!found.entries[0].is_answered());

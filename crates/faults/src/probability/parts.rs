@@ -9,7 +9,7 @@ use super::chain::{Chain, Classes, Explorer};
 use super::part::Part;
 use super::process::instants;
 use super::quadrature::Grid;
-use super::shocks::{Histories, Shock};
+use super::shocks::{Integral, Shock};
 use super::{Solving, Variant, edge_limit};
 use crate::catalogue::{Fault, View};
 use crate::diagram::{Atoms, Scopes, Structure, Trend};
@@ -66,9 +66,18 @@ impl Parts {
         variant: Variant,
         solving: &Solving<'_>,
     ) -> Result<f64, Stop> {
-        let Some(end) = time.filter(|_| !self.shocks.is_empty()) else {
-            return Ok(self.solve(time, variant, solving)?.2);
-        };
+        match time.filter(|_| !self.shocks.is_empty()) {
+            Some(end) => self.over_shocks(end, solving, |integral| integral.figure(variant)),
+            None => Ok(self.solve(time, variant, solving)?.2),
+        }
+    }
+
+    fn over_shocks<T>(
+        &self,
+        end: f64,
+        solving: &Solving<'_>,
+        work: impl FnOnce(Integral<'_>) -> T,
+    ) -> T {
         let join = |distributions: &Curves| {
             let shares = Vec::from_iter(
                 self.parts.iter().zip(distributions).map(|(part, it)| part.shares(it)),
@@ -76,13 +85,13 @@ impl Parts {
             self.below(&Vec::from_iter(shares.iter().map(Vec::as_slice)))
                 [self.structure.roots[0] as usize]
         };
-        Histories::figure(
-            &Vec::from_iter(self.chains()),
-            &self.shocks,
-            &join,
-            (end, variant),
+        work(Integral {
+            chains: self.chains().collect(),
+            shocks: &self.shocks,
+            join: &join,
+            end,
             solving,
-        )
+        })
     }
 
     pub(super) fn figures_of_roots(
@@ -148,11 +157,8 @@ impl Parts {
         variants: &[Variant],
         solving: &Solving<'_>,
     ) -> Result<Vec<f64>, Stop> {
-        if !self.shocks.is_empty() {
-            return variants
-                .par_iter()
-                .map(|&variant| self.figure(time, variant, solving))
-                .collect();
+        if let Some(end) = time.filter(|_| !self.shocks.is_empty()) {
+            return self.over_shocks(end, solving, |integral| integral.varied(variants));
         }
         let (grid, curves, nominal) = self.solve(time, Variant::Nominal, solving)?;
         let slopes = (grid.weights.len() == 1).then(|| self.slopes(&curves));

@@ -2,9 +2,11 @@
 //! strike several parts at once. For given times of the shocks the parts are independent, so the
 //! figure is an integral over those times.
 
+use rayon::prelude::*;
 use wherefore_commands::{Command, Rule};
 use wherefore_markov::Evolution;
 use wherefore_system::Stop;
+use wherefore_system::safety::Measure;
 
 use super::chain::Chain;
 use super::process::Varied;
@@ -12,7 +14,9 @@ use super::quadrature::gauss;
 use super::{Solving, Variant};
 use crate::catalogue::{Role, View};
 use crate::plant::Plant;
-use crate::tuning::{MAX_SHOCK_ROUNDS, QUADRATURE_ERRORS, SHOCK_REFINEMENT};
+use crate::tuning::{
+    MAX_SHOCK_ROUNDS, QUADRATURE_ERRORS, SHOCK_REFINEMENT, VARIED_SHOCK_PRECISION,
+};
 
 pub(super) struct Shock {
     pub role: Role,
@@ -58,81 +62,89 @@ impl Shock {
 /// By part: the probability of each state.
 type Distributions = Vec<Vec<f64>>;
 
-pub(super) struct Histories<'a> {
-    parts: &'a [Varied<'a>],
-    evolutions: Vec<Evolution<'a>>,
-    /// Each rule with its rate.
-    shocks: Vec<(usize, f64)>,
-    /// The figure from the parts' distributions.
-    join: &'a dyn Fn(&Distributions) -> f64,
-    solving: &'a Solving<'a>,
-    end: f64,
+/// How finely the times of the shocks are integrated.
+#[derive(Clone, Copy)]
+struct Mesh {
     /// The error that one integral may have, and the panels of those that count most.
     tolerance: f64,
     panels: u32,
 }
 
-impl<'a> Histories<'a> {
-    pub(super) fn figure(
-        chains: &[&Chain],
-        shocks: &[Shock],
-        join: &dyn Fn(&Distributions) -> f64,
-        (end, variant): (f64, Variant),
-        solving: &Solving<'_>,
-    ) -> Result<f64, Stop> {
-        let rules = Vec::from_iter(shocks.iter().map(|it| it.role.rule));
-        let solving = &Solving { view: View { shocks: &rules, ..solving.view }, ..*solving };
-        let parts = chains
-            .iter()
-            .map(|chain| Varied::new(chain, variant, solving))
-            .collect::<Result<Vec<_>, _>>()?;
-        let evolutions = parts.iter().map(|it| {
-            Evolution::new(
-                it.matrix(),
-                &[],
-                &[end; 1000],
-                (solving.precision, f64::INFINITY),
-                solving.budget,
-            )
-        });
-        let rate = |shock: &Shock| match variant {
-            Variant::Rate(fault, scale) if shock.role.faults.contains(&fault) => shock.rate * scale,
-            _ => shock.rate,
-        };
-        let (evolutions, shocks) = (
-            evolutions.collect::<Result<_, _>>()?,
-            shocks.iter().map(|it| (it.role.rule, rate(it))).collect(),
-        );
-        let mut histories = Histories {
-            parts: &parts,
-            evolutions,
-            shocks,
-            join,
-            solving,
-            end,
-            tolerance: 1e-3,
-            panels: 1,
-        };
-        let start = |chain: &&Chain| {
-            (0..chain.classes.len() as u32).map(|it| f64::from(it == chain.start)).collect()
-        };
-        let (start, mut last): (Distributions, _) = (chains.iter().map(start).collect(), f64::NAN);
-        for round in 0..MAX_SHOCK_ROUNDS {
-            let figure = histories.after(start.clone(), 0.0, 0, 1.0)?;
+pub(super) struct Integral<'a> {
+    pub chains: Vec<&'a Chain>,
+    pub shocks: &'a [Shock],
+    /// The figure from the parts' distributions.
+    pub join: &'a (dyn Fn(&Distributions) -> f64 + Sync),
+    pub end: f64,
+    pub solving: &'a Solving<'a>,
+}
+
+impl Integral<'_> {
+    pub(super) fn figure(&self, variant: Variant) -> Result<f64, Stop> {
+        Ok(self.refine(variant, self.solving.precision)?.0)
+    }
+
+    /// All on one mesh, so that most of its error cancels between them.
+    pub(super) fn varied(&self, variants: &[Variant]) -> Result<Vec<f64>, Stop> {
+        let (_, mesh) = self.refine(Variant::Nominal, VARIED_SHOCK_PRECISION)?;
+        variants.par_iter().map(|&variant| self.on(mesh, variant)).collect()
+    }
+
+    /// The figure, and the mesh before the last, whose error is known.
+    fn refine(&self, variant: Variant, precision: f64) -> Result<(f64, Mesh), Stop> {
+        let allowed = SHOCK_REFINEMENT * precision;
+        let rough = self.on(Mesh { tolerance: 1e-3, panels: 1 }, variant)?;
+        let mut mesh = Mesh { tolerance: allowed * rough, panels: 1 };
+        let mut last = self.on(mesh, variant)?;
+        for _ in 1..MAX_SHOCK_ROUNDS {
+            let finer =
+                Mesh { tolerance: mesh.tolerance / SHOCK_REFINEMENT, panels: 2 * mesh.panels };
+            let figure = self.on(finer, variant)?;
             // The later result is better than the earlier by about the refinement.
-            if round > 1 && (figure - last).abs() <= SHOCK_REFINEMENT * solving.precision * figure {
-                solving.is_extrapolated.store(true, std::sync::atomic::Ordering::Relaxed);
-                return Ok(figure);
+            if (figure - last).abs() <= allowed * figure {
+                self.solving.is_extrapolated.store(true, std::sync::atomic::Ordering::Relaxed);
+                return Ok((figure, mesh));
             }
-            let first = SHOCK_REFINEMENT * solving.precision * figure;
-            histories.tolerance =
-                if round == 0 { first } else { histories.tolerance / SHOCK_REFINEMENT };
-            (histories.panels, last) = (1 << round, figure);
+            (mesh, last) = (finer, figure);
         }
         Err(Stop::Time)
     }
 
-    /// The figure for a history up to a time. It has had the shocks of these bits, and has this weight.
+    fn on(&self, mesh: Mesh, variant: Variant) -> Result<f64, Stop> {
+        let rules = Vec::from_iter(self.shocks.iter().map(|it| it.role.rule));
+        let solving =
+            &Solving { view: View { shocks: &rules, ..self.solving.view }, ..*self.solving };
+        let parts = self.chains.iter().map(|chain| Varied::new(chain, variant, solving));
+        let parts = parts.collect::<Result<Vec<_>, _>>()?;
+        let (spans, limits) = ([self.end; 1000], (solving.precision, f64::INFINITY));
+        let evolutions =
+            parts.iter().map(|it| Evolution::new(it.matrix(), &[], &spans, limits, solving.budget));
+        let evolutions = evolutions.collect::<Result<_, _>>()?;
+        let rate = |shock: &Shock| match variant {
+            Variant::Rate(fault, scale) if shock.role.faults.contains(&fault) => shock.rate * scale,
+            _ => shock.rate,
+        };
+        let start = |chain: &&Chain| {
+            (0..chain.classes.len() as u32).map(|it| f64::from(it == chain.start)).collect()
+        };
+        let rates = self.shocks.iter().map(rate).collect();
+        let mut histories = Histories { integral: self, mesh, parts: &parts, evolutions, rates };
+        histories.after(self.chains.iter().map(start).collect(), 0.0, 0, 1.0)
+    }
+}
+
+struct Histories<'a> {
+    integral: &'a Integral<'a>,
+    mesh: Mesh,
+    parts: &'a [Varied<'a>],
+    evolutions: Vec<Evolution<'a>>,
+    /// By shock, in this variant.
+    rates: Vec<f64>,
+}
+
+impl Histories<'_> {
+    /// The figure for a history up to a time. It has had the shocks of these bits. Its weight is by
+    /// the nominal rates, so that every variant has the same points.
     fn after(
         &mut self,
         mut now: Distributions,
@@ -140,47 +152,43 @@ impl<'a> Histories<'a> {
         had: u32,
         weight: f64,
     ) -> Result<f64, Stop> {
-        let left = Vec::from_iter(
-            (0..self.shocks.len()).filter(|&it| had >> it & 1 == 0 && self.shocks[it].1 > 0.0),
-        );
-        let (rate, span): (f64, _) =
-            (left.iter().map(|&it| self.shocks[it].1).sum(), self.end - time);
-        let (mass, mut figure, mut reached) = (-weight * (-rate * span).exp_m1(), 0.0, time);
-        let points = match QUADRATURE_ERRORS.iter().find(|it| mass * it.1 <= self.tolerance) {
+        let &Integral { shocks, join, end, solving, .. } = self.integral;
+        let left = Vec::from_iter((0..shocks.len()).filter(|&it| had >> it & 1 == 0));
+        let rate: f64 = left.iter().map(|&it| self.rates[it]).sum();
+        let nominal: f64 = left.iter().map(|&it| shocks[it].rate).sum();
+        let (span, mut figure, mut reached) = (end - time, 0.0, time);
+        let mass = -weight * (-nominal * span).exp_m1();
+        let points = match QUADRATURE_ERRORS.iter().find(|it| mass * it.1 <= self.mesh.tolerance) {
             Some(&(points, _)) => gauss(points, 1),
-            None => gauss(8, self.panels),
+            None => gauss(8, self.mesh.panels),
         };
         for &(place, share) in &points {
             let next = time + place * span;
             self.advance(&mut now, next - std::mem::replace(&mut reached, next))?;
+            let density = |own: f64, all: f64| share * span * own * (-all * place * span).exp();
             for &index in &left {
-                let (rule, own) = self.shocks[index];
-                let density = share * span * own * (-rate * place * span).exp();
-                let mut struck = now.clone();
+                let (shock, mut struck) = (&shocks[index], now.clone());
                 for (part, distribution) in self.parts.iter().zip(&mut struck) {
-                    part.tests
-                        .iter()
-                        .filter(|it| it.rule == rule)
-                        .for_each(|it| it.fire(distribution));
+                    let strikes = part.tests.iter().filter(|it| it.rule == shock.role.rule);
+                    strikes.for_each(|it| it.fire(distribution));
                 }
-                let is_certain = self.solving.measure == wherefore_system::safety::Measure::Reach
-                    && (self.join)(&struck) > 1.0 - 1e-14;
-                figure += density
-                    * if is_certain {
-                        1.0
-                    } else {
-                        self.after(struck, next, had | 1 << index, weight * density)?
-                    };
+                let is_certain = solving.measure == Measure::Reach && join(&struck) > 1.0 - 1e-14;
+                let weight = weight * density(shock.rate, nominal);
+                let later = if is_certain {
+                    1.0
+                } else {
+                    self.after(struck, next, had | 1 << index, weight)?
+                };
+                figure += density(self.rates[index], rate) * later;
             }
         }
-        self.advance(&mut now, self.end - reached)?;
-        Ok(figure + (self.join)(&now) * if points.is_empty() { 1.0 } else { (-rate * span).exp() })
+        self.advance(&mut now, end - reached)?;
+        Ok(figure + join(&now) * if points.is_empty() { 1.0 } else { (-rate * span).exp() })
     }
 
     fn advance(&mut self, distributions: &mut Distributions, span: f64) -> Result<(), Stop> {
+        let budget = self.integral.solving.budget;
         let mut each = self.evolutions.iter_mut().zip(distributions);
-        each.try_for_each(|(evolution, distribution)| {
-            evolution.advance(distribution, span.max(0.0), self.solving.budget).map(drop)
-        })
+        each.try_for_each(|(evolution, it)| evolution.advance(it, span.max(0.0), budget).map(drop))
     }
 }

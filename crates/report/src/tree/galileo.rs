@@ -20,7 +20,7 @@ struct Writer<'a> {
 }
 
 pub fn galileo(explanation: &Explanation) -> String {
-    if let Some(tree) = Tree::of(explanation) {
+    if let Some(tree) = Tree::for_export(explanation) {
         return factored::galileo(&tree);
     }
     let has_order = explanation.causes.iter().any(|cause| !cause.order.is_empty());

@@ -10,7 +10,7 @@ use super::{Identifiers, absence_text, notes, occurrence};
 use crate::markup::escaped;
 
 pub fn mef(explanation: &Explanation) -> String {
-    if let Some(tree) = Tree::of(explanation) {
+    if let Some(tree) = Tree::for_export(explanation) {
         return factored::mef(&tree);
     }
     let (mut gates, mut events, mut identifiers) =

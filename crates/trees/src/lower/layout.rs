@@ -38,6 +38,8 @@ pub(super) struct Layout<'a> {
     pub is_exposed: Vec<bool>,
     /// By element: whether it may matter if it fails before or after another.
     pub is_ordered: Vec<bool>,
+    /// By element: whether its failure is the hazard for ever, so that nothing matters after it.
+    pub is_fatal: Vec<bool>,
 }
 
 impl<'a> Layout<'a> {
@@ -60,8 +62,10 @@ impl<'a> Layout<'a> {
             passes_activity: Vec::new(),
             is_exposed: Vec::new(),
             is_ordered: vec![false; count],
+            is_fatal: vec![false; count],
         };
         layout.find_active();
+        layout.find_fatal(hazards);
         layout.find_relevant(hazards);
         layout.find_sensitive();
         layout.find_regions();
@@ -103,15 +107,19 @@ impl<'a> Layout<'a> {
             top.iter().zip(spares).map(|(&is_top, is_spare)| is_top || !is_spare).collect();
     }
 
-    fn find_relevant(&mut self, hazards: &[usize]) {
-        // Without repair, nothing matters after a failure that is the hazard by itself.
-        let (mut is_fatal, mut pending) = (vec![false; self.parents.len()], Vec::new());
+    fn find_fatal(&mut self, hazards: &[usize]) {
+        let mut pending = Vec::<usize>::new();
         pending.extend(hazards.iter().filter(|_| hazards.len() == 1 && !self.has_repair));
         while let Some(element) = pending.pop() {
-            if !std::mem::replace(&mut is_fatal[element], true) && *self.kind(element) == Kind::Or {
+            if !std::mem::replace(&mut self.is_fatal[element], true)
+                && *self.kind(element) == Kind::Or
+            {
                 pending.extend(self.inputs(element));
             }
         }
+    }
+
+    fn find_relevant(&mut self, hazards: &[usize]) {
         // Each with whether all of it matters, and not just whether it is in use.
         let mut pending = Vec::from_iter(hazards.iter().map(|&it| (it, true)));
         let mut is_climbed = vec![false; self.parents.len()];
@@ -125,7 +133,7 @@ impl<'a> Layout<'a> {
                             pending.push((parent, true))
                         }
                         Kind::Dependency(chance)
-                            if trigger != element && *chance > 0.0 && !is_fatal[trigger] =>
+                            if trigger != element && *chance > 0.0 && !self.is_fatal[trigger] =>
                         {
                             self.arcs.push(Arc {
                                 dependency: parent,

@@ -166,9 +166,13 @@ impl Lowering<'_> {
     pub(super) fn updates(&self, region: usize, now: &Moment) -> Vec<(usize, Term)> {
         let (terms, layout, mut updates) = (&self.terms, &self.layout, Vec::new());
         let (mut is_open, mut active) = (FxHashMap::<usize, Term>::default(), FxHashMap::default());
+        let pinned = || layout.regions[region].iter().filter(|&&it| layout.is_pinned[it]);
+        let fatal = pinned().filter(|&&it| layout.is_fatal[it]).map(|it| now.failed[it].clone());
+        let goes_on = if pinned().count() > 1 { terms.not(&terms.any(fatal)) } else { TRUE };
         for &element in layout.regions[region].iter().rev() {
-            let is_wanted = match layout.is_pinned[element] || !self.drops_parts {
-                true => TRUE,
+            let is_wanted = match layout.is_pinned[element] {
+                _ if !self.drops_parts => TRUE,
+                true => goes_on.clone(),
                 false => terms
                     .any(layout.parents[element].iter().filter_map(|it| is_open.get(it).cloned())),
             };

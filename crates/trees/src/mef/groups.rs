@@ -73,7 +73,9 @@ impl Builder<'_> {
             "MGL" => 2,
             "alpha-factor" | "phi-factor" => 1,
             _ => {
-                return Err(group.error("the model is beta-factor, MGL, alpha-factor or phi-factor"));
+                return Err(
+                    group.error("the model is beta-factor, MGL, alpha-factor or phi-factor")
+                );
             }
         };
         let (mut factors, mut sum) = (Vec::new(), 0.0);

@@ -20,6 +20,7 @@ mod programs;
 mod promela;
 mod rule_systems;
 mod saved_files;
+mod trees;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use crate::Desk;
 
 /// A name, what is damaged, and the command that reads it.
-const READERS: [(&str, Input, &str); 21] = [
+const READERS: [(&str, Input, &str); 23] = [
     ("c-rules", Input::File("examples/rules/press.c"), "check {}"),
     ("c-program", Input::File("examples/programs/bubble_sort.c"), "check {} --as program"),
     ("c-diagnosis", Input::File("examples/rules/lift.c"), "rules {}"),
@@ -63,6 +63,8 @@ const READERS: [(&str, Input, &str); 21] = [
         Input::Argument("train = CROSSING & (car >= NEAR | !\"crash\")"),
         "explain examples/causes/railroad.sm --hazard",
     ),
+    ("galileo", Input::File("examples/trees/brakes.dft"), "explain {} --within 100"),
+    ("mef", Input::File("examples/trees/overfill.xml"), "explain {} --within 8760"),
     ("report", Input::File("report.json"), "replay {}"),
     ("answers", Input::File("answers.csv"), "score {} {}"),
     (

@@ -42,13 +42,23 @@ impl<'a> Tree<'a> {
     /// The analysis's own tree, or else the OR of its listed cut sets.
     pub(crate) fn of(explanation: &'a Explanation) -> Option<Self> {
         let analysis = Analysis::of(explanation)?;
-        let own = &analysis.safety.tree;
+        Some(Self::with_nodes(analysis, &analysis.safety.tree))
+    }
+
+    /// One that has the hazard's cut sets also without dependencies, restrictions and dormancy.
+    pub(crate) fn for_export(explanation: &'a Explanation) -> Option<Self> {
+        let analysis = Analysis::of(explanation)?;
+        let safety = analysis.safety;
+        Some(Self::with_nodes(analysis, safety.factored_tree.as_ref().unwrap_or(&safety.tree)))
+    }
+
+    fn with_nodes(analysis: Analysis<'a>, own: &'a [Node]) -> Self {
         let nodes = if is_well_formed(own) { own.into() } else { Cow::from(flat(analysis)) };
         let mut first_leaf: Vec<usize> = (0..nodes.len()).collect();
         for (index, node) in nodes.iter().enumerate().rev() {
             first_leaf[index] = node.inputs.first().map_or(index, |&first| first_leaf[first]);
         }
-        Some(Self { analysis, uses: uses(&nodes, |_| true), nodes, first_leaf })
+        Self { analysis, uses: uses(&nodes, |_| true), nodes, first_leaf }
     }
 
     /// The nodes that the top event rests on, with their positions.
@@ -131,7 +141,8 @@ impl<'a> Tree<'a> {
         let is_conditional = |cause: &wherefore_system::explanation::Cause| {
             !cause.order.is_empty() || !cause.absent.is_empty()
         };
-        if explanation.causes.iter().any(is_conditional) {
+        let has_order = self.used().any(|it| symbols::is_ordered(it.1));
+        if !has_order && explanation.causes.iter().any(is_conditional) {
             let lost = "The tree does not show the order of the faults in a cut set, nor the \
                         recoveries that prevent it.";
             caveats.push(lost.into());

@@ -24,7 +24,8 @@ use table::write_table;
 pub(super) fn check(job: &mut Job, file: FileId, language: Language) -> Result<(), Failure> {
     let study = Study::read(job, file, language)?;
     let asked = job.select(study.asked()?, |asked| &asked.0)?;
-    let (publisher, all) = (job.publisher(), &study.experiment.points);
+    let (mut publisher, all) = (job.publisher(), &study.experiment.points);
+    publisher.expects_deadlocks = language.is_tree();
     let (points, rest) =
         all.split_at(all.len().min((publisher.room_for_results() / asked.len()).max(1)));
     for property in &asked {

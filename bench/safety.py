@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from harness import BINARY, Command, run_once
 
@@ -87,7 +88,7 @@ def plant(sections: int) -> str:
     return "\n".join([*lines, f'label "top" = {"|".join(lost)};'])
 
 
-def logged(command: Command, first: str, last: str) -> tuple[float, dict[str, object]]:
+def logged(command: Command, first: str, last: str) -> tuple[float, dict[str, Any]]:
     """The seconds from one line of the log to the last of another, and the report."""
     done = subprocess.run(
         [*command, "-vv", "--json", "-"], capture_output=True, text=True, check=True
@@ -112,17 +113,24 @@ def growth(runs: int) -> None:
 
 
 def simulation(model: Path, mission: str) -> None:
-    """The biased one also pays for the cut sets and its scripts."""
+    """The biased one also pays for the cut sets and its scripts.
+
+    The plain one stops at 5%. Its time grows with the square of the accuracy, and is scaled so.
+    """
     times = []
-    for engine, first in (
-        ("simulation", "looking for cut sets"),
-        ("plain-simulation", "found the cut sets"),
+    for engine, first, accuracy in (
+        ("simulation", "looking for cut sets", 0.01),
+        ("plain-simulation", "found the cut sets", 0.05),
     ):
-        command = explain(model, "--within", mission, "--engine", engine)
-        seconds, report = logged(command, first, "simulated")
-        print(f"{engine}: {seconds:.2f} s, {report['probability_method']}, {report['probability']}")
-        times.append(seconds)
-    print(f"{times[0] / times[1]:.3f} x the plain one")
+        options = ["--within", mission, "--engine", engine, "--accuracy", str(accuracy)]
+        seconds, report = logged(explain(model, *options), first, "simulated")
+        [chance] = report["probability"]
+        reached = (chance["interval"][1] - chance["interval"][0]) / 2 / chance["value"]
+        print(f"{engine}: {reached:.2%} in {seconds:.2f} s, {report['probability_method']}")
+        times.append(seconds * (reached / 0.01) ** 2)
+    print(
+        f"to 1%: {times[0]:.1f} s and {times[1]:.1f} s, {times[0] / times[1]:.3f} x the plain one"
+    )
 
 
 def main() -> None:

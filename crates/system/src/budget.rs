@@ -7,6 +7,9 @@ use std::time::{Duration, Instant};
 use crate::memory::resident_bytes;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(5);
+/// A reservation leaves one in so many bytes of the limit free. Without that, small allocations that
+/// nobody reserves would pass the limit and end all engines, and not just the one that grows.
+const MARGIN_DIVISOR: u64 = 64;
 
 /// Why work ended before it was done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -170,8 +173,9 @@ impl Budget {
     /// Asks before a large allocation. A refusal leaves the budget running, so other work goes on.
     pub fn reserve(&self, bytes: usize) -> Result<(), Stop> {
         self.check()?;
+        let margin = self.root().memory.map_or(0, |limit| limit / MARGIN_DIVISOR);
         match self.memory_left() {
-            Some(left) if bytes as u64 > left => Err(Stop::Memory),
+            Some(left) if bytes as u64 > left.saturating_sub(margin) => Err(Stop::Memory),
             _ => Ok(()),
         }
     }

@@ -170,7 +170,7 @@ pub(crate) const SHOCK_VALUATIONS: u64 = 1 << 18;
 pub(crate) const SHOCK_REFINEMENT: f64 = 30.0;
 pub(crate) const MAX_SHOCK_ROUNDS: u32 = 7;
 /// Importance takes a mesh whose error is the refinement times this.
-pub(crate) const VARIED_SHOCK_PRECISION: f64 = 1e-5;
+pub(crate) const VARIED_SHOCK_PRECISION: f64 = 3e-7;
 /// For each number of points, about the relative error of an integral with them.
 pub(crate) const QUADRATURE_ERRORS: [(usize, f64); 4] = [(0, 1.0), (1, 0.05), (2, 1e-3), (4, 1e-6)];
 pub(crate) const GATES: Share = share(0.1, 1.0);

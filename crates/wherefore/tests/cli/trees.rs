@@ -66,6 +66,25 @@ fn a_gate_as_a_dependent_fails_without_its_inputs() {
 }
 
 #[test]
+fn an_importance_over_shared_triggers_agrees_with_ruling_the_event_out() {
+    let desk = Desk::new();
+    let each = |text: &str| String::from_iter((0..8).map(|at| text.replace('#', &at.to_string())));
+    let units = each(
+        "u# and l# r#; l# wsp a# s#; r# wsp b# s#; a# lambda=0.1; b# lambda=0.1; s# lambda=0.2 dorm=0.1;",
+    );
+    let (top, left, right) = (each(" u#"), each(" a#"), each(" b#"));
+    let supplies = format!("f fdep x{left}; g fdep y{right}; x lambda=0.05; y lambda=0.3;");
+    desk.write("tree.dft", format!("toplevel t; t or{top}; {units} {supplies}"));
+    let report = desk.json("explain tree.dft --within 1", 0);
+    assert!(report["probability_method"].as_str().unwrap().contains("not proven"));
+    for event in ["x", "y", "a0"] {
+        let without = desk.json(&format!("explain tree.dft --within 1 --without {event}"), 0);
+        let share = report["importance"][event]["fussell_vesely"].as_f64().unwrap();
+        assert!((1.0 - figure(&without) / figure(&report) - share).abs() < 2e-5, "{event}");
+    }
+}
+
+#[test]
 fn check_has_the_mean_time_to_failure_and_gates_as_labels() {
     let desk = Desk::new();
     desk.write("tree.dft", "toplevel g; g csp a b; a lambda=2; b lambda=4 dorm=0;");

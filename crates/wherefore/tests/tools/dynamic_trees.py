@@ -193,7 +193,7 @@ def storm() -> float | None:
 
 
 def main() -> None:
-    simulated, solved, wrong = 0, 0, []
+    simulated, solved, holding, wrong = 0, 0, 0, []
     for seed in range(int(sys.argv[2]), int(sys.argv[3])):
         rng, has_repair = random.Random(seed), seed % 3 == 0
         tree = generate(rng, has_repair)
@@ -210,14 +210,17 @@ def main() -> None:
         is_maximum = any("the maximum" in it for it in report.get("assumptions", []))
         if share > own + margin or (share < own - margin and not is_maximum):
             wrong.append(f"{seed}: {own}, and {share} by simulation")
+        if (report["verdict"] == "holds") != (own == 0) or (own == 0 and share > 0):
+            wrong.append(f"{seed}: {report['verdict']} at {own}, and {share} by simulation")
         simulated += 1
+        holding += report["verdict"] == "holds"
         if not has_repair and (peer := storm()) is not None:
             solved += 1
             if not math.isclose(own, peer, rel_tol=1e-3, abs_tol=1e-5):
                 wrong.append(f"{seed}: {own}, and {peer} by Storm, {share} by simulation")
     assert not wrong, "\n".join(wrong)
     assert solved > simulated / 2
-    print(f"{simulated} trees agree, {solved} with Storm too")
+    print(f"{simulated} trees agree, {solved} with Storm too; {holding} cannot fail")
 
 
 if __name__ == "__main__":

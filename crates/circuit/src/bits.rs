@@ -41,7 +41,6 @@ pub struct BitCircuit {
     pub initial: Vec<Lit>,
     pub constraints: Vec<Lit>,
     pub bad: Vec<Lit>,
-    pub justice: Vec<Vec<Lit>>,
     /// For each node, its place in `pool`: empty until it is blasted.
     places: Vec<Range<usize>>,
     pool: Vec<Lit>,
@@ -63,10 +62,6 @@ impl BitCircuit {
         bits.initial = bits.conditions(graph, circuit.initial.iter().copied(), budget)?;
         bits.constraints = bits.conditions(graph, circuit.constraints.iter().copied(), budget)?;
         bits.bad = bits.conditions(graph, circuit.bad.iter().map(|bad| bad.condition), budget)?;
-        for justice in &circuit.justice {
-            let conditions = bits.conditions(graph, justice.conditions.iter().copied(), budget)?;
-            bits.justice.push(conditions);
-        }
         Ok(bits)
     }
 
@@ -156,7 +151,7 @@ impl BitCircuit {
     /// A run as words, from a value for each latch bit and a row of input bits for each state.
     pub fn run(&self, initial: &[bool], inputs: &[Vec<bool>]) -> Run {
         let inputs = inputs.iter().map(|row| words(&self.input_words, row)).collect();
-        Run { initial: words(&self.latch_words, initial), inputs }
+        Run::new(words(&self.latch_words, initial), inputs)
     }
 }
 

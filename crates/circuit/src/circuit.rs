@@ -17,7 +17,9 @@ pub struct Circuit {
     /// them is a dead end, which is still reached and still tested for `bad`.
     pub constraints: Vec<Node>,
     pub bad: Vec<Bad>,
-    pub justice: Vec<Justice>,
+    pub lassos: Vec<Lasso>,
+    /// The index of the input that marks the start of the loop of every lasso.
+    pub loop_input: Option<usize>,
     pub selector: Option<Selector>,
 }
 
@@ -44,11 +46,16 @@ pub struct Bad {
     pub condition: Node,
 }
 
-/// Violated by an infinite run that meets each condition infinitely often.
-#[derive(Clone, Debug)]
-pub struct Justice {
-    pub name: String,
-    pub conditions: Vec<Node>,
+/// Says that a bad condition is the end of a loop, which could then be repeated for ever. So it is
+/// out of reach unless some infinite run has only steps that are inside from some time on, and
+/// infinitely many that accept.
+#[derive(Clone, Copy, Debug)]
+pub struct Lasso {
+    pub bad: usize,
+    pub is_inside: Node,
+    pub accepts: Node,
+    /// A hint: the states in which such a loop can start.
+    pub may_start: Node,
 }
 
 /// A hint that one input picks which event fires. It does not change the circuit's meaning, so the
@@ -90,8 +97,14 @@ impl Circuit {
     /// Every condition of the circuit.
     pub(crate) fn conditions(&self) -> impl Iterator<Item = Node> {
         let bad = self.bad.iter().map(|bad| bad.condition);
-        let justice = self.justice.iter().flat_map(|justice| &justice.conditions);
-        self.initial.iter().chain(&self.constraints).chain(justice).copied().chain(bad)
+        let lassos = self.lassos.iter().flat_map(|it| [it.may_start, it.is_inside, it.accepts]);
+        self.initial.iter().chain(&self.constraints).copied().chain(lassos).chain(bad)
+    }
+
+    /// Whether the state in which the nodes have these values is an initial one.
+    pub fn is_initial(&self, value: impl Fn(Node) -> u128) -> bool {
+        self.latches.iter().all(|latch| latch.initial.is_none_or(|it| it == value(latch.node)))
+            && self.initial.iter().all(|&condition| value(condition) == 1)
     }
 
     pub(crate) fn roots(&self) -> impl Iterator<Item = Node> {

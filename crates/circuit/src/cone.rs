@@ -66,6 +66,7 @@ impl Slice {
         Run {
             initial: spread(defaults, &self.latches, &run.initial),
             inputs: run.inputs.iter().map(row).collect(),
+            repeats: run.repeats.clone(),
         }
     }
 }
@@ -91,7 +92,7 @@ impl Circuit {
         cone.sorted()
     }
 
-    /// The cone of these bad conditions as a circuit, which has them in this order and no justice.
+    /// The cone of these bad conditions as a circuit, which has them in this order and no lassos.
     pub fn sliced(&self, bad: &[usize]) -> Slice {
         let conditions = || bad.iter().map(|&index| self.bad[index].condition);
         let cone = self.cone(conditions());

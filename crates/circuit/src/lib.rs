@@ -1,8 +1,9 @@
 //! A transition system over words, as data, and the same system over bits.
 //!
 //! A [`Circuit`] names its inputs, latches and conditions in one [`Graph`] of expressions. The
-//! [`Simulator`] is its meaning, and confirms the [`Run`]s that engines find. Engines work on a
-//! [`BitCircuit`], whose [`Aig`] comes from bit-blasting. [`export`] writes files for other tools.
+//! [`Simulator`] is its meaning. The faster [`EventSimulator`] confirms the [`Run`]s that engines
+//! find. Most work on a [`BitCircuit`], whose [`Aig`] comes from bit-blasting.
+//! [`export`] writes files for other tools.
 //!
 //! ```
 //! use wherefore_circuit::{Circuit, Run};
@@ -16,7 +17,7 @@
 //! let nine = circuit.graph.eq_constant(count, 9);
 //! let bad = circuit.add_bad("nine", nine);
 //!
-//! let run = Run { initial: vec![0], inputs: vec![vec![4], vec![5], vec![0]] };
+//! let run = Run::new(vec![0], vec![vec![4], vec![5], vec![0]]);
 //! assert!(run.confirm(&circuit, bad, &Budget::unlimited()).is_ok());
 //! ```
 //!
@@ -28,8 +29,10 @@ mod blast;
 mod build;
 mod circuit;
 mod cone;
+mod events;
 pub mod export;
 mod graph;
+mod run;
 mod simulate;
 mod specialise;
 mod ternary;
@@ -38,9 +41,12 @@ mod word;
 
 pub use aig::{Aig, Gate, Lit};
 pub use bits::{BitCircuit, InputBit, LatchBit};
-pub use circuit::{Bad, Circuit, Input, Justice, Latch, Selector};
+pub use circuit::{Bad, Circuit, Input, Lasso, Latch, Selector};
 pub use cone::{Cone, Slice};
+pub use events::EventSimulator;
 pub use graph::{Binary, Graph, MAX_WIDTH, Node, Op};
-pub use simulate::{Run, Simulator};
+pub use run::Run;
+pub use simulate::Simulator;
 pub use specialise::{Specialised, Specialiser};
+pub use tuning::EVALUATION_WORK;
 pub use word::{mask, signed};

@@ -11,3 +11,9 @@ pub(crate) const BYTES_PER_GATE: usize = 40;
 
 /// The same for a node, whose constant takes 16 bytes and aligns it.
 pub(crate) const BYTES_PER_NODE: usize = 176;
+
+/// The work of evaluating one node, in units of about a nanosecond.
+pub const EVALUATION_WORK: u64 = 8;
+
+/// What may go into making one run plain.
+pub(crate) const TIDYING_WORK: u64 = 400_000_000;

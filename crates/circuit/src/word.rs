@@ -39,7 +39,8 @@ pub(crate) fn evaluate(
 }
 
 /// `width` is that of the right operand. The result may have bits above its own width.
-fn binary(operator: Binary, left: u128, right: u128, width: u32) -> u128 {
+#[inline]
+pub(crate) fn binary(operator: Binary, left: u128, right: u128, width: u32) -> u128 {
     let (signed_left, signed_right) = (signed(left, width), signed(right, width));
     let shifts_all_out = right >= u128::from(width);
     match operator {

@@ -44,7 +44,7 @@ pub struct Finding {
     /// What each round of refinement added.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refinements: Vec<String>,
-    /// The names of the trace's inputs, in order.
+    /// The names of the trace's inputs, in order. Absent if folded steps have over 100,000.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inputs: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,7 +90,7 @@ impl From<Entry> for Finding {
                 ..finding
             },
             Answer::Passes { method, trace } => {
-                let inputs = trace.as_ref().map(Trace::input_names);
+                let inputs = trace.as_ref().and_then(Trace::input_names);
                 Self { method: Some(method), inputs, trace, ..finding }
             }
             Answer::Unknown { reason, trace } => Self { reason: Some(reason), trace, ..finding },

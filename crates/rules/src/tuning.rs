@@ -56,8 +56,10 @@ pub(crate) const VACUITY_WORK: u64 = 500 * MILLISECOND;
 /// long timer uses all that it gets, so those have only this, and this for each operation.
 pub(crate) const LEAST_VACUITY_WORK: u64 = 50 * MILLISECOND;
 pub(crate) const OPERATION_VACUITY_WORK: u64 = 4 * OPERATION_DELAY;
-/// The nodes that may be evaluated to find the inputs of a trace that can as well be 0.
-pub(crate) const MAX_TIDYING_WORK: usize = 20_000_000;
+/// The arcs of a formula's automaton, once for each position of a step, that a lasso may have.
+pub(crate) const MAX_LOOP_ARCS: usize = 4096;
+/// The silence after a run is tried under all values of at most so many conditions of a formula.
+pub(crate) const MAX_SILENT_CONDITIONS: usize = 10;
 /// Formulas see as many lines of a step as the code prints in all, but at least so many for loops,
 pub(crate) const FEWEST_LINES: usize = 4;
 /// and at most so many, since each is a copy of every monitor.

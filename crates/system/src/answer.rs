@@ -96,7 +96,7 @@ pub struct Violation {
 
 impl Violation {
     pub fn traced(trace: Trace, method: impl Into<String>) -> Self {
-        Self { inputs: Some(trace.input_names()), trace: Some(trace), ..Self::untraced(method) }
+        Self { inputs: trace.input_names(), trace: Some(trace), ..Self::untraced(method) }
     }
 
     pub fn untraced(method: impl Into<String>) -> Self {

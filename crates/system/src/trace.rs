@@ -50,8 +50,14 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn input_names(&self) -> Vec<String> {
-        self.steps.iter().flat_map(|step| &step.inputs).map(|choice| choice.name.clone()).collect()
+    /// With every repeat written out. `None` if those are too many.
+    pub fn input_names(&self) -> Option<Vec<String>> {
+        const MAX_REPEATED: usize = 100_000;
+        let repeated = |step: &Step| step.repeats.unwrap_or(0).saturating_mul(step.inputs.len());
+        let steps = self.steps.iter().flat_map(|step| std::iter::repeat_n(step, step.count()));
+        let names = steps.flat_map(|step| &step.inputs).map(|choice| choice.name.clone());
+        let count = self.steps.iter().map(repeated).fold(0, usize::saturating_add);
+        (count <= MAX_REPEATED).then(|| names.collect())
     }
 }
 
@@ -76,6 +82,17 @@ pub struct Step {
     /// The scopes whose variables are gone before this step's changes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ended_scopes: Vec<String>,
+    /// If it stands for several steps in a row, their number. Each has these inputs and outputs, and
+    /// the changes are those of all together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<usize>,
+}
+
+impl Step {
+    /// The number of steps that it stands for.
+    pub fn count(&self) -> usize {
+        self.repeats.unwrap_or(1)
+    }
 }
 
 /// A value that the environment supplies.

@@ -5,7 +5,7 @@ use wherefore_system::{Budget, Failure};
 use super::{Symbols, unconstrained};
 use crate::{BitCircuit, Circuit, Gate, Node};
 
-/// The file has the circuit's bad conditions in their order. ABC refuses a file with justice.
+/// The file has the circuit's bad conditions in their order.
 pub fn aiger(circuit: &Circuit, budget: &Budget) -> Result<Vec<u8>, Failure> {
     let circuit = unconstrained(circuit)?;
     let bits = BitCircuit::new(&circuit, budget)?;
@@ -13,19 +13,13 @@ pub fn aiger(circuit: &Circuit, budget: &Budget) -> Result<Vec<u8>, Failure> {
     let last = bits.aig.gates().len() - 1;
     let (inputs, latches) = (bits.inputs.len(), bits.latches.len());
     let ands = last - inputs - latches;
-    let mut text = format!("aig {last} {inputs} {latches} 0 {ands} {}", bits.bad.len());
-    if !bits.justice.is_empty() {
-        text += &format!(" 0 {}", bits.justice.len());
-    }
-    text.push('\n');
+    let mut text = format!("aig {last} {inputs} {latches} 0 {ands} {}\n", bits.bad.len());
     for latch in &bits.latches {
         let reset = if latch.initial == Some(true) { " 1" } else { "" };
         text += &format!("{}{reset}\n", latch.next.code());
     }
-    let bad = bits.bad.iter().map(|lit| lit.code());
-    let sizes = bits.justice.iter().map(Vec::len);
-    for number in bad.chain(sizes).chain(bits.justice.iter().flatten().map(|lit| lit.code())) {
-        text += &format!("{number}\n");
+    for bad in &bits.bad {
+        text += &format!("{}\n", bad.code());
     }
     let mut file = text.into_bytes();
     for (index, gate) in bits.aig.gates().iter().enumerate() {
@@ -67,9 +61,6 @@ fn symbol_table(circuit: &Circuit, bits: &BitCircuit) -> String {
     }
     for (index, bad) in circuit.bad.iter().enumerate() {
         add('b', index, &bad.name);
-    }
-    for (index, justice) in circuit.justice.iter().enumerate() {
-        add('j', index, &justice.name);
     }
     table
 }

@@ -46,11 +46,6 @@ pub fn btor2(circuit: &Circuit, budget: &Budget) -> Result<String, Failure> {
         let condition = writer.id(bad.condition);
         writer.line(format_args!("bad {condition} {}", symbols.of(&bad.name)));
     }
-    for justice in &circuit.justice {
-        let ids: Vec<_> = justice.conditions.iter().map(|&it| writer.id(it).to_string()).collect();
-        let symbol = symbols.of(&justice.name);
-        writer.line(format_args!("justice {} {} {symbol}", ids.len(), ids.join(" ")));
-    }
     Ok(writer.text)
 }
 

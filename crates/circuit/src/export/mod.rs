@@ -12,8 +12,8 @@ use std::fmt::Write;
 use rustc_hash::FxHashSet;
 use wherefore_system::Failure;
 
+use crate::Circuit;
 use crate::cone::Images;
-use crate::{Circuit, Justice};
 
 pub use aiger::aiger;
 pub use btor2::btor2;
@@ -60,10 +60,6 @@ fn unconstrained(circuit: &Circuit) -> Result<Circuit, Failure> {
     for bad in &circuit.bad {
         let condition = plain.graph.and(is_reached, images.of(bad.condition));
         plain.add_bad(&bad.name, condition);
-    }
-    for Justice { name, conditions } in &circuit.justice {
-        let conditions = conditions.iter().map(|&node| images.of(node)).chain([goes_on]).collect();
-        plain.justice.push(Justice { name: name.clone(), conditions });
     }
     Ok(plain)
 }

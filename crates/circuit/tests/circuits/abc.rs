@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use wherefore_circuit::{Circuit, Justice, export};
+use wherefore_circuit::{Circuit, export};
 use wherefore_system::Budget;
 use wherefore_testing::{has, seeds};
 
@@ -65,12 +65,12 @@ fn no_name_breaks_the_file() {
 }
 
 #[test]
-fn justice_follows_the_bad_conditions_with_its_sizes_first() {
+fn a_file_has_its_latches_its_bad_conditions_and_their_names() {
     let mut circuit = Circuit::default();
     let input = circuit.input("in put", 1);
-    circuit.justice.push(Justice { name: "often".into(), conditions: vec![input] });
+    circuit.add_bad("seen", input);
     let file = export::aiger(&circuit, &Budget::unlimited()).unwrap();
     let expected =
-        "aig 3 1 2 0 0 0 0 1\n1\n6\n2\n2\n7\ni0 in%20put\nl0 $started\nl1 $blocked\nj0 often\n";
+        "aig 4 1 2 0 1 1\n1\n6\n8\n\x01\x05i0 in%20put\nl0 $started\nl1 $blocked\nb0 seen\n";
     assert_eq!(String::from_utf8(file).unwrap(), expected);
 }

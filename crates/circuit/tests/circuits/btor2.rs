@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use wherefore_circuit::{Circuit, Justice, Node, Op, export};
+use wherefore_circuit::{Circuit, Node, Op, export};
 use wherefore_system::Budget;
 use wherefore_testing::seeds;
 
@@ -31,12 +31,6 @@ impl Reader {
                 assert_eq!(words.len(), 3);
                 self.circuit.add_bad(words[2], node(1));
                 return;
-            }
-            "justice" => {
-                assert_eq!(words.len(), number(1) as usize + 3);
-                let conditions = (2..words.len() - 1).map(node).collect();
-                let name = words[words.len() - 1].into();
-                return self.circuit.justice.push(Justice { name, conditions });
             }
             "init" => {
                 let Op::Latch(index) = graph.op(node(2)) else { panic!("init of no state") };
@@ -93,10 +87,11 @@ fn the_text_has_the_same_shortest_violations() {
 #[test]
 fn names_stay_one_word() {
     let mut circuit = Circuit::default();
-    let conditions = ["a b;\n9 bad 1", "x", "x"].map(|name| circuit.input(name, 1)).to_vec();
-    circuit.justice.push(Justice { name: "100% fair".into(), conditions });
+    let conditions = ["a b;\n9 bad 1", "x", "x"].map(|name| circuit.input(name, 1));
+    let all = circuit.graph.all(conditions);
+    circuit.add_bad("100% fair", all);
     let read = read_back(&circuit);
     let names: Vec<&str> = read.inputs.iter().map(|input| &input.name[..]).collect();
     assert_eq!(names, ["a%20b%3B%0A9%20bad%201", "x", "x$2"]);
-    assert_eq!((&read.justice[0].name[..], read.justice[0].conditions.len()), ("100%25%20fair", 4));
+    assert_eq!(read.bad[0].name, "100%25%20fair");
 }

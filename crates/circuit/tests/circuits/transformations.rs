@@ -26,7 +26,7 @@ fn a_slice_is_violated_when_the_whole_is() {
             let mut any = |node| rng.u128(..1 << graph.width(node));
             let initial = latches.iter().map(|it| it.initial.unwrap_or(any(it.node))).collect();
             let row = |_| inputs.iter().map(|input| any(input.node)).collect();
-            let run = Run { initial, inputs: (0..=distance.unwrap_or(1)).map(row).collect() };
+            let run = Run::new(initial, (0..=distance.unwrap_or(1)).map(row).collect());
             let in_whole = slice.widen(&run, &whole).confirm(&whole, bad, &budget);
             assert_eq!(run.confirm(&slice.circuit, 0, &budget).is_ok(), in_whole.is_ok());
         }
@@ -86,7 +86,7 @@ fn a_run_must_start_rightly_take_allowed_steps_and_end_badly() {
     let two = circuit.graph.eq_constant(sum, 2);
     circuit.add_bad("two", two);
     let confirm = |first, inputs: &[u128]| {
-        let run = Run { initial: vec![first], inputs: inputs.iter().map(|&it| vec![it]).collect() };
+        let run = Run::new(vec![first], inputs.iter().map(|&it| vec![it]).collect());
         run.confirm(&circuit, 0, &Budget::unlimited()).map_err(|failure| format!("{failure:?}"))
     };
     assert_eq!(confirm(0, &[1, 1, 3]), Ok(vec![vec![0], vec![1], vec![2]]));
@@ -126,4 +126,32 @@ fn blasting_keeps_the_limit_on_memory() {
     circuit.set_next(word, next);
     let budget = Budget::new(Limits { time: None, memory: Some(100 << 20) });
     assert!(matches!(BitCircuit::new(&circuit, &budget), Err(Failure::Stopped(Stop::Memory))));
+}
+
+#[test]
+fn event_driven_simulation_gives_the_values_of_plain_simulation() {
+    for seed in seeds(300) {
+        let (circuit, mut rng) = (circuit(seed), fastrand::Rng::with_seed(seed));
+        let mut plain = wherefore_circuit::Simulator::new(&circuit);
+        let mut events = wherefore_circuit::EventSimulator::new(&circuit, circuit.graph.nodes());
+        let (mut state, mut inputs) =
+            (vec![0; circuit.latches.len()], vec![0; circuit.inputs.len()]);
+        for _ in 0..40 {
+            if rng.u32(..8) == 0 {
+                state.fill_with(|| rng.u128(..));
+                events.set_state(state.clone());
+            }
+            if let Some(input) = rng.choice(0..inputs.len()) {
+                inputs[input] = rng.u128(..);
+                events.set_input(input, inputs[input]);
+            }
+            plain.evaluate(&state, &inputs);
+            assert!(
+                circuit.graph.nodes().all(|it| plain.value(it) == events.value(it)),
+                "seed {seed}"
+            );
+            assert_eq!(events.step(), plain.successor().is_some(), "seed {seed}");
+            state = plain.successor().unwrap_or(state);
+        }
+    }
 }

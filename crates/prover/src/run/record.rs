@@ -176,6 +176,7 @@ impl<'a, E> Recorder<'a, E> {
         let ended_scopes = scopes.end(&note.returned, note.call, note.span);
         let text = self.task.sources.excerpt(note.span, TEXT_WIDTH);
         Step {
+            repeats: None,
             actor: Some(self.task.program.procedures[note.call.procedure].name.clone()),
             inputs: self.answers[note.answers..answers_end]
                 .iter()

@@ -13,10 +13,17 @@ function element(tag, className, ...children) {
   return node;
 }
 
+// Of many inputs, those that are 0 are only counted.
+function inputsOf({ inputs = [] }) {
+  const shown = inputs.map((input) => input.name).filter((name) => inputs.length <= 4 || !/=(0|false)$/.test(name));
+  const rest = inputs.length - shown.length;
+  return [...shown, ...(rest ? [`${rest} ${shown.length ? "others" : "inputs"} 0 or false`] : [])].join(", ");
+}
+
 const COLUMNS = [
   ["Who", (step) => step.actor],
-  ["Input", (step) => step.inputs?.map((input) => input.name).join(", ")],
-  ["Statement", (step) => step.text],
+  ["Input", inputsOf],
+  ["Statement", (step) => (step.repeats ? `hold for ${step.repeats.toLocaleString("en")} scans` : step.text)],
   ["Output", (step) => step.outputs?.join(", ")],
   ["Line", (step) => step.location?.line],
 ];
@@ -53,13 +60,21 @@ function showValues(pane, steps, index) {
   pane.replaceChildren(...ordered.map((it) => element(changed.has(it) ? "mark" : "span", "", text(it))));
 }
 
+// For each row, the number of the steps before it. A row may stand for many.
+function stepsBefore(steps) {
+  const before = [0];
+  for (const step of steps) before.push(before.at(-1) + (step.repeats ?? 1));
+  return before;
+}
+
 function endings(trace) {
   const { steps, loop_start: start } = trace;
+  const before = stepsBefore(steps);
   const texts = [];
-  if (trace.breaking_step !== undefined) texts.push(`Step ${trace.breaking_step + 1} breaks the formula.`);
+  if (trace.breaking_step !== undefined) texts.push(`Step ${before[trace.breaking_step + 1]} breaks the formula.`);
   if (start >= steps.length) texts.push("The run stays in this state for ever.");
-  else if (start === steps.length - 1) texts.push(`Step ${start + 1} repeats for ever.`);
-  else if (start !== undefined) texts.push(`Steps ${start + 1} to ${steps.length} repeat for ever.`);
+  else if (before[start] === before.at(-1) - 1) texts.push(`Step ${before.at(-1)} repeats for ever.`);
+  else if (start !== undefined) texts.push(`Steps ${before[start] + 1} to ${before.at(-1)} repeat for ever.`);
   for (const range of trace.recurrent_set ?? []) texts.push(`${range.variable} stays from ${range.min} to ${range.max}.`);
   if (trace.end) texts.push(`At the end: ${trace.end}.`);
   return texts.map((text) => element("p", "ending", text));
@@ -77,6 +92,8 @@ function buildViewer(viewer) {
   const [source, values, status] = [element("div", "source"), element("div", "values"), element("span", "faint")];
   const [back, forward] = [element("button", "", "Previous"), element("button", "", "Next")];
   const chart = sequenceChart(steps);
+  const before = stepsBefore(steps);
+  const number = (row) => (steps[row].repeats ? `${before[row] + 1}-${before[row + 1]}` : before[row] + 1);
   let [current, firstRow] = [0, -1];
 
   const select = (index) => {
@@ -84,7 +101,7 @@ function buildViewer(viewer) {
     if (firstRow !== current - (current % ROWS)) {
       firstRow = current - (current % ROWS);
       const rows = steps.slice(firstRow, firstRow + ROWS).map((step, offset) => {
-        const cells = [firstRow + offset + 1, ...columns.map(([, cell]) => cell(step) ?? "")];
+        const cells = [number(firstRow + offset), ...columns.map(([, cell]) => cell(step) ?? "")];
         return element("tr", firstRow + offset >= trace.loop_start ? "loop" : "", ...cells.map((text) => element("td", "", text)));
       });
       body.replaceChildren(...rows);
@@ -94,7 +111,7 @@ function buildViewer(viewer) {
     body.querySelector(".current")?.classList.remove("current");
     body.children[current - firstRow].classList.add("current");
     centre(list, body.children[current - firstRow]);
-    status.textContent = `Step ${current + 1} of ${steps.length}${current >= trace.loop_start ? ", in the loop" : ""}${current === trace.breaking_step ? ", which breaks the formula" : ""}`;
+    status.textContent = `Step ${number(current)} of ${before.at(-1)}${current >= trace.loop_start ? ", in the loop" : ""}${current === trace.breaking_step ? ", which breaks the formula" : ""}`;
     showSource(source, steps[current].location);
     showValues(values, steps, current);
     chart?.mark(current);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use wherefore_system::{Step, Trace};
+use wherefore_system::{Choice, Step, Trace};
 
 use super::{DIM, Detail, counted, plain, shortened, table};
 
@@ -10,6 +10,8 @@ use super::{DIM, Detail, counted, plain, shortened, table};
 const KEPT_STEPS: usize = 10;
 /// Between them it keeps the steps that read an input, if there are at most this many.
 const KEPT_INPUTS: usize = 8;
+/// Of a step with more inputs than this, a brief rendering leaves out those that are 0.
+const FEW_INPUTS: usize = 4;
 const TEXT_WIDTH: usize = 44;
 const CHANGES_WIDTH: usize = 72;
 
@@ -21,7 +23,14 @@ pub fn trace(trace: &Trace, detail: Detail) -> String {
     let keeps_inputs = hidden.clone().filter(reads).count() <= KEPT_INPUTS;
     let is_shown = |index: &usize| !hidden.contains(index) || keeps_inputs && reads(index);
     let shown: Vec<usize> = (0..count).filter(is_shown).collect();
-    let rows: Vec<_> = shown.iter().map(|&index| row(index, &trace.steps[index], detail)).collect();
+    // For each row, the number of the steps before it.
+    let mut before = vec![0_usize];
+    trace
+        .steps
+        .iter()
+        .for_each(|it| before.push(before[before.len() - 1].saturating_add(it.count())));
+    let rows: Vec<_> = shown.iter().map(|&at| row(before[at], &trace.steps[at], detail)).collect();
+    let last = before[count];
     let headings = ["step", "who", "input", "output", "line", "statement", "changes"];
     let mut table = table::lines(headings, &rows).into_iter();
     let mut lines: Vec<String> = table.next().filter(|_| count > 0).into_iter().collect();
@@ -29,19 +38,26 @@ pub fn trace(trace: &Trace, detail: Detail) -> String {
     let mut next = 0;
     for (index, line) in shown.into_iter().zip(table) {
         if index > next {
-            lines.push(aside(&format!("... {}", counted((index - next) as u64, "more step"))));
+            lines.push(aside(&format!(
+                "... {}",
+                counted((before[index] - before[next]) as u64, "more step")
+            )));
         }
         lines.push(line);
         next = index + 1;
     }
-    lines.extend(trace.breaking_step.map(|step| format!("  step {} breaks the formula", step + 1)));
+    if trace.steps.iter().any(|step| step.inputs.iter().any(|it| is_left_out(step, it, detail))) {
+        lines.push(aside("the inputs that are not shown are 0 or false"));
+    }
+    let breaking_step = trace.breaking_step.and_then(|row| before.get(row.saturating_add(1)));
+    lines.extend(breaking_step.map(|step| format!("  step {step} breaks the formula")));
     match trace.loop_start {
         Some(start) if start >= count => lines.push(aside("the run stays in this state for ever")),
-        Some(start) if start + 1 == count => {
-            lines.push(aside(&format!("step {count} repeats for ever")));
+        Some(start) if before[start] + 1 == last => {
+            lines.push(aside(&format!("step {last} repeats for ever")));
         }
         Some(start) => {
-            lines.push(aside(&format!("steps {} to {count} repeat for ever", start + 1)))
+            lines.push(aside(&format!("steps {} to {last} repeat for ever", before[start] + 1)))
         }
         None => {}
     }
@@ -53,7 +69,12 @@ pub fn trace(trace: &Trace, detail: Detail) -> String {
     lines.into_iter().map(|line| line + "\n").collect()
 }
 
-fn row(index: usize, step: &Step, detail: Detail) -> [String; 7] {
+fn is_left_out(step: &Step, input: &Choice, detail: Detail) -> bool {
+    let is_zero = ["=0", "=false"].iter().any(|end| input.name.ends_with(end));
+    detail == Detail::Brief && step.inputs.len() > FEW_INPUTS && is_zero
+}
+
+fn row(before: usize, step: &Step, detail: Detail) -> [String; 7] {
     let cut = |text: &str, width| match detail {
         Detail::Brief => shortened(text, width),
         Detail::Full => text.to_owned(),
@@ -61,7 +82,8 @@ fn row(index: usize, step: &Step, detail: Detail) -> [String; 7] {
     let visible = |name: &String| {
         if name.is_empty() || name.trim() != name { format!("{name:?}") } else { name.clone() }
     };
-    let inputs: Vec<String> = step.inputs.iter().map(|choice| visible(&choice.name)).collect();
+    let inputs = step.inputs.iter().filter(|input| !is_left_out(step, input, detail));
+    let inputs: Vec<String> = inputs.map(|choice| visible(&choice.name)).collect();
     // The scope of the one who moves goes without saying.
     let is_foreign =
         |scope: &&String| step.actor.as_ref().is_none_or(|actor| !scope.starts_with(actor));
@@ -75,12 +97,18 @@ fn row(index: usize, step: &Step, detail: Detail) -> [String; 7] {
         format!("{}:{}", name.display(), location.line)
     });
     [
-        (index + 1).to_string(),
+        match step.repeats {
+            Some(repeats) => format!("{}-{}", before + 1, before.saturating_add(repeats)),
+            None => (before + 1).to_string(),
+        },
         step.actor.clone().unwrap_or_default(),
         inputs.join(", "),
         step.outputs.join(", "),
         place.unwrap_or_default(),
-        cut(step.text.as_deref().unwrap_or_default(), TEXT_WIDTH),
+        match step.repeats {
+            Some(repeats) => format!("hold for {}", counted(repeats as u64, "scan")),
+            None => cut(step.text.as_deref().unwrap_or_default(), TEXT_WIDTH),
+        },
         cut(&changes.collect::<Vec<_>>().join(" "), CHANGES_WIDTH),
     ]
 }

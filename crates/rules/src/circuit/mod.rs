@@ -2,8 +2,8 @@
 //!
 //! `cycle` rewrites the program so that each round of one loop is a step, and the flow turns that
 //! round into a circuit. `view` says what can be seen of such a step, as a `Label` does of a
-//! concrete one, and `monitors` watch that for formulas and assumptions. `endless` looks for a run
-//! that goes on for ever.
+//! concrete one, and `monitors` watch that for formulas and assumptions. `endless` looks for the
+//! violations that go on for ever.
 
 mod cycle;
 mod endless;
@@ -11,19 +11,23 @@ mod lines;
 mod monitors;
 mod view;
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
-use wherefore_circuit::{Circuit, Node, Run, Simulator};
+use wherefore_circuit::{Circuit, EventSimulator, Lasso, Node, Run, Simulator};
 use wherefore_flow::{Obstacle, Read, Step, Subject, Unbuilt};
 use wherefore_ltl::Formula;
 use wherefore_program::ErrorId;
 use wherefore_program::interpret::Halt;
-use wherefore_system::Budget;
+use wherefore_system::{Budget, Stop};
 
 use crate::prepare::flow::tested_assertions;
 use crate::questions::vacuity::{NO_ENDLESS_RUN, UNTESTED_ASSERTION};
 use crate::witness::Witness;
 use crate::{Property, RuleSystem, Runs};
 use cycle::Rewritten;
+use endless::{Endless, Loops};
 use view::View;
 
 /// The flow's number for the end of a run that is no error.
@@ -33,8 +37,9 @@ const FINISHED: usize = usize::MAX;
 /// followed, and those that only qualify a `holds`.
 pub(crate) struct Encoding {
     pub(crate) circuit: Circuit,
-    /// By property: its bad state, or why it has none.
-    pub(crate) properties: Vec<Result<usize, &'static str>>,
+    /// By property: its bad states, or why it has none. A formula may have one for the runs that
+    /// end or are cut off, and one for lassos.
+    pub(crate) properties: Vec<Result<Range<usize>, &'static str>>,
     /// No property holds unless this is out of reach.
     pub(crate) lost: usize,
     /// Or if this is, for then the assumptions allow no step at all.
@@ -42,6 +47,18 @@ pub(crate) struct Encoding {
     pub(crate) vacuities: Vec<Vacuity>,
     obstacles: Vec<(Obstacle, Node)>,
     reads: Vec<SiteRead>,
+    /// The number of inputs that are the program's. The others are choices of the monitors.
+    own_inputs: usize,
+}
+
+/// What the bad states of an encoding are to show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Errors, and the formulas whose every violation shows in a finite run.
+    Safety,
+    All,
+    /// The properties hold. They have no bad states, and all their doubts have one.
+    Doubts,
 }
 
 /// A doubt about a property that holds, if the bad state is out of reach.
@@ -62,27 +79,11 @@ impl Encoding {
     pub(crate) fn new(
         system: &RuleSystem,
         properties: &[Property],
+        purpose: Purpose,
         budget: &Budget,
     ) -> Result<Self, Unbuilt> {
-        Self::build(system, properties, false, budget)
-    }
-
-    /// For properties that hold. They have no bad states, and all their doubts have one.
-    pub(crate) fn for_doubts(
-        system: &RuleSystem,
-        properties: &[Property],
-        budget: &Budget,
-    ) -> Result<Self, Unbuilt> {
-        Self::build(system, properties, true, budget)
-    }
-
-    fn build(
-        system: &RuleSystem,
-        properties: &[Property],
-        are_proved: bool,
-        budget: &Budget,
-    ) -> Result<Self, Unbuilt> {
-        let is_watched = |formula: &Formula| are_proved || formula.is_safety();
+        let are_proved = purpose == Purpose::Doubts;
+        let is_watched = |formula: &Formula| purpose != Purpose::Safety || formula.is_safety();
         let has_formulas = properties.iter().filter_map(Property::formula).any(is_watched);
         let rewritten = Rewritten::new(system, has_formulas)?;
         let numbers: FxHashMap<&str, usize> =
@@ -106,11 +107,17 @@ impl Encoding {
         }
         let view = View::new(system, &rewritten, &mut step, &reads);
         let state = Vec::from_iter(step.circuit.latches.iter().map(|latch| latch.node));
+        let own_inputs = step.circuit.inputs.len();
         let allowed = view.assume(system, &mut step.circuit, budget)?;
         let goes_on = step.circuit.graph.and(view.goes_on, allowed);
         step.circuit.constraints.push(goes_on);
 
-        let (mut bads, mut hints, mut loops) = (Vec::new(), Vec::new(), [None; 2]);
+        let mut loops = None;
+        let mut endless = |formula: &Formula, runs, circuit: &mut Circuit| {
+            let loops = loops.get_or_insert_with(|| Loops::new(&view, &state, circuit));
+            view.endless((system, runs), formula, loops, circuit, budget)
+        };
+        let (mut bads, mut hints, mut any_run) = (Vec::new(), Vec::new(), [None; 2]);
         for (at, property) in properties.iter().enumerate() {
             let circuit = &mut step.circuit;
             let seen =
@@ -121,26 +128,44 @@ impl Encoding {
                 // This doubles the latches, which a proof of the property can do without.
                 if are_proved && system.needs_endless_run(formula) {
                     let runs = system.runs_for(formula);
-                    let known = &mut loops[usize::from(runs == Runs::All)];
+                    let known = &mut any_run[usize::from(runs == Runs::All)];
                     if known.is_none() {
-                        *known = Some(view.is_endless(system, runs, &state, circuit, budget)?);
+                        let ways = endless(&Formula::constant(false), runs, circuit)?.ok();
+                        *known = ways.map(|it| circuit.graph.or(it.closes, it.falls_silent));
                     }
                     hints.extend(known.map(|when| (at, NO_ENDLESS_RUN.into(), when)));
                 }
             }
-            let violated = match property.formula() {
+            let never = circuit.graph.truth(false);
+            let ways = match property.formula() {
                 _ if are_proved => Err("it has been proved"),
-                None => Ok(match step.hits.get(&at) {
-                    Some(&hit) => circuit.graph.and(hit, view.counts),
-                    None => circuit.graph.truth(false),
-                }),
-                Some(formula) if !formula.is_safety() => Err("no finite run shows every violation"),
+                None => Ok((
+                    step.hits.get(&at).map_or(never, |&it| circuit.graph.and(it, view.counts)),
+                    None,
+                )),
+                Some(formula) if !is_watched(formula) => Err("no finite run shows every violation"),
                 Some(_) if let Some(reason) = rewritten.unknown_text => Err(reason),
-                Some(formula) => Ok(view.violates(system, formula, circuit, budget)?),
+                Some(formula) if formula.is_safety() => {
+                    Ok((view.violates(system, formula, circuit, budget)?, None))
+                }
+                Some(formula) => {
+                    let runs = system.runs_for(formula);
+                    let by_prefix = match runs {
+                        Runs::All => view.violates(system, formula, circuit, budget)?,
+                        Runs::Infinite => never,
+                    };
+                    let ways = endless(formula, runs, circuit)?;
+                    ways.map(|it| (circuit.graph.or(by_prefix, it.falls_silent), Some(it)))
+                }
             };
-            bads.push(violated.map(|violated| {
-                let violated = circuit.graph.and(violated, allowed);
-                circuit.add_bad(&property.entry.id, violated)
+            bads.push(ways.map(|(finite, endless)| {
+                let finite = circuit.graph.and(finite, allowed);
+                let first = circuit.add_bad(&property.entry.id, finite);
+                if let Some(Endless { closes, may_start, is_inside, accepts, .. }) = endless {
+                    let bad = circuit.add_bad(&property.entry.id, closes);
+                    circuit.lassos.push(Lasso { bad, is_inside, accepts, may_start });
+                }
+                first..circuit.bad.len()
             }));
         }
         for (id, when) in tests_of_assertions(system, &rewritten, &mut step) {
@@ -158,7 +183,7 @@ impl Encoding {
             Vacuity { property, bad: circuit.add_bad(&doubt, when), doubt }
         };
         let vacuities = hints.into_iter().map(vacuity).collect();
-        Ok(Self { circuit, properties: bads, lost, taken, vacuities, obstacles, reads })
+        Ok(Self { circuit, properties: bads, lost, taken, vacuities, obstacles, reads, own_inputs })
     }
 
     /// What the last step of a run to [`Self::lost`] meets.
@@ -172,24 +197,45 @@ impl Encoding {
     pub(crate) fn with_zeros(&self, run: &Run) -> Run {
         let initial = self.circuit.latches.iter().map(|it| it.initial.unwrap_or(0)).collect();
         let row = |given: &Vec<u128>| {
-            let mut row = vec![0; given.len()];
+            let mut row = given.clone();
+            row[..self.own_inputs].fill(0);
             self.reads.iter().for_each(|read| row[read.input] = given[read.input]);
             row
         };
-        Run { initial, inputs: run.inputs.iter().map(row).collect() }
+        Run { initial, inputs: run.inputs.iter().map(row).collect(), repeats: run.repeats.clone() }
     }
 
-    /// The inputs that the program reads on a run with these states.
-    pub(crate) fn witness(&self, system: &RuleSystem, states: &[Vec<u128>], run: &Run) -> Witness {
-        let mut simulator = Simulator::new(&self.circuit);
-        let step = |(state, inputs): (&Vec<u128>, &Vec<u128>)| {
-            simulator.evaluate(state, inputs);
+    /// The property that has this bad state.
+    pub(crate) fn property_of(&self, bad: usize) -> Option<usize> {
+        self.properties.iter().position(|it| it.as_ref().is_ok_and(|it| it.contains(&bad)))
+    }
+
+    /// The inputs that the program reads on a run to a bad state.
+    pub(crate) fn witness(
+        &self,
+        system: &RuleSystem,
+        (run, bad): (&Run, usize),
+        budget: &Budget,
+    ) -> Result<Witness, Stop> {
+        let circuit = &self.circuit;
+        let is_lasso = circuit.lassos.iter().any(|lasso| lasso.bad == bad);
+        let mut simulator = EventSimulator::new(circuit, self.reads.iter().map(|read| read.when));
+        let (mut steps, mut marks) = (Vec::<Arc<[i64]>>::new(), Vec::new());
+        run.follow(&mut simulator, budget, |row, simulator| {
+            let inputs = &run.inputs[row];
             let value = |it: &SiteRead| {
                 system.code.sites[it.site as usize].ty.wrap(inputs[it.input] as i64)
             };
-            self.reads.iter().filter(|read| simulator.holds(read.when)).map(value).collect()
-        };
-        Witness { steps: states.iter().zip(&run.inputs).map(step).collect(), ..Witness::default() }
+            let values = self.reads.iter().filter(|read| simulator.holds(read.when)).map(value);
+            let same = steps.last().filter(|last| last.iter().copied().eq(values.clone()));
+            steps.push(same.cloned().unwrap_or_else(|| values.collect()));
+            marks.push(circuit.loop_input.is_some_and(|input| inputs[input] == 1));
+            true
+        })?;
+        // A loop has closed before the last state.
+        steps.truncate(steps.len() - usize::from(is_lasso));
+        let loop_start = marks[..steps.len()].iter().rposition(|&mark| mark && is_lasso);
+        Ok(Witness { steps, loop_start, is_folded: true, ..Witness::default() })
     }
 }
 

@@ -6,6 +6,7 @@ use wherefore_ltl::{Atom, Automaton, Formula, Guard, Logic, Monitor};
 use wherefore_system::{Budget, Stop};
 
 use super::view::{Position, View};
+use crate::graph::SILENCE;
 use crate::questions::vacuity::{NO_ENDLESS_RUN, absent_trigger};
 use crate::{RuleSystem, Runs};
 
@@ -15,6 +16,7 @@ struct Evaluator<'a> {
     graph: &'a mut Graph,
     letters: &'a [Node],
     conditions: &'a [Node],
+    is_silence: bool,
 }
 
 impl Logic<Node> for Evaluator<'_> {
@@ -23,6 +25,9 @@ impl Logic<Node> for Evaluator<'_> {
     }
 
     fn atom(&mut self, atom: &Atom) -> Node {
+        if atom.text == SILENCE {
+            return self.graph.truth(self.is_silence);
+        }
         let atoms = &self.system.atoms;
         let letter = || atoms.letters.iter().position(|it| it.text == atom.text).expect("a letter");
         atoms.bit_of(&atom.text).map_or_else(|| self.letters[letter()], |bit| self.conditions[bit])
@@ -43,7 +48,8 @@ impl Logic<Node> for Evaluator<'_> {
 
 impl Position {
     fn evaluator<'a>(&'a self, system: &'a RuleSystem, graph: &'a mut Graph) -> Evaluator<'a> {
-        Evaluator { system, graph, letters: &self.letters, conditions: &self.conditions }
+        let Self { letters, conditions, is_silence, .. } = self;
+        Evaluator { system, graph, letters, conditions, is_silence: *is_silence }
     }
 
     pub(super) fn atoms(
@@ -68,13 +74,20 @@ pub(super) fn admits(graph: &mut Graph, guard: Guard, atoms: &[Node]) -> Node {
     is_enabled
 }
 
-struct Watcher<'a> {
-    system: &'a RuleSystem,
-    formula: &'a Formula,
-    automaton: &'a Automaton,
+pub(super) struct Watcher<'a> {
+    pub(super) system: &'a RuleSystem,
+    pub(super) formula: &'a Formula,
+    pub(super) runs: Runs,
+    pub(super) automaton: &'a Automaton,
     /// A state that is never left.
-    sink: Option<u32>,
-    budget: &'a Budget,
+    pub(super) sink: Option<u32>,
+    pub(super) budget: &'a Budget,
+}
+
+/// For each state of an automaton, whether it may be in it.
+pub(super) struct Sets {
+    pub(super) before: Vec<Node>,
+    pub(super) after: Vec<Node>,
 }
 
 impl Watcher<'_> {
@@ -106,8 +119,8 @@ impl Watcher<'_> {
             .collect())
     }
 
-    /// Adds the latches, and gives the states after the step.
-    fn follow(&self, view: &View, circuit: &mut Circuit) -> Result<Vec<Node>, Stop> {
+    /// Adds the latches, and gives the states around the step.
+    pub(super) fn follow(&self, view: &View, circuit: &mut Circuit) -> Result<Sets, Stop> {
         let latch = |state| {
             let is_initial = state == Automaton::INITIAL;
             circuit.latch(format!("$monitor[{state}]"), 1, Some(is_initial.into()))
@@ -115,12 +128,11 @@ impl Watcher<'_> {
         let latches: Vec<_> = (0..self.automaton.state_count() as u32).map(latch).collect();
         let mut states = latches.clone();
         for position in &view.positions {
-            let is_there =
-                view.is_there(self.system.runs_for(self.formula), position, &mut circuit.graph);
+            let is_there = view.is_there(self.runs, position, &mut circuit.graph);
             states = self.read(&mut circuit.graph, &states, position, is_there)?;
         }
-        latches.into_iter().zip(&states).for_each(|(latch, &next)| circuit.set_next(latch, next));
-        Ok(states)
+        latches.iter().zip(&states).for_each(|(&latch, &next)| circuit.set_next(latch, next));
+        Ok(Sets { before: latches, after: states })
     }
 }
 
@@ -141,8 +153,9 @@ impl View {
         let mut kept = Vec::new();
         for formula in &system.assumptions {
             let automaton = &Automaton::of_models(formula, None, budget)?;
-            let states =
-                Watcher { system, formula, automaton, sink: None, budget }.follow(self, circuit)?;
+            let runs = system.runs_for(formula);
+            let watcher = Watcher { system, formula, runs, automaton, sink: None, budget };
+            let states = watcher.follow(self, circuit)?.after;
             kept.push(circuit.graph.any(states));
         }
         Ok(circuit.graph.all(kept))
@@ -158,10 +171,11 @@ impl View {
         budget: &Budget,
     ) -> Result<Node, Stop> {
         let (monitor, mut ways) = (Monitor::new(formula, budget)?, Vec::new());
-        let counts_all = system.runs_for(formula) == Runs::All;
+        let runs = system.runs_for(formula);
+        let counts_all = runs == Runs::All;
         if let Some((automaton, done)) = monitor.automaton() {
-            let watcher = Watcher { system, formula, automaton, sink: Some(done), budget };
-            let mut states = watcher.follow(self, circuit)?;
+            let watcher = Watcher { system, formula, runs, automaton, sink: Some(done), budget };
+            let mut states = watcher.follow(self, circuit)?.after;
             let (graph, falls_silent) = (&mut circuit.graph, self.silence.is_present);
             // On one letter, what can be reached at all is reached within so many positions.
             for _ in (0..automaton.state_count()).filter(|_| counts_all) {
@@ -185,6 +199,7 @@ impl View {
                     graph,
                     letters: &[],
                     conditions,
+                    is_silence: false,
                 });
                 graph.not(holds)
             });

@@ -19,6 +19,7 @@ pub(super) struct Position {
     /// For each of the system's letters, whether it names the position.
     pub(super) letters: Vec<Node>,
     pub(super) conditions: Vec<Node>,
+    pub(super) is_silence: bool,
 }
 
 pub(super) struct View {
@@ -88,7 +89,8 @@ impl View {
         let is_step = graph.ite(is_start, ends, is_reaction);
         let has_position = graph.or(has_value, malformed);
         let is_present = graph.and(counts, has_position);
-        let mut positions = vec![Position { is_present, letters: named, conditions: before }];
+        let mut positions =
+            vec![Position { is_present, letters: named, conditions: before, is_silence: false }];
         for (at, &line) in (0..).zip(lines) {
             let at = graph.constant(u8::BITS, at);
             let (exists, is_early) =
@@ -98,7 +100,12 @@ impl View {
             let letters = (0..system.atoms.letters.len() as u32)
                 .map(|bit| graph.slice(line, bit, 1))
                 .collect();
-            positions.push(Position { is_present: graph.and(counts, exists), letters, conditions });
+            positions.push(Position {
+                is_present: graph.and(counts, exists),
+                letters,
+                conditions,
+                is_silence: false,
+            });
         }
         if !lines.is_empty() {
             let most = graph.constant(u8::BITS, lines.len() as u128);
@@ -108,8 +115,12 @@ impl View {
                 .push((Obstacle { construct, span: Span::NONE }, graph.and(counts, overflows)));
         }
         let letters = vec![never; system.atoms.letters.len()];
-        let silence =
-            Position { is_present: graph.and(is_reaction, finishes), letters, conditions: at_end };
+        let silence = Position {
+            is_present: graph.and(is_reaction, finishes),
+            letters,
+            conditions: at_end,
+            is_silence: true,
+        };
         Self {
             goes_on,
             counts,

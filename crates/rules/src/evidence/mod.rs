@@ -6,8 +6,10 @@
 
 mod boxes;
 mod certificate;
+mod folding;
 mod recurrence;
 mod replay;
+mod rows;
 mod step;
 mod words;
 
@@ -105,19 +107,20 @@ const REPLAYED: &str = "replay on the reference interpreter";
 
 impl<'a> Replayer<'a> {
     pub(crate) fn confirm(&self, witness: &Witness, claim: Claim) -> Result<Confirmed, Refusal> {
-        let replay = self.run(&witness.steps, witness.loop_start)?;
+        let replay = self.run(witness)?;
         let (system, mut trace) = (self.system, replay.trace(self.system));
-        let labels: Vec<Label> = replay.steps.iter().map(|step| step.label.clone()).collect();
+        let labels: Vec<&Label> = replay.steps.iter().map(|step| &step.label).collect();
         let ending = replay.steps.last().map_or(&Ending::Next, |step| &step.ending);
         let (mut runs, mut method) = (Runs::All, REPLAYED);
         let is_shown = match claim {
             Claim::Violates(formula) => {
                 runs = system.runs_for(formula);
-                trace.breaking_step = breaking_step(system, formula, runs, &labels);
+                let breaking_step = breaking_step(system, formula, runs, &labels);
+                trace.breaking_step = breaking_step.map(|step| replay.row_of(step));
                 if let Some(start) = witness.loop_start {
                     method = self.confirm_lasso(witness, &replay, start, (formula, &labels))?;
                     (trace.loop_start, trace.recurrent_set) =
-                        (Some(start), ranges(system, witness));
+                        (Some(replay.row_of(start)), ranges(system, witness));
                 }
                 trace.breaking_step.is_some()
                     || violates(system, formula, runs, &labels, witness.loop_start)
@@ -148,7 +151,7 @@ impl<'a> Replayer<'a> {
         witness: &Witness,
         replay: &Replay<'a>,
         start: usize,
-        (formula, labels): (&Formula, &[Label]),
+        (formula, labels): (&Formula, &[&Label]),
     ) -> Result<&'static str, String> {
         let (system, runs) = (self.system, self.system.runs_for(formula));
         let is_past_input = labels.iter().any(|it| system.is_past_input(&it.inputs, it.end));

@@ -1,13 +1,14 @@
 //! One step on the reference interpreter, and all that can be seen of it.
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use wherefore_program::interpret::{Address, Environment, Event, Halt, Machine, Memory, Overflow};
-use wherefore_program::{BlockId, Expr, InputSource, ProcId, Stream, Type};
+use wherefore_program::{BlockId, InputSource, ProcId, Stream, Type};
 use wherefore_source::Span;
-use wherefore_system::{Budget, Change, Choice, Step};
+use wherefore_system::Budget;
 
 use super::Ending;
 use crate::RuleSystem;
-use crate::alphabet::lines;
 use crate::code::End;
 use crate::prepare::gives_up;
 use crate::range::Range;
@@ -25,7 +26,10 @@ pub(crate) struct Observed {
     pub(crate) ending: Ending,
     /// The last statement that ran.
     pub(crate) span: Span,
-    pub(super) shown: Step,
+    /// The branches that were taken.
+    pub(super) fired: Vec<(ProcId, BlockId)>,
+    /// The cells that it has given another value.
+    pub(super) changed: Vec<Address>,
 }
 
 struct Observer<'a> {
@@ -35,7 +39,7 @@ struct Observer<'a> {
     blocks: Vec<(ProcId, BlockId)>,
     /// The branches that were taken.
     fired: Vec<(ProcId, BlockId)>,
-    written: Vec<Address>,
+    written: IndexSet<Address, FxBuildHasher>,
     output: String,
     is_rejecting: bool,
     has_turned: bool,
@@ -79,9 +83,7 @@ impl Environment for Observer<'_> {
             Event::Branch { taken: true } if self.fired.len() < SLICE as usize => {
                 self.fired.extend(self.blocks.last());
             }
-            Event::Write { address, .. } if !self.written.contains(&address) => {
-                self.written.push(address)
-            }
+            Event::Write { address, .. } => _ = self.written.insert(address),
             Event::Print { stream: Stream::Output, text }
                 if self.output.len() < MAX_OUTPUT_BYTES =>
             {
@@ -164,7 +166,9 @@ pub(super) fn take_step<'a>(
             Halt::Unsupported(what) => break Ending::Unsupported(what),
         }
     };
-    let shown = world.show(before.memory(), machine.memory(), &inputs, &ending);
+    let differs = |it: &Address| before.memory().get(*it) != machine.memory().get(*it);
+    let changed = world.written.iter().copied().filter(differs).collect();
+    let fired = world.fired.clone();
     let (span, at_end) = (machine.span(), at_turn.unwrap_or_else(|| conditions(system, &machine)));
     let mut label = Label { inputs: inputs[..].into(), end: end_of(&ending), ..Label::default() };
     if ending != Ending::Rejected {
@@ -178,7 +182,7 @@ pub(super) fn take_step<'a>(
         }
         label.is_restless = ending == Ending::Endless && is_restless(&machine, &mut world, at_end);
     }
-    Ok((Observed { label, ending, span, shown }, machine))
+    Ok((Observed { label, ending, span, fired, changed }, machine))
 }
 
 fn end_of(ending: &Ending) -> End {
@@ -290,98 +294,5 @@ impl Observer<'_> {
         self.blocks
             .last()
             .is_some_and(|&(procedure, block)| gives_up(&procedures[procedure].blocks[block]))
-    }
-
-    fn show(&self, before: &Memory, after: &Memory, inputs: &[Input], ending: &Ending) -> Step {
-        let RuleSystem { program, names, code, .. } = self.system;
-        let choice = |input: &Input| {
-            let Input { site, range } = *input;
-            let name = names.input_name(program, site, range.lo);
-            let is_failure = self.system.status(input).is_some();
-            let value = if is_failure {
-                name.clone()
-            } else {
-                program.show(code.sites[site as usize].ty, range.lo)
-            };
-            Choice { name, value }
-        };
-        let is_rejected = *ending == Ending::Rejected;
-        let outputs =
-            lines(self.output.as_bytes()).into_iter().map(|line| names.output_name(&line));
-        Step {
-            inputs: inputs.iter().filter(|it| self.system.is_shown(it)).map(choice).collect(),
-            outputs: outputs.filter(|_| !is_rejected).collect(),
-            location: self.rule().and_then(|span| self.system.location(span)),
-            text: (is_rejected.then_some("rejected"))
-                .or(self.system.is_start(inputs).then_some("before the first input"))
-                .map(str::to_owned),
-            changes: self
-                .written
-                .iter()
-                .filter_map(|&address| self.change(before, after, address, inputs))
-                .collect(),
-            ..Step::default()
-        }
-    }
-
-    /// The last branch that was taken because of an input, or else the last of all. One that only
-    /// checks whether reading has worked does not count.
-    fn rule(&self) -> Option<Span> {
-        let RuleSystem { program, start, code, reactor, .. } = self.system;
-        let reads =
-            |at: (ProcId, BlockId)| code.sites.iter().any(|site| at == (reactor.entry, site.block));
-        let fired = self.fired.iter().filter(|&&at| !reads(at));
-        let blocks = fired.map(|&(procedure, block)| &program.procedures[procedure].blocks[block]);
-        let blocks = blocks.filter(|block| !block.span.is_none());
-        let tests_input = |block: &&wherefore_program::Block| {
-            let mut found = false;
-            let mut visit = |_, expr| {
-                if let Expr::Var(variable) | Expr::Cell(variable, _) = expr {
-                    let object = code.layout.object_at(start.pointer_to(variable));
-                    found |= object.is_some_and(|(slot, length, _)| {
-                        length > 0 && self.system.holds_input(slot)
-                    });
-                }
-            };
-            block
-                .terminator
-                .operand()
-                .inspect(|&condition| program.exprs.walk(condition, &mut visit));
-            found
-        };
-        blocks
-            .clone()
-            .rfind(tests_input)
-            .or_else(|| blocks.clone().next_back())
-            .map(|block| block.span)
-    }
-
-    /// Locals of the main loop count only if they carry something to later steps.
-    fn change(
-        &self,
-        before: &Memory,
-        after: &Memory,
-        address: Address,
-        inputs: &[Input],
-    ) -> Option<Change> {
-        let RuleSystem { program, code, state, start, usage, .. } = self.system;
-        let value = after.get(address).filter(|&value| before.get(address) != Some(value))?;
-        let variable = after.object(address.object)?.variable;
-        let object = variable.map_or(address.object, |variable| start.object_of(variable));
-        let slot = code.layout.object_at(i64::from(object) << 32)?.0 + address.offset as u32;
-        let position = state.positions.get(slot as usize).filter(|&&position| position != u32::MAX);
-        let is_shown = variable.map(|id| &program.variables[id]).is_none_or(|variable| {
-            !variable.is_temporary() && (variable.owner.is_none() || position.is_some())
-        });
-        let role = usage.role(slot);
-        let name = || {
-            role.names.get(&value).filter(|_| !role.is_computed_with && !role.is_ordered).cloned()
-        };
-        let is_input = inputs.iter().any(|input| code.sites[input.site as usize].slot == slot);
-        (is_shown && !is_input).then(|| Change {
-            scope: variable.and_then(|id| self.system.scope_of(id)),
-            variable: after.name(program, address),
-            value: name().unwrap_or_else(|| after.show(program, address, value)),
-        })
     }
 }

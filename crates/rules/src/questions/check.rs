@@ -13,6 +13,7 @@ use super::vacuity::{self, UNTESTED_ASSERTION};
 use super::{Coverage, Inquiry, NO_STEP, OBSTACLE, Property, Requirement, UNDECIDED, note_size};
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
+use crate::circuit::Purpose;
 use crate::code::{End, Op, Pc};
 use crate::evidence::{Claim, Ending, check_certificate};
 use crate::graph::{Graph, Paths};
@@ -86,7 +87,10 @@ fn decide(
     let inquiry = Inquiry::new(system, recording, budget)?;
     let engines: Vec<_> =
         Engine::all().filter(|&it| options.engine.is_none_or(|only| only == it)).collect();
-    let verdicts = Verdicts::new(&inquiry, properties, (results, statistics));
+    // RERS has a hundred formulas on a few states, which listing decides sooner than they are encoded.
+    let purpose =
+        if system.is_rers && options.engine.is_none() { Purpose::Safety } else { Purpose::All };
+    let verdicts = Verdicts::new(&inquiry, properties, purpose, (results, statistics));
     let mut listing = Listing { open: (0..properties.len()).collect(), ..Listing::default() };
     let open_ids = || properties.iter().map(|it| &it.entry.id).filter(|id| results.is_open(id));
     let is_limited = system.reactor.overflow == Overflow::Fault;
@@ -138,12 +142,7 @@ fn decide(
     {
         let reason = match options.engine {
             Some(Engine::Symbolic(_)) => {
-                verdicts.reason(goal).unwrap_or_else(|| match properties[goal].formula() {
-                    Some(formula) if !formula.is_safety() => {
-                        "a circuit cannot decide it: no finite run shows every violation".into()
-                    }
-                    _ => format!("not decided ({progress})"),
-                })
+                verdicts.reason(goal).unwrap_or_else(|| format!("not decided ({progress})"))
             }
             _ => listing.reason(system, goal),
         };

@@ -8,7 +8,7 @@ use wherefore_system::{Budget, Failure};
 use super::{Inquiry, Property};
 use crate::RuleSystem;
 use crate::abstraction::Doubt;
-use crate::circuit::Encoding;
+use crate::circuit::{Encoding, Purpose};
 use crate::graph::{Graph, to_dot};
 use crate::rounds::{Engine, Rounds};
 use crate::step::Recording;
@@ -64,7 +64,7 @@ pub fn export_circuit(
             && property.formula().is_none_or(|it| system.runs_for(it) == crate::Runs::All)
     });
     let Encoding { mut circuit, properties: bads, lost, .. } =
-        match Encoding::new(system, &kept, budget) {
+        match Encoding::new(system, &kept, Purpose::All, budget) {
             Ok(encoding) => encoding,
             Err(Unbuilt::Stopped(stop)) => return Err(stop.into()),
             Err(reason) => {
@@ -74,7 +74,12 @@ pub fn export_circuit(
                 .into());
             }
         };
-    circuit.bad.truncate(lost + 1);
+    let parts = std::mem::take(&mut circuit.bad);
+    circuit.lassos.clear();
+    for own in bads.iter().flatten().cloned().chain(std::iter::once(lost..lost + 1)) {
+        let condition = circuit.graph.any(parts[own.clone()].iter().map(|bad| bad.condition));
+        circuit.add_bad(&parts[own.start].name, condition);
+    }
     let refused = kept.into_iter().zip(bads).filter(|(_, bad)| bad.is_err()).map(|(it, _)| it);
     Ok((circuit, refused.chain(others).map(|it| it.entry.id).collect()))
 }

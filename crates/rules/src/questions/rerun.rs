@@ -1,5 +1,8 @@
 //! Replays a stored trace, or inputs that a user types.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 use wherefore_program::interpret::Fault;
 use wherefore_source::{Diagnostic, nearest_name};
 use wherefore_system::{Answer, Budget, Entry, Failure, Step, Trace};
@@ -65,14 +68,24 @@ fn witness_of(
             .read(system.code.sites[site as usize].ty, text)
             .ok_or_else(|| format!("the program cannot read `{text}`"))
     };
-    let replay = replayer.run_texts(&texts, read)?;
+    let (mut left, mut repeats) = (texts.len(), FxHashMap::default());
+    for step in &trace.steps {
+        left -= step.inputs.len();
+        repeats.extend(step.repeats.map(|count| (left, count)));
+    }
+    let replay = replayer.run_texts(&texts, &repeats, read)?;
     let taken = replay.trace(system).steps;
     let read_before = |steps: &[Step], end: usize| {
-        steps.iter().take(end).map(|it| it.inputs.len()).sum::<usize>()
+        steps
+            .iter()
+            .take(end)
+            .map(|it| it.inputs.len().saturating_mul(it.count()))
+            .fold(0, usize::saturating_add)
     };
     let loop_start = trace.loop_start.filter(|_| !replay.has_ended()).map(|start| {
         let same = |at: &usize| read_before(&taken, *at) == read_before(&trace.steps, start);
-        (0..taken.len()).rfind(same).ok_or("no step starts where the loop does")
+        let row = (0..taken.len()).rfind(same).ok_or("no step starts where the loop does")?;
+        Ok::<_, &str>(taken[..row].iter().map(Step::count).sum())
     });
     let ranges = trace.recurrent_set.iter().map(|stored| {
         let position =
@@ -84,9 +97,11 @@ fn witness_of(
             .map(|(at, range)| (at as u32, range))
             .ok_or_else(|| format!("the state has no `{}` with such values", stored.variable))
     });
-    let steps = replay.steps.iter().map(|step| step.values()).collect();
+    let equal = replay.steps.chunk_by(Arc::ptr_eq);
+    let steps = equal.flat_map(|it| std::iter::repeat_n(it[0].values().into(), it.len())).collect();
     let witness = Witness {
         steps,
+        is_folded: !repeats.is_empty(),
         loop_start: loop_start.transpose()?,
         recurrent_set: ranges.collect::<Result<_, _>>()?,
     };
@@ -105,8 +120,9 @@ pub fn replay_inputs(
 }
 
 fn run_inputs(system: &RuleSystem, inputs: &[&str], budget: &Budget) -> Result<Entry, Failure> {
-    let replay = Replayer::new(system, budget)?
-        .run_texts(inputs, |site, text| typed_value(system, site, text));
+    let replay =
+        Replayer::new(system, budget)?
+            .run_texts(inputs, &FxHashMap::default(), |site, text| typed_value(system, site, text));
     budget.check()?;
     let replay = replay.map_err(Diagnostic::general)?;
     let (trace, method) = (replay.trace(system), "replay on the reference interpreter");

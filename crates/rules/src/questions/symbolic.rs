@@ -9,17 +9,18 @@ use wherefore_flow::Unbuilt;
 use wherefore_system::{Answer, Budget, Entry, Evidence, Failure, Proof, Results, Stop};
 
 use super::{Inquiry, NO_STEP, Property};
-use crate::circuit::Encoding;
+use crate::circuit::{Encoding, Purpose};
 use crate::evidence::Claim;
 use crate::tuning::{
-    DIAGRAMS_DIVISOR, GRAPH_WEIGHT, IC3_FACTOR, MAX_TIDYING_WORK, NARROW_SYMBOLIC_WEIGHT,
-    OPERATION_DELAY, RERS_SYMBOLIC_WEIGHT, SYMBOLIC_DELAY, VACUITY_WORK,
+    DIAGRAMS_DIVISOR, GRAPH_WEIGHT, IC3_FACTOR, NARROW_SYMBOLIC_WEIGHT, OPERATION_DELAY,
+    RERS_SYMBOLIC_WEIGHT, SYMBOLIC_DELAY, VACUITY_WORK,
 };
 use crate::{RuleSystem, Runs};
 
 pub(super) struct Verdicts<'v, 'a> {
     inquiry: &'v Inquiry<'a>,
     properties: &'v [Property],
+    purpose: Purpose,
     results: &'v Results,
     /// Where the number of states goes.
     statistics: &'v Results,
@@ -67,6 +68,7 @@ impl<'v, 'a> Verdicts<'v, 'a> {
     pub(super) fn new(
         inquiry: &'v Inquiry<'a>,
         properties: &'v [Property],
+        purpose: Purpose,
         (results, statistics): (&'v Results, &'v Results),
     ) -> Self {
         let (reasons, is_proved) = (vec![None; properties.len()], vec![false; properties.len()]);
@@ -74,6 +76,7 @@ impl<'v, 'a> Verdicts<'v, 'a> {
         Self {
             inquiry,
             properties,
+            purpose,
             results,
             statistics,
             encoding: OnceLock::new(),
@@ -118,7 +121,7 @@ impl<'v, 'a> Verdicts<'v, 'a> {
     fn encode(&self, turn: &Budget) -> Result<Result<Encoding, String>, Stop> {
         // The others would wait for an engine whose turn ended here.
         let unbroken = self.inquiry.budget.part(None);
-        let built = Encoding::new(self.inquiry.system, self.properties, &unbroken);
+        let built = Encoding::new(self.inquiry.system, self.properties, self.purpose, &unbroken);
         turn.count(unbroken.work());
         let encoding = match built {
             Ok(encoding) => encoding,
@@ -127,8 +130,9 @@ impl<'v, 'a> Verdicts<'v, 'a> {
         };
         let known = &mut self.known();
         known.bads = vec![Status::Open; encoding.circuit.bad.len()];
-        let reason =
-            |bad: &Result<_, &str>| Some(format!("a circuit cannot decide it: {}", bad.err()?));
+        let reason = |bad: &Result<_, &str>| {
+            Some(format!("a circuit cannot decide it: {}", bad.as_ref().err()?))
+        };
         known.reasons = encoding.properties.iter().map(reason).collect();
         Ok(Ok(encoding))
     }
@@ -139,40 +143,35 @@ impl<'v, 'a> Verdicts<'v, 'a> {
             && self.results.is_open(&self.properties[property].entry.id)
     }
 
-    fn replay(&self, at: usize, found: &Found<'_>) -> Result<(), Failure> {
+    fn replay(&self, at: usize, bad: usize, found: &Found<'_>) -> Result<(), Failure> {
         let Inquiry { system, budget, .. } = *self.inquiry;
         let encoding = self.encoding();
-        let (property, bad) = (&self.properties[at], encoding.properties[at].expect("a bad state"));
+        let property = &self.properties[at];
         let leave = |reason: &str| {
             self.known().reasons[at] = Some(reason.into());
             Ok(())
         };
-        if property.formula().is_some_and(|it| system.runs_for(it) == Runs::Infinite) {
+        if property
+            .formula()
+            .is_some_and(|it| it.is_safety() && system.runs_for(it) == Runs::Infinite)
+        {
             return leave(
                 "a finite run breaks it, and a circuit does not tell whether that goes on for ever",
             );
         }
-        let mut run = encoding.with_zeros(found.run);
-        let Ok(mut states) = run.confirm(&encoding.circuit, bad, budget) else {
+        let run = encoding.with_zeros(found.run);
+        if run.confirm(&encoding.circuit, bad, budget).is_err() {
             budget.check()?;
             return leave("a violation depends on a variable that has no value");
-        };
-        // A solver sets inputs at will. Those that play no part are plainest as 0.
-        let cost = encoding.circuit.graph.len() * run.inputs.len();
-        let places = found
-            .run
-            .inputs
-            .iter()
-            .enumerate()
-            .flat_map(|(step, row)| (0..row.len()).map(move |at| (step, at)));
-        for (step, input) in places.take(MAX_TIDYING_WORK / cost) {
-            let value = std::mem::take(&mut run.inputs[step][input]);
-            match (value != 0).then(|| run.confirm(&encoding.circuit, bad, budget)) {
-                Some(Ok(plainer)) => states = plainer,
-                _ => run.inputs[step][input] = value,
-            }
         }
-        let (id, witness) = (&property.entry.id, encoding.witness(system, &states, &run));
+        let run = run.tidied(&encoding.circuit, bad, budget)?;
+        let (id, mut witness) =
+            (&property.entry.id, encoding.witness(system, (&run, bad), budget)?);
+        if witness.loop_start.is_some() {
+            // The circuit leaves out the variables that have no effect, and those need not come back.
+            let replay = self.inquiry.replayer.run(&witness);
+            witness.recurrent_set = replay.map_or(Vec::new(), |replay| replay.drift(system));
+        }
         let claim = property.formula().map_or(Claim::Reaches(id), Claim::Violates);
         let confirmed = self.inquiry.confirm(id, &witness, claim)?;
         let entry = Entry { engine: Some(found.engine.name().into()), ..property.entry.clone() };
@@ -186,9 +185,13 @@ impl<'v, 'a> Verdicts<'v, 'a> {
         let is_unreachable =
             |known: &Known, bad: usize| matches!(known.bads[bad], Status::Unreachable(..));
         for (at, property) in self.properties.iter().enumerate() {
-            let Ok(bad) = encoding.properties[at] else { continue };
-            let Status::Unreachable(engine, proof) = known.bads[bad].clone() else { continue };
-            if !known.is_proved[at] && !self.is_pending(known, at) {
+            let Ok(bads) = &encoding.properties[at] else { continue };
+            let Status::Unreachable(engine, proof) = known.bads[bads.end - 1].clone() else {
+                continue;
+            };
+            if !is_unreachable(known, bads.start) {
+                continue;
+            } else if !known.is_proved[at] && !self.is_pending(known, at) {
                 continue;
             } else if known.obstacle.is_some() {
                 known.reasons[at].clone_from(&known.obstacle);
@@ -227,7 +230,8 @@ impl Goals for Verdicts<'_, '_> {
         let (work, known) = (self.inquiry.budget.work(), &mut *self.known());
         let may_answer = |at: usize| {
             let formula = self.properties[at].formula();
-            formula.is_none_or(|it| it.is_safety()) && self.is_pending(known, at)
+            formula.is_none_or(|it| it.is_safety() || self.purpose == Purpose::All)
+                && self.is_pending(known, at)
         };
         if (0..self.properties.len()).any(may_answer) {
             return work < known.limit;
@@ -245,8 +249,7 @@ impl Goals for Verdicts<'_, '_> {
     fn is_open(&self, bad: usize) -> bool {
         let (encoding, known) = (self.encoding(), self.known());
         let is_wanted = if bad < encoding.lost {
-            let property = encoding.properties.iter().position(|it| *it == Ok(bad));
-            property.is_some_and(|at| self.is_pending(&known, at))
+            encoding.property_of(bad).is_some_and(|at| self.is_pending(&known, at))
         } else if let Some(vacuity) = encoding.vacuities.iter().find(|it| it.bad == bad) {
             known.is_proved[vacuity.property] || self.is_pending(&known, vacuity.property)
         } else {
@@ -258,8 +261,8 @@ impl Goals for Verdicts<'_, '_> {
     fn reached(&self, bad: usize, found: &Found<'_>) -> Result<(), Failure> {
         let encoding = self.encoding();
         self.known().bads[bad] = Status::Reached;
-        if let Some(at) = encoding.properties.iter().position(|it| *it == Ok(bad)) {
-            return self.replay(at, found);
+        if let Some(at) = encoding.property_of(bad) {
+            return self.replay(at, bad, found);
         } else if bad == encoding.lost {
             let met = encoding.obstacle(found.states, found.run).expect("one of the obstacles");
             let place = self.inquiry.system.location(met.span).map(|it| format!(" at {it}"));

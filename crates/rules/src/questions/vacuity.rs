@@ -11,7 +11,7 @@ use wherefore_system::{Budget, Evidence, Failure, Results, Verdict};
 
 use super::Property;
 use crate::RuleSystem;
-use crate::circuit::{Encoding, Vacuity};
+use crate::circuit::{Encoding, Purpose, Vacuity};
 use crate::tuning::{LEAST_VACUITY_WORK, OPERATION_DELAY, OPERATION_VACUITY_WORK, VACUITY_WORK};
 
 pub(crate) const NO_ENDLESS_RUN: &str = "no run that counts goes on for ever";
@@ -38,7 +38,7 @@ pub(super) fn settle<'p>(
     if properties.is_empty() {
         return Ok(());
     }
-    let encoding = match Encoding::for_doubts(system, &properties, budget) {
+    let encoding = match Encoding::new(system, &properties, Purpose::Doubts, budget) {
         Ok(encoding) => encoding,
         Err(Unbuilt::Stopped(stop)) => return Err(stop.into()),
         Err(_) => return Ok(()),

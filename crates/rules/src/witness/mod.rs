@@ -2,6 +2,8 @@
 
 mod lasso;
 
+use std::sync::Arc;
+
 use crate::abstraction::Doubt;
 use crate::code::{End, extend_path};
 use crate::graph::Graph;
@@ -12,7 +14,9 @@ use crate::tuning::{ATTEMPTS, MAX_HELD_STEPS};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Witness {
     /// The inputs of each step.
-    pub(crate) steps: Vec<Vec<i64>>,
+    pub(crate) steps: Vec<Arc<[i64]>>,
+    /// Whether its trace may have one row for many steps with the same inputs.
+    pub(crate) is_folded: bool,
     pub(crate) loop_start: Option<usize>,
     /// If the loop does not come back to the same state: the positions that it keeps in ranges.
     pub(crate) recurrent_set: Vec<(u32, Range)>,
@@ -75,7 +79,7 @@ impl Follower<'_, '_> {
                 if stepper.wants_input() || label.inputs.len() != inputs.len() {
                     return None;
                 } else if is_wanted(label.end) {
-                    witness.steps.extend(std::iter::repeat_n(inputs.to_vec(), count));
+                    witness.steps.extend(std::iter::repeat_n(inputs.into(), count));
                     return Some(std::mem::take(&mut witness));
                 } else if label.end != End::Next || stepper.state().eq(state.iter().copied()) {
                     return None;
@@ -134,7 +138,7 @@ impl Follower<'_, '_> {
             }
             stepper.advance();
             run.labels.push(label);
-            run.witness.steps.push(values.clone());
+            run.witness.steps.push(values[..].into());
         }
         run.state = stepper.state().collect();
         Ok(())

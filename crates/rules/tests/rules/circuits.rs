@@ -25,7 +25,7 @@ fn narrow_program(writer: &mut Writer) -> String {
     writer.program().replace(wide, "_Bool a, b, c, t[2]; signed char n; _Bool *p")
 }
 
-/// A random controller and its safety properties, every third one under an assumption.
+/// A random controller and its properties, every third one under an assumption.
 fn random_system(seed: u64, runs: Runs) -> (RuleSystem, Vec<Property>, String) {
     let mut writer = Writer::new(seed + (2 << 32));
     let text = if seed.is_multiple_of(2) { narrow_program(&mut writer) } else { writer.program() };
@@ -33,9 +33,8 @@ fn random_system(seed: u64, runs: Runs) -> (RuleSystem, Vec<Property>, String) {
     let formulas = formulas.each_ref().map(String::as_str);
     let assumptions = ["G (iA -> X !iB)", "G (c < 2)"];
     let assumptions = &assumptions[..[0, 0, 1, 0, 0, 2][seed as usize % 6]];
-    let (system, mut properties) =
+    let (system, properties) =
         Case { runs: Some(runs), assumptions, ..Case::of(&text, &formulas) }.load();
-    properties.retain(|property| property.formula().is_none_or(|it| it.is_safety()));
     (system, properties, format!("seed {seed}: {formulas:?} under {assumptions:?}\n{text}"))
 }
 
@@ -211,7 +210,6 @@ fn what_a_circuit_cannot_say_is_unknown_with_its_reason() {
             "G (x == 0)",
             "cannot follow",
         ),
-        ("int x;", "x = input > 0;", "G F (x == 0)", "no finite run"),
         ("int x;", "x = 0; printf(\"a\");", "G (x == 0)", "part of a line"),
         ("int x;", "int u; x = u;", "G (x == 0)", "has no value"),
     ] {

@@ -285,7 +285,7 @@ impl Pair<'_> {
         let (mut sides, mut lasts) = (Vec::new(), Vec::new());
         for (inquiry, witness) in inquiries.iter().zip(witnesses) {
             sides.push(inquiry.confirm(ID, witness, Claim::Runs)?);
-            let replay = inquiry.replayer.run(&witness.steps, None);
+            let replay = inquiry.replayer.run(witness);
             self.budget.check()?;
             let replay = replay.map_err(Failure::Internal)?;
             lasts.extend(replay.steps.last().cloned());

@@ -1,0 +1,200 @@
+//! Runs as engines find them: how they are confirmed, and made plain.
+
+use wherefore_system::{Budget, Failure, Stop};
+
+use crate::tuning::{EVALUATION_WORK, TIDYING_WORK};
+use crate::{Circuit, EventSimulator, Node};
+
+/// A finite run, given by all that is free in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Run {
+    /// The first value of each latch.
+    pub initial: Vec<u128>,
+    /// The inputs in each state. The last state takes no step: its inputs are what the bad
+    /// condition reads.
+    pub inputs: Vec<Vec<u128>>,
+    /// For each row of inputs, the number of states in a row that have it.
+    pub repeats: Vec<usize>,
+}
+
+impl Run {
+    /// With a row of inputs for each state.
+    pub fn new(initial: Vec<u128>, inputs: Vec<Vec<u128>>) -> Self {
+        Self { initial, repeats: vec![1; inputs.len()], inputs }
+    }
+
+    pub fn steps(&self) -> usize {
+        self.repeats.iter().sum::<usize>().saturating_sub(1)
+    }
+
+    /// Shows each state under its inputs, with the number of its row, until `visit` returns false.
+    /// False if the constraints forbid a step before that.
+    pub fn follow(
+        &self,
+        simulator: &mut EventSimulator,
+        budget: &Budget,
+        mut visit: impl FnMut(usize, &EventSimulator) -> bool,
+    ) -> Result<bool, Stop> {
+        simulator.set_state(self.initial.iter().copied());
+        let mut steps_left = self.steps();
+        for (row, (inputs, &repeats)) in self.inputs.iter().zip(&self.repeats).enumerate() {
+            simulator.set_inputs(inputs.iter().copied());
+            for _ in 0..repeats {
+                budget.check()?;
+                if !visit(row, simulator) || steps_left == 0 {
+                    return Ok(true);
+                } else if !simulator.step() {
+                    return Ok(false);
+                }
+                steps_left -= 1;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Gives the last state of each row if the run is one of the circuit, and ends in the bad
+    /// condition. Otherwise the engine that found it has a defect, and the failure is internal.
+    pub fn confirm(
+        &self,
+        circuit: &Circuit,
+        bad: usize,
+        budget: &Budget,
+    ) -> Result<Vec<Vec<u128>>, Failure> {
+        let bad = &circuit.bad[bad];
+        let defect = |what: &str| Failure::Internal(format!("the run to `{}` {what}", bad.name));
+        if self.initial.len() != circuit.latches.len()
+            || self.inputs.is_empty()
+            || self.inputs.len() != self.repeats.len()
+            || self.repeats.contains(&0)
+            || self.inputs.iter().any(|row| row.len() != circuit.inputs.len())
+        {
+            return Err(defect("does not fit the circuit"));
+        }
+        let mut simulator = EventSimulator::new(circuit, []);
+        simulator.set_state(self.initial.iter().copied());
+        if !circuit.is_initial(|node| simulator.value(node)) {
+            return Err(defect("does not start in an initial state"));
+        }
+        let (mut states, mut seen, mut in_row) = (Vec::new(), 0, 0);
+        let is_followed = self.follow(&mut simulator, budget, |row, simulator| {
+            (seen, in_row) = (seen + 1, in_row + 1);
+            if in_row == self.repeats[row] {
+                states.push(simulator.state().collect());
+                in_row = 0;
+            }
+            true
+        })?;
+        match (is_followed, simulator.holds(bad.condition)) {
+            (false, _) => Err(defect(&format!("cannot take step {seen}"))),
+            (true, false) => Err(defect("does not reach it")),
+            (true, true) => Ok(states),
+        }
+    }
+
+    /// A run to the same bad condition that is no longer, and in which the inputs that play no part
+    /// are 0, as far as a fixed amount of work finds them.
+    pub fn tidied(self, circuit: &Circuit, bad: usize, budget: &Budget) -> Result<Self, Stop> {
+        let (simulator, condition) = (EventSimulator::new(circuit, []), circuit.bad[bad].condition);
+        let mut tidier = Tidier { run: self, simulator, condition, budget };
+        loop {
+            let before = tidier.run.clone();
+            for input in 0..circuit.inputs.len() {
+                if tidier.run.inputs.iter().any(|row| row[input] != 0) {
+                    tidier.attempt(|run| run.inputs.iter_mut().for_each(|row| row[input] = 0))?;
+                }
+            }
+            tidier.drop_rows()?;
+            tidier.change_cells()?;
+            if tidier.run == before || tidier.is_spent() {
+                return Ok(tidier.run);
+            }
+        }
+    }
+
+    /// Joins neighbours that have the same inputs.
+    fn fold(&mut self) {
+        for row in (1..self.inputs.len()).rev() {
+            if self.inputs[row] == self.inputs[row - 1] {
+                self.inputs.remove(row);
+                self.repeats[row - 1] += self.repeats.remove(row);
+            }
+        }
+    }
+}
+
+struct Tidier<'a> {
+    run: Run,
+    simulator: EventSimulator,
+    condition: Node,
+    budget: &'a Budget,
+}
+
+impl Tidier<'_> {
+    fn is_spent(&self) -> bool {
+        self.simulator.evaluations() * EVALUATION_WORK > TIDYING_WORK
+    }
+
+    /// Keeps a change if the run still comes to the condition, and cuts the run off there.
+    fn attempt(&mut self, change: impl FnOnce(&mut Run)) -> Result<bool, Stop> {
+        if self.is_spent() {
+            return Ok(false);
+        }
+        let mut run = self.run.clone();
+        change(&mut run);
+        let (mut repeats, mut is_reached) = (Vec::new(), false);
+        run.follow(&mut self.simulator, self.budget, |row, simulator| {
+            repeats.resize(row + 1, 0);
+            repeats[row] += 1;
+            is_reached = simulator.holds(self.condition);
+            !is_reached
+        })?;
+        if is_reached {
+            run.inputs.truncate(repeats.len());
+            self.run = Run { repeats, ..run };
+        }
+        Ok(is_reached)
+    }
+
+    /// Halves of the run first, then quarters, and at last parts of single rows.
+    fn drop_rows(&mut self) -> Result<(), Stop> {
+        self.run.fold();
+        let mut length = self.run.inputs.len() / 2;
+        while length > 0 {
+            let mut start = 0;
+            while start + length < self.run.inputs.len() {
+                let is_dropped = self.attempt(|run| {
+                    run.inputs.drain(start..start + length);
+                    run.repeats.drain(start..start + length);
+                })?;
+                start += if is_dropped { 0 } else { length };
+            }
+            length /= 2;
+        }
+        for row in 0..self.run.inputs.len() {
+            if self.run.repeats.get(row).is_some_and(|&repeats| repeats > 1) {
+                self.attempt(|run| run.repeats[row] = 1)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// An input that must be set at some time is plainest if it then keeps its value.
+    fn change_cells(&mut self) -> Result<(), Stop> {
+        let width = self.run.inputs[0].len();
+        for (row, input) in
+            (0..self.run.inputs.len()).flat_map(|it| (0..width).map(move |at| (it, at)))
+        {
+            let Some(&value) = self.run.inputs.get(row).map(|inputs| &inputs[input]) else { break };
+            let earlier = self.run.inputs[row.saturating_sub(1)][input];
+            if value != 0
+                && !self.attempt(|run| run.inputs[row][input] = 0)?
+                && earlier != 0
+                && earlier != value
+            {
+                self.attempt(|run| run.inputs[row][input] = earlier)?;
+            }
+        }
+        self.run.fold();
+        Ok(())
+    }
+}

@@ -149,12 +149,8 @@ impl Encoding {
                     Ok((view.violates(system, formula, circuit, budget)?, None))
                 }
                 Some(formula) => {
-                    let runs = system.runs_for(formula);
-                    let by_prefix = match runs {
-                        Runs::All => view.violates(system, formula, circuit, budget)?,
-                        Runs::Infinite => never,
-                    };
-                    let ways = endless(formula, runs, circuit)?;
+                    let by_prefix = view.violates(system, formula, circuit, budget)?;
+                    let ways = endless(formula, system.runs_for(formula), circuit)?;
                     ways.map(|it| (circuit.graph.or(by_prefix, it.falls_silent), Some(it)))
                 }
             };

@@ -3,10 +3,12 @@
 use std::sync::{Arc, OnceLock};
 use std::thread::Scope;
 
-use wherefore_circuit::{Circuit, Run};
+use wherefore_circuit::{Circuit, Run, Words};
 use wherefore_diagrams::{Error, Reachable, Relation};
-use wherefore_sat::{Bounded, Ic3, Induction, Outcome, Problem, Search};
+use wherefore_sat::{Bounded, Ic3, Induction, Lemmas, Outcome, Problem, Search};
 use wherefore_system::{Budget, Evidence, Failure, Stop};
+
+use wherefore_walk::Walker;
 
 use crate::{Portfolio, Share, Threaded};
 
@@ -18,6 +20,10 @@ pub enum Symbolic {
     Ic3,
     /// All reachable states, as a decision diagram.
     Diagrams,
+    /// IC3 with lemmas on whole words, which also rules out lassos.
+    Lemmas,
+    /// Random runs that hold their inputs.
+    Random,
 }
 
 /// A circuit, and the owner of its bad conditions.
@@ -53,13 +59,17 @@ pub trait Goals: Sync {
     }
 }
 
-/// The bits of the circuit, which the first engine of the solver makes for all.
-type Shared = OnceLock<Arc<Problem>>;
+/// What the first engine that needs it makes for all.
+#[derive(Default)]
+struct Shared {
+    problem: OnceLock<Arc<Problem>>,
+    words: OnceLock<Words>,
+}
 
 pub struct Found<'a> {
     pub engine: Symbolic,
     pub run: &'a Run,
-    /// The values of the latches along it.
+    /// The values of the latches along it, at the end of each of its rows.
     pub states: &'a [Vec<u128>],
     pub is_shortest: bool,
 }
@@ -85,7 +95,11 @@ pub fn decide(
 }
 
 impl Symbolic {
+    /// Those for any circuit.
     pub const ALL: [Self; 4] = [Self::Bounded, Self::Induction, Self::Ic3, Self::Diagrams];
+    /// With those that suit only a step that takes any inputs, and has timers.
+    pub const FOR_CONTROLLERS: [Self; 6] =
+        [Self::Bounded, Self::Induction, Self::Ic3, Self::Diagrams, Self::Lemmas, Self::Random];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -93,6 +107,8 @@ impl Symbolic {
             Self::Induction => "k-induction",
             Self::Ic3 => "ic3",
             Self::Diagrams => "diagrams",
+            Self::Lemmas => "lemmas",
+            Self::Random => "random",
         }
     }
 
@@ -117,15 +133,18 @@ impl Symbolic {
                 return Ok(());
             }
         };
-        let problem = || match shared.get() {
+        let problem = || match shared.problem.get() {
             Some(problem) => Ok(Arc::clone(problem)),
             None => Problem::new(circuit.clone(), turn)
-                .map(|it| Arc::clone(shared.get_or_init(|| it.into()))),
+                .map(|it| Arc::clone(shared.problem.get_or_init(|| it.into()))),
         };
-        let mut search: Box<dyn Search> = match self {
+        let words = || shared.words.get_or_init(|| Words::of(circuit));
+        let mut search: Box<dyn Search + '_> = match self {
             Self::Bounded => Box::new(Bounded::new(problem()?)),
             Self::Induction => Box::new(Induction::new(problem()?)),
             Self::Ic3 => Box::new(Ic3::new(problem()?)),
+            Self::Lemmas => Box::new(Lemmas::new(circuit, words(), turn)),
+            Self::Random => return walk(circuit, words(), goals, turn),
             Self::Diagrams => {
                 let analyse =
                     |relation: &Relation<'_>| goals.analyse(relation, &relation.reachable()?);
@@ -156,12 +175,40 @@ impl Symbolic {
                 Ok(None) => return Ok(()),
                 Ok(Some((bad, Outcome::Holds(proof)))) => goals.unreachable(bad, self, &proof)?,
                 Ok(Some((bad, Outcome::Violated(run)))) => {
-                    let (states, is_shortest) =
-                        (&run.confirm(circuit, bad, turn)?, self != Self::Ic3);
+                    let (states, is_shortest) = (
+                        &run.confirm(circuit, bad, turn)?,
+                        matches!(self, Self::Bounded | Self::Induction),
+                    );
                     goals.reached(bad, &Found { engine: self, run: &run, states, is_shortest })?;
                 }
             }
         }
+    }
+}
+
+fn walk(circuit: &Circuit, words: &Words, goals: &dyn Goals, turn: &Budget) -> Result<(), Failure> {
+    let Some(mut walker) = Walker::new(circuit, words, turn) else { return Ok(()) };
+    let mut open = Vec::from_iter(0..circuit.bad.len());
+    loop {
+        open.retain(|&bad| goals.is_open(bad));
+        if open.is_empty() {
+            return Ok(());
+        }
+        walker.seek(&open);
+        let mut found = Vec::new();
+        while found.is_empty() && turn.work_left() > 0 {
+            found = walker.walk(turn)?;
+        }
+        for (bad, run) in found.iter().filter(|it| goals.is_open(it.0)) {
+            let states = &run.confirm(circuit, *bad, turn)?;
+            goals.reached(
+                *bad,
+                &Found { engine: Symbolic::Random, run, states, is_shortest: false },
+            )?;
+        }
+        let (walks, steps) = walker.progress();
+        turn.set_progress(format!("{walks} runs of up to {steps} steps"));
+        turn.spend(0)?;
     }
 }
 
@@ -173,10 +220,10 @@ impl<'scope> Portfolio<'scope> {
         goals: &'scope dyn Goals,
         engines: impl IntoIterator<Item = (Symbolic, Share)>,
     ) {
-        let problem = Arc::new(OnceLock::new());
+        let shared = Arc::new(Shared::default());
         for (engine, share) in engines {
-            let problem = Arc::clone(&problem);
-            let work = move |turn: &Budget| engine.run(goals, &problem, turn);
+            let shared = Arc::clone(&shared);
+            let work = move |turn: &Budget| engine.run(goals, &shared, turn);
             self.add(
                 Threaded::new(scope, engine.name(), work).needed_while(|| goals.is_needed()),
                 share,

@@ -38,6 +38,7 @@ mod specialise;
 mod ternary;
 mod tuning;
 mod word;
+mod words;
 
 pub use aig::{Aig, Gate, Lit};
 pub use bits::{BitCircuit, InputBit, LatchBit};
@@ -50,3 +51,4 @@ pub use simulate::Simulator;
 pub use specialise::{Specialised, Specialiser};
 pub use tuning::EVALUATION_WORK;
 pub use word::{mask, signed};
+pub use words::{Hints, Kind, Measure, Words};

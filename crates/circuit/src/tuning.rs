@@ -17,3 +17,20 @@ pub const EVALUATION_WORK: u64 = 8;
 
 /// What may go into making one run plain.
 pub(crate) const TIDYING_WORK: u64 = 400_000_000;
+
+// What words are used for
+
+/// A word is followed as one of at most so many constants and so many sums, each of few terms.
+pub(crate) const MAX_CONSTANTS: usize = 64;
+pub(crate) const MAX_FORMS: usize = 12;
+pub(crate) const MAX_TERMS: usize = 3;
+/// The values at which one word is cut, or that an input is tried with.
+pub(crate) const MAX_CUTS: usize = 48;
+/// Sums that are compared become measures up to this many times the number of latches.
+pub(crate) const MAX_MEASURES_PER_LATCH: usize = 2;
+
+/// How much further a latch is from a node for each gate between them, for each choice that it
+/// takes part in, and for each step.
+pub(crate) const GATE_DISTANCE: u32 = 1;
+pub(crate) const CHOICE_DISTANCE: u32 = 4;
+pub(crate) const STEP_DISTANCE: u32 = 6;

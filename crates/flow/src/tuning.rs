@@ -35,3 +35,6 @@ pub(crate) const MAX_VISITS: usize = 2_000_000;
 pub(crate) const OPEN_ROUNDS: usize = 33;
 /// The rounds of a loop inside a step in all. Each is a copy of its body.
 pub(crate) const MAX_ROUNDS: usize = 1025;
+
+/// The unions of ways through a step's forks that are kept. Code without `goto` needs a few for each test.
+pub(crate) const MAX_FORK_NODES: usize = 1 << 18;

@@ -13,8 +13,8 @@ use crate::graph::Graph;
 use crate::search::Search;
 use crate::step::Steppers;
 use crate::tuning::{
-    COMBINATION_DELAY, DIRECTED_WEIGHT, FIRST_TURN, GRAPH_WEIGHT, MAX_LISTING_DELAY, STEP_WORK,
-    TURN_GROWTH, WIDE_ABSTRACTION_DELAY,
+    COMBINATION_DELAY, DIRECTED_WEIGHT, FIRST_TURN, GRAPH_WEIGHT, HOPELESS_COMBINATIONS,
+    MAX_LISTING_DELAY, STEP_WORK, TURN_GROWTH, WIDE_ABSTRACTION_DELAY,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub enum Engine {
 impl Engine {
     pub fn all() -> impl Iterator<Item = Self> {
         let listing = [Self::Search, Self::Directed, Self::Abstraction];
-        listing.into_iter().chain(Symbolic::ALL.map(Self::Symbolic))
+        listing.into_iter().chain(Symbolic::FOR_CONTROLLERS.map(Self::Symbolic))
     }
 
     pub fn name(self) -> &'static str {
@@ -81,17 +81,20 @@ impl<'a: 'p, 'p> Rounds<'a, 'p> {
             Arc::new(Mutex::new(Shared { graph: None, abstraction: None, is_wanted: true }));
         let mut portfolio = Portfolio::new(steppers.budget);
         let wait = listing_delay(steppers.system) / GRAPH_WEIGHT;
+        let is_hopeless = steppers.system.input_combinations() > HOPELESS_COMBINATIONS;
+        let (graph_weight, directed_weight) =
+            if is_hopeless { (1, 1) } else { (GRAPH_WEIGHT, DIRECTED_WEIGHT) };
         for &engine in engines {
             let (search, weight) = match engine {
-                Engine::Search => (Search::exhaustive(steppers), GRAPH_WEIGHT),
-                Engine::Directed => (Search::directed(steppers), DIRECTED_WEIGHT),
+                Engine::Search => (Search::exhaustive(steppers), graph_weight),
+                Engine::Directed => (Search::directed(steppers), directed_weight),
                 Engine::Abstraction => {
                     lock(&shared).abstraction = Some(Abstraction::new(steppers));
                     let refining = Refining { shared: shared.clone(), counted: 0 };
                     let is_wide = steppers.system.state.has_several_inputs;
                     let delay =
                         wait + if is_wide { WIDE_ABSTRACTION_DELAY / GRAPH_WEIGHT } else { 0 };
-                    portfolio.add(refining, Share { weight: GRAPH_WEIGHT, delay });
+                    portfolio.add(refining, Share { weight: graph_weight, delay });
                     continue;
                 }
                 Engine::Symbolic(_) => continue,

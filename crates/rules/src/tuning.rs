@@ -28,12 +28,17 @@ pub(crate) const OPERATION_DELAY: u64 = 100_000;
 pub(crate) const COMBINATION_DELAY: u64 = 64 * 20;
 /// but no longer than this, since not all combinations need occur.
 pub(crate) const MAX_LISTING_DELAY: u64 = 4000 * MILLISECOND;
+/// With more combinations than this, listing gets the least share.
+pub(crate) const HOPELESS_COMBINATIONS: usize = 1 << 20;
 /// With several inputs in a step the abstraction's first turn is long, so others try before it.
 pub(crate) const WIDE_ABSTRACTION_DELAY: u64 = 400 * MILLISECOND;
-/// Of the symbolic engines, IC3 decides most on controllers, and gets this many shares.
-pub(crate) const IC3_FACTOR: u64 = 2;
-/// Diagrams seldom hold a step that computes on words, and get this part of one.
-pub(crate) const DIAGRAMS_DIVISOR: u64 = 4;
+/// Of the symbolic engines, IC3 with lemmas on words decides most, and gets this many shares.
+pub(crate) const LEMMAS_FACTOR: u64 = 2;
+/// Induction seldom proves what IC3 does not, and diagrams seldom hold a step that computes on
+/// words. They get this part of one.
+pub(crate) const MINOR_DIVISOR: u64 = 4;
+/// The engines whose traces need not be shortest let bounded checking do this much first.
+pub(crate) const BOUNDED_HEAD_START: u64 = 10 * MILLISECOND;
 /// What the symbolic engines get once the others have ended. Bounded checking never ends itself.
 pub(crate) const LAST_RESORT_WORK: u64 = 20_000 * MILLISECOND;
 /// The search for an overflow ends after so many edges. A counter takes billions of steps to

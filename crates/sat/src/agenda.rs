@@ -38,6 +38,8 @@ struct Task {
     bad: usize,
     work: u64,
     patience: u64,
+    /// The condition that must be closed before it starts.
+    after: Option<usize>,
 }
 
 pub(crate) struct Agenda {
@@ -52,7 +54,12 @@ pub(crate) struct Agenda {
 
 impl Agenda {
     pub(crate) fn new(conditions: usize) -> Self {
-        let task = |bad| Task { bad, work: 0, patience: FIRST_PATIENCE };
+        Self::in_order(conditions, |_| None)
+    }
+
+    /// `after` names the earlier condition, if any, that each must wait for.
+    pub(crate) fn in_order(conditions: usize, after: impl Fn(usize) -> Option<usize>) -> Self {
+        let task = |bad| Task { bad, work: 0, patience: FIRST_PATIENCE, after: after(bad) };
         let tasks = (0..conditions).map(task).collect();
         Self { tasks, stayed: 0, hard: None, work_since_reservation: 0 }
     }
@@ -63,13 +70,16 @@ impl Agenda {
         is_open: &dyn Fn(usize) -> bool,
         budget: &Budget,
     ) -> Result<Option<(usize, Outcome)>, Failure> {
-        while let Some(task) = self.tasks.front_mut() {
-            let bad = task.bad;
+        while let Some(&Task { bad, after, .. }) = self.tasks.front() {
             self.hard.take_if(|(hard, _)| *hard == bad);
             if !is_open(bad) {
                 self.close(stepper);
                 continue;
+            } else if after.is_some_and(|after| self.tasks.iter().any(|it| it.bad == after)) {
+                self.rotate();
+                continue;
             }
+            let task = &mut self.tasks[0];
             if self.work_since_reservation >= WORK_BETWEEN_RESERVATIONS {
                 budget.reserve(HEADROOM)?;
                 self.work_since_reservation = 0;

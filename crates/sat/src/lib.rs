@@ -1,7 +1,8 @@
 //! Engines that decide the bad conditions of a circuit with a SAT solver.
 //!
 //! A [`Problem`] is a circuit made ready once for all of them. [`Bounded`] finds shortest runs,
-//! [`Induction`] adds the step of k-induction, and [`Ic3`] builds an inductive invariant. Each is a
+//! [`Induction`] adds the step of k-induction, and [`Ic3`] builds an inductive invariant.
+//! [`Lemmas`] does that with predicates on words, and proves liveness too. Each is a
 //! [`Search`], which works in turns and shares its effort between the conditions.
 //!
 //! No [`Outcome`] rests on an engine. A run is confirmed by the simulator on words. A proof is
@@ -15,6 +16,7 @@ mod check;
 mod effort;
 mod ic3;
 mod induction;
+mod lemmas;
 mod netlist;
 mod problem;
 mod solver;
@@ -28,6 +30,7 @@ pub use bounded::Bounded;
 pub use check::Certified;
 pub use ic3::Ic3;
 pub use induction::Induction;
+pub use lemmas::Lemmas;
 pub use problem::Problem;
 
 #[derive(Clone, Debug)]
@@ -37,7 +40,7 @@ pub enum Outcome {
     Holds(Certified),
 }
 
-pub trait Search: Send {
+pub trait Search {
     /// Works until one bad condition is decided, and gives its index. None means that nothing is
     /// left that this engine can do. A condition that `is_open` has refused once is left for good.
     ///

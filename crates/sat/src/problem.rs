@@ -4,6 +4,7 @@ use wherefore_circuit::{BitCircuit, Circuit, Gate, Lit};
 use wherefore_system::{Budget, Failure};
 
 use crate::Outcome;
+use crate::ic3::Vocabulary;
 use crate::netlist::{self, Cell};
 use crate::tuning::WORK_PER_VARIABLE;
 
@@ -15,6 +16,8 @@ pub struct Problem {
     pub(crate) cells: Vec<Cell>,
     /// What `cells` takes for granted, as clauses. Every proof must have them checked too.
     pub(crate) constants: Vec<Vec<Lit>>,
+    /// What IC3 may use in place of the bits of the latches.
+    pub(crate) vocabulary: Option<Vocabulary>,
 }
 
 impl Problem {
@@ -29,7 +32,7 @@ impl Problem {
         budget.count(cells.len() as u64 * WORK_PER_VARIABLE);
         let (latches, gates) = (bits.latches.len(), cells.len());
         tracing::debug!(latches, constant = constants.len(), gates, "circuit blasted");
-        Ok(Self { circuit, bits, cells, constants })
+        Ok(Self { circuit, bits, cells, constants, vocabulary: None })
     }
 
     pub fn circuit(&self) -> &Circuit {
@@ -42,6 +45,11 @@ impl Problem {
             Gate::Latch(index) => index as usize,
             gate => unreachable!("{gate:?} is no latch"),
         }
+    }
+
+    /// The index of the word that it is a bit of.
+    pub(crate) fn word(&self, lit: Lit) -> usize {
+        self.bits.latches[self.latch(lit)].word
     }
 
     /// The latch bits that change, and that a bad condition or a constraint depends on.

@@ -32,6 +32,36 @@ pub(crate) const CTG_LIMIT: usize = 1;
 /// The share of its activity that a latch keeps at each new lemma, so that recent lemmas count most.
 pub(crate) const ACTIVITY_DECAY: f64 = 0.99;
 
+// Lemmas on words
+
+/// Random runs first get this much work, and this for each node. Most modes are reached within it.
+pub(crate) const FIRST_SAMPLING: u64 = 10_000_000;
+pub(crate) const SAMPLING_PER_NODE: u64 = 10_000;
+/// Later they get this part of the work so far, each time that it has grown by this factor.
+pub(crate) const SAMPLING_DIVISOR: u64 = 6;
+pub(crate) const SAMPLING_GROWTH: u64 = 2;
+/// The samples that no lemma may exclude. Each attempt at a lemma looks at all.
+pub(crate) const MAX_SAMPLES: usize = 4096;
+
+/// Of the latches nearest to a bad condition, so many counters get sums and relations.
+pub(crate) const NEAR_LATCHES: usize = 24;
+pub(crate) const NEAR_COUNTERS: usize = 4;
+/// Of those, so many are tried as ranks.
+pub(crate) const MAX_RANKS: usize = 3;
+/// A timer is cut at each value up to this.
+pub(crate) const SHORT_TIMER: u128 = 32;
+
+/// A sum may have terms for so many latches near its counter. Solving takes the cube of the terms.
+pub(crate) const SUM_NEIGHBOURS: usize = 160;
+pub(crate) const MAX_SUM_UNKNOWNS: usize = 400;
+/// A larger factor is a sign that the samples were too few.
+pub(crate) const MAX_SUM_FACTOR: i64 = 1000;
+
+/// With the right rank, only the steps that start and end a wait tick.
+pub(crate) const RANKED_TICKS: &[usize] = &[4];
+/// Without one, the bound must pass the longest wait. A proof takes about as many frames.
+pub(crate) const PLAIN_TICKS: &[usize] = &[4, 16, 64, 256];
+
 // Work, fitted to the times of generated counters, protocols and interlocks
 
 pub(crate) const WORK_PER_STEP: u64 = 1000;

@@ -3,6 +3,7 @@
 //! The code before the loop runs once, on constants. The variables that are live at the loop's head
 //! then become latches, and the body is executed symbolically, with its inner loops unrolled.
 
+mod forks;
 mod unroll;
 mod words;
 

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use wherefore_circuit::{Graph, Node, Op};
 use wherefore_system::Budget;
 
+use super::forks::{Forks, Ways};
 use super::words::{Values, Words};
 use super::{Read, Step};
 use crate::tuning::{MAX_CIRCUIT_NODES, MAX_ROUNDS, MAX_VISITS, NODE_WORK, OPEN_ROUNDS};
@@ -21,6 +22,8 @@ struct Test {
     holds: Node,
     /// This test and all before it.
     all: Node,
+    /// The same in terms of forks, if that is known.
+    ways: Option<Ways>,
 }
 
 impl State {
@@ -29,12 +32,16 @@ impl State {
         self.path.last().map_or_else(|| graph.truth(true), |test| test.all)
     }
 
+    fn ways(&self) -> Option<Ways> {
+        self.path.last().map_or(Some(Ways::ALL), |test| test.ways)
+    }
+
     /// False if no run is left.
-    fn assume(&mut self, graph: &mut Graph, holds: Node) -> bool {
+    fn assume(&mut self, graph: &mut Graph, holds: Node, ways: Option<Ways>) -> bool {
         let before = self.guard(graph);
         let all = graph.and(before, holds);
         if all != before {
-            self.path.push(Test { holds, all });
+            self.path.push(Test { holds, all, ways });
         }
         graph.as_constant(all) != Some(0)
     }
@@ -51,12 +58,28 @@ pub(super) struct Unroller<'a> {
     /// The highest rank to which a fork has not led, because its test was constant.
     refused_rank: usize,
     visits: usize,
+    forks: Forks,
+    /// What the edges of the current node have tested so far, without negations.
+    tested: Vec<Node>,
+    /// The number of the first of those among all tests.
+    first_test: usize,
 }
 
 impl<'a> Unroller<'a> {
     pub(super) fn new(flow: &'a Flow, probe_widths: Option<Vec<u32>>, budget: &'a Budget) -> Self {
-        let (step, frontier) = Default::default();
-        Self { flow, budget, step, probe_widths, frontier, refused_rank: 0, visits: 0 }
+        let (step, frontier, forks, tested) = Default::default();
+        Self {
+            flow,
+            budget,
+            step,
+            probe_widths,
+            frontier,
+            refused_rank: 0,
+            visits: 0,
+            forks,
+            tested,
+            first_test: 0,
+        }
     }
 
     pub(super) fn leave(&mut self, node: NodeId) -> Option<State> {
@@ -132,6 +155,7 @@ impl<'a> Unroller<'a> {
         if self.flow.probed == Some(id) {
             self.probe(&state.values, guard)?;
         }
+        self.first_test += std::mem::take(&mut self.tested).len();
         for (position, edge) in node.edges.iter().enumerate() {
             let is_last = position + 1 == node.edges.len();
             let own = if is_last { std::mem::take(&mut state) } else { state.clone() };
@@ -161,7 +185,7 @@ impl<'a> Unroller<'a> {
             if let Some((goal, when)) = condition.otherwise.zip(self.failing(&state, holds)) {
                 self.hit(goal, when, &state.values)?;
             }
-            if !state.assume(&mut self.step.circuit.graph, holds) {
+            if !self.assume(&mut state, holds) {
                 if flow.nodes[from].edges.len() > 1 {
                     self.refused_rank = self.refused_rank.max(flow.nodes[edge.to].rank);
                 }
@@ -172,11 +196,27 @@ impl<'a> Unroller<'a> {
             let construct = "an offset that is far outside every object".into();
             self.step.obstacles.push((Obstacle { construct, span: flow.nodes[from].span }, when));
         }
-        if edge.to != NOWHERE && state.assume(&mut self.step.circuit.graph, fits) {
+        if edge.to != NOWHERE && self.assume(&mut state, fits) {
             state.values.extend(updates);
             self.arrive(edge.to, state);
         }
         Ok(())
+    }
+
+    /// False if no run is left.
+    fn assume(&mut self, state: &mut State, holds: Node) -> bool {
+        let graph = &mut self.step.circuit.graph;
+        let (atom, outcome) = match graph.op(holds) {
+            Op::Constant(_) => return state.assume(graph, holds, None),
+            Op::Not(atom) => (atom, false),
+            _ => (holds, true),
+        };
+        let at = self.tested.iter().position(|&it| it == atom).unwrap_or_else(|| {
+            self.tested.push(atom);
+            self.tested.len() - 1
+        });
+        let ways = state.ways().and_then(|it| self.forks.then(it, self.first_test + at, outcome));
+        state.assume(graph, holds, ways)
     }
 
     /// When a run is in the state and fails the test, unless plainly none does.
@@ -225,9 +265,12 @@ impl<'a> Unroller<'a> {
                 Some((*variable, if own == theirs { own.clone() } else { cells.collect() }))
             };
             state.values = self.flow.nodes[node].live.iter().filter_map(merged).collect();
+            let ways = state.ways().zip(other.ways()).and_then(|(a, b)| self.forks.union(a, b));
             state.path.truncate(shared);
-            let either = graph.or(is_own, is_other);
-            state.assume(graph, either);
+            if ways.is_none() || ways != state.ways() {
+                let either = graph.or(is_own, is_other);
+                state.assume(graph, either, ways);
+            }
         }
         self.frontier.insert(node, state);
     }

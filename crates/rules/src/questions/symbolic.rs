@@ -12,8 +12,8 @@ use super::{Inquiry, NO_STEP, Property};
 use crate::circuit::{Encoding, Purpose};
 use crate::evidence::Claim;
 use crate::tuning::{
-    DIAGRAMS_DIVISOR, GRAPH_WEIGHT, IC3_FACTOR, NARROW_SYMBOLIC_WEIGHT, OPERATION_DELAY,
-    RERS_SYMBOLIC_WEIGHT, SYMBOLIC_DELAY, VACUITY_WORK,
+    BOUNDED_HEAD_START, GRAPH_WEIGHT, LEMMAS_FACTOR, MINOR_DIVISOR, NARROW_SYMBOLIC_WEIGHT,
+    OPERATION_DELAY, RERS_SYMBOLIC_WEIGHT, SYMBOLIC_DELAY, VACUITY_WORK,
 };
 use crate::{RuleSystem, Runs};
 
@@ -57,11 +57,12 @@ pub(super) fn share(system: &RuleSystem, engine: Symbolic) -> Share {
         (false, true) => GRAPH_WEIGHT,
     };
     let own = match engine {
-        Symbolic::Ic3 => weight * IC3_FACTOR,
-        Symbolic::Diagrams => weight.div_ceil(DIAGRAMS_DIVISOR),
+        Symbolic::Lemmas => weight * LEMMAS_FACTOR,
+        Symbolic::Induction | Symbolic::Diagrams => weight.div_ceil(MINOR_DIVISOR),
         _ => weight,
     };
-    Share { weight: own, delay: delay / weight }
+    let is_late = matches!(engine, Symbolic::Lemmas | Symbolic::Random);
+    Share { weight: own, delay: (delay + if is_late { BOUNDED_HEAD_START } else { 0 }) / weight }
 }
 
 impl<'v, 'a> Verdicts<'v, 'a> {
@@ -151,10 +152,8 @@ impl<'v, 'a> Verdicts<'v, 'a> {
             self.known().reasons[at] = Some(reason.into());
             Ok(())
         };
-        if property
-            .formula()
-            .is_some_and(|it| it.is_safety() && system.runs_for(it) == Runs::Infinite)
-        {
+        let is_finite = encoding.circuit.lassos.iter().all(|lasso| lasso.bad != bad);
+        if is_finite && property.formula().is_some_and(|it| system.runs_for(it) == Runs::Infinite) {
             return leave(
                 "a finite run breaks it, and a circuit does not tell whether that goes on for ever",
             );

@@ -49,7 +49,11 @@ pub(super) fn settle<'p>(
         Doubts { encoding, is_reached, budget: budget.part(None), limit: work.min(VACUITY_WORK) };
     let outcome = std::thread::scope(|scope| {
         let mut portfolio = Portfolio::new(&doubts.budget);
-        portfolio.add_symbolic(scope, &doubts, Symbolic::ALL.map(|it| (it, Share::EVEN)));
+        portfolio.add_symbolic(
+            scope,
+            &doubts,
+            Symbolic::FOR_CONTROLLERS.map(|it| (it, Share::EVEN)),
+        );
         portfolio.run_noting(|_| {})
     });
     let is_unreachable = |bad: usize| doubts.is_reached[bad].get() == Some(&false);

@@ -4,6 +4,7 @@
 //! It takes nothing for granted but the bit-blasting and CaDiCaL.
 
 mod cnf;
+mod ranking;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ use crate::counted;
 use crate::effort::Effort;
 use crate::solver::{Literal, TRUE};
 use cnf::Cnf;
+pub(crate) use ranking::Ticks;
 
 /// Shows that no run reaches a bad condition.
 #[derive(Clone, Debug)]
@@ -22,10 +24,20 @@ pub struct Certified {
     argument: Argument,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 enum Argument {
-    Invariant { lemmas: usize },
-    Induction { depth: usize },
+    Invariant {
+        lemmas: usize,
+    },
+    Induction {
+        depth: usize,
+    },
+    /// No run has as many ticks as the bound.
+    Liveness {
+        lemmas: usize,
+        bound: usize,
+        rank: Option<String>,
+    },
 }
 
 impl Certified {
@@ -44,6 +56,13 @@ impl Evidence for Certified {
             Argument::Induction { depth } => {
                 format!("k-induction over {}, checked", counted(depth, "step"))
             }
+            Argument::Liveness { lemmas, bound, ref rank } => {
+                let reason = match rank {
+                    Some(rank) => format!("the ranking function `{rank}`"),
+                    None => format!("k-liveness with k = {bound}"),
+                };
+                format!("{reason}, with a checked invariant of {}", counted(lemmas, "lemma"))
+            }
         }
     }
 }
@@ -52,12 +71,14 @@ fn rejected(reason: &str) -> Failure {
     Failure::Internal(format!("a proof on a circuit was rejected: {reason}"))
 }
 
-/// Clauses over latches that are known to hold in all reachable states of one circuit.
+/// Clauses about the state that are known to hold in all reachable states of one circuit.
 pub(crate) struct Invariant {
     /// One step from a state in which the clauses hold.
     cnf: Cnf,
     is_initial: Literal,
     takes_step: Literal,
+    /// By gate.
+    reads_input: Vec<bool>,
     lemmas: usize,
 }
 
@@ -67,7 +88,15 @@ impl Invariant {
         let (is_initial, takes_step) = (cnf.solver.variable(), cnf.solver.variable());
         cnf.require_initial(bits, is_initial, effort)?;
         cnf.require_step(bits, takes_step, 0, effort)?;
-        Ok(Self { cnf, is_initial, takes_step, lemmas: 0 })
+        let mut reads_input = Vec::<bool>::with_capacity(bits.aig.gates().len());
+        for gate in bits.aig.gates() {
+            reads_input.push(match *gate {
+                Gate::Input(_) => true,
+                Gate::And(left, right) => reads_input[left.gate()] || reads_input[right.gate()],
+                Gate::False | Gate::Latch(_) => false,
+            });
+        }
+        Ok(Self { cnf, is_initial, takes_step, reads_input, lemmas: 0 })
     }
 
     /// Adds clauses that hold initially, and that each step keeps, given them and the earlier ones.
@@ -77,7 +106,7 @@ impl Invariant {
         lemmas: &[Vec<Lit>],
         effort: &Effort,
     ) -> Result<(), Failure> {
-        if !lemmas.iter().flatten().all(|&lit| matches!(bits.aig.gate(lit), Gate::Latch(_))) {
+        if lemmas.iter().flatten().any(|&lit| self.reads_input[lit.gate()]) {
             return Err(rejected("a lemma reads more than the state"));
         }
         let assumed = self.cnf.solver.variable();

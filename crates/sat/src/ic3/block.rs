@@ -7,16 +7,20 @@ use std::sync::Arc;
 use wherefore_circuit::Gate;
 use wherefore_system::{Failure, Stop};
 
+use super::abstraction::Detail;
 use super::cube::Cube;
 use super::frames::Frames;
 use super::generalise::Care;
 use super::lift::Lifted;
 use crate::effort::Effort;
+use crate::tuning::WORK_PER_LITERAL;
 use crate::{Outcome, Problem};
 
 pub(super) enum Progress {
     Continues,
     Violated(Outcome),
+    /// The abstraction has a run to a condition that is only a means to an end.
+    GivesUp,
     /// With the lemmas of earlier proofs, excluding these cubes is an inductive invariant.
     Inductive(Vec<Cube>),
 }
@@ -91,8 +95,21 @@ impl Attempt {
         let Task { frame: Reverse(frame), obligation } = task;
         let cube = &self.obligations[obligation].states.cube;
         if frame == 0 || self.frames.meets_initial(cube, effort)? {
-            return self.violation(obligation, effort).map(Progress::Violated);
+            return match self.violation(obligation, effort) {
+                Err(Failure::Internal(_)) if self.refine(obligation, None) => {
+                    Ok(Progress::Continues)
+                }
+                Err(Failure::Internal(_)) if self.is_auxiliary() => Ok(Progress::GivesUp),
+                outcome => outcome.map(Progress::Violated),
+            };
+        } else if let Some(sample) = self.problem.sample_in(cube) {
+            if self.refine(obligation, Some(sample)) {
+                return Ok(Progress::Continues);
+            } else if self.is_auxiliary() {
+                return Ok(Progress::GivesUp);
+            }
         }
+        let cube = &self.obligations[obligation].states.cube;
         let excluded_until = if let Some(level) = self.frames.excluded_until(cube, frame, effort) {
             level
         } else if let Some(core) = self.frames.blocks(frame - 1, cube, effort)? {
@@ -108,6 +125,24 @@ impl Attempt {
             self.tasks.push(Task { frame: Reverse(excluded_until + 1), obligation });
         }
         Ok(Progress::Continues)
+    }
+
+    fn is_auxiliary(&self) -> bool {
+        self.problem.vocabulary.as_ref().is_some_and(|it| self.bad >= it.first_auxiliary)
+    }
+
+    /// Starts the frame again with more detail, if the chain from this obligation has lacked some.
+    /// Bits of counters are the last resort, for a chain that has led all the way to the start.
+    fn refine(&mut self, first: usize, sample: Option<usize>) -> bool {
+        let most =
+            if sample.is_some() || self.is_auxiliary() { Detail::Relations } else { Detail::Bits };
+        let chain = std::iter::successors(Some(first), |&index| self.obligations[index].successor);
+        let hidden = Vec::from_iter(chain.map(|index| &self.obligations[index].states.hidden[..]));
+        let is_refined = self.frames.refine(&hidden, sample, most);
+        if is_refined {
+            self.tasks.clear();
+        }
+        is_refined
     }
 
     fn start_pushing(&mut self, level: usize) {
@@ -141,6 +176,7 @@ impl Attempt {
 
     fn violation(&mut self, first: usize, effort: &Effort) -> Result<Outcome, Failure> {
         let bits = &self.problem.bits;
+        effort.count(self.problem.circuit().graph.len() as u64 * WORK_PER_LITERAL);
         let row = |index: usize| {
             let mut row = vec![false; bits.inputs.len()];
             for &lit in &self.obligations[index].states.inputs {

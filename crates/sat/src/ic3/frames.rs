@@ -6,18 +6,21 @@ use rustc_hash::FxHashMap;
 use wherefore_circuit::Lit;
 use wherefore_system::Stop;
 
+use super::abstraction::{Detail, Precision};
 use super::cube::Cube;
 use super::lift::{Lifted, Lifter, Model};
 use crate::Problem;
 use crate::effort::Effort;
+use crate::netlist::Cell;
 use crate::solver::Literal;
 use crate::tuning::{ACTIVITY_DECAY, QUERIES_PER_SOLVER, WORK_PER_VISIT};
 use crate::unroll::{Start, Unrolling};
 
 /// Frame 0 is the initial states. Frame i excludes the cubes of level i and all later levels.
 pub(super) struct Frames {
-    problem: Arc<Problem>,
+    pub(super) problem: Arc<Problem>,
     bad: usize,
+    precision: Option<Precision>,
     levels: Vec<Level>,
     /// Cubes that no run reaches, from the proofs of other conditions.
     unreachable: Vec<Cube>,
@@ -46,6 +49,7 @@ impl Frames {
         Self {
             problem: Arc::clone(problem),
             bad,
+            precision: problem.vocabulary.as_ref().map(Precision::new),
             levels: vec![Level::default()],
             unreachable: Vec::new(),
             frontier: None,
@@ -86,10 +90,29 @@ impl Frames {
 
     /// Frees all that can be built again.
     pub(super) fn suspend(&mut self) {
-        self.levels.iter_mut().for_each(|level| level.unrolling = None);
-        (self.frontier, self.initial) = (None, None);
+        self.drop_solvers();
         self.lifter = Lifter::default();
         self.unreachable = Vec::new();
+    }
+
+    fn drop_solvers(&mut self) {
+        self.levels.iter_mut().for_each(|level| level.unrolling = None);
+        (self.frontier, self.initial) = (None, None);
+    }
+
+    /// As [`Precision::refine`], for a chain that starts in a sample or else in an initial state.
+    pub(super) fn refine(&mut self, chain: &[&[Lit]], sample: Option<usize>, most: Detail) -> bool {
+        let problem = &self.problem;
+        let starts_with = |lit: Lit| match sample {
+            Some(sample) => problem.sample_has(sample, lit),
+            None => problem.bits.latches[problem.latch(lit)].initial != Some(lit.is_negated()),
+        };
+        let precision = self.precision.as_mut();
+        let is_refined = precision.is_some_and(|it| it.refine(problem, chain, starts_with, most));
+        if is_refined {
+            self.drop_solvers();
+        }
+        is_refined
     }
 
     /// Takes over those lemmas of other proofs that speak only of this condition's cone.
@@ -99,18 +122,29 @@ impl Frames {
         }
         effort.count((self.problem.cells.len() + 10 * unreachable.len()) as u64 * WORK_PER_VISIT);
         let cone = self.problem.cone(self.bad);
-        let in_cone = |lit: &Lit| cone.binary_search(&Lit::new(lit.gate(), false)).is_ok();
+        let in_cone = |lit: &Lit| {
+            let is_predicate = matches!(self.problem.cells[lit.gate()], Cell::And(_));
+            is_predicate || cone.binary_search(&Lit::new(lit.gate(), false)).is_ok()
+        };
         let relevant = unreachable.iter().filter(|cube| cube.lits().iter().all(in_cone));
         self.unreachable = relevant.cloned().collect();
     }
 
     fn load(&self, frame: usize, effort: &Effort) -> Result<Unrolling, Stop> {
         effort.count(self.problem.cells.len() as u64 / 4);
-        if frame == 0 {
-            return Unrolling::new(&self.problem, Start::Initial, effort.budget);
+        let start = if frame == 0 { Start::Initial } else { Start::Anywhere };
+        let mut unrolling = Unrolling::new(&self.problem, start, effort.budget)?;
+        // A model must give each a value.
+        if let Some((precision, vocabulary)) =
+            self.precision.as_ref().zip(self.problem.vocabulary.as_ref())
+        {
+            unrolling.literals(
+                precision.predicates(vocabulary).map(|it| it.latch),
+                0,
+                effort.budget,
+            )?;
         }
-        let mut unrolling = Unrolling::new(&self.problem, Start::Anywhere, effort.budget)?;
-        for cube in self.cubes(frame).chain(&self.unreachable) {
+        for cube in self.cubes(frame).chain(&self.unreachable).filter(|_| frame > 0) {
             unrolling.add_clause(cube.negation(), 0, effort.budget)?;
         }
         Ok(unrolling)
@@ -175,9 +209,18 @@ impl Frames {
         let unrolling = self.frontier.as_mut().expect("just loaded");
         let bad = self.problem.bits.bad[self.bad];
         let literal = unrolling.literal(bad, 0, effort.budget)?;
-        let is_found = unrolling.solver.solve(&[literal], effort)?;
+        if !unrolling.solver.solve(&[literal], effort)? {
+            return Ok(None);
+        }
         let model = Model { cells: &self.problem.cells, unrolling };
-        Ok(is_found.then(|| self.lifter.lift(&model, vec![bad], effort)))
+        let mut states = self.lifter.lift(&model, vec![bad], effort);
+        self.precision.iter().for_each(|it| it.blur(&self.problem, unrolling, &mut states));
+        if let Some(predicate) =
+            self.problem.vocabulary.as_ref().and_then(|it| it.conjectures[self.bad])
+        {
+            states.cube = Cube::from_iter([!predicate]);
+        }
+        Ok(Some(states))
     }
 
     fn is_initially_false(&self, lit: Lit) -> bool {
@@ -269,6 +312,7 @@ impl Frames {
         }
         let needed = lits.iter().zip(arrives).filter(|&(_, literal)| solver.needed(literal));
         let core: Cube = needed.map(|(&(_, lit), _)| lit).collect();
+        let core = self.problem.without_samples(core, lits.iter().map(|it| it.1));
         if !self.meets_initial(&core, effort)? {
             return Ok(Some(core));
         }
@@ -281,6 +325,9 @@ impl Frames {
         let arrives = cube.lits().iter().map(|&lit| self.next(lit));
         let targets = arrives.chain(self.problem.bits.constraints.iter().copied()).collect();
         let unrolling = self.levels[frame].unrolling.as_ref().expect("a query was just made");
-        self.lifter.lift(&Model { cells: &self.problem.cells, unrolling }, targets, effort)
+        let model = Model { cells: &self.problem.cells, unrolling };
+        let mut states = self.lifter.lift(&model, targets, effort);
+        self.precision.iter().for_each(|it| it.blur(&self.problem, unrolling, &mut states));
+        states
     }
 }

@@ -56,8 +56,10 @@ impl Frames {
             }
             order.sort_by_key(|&lit| parent.has(lit));
         }
+        let has_samples = self.problem.sample_in(&cube).is_some();
         for lit in order {
             if cube.has(lit)
+                && (has_samples || self.problem.sample_in(&cube.without(lit)).is_none())
                 && let Some(larger) = self.attempt(&cube.without(lit), level, care, effort)?
             {
                 cube = larger;
@@ -85,7 +87,7 @@ impl Frames {
             }
             ctgs_left -= 1;
             let ctg = self.predecessors(level - 1, cube, effort).cube;
-            if self.meets_initial(&ctg, effort)? {
+            if self.problem.sample_in(&ctg).is_some() || self.meets_initial(&ctg, effort)? {
                 return Ok(None);
             }
             let Some(core) = self.blocks(level - 2, &ctg, effort)? else { return Ok(None) };

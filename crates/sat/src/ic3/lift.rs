@@ -16,6 +16,8 @@ pub(super) struct Lifted {
     pub(super) cube: Cube,
     /// The input bits that matter, each as the literal that is true.
     pub(super) inputs: Vec<Lit>,
+    /// The literals that an abstraction has taken from the cube.
+    pub(super) hidden: Vec<Lit>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -98,7 +100,7 @@ impl Lifter {
             }
         }
         effort.count(std::mem::take(&mut self.visits) * 4 * WORK_PER_VISIT);
-        Lifted { cube: latches.into_iter().collect(), inputs }
+        Lifted { cube: latches.into_iter().collect(), inputs, hidden: Vec::new() }
     }
 
     fn choose(&mut self, model: &Model, lits: &[Lit]) -> Lit {

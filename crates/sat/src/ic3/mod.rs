@@ -7,12 +7,16 @@
 //!
 //! Each bad condition has frames of its own, since those of a hard one would never become equal.
 //! The lemmas of each proof serve all the conditions that are still open.
+//!
+//! A problem with a [`Vocabulary`] is solved under an `abstraction`, and with `samples` of its states.
 
+mod abstraction;
 mod block;
 mod cube;
 mod frames;
 mod generalise;
 mod lift;
+mod samples;
 
 use std::sync::Arc;
 
@@ -24,6 +28,7 @@ use crate::check::Invariant;
 use crate::effort::Effort;
 use crate::tuning::{IC3_STAY, IC3_STAY_DIVISOR};
 use crate::{Certified, Outcome, Problem, Search, counted};
+pub(crate) use abstraction::{Detail, Predicate, Vocabulary};
 use block::{Attempt, Progress};
 use cube::Cube;
 
@@ -35,11 +40,16 @@ pub struct Ic3 {
 
 impl Ic3 {
     pub fn new(problem: Arc<Problem>) -> Self {
+        Self::in_order(problem, |_| None)
+    }
+
+    /// As in [`Agenda::in_order`].
+    pub(crate) fn in_order(problem: Arc<Problem>, after: impl Fn(usize) -> Option<usize>) -> Self {
         let conditions = problem.bits.bad.len();
         let attempts = (0..conditions).map(|_| None).collect();
         let state =
             State { problem, attempts, current: None, unreachable: Vec::new(), checked: None };
-        Self { agenda: Agenda::new(conditions), state }
+        Self { agenda: Agenda::in_order(conditions, after), state }
     }
 }
 
@@ -85,7 +95,9 @@ impl State {
                 empty.insert(checked)
             }
         };
-        let lemmas: Vec<Vec<Lit>> = cubes.iter().map(|cube| cube.negation().collect()).collect();
+        let meaning = |lit| self.problem.vocabulary.as_ref().map_or(lit, |it| it.meaning(lit));
+        let lemma = |cube: &Cube| cube.negation().map(meaning).collect();
+        let lemmas: Vec<Vec<Lit>> = cubes.iter().map(lemma).collect();
         checked.strengthen(bits, &lemmas, effort)?;
         self.unreachable.extend(cubes);
         checked.certify(bits, bad, effort)
@@ -110,6 +122,7 @@ impl Stepper for State {
         }
         Ok(match attempt.step(effort)? {
             Progress::Continues => Step::Continues,
+            Progress::GivesUp => Step::Exhausted,
             Progress::Violated(outcome) => Step::Decided(outcome),
             Progress::Inductive(cubes) => {
                 Step::Decided(Outcome::Holds(self.certify(bad, cubes, effort)?))

@@ -1,0 +1,384 @@
+//! One walk after another, each from a state of the archive.
+
+use std::rc::Rc;
+
+use fastrand::Rng;
+use wherefore_circuit::{Circuit, EVALUATION_WORK, EventSimulator, Node, Run, Words};
+use wherefore_system::{Budget, Stop};
+
+use crate::archive::{Archive, News, Place};
+use crate::leap::Leaper;
+use crate::path::{Move, Path};
+use crate::steer::Steering;
+use crate::tuning::{
+    FOCUS, MAX_HELD_STEPS, MAX_LOOP_MOVES, MAX_MOVES, MAX_PERIOD, MAX_REPETITIONS, MAX_REPLAY_WORK,
+    MAX_STEPS, MOVES_PER_WALK, REPLAY_WORK_PER_NODE, SAMPLES, SETUP_WORK_PER_NODE, STEP_WORK,
+    WALK_WORK,
+};
+
+pub struct Walker<'a> {
+    circuit: &'a Circuit,
+    words: &'a Words,
+    simulator: EventSimulator,
+    leaper: Leaper,
+    archive: Archive,
+    rng: Rng,
+    initial: Vec<u128>,
+    /// By latch: some of those that it has a say in.
+    followers: Vec<Vec<usize>>,
+    /// The bad conditions that are sought.
+    open: Vec<usize>,
+    wants_runs: bool,
+    /// Runs that seem to reach one, until they are confirmed.
+    found: Vec<(usize, Run)>,
+    samples: Vec<Box<[u128]>>,
+    max_steps: u64,
+    /// The current run is this path, and then so many steps under these inputs.
+    path: Path,
+    inputs: Rc<[u128]>,
+    held: u64,
+    /// Whether the run has marked a loop, after which none of its states is kept.
+    is_closing: bool,
+    /// Beside the simulator's.
+    work: u64,
+    walks: u64,
+    deepest: u64,
+}
+
+/// The run cannot go on.
+struct Ended;
+
+impl<'a> Walker<'a> {
+    /// A latch without an initial value starts at 0. `None` if that is no initial state.
+    pub fn new(circuit: &'a Circuit, words: &'a Words, budget: &Budget) -> Option<Self> {
+        let mut simulator = EventSimulator::new(circuit, []);
+        let initial = Vec::from_iter(circuit.latches.iter().map(|it| it.initial.unwrap_or(0)));
+        simulator.set_state(initial.iter().copied());
+        if !circuit.is_initial(|node| simulator.value(node)) {
+            return None;
+        }
+        let mut followers = vec![Vec::new(); circuit.latches.len()];
+        for (index, latch) in circuit.latches.iter().enumerate().filter(|it| !words.is_ghost[it.0])
+        {
+            circuit
+                .nearest_latches(latch.next, FOCUS)
+                .into_iter()
+                .for_each(|it| followers[it].push(index));
+        }
+        let nodes = circuit.graph.len() as u64 + 1;
+        budget.count(nodes * SETUP_WORK_PER_NODE);
+        let (inputs, mut archive) =
+            (Rc::from(vec![0; circuit.inputs.len()]), Archive::new(circuit, words));
+        archive.places.push(Place {
+            state: initial[..].into(),
+            inputs: Rc::clone(&inputs),
+            path: Path::default(),
+            latch: 0,
+            near: None,
+            visits: 0,
+        });
+        Some(Self {
+            circuit,
+            words,
+            simulator,
+            leaper: Leaper::new(circuit, &words.is_ghost),
+            archive,
+            rng: Rng::with_seed(1),
+            initial,
+            followers,
+            open: Vec::new(),
+            wants_runs: true,
+            found: Vec::new(),
+            samples: Vec::new(),
+            max_steps: MAX_STEPS.min(MAX_REPLAY_WORK / REPLAY_WORK_PER_NODE / nodes),
+            path: Path::default(),
+            inputs,
+            held: 0,
+            is_closing: false,
+            work: 0,
+            walks: 0,
+            deepest: 0,
+        })
+    }
+
+    /// The bad conditions that the next walks aim at.
+    pub fn seek(&mut self, bads: &[usize]) {
+        if self.open != bads {
+            self.open = bads.into();
+            self.archive.focus_on(self.circuit, bads);
+        }
+    }
+
+    /// The same for a caller that wants only samples, and no runs.
+    pub fn sample_near(&mut self, bads: &[usize]) {
+        self.seek(bads);
+        self.wants_runs = false;
+    }
+
+    /// Takes one walk and counts its work. Gives confirmed runs to the bad conditions that it meets.
+    pub fn walk(&mut self, budget: &Budget) -> Result<Vec<(usize, Run)>, Stop> {
+        let before = self.total_work();
+        _ = self.wander();
+        self.deepest = self.deepest.max(self.steps());
+        self.walks += 1;
+        if !self.is_closing {
+            let state = self.simulator.state().collect();
+            match self.rng.u64(..self.walks) as usize {
+                _ if self.samples.len() < SAMPLES => self.samples.push(state),
+                at @ ..SAMPLES => self.samples[at] = state,
+                _ => {}
+            }
+        }
+        let mut found = std::mem::take(&mut self.found);
+        found.retain(|(bad, run)| {
+            let condition = self.circuit.bad[*bad].condition;
+            let is_followed = run.follow(&mut self.simulator, budget, |_, _| true);
+            is_followed == Ok(true) && self.simulator.holds(condition)
+        });
+        budget.count(WALK_WORK + self.total_work() - before);
+        budget.check().map(|()| found)
+    }
+
+    /// States that runs have reached, or seem to have: a leap may have erred.
+    pub fn samples(&self) -> impl Iterator<Item = &[u128]> {
+        self.archive
+            .places
+            .iter()
+            .map(|place| &*place.state)
+            .chain(self.samples.iter().map(|it| &**it))
+    }
+
+    /// The number of walks, and the steps of the longest run.
+    pub fn progress(&self) -> (u64, u64) {
+        (self.walks, self.deepest)
+    }
+
+    fn total_work(&self) -> u64 {
+        self.work + (self.simulator.evaluations() + 2 * self.archive.lookups) * EVALUATION_WORK
+    }
+
+    fn steps(&self) -> u64 {
+        self.path.steps + self.held
+    }
+
+    fn wander(&mut self) -> Result<(), Ended> {
+        let place = self.archive.choose(&mut self.rng, |bad| self.open.contains(&bad));
+        let (state, mut latch, near) = (place.state.clone(), place.latch, place.near);
+        (self.path, self.held, self.is_closing) = (place.path.clone(), 0, false);
+        let inputs = place.inputs.clone();
+        self.load(&state);
+        self.use_inputs(inputs);
+        for _ in 0..self.rng.usize(1..=MOVES_PER_WALK) {
+            let bad =
+                near.filter(|_| self.rng.bool()).or_else(|| self.rng.choice(&self.open).copied());
+            let follower = self.followers.get(latch).and_then(|it| self.rng.choice(it)).copied();
+            let aim = match (bad, follower) {
+                (Some(bad), _) if self.rng.bool() => Some(self.circuit.target(bad)),
+                (_, follower) => follower.map(|it| self.circuit.latches[it].next),
+            };
+            self.change_inputs(aim);
+            match self.rng.u8(..10) {
+                0..2 => self.hold()?,
+                2..4 => {
+                    let steps = self.rng.u64(2..16);
+                    self.take(steps)?;
+                }
+                _ => self.step()?,
+            }
+            latch = follower.filter(|_| self.rng.u8(..4) == 0).unwrap_or(latch);
+        }
+        if self.rng.u8(..4) == 0 { self.repeat_loop() } else { Ok(()) }
+    }
+
+    fn load(&mut self, state: &[u128]) {
+        self.simulator.set_state(state.iter().copied());
+        state.iter().enumerate().for_each(|(latch, &value)| _ = self.archive.set(latch, value));
+        self.work += 4 * state.len() as u64;
+    }
+
+    fn use_inputs(&mut self, inputs: Rc<[u128]>) {
+        self.path =
+            self.path.then(&self.inputs, std::mem::take(&mut self.held), self.archive.modes);
+        self.simulator.set_inputs(inputs.iter().copied());
+        self.inputs = inputs;
+    }
+
+    /// Changes a few inputs, mostly until the node has changed.
+    fn change_inputs(&mut self, aim: Option<Node>) {
+        let (mut inputs, before) = (self.inputs.to_vec(), aim.map(|it| self.simulator.value(it)));
+        let most = 1 << self.rng.u8(..4);
+        for _ in 0..self.rng.usize(..=most) {
+            let mut steering =
+                Steering { circuit: self.circuit, simulator: &self.simulator, rng: &mut self.rng };
+            let aimed =
+                aim.filter(|_| steering.rng.u8(..8) > 0).and_then(|it| steering.backtrace(it));
+            // Inputs that were set for a reason long past would keep the rest of the circuit busy.
+            let set = || (0..inputs.len()).filter(|&input| inputs[input] != 0);
+            let reset = aimed.is_none() && steering.rng.bool();
+            let stale =
+                reset.then(|| set().nth(steering.rng.usize(..set().count().max(1)))).flatten();
+            let input = aimed.or(stale).or_else(|| steering.rng.choice(0..inputs.len()));
+            let Some(input) = input.filter(|&it| Some(it) != self.circuit.loop_input) else {
+                continue;
+            };
+            inputs[input] = if stale.is_some() {
+                0
+            } else {
+                steering.other_value(input, &self.words.inputs[input])
+            };
+            self.simulator.set_input(input, inputs[input]);
+            self.work += 20 * EVALUATION_WORK + inputs.len() as u64;
+            if aim.map(|it| self.simulator.value(it)) != before && self.rng.u8(..4) > 0 {
+                break;
+            }
+        }
+        self.use_inputs(inputs.into());
+    }
+
+    fn take(&mut self, steps: u64) -> Result<(), Ended> {
+        (0..steps).try_for_each(|_| self.step())
+    }
+
+    fn step(&mut self) -> Result<(), Ended> {
+        for &bad in self.open.iter().filter(|_| self.wants_runs) {
+            if self.simulator.holds(self.circuit.bad[bad].condition)
+                && self.found.iter().all(|known| known.0 != bad)
+            {
+                let path = self.path.then(&self.inputs, self.held + 1, 0);
+                self.found.push((bad, path.run(&self.initial)));
+            }
+        }
+        self.work += STEP_WORK;
+        if self.steps() >= self.max_steps || self.path.moves >= MAX_MOVES || !self.simulator.step()
+        {
+            return Err(Ended);
+        }
+        self.held += 1;
+        let mut changed = Vec::new();
+        for &(latch, value) in self.simulator.moved() {
+            changed.extend(self.archive.set(latch, value).then_some(latch));
+        }
+        self.note(&changed);
+        Ok(())
+    }
+
+    /// Keeps the state if the new class of one of these latches is news.
+    fn note(&mut self, changed: &[usize]) {
+        let (steps, mut news) = (self.steps(), None::<News>);
+        for &latch in changed.iter().filter(|&&it| !self.is_closing && !self.words.is_ghost[it]) {
+            let own = self.archive.note(latch, steps);
+            news = own.filter(|it| it.near.is_some()).or(news).or(own);
+        }
+        if let Some(News { latch, near }) = news {
+            let (state, inputs) = (self.simulator.state().collect(), self.inputs.clone());
+            let path = self.path.then(&inputs, self.held, self.archive.modes);
+            self.archive.keep(Place { state, inputs, path, latch, near, visits: 0 }, &mut self.rng);
+        }
+    }
+
+    /// Holds the inputs until nothing new can happen, or for a while.
+    fn hold(&mut self) -> Result<(), Ended> {
+        let mut left = MAX_HELD_STEPS >> self.rng.u8(..3);
+        while let Some(period) = self.find_period(&mut left)? {
+            if self.simulator.moved().is_empty() {
+                return self.close_loop(|walker| walker.take(2));
+            }
+            let first = Vec::from_iter(self.simulator.state());
+            self.take(period)?;
+            if self.simulator.state().eq(first.iter().copied()) {
+                return self.close_loop(|walker| walker.take(2 * period));
+            }
+            let second = self.leaper.snapshot(&self.simulator);
+            self.take(period)?;
+            let third = self.leaper.snapshot(&self.simulator);
+            self.work += 8 * self.leaper.size();
+            left = left.saturating_sub(2 * period + 16);
+            let periods = self.leaper.periods(&first, &second, &third);
+            if periods > (self.max_steps - self.steps()) / period {
+                return Ok(());
+            } else if periods > 0 {
+                self.load(&self.leaper.extrapolate(&second.state, &third.state, periods));
+                self.held += periods * period;
+                self.take(3 * period)?;
+            } else {
+                // What looked like a period may be a part of a longer one.
+                let more = self.rng.u64(..8);
+                self.take(more)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Steps until all conditions are as they were some steps ago, by Brent's method.
+    fn find_period(&mut self, left: &mut u64) -> Result<Option<u64>, Ended> {
+        let (mut known, mut since, mut patience) = (self.simulator.signature(), 0, 1);
+        while *left > 0 {
+            *left -= 1;
+            self.step()?;
+            since += 1;
+            if self.simulator.signature() == known {
+                return Ok(Some(since));
+            } else if since == patience {
+                (known, since, patience) =
+                    (self.simulator.signature(), 0, MAX_PERIOD.min(4 * patience));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The state comes back under `rounds`. Marks the start of a loop if that may close a lasso.
+    fn close_loop(&mut self, rounds: impl Fn(&mut Self) -> Result<(), Ended>) -> Result<(), Ended> {
+        let mut open = self.circuit.lassos.iter().filter(|lasso| self.open.contains(&lasso.bad));
+        let may_close = self.wants_runs && open.any(|lasso| self.simulator.holds(lasso.may_start));
+        let Some(mark) = self.circuit.loop_input.filter(|_| may_close) else { return Ok(()) };
+        let (plain, mut marked) = (self.inputs.clone(), self.inputs.to_vec());
+        (marked[mark], self.is_closing) = (1, true);
+        self.use_inputs(marked.into());
+        self.step()?;
+        self.use_inputs(plain);
+        rounds(self)?;
+        self.step()?;
+        Err(Ended)
+    }
+
+    /// If the last moves have led back to the same modes, repeats them while they change a number.
+    fn repeat_loop(&mut self) -> Result<(), Ended> {
+        self.use_inputs(self.inputs.clone());
+        let modes = self.archive.modes;
+        let mut moves = Vec::from_iter(self.path.moves().take(MAX_LOOP_MOVES + 1).cloned());
+        let starts = Vec::from_iter((2..moves.len()).filter(|&at| moves[at].modes == modes));
+        let Some(start) = self.rng.choice(starts) else { return Ok(()) };
+        moves.truncate(start);
+        moves.reverse();
+        if moves.iter().map(|it| it.steps).sum::<u64>() > MAX_HELD_STEPS {
+            return Ok(());
+        }
+        for _ in 0..MAX_REPETITIONS {
+            let before = Vec::from_iter(self.simulator.state());
+            self.replay(&moves)?;
+            if self.archive.modes != modes {
+                break;
+            } else if self.simulator.state().eq(before) {
+                return self.close_moves(&moves);
+            }
+        }
+        Ok(())
+    }
+
+    fn replay(&mut self, moves: &[Rc<Move>]) -> Result<(), Ended> {
+        moves.iter().try_for_each(|it| {
+            self.use_inputs(it.inputs.clone());
+            self.take(it.steps)
+        })
+    }
+
+    /// The mark goes on the first step of the loop.
+    fn close_moves(&mut self, moves: &[Rc<Move>]) -> Result<(), Ended> {
+        self.use_inputs(moves[0].inputs.clone());
+        self.close_loop(|walker| {
+            walker.take(moves[0].steps - 1)?;
+            walker.replay(&moves[1..])?;
+            walker.replay(moves)
+        })
+    }
+}

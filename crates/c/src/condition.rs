@@ -77,7 +77,7 @@ impl Lowerer<'_> {
         let value = match self.types.integer(operand.ty) {
             Some(_) => self.integer_value(operand),
             None if self.types.pointee(operand.ty).is_some() => self.truth(operand),
-            None => return Err(Mistake::Other("this is not a number or a pointer".into())),
+            None => return Err(Mistake::NotAValue),
         };
         let value = value.and_then(|value| self.check_depth().map(|()| value)).map_err(other)?;
         if let Some(what) = self.last_unsupported.take() {

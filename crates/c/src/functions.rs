@@ -21,6 +21,8 @@ pub(crate) struct Function {
     pub(crate) name: String,
     /// Present if the file has a body for it, as far as is known.
     pub(crate) definition: Option<Convention>,
+    /// As its prototype has it.
+    pub(crate) declared_convention: Option<Convention>,
     pub(crate) address_taken: bool,
     pub(crate) noreturn: bool,
     /// Whether the file declares it, rather than just calls it.

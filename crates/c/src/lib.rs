@@ -8,6 +8,7 @@
 //!
 //! Internal to Wherefore: the API may change in any release.
 
+mod boundary;
 mod condition;
 mod declare;
 mod emit;
@@ -17,6 +18,7 @@ mod functions;
 mod headers;
 mod library;
 mod lowerer;
+mod observed;
 mod obstacles;
 mod review;
 mod scope;
@@ -26,7 +28,7 @@ mod types;
 
 use std::path::PathBuf;
 
-use wherefore_program::{ConditionRequest, DataModel, Program};
+use wherefore_program::{ConditionRequest, DataModel, Platform, Program};
 use wherefore_source::preprocess::{Preprocessor, Settings};
 use wherefore_source::{Diagnostic, FileId, Sources, Span};
 use wherefore_system::Budget;
@@ -49,6 +51,7 @@ pub struct Options {
     /// to C's rules on memory and on the order of evaluation.
     pub sv_comp: bool,
     pub allocation_succeeds: bool,
+    pub platform: Platform,
     /// Whether a property can tell in which order two operands print.
     pub observes_output: bool,
     /// Whether to fill in [`Program::statements`].

@@ -12,7 +12,7 @@ use wherefore_system::Assumption;
 use crate::declare::{Body, Global};
 use crate::expression::Pending;
 use crate::facts::Facts;
-use crate::functions::Functions;
+use crate::functions::{FunctionId, Functions};
 use crate::obstacles::Obstacle;
 use crate::review::{Key, Question};
 use crate::scope::Scopes;
@@ -41,6 +41,10 @@ pub(crate) struct Lowerer<'a> {
     pub(crate) pointed_members: BTreeSet<String>,
     /// The member that each place of the Program lies in, where the source says so.
     pub(crate) members: FxHashMap<ExprId, Name>,
+    /// For a pointer that was cast to `void *` for `memset` or its kin: the type that it had.
+    pub(crate) uncast_types: FxHashMap<ExprId, CType>,
+    /// The type with which each function was last declared.
+    pub(crate) function_types: FxHashMap<FunctionId, CType>,
     /// Whether some call could change an `extern` variable.
     pub(crate) calls_out: bool,
     pub(crate) obstacle: Option<Obstacle>,
@@ -110,6 +114,8 @@ impl<'a> Lowerer<'a> {
             journals: FxHashMap::default(),
             pointed_members: BTreeSet::new(),
             members: FxHashMap::default(),
+            uncast_types: FxHashMap::default(),
+            function_types: FxHashMap::default(),
             calls_out: false,
             obstacle: None,
             oddity: None,
@@ -155,6 +161,7 @@ impl<'a> Lowerer<'a> {
 
     pub(crate) fn finish(mut self) -> Lowered {
         self.place_obstacle();
+        self.note_addressed_functions();
         let missing = self.preprocessor.missing_platform_macros();
         if !missing.is_empty() {
             self.program.assumptions.insert(Assumption::UndefinedMacros(missing));

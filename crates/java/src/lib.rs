@@ -10,27 +10,10 @@ mod lower;
 mod survey;
 mod syntax;
 
-use wherefore_program::{ConditionRequest, Program};
+use wherefore_program::{ConditionRequest, Platform, Program};
 use wherefore_source::{Diagnostic, FileId, Sources, Span};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
-
-/// What a platform supplies from outside, in a program that has no loop of its own.
-#[derive(Clone, Debug, Default)]
-pub struct Platform {
-    /// The method whose parameters are inputs.
-    pub scan: Option<String>,
-    /// The method that runs once before it.
-    pub init: Option<String>,
-    /// The fields that are inputs.
-    pub inputs: Vec<String>,
-}
-
-impl Platform {
-    fn calls(&self, method: &str) -> bool {
-        [&self.scan, &self.init].iter().any(|name| name.as_deref() == Some(method))
-    }
-}
 
 /// Needs a thread with a large stack: it recurses on nesting, up to a limit.
 pub fn lower(sources: &Sources, file: FileId, platform: &Platform) -> Result<Program> {

@@ -39,6 +39,8 @@ pub enum Mistake {
     AmbiguousName(String),
     /// It calls, assigns or reads input, or needs a check at run time.
     HasEffects,
+    /// It is a struct or an array, or of a type that is not modelled.
+    NotAValue,
     Other(String),
 }
 
@@ -50,6 +52,7 @@ impl std::fmt::Display for Mistake {
             }
             Self::AmbiguousName(name) => write!(out, "more than one variable is called `{name}`"),
             Self::HasEffects => write!(out, "a condition must not call, assign or be able to fail"),
+            Self::NotAValue => write!(out, "this is not a number or a pointer"),
             Self::Other(message) => out.write_str(message),
         }
     }

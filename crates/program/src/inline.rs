@@ -63,6 +63,22 @@ impl Program {
         self.exprs.add(Expr::Var(variable), ty)
     }
 
+    /// Of a scalar variable, or of a cell of another one.
+    pub fn place_in(&mut self, variable: VarId, offset: u64) -> ExprId {
+        let shape = &self.variables[variable].shape;
+        let (ty, is_scalar) = (shape.cell_type(offset), matches!(shape, Shape::Scalar(_)));
+        let place = match is_scalar {
+            true => Expr::Var(variable),
+            false => Expr::Cell(variable, self.exprs.constant(offset as i64, Type::Index)),
+        };
+        self.exprs.add(place, ty)
+    }
+
+    pub fn address_of(&mut self, variable: VarId) -> ExprId {
+        self.variables[variable].address_taken = true;
+        self.exprs.add(Expr::Address(variable), Type::Pointer)
+    }
+
     /// The place of a new variable.
     pub fn add_scalar(&mut self, name: &str, owner: Option<ProcId>, ty: Type) -> ExprId {
         let variable =

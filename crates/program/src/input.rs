@@ -17,8 +17,37 @@ pub enum InputSource {
     Choice(Box<str>),
     /// A parameter or a variable that the platform sets before each scan.
     Platform(Box<str>),
+    /// Which function the platform calls. The target's enumeration has their names.
+    Entry,
+    /// A cell that a function without a body writes, or returns as part of a struct.
+    Stored(Box<Store>),
+    /// The value with which a cell that is defined elsewhere starts.
+    Calibration(Box<str>),
     /// The one input of a rule system's first step, which stands for the code before its loop.
     Start,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Store {
+    /// As in [`InputSource::Function`], with `&` for each pointer.
+    pub call: String,
+    /// The position of the pointer. `None` for the result.
+    pub argument: Option<usize>,
+    /// What selects the cell from there, such as `[0].level`.
+    pub path: String,
+    /// The type that the pointer leads to.
+    pub spelling: Option<String>,
+}
+
+impl std::fmt::Display for Store {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { call, path, .. } = self;
+        match self.argument {
+            Some(at) => write!(out, "{call}:{}{path}", at + 1),
+            None if call.contains('(') => write!(out, "{call}{path}"),
+            None => write!(out, "{call}(){path}"),
+        }
+    }
 }
 
 impl InputSource {

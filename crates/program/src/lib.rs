@@ -6,6 +6,7 @@
 //!
 //! Internal to Wherefore: the API may change in any release.
 
+mod boundary;
 mod builder;
 mod condition;
 mod effect;
@@ -23,15 +24,16 @@ mod program;
 mod types;
 mod variable;
 
+pub use boundary::{Boundary, Handover, Platform, Pointee, Prototype};
 pub use builder::{BlockBuilder, Mark};
 pub use condition::{Condition, ConditionRequest, Conditions, Mistake};
 pub use effect::Effect;
 pub use expr::{BinaryOp, CompareOp, Expr, Exprs, MAX_EXPR_DEPTH, UnaryOp};
 pub use format::NumberFormat;
 pub use ids::{BlockId, ErrorId, ExprId, ProcId, Table, VarId};
-pub use input::{InputSource, InputStatus};
+pub use input::{InputSource, InputStatus, Store};
 pub use pointers::{Pointers, Site};
 pub use procedure::{Action, Block, Piece, Procedure, Statement, Stream, Terminator};
 pub use program::{ErrorKind, ErrorSite, Language, Program, Symbols};
 pub use types::{DataModel, Shape, Type};
-pub use variable::{Enumeration, Initial, Variable};
+pub use variable::{Enumeration, Initial, Traits, Variable};

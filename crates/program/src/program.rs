@@ -8,8 +8,8 @@ use wherefore_source::Span;
 use wherefore_system::Assumption;
 
 use crate::{
-    Conditions, DataModel, Enumeration, ErrorId, ExprId, Exprs, ProcId, Procedure, Table, Type,
-    VarId, Variable,
+    BlockId, Boundary, Conditions, DataModel, Enumeration, ErrorId, ExprId, Exprs, ProcId,
+    Procedure, Table, Type, VarId, Variable,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -32,10 +32,13 @@ pub struct Program {
     /// The statements of the source, inner ones first, if the front end was asked for them.
     pub statements: Vec<Span>,
     pub conditions: Conditions,
+    pub boundary: Boundary,
     /// For each conversion that reads a number from text, its base; 0 if the text tells.
     pub input_bases: Vec<u8>,
     /// The places of the branches that are cases of a `switch`.
     pub cases: FxHashSet<Span>,
+    /// The blocks with the calls between which a call through a pointer chooses.
+    pub dispatches: FxHashSet<(ProcId, BlockId)>,
     /// By the name of a function that returns one, whether or not it has a body.
     pub result_enumerations: FxHashMap<String, Arc<Enumeration>>,
     /// For each place that takes the value of a read of volatile data, the place of that data.

@@ -64,6 +64,21 @@ impl Type {
         if self == Self::Gap { stored != Self::Gap } else { self.can_access(stored) }
     }
 
+    /// An integer type of C that has the same values.
+    pub fn in_c(self) -> &'static str {
+        match self {
+            Self::Bool => "_Bool",
+            Self::I8 => "signed char",
+            Self::U8 => "unsigned char",
+            Self::I16 => "short",
+            Self::U16 => "unsigned short",
+            Self::I32 => "int",
+            Self::U32 => "unsigned",
+            Self::U64 => "unsigned long long",
+            _ => "long long",
+        }
+    }
+
     /// The least and the greatest number of the type.
     pub fn bounds(self) -> (i128, i128) {
         let count = 1i128 << self.bits();
@@ -174,7 +189,13 @@ impl Shape {
         }
     }
 
-    fn field_at(&self, mut offset: u64) -> Option<(&str, &Self, u64)> {
+    /// The member of a record, or of an array's element, that has a cell, and the offset in it.
+    pub(crate) fn member_at(&self, offset: u64) -> Option<(&str, &Self, u64)> {
+        let record = self.element();
+        record.field_at(offset % record.cells()?.max(1))
+    }
+
+    pub fn field_at(&self, mut offset: u64) -> Option<(&str, &Self, u64)> {
         let Self::Record(fields) = self else { return None };
         for (name, field) in fields.iter() {
             match offset.checked_sub(field.cells()?) {

@@ -8,7 +8,8 @@ use crate::{ExprId, ProcId, Shape, Type};
 
 #[derive(Clone, Debug)]
 pub struct Variable {
-    /// As in the source, so not unique. Names that a front end makes up start with `$`.
+    /// As in the source, so not unique. Names that a front end makes up start with `$`. What a
+    /// pointer `p` leads to is `*p`, and an object that goes by the pointers to it has no name.
     pub name: String,
     pub span: Span,
     /// Where the block that declares it ends. It is `None` at file level.
@@ -24,6 +25,18 @@ pub struct Variable {
     pub read_only: bool,
     /// The names by which its values are shown.
     pub enumeration: Option<Arc<Enumeration>>,
+    pub traits: Option<Arc<Traits>>,
+}
+
+/// What a type says about a variable or a member, beyond its shape. An array has that of its elements.
+#[derive(Clone, Debug, Default)]
+pub struct Traits {
+    pub is_volatile: bool,
+    pub is_function_pointer: bool,
+    /// The width of a bit-field, or 0.
+    pub bits: u8,
+    pub enumeration: Option<Arc<Enumeration>>,
+    pub members: Arc<[(String, Traits)]>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +67,43 @@ impl Variable {
             address_taken: false,
             read_only: false,
             enumeration: None,
+            traits: None,
         }
+    }
+
+    /// A cell as the source would name it, such as `pumps[2].state` or `self->mode`.
+    pub fn cell_name(&self, offset: u64) -> String {
+        let path = self.shape.cell_path(offset);
+        match (self.name.strip_prefix('*'), path.strip_prefix('.')) {
+            (Some(pointer), Some(member)) => format!("{pointer}->{member}"),
+            _ => format!("{}{path}", self.name),
+        }
+    }
+
+    /// Those of the variable, and then those of each member on the way to a cell.
+    fn traits_towards(&self, offset: u64) -> Vec<&Traits> {
+        let mut found = Vec::from_iter(self.traits.as_deref());
+        let (mut shape, mut offset) = (&self.shape, offset);
+        while let Some(outer) = found.last()
+            && let Some((name, field, within)) = shape.member_at(offset)
+            && let Some(member) = outer.members.iter().find(|it| it.0 == name)
+        {
+            found.push(&member.1);
+            (shape, offset) = (field, within);
+        }
+        found
+    }
+
+    pub fn traits_at(&self, offset: u64) -> Option<&Traits> {
+        self.traits_towards(offset).pop()
+    }
+
+    pub fn is_volatile_at(&self, offset: u64) -> bool {
+        self.traits_towards(offset).iter().any(|it| it.is_volatile)
+    }
+
+    pub fn enumeration_at(&self, offset: u64) -> Option<&Enumeration> {
+        self.enumeration.as_deref().or_else(|| self.traits_at(offset)?.enumeration.as_deref())
     }
 
     pub fn scalar_type(&self) -> Option<Type> {

@@ -3,19 +3,20 @@
 use rustc_hash::FxHashMap;
 use wherefore_ltl::Formula;
 use wherefore_program::interpret::{Fault, Overflow};
-use wherefore_program::{Action, Expr, Language, Program, UnaryOp};
+use wherefore_program::{Action, Expr, Language, Platform, Program, UnaryOp};
 use wherefore_source::{Diagnostic, FileId, Sources, Span};
+use wherefore_system::Assumption;
 
 use crate::RuleSystem;
 use crate::alphabet::{Alphabet, Atoms, Condition, Conjoiner, Mapping, Names, Vocabulary};
 use crate::code::{State, Usage, compile};
-use crate::prepare::{self, Invariant, Scan, Start};
+use crate::prepare::{self, Invariant, Start};
 use crate::range::can_overflow;
 use crate::runs::{Runs, is_in_rers_spelling, pulse_name};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    pub scan: Option<Scan>,
+    pub platform: Platform,
     pub mapping: Option<Mapping>,
     /// The names that a property file declares.
     pub inputs: Vec<String>,
@@ -33,7 +34,7 @@ pub struct Settings {
 impl Settings {
     fn runs(&self) -> Option<Runs> {
         let is_declared = self.mapping.is_some() || !self.inputs.is_empty();
-        let by_scan = self.scan.as_ref().map(|_| Runs::All);
+        let by_scan = self.platform.scans.first().map(|_| Runs::All);
         by_scan.or(self.runs).or(is_declared.then_some(Runs::Infinite))
     }
 
@@ -44,7 +45,7 @@ impl Settings {
         let by_spelling = !formulas.is_empty() && formulas.iter().all(|it| is_in_rers_spelling(it));
         let is_declared = self.mapping.is_some() || !self.inputs.is_empty();
         program.errors.values().iter().any(|error| error.label.as_ref().is_some_and(is_numbered))
-            || (self.scan.is_none() && (by_spelling || is_declared))
+            || (self.platform.scans.is_empty() && (by_spelling || is_declared))
     }
 }
 
@@ -94,10 +95,11 @@ impl RuleSystem {
         formulas: &[&Formula],
         (is_rers, overflow): (bool, Overflow),
     ) -> Result<Self, Diagnostic> {
-        let entry = prepare::entry(&mut program, settings.scan.as_ref())?;
-        // Versions are compared by the sources of their inputs, which these would not tell apart.
-        if !settings.is_compared {
-            prepare::spell_out_clobbers(&mut program, entry);
+        let (entry, scans) = prepare::entry(&mut program, &settings.platform)?;
+        prepare::spell_out_clobbers(&mut program, entry, settings.is_compared);
+        let observed = prepare::observed_cells(&mut program, &settings.platform.observed)?;
+        if settings.is_compared && !settings.platform.observed.is_empty() {
+            program.assumptions.insert(Assumption::Observed(settings.platform.observed.clone()));
         }
         let all = || formulas.iter().copied().chain(&settings.assumptions);
         let has_formulas = all().next().is_some();
@@ -111,7 +113,8 @@ impl RuleSystem {
             atoms.conditions.iter().flat_map(|it| it.volatile_cells.clone()).collect();
         let (texts, invariants): (Vec<_>, Vec<_>) =
             watched_invariants(&mut program, &atoms, formulas).into_iter().unzip();
-        let mut reactor = prepare::prepare(&mut program, entry, overflow, &watched, &invariants)?;
+        let mut reactor =
+            prepare::prepare(&mut program, entry, overflow, &watched, &invariants, &observed)?;
         let mut pulses = 0;
         for (text, &flag) in texts.into_iter().zip(&reactor.pulses) {
             let Some(holds) = flag.map(|flag| program.place_of(flag)) else {
@@ -138,6 +141,7 @@ impl RuleSystem {
             program,
             sources: sources.clone(),
             main_file: settings.main_file,
+            scans,
             reactor,
             start,
             code,

@@ -28,7 +28,7 @@ mod witness;
 
 pub use alphabet::{Mapping, sort_of};
 pub use build::Settings;
-pub use prepare::{Scan, is_rule_system, observable_locals};
+pub use prepare::{is_rule_system, observable_locals};
 pub use questions::{
     CheckOptions, Property, Requirement, RuleModel, check, diagnose, diff, export_circuit,
     mealy_machine, replay_inputs, replay_stored,

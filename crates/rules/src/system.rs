@@ -10,7 +10,7 @@ use wherefore_system::Location;
 use crate::Runs;
 use crate::alphabet::{Alphabet, Atoms, Names, Vocabulary};
 use crate::code::{Code, Node, Op, Pc, RuleId, Slot, State, Usage};
-use crate::prepare::{Reactor, Start};
+use crate::prepare::{Reactor, ScanLoop, Start};
 use crate::range::Range;
 use crate::step::{Input, Label, Mark};
 
@@ -19,6 +19,8 @@ pub struct RuleSystem {
     pub(crate) program: Program,
     pub(crate) sources: Sources,
     pub(crate) main_file: Option<FileId>,
+    /// The loop that was supplied, if the program has none.
+    pub(crate) scans: Option<ScanLoop>,
     pub(crate) reactor: Reactor,
     pub(crate) start: Start,
     pub(crate) code: Code,

@@ -146,3 +146,20 @@ pub(crate) const SHORT_TURNS: usize = 3;
 pub(crate) const MAX_LASSO_STEPS: usize = 20_000;
 /// How often a range of a recurrent set grows by just what is needed.
 pub(crate) const TIGHT_GROWTHS: usize = 2;
+
+// What the world supplies
+
+/// The most cells of a variable that `--scan-inputs` or `--observe` names a part of.
+pub(crate) const MAX_NAMED_CELLS: u64 = 1 << 16;
+/// A larger object that a function without a body may change just loses its values,
+pub(crate) const MAX_OBJECT_INPUTS: u64 = 256;
+/// as does a larger array of bytes, which is most likely a text or a message.
+pub(crate) const MAX_BUFFER_INPUTS: u64 = 16;
+/// The most places that such a function's pointer is tested for.
+pub(crate) const MAX_HANDED_PLACES: usize = 64;
+/// A variable with more cells that start without a value gives no inputs, and holds 0 in traces.
+pub(crate) const MAX_CALIBRATION_CELLS: u64 = 64;
+/// The most objects from one `new` inside a step that can be alive together,
+pub(crate) const MAX_POOL_OBJECTS: usize = 16;
+/// and the most cells that each may have.
+pub(crate) const MAX_POOL_CELLS: u64 = 4096;

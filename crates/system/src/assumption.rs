@@ -25,7 +25,12 @@ pub enum Assumption {
     EmptyCommandLine,
     RejectedInputs,
     OnlyPrintsAreCompared,
-
+    /// The names of `--observe`.
+    Observed(Vec<String>),
+    /// An observed function that gets a pointer.
+    ContentNotObserved(String),
+    /// A pointer parameter of a scan, and whether some of what it leads to is no input.
+    PlatformObject(String, bool),
     WeakFairness,
     /// A PRISM model has no step in some state.
     DeadlocksRepeat,
@@ -72,6 +77,16 @@ impl std::fmt::Display for Assumption {
                     out,
                     "the outputs are what is printed on standard output, and the result of a scan"
                 )
+            }
+            Self::Observed(names) => write!(out, "{} count as printed", names.join(", ")),
+            Self::ContentNotObserved(name) => {
+                write!(out, "of an object that `{name}` gets, only the address is an output")
+            }
+            Self::PlatformObject(name, has_state) => {
+                write!(out, "`{name}` points to an object of its own, the same in each scan")?;
+                let rest = ". What the program writes there starts as 0, and only the program \
+                            changes it, unless --scan-inputs names it";
+                out.write_str(if *has_state { rest } else { "" })
             }
             Self::RersWrapping => write!(out, "signed arithmetic wraps, as in RERS"),
             Self::InfiniteRunsOnly => write!(

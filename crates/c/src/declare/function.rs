@@ -40,6 +40,8 @@ pub(crate) struct Body {
     pub(crate) label: Option<Name>,
     /// Whether the statement is part of an expression, as in an expanded `assert`.
     pub(crate) in_expression: bool,
+    /// Whether the expression is an argument of `memset` or its kin.
+    pub(crate) in_memory_call: bool,
     /// Whether the expression is the argument of `srand`.
     pub(crate) in_seed: bool,
     pub(crate) break_target: Option<BlockId>,
@@ -148,12 +150,14 @@ impl Lowerer<'_> {
             variables.push(address);
         }
         for parameter in list {
+            let is_supplied = self.options.platform.calls(&self.body.name);
+            let mut length = parameter.dropped_length;
             // Brackets around a mere name have no effect.
-            if let Some(Length::Deferred(index)) = parameter.dropped_length
-                && self.types.deferred_lengths[index].len() > 3
+            if let Some(Length::Deferred(index)) = length
+                && (is_supplied || self.types.deferred_lengths[index].len() > 3)
             {
                 self.replay(&self.types.deferred_lengths[index].clone())?;
-                self.array_length()?;
+                length = Some(self.array_length()?);
             }
             let ty = self.with_lengths(parameter.ty.unwrap_or(CType::INT))?;
             let shape = self.object_shape(ty, parameter.name.map_or(span, |name| name.span))?;
@@ -162,6 +166,9 @@ impl Lowerer<'_> {
                 None => self.temporary_object(shape, span),
             };
             if !self.types.is_record(ty) {
+                if is_supplied {
+                    self.note_pointer_parameter(variable, ty, length);
+                }
                 variables.push(variable);
                 continue;
             }
@@ -170,6 +177,9 @@ impl Lowerer<'_> {
             let source = Place::pointee(self.node(Expr::Var(address), Type::Pointer), self.zero);
             self.declare_object(variable, false, span);
             self.copy(Place::variable(variable, self.zero), source, ty, span);
+            if is_supplied {
+                self.note_record_parameter(address, variable, ty);
+            }
             variables.push(address);
         }
         Ok(variables)

@@ -90,6 +90,10 @@ impl Lowerer<'_> {
     }
 
     fn declare_typedef(&mut self, name: Token, declarator: &declarator::Declarator) -> Result {
+        if self.scopes.at_file_level() {
+            self.types
+                .name_record(declarator.ty, || self.preprocessor.names.text(name.name).into());
+        }
         if declarator.attributes.align > 0 {
             self.realigned.push(declarator.ty.unqualified());
         }
@@ -105,6 +109,7 @@ impl Lowerer<'_> {
 
     pub(crate) fn declare_function(&mut self, name: Token, ty: CType) -> Result<FunctionId> {
         let id = self.functions.id(name.name, &self.preprocessor.names);
+        self.note_function(id, ty);
         let says_less =
             self.types.signature(ty).is_some_and(|it| it.open && it.parameters.is_empty());
         let result = |ty| self.types.signature(ty).map(|signature| signature.result);

@@ -40,6 +40,11 @@ impl Lowerer<'_> {
             if known.is_none() {
                 self.scopes.tags.bind(tag.name, ty);
             }
+            if self.scopes.at_file_level() {
+                let kind = if keyword == Some(Keyword::Union) { "union" } else { "struct" };
+                let text = self.preprocessor.names.text(tag.name);
+                self.types.name_record(ty, || format!("{kind} {text}"));
+            }
         }
         if self.eat(Punct::OpenBrace)? {
             match self.types.kind(ty) {

@@ -21,6 +21,8 @@ pub(crate) struct Global {
     pub(crate) initialised: bool,
     pub(crate) is_weak: bool,
     used: bool,
+    /// How many stand at file level.
+    declarations: u32,
     /// What keeps its initial value from being modelled.
     pub(crate) unsupported: Option<Box<str>>,
     /// Whether code that uses it was emitted before `unsupported` was known.
@@ -50,6 +52,7 @@ impl Lowerer<'_> {
         {
             self.bind_new(name, Entity::Global(index))?;
         }
+        self.globals[index].declarations += u32::from(self.scopes.at_file_level());
         let has_initializer = self.eat(Punct::Assign)?;
         if storage == Storage::Extern && !has_initializer {
             return Ok(());
@@ -85,6 +88,7 @@ impl Lowerer<'_> {
             initialised,
             is_weak,
             used,
+            declarations: 0,
             unsupported,
             used_unawares,
         };
@@ -207,8 +211,10 @@ impl Lowerer<'_> {
                 _ => global.ty,
             };
             let variable = &mut self.program.variables[id];
-            variable.enumeration = self.types.enumeration(ty);
-            variable.read_only = ty.is_const;
+            self.types.describe(variable, ty);
+            if global.declarations > 0 {
+                self.program.boundary.declarations.insert(id, global.declarations);
+            }
             // `errno` starts as 0.
             if !global.defined && !self.preprocessor.is_builtin(global.name.span) {
                 variable.initial = Initial::Unknown;
@@ -238,8 +244,7 @@ impl Lowerer<'_> {
     pub(super) fn named_local(&mut self, name: Token, ty: CType) -> Result<VarId> {
         let shape = self.types.shape(ty).unwrap_or(Shape::Scalar(Type::Opaque));
         let variable = self.local(self.text(name.name).to_owned(), shape, name.span);
-        self.program.variables[variable].enumeration = self.types.enumeration(ty);
-        self.program.variables[variable].read_only = ty.is_const;
+        self.types.describe(&mut self.program.variables[variable], ty);
         self.enlist(variable);
         self.bind_new(name, Entity::Local(variable, ty)).map(|()| variable)
     }

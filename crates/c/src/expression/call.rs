@@ -40,6 +40,7 @@ impl Lowerer<'_> {
         };
         let name = self.functions.all[id].name.clone();
         let call = Call { id, name: &name, arguments: &arguments, result: signature.result, span };
+        self.observe_call(&call, &signature)?;
         if self.is_error_function(&name) {
             return self.call_error_function(&call);
         }
@@ -95,13 +96,15 @@ impl Lowerer<'_> {
     ) -> Result<(Operand, Vec<Operand>)> {
         // The time is only ever a seed here, and every sequence of random numbers is allowed anyway.
         let seeds = matches!(callee.kind, Kind::Function(id) if self.is_seeding(id));
+        let on_memory = matches!(callee.kind, Kind::Function(id) if self.works_on_memory(id));
         let (mut parts, mut marks) =
             (vec![Unsequenced::value(start, callee)], vec![self.code.mark()]);
         while !self.token.is(Punct::CloseParen) || parts.len() > 1 {
             let own_start = self.start();
             let outer = std::mem::replace(&mut self.body.in_seed, seeds);
+            let around = std::mem::replace(&mut self.body.in_memory_call, on_memory);
             let mut argument = self.assignment()?;
-            self.body.in_seed = outer;
+            (self.body.in_seed, self.body.in_memory_call) = (outer, around);
             if let Some(&ty) = signature.parameters.get(parts.len() - 1)
                 && self.allocates(argument, ty)
             {
@@ -205,22 +208,33 @@ impl Lowerer<'_> {
             let fits =
                 |it: &Convention| it.parameters == cells && it.result == self.types.scalar(ty);
             let (is_error, definition) = (self.is_error_function(&name), definition.filter(fits));
-            if !is_error && definition.is_none() {
+            let call = Call { id, name: &name, arguments, result: ty, span };
+            let function = &self.functions.all[id];
+            let is_stub = function.definition.is_none()
+                && function.declared_convention.as_ref().is_some_and(fits)
+                && passed.record.is_none()
+                && !self.is_library_function(&call, signature);
+            if !is_error && !is_stub && definition.is_none() {
                 continue;
             }
             let address = self.constant(id as i64 + 1, FUNCTION_POINTER);
             let chosen = self.compare(CompareOp::Equal, pointer, address);
-            let (then, otherwise) = self.branch(chosen, span);
+            // The test is no rule of the program.
+            let (then, otherwise) = self.branch(chosen, Span::NONE);
+            self.program.dispatches.extend(self.body.procedure.map(|caller| (caller, then)));
             self.code.enter(then);
-            let call = Call { id, name: &name, arguments, result: ty, span };
-            if let Some(convention) = definition.filter(|_| !is_error) {
-                let value = self.call_body(&call, &convention, &passed)?;
-                match result {
+            self.observe_call(&call, signature)?;
+            if is_error {
+                self.call_error_function(&call)?;
+            } else {
+                let value = match definition {
+                    Some(convention) => self.call_body(&call, &convention, &passed)?,
+                    None => self.call_undefined(&call, signature)?,
+                };
+                match result.filter(|_| !matches!(value.kind, Kind::Void)) {
                     Some(target) => self.scalar(value).map(|it| self.assign(target, it.0, span))?,
                     None => self.discard(value)?,
                 }
-            } else {
-                self.call_error_function(&call)?;
             }
             self.code.goto(after);
             self.code.enter(otherwise);
@@ -237,8 +251,9 @@ impl Lowerer<'_> {
     pub(crate) fn call_undefined(&mut self, call: &Call, signature: &Signature) -> Result<Operand> {
         let Call { name, result, span, .. } = *call;
         self.note_result_type(call.id, result);
+        self.note_prototype(call.id);
         let function = &self.functions.all[call.id];
-        if !function.declared {
+        if !function.declared && function.declared_convention.is_none() {
             self.has_guessed_type = true;
             return Ok(self.unsupported_operand(
                 &format!("`{name}`, which is not declared"),
@@ -268,11 +283,10 @@ impl Lowerer<'_> {
                 self.discard(argument)?;
             } else {
                 let pointer = self.scalar(argument)?.0;
-                exposed.push(if self.is_stable(pointer) {
-                    pointer
-                } else {
-                    self.saved(pointer, span)
-                });
+                let pointer =
+                    if self.is_stable(pointer) { pointer } else { self.saved(pointer, span) };
+                self.note_handover(call, index, pointer);
+                exposed.push(pointer);
             }
         }
         for pointer in exposed {
@@ -281,12 +295,12 @@ impl Lowerer<'_> {
         self.change_externs(span);
         Ok(match self.types.scalar(result) {
             _ if result.is(CType::VOID) => Operand::void(span),
-            None => Operand::place(self.fresh_record(result, span)?, result, span),
+            None => Operand::place(self.returned_record(call)?, result, span),
             Some(Type::Opaque) => Operand::value(self.constant(0, Type::Opaque), result, span),
             Some(_) if self.types.integer(result).is_none() => call.unmodelled(result),
             Some(_) => {
                 self.note_open_arguments(call);
-                let source = InputSource::Function(self.call_text(call).into());
+                let source = InputSource::Function(self.call_text(call, false).into());
                 self.defer(Pending::Input(source), result, span)
             }
         })
@@ -308,10 +322,12 @@ impl Lowerer<'_> {
         }
     }
 
-    fn call_text(&self, call: &Call) -> String {
+    /// With `hides_pointers`, each pointer is `&`, whatever it leads to.
+    pub(crate) fn call_text(&self, call: &Call, hides_pointers: bool) -> String {
         let text = |argument: &Operand| match argument.kind {
             Kind::Value(value) if let Some(number) = self.as_number(value) => number.to_string(),
             Kind::Text(text) => format!("{:?}", String::from_utf8_lossy(&self.texts[text])),
+            _ if hides_pointers && self.types.pointee(argument.ty).is_some() => "&".to_owned(),
             Kind::Address(place, _) if let Some(variable) = place.whole_variable() => {
                 format!("&{}", self.program.variables[variable].name)
             }

@@ -1,6 +1,6 @@
 //! Conversions between types.
 
-use wherefore_program::{ExprId, Type};
+use wherefore_program::{Expr, ExprId, Type};
 use wherefore_source::Span;
 
 use super::{Kind, Operand, Pending};
@@ -76,7 +76,17 @@ impl Lowerer<'_> {
         {
             return Ok(Operand { span, ..operand });
         }
-        Ok(Operand::value(self.convert(operand, to)?, to, span))
+        let (from, mut value) = (self.types.decayed(operand.ty), self.convert(operand, to)?);
+        if self.body.in_memory_call
+            && self.types.pointee(to).is_some_and(|it| it.is(CType::VOID))
+            && self.types.scalar(from) == Some(Type::Pointer)
+        {
+            // A node of its own, since others may share that of the pointer.
+            let from = self.uncast_types.get(&value).copied().unwrap_or(from);
+            value = self.node(Expr::Offset(value, self.zero), Type::Pointer);
+            self.uncast_types.insert(value, from);
+        }
+        Ok(Operand::value(value, to, span))
     }
 
     /// The operand as a `Bool`.

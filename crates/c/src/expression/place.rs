@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use wherefore_program::{
-    Action, BinaryOp, Expr, ExprId, Initial, InputSource, Mark, Shape, Type, VarId, Variable,
+    Action, BinaryOp, Expr, ExprId, Exprs, Initial, InputSource, Mark, Shape, Type, VarId, Variable,
 };
 use wherefore_source::Span;
 use wherefore_source::preprocess::Name;
@@ -74,8 +74,12 @@ impl Place {
     }
 
     #[inline]
-    pub(super) fn whole_variable(self) -> Option<VarId> {
+    pub(crate) fn whole_variable(self) -> Option<VarId> {
         if let Base::Whole(variable) = self.base { Some(variable) } else { None }
+    }
+
+    pub(crate) fn constant_offset(self, exprs: &Exprs) -> Option<u64> {
+        exprs.as_constant(self.unchecked)?.try_into().ok()
     }
 
     /// The expressions that its address is computed from.

@@ -181,7 +181,13 @@ impl Lowerer<'_> {
     }
 
     fn region(&mut self, pointer: Operand) -> Result<Option<Region>> {
-        let (start, ty) = self.scalar(pointer)?;
+        let (mut start, mut ty) = self.scalar(pointer)?;
+        if self.types.pointee(ty).is_some_and(|it| it.is(CType::VOID))
+            && let (Some(&uncast), Expr::Offset(inner, _)) =
+                (self.uncast_types.get(&start), self.program.exprs[start])
+        {
+            (start, ty) = (inner, uncast);
+        }
         let Some(element) = self.types.pointee(ty).map(|to| self.types.innermost(to)) else {
             return Ok(None);
         };

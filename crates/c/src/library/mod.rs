@@ -129,6 +129,9 @@ impl Lowerer<'_> {
 
     pub(crate) fn call_library(&mut self, call: &Call) -> Result<Operand> {
         self.require_stream(call)?;
+        if call.name.starts_with(NONDET) || is_cbmc_input(call) {
+            self.note_prototype(call.id);
+        }
         if does_input_or_output(call.name) {
             self.may_set_errno(call.span);
         }
@@ -145,6 +148,11 @@ impl Lowerer<'_> {
     pub(crate) fn is_seeding(&self, id: FunctionId) -> bool {
         let function = &self.functions.all[id];
         function.definition.is_none() && matches!(function.name.as_str(), "srand" | "srandom")
+    }
+
+    pub(crate) fn works_on_memory(&self, id: FunctionId) -> bool {
+        let name = self.functions.all[id].name.trim_start_matches("__builtin_");
+        matches!(name, "memset" | "memcpy" | "memmove")
     }
 
     fn refuse(&mut self, call: &Call, detail: &str) -> Operand {

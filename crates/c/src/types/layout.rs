@@ -177,7 +177,9 @@ impl Types {
             let reach = Reach { pointers, functions: reaches().any(|reach| reach.functions) };
             let within = |it: &Member| self.record(self.innermost(it.ty)).map(|it| it.all_members);
             let all_members = members.iter().map(|it| 1 + within(it).unwrap_or(0)).sum();
+            let member_traits = self.member_traits(&members, names);
             let record = Record {
+                member_traits,
                 all_members,
                 is_union,
                 members,

@@ -1,12 +1,13 @@
 //! C's types.
 
+mod describe;
 mod layout;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use wherefore_program::{DataModel, Enumeration, ExprId, Shape, Type};
+use wherefore_program::{DataModel, Enumeration, ExprId, Shape, Traits, Type};
 use wherefore_source::preprocess::{Name, Token};
 
 pub(crate) use layout::{Layout, MemberDeclaration, RecordStyle};
@@ -115,6 +116,7 @@ pub(crate) struct Record {
     pub(crate) modelled: bool,
     has_volatile_part: bool,
     reach: Reach,
+    member_traits: Arc<[(String, Traits)]>,
 }
 
 /// What a value of some type gives access to.
@@ -134,12 +136,16 @@ pub(crate) struct Types {
     pub(crate) enums: Vec<(Type, Option<Arc<Enumeration>>)>,
     signatures: Vec<Rc<Signature>>,
     pub(crate) deferred_lengths: Vec<Vec<Token>>,
+    /// The first name that the file level has for each struct.
+    record_names: FxHashMap<u32, String>,
 }
 
 impl Types {
     pub(crate) fn new(model: DataModel) -> Self {
         let (kinds, ids, records, enums, signatures, deferred_lengths) = Default::default();
-        let mut types = Self { model, kinds, ids, records, enums, signatures, deferred_lengths };
+        let record_names = FxHashMap::default();
+        let mut types =
+            Self { model, kinds, ids, records, enums, signatures, deferred_lengths, record_names };
         for kind in INTEGERS.map(TypeKind::Integer).into_iter().chain([TypeKind::Void]) {
             types.intern(kind);
         }

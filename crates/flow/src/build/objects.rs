@@ -66,14 +66,17 @@ impl Builder<'_> {
                 let shape = Shape::Scalar(program.procedures[id].result.unwrap_or(Type::Opaque));
                 vec![self.object(site, "\\result", &shape, (false, true))]
             }
-            Site::Heap(id, _, target) => {
+            Site::Heap(id, length, target) => {
+                // A circuit needs to know how many cells there are.
+                let length = program.exprs.as_constant(length).filter(|_| self.cycle.is_some());
+                let length = length.and_then(|it| u64::try_from(it).ok());
                 let elements = self.allocations_at(site).into_iter().map(|it| it.0);
                 let (name, count) = (
                     self.holder_name(site, program.exprs[target]),
                     self.plan.copies[id].clamp(1, MAX_INSTANCES) * self.pool_size(site),
                 );
                 let shapes = elements.flat_map(|element| {
-                    std::iter::repeat_n(Shape::Array(Arc::new(element), None), count)
+                    std::iter::repeat_n(Shape::Array(Arc::new(element), length), count)
                 });
                 let shapes: Vec<_> = shapes.collect();
                 shapes.iter().map(|shape| self.object(site, &name, shape, (true, false))).collect()

@@ -188,8 +188,7 @@ impl Lowering<'_> {
         if !method.is_static && !matches!(self.class_type(method.class).base, Base::Single(_)) {
             arguments.push(receiver.map_or_else(|| self.this(method.class, span), Ok)?.expr);
         }
-        let is_scanned =
-            self.survey.platform.scan.as_deref() == Some(&self.unit.names[method.name]);
+        let is_scanned = self.survey.platform.scans_with(&self.unit.names[method.name]);
         for value in values {
             if value.ty.is(Base::Digits) && !is_scanned {
                 arguments.push(self.content_of(value.expr));

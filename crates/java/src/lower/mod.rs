@@ -172,7 +172,7 @@ impl Lowering<'_> {
             self.body.this = Some(self.receiver_parameter(method.class));
         }
         let name = &unit.names[method.name];
-        let is_scanned = self.survey.platform.scan.as_deref() == Some(name);
+        let is_scanned = self.survey.platform.scans_with(name);
         for parameter in &method.parameters {
             let ty = self.declared_type(parameter)?;
             let value = self.declare(parameter.name, parameter.span, ty);

@@ -263,7 +263,7 @@ impl<'u> Lowering<'u> {
         let ty = self.declared_type(declaration)?;
         let name = &unit.names[declaration.name];
         if field.is_volatile
-            && self.survey.platform.scan.is_some()
+            && !self.survey.platform.scans.is_empty()
             && !self.is_supplied(declaration.name)
         {
             return Err(unsupported(span, "a `volatile` field that another thread may use")

@@ -116,7 +116,7 @@ impl Lowering<'_> {
                     && self.survey.platform.calls(&unit.names[method.name])
             };
             let is_needed =
-                self.survey.platform.scan.is_none() || unit.methods.iter().any(is_called);
+                self.survey.platform.scans.is_empty() || unit.methods.iter().any(is_called);
             if !is_unused || !is_needed || !self.class_type(id).is(Base::Single(id)) {
                 continue;
             } else if let Some(&constructor) = plain {

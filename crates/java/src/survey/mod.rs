@@ -10,10 +10,11 @@ mod library;
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use wherefore_program::Platform;
 use wherefore_source::Diagnostic;
 
 use crate::syntax::tree::{ClassId, FieldId, MethodId, Name, NodeKind, Role, Site, Unit};
-use crate::{Platform, Result, unsupported};
+use crate::{Result, unsupported};
 pub(crate) use effects::side_effects;
 pub(crate) use exceptions::{Exceptions, NEGATIVE_TIMEOUT, NUMBERS_PER_CLASS};
 pub(crate) use handlers::Watchers;
@@ -45,7 +46,7 @@ impl<'u> Survey<'u> {
         survey.index_members(unit)?;
         let main = find_main(unit)?;
         // A platform that scans does not run `main`.
-        survey.main = main.filter(|_| platform.scan.is_none());
+        survey.main = main.filter(|_| platform.scans.is_empty());
         for &site in unit.calls.iter().chain(&unit.creations) {
             let is_run = survey.main.is_some() || main != Some(site.method as MethodId);
             if is_run && survey.is_declared[site.name.index()] {
@@ -65,7 +66,7 @@ impl<'u> Survey<'u> {
 
     /// Whether Java initialises the class before anything else runs.
     pub(crate) fn is_loaded_first(&self, unit: &Unit<'_>, class: ClassId) -> bool {
-        let scan = self.platform.scan.as_ref().and_then(|name| unit.names.find(name));
+        let scan = self.platform.scans.first().and_then(|name| unit.names.find(name));
         match self.main {
             Some(main) => unit.methods[main].class == class,
             None => scan.is_none_or(|name| self.methods.contains_key(&(class, name))),

@@ -231,7 +231,7 @@ impl<'p> Machine<'p> {
         while let Some(number) = reached.pop() {
             let is_read_only = self.is_read_only(number);
             let Some(object) = self.memory.object_mut(number) else { continue };
-            let pointees = object.pointers().map(|it| Address::from_pointer(it).object);
+            let pointees = object.pointers().map(|it| Address::from_pointer(it.1).object);
             reached.extend(pointees.filter(|&it| seen.insert(it)));
             if !is_read_only {
                 object.clobber();

@@ -78,13 +78,12 @@ impl Object {
         self.dense[offset as usize] = Some(value);
     }
 
-    /// The pointers that it holds.
-    pub(super) fn pointers(&self) -> impl Iterator<Item = i64> {
+    /// The pointers that it holds, each after its offset.
+    pub(super) fn pointers(&self) -> impl Iterator<Item = (u64, i64)> {
         let dense = (0..).zip(&self.dense).filter_map(|(offset, cell)| Some((offset, (*cell)?)));
         dense
             .chain(self.sparse.iter().map(|(&offset, &value)| (offset, value)))
             .filter(|&(offset, _)| self.shape.cell_type(offset) == Type::Pointer)
-            .map(|(_, pointer)| pointer)
     }
 
     /// Takes the value from every cell.
@@ -158,53 +157,5 @@ impl Memory {
     /// `None` if there is no such cell or it has no value.
     pub fn get(&self, address: Address) -> Option<i64> {
         self.checked(address).ok()?.get(address.offset as u64)
-    }
-
-    /// The cell as source text. An allocated object goes by a variable that points to it.
-    pub fn name(&self, program: &Program, address: Address) -> String {
-        let Some(object) = self.object(address.object) else { return "<invalid>".into() };
-        let path = object.shape.cell_path(address.offset.max(0) as u64);
-        match object.variable {
-            Some(variable) => format!("{}{path}", program.variables[variable].name),
-            None => match self.holder_of(program, address.object) {
-                Some(holder) => format!("{holder}{path}"),
-                None => format!("object{}{path}", address.object),
-            },
-        }
-    }
-
-    pub(super) fn why_absent(&self, program: &Program, address: Address) -> String {
-        let Some(object) = self.object(address.object) else {
-            let what = if address.object == 0 { "is null" } else { "is dangling" };
-            return format!("the pointer {what}");
-        };
-        let name = object.variable.map(|id| program.variables[id].name.as_str());
-        let name = name.or_else(|| self.holder_of(program, address.object)).unwrap_or("an object");
-        format!("cell {} of {name}, which has {}", address.offset, object.length)
-    }
-
-    fn holder_of<'p>(&self, program: &'p Program, number: u32) -> Option<&'p str> {
-        let start = Address { object: number, offset: 0 }.to_pointer();
-        self.objects().find_map(|(_, object)| {
-            let variable = &program.variables[object.variable?];
-            let holds = object.shape == Shape::Scalar(Type::Pointer) && object.get(0) == start;
-            (holds && !variable.is_temporary()).then_some(variable.name.as_str())
-        })
-    }
-
-    /// A value of this cell as people would write it.
-    pub fn show(&self, program: &Program, address: Address, value: i64) -> String {
-        let Some(object) = self.object(address.object) else { return value.to_string() };
-        let enumeration = object.variable.and_then(|id| program.variables[id].enumeration.as_ref());
-        let constants = enumeration.iter().flat_map(|enumeration| &enumeration.constants);
-        if let Some((name, _)) = constants.into_iter().find(|constant| constant.1 == value) {
-            return name.clone();
-        }
-        match object.shape.cell_type(address.offset.max(0) as u64) {
-            Type::Pointer if value == 0 => "null".into(),
-            Type::Pointer if Address::from_pointer(value) == Address::UNSET => "unset".into(),
-            Type::Pointer => format!("&{}", self.name(program, Address::from_pointer(value))),
-            ty => program.show(ty, value),
-        }
     }
 }

@@ -5,6 +5,7 @@ pub(crate) mod arithmetic;
 mod evaluate;
 mod machine;
 mod memory;
+mod names;
 mod transcript;
 
 use wherefore_source::Span;

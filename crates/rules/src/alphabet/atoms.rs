@@ -145,6 +145,8 @@ impl Logic<ExprId> for Conjoiner<'_> {
 /// What a text is in the program. `None` if its front end was not asked.
 pub fn sort_of(program: &Program, text: &str) -> Option<Sort> {
     Some(match program.conditions.by_text.get(text)? {
+        // A member that has members or elements of its own.
+        Err(Mistake::NotAValue) if text.contains("->") => Sort::Number,
         Err(_) => Sort::Foreign,
         Ok(it) if program.exprs.ty(it.value) == Type::Bool => Sort::Truth,
         Ok(it) if program.exprs.as_constant(it.value).is_some() => Sort::Constant,

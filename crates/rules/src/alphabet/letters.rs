@@ -49,6 +49,9 @@ impl RuleSystem {
         let is_numbered = |number: i32| {
             self.names.output_aliases(&number.to_string()).iter().any(|it| it == name)
         };
+        if let Some(is_known) = self.names.observed.knows(name) {
+            return is_known;
+        }
         self.has_letter(name)
             || is_rers_letter(name)
             || (1..=26).any(is_numbered)

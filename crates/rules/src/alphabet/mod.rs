@@ -4,6 +4,7 @@ mod atoms;
 mod letters;
 mod mapping;
 mod names;
+mod observed;
 mod sources;
 mod vocabulary;
 mod width;
@@ -15,6 +16,7 @@ pub(crate) use atoms::{Atoms, Condition, Conjoiner};
 pub(crate) use letters::is_rers_letter;
 pub use mapping::Mapping;
 pub(crate) use names::{Names, lines};
+pub(crate) use observed::{Observed, Template};
 pub(crate) use sources::{Key, Origin, keys};
 pub(crate) use vocabulary::Vocabulary;
 
@@ -74,8 +76,10 @@ impl Alphabet {
             cuts.sort_unstable();
             cuts.dedup();
             let enumeration = enumerators(program, start, code, site);
-            let is_enumeration = enumeration.is_some();
-            let domain = enumeration.unwrap_or_else(|| vec![whole_range(program, site)]);
+            let is_enumeration = enumeration.is_some() && site.source != InputSource::Entry;
+            let whole = bit_field(program, start, code, site).unwrap_or(whole_range(program, site));
+            let mut domain = enumeration.unwrap_or_else(|| vec![whole]);
+            domain.retain(|&range| whole.includes(range));
             let mut ranges = Vec::new();
             for range in domain.iter().flat_map(|range| range.pieces(&cuts)) {
                 if role.is_computed_with && range.count() <= MAX_SINGLE_VALUES {
@@ -128,13 +132,25 @@ fn whole_range(program: &Program, site: &Site) -> Range {
     }
 }
 
+/// The values of the bit-field that is read into, if it is one.
+fn bit_field(program: &Program, start: &Start, code: &Code, site: &Site) -> Option<Range> {
+    let address = code.layout.cells[site.slot as usize].address?;
+    let variable = &program.variables[start.variable_of(program, address.object)?];
+    let bits = u32::from(variable.traits_at(address.offset as u64)?.bits);
+    let count = (1..site.ty.bits().min(63)).contains(&bits).then(|| 1i64 << bits)?;
+    let least = if site.ty.is_signed() { -count / 2 } else { 0 };
+    Some(Range::between(least, least + count - 1))
+}
+
 /// A platform that hands over a value of an enumeration keeps to its constants. Text does not.
 fn enumerators(program: &Program, start: &Start, code: &Code, site: &Site) -> Option<Vec<Range>> {
     let enumeration = match &site.source {
         InputSource::Function(_) => result_enumeration(program, site),
-        InputSource::Volatile(_) | InputSource::Platform(_) => {
-            enumeration(program, start, code, site)
-        }
+        InputSource::Volatile(_)
+        | InputSource::Platform(_)
+        | InputSource::Entry
+        | InputSource::Stored(_)
+        | InputSource::Calibration(_) => enumeration(program, start, code, site),
         _ => None,
     };
     let constants = enumeration?.constants.iter().map(|constant| constant.1);
@@ -149,8 +165,8 @@ fn enumeration<'p>(
     site: &Site,
 ) -> Option<&'p Enumeration> {
     let address = code.layout.cells[site.slot as usize].address?;
-    let own = program.variables[start.variable_of(program, address.object)?].enumeration.as_deref();
-    own.or_else(|| result_enumeration(program, site))
+    let variable = &program.variables[start.variable_of(program, address.object)?];
+    variable.enumeration_at(address.offset as u64).or_else(|| result_enumeration(program, site))
 }
 
 fn result_enumeration<'p>(program: &'p Program, site: &Site) -> Option<&'p Enumeration> {

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wherefore_program::{InputSource, InputStatus, NumberFormat, Program, Type};
 
-use super::enumeration;
+use super::{Observed, enumeration};
 use crate::Settings;
 use crate::code::{Code, Node, Part, Site, State, Usage};
 use crate::prepare::Start;
 use crate::step::{UNKNOWN_NUMBER, is_numeral};
 
 /// Stands in a line of text for a number that is not known.
-const HOLE: char = '\0';
+pub(super) const HOLE: char = '\0';
 
 #[derive(Debug)]
 pub(crate) struct Names {
@@ -25,6 +25,7 @@ pub(crate) struct Names {
     atoms: Vec<String>,
     /// What the property file lists as inputs and outputs.
     declared: Vec<String>,
+    pub(crate) observed: Observed,
 }
 
 #[derive(Debug)]
@@ -84,8 +85,9 @@ impl Names {
                 && !state.has_several_inputs
                 && role.points.iter().all(|&point| letter(point).is_some());
             let is_alone = is_coded || site.source == InputSource::Stdin || is_character;
-            let channel = (site.has_value() && (state.has_several_inputs || !is_alone))
-                .then(|| channel(program, start, code, site));
+            let channel = (site.has_value()
+                && (state.has_several_inputs || !is_alone || !site.has_position()))
+            .then(|| channel(program, start, code, site));
             SiteNames {
                 ty: site.ty,
                 constants,
@@ -107,6 +109,7 @@ impl Names {
         outputs.extend(mapped(&settings.outputs, &settings.inputs, 'i'));
         let declared = [&settings.inputs[..], &settings.outputs].concat();
         Self {
+            observed: Observed::new(program, &atoms),
             sites: code.sites.iter().map(site_names).collect(),
             outputs,
             has_mapping,
@@ -191,7 +194,9 @@ impl Names {
 
     /// All that a formula may call a line of output. The first is how it is shown.
     pub(crate) fn output_aliases(&self, line: &str) -> Vec<String> {
-        let Ok(value) = line.parse::<i64>() else { return with_prefix('o', line.to_owned()) };
+        let Ok(value) = line.parse::<i64>() else {
+            return [with_prefix('o', line.to_owned()), self.observed.names_of(line)].concat();
+        };
         let named = self.outputs.iter().filter(|entry| entry.1 == value);
         let mut aliases: Vec<String> =
             named.flat_map(|entry| with_prefix('o', entry.0.clone())).collect();
@@ -219,7 +224,13 @@ impl Names {
                 rest.bytes().next().is_some_and(|byte| self.may_start_number(byte))
             }) && self.output_aliases(text).iter().any(|alias| self.atoms.contains(alias))
         };
-        numbers.chain(texts).filter(fits).collect::<BTreeSet<_>>().into_iter().collect()
+        numbers
+            .chain(texts)
+            .filter(fits)
+            .chain(self.observed.completions(line))
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     /// All numbers whose digits, alone or in a line, may be something that a formula names.
@@ -278,6 +289,7 @@ fn channel(program: &Program, start: &Start, code: &Code, site: &Site) -> Option
         InputSource::Function(name) | InputSource::Volatile(name) | InputSource::Platform(name) => {
             Some(name.to_string())
         }
+        InputSource::Stored(store) => Some(store.to_string()),
         _ => None,
     })
 }

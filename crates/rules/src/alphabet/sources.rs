@@ -28,7 +28,10 @@ impl Origin {
             InputSource::Function(name)
             | InputSource::Volatile(name)
             | InputSource::Choice(name)
+            | InputSource::Calibration(name)
             | InputSource::Platform(name) => Self::Named(name.to_string()),
+            InputSource::Entry => Self::Named("$entry".into()),
+            InputSource::Stored(store) => Self::Named(store.to_string()),
         }
     }
 }
@@ -60,7 +63,7 @@ impl RuleSystem {
     /// Whether a step with these inputs has a position for them.
     pub(crate) fn has_position(&self, inputs: &[Input]) -> bool {
         inputs.iter().any(|input| {
-            self.code.sites[input.site as usize].has_value()
+            self.code.sites[input.site as usize].has_position()
                 || self.status(input) == Some(InputStatus::Malformed)
         })
     }

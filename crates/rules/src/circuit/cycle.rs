@@ -283,6 +283,9 @@ impl<'a> Writer<'a> {
             let target = self.line(array, index);
             let ty = self.program.exprs.ty(target);
             let mut value = self.program.exprs.constant(line.letters as i64, ty);
+            if let Some(Ok(template)) = self.system.names.observed.template(pieces) {
+                value = super::observed::letters(self.system, &mut self.program, &template, ty);
+            }
             for case in line.cases {
                 let condition = self.compare(CompareOp::Equal, case.number, case.value);
                 let then = self.program.exprs.constant(case.letters as i64, ty);

@@ -45,6 +45,12 @@ pub(super) fn is_printing(program: &Program, pieces: &[Piece]) -> Option<bool> {
 /// The lines of a statement that prints whole lines, with at most one number in them.
 pub(super) fn lines_of(system: &RuleSystem, pieces: &[Piece]) -> Result<Vec<Line>, &'static str> {
     const INTRICATE: &str = "a statement prints more than fixed text and one number";
+    if let Some(template) = system.names.observed.template(pieces) {
+        // Its letters come from `observed`.
+        return template
+            .map(|_| vec![Line { letters: 0, cases: Vec::new() }])
+            .map_err(|()| INTRICATE);
+    }
     let (program, mut text, mut varying) = (&system.program, String::new(), None);
     let render = |piece: &Piece, ty: Type, value: i64| match *piece {
         Piece::Formatted(_, format) => format.render(ty, value),

@@ -9,6 +9,7 @@ mod cycle;
 mod endless;
 mod lines;
 mod monitors;
+mod observed;
 mod view;
 
 use std::ops::Range;

@@ -55,7 +55,7 @@ impl View {
             (Record::of(*record), rest.split_at(3 * rewritten.condition_count));
         let mut inputs = Inputs { system, circuit: &mut step.circuit, reads };
         let is_start = inputs.any(|site| *system.source(site) == InputSource::Start);
-        let has_value = inputs.any(|site| system.code.sites[site as usize].has_value());
+        let has_value = inputs.any(|site| system.code.sites[site as usize].has_position());
         let is_shown = inputs.any(|site| system.code.sites[site as usize].shadow.is_some());
         let [ended, malformed] =
             [InputStatus::Ended, InputStatus::Malformed].map(|it| inputs.with_status(it));

@@ -310,6 +310,7 @@ impl Compiler<'_> {
                     None => (source.clone(), true),
                 }
             }
+            (InputSource::Stored(store), _) => (source.clone(), store.call.contains('?')),
             (InputSource::Function(call), _) => (source.clone(), call.contains('?')),
             _ => (source.clone(), false),
         }

@@ -157,7 +157,7 @@ impl Analysis<'_> {
                     }
                     facts.written = Slots::default();
                 }
-                let has_value = code.sites[site as usize].has_value();
+                let has_value = code.sites[site as usize].has_position();
                 facts.may_have_value &= !facts.may_have_turned;
                 self.has_several_inputs |= facts.may_have_value && has_value;
                 facts.may_have_value |= has_value;

@@ -226,6 +226,11 @@ pub(crate) struct Site {
 }
 
 impl Site {
+    /// Whether a step that reads it has a position for its inputs.
+    pub(crate) fn has_position(&self) -> bool {
+        self.has_value() && !matches!(self.source, InputSource::Calibration(_))
+    }
+
     /// Whether it reads a value from the world, rather than how the library fares.
     pub(crate) fn has_value(&self) -> bool {
         !matches!(

@@ -240,8 +240,10 @@ impl Usage {
 
     fn note_names(&mut self, program: &Program, start: &Start, code: &Code) {
         for (slot, cell) in (0..).zip(&code.layout.cells) {
-            let variable = cell.address.and_then(|at| start.variable_of(program, at.object));
-            let enumeration = variable.and_then(|id| program.variables[id].enumeration.as_ref());
+            let enumeration = cell.address.and_then(|at| {
+                program.variables[start.variable_of(program, at.object)?]
+                    .enumeration_at(at.offset as u64)
+            });
             for (name, value) in enumeration.iter().flat_map(|known| &known.constants) {
                 self.role_mut(slot).names.entry(*value).or_insert_with(|| name.clone());
             }

@@ -105,9 +105,11 @@ impl Narrator<'_> {
             role.names.get(&value).filter(|_| !role.is_computed_with && !role.is_ordered).cloned()
         };
         let is_input = inputs.iter().any(|input| code.sites[input.site as usize].slot == slot);
+        // An object to which nothing refers is gone, and a `$` marks the cell with its class.
+        let whole_name = after.reachable_name(program, address).filter(|it| !it.contains(".$"))?;
         (is_shown && !is_input).then(|| Change {
             scope: variable.and_then(|id| self.system.scope_of(id)),
-            variable: after.name(program, address),
+            variable: whole_name,
             value: name().unwrap_or_else(|| after.show(program, address, value)),
         })
     }

@@ -5,6 +5,8 @@ use wherefore_program::{
 };
 
 use super::flow::reads_world;
+use super::named::procedure_named;
+use super::parameters::are_alike;
 
 /// The outermost loop of a procedure that reads input; of several in a row, the last.
 pub(crate) struct MainLoop {
@@ -95,10 +97,9 @@ pub fn is_rule_system(program: &Program) -> bool {
 
 /// The locals that formulas may mention: the parameters of the scan function, or else the variables
 /// of the procedure with the main loop and of those that lead to it.
-pub fn observable_locals(program: &Program, scan: Option<&str>) -> Vec<VarId> {
-    if let Some(name) = scan {
-        let function = super::scan::procedure_named(program, name);
-        return function.map_or(Vec::new(), |id| program.procedures[id].parameters.clone());
+pub fn observable_locals(program: &Program, scans: &[String]) -> Vec<VarId> {
+    if !scans.is_empty() {
+        return scan_parameters(program, scans);
     }
     let Some(entry) = program.entry else { return Vec::new() };
     let reading = program.procedures_with(entry, reads_world);
@@ -111,6 +112,21 @@ pub fn observable_locals(program: &Program, scan: Option<&str>) -> Vec<VarId> {
     let leading = program.procedures_with(entry, |block| block.callees().any(|it| it == owner));
     let hosts = program.procedures.iter().filter(|&(id, _)| id == owner || leading[id]);
     hosts.flat_map(|(_, host)| host.parameters.iter().chain(&host.locals)).copied().collect()
+}
+
+/// A parameter that several scans have alike is one input, and so counts once.
+fn scan_parameters(program: &Program, scans: &[String]) -> Vec<VarId> {
+    let pointee = |id: VarId| program.boundary.pointees.get(&id);
+    let supplied = |id: VarId| pointee(id).map_or(&program.variables[id], |it| &it.object);
+    let mut found: Vec<VarId> = Vec::new();
+    for function in scans.iter().filter_map(|name| procedure_named(program, name).ok()) {
+        for &id in &program.procedures[function].parameters {
+            if !found.iter().any(|&known| are_alike(supplied(known), supplied(id))) {
+                found.push(id);
+            }
+        }
+    }
+    found.into_iter().map(|id| pointee(id).and_then(|it| it.copy).unwrap_or(id)).collect()
 }
 
 fn reads_standard_input(block: &Block) -> bool {

@@ -1,29 +1,38 @@
 //! Brings a Program into the form that steps are taken in, and runs it up to its first input.
 
+mod calibration;
 mod escape;
 pub(crate) mod flow;
+mod handlers;
 mod hoist;
 mod inline;
 mod main_loop;
+mod named;
+mod objects;
+mod observe;
+mod parameters;
 mod scan;
 mod sources;
 mod start;
+mod stubs;
 mod targets;
 mod thread;
 mod turns;
+mod values;
 mod volatile;
 
 use wherefore_program::interpret::Overflow;
 use wherefore_program::{
-    Block, BlockId, ExprId, ProcId, Procedure, Program, Table, Terminator, VarId,
+    Block, BlockId, ExprId, Platform, ProcId, Procedure, Program, Table, Terminator, VarId,
 };
 use wherefore_source::Diagnostic;
 
 pub(crate) use flow::guarded_assertions;
 pub use main_loop::{is_rule_system, observable_locals};
-pub use scan::Scan;
+pub(crate) use observe::observed_cells;
+pub(crate) use scan::ScanLoop;
 pub(crate) use start::Start;
-pub(crate) use targets::spell_out_clobbers;
+pub(crate) use stubs::spell_out_clobbers;
 pub(crate) use turns::gives_up;
 pub(crate) use volatile::Invariant;
 
@@ -47,12 +56,19 @@ impl Reactor {
 }
 
 /// The procedure that has, or leads to, the main loop.
-pub(crate) fn entry(program: &mut Program, scan: Option<&Scan>) -> Result<ProcId, Diagnostic> {
-    match (scan, program.entry) {
-        (Some(scan), _) => scan::add_main_loop(program, scan),
-        (None, Some(entry)) => Ok(entry),
-        (None, None) => Err(Diagnostic::general("the program has no `main`").with_help(SCAN_HELP)),
-    }
+pub(crate) fn entry(
+    program: &mut Program,
+    platform: &Platform,
+) -> Result<(ProcId, Option<ScanLoop>), Diagnostic> {
+    let (entry, scans) = match program.entry {
+        _ if !platform.scans.is_empty() => {
+            scan::add_main_loop(program, platform).map(|it| (it.0, Some(it.1)))?
+        }
+        Some(entry) => (entry, None),
+        None => return Err(Diagnostic::general("the program has no `main`").with_help(SCAN_HELP)),
+    };
+    handlers::cut_impossible_calls(program, entry);
+    Ok((entry, scans))
 }
 
 const SCAN_HELP: &str = "if the platform calls a function once in each cycle, name it with --scan";
@@ -64,13 +80,16 @@ pub(crate) fn prepare(
     overflow: Overflow,
     watched: &[ExprId],
     invariants: &[Invariant],
+    observed: &[named::Cell],
 ) -> Result<Reactor, Diagnostic> {
     escape::refuse_dangling_pointers(program, entry);
+    observe::show_writes(program, entry, observed);
     hoist::hoist_guards(program);
     turns::mark_failing_returns(program, entry);
     inline::inline_readers(program, entry)?;
     sources::name_sources(program, entry);
     thread::thread_results(program, entry);
+    objects::place_objects(program, entry);
     let procedure = &program.procedures[entry];
     let Some(main_loop) = main_loop::MainLoop::find(procedure, flow::reads_world) else {
         let mut blocks = procedure.block_order(Procedure::ENTRY).into_iter();
@@ -88,6 +107,7 @@ pub(crate) fn prepare(
     };
     let mut turning = turns::add_inner_turns(program, entry, main_loop.head);
     turning.push(main_loop.head);
+    observe::show_values(program, entry, &turning, observed);
     // Each turn gets a block of its own, so that what is added there stands before any input.
     let blocks = &mut program.procedures[entry].blocks;
     let heads: Vec<_> = turning.iter().map(|&turn| blocks.split(turn, 0)).collect();

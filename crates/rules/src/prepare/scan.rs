@@ -1,126 +1,206 @@
-//! Supplies the main loop for a controller that has only a scan function.
+//! Supplies the main loop for a controller that has only functions for its platform to call.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use wherefore_program::{
-    Action, BlockBuilder, InputSource, Piece, ProcId, Procedure, Program, Shape, Stream, Type,
-    VarId, Variable,
+    Action, BlockBuilder, CompareOp, Enumeration, Expr, ExprId, InputSource, Piece, Platform,
+    ProcId, Procedure, Program, Shape, Stream, Terminator, Type, VarId, Variable,
 };
-use wherefore_source::{Diagnostic, nearest_name};
+use wherefore_source::{Diagnostic, Span};
 
 use super::flow::reads_world;
+use super::named::{Cell, cells_named, procedure_named, require_value};
+use super::parameters::{Passing, Supplies, Supply};
 
-/// A function that the platform calls once in each cycle. Its parameters are inputs, and its
-/// result is an output.
+/// A call that the platform makes.
+#[derive(Clone, Debug)]
+pub(crate) struct PlatformCall {
+    pub(crate) function: ProcId,
+    pub(crate) arguments: Vec<Supply>,
+    /// The cells that it sets for this call.
+    pub(crate) inputs: Vec<Cell>,
+}
+
 #[derive(Clone, Debug, Default)]
-pub struct Scan {
-    pub function: String,
-    /// A function without parameters that runs once before the first scan.
-    pub init: Option<String>,
-    /// Globals that the platform sets before each scan.
-    pub inputs: Vec<String>,
+pub(crate) struct ScanLoop {
+    pub(crate) inits: Vec<PlatformCall>,
+    pub(crate) scans: Vec<PlatformCall>,
+    /// The cells that it sets before each scan.
+    pub(crate) inputs: Vec<Cell>,
+    /// Whether each cycle starts with the input that says which function is called.
+    pub(crate) names_entry: bool,
 }
 
 /// Adds the loop as a procedure, and returns it.
-pub(crate) fn add_main_loop(program: &mut Program, scan: &Scan) -> Result<ProcId, Diagnostic> {
-    let function = procedure_named(program, &scan.function)?;
-    let Procedure { span, result, ref parameters, .. } = program.procedures[function];
-    let parameters = parameters.clone();
+pub(crate) fn add_main_loop(
+    program: &mut Program,
+    platform: &Platform,
+) -> Result<(ProcId, ScanLoop), Diagnostic> {
+    let span = program.procedures[procedure_named(program, &platform.scans[0])?].span;
     let main =
         program.procedures.push(Procedure { name: "$scan".into(), span, ..Default::default() });
-    let local = |program: &mut Program, like: Variable| {
-        let variable = program.variables.push(Variable { owner: Some(main), ..like });
-        program.procedures[main].locals.push(variable);
-        variable
-    };
-    let temporary = |name: &str, ty| Variable::new(name, span, Shape::Scalar(ty), None);
-    let call = |callee| Action::Call { callee, arguments: Box::default(), result: None };
-    let mut code = BlockBuilder::default();
-    for setup in program.initialiser.into_iter().chain(init_function(program, scan)?) {
-        code.push(call(setup), span);
-    }
-    let head = code.new_block();
-    code.enter(head);
-    let globals = scan.inputs.iter().map(|name| global_named(program, name));
-    let mut inputs = globals.collect::<Result<Vec<_>, _>>()?;
-    let mut arguments = Vec::new();
-    for parameter in parameters {
-        let copy = local(program, program.variables[parameter].clone());
-        inputs.push(copy);
-        let copy = program.place_of(copy);
-        arguments.push(copy);
-        // In a condition, a parameter stands for the input, whatever the function does to it.
-        let conditions = program.conditions.by_text.values_mut().flatten();
-        conditions.for_each(|it| it.value = program.exprs.substitute(it.value, parameter, copy));
-    }
-    inputs.iter().try_for_each(|&input| check_input(&program.variables[input]))?;
-    if inputs.is_empty() && !program.procedures_with(function, reads_world)[function] {
-        inputs.push(local(program, temporary("$tick", Type::Bool)));
-    }
-    for input in inputs {
-        let source = InputSource::Platform(program.variables[input].name.as_str().into());
-        code.push(Action::Input { target: program.place_of(input), source }, span);
-    }
-    let enumeration = program.result_enumerations.get(&program.procedures[function].name).cloned();
-    let result =
-        result.map(|ty| local(program, Variable { enumeration, ..temporary("$result", ty) }));
-    code.push(Action::Call { callee: function, arguments: arguments.into(), result }, span);
-    if let Some(result) = result {
-        let value = program.place_of(result);
-        let is_text = program.exprs.ty(value) == Type::Pointer;
-        let piece = if is_text { Piece::String(value) } else { Piece::Value(value) };
-        let pieces = [Piece::Text("\n".into()), piece, Piece::Text("\n".into())].into();
-        code.push(Action::Print { stream: Stream::Output, pieces }, span);
-    }
-    code.goto(head);
-    program.procedures[main].blocks = code.finish();
-    Ok(main)
-}
-
-fn check_input(variable: &Variable) -> Result<(), Diagnostic> {
-    // A made-up symbol stands for an object whose fields are kept elsewhere.
-    let is_value = |ty: Type| ty.is_integer() || ty == Type::Symbol && !variable.is_temporary();
-    if variable.scalar_type().is_some_and(is_value) {
-        return Ok(());
-    }
-    let name = variable.name.trim_start_matches('$');
-    Err(Diagnostic::error(
-        variable.span,
-        format!("the input `{name}` is not a number, an enum or a string"),
-    ))
-}
-
-fn init_function(program: &Program, scan: &Scan) -> Result<Option<ProcId>, Diagnostic> {
-    let Some(name) = &scan.init else { return Ok(None) };
-    let init = procedure_named(program, name)?;
-    let Procedure { parameters, span, .. } = &program.procedures[init];
-    if !parameters.is_empty() {
-        return Err(Diagnostic::error(*span, format!("`{name}` must not have parameters")));
-    }
-    Ok(Some(init))
-}
-
-pub(super) fn procedure_named(program: &Program, name: &str) -> Result<ProcId, Diagnostic> {
-    let names = program.procedures.iter().map(|(id, procedure)| (id, procedure.name.as_str()));
-    the_one_named("function", name, &names.collect::<Vec<_>>())
-}
-
-fn global_named(program: &Program, name: &str) -> Result<VarId, Diagnostic> {
-    let globals = program.variables.iter().filter(|(_, variable)| variable.owner.is_none());
-    let names = globals.map(|(id, variable)| (id, variable.name.as_str()));
-    the_one_named("global variable", name, &names.collect::<Vec<_>>())
-}
-
-/// A name may leave out the class that it belongs to.
-fn the_one_named<Id: Copy>(kind: &str, name: &str, all: &[(Id, &str)]) -> Result<Id, Diagnostic> {
-    let fits = |full: &str| full == name || full.rsplit('.').next() == Some(name);
-    match all.iter().filter(|candidate| fits(candidate.1)).collect::<Vec<_>>()[..] {
-        [only] => Ok(only.0),
-        [] => {
-            let error = Diagnostic::general(format!("the program has no {kind} `{name}`"));
-            Err(match nearest_name(name, all.iter().map(|candidate| candidate.1)) {
-                Some(nearest) => error.with_help(format!("the nearest name is `{nearest}`")),
-                None => error,
-            })
+    let (mut supplies, mut plan) = (Supplies::new(main), ScanLoop::default());
+    for (names, is_scan) in [(&platform.scans, true), (&platform.inits, false)] {
+        for name in names {
+            let function = procedure_named(program, name)?;
+            let calls = if is_scan { &mut plan.scans } else { &mut plan.inits };
+            if !is_scan || calls.iter().all(|known| known.function != function) {
+                let arguments = supplies.of(program, function, is_scan)?;
+                calls.push(PlatformCall { function, arguments, inputs: Vec::new() });
+            }
         }
-        _ => Err(Diagnostic::general(format!("more than one {kind} is called `{name}`"))),
+    }
+    for name in &platform.inputs {
+        let mut cells = cells_named(program, name)?;
+        // Any use of a number that is not modelled is refused where it stands.
+        let is_whole = cells.len() > 1;
+        cells.retain(|it| {
+            !is_whole || program.variables[it.0].shape.cell_type(it.1) != Type::Opaque
+        });
+        for cell in cells {
+            require_value(&program.variables[cell.0], cell.1, "input")?;
+            if !plan.inputs.contains(&cell) {
+                plan.inputs.push(cell);
+            }
+        }
+    }
+    // The calls alone tell which cells of the objects are inputs.
+    plan.names_entry = true;
+    Writer { program, main, code: BlockBuilder::default() }.write(&plan);
+    let mut open: BTreeSet<Cell> = supplies.input_cells(program)?;
+    open.retain(|cell| !plan.inputs.contains(cell));
+    for call in &mut plan.scans {
+        for Supply { variable, passing, .. } in &call.arguments {
+            match passing {
+                Passing::Scalar => call.inputs.push((*variable, 0)),
+                _ => call.inputs.extend(open.iter().filter(|cell| cell.0 == *variable)),
+            }
+        }
+    }
+    plan.names_entry = match &plan.scans[..] {
+        // Every scan is a step, and so needs an input.
+        [only] => {
+            plan.inputs.is_empty()
+                && only.inputs.is_empty()
+                && !always_reads(program, only.function)
+        }
+        _ => true,
+    };
+    Writer { program, main, code: BlockBuilder::default() }.write(&plan);
+    Ok((main, plan))
+}
+
+/// Whether the function cannot return before it has read an input.
+fn always_reads(program: &Program, function: ProcId) -> bool {
+    let mut reads = program.procedures.map(|_| false);
+    for id in program.call_order(function).into_iter().rev() {
+        let blocks = &program.procedures[id].blocks;
+        let (mut seen, mut pending) = (blocks.map(|_| false), vec![Procedure::ENTRY]);
+        let mut returns = false;
+        while let Some(at) = pending.pop() {
+            let block = &blocks[at];
+            let has_input = reads_world(block) || block.callees().any(|callee| reads[callee]);
+            if !std::mem::replace(&mut seen[at], true) && !has_input {
+                returns |= matches!(block.terminator, Terminator::Return(_));
+                pending.extend(block.terminator.successors());
+            }
+        }
+        reads[id] = !returns && program.procedures_with(id, reads_world)[id];
+    }
+    reads[function]
+}
+
+struct Writer<'a> {
+    program: &'a mut Program,
+    main: ProcId,
+    code: BlockBuilder,
+}
+
+impl Writer<'_> {
+    fn write(mut self, plan: &ScanLoop) {
+        let span = self.program.procedures[self.main].span;
+        if let Some(callee) = self.program.initialiser {
+            self.code.push(Action::Call { callee, arguments: Box::default(), result: None }, span);
+        }
+        plan.inits.iter().for_each(|call| self.call(call, None));
+        // A formula sees the parameters of all scans, also before their first calls.
+        let parameters = plan.scans.iter().flat_map(|call| &call.arguments);
+        for supply in parameters.filter(|it| plan.scans.len() > 1 && it.passing == Passing::Scalar)
+        {
+            let (variable, lengths) = (supply.variable, Box::default());
+            self.code.push(Action::Declare { variable, lengths, zeroed: true }, span);
+        }
+        let head = self.code.new_block();
+        self.code.enter(head);
+        let entry = plan.names_entry.then(|| self.choose_entry(plan, span));
+        self.read(&plan.inputs, span);
+        for (number, call) in (0..).zip(&plan.scans) {
+            let next = self.code.new_block();
+            if let Some(entry) = entry.filter(|_| number + 1 < plan.scans.len() as i64) {
+                let (exprs, then) = (&mut self.program.exprs, self.code.new_block());
+                let number = exprs.constant(number, exprs.ty(entry));
+                let is_it = exprs.add(Expr::Compare(CompareOp::Equal, entry, number), Type::Bool);
+                self.code.branch(is_it, then, next, Span::NONE);
+                self.code.enter(then);
+            }
+            self.scan(call);
+            self.code.goto(head);
+            self.code.enter(next);
+        }
+        self.program.procedures[self.main].blocks = self.code.finish();
+    }
+
+    fn temporary(&mut self, name: &str, ty: Type, enumeration: Option<Arc<Enumeration>>) -> VarId {
+        let span = self.program.procedures[self.main].span;
+        let variable = Variable::new(name, span, Shape::Scalar(ty), Some(self.main));
+        let id = self.program.variables.push(Variable { enumeration, ..variable });
+        self.program.procedures[self.main].locals.push(id);
+        id
+    }
+
+    fn choose_entry(&mut self, plan: &ScanLoop, span: Span) -> ExprId {
+        let names = plan.scans.iter().map(|it| self.program.procedures[it.function].name.clone());
+        let enumeration = Enumeration { constants: names.zip(0..).collect() };
+        let types = [Type::Bool, Type::U8, Type::U32];
+        let ty = types.into_iter().find(|ty| ty.bounds().1 >= plan.scans.len() as i128);
+        let variable = self.temporary("$entry", ty.unwrap_or(Type::U64), Some(enumeration.into()));
+        let target = self.program.place_of(variable);
+        self.code.push(Action::Input { target, source: InputSource::Entry }, span);
+        target
+    }
+
+    fn read(&mut self, cells: &[Cell], span: Span) {
+        for &(variable, offset) in cells {
+            let name = self.program.variables[variable].cell_name(offset);
+            let (target, source) =
+                (self.program.place_in(variable, offset), InputSource::Platform(name.into()));
+            self.code.push(Action::Input { target, source }, span);
+        }
+    }
+
+    fn call(&mut self, call: &PlatformCall, result: Option<VarId>) {
+        let span = self.program.procedures[call.function].span;
+        let arguments = call.arguments.iter().map(|supply| match supply.passing {
+            Passing::Scalar => self.program.place_of(supply.variable),
+            _ => self.program.address_of(supply.variable),
+        });
+        let action = Action::Call { callee: call.function, arguments: arguments.collect(), result };
+        self.code.push(action, span);
+    }
+
+    fn scan(&mut self, call: &PlatformCall) {
+        let Procedure { span, result, ref name, .. } = self.program.procedures[call.function];
+        let enumeration = self.program.result_enumerations.get(name).cloned();
+        self.read(&call.inputs, span);
+        let result = result.map(|ty| self.temporary("$result", ty, enumeration));
+        self.call(call, result);
+        if let Some(result) = result {
+            let value = self.program.place_of(result);
+            let is_text = self.program.exprs.ty(value) == Type::Pointer;
+            let piece = if is_text { Piece::String(value) } else { Piece::Value(value) };
+            let pieces = [Piece::Text("\n".into()), piece, Piece::Text("\n".into())].into();
+            self.code.push(Action::Print { stream: Stream::Output, pieces }, span);
+        }
     }
 }

@@ -76,9 +76,8 @@ impl Tracer<'_> {
             }
             _ => return None,
         };
-        let variable = &self.program.variables[variable];
-        let path = variable.shape.cell_path(offset.try_into().ok()?);
-        Some(InputSource::Volatile(format!("{}{path}", variable.name).into()))
+        let name = self.program.variables[variable].cell_name(offset.try_into().ok()?);
+        Some(InputSource::Volatile(name.into()))
     }
 
     fn value(&self, id: ExprId, point: Point, copies: usize) -> Option<Value> {

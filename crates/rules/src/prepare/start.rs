@@ -12,8 +12,8 @@ use wherefore_program::{
 };
 use wherefore_source::{Diagnostic, Span};
 
-use super::Reactor;
 use super::flow::tested_assertions;
+use super::{Reactor, calibration};
 
 /// The most statements that may run before the first input.
 const MAX_START_STATEMENTS: u64 = 50_000_000;
@@ -46,6 +46,8 @@ struct Prelude<'a> {
     unusual: Option<usize>,
     /// The flags of the invariants that a write has broken.
     raised: Vec<Address>,
+    /// Whether the run has stopped at a value that the first step must read.
+    needs_calibration: bool,
 }
 
 impl Environment for Prelude<'_> {
@@ -53,6 +55,11 @@ impl Environment for Prelude<'_> {
         let InputSource::Choice(_) = source else { return None };
         self.choices.push((source.clone(), span));
         Some((self.unusual != Some(self.choices.len() - 1)).into())
+    }
+
+    fn undefined(&mut self, memory: &Memory, cell: Address, _: Span) -> Option<i64> {
+        self.needs_calibration = calibration::is_calibration(self.program, memory, cell);
+        None
     }
 
     fn observe(&mut self, memory: &Memory, event: Event<'_>, _: Span) {
@@ -85,8 +92,9 @@ fn run<'p>(
     let mut machine = Machine::new(program, reactor.entry, reactor.overflow)
         .map_err(|_| Diagnostic::general("the program cannot initialise its global variables"))?;
     let tested = tested_assertions(program, reactor.entry, Procedure::ENTRY).collect();
-    let (output, choices, raised) = Default::default();
-    let mut prelude = Prelude { program, reactor, tested, output, choices, unusual, raised };
+    let (output, choices, raised, needs_calibration) = Default::default();
+    let mut prelude =
+        Prelude { program, reactor, tested, output, choices, unusual, raised, needs_calibration };
     let halt = machine.run(&mut prelude, MAX_START_STATEMENTS);
     prelude.raised.iter().for_each(|&flag| _ = machine.set_cell(flag, 1));
     Ok((machine, halt, prelude))
@@ -153,11 +161,18 @@ impl Start {
         let way = Variable::new("$start", Span::NONE, Shape::Scalar(Type::Bool), None);
         let way = program.variables.push(way);
         let way = program.place_of(way);
-        let (machine, halt, Prelude { output, tested, mut choices, .. }) =
-            run(program, reactor, None)?;
+        let (mut first, mut resumed) = (run(program, reactor, None)?, None);
+        if first.2.needs_calibration {
+            resumed = Some(calibration::wait_at_entry(program, reactor, way));
+            first = run(program, reactor, None)?;
+        }
+        let (machine, halt, Prelude { output, tested, mut choices, .. }) = first;
         let (memory, span) = (machine.memory().clone(), machine.span());
-        let (first_unused, waiting) = (memory.first_unused_number(), machine.frames()[0].block);
-        if halt == Halt::NeedsInput && output.is_empty() && choices.is_empty() && !insists_on_step {
+        let (first_unused, waiting) =
+            (memory.first_unused_number(), resumed.unwrap_or(machine.frames()[0].block));
+        let calibration = calibration::inputs(program, reactor, &memory);
+        let has_step = insists_on_step || resumed.is_some() || !calibration.is_empty();
+        if halt == Halt::NeedsInput && output.is_empty() && choices.is_empty() && !has_step {
             return Ok(Self { memory, block: waiting, tested, first_unused });
         }
         choices.truncate(MAX_CHOICES + 1);
@@ -181,6 +196,10 @@ impl Start {
             let branch =
                 Terminator::Branch { condition: way, then: block, otherwise: blocks.push(other) };
             block = blocks.push(asking(source, span, branch));
+        }
+        for statement in calibration.into_iter().rev() {
+            let (statements, terminator) = (vec![statement], Terminator::Goto(block));
+            block = blocks.push(Block { statements, terminator, span: Span::NONE });
         }
         let block = blocks.push(asking(InputSource::Start, span, Terminator::Goto(block)));
         Ok(Self { memory, block, tested, first_unused })
@@ -217,8 +236,8 @@ impl Start {
 
     pub(crate) fn name(&self, program: &Program, cell: Address) -> String {
         match self.variable_of(program, cell.object).map(|id| &program.variables[id]) {
-            Some(variable) => variable.name.clone() + &variable.shape.cell_path(cell.offset as u64),
-            None => self.memory.name(program, cell),
+            Some(variable) if !variable.name.is_empty() => variable.cell_name(cell.offset as u64),
+            _ => self.memory.name(program, cell),
         }
     }
 }

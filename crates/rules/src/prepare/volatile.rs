@@ -34,7 +34,7 @@ fn are_same(program: &Program, first: ExprId, second: ExprId) -> Option<bool> {
 }
 
 /// The condition under which two places are one cell, unless they never are.
-fn sameness(program: &mut Program, first: ExprId, second: ExprId) -> Option<ExprId> {
+pub(super) fn sameness(program: &mut Program, first: ExprId, second: ExprId) -> Option<ExprId> {
     if let Some(is_same) = are_same(program, first, second) {
         return is_same.then(|| program.exprs.constant(1, Type::Bool));
     }
@@ -54,7 +54,7 @@ fn sameness(program: &mut Program, first: ExprId, second: ExprId) -> Option<Expr
     Some(exprs.add(Expr::Compare(CompareOp::Equal, a, b), Type::Bool))
 }
 
-fn written_place(program: &mut Program, action: &Action) -> Option<ExprId> {
+pub(super) fn written_place(program: &mut Program, action: &Action) -> Option<ExprId> {
     match *action {
         Action::Call { result: Some(variable), .. } => Some(program.place_of(variable)),
         _ => action.target(),
@@ -270,8 +270,8 @@ fn describe(program: &Program, cell: ExprId) -> (String, Span) {
         }
         _ => return ("memory".into(), Span::NONE),
     };
-    let path = offset.map(|offset| variable.shape.cell_path(offset as u64));
-    (variable.name.clone() + &path.unwrap_or_default(), variable.span)
+    let name = offset.map(|offset| variable.cell_name(offset as u64));
+    (name.unwrap_or_else(|| variable.name.clone()), variable.span)
 }
 
 /// Makes a volatile cell hold what was last read from it, so that formulas and traces can name it.

@@ -41,6 +41,11 @@ pub(super) fn closest_graph<'a>(inquiry: &'a Inquiry<'a>) -> Result<Option<Graph
 /// The minimal Mealy machine in DOT, and whether it is exact. If it is not, it has all the runs of
 /// the system and some more.
 pub fn mealy_machine(system: &RuleSystem, budget: &Budget) -> Result<(String, bool), Failure> {
+    if system.code.sites.iter().any(|site| site.has_value() && !site.has_position()) {
+        return Err(Diagnostic::general("each calibration value has a Mealy machine of its own")
+            .with_help("define the `extern` variables with the values that are meant")
+            .into());
+    }
     let graph = closest_graph(&Inquiry::new(
         system,
         Recording { every_input: true, ..Recording::default() },

@@ -149,6 +149,10 @@ impl RuleSystem {
         if reads > count(|site| matches!(site.source, InputSource::StdinStatus { .. })) {
             all.push(Assumption::InputIsWellFormed);
         }
+        let is_added = |it: &&Assumption| {
+            matches!(it, Assumption::PlatformObject(..) | Assumption::Observed(_))
+        };
+        all.extend(self.program.assumptions.iter().filter(is_added).cloned());
         if self.alphabet.trusts_enumerations() {
             all.push(Assumption::EnumeratedInputs);
         }

@@ -61,7 +61,12 @@ fn witness_of(
     trace: &Trace,
 ) -> Result<(Witness, Option<String>), String> {
     let inputs = trace.steps.iter().flat_map(|step| &step.inputs);
-    let texts: Vec<&str> = inputs.map(|input| input.value.as_str()).collect();
+    let mut texts: Vec<&str> = inputs.map(|input| input.value.as_str()).collect();
+    // Older reports have 0 for each calibration value, and do not say so.
+    if trace.steps.first().is_some_and(|it| it.text.is_none() || it.inputs.is_empty()) {
+        let sites = system.code.sites.iter().filter(|it| it.has_value() && !it.has_position());
+        texts.splice(..0, sites.map(|_| "0"));
+    }
     let read = |site: u32, text: &str| {
         system
             .program

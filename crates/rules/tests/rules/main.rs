@@ -12,7 +12,7 @@ mod semantics;
 use wherefore_ltl::parse;
 use wherefore_program::{ConditionRequest, Program};
 use wherefore_report::Finding;
-use wherefore_rules::{CheckOptions, Property, Requirement, RuleSystem, Scan, Settings, check};
+use wherefore_rules::{CheckOptions, Property, Requirement, RuleSystem, Settings, check};
 use wherefore_source::Sources;
 use wherefore_system::{Budget, Entry, Results, Verdict};
 
@@ -47,7 +47,7 @@ struct Case<'a> {
     text: &'a str,
     formulas: &'a [&'a str],
     assumptions: &'a [&'a str],
-    scan: Option<Scan>,
+    platform: wherefore_program::Platform,
     runs: Option<wherefore_rules::Runs>,
     options: CheckOptions,
 }
@@ -68,11 +68,11 @@ impl<'a> Case<'a> {
         });
         let atoms = formulas.iter().chain(&assumptions).flat_map(|formula| formula.atoms());
         let texts = &Vec::from_iter(atoms.map(|atom| atom.text.clone()));
-        let scan = self.scan.as_ref().map(|scan| scan.function.as_str());
-        let locals = &|program: &Program| wherefore_rules::observable_locals(program, scan);
+        let scans = &self.platform.scans;
+        let locals = &|program: &Program| wherefore_rules::observable_locals(program, scans);
         let program = lower_with(&mut sources, self.text, ConditionRequest { texts, locals });
         let settings = Settings {
-            scan: self.scan.clone(),
+            platform: self.platform.clone(),
             assumptions,
             runs: self.runs,
             ..Settings::default()

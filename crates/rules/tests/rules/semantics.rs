@@ -1,6 +1,6 @@
 //! What counts as a step, a letter and a run.
 
-use wherefore_rules::{CheckOptions, Engine, Runs, Scan, mealy_machine};
+use wherefore_rules::{CheckOptions, Engine, Runs, mealy_machine};
 use wherefore_system::Budget;
 
 use crate::{Case, inputs_of, looping, verdicts};
@@ -100,9 +100,10 @@ fn assumptions_restrict_errors_and_formulas() {
 fn a_scan_function_takes_analogue_inputs_from_parameters_and_globals() {
     let text = "int level; _Bool pump; int scan(int limit, _Bool stop) {\n\
                 if (stop || level > 800) pump = 0; else if (level < 200 && limit == 77) pump = 1; return pump; }";
-    let scan = Some(Scan { function: "scan".into(), init: None, inputs: vec!["level".into()] });
+    let (scans, inputs) = (vec!["scan".into()], vec!["level".into()]);
+    let platform = wherefore_program::Platform { scans, inputs, ..Default::default() };
     let formulas = ["G (level > 800 -> X !pump)", "G (level > 799 -> X !pump)", "G !pump"];
-    let findings = Case { scan, ..Case::of(text, &formulas) }.check();
+    let findings = Case { platform, ..Case::of(text, &formulas) }.check();
     assert_eq!(verdicts(&findings), "ltl_0+ ltl_1- ltl_2-");
     assert!(inputs_of(&findings, "ltl_1").contains("level=800"));
 }

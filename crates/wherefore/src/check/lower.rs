@@ -25,7 +25,7 @@ pub(super) fn lower_with(
 ) -> Result<Program, Diagnostic> {
     job.budget.set_progress(format!("reading {}", job.sources.file(file).path.display()));
     let scan = job.options.rules.scan.clone();
-    let locals = &|program: &Program| wherefore_rules::observable_locals(program, scan.as_deref());
+    let locals = &|program: &Program| wherefore_rules::observable_locals(program, &scan);
     let program = translate(job, file, language, ConditionRequest { texts, locals })?;
     program.assumptions.iter().for_each(|assumption| job.results.assume(assumption.clone()));
     Ok(program)
@@ -39,12 +39,7 @@ fn translate(
 ) -> Result<Program, Diagnostic> {
     match language {
         Language::Java => {
-            let own = &job.options.rules;
-            let platform = wherefore_java::Platform {
-                scan: own.scan.clone(),
-                init: own.init.clone(),
-                inputs: own.scan_inputs.clone(),
-            };
+            let platform = job.options.rules.platform();
             wherefore_java::lower_with(&job.sources, file, &platform, conditions)
         }
         Language::C => {
@@ -60,7 +55,9 @@ fn translate(
                     .and_then(|it| it.error_function.clone()),
                 sv_comp: job.options.programs.specification.is_some(),
                 allocation_succeeds: job.options.programs.allocation_succeeds,
-                observes_output: job.options.properties.is_some()
+                platform: job.options.rules.platform(),
+                observes_output: !job.options.rules.observe.is_empty()
+                    || job.options.properties.is_some()
                     || !job.options.property.is_empty(),
                 lists_statements: job.options.programs.witness.is_some(),
                 budget: Some(job.budget.clone()),
@@ -91,7 +88,8 @@ pub(crate) fn is_rule_system(job: &Job, program: &Program) -> bool {
         None if options.programs.specification.is_some() => false,
         None => {
             has_formulas
-                || options.rules.scan.is_some()
+                || !options.rules.scan.is_empty()
+                || !options.rules.observe.is_empty()
                 || wherefore_rules::is_rule_system(program)
                 || is_interactive_java(program)
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use wherefore_ltl::Formula;
 use wherefore_program::Program;
 use wherefore_rules::{
-    CheckOptions, Engine, Mapping, Property, Requirement, RuleSystem, Runs, Scan, Settings,
+    CheckOptions, Engine, Mapping, Property, Requirement, RuleSystem, Runs, Settings,
 };
 use wherefore_source::{Diagnostic, FileId};
 use wherefore_system::{Entry, Failure, Location};
@@ -132,7 +132,7 @@ fn settings(job: &mut Job, formulas: Formulas) -> Result<Settings, Diagnostic> {
     let (inputs, outputs) =
         formulas.file.map(|file| (file.inputs, file.outputs)).unwrap_or_default();
     Ok(Settings {
-        scan: own.scan.map(|function| Scan { function, init: own.init, inputs: own.scan_inputs }),
+        platform: job.options.rules.platform(),
         mapping: mapping.map(|file| Mapping::read(&job.sources, file)).transpose()?,
         inputs,
         outputs,

@@ -76,7 +76,7 @@ impl Task {
 
     /// Names the scan function of a rule system that has no main loop.
     pub fn scan(mut self, function: &str) -> Self {
-        self.options.rules.scan = Some(function.into());
+        self.options.rules.scan = vec![function.into()];
         self
     }
 

@@ -20,7 +20,16 @@ pub(crate) enum Kind {
 const OWNERS: [(&[&str], &[Kind]); 11] = [
     (&["link"], &[Kind::Tree]),
     (
-        &["alphabet", "scan", "assume", "finite-runs", "infinite-runs", "certify", "mealy"],
+        &[
+            "alphabet",
+            "scan",
+            "observe",
+            "assume",
+            "finite-runs",
+            "infinite-runs",
+            "certify",
+            "mealy",
+        ],
         &[Kind::Rules],
     ),
     (&["harness", "witness"], &[Kind::Program]),

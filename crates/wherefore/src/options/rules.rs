@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use wherefore_program::Platform;
 
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -11,15 +12,20 @@ pub(crate) struct RuleOptions {
     #[arg(long, value_name = "FILE")]
     pub(crate) alphabet: Option<PathBuf>,
     /// The function that the platform calls in each cycle, for code with no main loop. Its
-    /// parameters are inputs and its result is an output
+    /// parameters are inputs and its result is an output. Repeat it if it calls any one of several
     #[arg(long, value_name = "FUNCTION")]
-    pub(crate) scan: Option<String>,
-    /// The function that runs once before the first scan
+    #[serde(with = "one_or_more")]
+    pub(crate) scan: Vec<String>,
+    /// A function that runs once before the first scan (repeatable, in order)
     #[arg(long, value_name = "FUNCTION", requires = "scan")]
-    pub(crate) init: Option<String>,
-    /// Global variables that the platform sets before each scan
+    #[serde(with = "one_or_more")]
+    pub(crate) init: Vec<String>,
+    /// Global variables, or members of them, that the platform sets before each scan
     #[arg(long, value_name = "NAME,NAME", value_delimiter = ',', requires = "scan")]
     pub(crate) scan_inputs: Vec<String>,
+    /// Functions whose calls, with their arguments, and variables whose values are outputs
+    #[arg(long, value_name = "NAME,NAME", value_delimiter = ',')]
+    pub(crate) observe: Vec<String>,
     /// An LTL formula that the environment keeps to (repeatable)
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
     pub(crate) assume: Vec<String>,
@@ -35,4 +41,41 @@ pub(crate) struct RuleOptions {
     /// Write the behaviour as a minimal Mealy machine, in DOT
     #[arg(long, value_name = "PATH")]
     pub(crate) mealy: Option<PathBuf>,
+}
+
+impl RuleOptions {
+    pub(crate) fn platform(&self) -> Platform {
+        Platform {
+            scans: self.scan.clone(),
+            inits: self.init.clone(),
+            inputs: self.scan_inputs.clone(),
+            observed: self.observe.clone(),
+        }
+    }
+}
+
+/// A report has a plain text for an option that is given once.
+mod one_or_more {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Given {
+        One(String),
+        More(Vec<String>),
+    }
+
+    pub(super) fn serialize<S: Serializer>(all: &[String], out: S) -> Result<S::Ok, S::Error> {
+        match all {
+            [only] => only.serialize(out),
+            _ => all.serialize(out),
+        }
+    }
+
+    pub(super) fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<String>, D::Error> {
+        Ok(match Given::deserialize(from)? {
+            Given::One(only) => vec![only],
+            Given::More(all) => all,
+        })
+    }
 }

@@ -15,6 +15,7 @@ mod limits;
 mod manual;
 mod mutants;
 mod outputs;
+mod platforms;
 mod prism;
 mod programs;
 mod promela;

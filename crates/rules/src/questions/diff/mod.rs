@@ -190,7 +190,8 @@ impl Pair<'_> {
             system.assumptions().iter().for_each(|assumption| entry.assume(assumption));
             for assumption in &system.program.assumptions {
                 let Assumption::UndefinedFunction(name) = assumption else { continue };
-                let is_read = system.code.sites.iter().any(|it| it.source.function() == Some(name));
+                let is_read = system.code.sites.iter().any(|it| it.source.function() == Some(name))
+                    || system.program.boundary.observed.contains(name);
                 entry
                     .doubts
                     .extend((!is_read).then(|| format!("the calls of `{name}` are not compared")));
@@ -320,7 +321,10 @@ impl Pair<'_> {
             reads.into_iter().chain(prints).chain(ends).collect::<Vec<_>>().join(" and ")
         });
         for trace in sides.iter_mut().map(|side| &mut side.trace) {
-            if trace.steps.len() > 1 && trace.steps[0].outputs.is_empty() {
+            if trace.steps.len() > 1
+                && trace.steps[0].outputs.is_empty()
+                && trace.steps[0].inputs.is_empty()
+            {
                 trace.steps.remove(0);
             }
         }

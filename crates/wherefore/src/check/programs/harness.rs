@@ -37,7 +37,7 @@ pub(super) fn is_faithful(run: &Run) -> bool {
         Some(InputSource::Choice(name)) => {
             matches!(&**name, "malloc" | "calloc") && answer.value == 1
         }
-        Some(InputSource::Volatile(_)) => false,
+        Some(InputSource::Volatile(_) | InputSource::Stored(_)) => false,
         source => source.is_some(),
     })
 }

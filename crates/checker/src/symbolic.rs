@@ -187,7 +187,7 @@ impl Symbolic {
 }
 
 fn walk(circuit: &Circuit, words: &Words, goals: &dyn Goals, turn: &Budget) -> Result<(), Failure> {
-    let Some(mut walker) = Walker::new(circuit, words, turn) else { return Ok(()) };
+    let Some(mut walker) = Walker::new(circuit, words, 0, turn) else { return Ok(()) };
     let mut open = Vec::from_iter(0..circuit.bad.len());
     loop {
         open.retain(|&bad| goals.is_open(bad));

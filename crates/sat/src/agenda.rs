@@ -29,7 +29,7 @@ pub(crate) trait Stepper {
     fn close(&mut self, bad: usize);
 
     /// How long to stay with a condition that has had this much work. It gets one step at least.
-    fn stay(_work: u64) -> u64 {
+    fn stay(&self, _bad: usize, _work: u64) -> u64 {
         0
     }
 }
@@ -99,7 +99,7 @@ impl Agenda {
                 Ok(Step::Exhausted) => self.close(stepper),
                 Ok(Step::Continues) => {
                     let beside_hard = self.hard.map_or(0, |(_, stay)| stay);
-                    if self.stayed >= S::stay(task.work).max(beside_hard) {
+                    if self.stayed >= stepper.stay(bad, task.work).max(beside_hard) {
                         self.rotate();
                     }
                 }

@@ -47,6 +47,11 @@ impl Problem {
         }
     }
 
+    /// What a literal of a latch is after a step.
+    pub(crate) fn next(&self, lit: Lit) -> Lit {
+        self.bits.latches[self.latch(lit)].next.negated_if(lit.is_negated())
+    }
+
     /// The index of the word that it is a bit of.
     pub(crate) fn word(&self, lit: Lit) -> usize {
         self.bits.latches[self.latch(lit)].word

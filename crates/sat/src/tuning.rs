@@ -36,10 +36,13 @@ pub(crate) const ACTIVITY_DECAY: f64 = 0.99;
 
 /// Random runs first get this much work, and this for each node. Most modes are reached within it.
 pub(crate) const FIRST_SAMPLING: u64 = 10_000_000;
-pub(crate) const SAMPLING_PER_NODE: u64 = 10_000;
-/// Later they get this part of the work so far, each time that it has grown by this factor.
+pub(crate) const SAMPLING_PER_NODE: u64 = 2000;
+/// They go on to this many times the work at which a mode was last new,
+pub(crate) const SAMPLING_PATIENCE: u64 = 2;
+/// but to no more than this many times what they were to get.
+pub(crate) const MOST_SAMPLING: u64 = 16;
+/// Later they get this part of the work.
 pub(crate) const SAMPLING_DIVISOR: u64 = 6;
-pub(crate) const SAMPLING_GROWTH: u64 = 2;
 /// The samples that no lemma may exclude. Each attempt at a lemma looks at all.
 pub(crate) const MAX_SAMPLES: usize = 4096;
 
@@ -48,8 +51,15 @@ pub(crate) const NEAR_LATCHES: usize = 24;
 pub(crate) const NEAR_COUNTERS: usize = 4;
 /// Of those, so many are tried as ranks.
 pub(crate) const MAX_RANKS: usize = 3;
+/// Two timers are related if their gap is at its bound for so many values.
+pub(crate) const TIGHT_VALUES: usize = 4;
 /// A timer is cut at each value up to this.
 pub(crate) const SHORT_TIMER: u128 = 32;
+
+/// Lemmas on pairs are sought among so many latches near a bad condition, and then among more.
+pub(crate) const PAIRED_LATCHES: [usize; 3] = [16, 48, 144];
+/// That search always ends, and helps all others, so it stays this many times as long.
+pub(crate) const PAIRS_FACTOR: u64 = 4;
 
 /// A sum may have terms for so many latches near its counter. Solving takes the cube of the terms.
 pub(crate) const SUM_NEIGHBOURS: usize = 160;
@@ -61,6 +71,9 @@ pub(crate) const MAX_SUM_FACTOR: i64 = 1000;
 pub(crate) const RANKED_TICKS: &[usize] = &[4];
 /// Without one, the bound must pass the longest wait. A proof takes about as many frames.
 pub(crate) const PLAIN_TICKS: &[usize] = &[4, 16, 64, 256];
+
+/// A refinement shows one more word, and this part of those that are shown already.
+pub(crate) const REFINEMENT_DIVISOR: usize = 4;
 
 // Work, fitted to the times of generated counters, protocols and interlocks
 

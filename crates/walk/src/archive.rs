@@ -1,8 +1,9 @@
 //! The states in which something has happened for the first time, or much sooner than before.
 //!
-//! A mode counts by its value, and a number by the two cuts that it lies between. Near a bad
-//! condition, pairs of such classes count too.
+//! A mode counts by its value, and a number by the two cuts that it lies between. Pairs of such classes
+//! count too, for latches that are near each other or near a bad condition.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
@@ -11,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use wherefore_circuit::{Circuit, Kind, Words};
 
 use crate::path::Path;
-use crate::tuning::{ARCHIVE_BYTES, FOCUS, MAX_PARTNERS};
+use crate::tuning::{ARCHIVE_BYTES, FOCUS, GAP_TRIES, MAX_PARTNERS};
 
 pub(crate) struct Place {
     pub(crate) state: Box<[u128]>,
@@ -30,38 +31,62 @@ pub(crate) struct News {
     pub(crate) near: Option<usize>,
 }
 
+/// A mode with values that no run has had.
+struct Gap {
+    missing: usize,
+    /// The places at which it has had a new one.
+    places: Vec<usize>,
+    tries: u32,
+}
+
 pub(crate) struct Archive {
     pub(crate) places: Vec<Place>,
     /// By latch: the cuts of a number.
     cuts: Vec<Option<Vec<u128>>>,
-    /// By latch: those that it is paired with, and for which bad condition.
-    partners: Vec<Vec<(usize, usize)>>,
+    /// By latch: those that it is paired with, and for which bad condition if any.
+    partners: Vec<Vec<(usize, Option<usize>)>>,
+    /// The pairs that count whatever is sought.
+    neighbours: Vec<[usize; 2]>,
     /// By latch, in the current state.
     classes: Vec<u64>,
     /// A hash of the classes of the latches that are no numbers.
     pub(crate) modes: u64,
     /// For the hash of each class and pair, the fewest steps to it.
     soonest: FxHashMap<u64, u64>,
+    /// By latch.
+    gaps: BTreeMap<usize, Gap>,
     capacity: usize,
     pub(crate) lookups: u64,
+    /// The classes that single latches have had.
+    pub(crate) classes_seen: u64,
 }
 
 impl Archive {
-    pub(crate) fn new(circuit: &Circuit, words: &Words) -> Self {
+    pub(crate) fn new(circuit: &Circuit, words: &Words, neighbours: Vec<[usize; 2]>) -> Self {
         let cuts = words.kinds.iter().map(|kind| match *kind {
             Kind::Enumerated(_) => None,
             Kind::Number(measure) => Some(words.measures[measure].cuts.clone()),
         });
+        let gap = |(latch, kind): (usize, &Kind)| match kind {
+            Kind::Enumerated(values) if values.len() > 2 && !words.is_ghost[latch] => {
+                Some((latch, Gap { missing: values.len(), places: Vec::new(), tries: 0 }))
+            }
+            _ => None,
+        };
+        let gaps = words.kinds.iter().enumerate().filter_map(gap).collect();
         let bytes = size_of::<u128>() * (circuit.latches.len() + 4 * circuit.inputs.len()) + 200;
         Self {
             places: Vec::new(),
             cuts: cuts.collect(),
             partners: vec![Vec::new(); circuit.latches.len()],
             classes: vec![0; circuit.latches.len()],
+            neighbours,
+            gaps,
             modes: 0,
             soonest: FxHashMap::default(),
             capacity: ARCHIVE_BYTES / bytes,
             lookups: 0,
+            classes_seen: 0,
         }
     }
 
@@ -73,9 +98,15 @@ impl Archive {
                 let own = &mut self.partners[latch];
                 for &other in near.iter().filter(|&&other| other != latch) {
                     if own.len() < MAX_PARTNERS && own.iter().all(|known| known.0 != other) {
-                        own.push((other, bad));
+                        own.push((other, Some(bad)));
                     }
                 }
+            }
+        }
+        for [latch, other] in self.neighbours.iter().flat_map(|&[a, b]| [[a, b], [b, a]]) {
+            let own = &mut self.partners[latch];
+            if own.len() < MAX_PARTNERS && own.iter().all(|known| known.0 != other) {
+                own.push((other, None));
             }
         }
     }
@@ -96,6 +127,13 @@ impl Archive {
     /// Notes the class that a latch has after so many steps.
     pub(crate) fn note(&mut self, latch: usize, steps: u64) -> Option<News> {
         let own = hash(latch, self.classes[latch]);
+        if !self.soonest.contains_key(&own) {
+            self.classes_seen += 1;
+            if let Some(gap) = self.gaps.get_mut(&latch) {
+                gap.places.push(self.places.len());
+                (gap.missing, gap.tries) = (gap.missing.saturating_sub(1), 0);
+            }
+        }
         let mut is_new = |key: u64| {
             let soonest = self.soonest.entry(key).or_insert(u64::MAX);
             let is_sooner = steps.saturating_add(steps / 2) < *soonest;
@@ -105,7 +143,7 @@ impl Archive {
         let mut news = is_new(own).then_some(News { latch, near: None });
         for &(other, bad) in &self.partners[latch] {
             if is_new(own.wrapping_add(hash(other, self.classes[other]))) {
-                news = Some(News { latch, near: Some(bad) });
+                news = Some(News { latch, near: bad.or(news.and_then(|it| it.near)) });
             }
         }
         self.lookups += 1 + self.partners[latch].len() as u64;
@@ -121,6 +159,20 @@ impl Archive {
         let worn =
             drawn.filter(|&at| at < self.places.len()).max_by_key(|&at| self.places[at].visits);
         worn.into_iter().zip([place]).for_each(|(at, place)| self.places[at] = place);
+    }
+
+    /// A mode that lacks values, and a place from which it may get one.
+    pub(crate) fn choose_gap(&mut self, rng: &mut Rng) -> Option<(usize, &Place)> {
+        self.lookups += self.gaps.len() as u64 / 4;
+        let open =
+            self.gaps.iter_mut().filter(|(_, gap)| gap.missing > 0 && !gap.places.is_empty());
+        let (&latch, gap) = open.min_by_key(|(_, gap)| gap.tries)?;
+        // Its values may be out of reach, so it gets ever fewer tries.
+        if rng.u32(..=gap.tries / GAP_TRIES) > 0 {
+            return None;
+        }
+        gap.tries += 1;
+        Some((latch, self.places.get(*rng.choice(&gap.places)?)?))
     }
 
     /// The least visited of a few, among them recent ones.

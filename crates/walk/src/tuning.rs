@@ -14,8 +14,10 @@ pub(crate) const MAX_STEPS: u64 = 1 << 22;
 /// The changes of inputs in a run. More would not be read by anyone.
 pub(crate) const MAX_MOVES: u32 = 4096;
 
-/// The values of so many latches near a bad condition are new in pairs, and the others only alone.
+/// The values of so many latches near a bad condition are new in pairs.
 pub(crate) const FOCUS: usize = 12;
+/// So are those of each latch and so many of the latches that it depends on.
+pub(crate) const NEIGHBOURS: usize = 3;
 /// A latch that is near many conditions still has no more partners than this.
 pub(crate) const MAX_PARTNERS: usize = 48;
 /// What the states that are kept may take.
@@ -23,6 +25,8 @@ pub(crate) const ARCHIVE_BYTES: usize = 64 << 20;
 /// States at the end of walks that are kept as samples, beside the new ones.
 pub(crate) const SAMPLES: usize = 1024;
 
+/// Half the walks aim at a mode that lacks values, until each has had so many.
+pub(crate) const GAP_TRIES: u32 = 32;
 /// A walk changes the inputs at most so often.
 pub(crate) const MOVES_PER_WALK: usize = 12;
 /// The nodes that are passed in search of an input that would change a node.

@@ -12,8 +12,8 @@ use crate::path::{Move, Path};
 use crate::steer::Steering;
 use crate::tuning::{
     FOCUS, MAX_HELD_STEPS, MAX_LOOP_MOVES, MAX_MOVES, MAX_PERIOD, MAX_REPETITIONS, MAX_REPLAY_WORK,
-    MAX_STEPS, MOVES_PER_WALK, REPLAY_WORK_PER_NODE, SAMPLES, SETUP_WORK_PER_NODE, STEP_WORK,
-    WALK_WORK,
+    MAX_STEPS, MOVES_PER_WALK, NEIGHBOURS, REPLAY_WORK_PER_NODE, SAMPLES, SETUP_WORK_PER_NODE,
+    STEP_WORK, WALK_WORK,
 };
 
 pub struct Walker<'a> {
@@ -28,7 +28,6 @@ pub struct Walker<'a> {
     followers: Vec<Vec<usize>>,
     /// The bad conditions that are sought.
     open: Vec<usize>,
-    wants_runs: bool,
     /// Runs that seem to reach one, until they are confirmed.
     found: Vec<(usize, Run)>,
     samples: Vec<Box<[u128]>>,
@@ -50,25 +49,25 @@ struct Ended;
 
 impl<'a> Walker<'a> {
     /// A latch without an initial value starts at 0. `None` if that is no initial state.
-    pub fn new(circuit: &'a Circuit, words: &'a Words, budget: &Budget) -> Option<Self> {
+    pub fn new(circuit: &'a Circuit, words: &'a Words, seed: u64, budget: &Budget) -> Option<Self> {
         let mut simulator = EventSimulator::new(circuit, []);
         let initial = Vec::from_iter(circuit.latches.iter().map(|it| it.initial.unwrap_or(0)));
         simulator.set_state(initial.iter().copied());
         if !circuit.is_initial(|node| simulator.value(node)) {
             return None;
         }
-        let mut followers = vec![Vec::new(); circuit.latches.len()];
+        let (mut followers, mut neighbours) = (vec![Vec::new(); circuit.latches.len()], Vec::new());
         for (index, latch) in circuit.latches.iter().enumerate().filter(|it| !words.is_ghost[it.0])
         {
-            circuit
-                .nearest_latches(latch.next, FOCUS)
-                .into_iter()
-                .for_each(|it| followers[it].push(index));
+            let near = circuit.nearest_latches(latch.next, FOCUS);
+            near.iter().for_each(|&it| followers[it].push(index));
+            let others = near.into_iter().filter(|&other| other != index);
+            neighbours.extend(others.take(NEIGHBOURS).map(|other| [index, other]));
         }
         let nodes = circuit.graph.len() as u64 + 1;
         budget.count(nodes * SETUP_WORK_PER_NODE);
         let (inputs, mut archive) =
-            (Rc::from(vec![0; circuit.inputs.len()]), Archive::new(circuit, words));
+            (Rc::from(vec![0; circuit.inputs.len()]), Archive::new(circuit, words, neighbours));
         archive.places.push(Place {
             state: initial[..].into(),
             inputs: Rc::clone(&inputs),
@@ -83,11 +82,10 @@ impl<'a> Walker<'a> {
             simulator,
             leaper: Leaper::new(circuit, &words.is_ghost),
             archive,
-            rng: Rng::with_seed(1),
+            rng: Rng::with_seed(seed),
             initial,
             followers,
             open: Vec::new(),
-            wants_runs: true,
             found: Vec::new(),
             samples: Vec::new(),
             max_steps: MAX_STEPS.min(MAX_REPLAY_WORK / REPLAY_WORK_PER_NODE / nodes),
@@ -107,12 +105,6 @@ impl<'a> Walker<'a> {
             self.open = bads.into();
             self.archive.focus_on(self.circuit, bads);
         }
-    }
-
-    /// The same for a caller that wants only samples, and no runs.
-    pub fn sample_near(&mut self, bads: &[usize]) {
-        self.seek(bads);
-        self.wants_runs = false;
     }
 
     /// Takes one walk and counts its work. Gives confirmed runs to the bad conditions that it meets.
@@ -153,6 +145,11 @@ impl<'a> Walker<'a> {
         (self.walks, self.deepest)
     }
 
+    /// It grows whenever some latch has a kind of value that it never had.
+    pub fn coverage(&self) -> u64 {
+        self.archive.classes_seen
+    }
+
     fn total_work(&self) -> u64 {
         self.work + (self.simulator.evaluations() + 2 * self.archive.lookups) * EVALUATION_WORK
     }
@@ -162,7 +159,11 @@ impl<'a> Walker<'a> {
     }
 
     fn wander(&mut self) -> Result<(), Ended> {
-        let place = self.archive.choose(&mut self.rng, |bad| self.open.contains(&bad));
+        let (gap, place) =
+            match self.rng.bool().then(|| self.archive.choose_gap(&mut self.rng)).flatten() {
+                Some((latch, place)) => (Some(latch), place),
+                None => (None, self.archive.choose(&mut self.rng, |bad| self.open.contains(&bad))),
+            };
         let (state, mut latch, near) = (place.state.clone(), place.latch, place.near);
         (self.path, self.held, self.is_closing) = (place.path.clone(), 0, false);
         let inputs = place.inputs.clone();
@@ -173,6 +174,7 @@ impl<'a> Walker<'a> {
                 near.filter(|_| self.rng.bool()).or_else(|| self.rng.choice(&self.open).copied());
             let follower = self.followers.get(latch).and_then(|it| self.rng.choice(it)).copied();
             let aim = match (bad, follower) {
+                _ if let Some(latch) = gap => Some(self.circuit.latches[latch].next),
                 (Some(bad), _) if self.rng.bool() => Some(self.circuit.target(bad)),
                 (_, follower) => follower.map(|it| self.circuit.latches[it].next),
             };
@@ -240,7 +242,7 @@ impl<'a> Walker<'a> {
     }
 
     fn step(&mut self) -> Result<(), Ended> {
-        for &bad in self.open.iter().filter(|_| self.wants_runs) {
+        for &bad in &self.open {
             if self.simulator.holds(self.circuit.bad[bad].condition)
                 && self.found.iter().all(|known| known.0 != bad)
             {
@@ -329,7 +331,7 @@ impl<'a> Walker<'a> {
     /// The state comes back under `rounds`. Marks the start of a loop if that may close a lasso.
     fn close_loop(&mut self, rounds: impl Fn(&mut Self) -> Result<(), Ended>) -> Result<(), Ended> {
         let mut open = self.circuit.lassos.iter().filter(|lasso| self.open.contains(&lasso.bad));
-        let may_close = self.wants_runs && open.any(|lasso| self.simulator.holds(lasso.may_start));
+        let may_close = open.any(|lasso| self.simulator.holds(lasso.may_start));
         let Some(mark) = self.circuit.loop_input.filter(|_| may_close) else { return Ok(()) };
         let (plain, mut marked) = (self.inputs.clone(), self.inputs.to_vec());
         (marked[mark], self.is_closing) = (1, true);

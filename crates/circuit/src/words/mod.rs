@@ -34,8 +34,6 @@ pub struct Measure {
     pub width: u32,
     /// Sorted, and without a sign. Some comparison tells each from the value below it.
     pub cuts: Vec<u128>,
-    /// The constants that it is compared with.
-    pub limits: Vec<i64>,
     /// What a step adds when it counts, or 0.
     pub step: i64,
 }
@@ -49,6 +47,12 @@ pub struct Hints {
 }
 
 impl Measure {
+    pub fn value(&self, state: &[u128]) -> u128 {
+        let terms =
+            self.terms.iter().map(|&(latch, factor)| state[latch].wrapping_mul(factor as u128));
+        terms.fold(0, u128::wrapping_add) & mask(self.width)
+    }
+
     /// Its value, given the word of each latch.
     pub fn build(&self, graph: &mut Graph, words: &[Node]) -> Node {
         let mut sum = graph.constant(self.width, 0);
@@ -126,13 +130,7 @@ impl Words {
             let is_own = |form: &&Form| form.terms == [(latch.node, 1)] && form.constant != 0;
             let steps = next(index).some.iter().filter(is_own).map(|form| form.constant);
             let step = steps.min_by_key(|&step| (step.unsigned_abs(), step < 0)).unwrap_or(0);
-            let mut measure = Measure {
-                terms: vec![(index, 1)],
-                width,
-                cuts: Vec::new(),
-                limits: Vec::new(),
-                step,
-            };
+            let mut measure = Measure { terms: vec![(index, 1)], width, cuts: Vec::new(), step };
             // It stays at the values to which it is reset.
             for value in values {
                 measure.cut(value as i64);
@@ -162,13 +160,7 @@ impl Words {
                 let steps = parts.iter().map(|it| it.1.wrapping_mul(self.measures[it.2].step));
                 let step = steps.fold(0, i64::wrapping_add);
                 let width = parts.iter().map(|it| self.measures[it.2].width).max()?;
-                self.measures.push(Measure {
-                    terms,
-                    width,
-                    cuts: Vec::new(),
-                    limits: Vec::new(),
-                    step,
-                });
+                self.measures.push(Measure { terms, width, cuts: Vec::new(), step });
                 self.measures.len() - 1
             }
         };
@@ -192,7 +184,6 @@ impl Words {
             }
         }
         let Some(measure) = self.measure(graph, &terms) else { return };
-        add(&mut measure.limits, after);
         let offsets: &[i64] = match (operator, is_swapped || !other.terms.is_empty()) {
             (Binary::Eq, _) => &[0, 1],
             (_, true) if !is_swapped => &[0, 1],

@@ -1,21 +1,26 @@
-//! Shows the steps of a long run under the same inputs as a few rows.
+//! Tells the steps of a long run in which nothing happens but that timers run.
 
 use rustc_hash::FxHashMap;
 use wherefore_program::interpret::Address;
 
-/// A variable that has changed within so many steps is a timer or the like, and no event.
-const MEMORY: usize = 64;
-
-/// When each cell has last changed.
+/// A cell that changes at regular intervals is a timer or the like, and no event.
 #[derive(Default)]
-pub(super) struct Routine(FxHashMap<Address, usize>);
+pub(super) struct Routine(FxHashMap<Address, Rhythm>);
+
+struct Rhythm {
+    last_change: usize,
+    interval: usize,
+}
 
 impl Routine {
-    /// Notes the changes of a step. True if all of them are as in the steps before.
+    /// Notes the changes of a step. True if all of them were due.
     pub(super) fn note(&mut self, step: usize, changed: &[Address]) -> bool {
         let mut is_routine = true;
         for &address in changed {
-            is_routine &= self.0.insert(address, step).is_some_and(|last| step - last <= MEMORY);
+            let old = self.0.get(&address);
+            let interval = old.map_or(1, |old| step - old.last_change);
+            is_routine &= old.is_some_and(|old| old.interval == interval);
+            self.0.insert(address, Rhythm { last_change: step, interval });
         }
         is_routine
     }

@@ -9,7 +9,7 @@ mod ranking;
 mod tests;
 
 use wherefore_circuit::{BitCircuit, Gate, Lit};
-use wherefore_system::{Evidence, Failure};
+use wherefore_system::{Evidence, Failure, Stop};
 
 use crate::counted;
 use crate::effort::Effort;
@@ -128,6 +128,23 @@ impl Invariant {
         self.cnf.solver.add(&[assumed]);
         self.lemmas += lemmas.len();
         Ok(())
+    }
+
+    /// Whether each step keeps a condition, given the clauses so far. This decides nothing: it is for
+    /// a lemma so hard that it should be proved once, in the solver that must check it anyway.
+    pub(crate) fn is_kept(
+        &mut self,
+        bits: &BitCircuit,
+        lit: Lit,
+        effort: &Effort,
+    ) -> Result<bool, Stop> {
+        let before = self.cnf.literal(bits, lit, 0, effort)?;
+        let after = self.cnf.literal(bits, lit, 1, effort)?;
+        let is_broken = self.cnf.solver.solve(&[before, self.takes_step, -after], effort)?;
+        if !is_broken {
+            self.cnf.solver.add(&[-before, -self.takes_step, after]);
+        }
+        Ok(!is_broken)
     }
 
     pub(crate) fn certify(

@@ -4,21 +4,21 @@
 //! counter in place of its bits. The queries stay those of the whole circuit, so each lemma is true
 //! of it; but a chain of obligations need no longer be a run. Such a chain shows more of the words.
 
-use wherefore_circuit::Lit;
+use rustc_hash::{FxHashMap, FxHashSet};
+use wherefore_circuit::{Circuit, Lit};
 
 use super::cube::Cube;
 use super::lift::Lifted;
+use super::pairs::Variable;
 use crate::Problem;
+use crate::tuning::REFINEMENT_DIVISOR;
 use crate::unroll::Unrolling;
 
 /// How much the lemmas may say of a word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Detail {
+pub(super) enum Detail {
     Hidden,
-    /// On which side of each cut it is.
-    Cuts,
-    /// Also how it compares with other counters.
-    Relations,
+    Predicates,
     Bits,
 }
 
@@ -28,18 +28,21 @@ pub(crate) struct Predicate {
     pub(crate) latch: Lit,
     pub(crate) definition: Lit,
     pub(crate) words: Vec<usize>,
-    /// What one of its words must have for it to be used.
-    pub(crate) detail: Detail,
+    /// Whether it says that a word has one of its few values. A cube lists those that the word does
+    /// not have, so that dropping literals widens it to any set of values.
+    pub(crate) is_mode: bool,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Vocabulary {
     /// Sorted by latch.
     pub(crate) predicates: Vec<Predicate>,
-    /// By word: whether it is a counter.
-    pub(crate) is_counter: Vec<bool>,
+    /// By word: whether predicates can stand for its bits.
+    pub(crate) is_wide: Vec<bool>,
     /// By bad condition: the predicate whose negation it is.
     pub(crate) conjectures: Vec<Option<Lit>>,
+    /// The bad conditions that only stand for a search for lemmas on pairs of these variables.
+    pub(crate) pairings: FxHashMap<usize, Vec<Variable>>,
     /// The bad conditions from this one on are only means to an end, and need no run.
     pub(crate) first_auxiliary: usize,
     /// The words from this one on were added for those, and are never hidden.
@@ -57,33 +60,46 @@ impl Vocabulary {
 }
 
 /// The detail of each word, for one bad condition.
-pub(super) struct Precision(Vec<Detail>);
+pub(super) struct Precision {
+    details: Vec<Detail>,
+    /// By word: its place in the order of nearness to the condition.
+    ranks: Vec<usize>,
+}
 
 impl Precision {
-    pub(super) fn new(vocabulary: &Vocabulary) -> Self {
+    pub(super) fn new(circuit: &Circuit, vocabulary: &Vocabulary, bad: usize) -> Self {
         let mut details = vec![Detail::Hidden; vocabulary.first_added];
-        details.resize(vocabulary.is_counter.len(), Detail::Bits);
-        Self(details)
+        details.resize(vocabulary.is_wide.len(), Detail::Bits);
+        let mut ranks = vec![usize::MAX; details.len()];
+        let nearest = circuit.nearest_latches(circuit.bad[bad].condition, usize::MAX);
+        nearest.into_iter().enumerate().for_each(|(rank, word)| ranks[word] = rank);
+        Self { details, ranks }
     }
 
     pub(super) fn predicates<'v>(
         &self,
         all: &'v Vocabulary,
     ) -> impl Iterator<Item = &'v Predicate> {
-        all.predicates.iter().filter(|it| it.words.iter().any(|&word| self.0[word] >= it.detail))
+        all.predicates
+            .iter()
+            .filter(|it| it.words.iter().any(|&word| self.details[word] > Detail::Hidden))
     }
 
     /// Leaves in the cube what may be said, and puts the other literals aside.
     pub(super) fn blur(&self, problem: &Problem, model: &Unrolling, lifted: &mut Lifted) {
         let Some(vocabulary) = &problem.vocabulary else { return };
-        let (mut kept, hidden): (Vec<Lit>, Vec<Lit>) =
-            lifted.cube.lits().iter().partition(|&&lit| self.0[problem.word(lit)] == Detail::Bits);
+        let (mut kept, hidden): (Vec<Lit>, Vec<Lit>) = lifted
+            .cube
+            .lits()
+            .iter()
+            .partition(|&&lit| self.details[problem.word(lit)] == Detail::Bits);
         let mut counters = Vec::from_iter(hidden.iter().map(|&lit| problem.word(lit)));
         counters.dedup();
-        counters.retain(|&word| self.0[word] != Detail::Hidden);
+        counters.retain(|&word| self.details[word] != Detail::Hidden);
         for predicate in self.predicates(vocabulary) {
             if predicate.words.iter().any(|word| counters.contains(word))
                 && let Some(value) = model.value(predicate.latch, 0)
+                && !(predicate.is_mode && value)
             {
                 kept.push(predicate.latch.negated_if(!value));
             }
@@ -101,31 +117,25 @@ impl Precision {
         most: Detail,
     ) -> bool {
         let Some(vocabulary) = &problem.vocabulary else { return false };
-        let is_hidden = |lit: &Lit| self.0[problem.word(*lit)] == Detail::Hidden;
-        let hidden = |step: &&[Lit]| Vec::from_iter(step.iter().copied().filter(is_hidden));
+        let lits = || chain.iter().flat_map(|step| step.iter().copied());
+        let hidden = lits().filter(|&lit| self.details[problem.word(lit)] == Detail::Hidden);
         // A word that has left its first value on the way is the likeliest to be at fault.
-        let has_moved =
-            |step: Vec<Lit>| Vec::from_iter(step.into_iter().filter(|&lit| !starts_with(lit)));
-        let mut shown = chain.iter().map(hidden).flat_map(has_moved).collect::<Vec<_>>();
-        if shown.is_empty() {
-            shown = chain.iter().flat_map(hidden).collect();
+        let mut suspects = Vec::from_iter(hidden.map(|lit| (starts_with(lit), problem.word(lit))));
+        suspects.sort_unstable_by_key(|&(has_stayed, word)| (has_stayed, self.ranks[word], word));
+        let mut seen = FxHashSet::default();
+        suspects.retain(|suspect| seen.insert(suspect.1));
+        let shown =
+            self.details[..vocabulary.first_added].iter().filter(|&&it| it > Detail::Hidden);
+        suspects.truncate(1 + shown.count() / REFINEMENT_DIVISOR);
+        for &(_, word) in &suspects {
+            self.details[word] =
+                if vocabulary.is_wide[word] { Detail::Predicates } else { Detail::Bits };
         }
-        for &lit in &shown {
-            let word = problem.word(lit);
-            self.0[word] = if vocabulary.is_counter[word] { Detail::Cuts } else { Detail::Bits };
-        }
-        if !shown.is_empty() {
+        if !suspects.is_empty() {
             return true;
         }
-        let counters = || chain.iter().flat_map(|step| step.iter()).map(|&lit| problem.word(lit));
-        let next = match counters().map(|word| self.0[word]).min() {
-            Some(Detail::Cuts) => Detail::Relations,
-            Some(_) => Detail::Bits,
-            None => return false,
-        };
-        for word in counters().filter(|_| next <= most) {
-            self.0[word] = self.0[word].max(next);
-        }
-        next <= most
+        let counters = lits().filter(|_| most == Detail::Bits).map(|lit| problem.word(lit));
+        let nearest = counters.min_by_key(|&word| self.ranks[word]);
+        nearest.inspect(|&word| self.details[word] = Detail::Bits).is_some()
     }
 }

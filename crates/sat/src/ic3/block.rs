@@ -135,10 +135,17 @@ impl Attempt {
     /// Bits of counters are the last resort, for a chain that has led all the way to the start.
     fn refine(&mut self, first: usize, sample: Option<usize>) -> bool {
         let most =
-            if sample.is_some() || self.is_auxiliary() { Detail::Relations } else { Detail::Bits };
+            if sample.is_some() || self.is_auxiliary() { Detail::Predicates } else { Detail::Bits };
         let chain = std::iter::successors(Some(first), |&index| self.obligations[index].successor);
         let hidden = Vec::from_iter(chain.map(|index| &self.obligations[index].states.hidden[..]));
         let is_refined = self.frames.refine(&hidden, sample, most);
+        tracing::debug!(
+            bad = self.bad,
+            steps = hidden.len(),
+            sample,
+            is_refined,
+            "a spurious chain"
+        );
         if is_refined {
             self.tasks.clear();
         }

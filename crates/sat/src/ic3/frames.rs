@@ -49,7 +49,10 @@ impl Frames {
         Self {
             problem: Arc::clone(problem),
             bad,
-            precision: problem.vocabulary.as_ref().map(Precision::new),
+            precision: problem
+                .vocabulary
+                .as_ref()
+                .map(|it| Precision::new(problem.circuit(), it, bad)),
             levels: vec![Level::default()],
             unreachable: Vec::new(),
             frontier: None,
@@ -286,10 +289,6 @@ impl Frames {
         Ok(self.levels[frame].unrolling.as_mut().expect("just loaded"))
     }
 
-    fn next(&self, lit: Lit) -> Lit {
-        self.problem.bits.latches[self.problem.latch(lit)].next.negated_if(lit.is_negated())
-    }
-
     /// If no step leads into the cube from a state of the frame outside it, gives a cube at least as
     /// large of which that is true. Like the given one, it has no initial state.
     pub(super) fn blocks(
@@ -302,7 +301,7 @@ impl Frames {
         let mut lits: Vec<(f64, Lit)> =
             cube.lits().iter().map(|&it| (self.activity(it), it)).collect();
         lits.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let next: Vec<Lit> = lits.iter().map(|&(_, lit)| self.next(lit)).collect();
+        let next: Vec<Lit> = lits.iter().map(|&(_, lit)| self.problem.next(lit)).collect();
         let unrolling = self.stepping(frame, effort)?;
         let outside = unrolling.literals(cube.negation(), 0, effort.budget)?;
         let arrives = unrolling.literals(next, 0, effort.budget)?;
@@ -322,7 +321,7 @@ impl Frames {
 
     /// The states that lead into the cube as the one does that [`Self::blocks`] has just found.
     pub(super) fn predecessors(&mut self, frame: usize, cube: &Cube, effort: &Effort) -> Lifted {
-        let arrives = cube.lits().iter().map(|&lit| self.next(lit));
+        let arrives = cube.lits().iter().map(|&lit| self.problem.next(lit));
         let targets = arrives.chain(self.problem.bits.constraints.iter().copied()).collect();
         let unrolling = self.levels[frame].unrolling.as_ref().expect("a query was just made");
         let model = Model { cells: &self.problem.cells, unrolling };

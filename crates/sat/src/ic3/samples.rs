@@ -22,6 +22,12 @@ impl Problem {
         Some(64 * word + inside[word].trailing_zeros() as usize)
     }
 
+    /// The samples in which a literal is true.
+    pub(super) fn column(&self, lit: Lit) -> Vec<u64> {
+        let words = self.vocabulary.iter().flat_map(|it| &it.samples[self.latch(lit)]);
+        words.map(|&word| if lit.is_negated() { !word } else { word }).collect()
+    }
+
     pub(super) fn sample_has(&self, sample: usize, lit: Lit) -> bool {
         let column = self.vocabulary.as_ref().map(|it| &it.samples[self.latch(lit)]);
         column.is_some_and(|it| (it[sample / 64] >> (sample % 64) & 1 == 1) != lit.is_negated())

@@ -82,6 +82,16 @@ impl Sum {
         }))
     }
 
+    /// Whether the samples have each mode of its words. If not, a term may be missing.
+    pub(super) fn has_all_modes(&self, words: &Words, samples: &[&[u128]]) -> bool {
+        self.terms.iter().filter_map(|term| term.0.latch()).all(|latch| match &words.kinds[latch] {
+            Kind::Enumerated(values) => {
+                values.iter().all(|&it| samples.iter().any(|state| state[latch] == it))
+            }
+            Kind::Number(_) => true,
+        })
+    }
+
     /// Whether it is true, given the word of each latch.
     pub(super) fn build(&self, graph: &mut Graph, words: &[Node]) -> Node {
         let width = graph.width(words[self.counter]);

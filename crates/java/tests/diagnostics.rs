@@ -102,10 +102,10 @@ fn deep_nesting_is_refused_but_a_long_chain_is_not() {
 
 #[test]
 fn a_fault_that_java_would_catch_is_not_reported_as_a_fault() {
-    let body = "try { System.out.print(6 / in.nextInt()); } catch (RuntimeException e) { }";
+    let body = "try { System.out.print(6 / in.nextInt()); } catch (RuntimeException e) { System.out.print(9); }";
     let program = lower(&in_main(body)).unwrap();
     assert_eq!(transcript(&program, &["2"]).output, "3");
-    assert!(matches!(transcript(&program, &["0"]).halt, Halt::Unsupported(_)));
+    assert_eq!(transcript(&program, &["0"]).output, "9");
 }
 
 #[test]

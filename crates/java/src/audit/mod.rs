@@ -56,6 +56,8 @@ pub(crate) struct Precautions {
     pub copied: BTreeSet<ClassId>,
     /// The methods from which an exception travels without a `throw`.
     pub throwers: BTreeSet<MethodId>,
+    /// The exceptions of the virtual machine that a `catch` may take.
+    pub caught_faults: BTreeSet<String>,
     /// Whether some `toString` looks at what can change, and whether one has an effect.
     pub to_string_reads: bool,
     pub to_string_writes: bool,

@@ -162,6 +162,49 @@ impl Lowering<'_> {
         Ok(array)
     }
 
+    /// `System.arraycopy`. It copies from the back if the elements move up, since the arrays may be one.
+    pub(super) fn copy_elements(&mut self, id: NodeId, nodes: &[NodeId]) -> Result<Value> {
+        let (span, mut values) = (self.span(id), self.values(nodes)?);
+        for (at, value) in values.iter_mut().enumerate() {
+            let own = if at == 0 || at == 2 { *value } else { self.convert(*value, INT, span)? };
+            *value = self.snapshot(own, span);
+        }
+        let [from, start, to, goal, count] = values[..] else {
+            unreachable!("there are five arguments")
+        };
+        if from.ty != to.ty || from.ty.dimensions == 0 {
+            return Err(unsupported(span, "`arraycopy` between arrays of different types"));
+        }
+        self.require_array(nodes[0], from, span);
+        self.require_array(nodes[2], to, span);
+        let mut is_outside = self.compare_with(CompareOp::Less, count.expr, 0);
+        for (array, first) in [(from, start.expr), (to, goal.expr)] {
+            let length = self.length(array);
+            let length = self.snapshot(Value { expr: length, ty: INT }, span).expr;
+            let room = self.compute(BinaryOp::Subtract, length, first);
+            let tests = [
+                self.compare_with(CompareOp::Less, first, 0),
+                self.compare(CompareOp::Less, room, count.expr),
+            ];
+            is_outside = tests.into_iter().fold(is_outside, |all, it| self.connect(false, all, it));
+        }
+        self.test_fault(id, is_outside, OUTSIDE, span);
+        self.accesses.changed_arrays.insert(to.ty.base);
+        self.count_up(count.expr, span, |this, index, _| {
+            let one = this.constant(1, Type::I32).expr;
+            let last = this.compute(BinaryOp::Subtract, count.expr, one);
+            let mirrored = this.compute(BinaryOp::Subtract, last, index);
+            let moves_up = this.compare(CompareOp::Less, start.expr, goal.expr);
+            let index = this.select(moves_up, mirrored, index);
+            let [source, target] =
+                [start, goal].map(|it| this.compute(BinaryOp::Add, it.expr, index));
+            let (source, target) = (this.cell(from, source, span)?, this.cell(to, target, span)?);
+            this.assign(target.expr, source.expr, span);
+            Ok(())
+        })?;
+        Ok(self.marker(Base::Void))
+    }
+
     /// Makes a loop. `body` gets the cell, and the blocks for `continue` and `break`.
     pub(super) fn for_each_cell(
         &mut self,
@@ -169,16 +212,29 @@ impl Lowering<'_> {
         span: Span,
         body: impl FnOnce(&mut Self, Value, [wherefore_program::BlockId; 2]) -> Result<()>,
     ) -> Result<()> {
-        let (index, length) = (self.temporary(INT).1.expr, self.length(array));
+        let length = self.length(array);
+        self.count_up(length, span, |this, index, targets| {
+            let cell = this.cell(array, index, span)?;
+            body(this, cell, targets)
+        })
+    }
+
+    /// The same, with an index that stays below `length`.
+    fn count_up(
+        &mut self,
+        length: ExprId,
+        span: Span,
+        body: impl FnOnce(&mut Self, ExprId, [wherefore_program::BlockId; 2]) -> Result<()>,
+    ) -> Result<()> {
+        let index = self.temporary(INT).1.expr;
         let [zero, one] = [0, 1].map(|number| self.constant(number, Type::I32).expr);
-        let cell = self.cell(array, index, span)?;
         self.accesses.looping.insert(self.body.method);
         self.assign(index, zero, span);
         let [head, next] = [(); 2].map(|()| self.body.blocks.new_block());
         self.body.blocks.enter(head);
         let is_inside = self.compare(CompareOp::Less, index, length);
         let end = self.when(is_inside, span);
-        body(self, cell, [next, end])?;
+        body(self, index, [next, end])?;
         self.body.blocks.enter(next);
         let following = self.compute(BinaryOp::Add, index, one);
         self.assign(index, following, span);

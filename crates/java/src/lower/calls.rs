@@ -1,13 +1,14 @@
 //! Calls of the file's own methods and constructors.
 
-use wherefore_program::{Action, CompareOp, ProcId, Shape, Type};
+use wherefore_program::{Action, CompareOp, ProcId};
 use wherefore_source::{Diagnostic, Span};
 
 use super::jumps::Exit;
 use super::names::Owner;
 use super::types::{Base, JavaType, Value};
 use super::{ERROR_FUNCTION, Lowering};
-use crate::syntax::tree::{ClassId, Method, MethodId, Name, NodeId, NodeKind, StatementKind};
+use crate::survey::is_library_class;
+use crate::syntax::tree::{ClassId, Method, MethodId, Name, NodeId, NodeKind, Role, StatementKind};
 use crate::{Result, unsupported};
 
 impl Lowering<'_> {
@@ -24,7 +25,7 @@ impl Lowering<'_> {
             NodeKind::This => {
                 return self.invoke(class, self.unit.class(class).name, None, arguments, span);
             }
-            _ => return self.discard(arguments),
+            _ => return self.construct_superclass(arguments, span),
         };
         let text = &self.unit.names[name];
         if text == ERROR_FUNCTION {
@@ -35,9 +36,9 @@ impl Lowering<'_> {
             }
             return self.numbered_error(arguments, span);
         }
-        let survey = self.survey;
+        let (survey, unit) = (self.survey, self.unit);
         let declares = |class: ClassId| {
-            survey.is_declared[name.index()] && survey.methods.contains_key(&(class, name))
+            survey.is_declared[name.index()] && !survey.methods_of(unit, class, name).is_empty()
         };
         let Some(outer) = outer else {
             // A method that a class inherits hides those of the classes around it.
@@ -51,6 +52,17 @@ impl Lowering<'_> {
             let home = self.enclosing().find(|&class| declares(class) || inherits(class));
             if home.is_some_and(|home| home != class && !declares(home)) {
                 return Err(unsupported(span, format_args!("`{text}` of an outer class")));
+            }
+            for owner in if home.is_none() { self.static_imports(name) } else { Vec::new() } {
+                match owner {
+                    Owner::Class(class) if declares(class) => {
+                        return self.invoke(class, name, None, arguments, span);
+                    }
+                    Owner::Library(class) if is_library_class(&unit.names[class]) => {
+                        return self.library_function(id, class, text, arguments);
+                    }
+                    _ => {}
+                }
             }
             return match (home.filter(|&home| declares(home)), self.body.this) {
                 (Some(class), _) => self.invoke(class, name, None, arguments, span),
@@ -78,7 +90,18 @@ impl Lowering<'_> {
                         if !self.unit.methods[method].is_static {
                             self.require_receiver(id, receiver, &mut values);
                         }
-                        self.call_method(method, Some(receiver), &values, span)
+                        match self.unit.node(outer).kind {
+                            NodeKind::Super => {
+                                self.call_method(method, Some(receiver), &values, span)
+                            }
+                            NodeKind::Member(_, word) if &unit.names[word] == "super" => {
+                                self.call_method(method, Some(receiver), &values, span)
+                            }
+                            _ => {
+                                self.observe_call(class, method, &values, span);
+                                self.dispatch(class, method, receiver, &values, span)
+                            }
+                        }
                     }
                     Base::Writer(stream) => self.print(stream, text, arguments, span),
                     _ => self.library_method(id, receiver, text, arguments),
@@ -111,6 +134,15 @@ impl Lowering<'_> {
         span: Span,
     ) -> Result<Value> {
         let (method, arguments) = self.resolve_call(class, name, nodes, span)?;
+        self.observe_call(class, method, &arguments, span);
+        let Method { role, is_static, .. } = self.unit.methods[method];
+        let hierarchy = &self.survey.hierarchy;
+        let has_relatives =
+            hierarchy.is_related[class as usize] || hierarchy.ancestors[class as usize].len() > 1;
+        if matches!(role, Role::Method(_)) && !is_static && has_relatives {
+            let receiver = receiver.map_or_else(|| self.this(class, span), Ok)?;
+            return self.dispatch(class, method, receiver, &arguments, span);
+        }
         self.call_method(method, receiver, &arguments, span)
     }
 
@@ -139,21 +171,28 @@ impl Lowering<'_> {
         values: &[Value],
         span: Span,
     ) -> Result<(MethodId, Vec<JavaType>)> {
-        let overloads = &self.survey.methods[&(class, name)];
+        let (unit, mut overloads) = (self.unit, self.survey.methods_of(self.unit, class, name));
+        if overloads.len() > 1 {
+            overloads.retain(|&id| self.survey.may_call(unit, self.body.class, &unit.methods[id]));
+        }
+        let is_subtype = |a: JavaType, b| a.is_subtype_of(b) || self.extends(a, b);
         let mut candidates = Vec::new();
-        for &method in overloads {
+        for &method in &overloads {
             let parameters = self.unit.methods[method].parameters.iter();
             let types = parameters.map(|it| self.declared_type(it)).collect::<Result<Vec<_>>>()?;
             if types.len() == values.len()
                 && (overloads.len() == 1
-                    || values.iter().zip(&types).all(|(it, &ty)| it.ty.passes_as(ty)))
+                    || values
+                        .iter()
+                        .zip(&types)
+                        .all(|(it, &ty)| it.ty.passes_as(ty) || self.extends(it.ty, ty)))
             {
                 candidates.push((method, types));
             }
         }
         // Java looks at the methods that need boxing or unboxing only if there is no other.
         let is_strict = |it: &(MethodId, Vec<JavaType>)| {
-            values.iter().zip(&it.1).all(|(value, &ty)| value.ty.is_subtype_of(ty))
+            values.iter().zip(&it.1).all(|(value, &ty)| is_subtype(value.ty, ty))
         };
         if candidates.iter().any(is_strict) {
             candidates.retain(is_strict);
@@ -161,7 +200,7 @@ impl Lowering<'_> {
         let mut best = candidates.iter().filter(|own| {
             candidates
                 .iter()
-                .all(|other| own.1.iter().zip(&other.1).all(|(a, &b)| a.is_subtype_of(b)))
+                .all(|other| own.1.iter().zip(&other.1).all(|(&a, &b)| is_subtype(a, b)))
         });
         let name = &self.unit.names[name];
         match (best.next(), best.next()) {
@@ -185,10 +224,10 @@ impl Lowering<'_> {
     ) -> Result<Value> {
         let method = &self.unit.methods[id];
         let mut arguments = Vec::with_capacity(values.len() + 1);
-        if !method.is_static && !matches!(self.class_type(method.class).base, Base::Single(_)) {
+        if !method.is_static && !self.is_sole(method.class) {
             arguments.push(receiver.map_or_else(|| self.this(method.class, span), Ok)?.expr);
         }
-        let is_scanned = self.survey.platform.scans_with(&self.unit.names[method.name]);
+        let is_scanned = self.survey.is_scanned(id);
         for value in values {
             if value.ty.is(Base::Digits) && !is_scanned {
                 arguments.push(self.content_of(value.expr));
@@ -229,17 +268,7 @@ impl Lowering<'_> {
         let ty =
             self.resolve(crate::syntax::tree::TypeName { name: class, dimensions: 0 }, span)?;
         let (id, object) = match (ty.base, arguments) {
-            (Base::Single(id), _) => (id, self.sole_instance(id)),
-            (Base::Object(id), _) => {
-                let mut fields = Vec::new();
-                for field in self.instance_fields(id) {
-                    let declaration = &self.unit.fields[field].declaration;
-                    let shape = Shape::Scalar(self.declared_type(declaration)?.stored());
-                    fields.push((self.unit.names[declaration.name].to_owned(), shape));
-                }
-                let one = self.constant(1, Type::Index).expr;
-                (id, self.allocate(ty, Shape::Record(fields.into()), one, span))
-            }
+            (Base::Single(id) | Base::Object(id), _) => (id, self.new_object(id, span)?),
             (Base::Reader, &[node, ref options @ ..])
                 if let source = self.value(node)?
                     && source.ty == ty =>
@@ -271,18 +300,35 @@ impl Lowering<'_> {
         Ok(object)
     }
 
-    /// Runs the initialisers of the fields, unless the constructor hands over to another one.
+    /// Constructs the superclass and runs the initialisers of the fields, unless the constructor's first
+    /// statement does, or hands over to another constructor.
     pub(super) fn initialise_instance(&mut self, constructor: &Method) -> Result<()> {
         let unit = self.unit;
-        let delegates = constructor.body.first().is_some_and(|first| {
-            matches!(first.kind, StatementKind::Expression(node)
-                if matches!(unit.node(node).kind, NodeKind::Call(callee, _)
-                    if matches!(unit.node(callee).kind, NodeKind::This)))
+        let called = constructor.body.first().and_then(|first| {
+            let StatementKind::Expression(node) = first.kind else { return None };
+            let NodeKind::Call(callee, _) = unit.node(node).kind else { return None };
+            Some(unit.node(callee).kind)
         });
-        let initialiser = unit.class(constructor.class).instance_initialiser;
-        if !delegates && !unit.methods[initialiser].body.is_empty() {
-            self.call_method(initialiser, None, &[], constructor.span)?;
+        match called {
+            Some(NodeKind::This | NodeKind::Super) => Ok(()),
+            _ => self.construct_superclass(&[], constructor.span).map(drop),
         }
-        Ok(())
+    }
+
+    /// `super(...)`, which the initialisers of the fields follow.
+    fn construct_superclass(&mut self, arguments: &[NodeId], span: Span) -> Result<Value> {
+        let (unit, class) = (self.unit, self.body.class);
+        match self.survey.hierarchy.parents[class as usize] {
+            Some(parent) => {
+                let this = self.this_as(parent, span)?;
+                self.invoke(parent, unit.class(parent).name, Some(this), arguments, span)?
+            }
+            None => self.discard(arguments)?,
+        };
+        let initialiser = unit.class(class).instance_initialiser;
+        if !unit.methods[initialiser].body.is_empty() {
+            self.call_method(initialiser, None, &[], span)?;
+        }
+        Ok(self.marker(Base::Void))
     }
 }

@@ -4,7 +4,8 @@
 use wherefore_program::{Condition, ConditionRequest, Mistake, Type, VarId};
 use wherefore_source::{Diagnostic, Span};
 
-use super::names::{Local, Storage};
+use super::fields::Storage;
+use super::names::Local;
 use super::{Body, Lowering, Value};
 use crate::syntax::tree::{ClassId, Name, NodeKind, OutsideCondition};
 
@@ -39,6 +40,10 @@ impl Lowering<'_> {
         let unit = self.unit;
         self.body = Body { method: unit.methods.len(), is_outside: true, ..Body::default() };
         self.nesting = Default::default();
+        if let Some(class) = self.survey.first_class(unit).filter(|&it| self.is_sole(it)) {
+            (self.body.class, self.body.this) =
+                (class, Some(self.sole_instance(class).map_err(other)?));
+        }
         for node in parsed.nodes.clone() {
             if let NodeKind::Name(name) = unit.node(node).kind {
                 self.bring_into_scope(name, visible)?;
@@ -77,7 +82,7 @@ impl Lowering<'_> {
         // The constants of two enums are one symbol if they have one name.
         meanings.dedup_by_key(|value| value.expr);
         let is_class = self.survey.classes.contains_key(&name)
-            || ["Math", "Integer", "Long", "Short", "Byte", "Boolean"].contains(&text);
+            || ["Math", "Integer", "Long", "Short", "Byte", "Boolean", "Character"].contains(&text);
         match meanings[..] {
             [value] => self.body.scope.push(Local { name, value, message: None }),
             [] if is_class => {}

@@ -23,7 +23,17 @@ impl Lowering<'_> {
             NodeKind::Text(text) => Value { expr: self.symbol(text), ty: Base::Text.into() },
             NodeKind::Null => Value { ty: Base::Null.into(), ..self.constant(0, Type::Symbol) },
             NodeKind::This => self.this(self.body.class, span)?,
-            NodeKind::Super => return Err(unsupported(span, "`super`")),
+            NodeKind::Super => {
+                let parent = self.survey.hierarchy.parents[self.body.class as usize];
+                self.this_as(
+                    parent.ok_or_else(|| unsupported(span, "`super` of this class"))?,
+                    span,
+                )?
+            }
+            NodeKind::InstanceOf(operand, class) => self.type_test(operand, class, None, span)?,
+            NodeKind::Pattern(operand, class, name) => {
+                self.type_test(operand, class, Some(name), span)?
+            }
             NodeKind::Name(name) => self.variable(name, span)?,
             NodeKind::Member(outer, name) => {
                 let owner = self.owner(outer)?;
@@ -244,6 +254,9 @@ impl Lowering<'_> {
 
     fn explicit_cast(&mut self, ty: TypeName, operand: NodeId, span: Span) -> Result<Value> {
         let ty = self.resolve(ty, span)?;
+        if let JavaType { base: Base::Object(class), dimensions: 0 } = ty {
+            return self.checked_cast(operand, class, span);
+        }
         let Some(to) = ty.number() else { return self.value_as(operand, ty) };
         let value = self.value(operand)?;
         self.promoted(value, span)?;
@@ -309,7 +322,7 @@ impl Lowering<'_> {
     fn type_of_choice(&self, values: &[Value]) -> JavaType {
         let is_literal = |value: &&Value| value.ty == INT && self.constant_of(**value).is_some();
         let others = values.iter().filter(|value| !is_literal(value));
-        let ty = others.map(|value| value.ty).reduce(Self::common_type).unwrap_or(INT);
+        let ty = others.map(|value| value.ty).reduce(|a, b| self.common_type(a, b)).unwrap_or(INT);
         let mut literals = values.iter().filter(is_literal).filter_map(|&it| self.constant_of(it));
         match ty.primitive() {
             Some(to) if to != Type::Bool && literals.any(|n| to.wrap(n) != n) => INT,

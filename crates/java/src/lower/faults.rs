@@ -68,16 +68,19 @@ impl Lowering<'_> {
         let ending =
             if is_rejection { Ending::Rejection(Some(error)) } else { Ending::Error(error) };
         match class {
-            "NullPointerException" => self.fault(class, ending, span),
+            "NullPointerException" | "ArithmeticException" | "ClassCastException" => {
+                self.fault(class, ending, span)
+            }
             _ => self.raise(class, ending, span),
         }
     }
 
+    /// An exception of the virtual machine, whose message is not known.
     fn fault(&mut self, class: &str, ending: Ending, span: Span) {
-        match self.is_caught(class) {
-            true => self.give_up(&format!("a {class} that may be caught"), span),
-            false => self.raise(class, ending, span),
+        if self.is_caught(class) {
+            self.wanted.caught_faults.insert(class.to_owned());
         }
+        self.raise(class, ending, span);
     }
 
     pub(super) fn give_up(&mut self, construct: &str, span: Span) {
@@ -155,6 +158,9 @@ impl Lowering<'_> {
                 NodeKind::Binary(Operator::Divide | Operator::Remainder, ..) => return false,
                 NodeKind::Binary(_, a, b) => pending.extend([a, b]),
                 NodeKind::Conditional(a, b, c) => pending.extend([a, b, c]),
+                NodeKind::Cast(ty, _) if self.survey.classes.contains_key(&ty.name) => {
+                    return false;
+                }
                 NodeKind::Prefix(_, a) | NodeKind::Cast(_, a) => pending.push(a),
                 NodeKind::Name(_) | NodeKind::This => {}
                 kind if kind.is_literal() => {}

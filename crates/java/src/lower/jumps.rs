@@ -226,11 +226,10 @@ impl Lowering<'_> {
         let otherwise = self.when(is_taken, Span::NONE);
         self.mark_rejection(catch.span);
         let variable = self.declare(catch.variable, catch.span, Base::Exception.into());
-        self.body
-            .scope
-            .last_mut()
-            .into_iter()
-            .for_each(|it| it.message = exceptions.common_message(&classes));
+        let mut faults = self.precautions.caught_faults.iter();
+        let takes_fault = faults.any(|fault| classes.iter().any(|it| exceptions.is_a(fault, it)));
+        let message = exceptions.common_message(&classes).filter(|_| !takes_fault);
+        self.body.scope.last_mut().into_iter().for_each(|it| it.message = message);
         self.take_thrown(variable.expr);
         self.block(&catch.body)?;
         self.body.scope.pop();

@@ -3,7 +3,6 @@
 use wherefore_program::{
     Action, BinaryOp, CompareOp, Expr, ExprId, InputSource, Piece, Stream, Terminator, Type,
 };
-use wherefore_source::Span;
 
 use super::Lowering;
 use super::input::{Method, Read};
@@ -11,7 +10,7 @@ use super::lines::Content;
 use super::printing::UNKNOWN_MESSAGE;
 use super::types::{BOOLEAN, Base, INT, Value};
 use crate::survey::NEGATIVE_TIMEOUT;
-use crate::syntax::tree::{Name, NodeId, Prefix};
+use crate::syntax::tree::{Name, NodeId};
 use crate::{Result, unsupported};
 
 impl Lowering<'_> {
@@ -65,8 +64,13 @@ impl Lowering<'_> {
                 Value { expr: self.compute(BinaryOp::Subtract, own, other), ty: INT }
             }
             (Base::Boxed(Type::Bool), "booleanValue", []) => boolean(receiver.expr),
-            (Base::Boxed(_), "intValue", []) => {
-                Value { expr: self.cast(receiver.expr, Type::I32), ty: INT }
+            (Base::Boxed(_), _, []) if let Some(ty) = unboxed_as(method) => {
+                Value { expr: self.cast(receiver.expr, ty), ty: Base::Primitive(ty).into() }
+            }
+            (Base::Boxed(_), "compareTo", &[other]) => {
+                let (receiver, other) =
+                    (self.evaluated(id, receiver), self.value_as(other, receiver.ty)?);
+                self.order_of(receiver.expr, other.expr)
             }
             (Base::Reader, _, []) if let Some(method) = Method::named(method) => {
                 self.read_value(receiver, Read { method, is_trimmed: false }, span)?
@@ -132,9 +136,19 @@ impl Lowering<'_> {
             ("Boolean", "valueOf", &[truth]) => {
                 self.value_as(truth, Base::Boxed(Type::Bool).into())?
             }
-            ("Math", "abs", [_]) | ("Math", "min" | "max" | "floorMod", [_, _]) => {
-                let values = self.values(arguments)?;
-                self.math(function, values[0], values[values.len() - 1], span)?
+            ("System", "currentTimeMillis" | "nanoTime", []) => {
+                self.input(Base::Primitive(Type::I64).into(), nondeterministic(), span)
+            }
+            ("System", "arraycopy", [_, _, _, _, _]) => self.copy_elements(id, arguments)?,
+            ("Objects", "requireNonNull", &[node, ref message @ ..]) if message.len() < 2 => {
+                let value = self.value(node)?;
+                let value = self.snapshot(value, span);
+                self.discard(message)?;
+                if !value.ty.is_reference() {
+                    return Err(self.mismatch(value.ty, "an object", span));
+                }
+                self.require_non_null(node, value);
+                value
             }
             ("Arrays", "fill", [_, _]) => {
                 let values = self.values(arguments)?;
@@ -170,27 +184,21 @@ impl Lowering<'_> {
                 self.body.blocks.push(Action::Assume { condition }, span);
                 self.marker(Base::Void)
             }
-            _ => return Err(unsupported(span, format_args!("the method `{class}.{function}`"))),
+            _ => {
+                let refusal = || unsupported(span, format_args!("the method `{class}.{function}`"));
+                self.number_function(id, (class, function), arguments)?.ok_or_else(refusal)?
+            }
         })
     }
+}
 
-    fn math(&mut self, function: &str, first: Value, last: Value, span: Span) -> Result<Value> {
-        let ty = self.promoted(first, span)?.max(self.promoted(last, span)?);
-        let (a, b) = (self.cast(first.expr, ty), self.cast(last.expr, ty));
-        let (condition, then, otherwise) = match function {
-            "min" => (self.compare(CompareOp::Less, a, b), a, b),
-            "max" => (self.compare(CompareOp::Less, a, b), b, a),
-            "abs" => {
-                let negated = self.unary(Prefix::Minus, first, ty).expr;
-                (self.compare_with(CompareOp::Less, a, 0), negated, a)
-            }
-            _ if self.constant_of(last).is_some_and(|modulus| modulus > 0) => {
-                let rest = self.compute(BinaryOp::Remainder, a, b);
-                let raised = self.compute(BinaryOp::Add, rest, b);
-                (self.compare_with(CompareOp::Less, rest, 0), raised, rest)
-            }
-            _ => return Err(unsupported(span, "`floorMod` by anything but a positive constant")),
-        };
-        Ok(Value { expr: self.select(condition, then, otherwise), ty: Base::Primitive(ty).into() })
-    }
+fn unboxed_as(method: &str) -> Option<Type> {
+    Some(match method {
+        "byteValue" => Type::I8,
+        "shortValue" => Type::I16,
+        "charValue" => Type::U16,
+        "intValue" => Type::I32,
+        "longValue" => Type::I64,
+        _ => return None,
+    })
 }

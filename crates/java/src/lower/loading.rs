@@ -6,7 +6,7 @@ use wherefore_program::{Action, ErrorKind, Expr, ProcId, Terminator, VarId};
 use wherefore_source::Span;
 
 use super::Lowering;
-use super::names::Storage;
+use super::fields::Storage;
 use super::types::{Base, Value};
 use crate::syntax::tree::{ClassId, FieldId, Method, MethodId, Role};
 use crate::{Result, unsupported};
@@ -147,7 +147,19 @@ impl Lowering<'_> {
             let is_constructed = value.is_none() && !field.is_static;
             let early = known.entry((own, is_constructed)).or_insert_with(|| {
                 let constructors = &self.survey.methods[&(field.class, class.name)];
-                self.run_by(constructors.iter().copied().filter(|_| is_constructed).chain([own]))
+                // A superclass is constructed first, and may call a method that reads the field.
+                let parent = self.survey.hierarchy.parents[field.class as usize]
+                    .filter(|_| !field.is_static);
+                let outer =
+                    parent.iter().flat_map(|&it| &self.survey.methods[&(it, unit.class(it).name)]);
+                self.run_by(
+                    constructors
+                        .iter()
+                        .filter(|_| is_constructed)
+                        .chain(outer)
+                        .copied()
+                        .chain([own]),
+                )
             });
             let is_after = method == own
                 && class.constants.is_none()
@@ -313,7 +325,7 @@ impl Lowering<'_> {
         };
         matches!(storage.ty().base, Base::Single(_) | Base::Object(_))
             || self.is_changed_array(id)
-            || self.is_supplied(field.declaration.name)
+            || self.is_supplied(id)
             || self
                 .accesses
                 .assigned

@@ -6,6 +6,7 @@ mod conditions;
 mod enums;
 mod expressions;
 mod faults;
+mod fields;
 mod formats;
 mod input;
 mod jumps;
@@ -14,6 +15,9 @@ mod lines;
 mod loading;
 mod names;
 mod nulls;
+mod numbers;
+mod objects;
+mod observed;
 mod operators;
 mod printing;
 mod start;
@@ -35,13 +39,14 @@ use crate::survey::{Survey, Watchers, side_effects};
 use crate::syntax::Nesting;
 use crate::syntax::tree::{ClassId, MethodId, Name, NodeId, NodeKind, Role, Unit};
 use faults::Ending;
+use fields::Storage;
 use jumps::Frame;
 use loading::Accesses;
-use names::{Local, Storage};
+use names::Local;
 use types::{Base, JavaType, Value};
 
 /// The function by which rule systems report error number N.
-const ERROR_FUNCTION: &str = "__VERIFIER_error";
+pub(crate) const ERROR_FUNCTION: &str = "__VERIFIER_error";
 
 struct Lowering<'u> {
     unit: &'u Unit<'u>,
@@ -74,6 +79,8 @@ struct Lowering<'u> {
     texts: Vec<Option<ExprId>>,
     enum_constants: FxHashMap<Name, ExprId>,
     enum_tables: FxHashMap<ClassId, VarId>,
+    /// The record of each class of a hierarchy that has one object.
+    sole_objects: FxHashMap<ClassId, VarId>,
     /// The parameters and fields whose type is an enum.
     enum_variables: Vec<(VarId, ClassId)>,
     /// The number of the exception that is on its way, or 0.
@@ -142,6 +149,7 @@ pub(crate) fn program<'u>(
         texts: vec![None; unit.names.count()],
         enum_constants: FxHashMap::default(),
         enum_tables: FxHashMap::default(),
+        sole_objects: FxHashMap::default(),
         enum_variables: Vec::new(),
         accesses: Accesses::default(),
         declared: Vec::new(),
@@ -160,6 +168,7 @@ pub(crate) fn program<'u>(
     lowering.check_loading()?;
     lowering.compile_conditions(conditions);
     lowering.attach_enumerations();
+    lowering.describe_boundary();
     Ok((lowering.program, lowering.notes, lowering.wanted))
 }
 
@@ -169,10 +178,16 @@ impl Lowering<'_> {
         let watchers = self.survey.exceptions.watchers[id].clone();
         self.body = Body { method: id, class: method.class, watchers, ..Body::default() };
         if !method.is_static {
-            self.body.this = Some(self.receiver_parameter(method.class));
+            self.body.this = Some(self.receiver_parameter(method.class)?);
         }
         let name = &unit.names[method.name];
-        let is_scanned = self.survey.platform.scans_with(name);
+        let (entry, is_scanned) = (self.survey.entry(id), self.survey.is_scanned(id));
+        if entry.is_some() && !method.is_static && !self.is_sole(method.class) {
+            return Err(crate::unsupported(
+                method.span,
+                "a scan of a class that has several objects",
+            ));
+        }
         for parameter in &method.parameters {
             let ty = self.declared_type(parameter)?;
             let value = self.declare(parameter.name, parameter.span, ty);
@@ -183,22 +198,29 @@ impl Lowering<'_> {
             self.note_possible_input(self.body.locals[self.body.locals.len() - 1], ty, is_scanned);
         }
         let parameters = std::mem::take(&mut self.body.locals);
+        let is_error = name == ERROR_FUNCTION;
         let name = match method.role {
+            Role::Method(_) if let Some(entry) = entry => entry.name.clone(),
+            Role::Method(_) if self.survey.is_entry_name(name) => {
+                format!("{}::{name}", &unit.names[unit.class(method.class).name])
+            }
             Role::Method(_) => name.to_owned(),
             Role::Constructor => {
                 self.initialise_instance(method)?;
                 name.to_owned()
             }
             Role::Initialiser if method.is_static => {
+                let parent = self.survey.hierarchy.parents[method.class as usize];
+                parent.into_iter().for_each(|parent| self.need_class(parent));
                 self.construct_constants(method.class)?;
                 format!("{name}.<static>")
             }
             Role::Initialiser => format!("{name}.<fields>"),
         };
         // A call of it is an error by its name. Its body would only add a second, nameless one.
-        if self.survey.platform.calls(&name) && self.may_throw.contains(&method.name) {
+        if entry.is_some() && self.may_throw.contains(&method.name) {
             self.outermost_body(method)?;
-        } else if name != ERROR_FUNCTION {
+        } else if !is_error {
             self.block(&method.body)?;
         }
         let result = self.result_type(id)?;
@@ -229,17 +251,11 @@ impl Lowering<'_> {
     }
 
     /// The one instance of a class needs no parameter.
-    fn receiver_parameter(&mut self, class: ClassId) -> Value {
-        let ty = self.class_type(class);
-        match ty.base {
-            Base::Single(_) => self.sole_instance(class),
-            _ => self.new_local("this".into(), Span::NONE, ty).1,
+    fn receiver_parameter(&mut self, class: ClassId) -> Result<Value> {
+        match self.is_sole(class) {
+            true => self.sole_instance(class),
+            false => Ok(self.new_local("this".into(), Span::NONE, self.class_type(class)).1),
         }
-    }
-
-    fn sole_instance(&mut self, class: ClassId) -> Value {
-        let expr = self.symbol(self.unit.class(class).name);
-        Value { expr, ty: Base::Single(class).into() }
     }
 
     fn new_local(&mut self, name: String, span: Span, ty: JavaType) -> (VarId, Value) {

@@ -1,14 +1,13 @@
 //! What names stand for: locals, fields, enum constants and classes.
 
-use wherefore_program::{Expr, Shape, Stream, Type, VarId, Variable};
+use wherefore_program::{Stream, Type};
 use wherefore_source::{Diagnostic, Span};
 
 use super::Lowering;
+use super::fields::Storage;
 use super::types::{Base, INT, JavaType, Value};
 use crate::survey::is_library_class;
-use crate::syntax::tree::{
-    ClassId, FieldId, Method, Name, NodeId, NodeKind, Statement, StatementKind,
-};
+use crate::syntax::tree::{ClassId, Name, NodeId, NodeKind};
 use crate::{Result, unsupported};
 
 #[derive(Clone, Copy)]
@@ -17,24 +16,6 @@ pub(super) struct Local {
     pub value: Value,
     /// For a caught exception: its message, if that is known.
     pub message: Option<Name>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Storage {
-    /// A constant or a global.
-    Direct(Value),
-    /// A global array with a cell for each constant of the enum.
-    ByOrdinal(VarId, JavaType),
-    /// The cell of a record at this offset.
-    Cell(i64, JavaType),
-}
-
-impl Storage {
-    pub(super) fn ty(self) -> JavaType {
-        match self {
-            Self::Direct(Value { ty, .. }) | Self::ByOrdinal(_, ty) | Self::Cell(_, ty) => ty,
-        }
-    }
 }
 
 /// What stands before a dot.
@@ -60,8 +41,7 @@ impl<'u> Lowering<'u> {
 
     /// The current class, then those around it.
     pub(super) fn enclosing(&self) -> impl Iterator<Item = ClassId> + use<'u> {
-        let unit = self.unit;
-        std::iter::successors(Some(self.body.class), move |&class| unit.class(class).outer)
+        self.unit.enclosing(self.body.class)
     }
 
     fn lookup(&mut self, name: Name, span: Span) -> Result<Option<Value>> {
@@ -73,7 +53,35 @@ impl<'u> Lowering<'u> {
                 return Ok(Some(value));
             }
         }
+        for owner in self.static_imports(name) {
+            let found = match owner {
+                Owner::Class(class) => self.member_of(class, name, None, span)?,
+                Owner::Library(class) => {
+                    self.library_field(&self.unit.names[class], &self.unit.names[name])
+                }
+                Owner::Value(_) => None,
+            };
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
         Ok(None)
+    }
+
+    /// The classes from which the file may import a member of this name: first those that name it.
+    pub(super) fn static_imports(&self, name: Name) -> Vec<Owner> {
+        let imports = &self.unit.files[self.unit.class(self.body.class).file].imports;
+        let imports = || imports.iter().filter(|it| it.is_static);
+        let named = imports().filter_map(|it| match it.parts[..] {
+            [.., class, member] if member == name && !it.is_wildcard => Some(class),
+            _ => None,
+        });
+        let others =
+            imports().filter(|it| it.is_wildcard).filter_map(|it| it.parts.last().copied());
+        let owner = |class| {
+            self.survey.classes.get(&class).map_or(Owner::Library(class), |&id| Owner::Class(id))
+        };
+        named.chain(others).map(owner).collect()
     }
 
     pub(super) fn variable(&mut self, name: Name, span: Span) -> Result<Value> {
@@ -131,6 +139,15 @@ impl<'u> Lowering<'u> {
     ) -> Result<Option<Value>> {
         let names = &self.unit.names;
         let value = match owner {
+            Owner::Class(class) if &names[name] == "this" => {
+                return self.this(class, span).map(Some);
+            }
+            Owner::Class(class) if &names[name] == "super" => {
+                return match self.unit.class(class).is_interface {
+                    true => self.this_as(class, span).map(Some),
+                    false => Err(unsupported(span, "`super` of an outer class")),
+                };
+            }
             Owner::Class(class) => return self.member_of(class, name, None, span),
             Owner::Library(class) => return Ok(self.library_field(&names[class], &names[name])),
             Owner::Value(value) => value,
@@ -141,9 +158,9 @@ impl<'u> Lowering<'u> {
                 Value { expr: self.length(value), ty: INT }
             }),
             Base::Enum(class) | Base::Single(class) | Base::Object(class) => {
-                let field = self.survey.fields.get(&(class, name));
-                let is_own = field.is_some_and(|&it| !self.unit.fields[it].is_static);
-                let value = match field.map(|&it| self.storage(it)).transpose()? {
+                let field = self.survey.field_of(self.unit, class, name);
+                let is_own = field.is_some_and(|it| !self.unit.fields[it].is_static);
+                let value = match field.map(|it| self.storage(it)).transpose()? {
                     Some(Storage::Cell(..)) => value,
                     Some(Storage::ByOrdinal(..)) => self.evaluated_for_ordinal(node, value),
                     _ => self.evaluated(node, value),
@@ -175,6 +192,7 @@ impl<'u> Lowering<'u> {
             }
             "Byte" => Type::I8,
             "Short" => Type::I16,
+            "Character" => Type::U16,
             "Integer" => Type::I32,
             "Long" => Type::I64,
             _ => return None,
@@ -182,6 +200,8 @@ impl<'u> Lowering<'u> {
         match name {
             "MIN_VALUE" => Some(self.constant(ty.bounds().0 as i64, ty)),
             "MAX_VALUE" => Some(self.constant(ty.bounds().1 as i64, ty)),
+            "SIZE" => Some(self.constant(ty.bits().into(), Type::I32)),
+            "BYTES" => Some(self.constant((ty.bits() / 8).into(), Type::I32)),
             _ => None,
         }
     }
@@ -198,49 +218,29 @@ impl<'u> Lowering<'u> {
         object: Option<Value>,
         span: Span,
     ) -> Result<Option<Value>> {
-        match self.survey.fields.get(&(class, name)) {
-            Some(&field) => self.field(field, object, span).map(Some),
-            None => Ok(self.enum_constant(class, name)),
-        }
+        let Some(id) = self.survey.field_of(self.unit, class, name) else {
+            return Ok(self.enum_constant(class, name));
+        };
+        let is_inherited = self.unit.fields[id].class != class;
+        let object = match object {
+            None if is_inherited && matches!(self.storage(id)?, Storage::Cell(..)) => {
+                Some(self.this(class, span)?)
+            }
+            _ => object,
+        };
+        self.field(id, object, span).map(Some)
     }
 
-    pub(super) fn field(
-        &mut self,
-        id: FieldId,
-        object: Option<Value>,
-        span: Span,
-    ) -> Result<Value> {
-        let class = self.unit.fields[id].class;
-        let storage = self.storage(id)?;
-        if !matches!(storage, Storage::Direct(value) if self.constant_of(value).is_some()) {
-            self.need_class(class);
-            self.accesses.fields.entry((self.body.method, id)).or_insert(span);
-            if storage.ty().dimensions == 0 && matches!(storage.ty().base, Base::Boxed(_)) {
-                self.accesses.boxes.push((self.body.method, id, span));
-            }
-        }
-        let (expr, ty) = match storage {
-            Storage::Direct(value) => return Ok(value),
-            Storage::ByOrdinal(table, ty) => {
-                let object = object.map_or_else(|| self.this(class, span), Ok)?;
-                if self.body.is_outside {
-                    return Ok(Value { expr: self.chosen_cell(class, object.expr, table, ty), ty });
-                }
-                (Expr::Cell(table, self.ordinal(class, object.expr, Type::Index)), ty)
-            }
-            Storage::Cell(offset, ty) => {
-                let object = object.map_or_else(|| self.this(class, span), Ok)?;
-                let offset = self.program.exprs.constant(offset, Type::Index);
-                (Expr::Deref(self.add(Expr::Offset(object.expr, offset), Type::Pointer)), ty)
-            }
-        };
-        Ok(Value { expr: self.add(expr, ty.stored()), ty })
+    /// `this`, as an object of one of its ancestors.
+    pub(super) fn this_as(&mut self, ancestor: ClassId, span: Span) -> Result<Value> {
+        let this = self.this(self.body.class, span)?;
+        self.convert(this, self.class_type(ancestor), span)
     }
 
     pub(super) fn this(&mut self, class: ClassId, span: Span) -> Result<Value> {
         match self.body.this {
             Some(this) if self.body.class == class => Ok(this),
-            Some(_) if self.survey.is_single[class as usize] => Ok(self.sole_instance(class)),
+            Some(_) if self.is_sole(class) => self.sole_instance(class),
             Some(_) => {
                 Err(unsupported(span, "an inner class that uses one of several outer objects"))
             }
@@ -252,136 +252,5 @@ impl<'u> Lowering<'u> {
         if class != self.body.class {
             self.need(self.unit.class(class).static_initialiser);
         }
-    }
-
-    pub(super) fn storage(&mut self, id: FieldId) -> Result<Storage> {
-        if let Some(known) = self.fields[id] {
-            return Ok(known);
-        }
-        let (unit, field) = (self.unit, &self.unit.fields[id]);
-        let (declaration, span) = (&field.declaration, field.declaration.span);
-        let ty = self.declared_type(declaration)?;
-        let name = &unit.names[declaration.name];
-        if field.is_volatile
-            && !self.survey.platform.scans.is_empty()
-            && !self.is_supplied(declaration.name)
-        {
-            return Err(unsupported(span, "a `volatile` field that another thread may use")
-                .with_help("if it is an input, name it with --scan-inputs"));
-        }
-        if let Some(value) = self.constant_field(id, ty)? {
-            return Ok(*self.fields[id].insert(Storage::Direct(value)));
-        }
-        let is_unset = !declaration.is_final && declaration.value.is_none() && !self.is_set(id);
-        if is_unset && ty.dimensions == 0 && matches!(ty.base, Base::Boxed(_)) {
-            return Err(unsupported(span, "a boxed field without an initial value"));
-        }
-        self.has_unset_reader |= is_unset && ty.is(Base::Reader);
-        if ty.is(Base::Digits) && !field.is_static && !self.survey.is_single[field.class as usize] {
-            return Err(unsupported(span, "a line for `parseInt` in a field of several objects"));
-        }
-        let mut shape = Shape::Scalar(ty.stored());
-        match self.class_type(field.class).base {
-            _ if field.is_static => {}
-            Base::Enum(class) => {
-                shape = Shape::Array(shape.into(), Some(self.constants(class).len() as u64));
-            }
-            Base::Object(class) => {
-                self.notes.has_unset_cells |= is_unset && ty.is_reference();
-                let offset = self.instance_fields(class).take_while(|&other| other != id).count();
-                return Ok(*self.fields[id].insert(Storage::Cell(offset as i64, ty)));
-            }
-            _ => {}
-        }
-        let variable = Variable::new(ty.variable_name(name.to_owned()), span, shape, None);
-        let is_scalar = variable.scalar_type().is_some();
-        let variable = self.program.variables.push(variable);
-        self.notes.unset.extend(is_unset.then_some(variable));
-        self.note_possible_input(variable, ty, self.is_supplied(declaration.name));
-        let storage = match is_scalar {
-            true => Storage::Direct(Value { expr: self.add(Expr::Var(variable), ty.stored()), ty }),
-            false => Storage::ByOrdinal(variable, ty),
-        };
-        if let Storage::Direct(line) = storage
-            && ty.is(Base::Digits)
-            && !self.is_supplied(declaration.name)
-        {
-            let content =
-                Variable::new(format!("${name}"), Span::NONE, Shape::Scalar(Type::U8), None);
-            let content = Expr::Var(self.program.variables.push(content));
-            let content = self.add(content, Type::U8);
-            self.contents.insert(line.expr, content);
-            self.has_null_line = true;
-        }
-        Ok(*self.fields[id].insert(storage))
-    }
-
-    pub(super) fn is_supplied(&self, field: Name) -> bool {
-        self.survey.platform.inputs.iter().any(|name| *name == self.unit.names[field])
-    }
-
-    pub(super) fn instance_fields(
-        &self,
-        class: ClassId,
-    ) -> impl Iterator<Item = FieldId> + use<'u> {
-        let fields = self.unit.fields.iter().enumerate();
-        fields.filter(move |(_, field)| field.class == class && !field.is_static).map(|it| it.0)
-    }
-
-    /// The value of a constant variable. Any other final field can be seen before it is set.
-    fn constant_field(&mut self, id: FieldId, ty: JavaType) -> Result<Option<Value>> {
-        let field = &self.unit.fields[id];
-        let declaration = &field.declaration;
-        let Some(node) = declaration
-            .value
-            .filter(|&n| declaration.is_final && ty.may_be_constant() && !self.has_effects(n))
-        else {
-            return Ok(None);
-        };
-        let this = (!field.is_static).then(|| self.receiver_stand_in(field.class));
-        let method = self.unit.methods.len();
-        let inside = super::Body { method, class: field.class, this, ..super::Body::default() };
-        let outside = std::mem::replace(&mut self.body, inside);
-        let value = self.value_as(node, ty);
-        self.body = outside;
-        let name = &self.unit.names[declaration.name];
-        Ok(self.constant_of(value?).filter(|_| self.is_constant[node as usize]).map(|number| {
-            Value { expr: self.program.exprs.named_constant(name, number, ty.stored()), ty }
-        }))
-    }
-
-    /// For `this`, in an expression that is only asked whether it is constant.
-    fn receiver_stand_in(&mut self, class: ClassId) -> Value {
-        let ty = self.class_type(class);
-        Value { expr: self.add(Expr::Cast(self.thrown), ty.stored()), ty }
-    }
-
-    /// Whether each constructor assigns the field in a statement of its own.
-    fn is_set(&self, id: FieldId) -> bool {
-        let (unit, field) = (self.unit, &self.unit.fields[id]);
-        let name = field.declaration.name;
-        let assigns = |method: &Method, statement: &Statement| {
-            let StatementKind::Expression(node) = statement.kind else { return false };
-            let NodeKind::Assign(None, target, _) = unit.node(node).kind else { return false };
-            match unit.node(target).kind {
-                NodeKind::Name(it) => {
-                    it == name && method.parameters.iter().all(|it| it.name != name)
-                }
-                NodeKind::Member(owner, it) => {
-                    it == name && matches!(unit.node(owner).kind, NodeKind::This)
-                }
-                _ => false,
-            }
-        };
-        let constructors = &self.survey.methods[&(field.class, unit.class(field.class).name)];
-        !field.is_static
-            && constructors.iter().map(|&id| &unit.methods[id]).all(|method| {
-                // Any other statement may return, or declare a local of that name.
-                let mut plain = method
-                    .body
-                    .iter()
-                    .take_while(|it| matches!(it.kind, StatementKind::Expression(_)));
-                plain.any(|statement| assigns(method, statement))
-            })
     }
 }

@@ -74,8 +74,9 @@ impl Lowering<'_> {
         let (Base::Enum(class) | Base::Single(class) | Base::Object(class)) = object.ty.base else {
             return Ok(None);
         };
-        let field = self.survey.fields.get(&(class, name)).filter(|_| object.ty.dimensions == 0);
-        let Some(&field) = field else { return Ok(None) };
+        let field =
+            self.survey.field_of(self.unit, class, name).filter(|_| object.ty.dimensions == 0);
+        let Some(field) = field else { return Ok(None) };
         let place = self.field(field, Some(object), span)?;
         self.note_assignment(place, true);
         let held = self.temporary(place.ty).1;

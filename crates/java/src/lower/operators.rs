@@ -5,7 +5,7 @@ use wherefore_source::Span;
 
 use super::Lowering;
 use super::lines::Content;
-use super::types::{BOOLEAN, Base, Value};
+use super::types::{BOOLEAN, Base, JavaType, Value};
 use crate::syntax::tree::{NodeId, Operator, Prefix};
 use crate::{Result, unsupported};
 
@@ -165,7 +165,13 @@ impl Lowering<'_> {
             let (left, right) = (self.cast(left.expr, ty), self.cast(right.expr, ty));
             return Ok(self.compare(op, left, right));
         }
-        let ty = Self::common_type(left.ty, right.ty);
+        if [left, right]
+            .iter()
+            .all(|it| matches!(it.ty, JavaType { base: Base::Object(_), dimensions: 0 }))
+        {
+            return Ok(self.compare(op, left.expr, right.expr));
+        }
+        let ty = self.common_type(left.ty, right.ty);
         let with_null = left.ty.is(Base::Null) || right.ty.is(Base::Null);
         let other = if left.ty.is(Base::Null) { right } else { left };
         if with_null && !other.ty.is_reference() {

@@ -5,7 +5,7 @@ use wherefore_source::Span;
 
 use super::Lowering;
 use super::types::{Base, JavaType, Value};
-use crate::syntax::tree::{ClassId, Name, NodeId, NodeKind, Operator};
+use crate::syntax::tree::{ClassId, MethodId, NodeId, NodeKind, Operator};
 use crate::{Result, unsupported};
 
 /// Stands for an exception's message that is put together at run time.
@@ -187,12 +187,15 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn own_to_string(&self, ty: JavaType) -> Option<(ClassId, Name)> {
+    /// The class, and a `toString` of it or of a class whose objects it can stand for.
+    pub(super) fn own_to_string(&self, ty: JavaType) -> Option<(ClassId, MethodId)> {
         let (Base::Enum(class) | Base::Single(class) | Base::Object(class)) = ty.base else {
             return None;
         };
-        let method = (class, self.unit.names.find("toString")?);
-        (ty.dimensions == 0 && self.survey.methods.contains_key(&method)).then_some(method)
+        let name = self.unit.names.find("toString").filter(|_| ty.dimensions == 0)?;
+        let classes = [class].into_iter().chain(self.survey.hierarchy.made_as(class));
+        let mut methods = classes.flat_map(|it| self.survey.methods_of(self.unit, it, name));
+        Some((class, methods.find(|&id| self.unit.methods[id].parameters.is_empty())?))
     }
 
     pub(super) fn piece(
@@ -202,14 +205,14 @@ impl Lowering<'_> {
         stream: Stream,
     ) -> Result<Piece> {
         let span = self.span(node);
-        if let Some((class, name)) = self.own_to_string(value.ty) {
+        if let Some((class, method)) = self.own_to_string(value.ty) {
             value = self.evaluated(node, value);
             if self.may_be_null(node, value) {
                 let is_null = self.compare_with(CompareOp::Equal, value.expr, 0);
                 let construct = "printing a null object of a class that has a `toString`";
                 self.in_case(is_null, |this| this.give_up(construct, span));
             }
-            value = self.invoke(class, name, Some(value), &[], span)?;
+            value = self.dispatch(class, method, value, &[], span)?;
         }
         let (ty, given) = (value.ty.stored(), self.precautions);
         let has_text = value.ty.primitive().is_some()

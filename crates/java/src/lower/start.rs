@@ -109,19 +109,11 @@ impl Lowering<'_> {
         for (id, class) in (0 as ClassId..).zip(&unit.classes) {
             let constructors = &self.survey.methods[&(id, class.name)];
             let plain = constructors.iter().find(|&&it| unit.methods[it].parameters.is_empty());
-            let is_unused = !self.survey.uses.contains_key(&class.name);
-            let is_called = |method: &Method| {
-                method.class == id
-                    && !method.is_static
-                    && self.survey.platform.calls(&unit.names[method.name])
-            };
-            let is_needed =
-                self.survey.platform.scans.is_empty() || unit.methods.iter().any(is_called);
-            if !is_unused || !is_needed || !self.class_type(id).is(Base::Single(id)) {
+            if !self.survey.is_made_by_platform(unit, id) || !self.is_sole(id) {
                 continue;
             } else if let Some(&constructor) = plain {
                 self.call_method(constructor, None, &[], Span::NONE)?;
-            } else if self.instance_fields(id).next().is_some() {
+            } else if self.instance_fields(id).next().is_some() || class.parent.is_some() {
                 let what = "a class without `main` whose constructors all take arguments";
                 return Err(crate::unsupported(class.span, what));
             }

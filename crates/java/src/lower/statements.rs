@@ -182,10 +182,11 @@ impl Lowering<'_> {
             let is_inferred = &this.unit.names[variable.ty.name] == "var";
             let ty = if is_inferred { cell.ty } else { this.declared_type(variable)? };
             let value = this.convert(cell, ty, span)?;
+            let outer = this.body.scope.len();
             let place = this.declare(variable.name, variable.span, ty);
             this.assign(place.expr, value.expr, span);
             this.loop_body(body, label, targets)?;
-            this.body.scope.pop();
+            this.body.scope.truncate(outer);
             Ok(())
         })
     }

@@ -16,6 +16,11 @@ const PRIMITIVES: [(&str, &str, Type); 6] = [
     ("long", "Long", Type::I64),
 ];
 
+/// What a class such as `Integer` holds.
+pub(super) fn primitive_of(class: &str) -> Option<Type> {
+    PRIMITIVES.iter().find(|known| known.1 == class).map(|known| known.2)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Base {
     Void,
@@ -29,7 +34,7 @@ pub(super) enum Base {
     Enum(ClassId),
     /// The one instance of a class: a symbol, since its fields are globals.
     Single(ClassId),
-    /// A pointer to a record.
+    /// A pointer to a record. In a hierarchy, its first cell has the number of its class.
     Object(ClassId),
     /// Standard input, in any wrapping.
     Reader,
@@ -173,6 +178,7 @@ impl Lowering<'_> {
     pub(super) fn class_type(&self, class: ClassId) -> JavaType {
         match self.unit.class(class).constants {
             Some(_) => Base::Enum(class),
+            None if self.survey.hierarchy.is_related[class as usize] => Base::Object(class),
             None if self.survey.is_single[class as usize] => Base::Single(class),
             None => Base::Object(class),
         }
@@ -211,6 +217,12 @@ impl Lowering<'_> {
         Diagnostic::error(span, format!("expected {wanted}, found {}", self.describe(found)))
     }
 
+    /// Whether a class is, extends or implements another, or the elements of two arrays do.
+    pub(super) fn extends(&self, own: JavaType, wanted: JavaType) -> bool {
+        matches!((own.base, wanted.base), (Base::Object(a) | Base::Enum(a), Base::Object(b))
+        if own.dimensions == wanted.dimensions && self.survey.hierarchy.is_a(a, b))
+    }
+
     /// As an assignment converts.
     pub(super) fn convert(&mut self, value: Value, ty: JavaType, span: Span) -> Result<Value> {
         let fits = |to: Type| self.constant_of(value).is_some_and(|n| to.wrap(n) == n);
@@ -221,6 +233,16 @@ impl Lowering<'_> {
                 self.program.exprs.constant(0, ty.stored())
             }
             _ if value.ty.widens_to(ty) => value.expr,
+            _ if self.extends(value.ty, ty) => match (value.ty.base, ty.dimensions) {
+                (Base::Object(_), 0) => value.expr,
+                (Base::Object(_), _) => {
+                    return Err(unsupported(
+                        span,
+                        "an array of a subclass as one of its superclass",
+                    ));
+                }
+                _ => return Err(unsupported(span, "an enum constant as a value of an interface")),
+            },
             _ if value.ty.is(Base::Null) && matches!(ty.base, Base::Boxed(_)) => {
                 return Err(unsupported(span, "null as a boxed number or `Boolean`"));
             }
@@ -241,7 +263,12 @@ impl Lowering<'_> {
     }
 
     /// The type of an expression that gives one of two values.
-    pub(super) fn common_type(first: JavaType, second: JavaType) -> JavaType {
+    pub(super) fn common_type(&self, first: JavaType, second: JavaType) -> JavaType {
+        if let (Base::Object(a), Base::Object(b), 0, 0) =
+            (first.base, second.base, first.dimensions, second.dimensions)
+        {
+            return self.survey.hierarchy.common(a, b).map_or(first, |it| Base::Object(it).into());
+        }
         match (first.widens_to(second), second.widens_to(first)) {
             (true, false) => second,
             (false, false) if first.number().is_some() && second.number().is_some() => INT,

@@ -14,7 +14,10 @@ pub(crate) fn side_effects(unit: &Unit<'_>, survey: &Survey<'_>, marked: &[NodeI
     for (id, node) in unit.nodes.iter().enumerate() {
         let has = |node: NodeId| effects[node as usize];
         effects[id] |= match node.kind {
-            NodeKind::Member(a, _) | NodeKind::Cast(_, a) | NodeKind::Prefix(_, a) => has(a),
+            NodeKind::Member(a, _)
+            | NodeKind::Cast(_, a)
+            | NodeKind::Prefix(_, a)
+            | NodeKind::InstanceOf(a, _) => has(a),
             NodeKind::Index(a, b) | NodeKind::Binary(_, a, b) => has(a) || has(b),
             NodeKind::Conditional(a, b, c) => has(a) || has(b) || has(c),
             NodeKind::Call(callee, arguments) => {
@@ -23,6 +26,7 @@ pub(crate) fn side_effects(unit: &Unit<'_>, survey: &Survey<'_>, marked: &[NodeI
                     || unit.list(arguments).iter().any(|&argument| has(argument))
             }
             NodeKind::New(..)
+            | NodeKind::Pattern(..)
             | NodeKind::NewArray(..)
             | NodeKind::Elements(_)
             | NodeKind::Assign(..)

@@ -26,7 +26,7 @@ const LIBRARY: &[(&str, &str)] = &[
     ("RuntimeException", "IllegalArgumentException IllegalStateException ArithmeticException"),
     ("RuntimeException", "NullPointerException IndexOutOfBoundsException NoSuchElementException"),
     ("RuntimeException", "UnsupportedOperationException NegativeArraySizeException"),
-    ("RuntimeException", "SecurityException UncheckedIOException"),
+    ("RuntimeException", "SecurityException UncheckedIOException ClassCastException"),
     (REJECTION, "NumberFormatException"),
     (REJECTION, NEGATIVE_TIMEOUT),
     (REJECTION, BAD_FORMAT),
@@ -36,7 +36,8 @@ const LIBRARY: &[(&str, &str)] = &[
 ];
 
 /// What the virtual machine throws where the Program form has a fault.
-const FAULTS: [&str; 4] = [
+const FAULTS: [&str; 5] = [
+    "ClassCastException",
     "ArithmeticException",
     "NullPointerException",
     "ArrayIndexOutOfBoundsException",

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Survey;
-use crate::syntax::tree::{MethodId, Name, Role, Unit};
+use crate::syntax::tree::{Class, MethodId, Name, Role, Unit};
 
 /// Spreads "runs at most once" from `main` and the static initialisers, along calls and `new`s that
 /// are the only use of their name and stand in no loop.
@@ -23,13 +23,16 @@ pub(super) fn single_classes(unit: &Unit<'_>, survey: &Survey<'_>) -> Vec<bool> 
             once.push(id);
         } else if let name = &unit.names[method.name]
             && !["main", "toString"].contains(&name)
-            && !survey.platform.calls(name)
+            && !survey.is_entry_name(name)
         {
             by_name.entry(method.name).or_default().push(id);
         }
     }
-    for class in unit.classes.iter().filter(|class| class.constants.is_some()) {
-        by_name.remove(&class.name);
+    for (id, class) in (0..).zip(&unit.classes) {
+        // The platform's object comes on top of those that subclasses construct.
+        if class.constants.is_some() || survey.is_made_by_platform(unit, id) {
+            by_name.remove(&class.name);
+        }
     }
     for (&name, sites) in &survey.uses {
         if let [site] = sites[..]
@@ -45,5 +48,7 @@ pub(super) fn single_classes(unit: &Unit<'_>, survey: &Survey<'_>) -> Vec<bool> 
             once.extend(by_name.remove(&name).unwrap_or_default());
         }
     }
-    unit.classes.iter().map(|class| reached.contains(&class.instance_initialiser)).collect()
+    let is_single =
+        |class: &Class| reached.contains(&class.instance_initialiser) && !class.is_interface;
+    unit.classes.iter().map(is_single).collect()
 }

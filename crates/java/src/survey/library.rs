@@ -7,7 +7,7 @@ use crate::syntax::tree::{Role, Unit};
 use crate::{Result, unsupported};
 
 const MODELLED: &str = "Arrays Boolean BufferedReader Byte Character InputStream InputStreamReader \
-    Integer Long Math Object Scanner Short String System Thread";
+    Integer Long Math Object Objects Scanner Short String System Thread";
 /// The methods of an exception that the library calls, or that are modelled.
 const OF_EXCEPTIONS: &str =
     "fillInStackTrace getCause getLocalizedMessage getMessage printStackTrace toString";
@@ -18,22 +18,30 @@ pub(crate) fn is_library_class(name: &str) -> bool {
 
 pub(super) fn check(unit: &Unit<'_>, survey: &Survey<'_>) -> Result<()> {
     for path in &unit.paths {
-        let (name, is_own) = (&unit.names[path.last], survey.classes.contains_key(&path.last));
+        let (name, own) = (&unit.names[path.last], survey.classes.get(&path.last));
         let is_confused = match &unit.names[path.first] {
-            "java" => is_own && !path.is_import,
-            _ => !is_own && is_library_class(name),
+            // Only in its own file can a nested class hide one that is imported.
+            "java" => own.is_some_and(|it| !path.is_import || unit.class(*it).file != path.file),
+            _ => own.is_none() && is_library_class(name),
         };
         if is_confused {
             return Err(unsupported(path.span, format_args!("a second class called `{name}`")));
         }
     }
-    for class in &unit.classes {
-        let name = &unit.names[class.name];
-        if class.parent.is_some_and(|parent| &unit.names[parent] != "Object")
-            && !survey.exceptions.is_a(name, "Throwable")
+    for (id, class) in unit.classes.iter().enumerate() {
+        let (name, is_exception) =
+            (&unit.names[class.name], survey.exceptions.is_a(&unit.names[class.name], "Throwable"));
+        if let Some(parent) = class.parent.map(|it| &unit.names[it]).filter(|&it| it != "Object")
+            && survey.hierarchy.parents[id].is_none()
+            && !is_exception
         {
-            return Err(unsupported(class.span, "inheritance, other than from an exception"));
-        } else if is_library_exception(name) {
+            return Err(unsupported(
+                class.span,
+                format_args!("inheritance from `{parent}`, whose source is not given"),
+            ));
+        } else if is_exception && survey.hierarchy.ancestors[id].len() > 1 {
+            return Err(unsupported(class.span, "an exception that implements an interface"));
+        } else if is_library_exception(name) || unit.files.len() > 1 && is_library_class(name) {
             return Err(unsupported(class.span, format_args!("a second class called `{name}`")));
         }
     }

@@ -1,9 +1,11 @@
-//! What must be known of the whole file before any of it is lowered. Calls are matched to methods
+//! What must be known of the whole program before any of it is lowered. Calls are matched to methods
 //! by name alone, which errs on the safe side.
 
 mod effects;
+mod entries;
 mod exceptions;
 mod handlers;
+mod hierarchy;
 mod instances;
 mod library;
 
@@ -31,12 +33,14 @@ pub(crate) struct Survey<'u> {
     pub is_declared: Vec<bool>,
     /// The places that call a method or instantiate a class of the file.
     pub uses: FxHashMap<Name, Vec<Site>>,
-    /// By class: whether a run makes at most one instance.
+    /// By class: whether a run makes at most one instance, of it and its subclasses together.
     pub is_single: Vec<bool>,
     pub exceptions: Exceptions<'u>,
     /// The names of the variables that are given to `Integer.parseInt`.
     pub parsed: FxHashSet<Name>,
     pub platform: Platform,
+    pub entries: Vec<entries::Entry>,
+    pub hierarchy: hierarchy::Hierarchy,
 }
 
 impl<'u> Survey<'u> {
@@ -44,15 +48,22 @@ impl<'u> Survey<'u> {
         let mut survey = Self { is_declared: vec![false; unit.names.count()], ..Self::default() };
         survey.platform = platform.clone();
         survey.index_members(unit)?;
-        let main = find_main(unit)?;
+        survey.hierarchy = hierarchy::Hierarchy::new(unit, &survey.classes)?;
+        survey.check_overriding(unit)?;
         // A platform that scans does not run `main`.
-        survey.main = main.filter(|_| platform.scans.is_empty());
+        survey.main = entries::find_main(unit)?.filter(|_| platform.scans.is_empty());
+        let calls_main =
+            unit.names.find("main").is_some_and(|name| unit.calls.iter().any(|it| it.name == name));
+        let is_run =
+            |(id, method)| calls_main || survey.main == Some(id) || !entries::is_main(unit, method);
+        let is_run = Vec::from_iter(unit.methods.iter().enumerate().map(is_run));
         for &site in unit.calls.iter().chain(&unit.creations) {
-            let is_run = survey.main.is_some() || main != Some(site.method as MethodId);
-            if is_run && survey.is_declared[site.name.index()] {
+            if is_run[site.method as MethodId] && survey.is_declared[site.name.index()] {
                 survey.uses.entry(site.name).or_default().push(site);
             }
         }
+        survey.entries = entries::find_entries(unit, &survey);
+        survey.note_instances(unit);
         survey.is_single = instances::single_classes(unit, &survey);
         survey.exceptions = Exceptions::new(unit, &survey)?;
         // The fields of an exception are globals, so that it is plain what its constructor changes.
@@ -64,13 +75,48 @@ impl<'u> Survey<'u> {
         Ok(survey)
     }
 
+    /// Finds the classes that have objects. Each of those also constructs its superclass.
+    fn note_instances(&mut self, unit: &Unit<'_>) {
+        let is_made = |(id, class): (ClassId, &crate::syntax::tree::Class)| {
+            let is_called =
+                |it: &entries::Entry| it.class == id && !unit.methods[it.method].is_static;
+            !class.is_abstract
+                && (self.uses.contains_key(&class.name) || self.entries.iter().any(is_called))
+        };
+        self.hierarchy.is_made = (0..).zip(&unit.classes).map(is_made).collect();
+        for (id, class) in (0..).zip(&unit.classes) {
+            if let Some(parent) = self.hierarchy.parents[id as usize]
+                && self.hierarchy.made_as(id).next().is_some()
+            {
+                let (name, method) = (unit.class(parent).name, class.instance_initialiser as u32);
+                self.uses.entry(name).or_default().push(Site {
+                    name,
+                    method,
+                    in_loop: false,
+                    guard: None,
+                });
+            }
+        }
+    }
+
+    /// Whether the platform makes an object of the class, since the program does not.
+    pub(crate) fn is_made_by_platform(&self, unit: &Unit<'_>, id: ClassId) -> bool {
+        let name = unit.class(id).name;
+        let is_run = |site: &&Site| {
+            self.uses.get(&name).is_some_and(|all| all.iter().any(|it| it.method == site.method))
+        };
+        let is_wanted = self.hierarchy.is_made[id as usize]
+            || self.platform.scans.is_empty() && !self.hierarchy.is_related[id as usize];
+        is_wanted && !unit.creations.iter().filter(is_run).any(|site| site.name == name)
+    }
+
     /// Whether Java initialises the class before anything else runs.
     pub(crate) fn is_loaded_first(&self, unit: &Unit<'_>, class: ClassId) -> bool {
-        let scan = self.platform.scans.first().and_then(|name| unit.names.find(name));
-        match self.main {
-            Some(main) => unit.methods[main].class == class,
-            None => scan.is_none_or(|name| self.methods.contains_key(&(class, name))),
-        }
+        let is_superclass = |first| {
+            std::iter::successors(Some(first), |&it| self.hierarchy.parents[it as usize])
+                .any(|it| it == class)
+        };
+        self.first_class(unit).is_none_or(is_superclass)
     }
 
     /// The names of the methods and classes whose calls may end in an exception.
@@ -115,18 +161,6 @@ impl<'u> Survey<'u> {
             }
         }
         Ok(())
-    }
-}
-
-fn find_main(unit: &Unit<'_>) -> Result<Option<MethodId>> {
-    let mut candidates = unit.methods.iter().enumerate().filter(|(_, method)| {
-        let takes_arguments = matches!(&method.parameters[..], [only]
-            if only.ty.dimensions == 1 && &unit.names[only.ty.name] == "String");
-        &unit.names[method.name] == "main" && method.is_static && takes_arguments
-    });
-    match (candidates.next(), candidates.next()) {
-        (_, Some((_, second))) => Err(unsupported(second.span, "a second `main` in one file")),
-        (first, None) => Ok(first.map(|(id, _)| id)),
     }
 }
 

@@ -6,36 +6,16 @@ use super::lexer::early_escape;
 use super::parser::{Modifiers, Parser};
 use super::token::Kind;
 use super::tree::{
-    Class, ClassId, Declaration, EnumConstant, Field, Method, MethodId, Name, Path, Role,
-    Statement, StatementKind, TypeName, Unit,
+    Access, Class, ClassId, Declaration, EnumConstant, Field, File, Import, Method, MethodId, Name,
+    NodeId, Operator, Path, Role, Statement, StatementKind, TypeName, Unit,
 };
 use crate::{Result, unsupported};
 
-pub(crate) fn parse<'s>(text: &'s str, span: Span, conditions: &'s [String]) -> Result<Unit<'s>> {
-    if let Some(escape) = early_escape(text, span) {
-        return Err(unsupported(
-            escape,
-            "a Unicode escape for a character that can end a comment or a string",
-        )
-        .with_help("write the character itself, or a short escape such as `\\n`"));
-    }
-    let mut parser = Parser::new(text, span);
-    while !parser.at(Kind::End) || parser.unit.classes.is_empty() {
-        if parser.eat(Kind::Import) {
-            parser.eat(Kind::Static);
-            let (first, mut last) = (parser.token, parser.token);
-            while matches!(parser.token.kind, Kind::Name | Kind::Dot | Kind::Operator(_)) {
-                last = parser.advance();
-            }
-            if first.kind == Kind::Name && last.kind == Kind::Name {
-                let (span, first, last) = (parser.since(first.span), first.name(), last.name());
-                parser.unit.paths.push(Path { first, last, span, is_import: true });
-            }
-            parser.expect(Kind::Semicolon, "`;`")?;
-        } else if !parser.eat(Kind::Semicolon) {
-            parser.modifiers()?;
-            parser.class(None)?;
-        }
+/// Each file comes with its place.
+pub(crate) fn parse<'s>(files: &[(&'s str, Span)], conditions: &'s [String]) -> Result<Unit<'s>> {
+    let mut parser = Parser::new();
+    for &(text, span) in files {
+        parser.source_file(text, span)?;
     }
     for condition in conditions {
         let parsed = parser.outside_condition(condition);
@@ -44,22 +24,72 @@ pub(crate) fn parse<'s>(text: &'s str, span: Span, conditions: &'s [String]) -> 
     Ok(parser.unit)
 }
 
-impl Parser<'_> {
-    fn class(&mut self, outer: Option<ClassId>) -> Result<()> {
+impl<'s> Parser<'s> {
+    fn source_file(&mut self, text: &'s str, span: Span) -> Result<()> {
+        if let Some(escape) = early_escape(text, span) {
+            return Err(unsupported(
+                escape,
+                "a Unicode escape for a character that can end a comment or a string",
+            )
+            .with_help("write the character itself, or a short escape such as `\\n`"));
+        }
+        self.open(text, span);
+        self.unit.files.push(File::default());
+        let (file, first_node, classes) =
+            (self.file(), self.unit.nodes.len(), self.unit.classes.len());
+        while !self.at(Kind::End) || self.unit.classes.len() == classes {
+            if self.at(Kind::Import) {
+                self.import()?;
+            } else if !self.eat(Kind::Semicolon) {
+                let modifiers = self.modifiers()?;
+                self.class(None, modifiers)?;
+            }
+        }
+        self.unit.files[file].nodes = first_node as NodeId..self.unit.nodes.len() as NodeId;
+        Ok(())
+    }
+
+    /// Or the declaration of the package.
+    fn import(&mut self) -> Result<()> {
+        let (keyword, file) = (self.advance().name(), self.file());
+        let (is_static, start) = (self.eat(Kind::Static), self.token.span);
+        let (mut parts, mut is_wildcard) = (vec![self.name()?], false);
+        while !is_wildcard && self.eat(Kind::Dot) {
+            is_wildcard = self.eat(Kind::Operator(Operator::Multiply));
+            if !is_wildcard {
+                parts.push(self.name()?);
+            }
+        }
+        if &self.unit.names[keyword] == "package" {
+            self.unit.files[file].package = parts;
+        } else {
+            let (span, first, last) = (self.since(start), parts[0], parts[parts.len() - 1]);
+            let path = Path { first, last, span, is_import: true, file };
+            self.unit.paths.extend((!is_wildcard).then_some(path));
+            self.unit.files[file].imports.push(Import { parts, is_static, is_wildcard });
+        }
+        self.expect(Kind::Semicolon, "`;`").map(drop)
+    }
+
+    fn class(&mut self, outer: Option<ClassId>, modifiers: Modifiers) -> Result<()> {
         if self.at_word("record") {
             return Err(unsupported(self.token.span, "records"));
         }
         let is_enum = self.eat(Kind::Enum);
-        if !is_enum {
+        let is_interface = !is_enum && self.eat(Kind::Interface);
+        if !is_enum && !is_interface {
             self.expect(Kind::Class, "a class")?;
         }
         let (span, name) = (self.token.span, self.name()?);
         self.nesting.enter(span)?;
         self.refuse_generics()?;
-        let parent = self.eat(Kind::Extends).then(|| self.class_name()).transpose()?;
-        if self.eat(Kind::Implements) {
-            self.separated(Kind::Comma, Self::class_name)?;
-        }
+        let has_parent = !is_interface && self.eat(Kind::Extends);
+        let parent = has_parent.then(|| self.class_name()).transpose()?;
+        let interfaces = match self.eat(if is_interface { Kind::Extends } else { Kind::Implements })
+        {
+            true => self.separated(Kind::Comma, Self::class_name)?,
+            false => Vec::new(),
+        };
         self.expect(Kind::OpenBrace, "`{`")?;
         let class = self.unit.classes.len() as ClassId;
         let [static_initialiser, instance_initialiser] = [true, false]
@@ -70,7 +100,11 @@ impl Parser<'_> {
             name,
             span,
             outer,
+            file: self.file(),
             parent,
+            interfaces,
+            is_interface,
+            is_abstract: is_interface || modifiers.is_abstract,
             constants,
             static_initialiser,
             instance_initialiser,
@@ -110,7 +144,14 @@ impl Parser<'_> {
     }
 
     fn member(&mut self, class: ClassId) -> Result<()> {
-        let modifiers = self.modifiers()?;
+        let mut modifiers = self.modifiers()?;
+        let is_in_interface = self.unit.class(class).is_interface;
+        if is_in_interface && self.eat(Kind::Default) {
+            self.modifiers()?;
+        }
+        if is_in_interface && modifiers.access != Access::Private {
+            modifiers.access = Access::Public;
+        }
         self.refuse_generics()?;
         let Class { name: class_name, static_initialiser, instance_initialiser, .. } =
             *self.unit.class(class);
@@ -118,19 +159,26 @@ impl Parser<'_> {
         let first = self.token;
         match first.kind {
             Kind::Semicolon => drop(self.advance()),
-            Kind::Class | Kind::Enum => self.class(Some(class))?,
-            Kind::Name if self.at_word("record") => self.class(Some(class))?,
+            Kind::Class | Kind::Enum | Kind::Interface => self.class(Some(class), modifiers)?,
+            Kind::Name if self.at_word("record") => self.class(Some(class), modifiers)?,
             Kind::OpenBrace => {
                 let block = self.statement()?;
                 self.unit.methods[self.method].body.push(block);
             }
             Kind::Name if first.name() == class_name && self.ahead()() == Kind::Open => {
-                self.method(class, Role::Constructor, false)?;
+                self.method(class, Role::Constructor, modifiers)?;
             }
             Kind::Name | Kind::Primitive => {
                 let ty = self.type_name()?;
                 if self.ahead()() == Kind::Open {
-                    self.method(class, Role::Method(ty), modifiers.is_static)?;
+                    self.method(class, Role::Method(ty), modifiers)?;
+                } else if is_in_interface {
+                    self.method = static_initialiser;
+                    self.fields(
+                        class,
+                        ty,
+                        Modifiers { is_static: true, is_final: true, ..modifiers },
+                    )?;
                 } else {
                     self.fields(class, ty, modifiers)?;
                 }
@@ -147,8 +195,8 @@ impl Parser<'_> {
                 let span = declaration.span.to(self.unit.node(value).span);
                 self.unit.methods[self.method].body.push(Statement { kind, span });
             }
-            let Modifiers { is_static, is_volatile, .. } = modifiers;
-            self.unit.fields.push(Field { class, is_static, is_volatile, declaration });
+            let Modifiers { is_static, is_volatile, access, .. } = modifiers;
+            self.unit.fields.push(Field { class, is_static, is_volatile, access, declaration });
         }
         self.expect(Kind::Semicolon, "`;`").map(drop)
     }
@@ -161,14 +209,25 @@ impl Parser<'_> {
         role: Role,
         is_static: bool,
     ) -> MethodId {
-        let (parameters, body) = Default::default();
-        self.unit.methods.push(Method { name, span, class, role, is_static, parameters, body });
+        let ((parameters, body, is_abstract), access) = (Default::default(), Access::Public);
+        self.unit.methods.push(Method {
+            name,
+            span,
+            class,
+            role,
+            is_static,
+            is_abstract,
+            access,
+            parameters,
+            body,
+        });
         self.unit.methods.len() - 1
     }
 
-    fn method(&mut self, class: ClassId, role: Role, is_static: bool) -> Result<()> {
+    fn method(&mut self, class: ClassId, role: Role, modifiers: Modifiers) -> Result<()> {
         let (span, name) = (self.token.span, self.name()?);
-        self.method = self.begin_method(name, span, class, role, is_static);
+        self.method = self.begin_method(name, span, class, role, modifiers.is_static);
+        self.unit.methods[self.method].access = modifiers.access;
         self.expect(Kind::Open, "`(`")?;
         if !self.at(Kind::Close) {
             self.unit.methods[self.method].parameters =
@@ -178,8 +237,12 @@ impl Parser<'_> {
         if self.eat(Kind::Throws) {
             self.separated(Kind::Comma, Self::class_name)?;
         }
-        if self.at(Kind::Semicolon) {
-            return Err(unsupported(span, "methods without a body"));
+        if self.eat(Kind::Semicolon) {
+            self.unit.methods[self.method].is_abstract = true;
+            let may_be_abstract = self.unit.class(class).is_abstract && !modifiers.is_static;
+            return may_be_abstract
+                .then_some(())
+                .ok_or_else(|| unsupported(span, "methods without a body"));
         }
         self.unit.methods[self.method].body = self.block()?;
         Ok(())

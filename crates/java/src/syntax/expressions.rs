@@ -45,14 +45,26 @@ impl Parser<'_> {
     fn binary(&mut self, outer: u8) -> Result<NodeId> {
         let start = self.token.span;
         let mut left = self.unary()?;
-        while let Kind::Operator(operator) = self.token.kind
-            && precedence(operator) > outer
-        {
-            self.advance();
-            let right = self.binary(precedence(operator))?;
-            left = self.node(NodeKind::Binary(operator, left, right), start);
+        loop {
+            let kind = match self.token.kind {
+                Kind::Operator(operator) if precedence(operator) > outer => {
+                    self.advance();
+                    NodeKind::Binary(operator, left, self.binary(precedence(operator))?)
+                }
+                Kind::InstanceOf if precedence(Operator::Less) > outer => self.type_test(left)?,
+                _ => return Ok(left),
+            };
+            left = self.node(kind, start);
         }
-        Ok(left)
+    }
+
+    fn type_test(&mut self, operand: NodeId) -> Result<NodeKind> {
+        self.advance();
+        let class = self.class_name()?;
+        Ok(match self.at(Kind::Name) {
+            true => NodeKind::Pattern(operand, class, self.name()?),
+            false => NodeKind::InstanceOf(operand, class),
+        })
     }
 
     fn unary(&mut self) -> Result<NodeId> {
@@ -98,10 +110,13 @@ impl Parser<'_> {
         }
         let inner = self.expression()?;
         self.expect(Kind::Close, "`)`")?;
-        if matches!(self.token.kind, Kind::Name | Kind::Open | Kind::Null | Kind::Text | Kind::Int)
-            && let NodeKind::Name(name) | NodeKind::Member(_, name) = self.unit.node(inner).kind
+        if matches!(
+            self.token.kind,
+            Kind::Name | Kind::Open | Kind::Null | Kind::Text | Kind::Int | Kind::This | Kind::New
+        ) && let NodeKind::Name(name) | NodeKind::Member(_, name) = self.unit.node(inner).kind
         {
-            let ty = TypeName { name, dimensions: 0 };
+            let (ty, file) = (TypeName { name, dimensions: 0 }, self.file());
+            self.unit.files[file].types.insert(vec![name]);
             return self.prefixed(start, |operand| NodeKind::Cast(ty, operand));
         }
         self.postfix(inner, start)
@@ -136,7 +151,12 @@ impl Parser<'_> {
             let kind = match self.token.kind {
                 Kind::Dot => {
                     self.advance();
-                    NodeKind::Member(node, self.name()?)
+                    // `Outer.this` and `Interface.super` are members under the name of their keyword.
+                    let is_keyword = matches!(self.token.kind, Kind::This | Kind::Super);
+                    NodeKind::Member(
+                        node,
+                        if is_keyword { self.advance().name() } else { self.name()? },
+                    )
                 }
                 Kind::OpenBracket => NodeKind::Index(node, self.index()?),
                 Kind::Open => self.call(node)?,

@@ -6,14 +6,13 @@ use super::Nesting;
 use super::lexer::Lexer;
 use super::token::{Kind, Token};
 use super::tree::{
-    GuardId, List, MethodId, Name, Node, NodeId, NodeKind, Operator, OutsideCondition, Path, Site,
-    TypeName, Unit,
+    Access, GuardId, List, MethodId, Name, Node, NodeId, NodeKind, Operator, OutsideCondition,
+    Path, Site, TypeName, Unit,
 };
 use crate::{Result, unsupported};
 
 /// Annotations that change no code. With others, a processor may.
-const PLAIN_ANNOTATIONS: &str =
-    "Deprecated Generated Nonnull NotNull Nullable Override SafeVarargs SuppressWarnings";
+const PLAIN_ANNOTATIONS: &str = "Deprecated FunctionalInterface Generated Nonnull NotNull Nullable Override SafeVarargs SuppressWarnings";
 
 pub(super) struct Parser<'s> {
     pub unit: Unit<'s>,
@@ -34,24 +33,27 @@ pub(super) struct Modifiers {
     pub is_static: bool,
     pub is_final: bool,
     pub is_volatile: bool,
+    pub is_abstract: bool,
+    pub access: Access,
 }
 
 impl<'s> Parser<'s> {
-    pub(super) fn new(text: &'s str, span: Span) -> Self {
-        let (mut unit, mut lexer) = (Unit::default(), Lexer::new(text, span));
+    pub(super) fn new() -> Self {
+        let (mut unit, mut lexer) = (Unit::default(), Lexer::new("", Span::new(0, 0)));
         let token = lexer.next(&mut unit.names);
         let (nesting, method, in_loop, guard, open_items) = Default::default();
-        Self {
-            unit,
-            token,
-            nesting,
-            method,
-            in_loop,
-            guard,
-            lexer,
-            previous_end: span.start,
-            open_items,
-        }
+        Self { unit, token, nesting, method, in_loop, guard, lexer, previous_end: 0, open_items }
+    }
+
+    pub(super) fn open(&mut self, text: &'s str, span: Span) {
+        self.lexer = Lexer::new(text, span);
+        self.advance();
+        self.previous_end = span.start;
+    }
+
+    /// The number of the file that is being read.
+    pub(super) fn file(&self) -> usize {
+        self.unit.files.len() - 1
     }
 
     /// Goes on with a text that is not part of the file. Nothing in it counts as a use of a method.
@@ -158,14 +160,17 @@ impl<'s> Parser<'s> {
     /// The last part of a qualified name.
     pub(super) fn class_name(&mut self) -> Result<Name> {
         let start = self.expect(Kind::Name, "a type")?;
-        let mut name = start.name();
+        let (mut name, file) = (start.name(), self.file());
+        let mut parts = vec![name];
         while self.eat(Kind::Dot) {
             name = self.name()?;
+            parts.push(name);
         }
         if name != start.name() {
-            let span = self.since(start.span);
-            self.unit.paths.push(Path { first: start.name(), last: name, span, is_import: false });
+            let (span, first) = (self.since(start.span), start.name());
+            self.unit.paths.push(Path { first, last: name, span, is_import: false, file });
         }
+        self.unit.files[file].types.insert(parts);
         self.refuse_generics()?;
         Ok(name)
     }
@@ -224,7 +229,14 @@ impl<'s> Parser<'s> {
                 self.skip_parentheses()?;
             } else if self.at(Kind::Modifier) {
                 let word = self.advance().name();
-                modifiers.is_volatile |= &self.unit.names[word] == "volatile";
+                match &self.unit.names[word] {
+                    "volatile" => modifiers.is_volatile = true,
+                    "abstract" => modifiers.is_abstract = true,
+                    "private" => modifiers.access = Access::Private,
+                    "protected" => modifiers.access = Access::Protected,
+                    "public" => modifiers.access = Access::Public,
+                    _ => {}
+                }
             } else {
                 return Ok(modifiers);
             }

@@ -28,7 +28,9 @@ impl Parser<'_> {
             Kind::While | Kind::Do | Kind::For => self.any_loop()?,
             Kind::Switch => StatementKind::Switch(self.switch(false)?),
             Kind::Try => self.try_statement()?,
-            Kind::Class | Kind::Enum => return Err(unsupported(start, "local classes")),
+            Kind::Class | Kind::Enum | Kind::Interface => {
+                return Err(unsupported(start, "local classes"));
+            }
             Kind::Modifier => return Err(self.misplaced_modifier()),
             Kind::Name if self.ahead()() == Kind::Colon => {
                 let label = self.name()?;

@@ -1,4 +1,4 @@
-//! The syntax tree of a file. Expressions lie in one vector, each after its operands.
+//! The syntax tree of all files of a program. Expressions lie in one vector, each after its operands.
 
 use wherefore_source::Span;
 
@@ -39,7 +39,34 @@ pub(crate) struct Unit<'s> {
     pub throws: Vec<Throw>,
     pub guards: Vec<Guard>,
     pub paths: Vec<Path>,
+    pub files: Vec<File>,
     pub conditions: Vec<crate::Result<OutsideCondition>>,
+}
+
+#[derive(Default)]
+pub(crate) struct File {
+    pub package: Vec<Name>,
+    pub imports: Vec<Import>,
+    /// What it writes where only a class can stand, each with its parts.
+    pub types: std::collections::BTreeSet<Vec<Name>>,
+    pub nodes: std::ops::Range<NodeId>,
+}
+
+pub(crate) struct Import {
+    /// Without a `*` at the end.
+    pub parts: Vec<Name>,
+    pub is_static: bool,
+    pub is_wildcard: bool,
+}
+
+/// Who may use a member.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Access {
+    Private,
+    #[default]
+    Package,
+    Protected,
+    Public,
 }
 
 /// An expression that a formula has given.
@@ -85,6 +112,15 @@ impl Unit<'_> {
         std::iter::successors(guard(first), move |inner| guard(inner.outer))
     }
 
+    /// The class, and then those around it.
+    pub(crate) fn enclosing(&self, id: ClassId) -> impl Iterator<Item = ClassId> {
+        std::iter::successors(Some(id), |&class| self.class(class).outer)
+    }
+
+    pub(crate) fn package_of(&self, id: ClassId) -> &[Name] {
+        &self.files[self.class(id).file].package
+    }
+
     pub(crate) fn class(&self, id: ClassId) -> &Class {
         &self.classes[id as usize]
     }
@@ -112,6 +148,7 @@ pub(crate) struct Path {
     pub last: Name,
     pub span: Span,
     pub is_import: bool,
+    pub file: usize,
 }
 
 pub(crate) struct Throw {
@@ -124,7 +161,12 @@ pub(crate) struct Class {
     pub name: Name,
     pub span: Span,
     pub outer: Option<ClassId>,
+    pub file: usize,
     pub parent: Option<Name>,
+    /// Those that it implements, or that an interface extends.
+    pub interfaces: Vec<Name>,
+    pub is_interface: bool,
+    pub is_abstract: bool,
     /// `None` unless it is an enum.
     pub constants: Option<Vec<EnumConstant>>,
     pub static_initialiser: MethodId,
@@ -138,7 +180,7 @@ pub(crate) struct EnumConstant {
 }
 
 /// Without its package or outer class.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TypeName {
     pub name: Name,
     pub dimensions: u8,
@@ -157,6 +199,7 @@ pub(crate) struct Field {
     pub class: ClassId,
     pub is_static: bool,
     pub is_volatile: bool,
+    pub access: Access,
     pub declaration: Declaration,
 }
 
@@ -176,6 +219,8 @@ pub(crate) struct Method {
     pub class: ClassId,
     pub role: Role,
     pub is_static: bool,
+    pub is_abstract: bool,
+    pub access: Access,
     pub parameters: Vec<Declaration>,
     pub body: Vec<Statement>,
 }
@@ -268,6 +313,9 @@ pub(crate) enum NodeKind {
     /// `{1, 2}`. With `new int[]` in front, it is the operand of a `Cast`.
     Elements(List),
     Cast(TypeName, NodeId),
+    InstanceOf(NodeId, Name),
+    /// The same, with the variable that it declares.
+    Pattern(NodeId, Name, Name),
     Prefix(Prefix, NodeId),
     Binary(Operator, NodeId, NodeId),
     Conditional(NodeId, NodeId, NodeId),

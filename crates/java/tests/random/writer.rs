@@ -3,24 +3,36 @@
 use fastrand::Rng;
 
 /// In a template, `#N` is a number, `#B` a truth value, `#T` a text, `#P` a place, `#O` an object,
-/// `#M` an enum value, `#V` a value of any type and `#S` a statement. One in `RARE` is often not
+/// `#M` an enum value, `#D` an object of a hierarchy, `#V` a value of any type and `#S` a statement. One in `RARE` is often not
 /// modelled.
 const NUMBERS: &str = "(#N + #N) ¦ (#N - #N) ¦ (#N * #N) ¦ (#N ^ #N) ¦ (#N / #N) ¦ (#N % (#N | 1)) ¦ \
     row[#N & 3] ¦ row[#N % 5] ¦ loud(#N) ¦ loud(#N) ¦ (#P = #N) ¦ (#P += #N) ¦ #P++ ¦ (#B ? #N : #N) ¦ \
     pick(#V) ¦ pick(#V) ¦ pair(#N, #N) ¦ Math.max(#N, #N) ¦ Math.abs(#N) ¦ #O.size ¦ #O.count ¦ \
     #O.grow(#N) ¦ #O.twice(#N) ¦ #M.ordinal() ¦ #M.level ¦ #M.compareTo(#M) ¦ ones[#N & 1].value ¦ \
     ones[#N % 3].get() ¦ sole[#N % 2].ordinal() ¦ grid[#N & 1].length ¦ new int[#N % 3][#N % 3].length ¦ \
-    new int[] {#N, #N}[#N & 1] ¦ Late.FIXED ¦ Late.table[#N & 1] ¦ Integer.valueOf(#N).intValue() ¦ \
+    new int[] {#N, #N}[#N & 1] ¦ \
+    #D.act(#N) ¦ #D.act(#N) ¦ #D.both(#N) ¦ ((Part) #D).load ¦ ((Valve) #D).load ¦ ((Part) #D).tag() ¦ rank(#D) ¦ \
+    rank((Part) #D) ¦ rank(valve) ¦ valve.twin().load ¦ lamp.watts++ ¦ Device.scale(#N) ¦ Pump.BASE ¦ \
+    Integer.compare(#N, #N) ¦ Short.compare((short) #N, small) ¦ Long.signum(#N) ¦ Integer.bitCount(#N) ¦ \
+    Integer.compareUnsigned(#N, #N) ¦ Byte.toUnsignedInt((byte) #N) ¦ Math.floorMod(#N, #N) ¦ \
+    Math.floorDiv(#N, #N) ¦ Math.floorMod(wide - #N, -3) ¦ Math.addExact(Integer.MAX_VALUE - 2, #N) ¦ \
+    (int) Math.subtractExact(Long.MIN_VALUE + 2, #N) ¦ Math.multiplyExact(#N, 1 << 29) ¦ \
+    (+Character.toUpperCase((char) (#N & 127))) ¦ boxed.compareTo(#N) ¦ Character.SIZE ¦ \
+    Late.FIXED ¦ Late.table[#N & 1] ¦ Integer.valueOf(#N).intValue() ¦ \
     (switch (#N) { case 0 -> #N; case 1 -> { #S yield #N; } default -> #N; })";
 const SIMPLE_NUMBERS: &str = "key ¦ key ¦ a ¦ b ¦ 1 ¦ 2 ¦ 3 ¦ 7 ¦ LIMIT ¦ (+boxed) ¦ early";
 const TRUTHS: &str = "(#N < #N) ¦ (#N == #N) ¦ (#B && #B) ¦ (#B || #B) ¦ (#B & #B) ¦ !#B ¦ \
     #T.equals(#T) ¦ #T.equals(#N) ¦ #T.isEmpty() ¦ (#M == #M) ¦ (#O == null) ¦ \
+    (#D instanceof Pump) ¦ (#D instanceof Part) ¦ (#D == #D) ¦ Character.isLetter(60 + #N % 50) ¦ \
     (Integer.valueOf(#N) != null) ¦ Integer.valueOf(#N).equals(#V) ¦ (\"o\" + \"n\" == word)";
 const SIMPLE_TRUTHS: &str = "(key > 0) ¦ (a < b) ¦ (key != 1) ¦ true ¦ (first == null)";
 const TEXTS: &str = "words[#N & 3] ¦ #M.name() ¦ #T.trim() ¦ (#B ? #T : #T)";
 const SIMPLE_TEXTS: &str = "word ¦ \"on\" ¦ \" on\" ¦ \"\\2ON\" ¦ \"\" ¦ \"ON\"";
-const PLACES: &str = "a ¦ b ¦ row[#N & 3] ¦ row[#N] ¦ #O.size ¦ #M.level ¦ ones[#N % 3].value";
+const PLACES: &str = "a ¦ b ¦ row[#N & 3] ¦ row[#N] ¦ #O.size ¦ #M.level ¦ ones[#N % 3].value ¦ \
+    ((Part) #D).load";
 const OBJECTS: &str = "cells[#N & 1] ¦ cells[#N % 4] ¦ find(#N) ¦ new Cell(#N)";
+const DEVICES: &str = "devices[#N & 3] ¦ devices[#N % 5] ¦ new Pump(#N) ¦ new Booster() ¦ \
+    (#B ? valve : new Pump(2)) ¦ Objects.requireNonNull(devices[#N & 4])";
 const MODES: &str = "Mode.values()[#N & 1] ¦ Mode.values()[#N % 3] ¦ (#B ? Mode.ON : first) ¦ \
     Mode.valueOf(#B ? \"OFF\" : #T)";
 const VALUES: &str = "#N ¦ (long) #N ¦ (short) #N ¦ (byte) #N ¦ (char) (65 + (#N & 7)) ¦ boxed ¦ small ¦ \
@@ -40,8 +52,12 @@ const STATEMENTS: &str = "#P = #N; ¦ #P -= #N; ¦ System.out.println(#V); ¦ \
     java.util.Arrays.fill(grid[#N & 1], #N); ¦ mode = #M; ¦ word = #T; ¦ boxed = #N; ¦ \
     try { #S #S } finally { #S } ¦ do { try { #S } finally { if (#B) break; } } while (false); ¦ \
     try { #S #S } catch (IllegalArgumentException | Jam #E) { #S } ¦ \
-    try { #S } catch (AssertionError #E) { #S }";
-const RARE: &str = "try { #S } catch (RuntimeException #E) { #S } ¦ System.out.println(Tag.ONE + \"\" + #N); ¦ \
+    try { #S } catch (AssertionError #E) { #S } ¦ try { #S #S } catch (RuntimeException #E) { #S } ¦ \
+    try { #S #S } catch (ArithmeticException | ClassCastException #E) { #S } ¦ \
+    try { #S #S } catch (NullPointerException #E) { #S } catch (IndexOutOfBoundsException #E) { #S } ¦ \
+    device = #D; ¦ System.out.println(#D); ¦ { if (device instanceof Valve it) loud(it.load); } ¦ \
+    System.arraycopy(row, #N & 1, row, #N % 3, #N & 3);";
+const RARE: &str = "System.out.println(Tag.ONE + \"\" + #N); ¦ \
     System.out.println(\"o\" + Mode.ON.name() == \"oON\"); ¦ System.out.println(#T.trim() == \"on\");";
 const LATE_VALUES: &str = "4 ¦ LIMIT ¦ 9 / LIMIT ¦ Mode.OFF.ordinal() ¦ Math.abs(-3)";
 const RARE_LATE_VALUES: &str =
@@ -59,7 +75,39 @@ const DECLARATIONS: &str = "
     }
     static class One { int value = 2; int get() { return value; } }
     static class Jam extends RuntimeException { int code; Jam(int code) { super(\"jam \" + code); this.code = code; } }
-    static final int LIMIT = 5;
+    interface Device {
+    int BASE = 40; int act(int n);
+    default int both(int n) { return act(n) + 2 * act(BASE); }
+    static int scale(int n) { return 3 * n; }
+}
+interface Quiet extends Device { default int both(int n) { return Device.super.both(n) - 1; } }
+abstract static class Part implements Device {
+    int load = 1; private int secret = 5;
+    Part() { this(2); } Part(int load) { this.load += load + start(); }
+    int start() { return secret; } private int own() { return 1; } static int kind() { return 1; }
+    int tag() { return own() + kind() + start(); } Part twin() { return this; }
+    public String toString() { return \"part\"; }
+}
+static class Pump extends Part {
+    int speed = 7;
+    Pump(int speed) { super(speed & 3); this.speed += speed; }
+    int start() { return speed; } int own() { return 20; } static int kind() { return 30; }
+    public int act(int n) { return load += speed / n; }
+}
+static class Booster extends Pump implements Quiet {
+    Booster() { super(1); }
+    public int act(int n) { return super.act(n + 1) + BASE; } public String toString() { return \"booster\"; }
+}
+static class Valve extends Part {
+    int load = 9;
+    public int act(int n) { super.load++; return load -= n; } Valve twin() { return this; }
+}
+static class Lamp implements Quiet { int watts = 3; public int act(int n) { return watts ^= n; } public String toString() { return \"lamp\"; } }
+static Valve valve = new Valve(); static Lamp lamp = new Lamp();
+static Device[] devices = {new Pump(4), valve, lamp, new Booster(), null};
+static Device device = lamp;
+static int rank(Device it) { return 1; } static int rank(Part it) { return 2; }
+static final int LIMIT = 5;
     static int key, a = 1, b = 2, early = before();
     static Mode first = initial(), mode = Mode.ON;
     static final Mode START = Mode.OFF;
@@ -146,6 +194,8 @@ impl Writer {
                 ("P", true) => "a ¦ b",
                 ("O", false) => OBJECTS,
                 ("O", true) => "cells[0]",
+                ("D", false) => DEVICES,
+                ("D", true) => "device ¦ devices[0] ¦ devices[1]",
                 ("M", false) => MODES,
                 ("M", true) => "mode ¦ Mode.OFF",
                 ("V", _) => VALUES,

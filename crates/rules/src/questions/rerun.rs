@@ -93,8 +93,12 @@ fn witness_of(
         Ok::<_, &str>(taken[..row].iter().map(Step::count).sum())
     });
     let ranges = trace.recurrent_set.iter().map(|stored| {
-        let position =
-            (1..system.state.slots.len()).find(|&at| system.unique_name(at) == stored.variable);
+        let named = |fits: &dyn Fn(String) -> bool| {
+            (1..system.state.slots.len()).find(|&at| fits(system.unique_name(at)))
+        };
+        // Older reports name a field of Java without the object that has it.
+        let position = named(&|name| name == stored.variable)
+            .or_else(|| named(&|name| name.ends_with(&format!(".{}", stored.variable))));
         let range = Range::congruent(stored.min, stored.max, stored.min, stored.stride);
         let entry =
             position.zip(range).filter(|&(at, range)| system.whole_range(at).includes(range));

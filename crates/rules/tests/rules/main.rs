@@ -24,7 +24,7 @@ fn lower(sources: &mut Sources, text: &str) -> Program {
 fn lower_with(sources: &mut Sources, text: &str, conditions: ConditionRequest) -> Program {
     let file = sources.add("test", text);
     let program = match text.contains("class ") {
-        true => wherefore_java::lower_with(sources, file, &Default::default(), conditions),
+        true => wherefore_java::lower_with(sources, &[file], &Default::default(), conditions),
         false => {
             let options = wherefore_c::Options { allocation_succeeds: true, ..Default::default() };
             wherefore_c::lower_with(sources, file, &options, conditions)

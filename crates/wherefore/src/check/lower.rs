@@ -4,6 +4,7 @@ use wherefore_program::{ConditionRequest, Program};
 use wherefore_source::{Diagnostic, FileId};
 use wherefore_system::Location;
 
+use crate::files::resolved;
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::ReadAs;
@@ -40,7 +41,19 @@ fn translate(
     match language {
         Language::Java => {
             let platform = job.options.rules.platform();
-            wherefore_java::lower_with(&job.sources, file, &platform, conditions)
+            let mut files = vec![file];
+            for path in job.options.link.clone() {
+                let is_known =
+                    |&id: &FileId| resolved(&job.sources.file(id).path) == resolved(&path);
+                if !files.iter().any(is_known) {
+                    files.push(job.load(&path)?);
+                }
+            }
+            wherefore_java::lower_with(&mut job.sources, &files, &platform, conditions)
+        }
+        Language::C if !job.options.link.is_empty() => {
+            Err(Diagnostic::general("--link does not apply to C")
+                .with_help("give a file that has an `#include` for each of the others"))
         }
         Language::C => {
             let options = wherefore_c::Options {

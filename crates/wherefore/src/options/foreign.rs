@@ -18,7 +18,7 @@ pub(crate) enum Kind {
 
 /// Options, and the only kinds of input that they apply to.
 const OWNERS: [(&[&str], &[Kind]); 11] = [
-    (&["link"], &[Kind::Tree]),
+    (&["link"], &[Kind::Rules, Kind::Tree]),
     (
         &[
             "alphabet",

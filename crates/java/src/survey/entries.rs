@@ -1,0 +1,94 @@
+//! Where a run starts: `main`, or the methods that a platform calls.
+
+use super::Survey;
+use crate::syntax::tree::{ClassId, Method, MethodId, Role, Unit};
+use crate::{Result, unsupported};
+
+/// A method that the platform calls.
+pub(crate) struct Entry {
+    /// As the user has given it, with or without its class.
+    pub name: String,
+    /// It declares or inherits the method.
+    pub class: ClassId,
+    pub method: MethodId,
+    pub is_scan: bool,
+}
+
+pub(super) fn is_main(unit: &Unit<'_>, method: &Method) -> bool {
+    let takes_arguments = matches!(&method.parameters[..], [only]
+        if only.ty.dimensions == 1 && &unit.names[only.ty.name] == "String");
+    &unit.names[method.name] == "main" && method.is_static && takes_arguments
+}
+
+/// That of the first file that has one.
+pub(super) fn find_main(unit: &Unit<'_>) -> Result<Option<MethodId>> {
+    let file_of = |method: &Method| unit.class(method.class).file;
+    let mut candidates = unit.methods.iter().enumerate().filter(|it| is_main(unit, it.1));
+    match (candidates.next(), candidates.next()) {
+        (Some((_, first)), Some((_, second))) if file_of(first) == file_of(second) => {
+            Err(unsupported(second.span, "a second `main` in one file"))
+        }
+        (first, _) => Ok(first.map(|(id, _)| id)),
+    }
+}
+
+/// Of the classes that have a method of the name, the one that nothing extends and nothing makes is
+/// meant, and else the one of the first file. If that leaves several, all are entries.
+pub(super) fn find_entries(unit: &Unit<'_>, survey: &Survey<'_>) -> Vec<Entry> {
+    let (platform, mut entries) = (&survey.platform, Vec::new());
+    let classes = || 0..unit.classes.len() as ClassId;
+    for given in platform.scans.iter().chain(&platform.inits) {
+        let (owner, name) =
+            given.rsplit_once('.').map_or((None, &**given), |it| (Some(it.0), it.1));
+        let Some(name) = unit.names.find(name) else { continue };
+        let methods = |class: ClassId| {
+            let mut all = survey.methods_of(unit, class, name);
+            all.retain(|&id| {
+                matches!(unit.methods[id].role, Role::Method(_)) && !unit.methods[id].is_abstract
+            });
+            all
+        };
+        let is_named =
+            |class: &ClassId| owner.is_none_or(|it| &unit.names[unit.class(*class).name] == it);
+        let mut found =
+            Vec::from_iter(classes().filter(is_named).filter(|&it| !methods(it).is_empty()));
+        let preferences: [&dyn Fn(ClassId) -> bool; 4] = [
+            &|class| !unit.class(class).is_abstract,
+            &|class| !survey.uses.contains_key(&unit.class(class).name),
+            &|class| unit.class(class).file == 0,
+            &|class| !classes().any(|it| it != class && survey.hierarchy.is_a(it, class)),
+        ];
+        for is_preferred in preferences {
+            if found.iter().any(|&class| is_preferred(class)) {
+                found.retain(|&class| is_preferred(class));
+            }
+        }
+        let is_scan = platform.scans_with(given);
+        for class in found {
+            let entry = |method| Entry { name: given.clone(), class, method, is_scan };
+            entries.extend(methods(class).into_iter().map(entry));
+        }
+    }
+    entries
+}
+
+impl Survey<'_> {
+    pub(crate) fn entry(&self, method: MethodId) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.method == method)
+    }
+
+    pub(crate) fn is_scanned(&self, method: MethodId) -> bool {
+        self.entries.iter().any(|entry| entry.method == method && entry.is_scan)
+    }
+
+    /// Whether the platform calls some method of this name.
+    pub(crate) fn is_entry_name(&self, name: &str) -> bool {
+        let mut given = self.platform.scans.iter().chain(&self.platform.inits);
+        given.any(|it| it.rsplit('.').next() == Some(name))
+    }
+
+    /// The class that is run or scanned.
+    pub(crate) fn first_class(&self, unit: &Unit<'_>) -> Option<ClassId> {
+        self.main.map(|id| unit.methods[id].class).or(self.entries.first().map(|it| it.class))
+    }
+}

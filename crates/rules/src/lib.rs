@@ -4,7 +4,7 @@
 //! `code` compiles a step, and `step` runs it on numbers or on ranges.
 //! `search` and `abstraction` build graphs, which `rounds` hands to the `questions`, and `circuit`
 //! serves the engines that list no states. A path becomes a `witness`, and nothing is reported
-//! before `evidence` has confirmed it.
+//! before `evidence` has confirmed it. `regression` writes it as a test of the program itself.
 //!
 //! Internal to Wherefore: the API may change in any release.
 
@@ -18,6 +18,7 @@ mod graph;
 mod prepare;
 mod questions;
 mod range;
+mod regression;
 mod rounds;
 mod runs;
 mod search;
@@ -33,6 +34,7 @@ pub use questions::{
     CheckOptions, Property, Requirement, RuleModel, check, diagnose, diff, export_circuit,
     mealy_machine, replay_inputs, replay_stored,
 };
+pub use regression::{RegressionTest, TestSetting, regression_test};
 pub use rounds::Engine;
 pub use runs::Runs;
 pub use system::RuleSystem;

@@ -11,7 +11,7 @@ const NUMBERS: &str = "(#N + #N) ¦ (#N - #N) ¦ (#N * #N) ¦ (#N ^ #N) ¦ (#N /
     #O.grow(#N) ¦ #O.twice(#N) ¦ #M.ordinal() ¦ #M.level ¦ #M.compareTo(#M) ¦ ones[#N & 1].value ¦ \
     ones[#N % 3].get() ¦ sole[#N % 2].ordinal() ¦ grid[#N & 1].length ¦ new int[#N % 3][#N % 3].length ¦ \
     new int[] {#N, #N}[#N & 1] ¦ \
-    #D.act(#N) ¦ #D.act(#N) ¦ #D.both(#N) ¦ ((Part) #D).load ¦ ((Valve) #D).load ¦ ((Part) #D).tag() ¦ rank(#D) ¦ \
+    #D.act(#N) ¦ #D.act(#N) ¦ #D.both(#N) ¦ ((Part) #D).load ¦ ((Valve) (Device) #D).load ¦ ((Part) #D).tag() ¦ rank(#D) ¦ \
     rank((Part) #D) ¦ rank(valve) ¦ valve.twin().load ¦ lamp.watts++ ¦ Device.scale(#N) ¦ Pump.BASE ¦ \
     Integer.compare(#N, #N) ¦ Short.compare((short) #N, small) ¦ Long.signum(#N) ¦ Integer.bitCount(#N) ¦ \
     Integer.compareUnsigned(#N, #N) ¦ Byte.toUnsignedInt((byte) #N) ¦ Math.floorMod(#N, #N) ¦ \

@@ -24,6 +24,7 @@ pub use diff::diff;
 pub use export::{export_circuit, mealy_machine};
 pub use model::RuleModel;
 pub use property::{Property, Requirement};
+pub(crate) use rerun::witness_of;
 pub use rerun::{replay_inputs, replay_stored};
 
 use crate::RuleSystem;

@@ -55,7 +55,7 @@ pub fn replay_stored(
 }
 
 /// Also gives the id of the error in which the run ends.
-fn witness_of(
+pub(crate) fn witness_of(
     system: &RuleSystem,
     replayer: &Replayer,
     trace: &Trace,

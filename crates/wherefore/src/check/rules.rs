@@ -40,7 +40,10 @@ pub(super) fn check(job: &mut Job, Loaded { system, properties }: Loaded) -> Res
         super::circuits::write_circuit(job, &circuit, &left_out)?;
     }
     let options = CheckOptions { engine, certify: own.certify };
-    wherefore_rules::check(&system, &properties, &options, &job.budget, &job.results)?;
+    let outcome = wherefore_rules::check(&system, &properties, &options, &job.budget, &job.results);
+    // The budget may have ended on another property.
+    super::regression::write_test(job, &system, &properties);
+    outcome?;
     if let Some(path) = &own.mealy {
         let machine = wherefore_rules::mealy_machine(&system, &job.budget);
         let (dot, is_exact) =

@@ -9,7 +9,8 @@ use crate::check::programs::Specification;
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct ProgramOptions {
-    /// Write a C file that, compiled with the program, makes it fail as the first violation does
+    /// Write a test that makes the compiled program fail as the first violation does. Also for
+    /// rule systems in C and Java
     #[arg(long, value_name = "FILE")]
     pub(crate) harness: Option<PathBuf>,
     /// Write an SV-COMP witness (YAML, format 2.0) of the verdict

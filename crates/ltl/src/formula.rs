@@ -1,17 +1,13 @@
 //! Formulas as the user wrote them.
 
-use std::fmt;
-
-use rustc_hash::FxHashMap;
 use wherefore_source::{Diagnostic, Span};
 
-/// A valuation has one bit for each atom.
-const MAX_ATOMS: usize = 64;
-/// An acceptance mask has one bit for each of `F`, `G`, `U`, `W` and `R`.
-const MAX_FIXPOINTS: usize = 64;
-const MAX_NODES: usize = 10_000;
-/// Printing and translation recurse this deep.
-pub(crate) const MAX_DEPTH: usize = 500;
+use crate::builder::Builder;
+
+/// In a valuation for a timed formula: the position is that of a step's input.
+pub const FIRST_OF_STEP: u64 = 1 << 62;
+/// In a valuation for a timed formula: the step ends with this position, and so time passes.
+pub const LAST_OF_STEP: u64 = 1 << 63;
 
 /// A proposition about one position of a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +17,14 @@ pub struct Atom {
     /// Of its first use.
     pub span: Span,
     pub form: Form,
+    /// Whether it names an input or an output. Only a formula with `Y` asks, and knows.
+    pub is_letter: bool,
+}
+
+impl Atom {
+    pub(crate) fn new(text: String, span: Span, form: Form) -> Self {
+        Self { text, span, form, is_letter: false }
+    }
 }
 
 /// How an atom is written.
@@ -51,6 +55,30 @@ pub(crate) enum Binary {
     Release,
 }
 
+/// `Until` and `Release`, and their mirror images in the past.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Timed {
+    Until,
+    Release,
+    Since,
+    Trigger,
+}
+
+impl Timed {
+    /// Whether it asks for some position, not for all. With this constant on its left, it is
+    /// `F`, `G`, `O` or `H`.
+    pub(crate) fn is_existential(self) -> bool {
+        matches!(self, Self::Until | Self::Since)
+    }
+}
+
+/// Distances in steps, both included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Bounds {
+    pub low: u32,
+    pub high: u32,
+}
+
 /// Operands are indices of earlier nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Node {
@@ -58,13 +86,65 @@ pub(crate) enum Node {
     Atom(usize),
     Unary(Unary, usize),
     Binary(Binary, usize, usize),
+    Yesterday(usize),
+    /// Only the past may lack bounds. It has no future operator inside.
+    Timed(Timed, Option<Bounds>, usize, usize),
+}
+
+impl Node {
+    pub(crate) fn operands(self) -> impl Iterator<Item = usize> {
+        let (first, second) = match self {
+            Self::Constant(_) | Self::Atom(_) => (None, None),
+            Self::Unary(_, a) | Self::Yesterday(a) => (Some(a), None),
+            Self::Binary(_, a, b) | Self::Timed(_, _, a, b) => (Some(a), Some(b)),
+        };
+        first.into_iter().chain(second)
+    }
+
+    pub(crate) fn with_operands(self, copies: &[usize]) -> Self {
+        match self {
+            Self::Constant(_) | Self::Atom(_) => self,
+            Self::Unary(operator, a) => Self::Unary(operator, copies[a]),
+            Self::Binary(operator, a, b) => Self::Binary(operator, copies[a], copies[b]),
+            Self::Yesterday(a) => Self::Yesterday(copies[a]),
+            Self::Timed(operator, bounds, a, b) => {
+                Self::Timed(operator, bounds, copies[a], copies[b])
+            }
+        }
+    }
+
+    /// Whether it is `F`, `G`, `U`, `W` or `R`, without bounds.
+    pub(crate) fn is_fixpoint(self) -> bool {
+        matches!(
+            self,
+            Self::Unary(Unary::Eventually | Unary::Always, _)
+                | Self::Binary(Binary::Until | Binary::WeakUntil | Binary::Release, ..)
+        )
+    }
+
+    pub(crate) fn is_past(self) -> bool {
+        matches!(self, Self::Yesterday(_) | Self::Timed(Timed::Since | Timed::Trigger, ..))
+    }
+
+    pub(crate) fn is_future(self) -> bool {
+        self.is_fixpoint()
+            || matches!(
+                self,
+                Self::Unary(Unary::Next, _) | Self::Timed(Timed::Until | Timed::Release, ..)
+            )
+    }
+
+    /// How many steps away it looks by its bounds.
+    pub(crate) fn steps(self) -> u32 {
+        if let Self::Timed(_, Some(bounds), ..) = self { bounds.high } else { 0 }
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Formula {
     pub(crate) nodes: Vec<Node>,
     pub(crate) root: usize,
-    atoms: Vec<Atom>,
+    pub(crate) atoms: Vec<Atom>,
 }
 
 impl Formula {
@@ -82,15 +162,29 @@ impl Formula {
         self.nodes.len()
     }
 
+    /// The sum of its bounds.
+    pub fn steps(&self) -> usize {
+        self.nodes.iter().map(|node| node.steps() as usize).sum()
+    }
+
     /// Whether it speaks of more than one position.
     pub fn is_temporal(&self) -> bool {
-        self.nodes.iter().any(|node| match *node {
-            Node::Unary(operator, _) => operator != Unary::Not,
-            Node::Binary(operator, ..) => {
-                matches!(operator, Binary::Until | Binary::WeakUntil | Binary::Release)
-            }
-            Node::Constant(_) | Node::Atom(_) => false,
-        })
+        self.nodes.iter().any(|node| node.is_future() || node.is_past())
+    }
+
+    /// Whether it has a bounded or a past operator. Then its valuations must say where steps start
+    /// and end, and its automata are those of an [`Untimed`](crate::Untimed).
+    pub fn is_timed(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node, Node::Yesterday(_) | Node::Timed(..)))
+    }
+
+    pub fn has_past(&self) -> bool {
+        self.nodes.iter().any(|node| node.is_past())
+    }
+
+    /// A place to show for the whole.
+    pub fn span(&self) -> Span {
+        self.atoms.first().map_or(Span::NONE, |atom| atom.span)
     }
 
     /// Whether its syntax alone shows that every violation has a bad prefix.
@@ -99,7 +193,8 @@ impl Formula {
         let mut safe: Vec<(bool, bool)> = Vec::with_capacity(self.nodes.len());
         for node in &self.nodes {
             safe.push(match *node {
-                Node::Constant(_) | Node::Atom(_) => (true, true),
+                Node::Constant(_) | Node::Atom(_) | Node::Yesterday(_) => (true, true),
+                Node::Timed(_, _, a, b) => (safe[a].0 && safe[b].0, safe[a].1 && safe[b].1),
                 Node::Unary(Unary::Not, a) => (safe[a].1, safe[a].0),
                 Node::Unary(Unary::Next, a) => safe[a],
                 Node::Unary(Unary::Eventually, a) => (false, safe[a].1),
@@ -122,7 +217,7 @@ impl Formula {
     /// "If all assumptions hold, so does the guarantee". The guarantee's atoms keep their numbers.
     /// Fails if the whole passes a limit on formulas.
     pub fn implies(assumptions: &[Self], guarantee: &Self) -> Result<Self, Diagnostic> {
-        let span = guarantee.atoms.first().map_or(Span::NONE, |atom| atom.span);
+        let span = guarantee.span();
         let mut builder = Builder::default();
         let mut root = builder.import(guarantee, span)?;
         for assumption in assumptions.iter().rev() {
@@ -134,7 +229,7 @@ impl Formula {
 
     /// "This is never true".
     pub fn never(&self) -> Result<Self, Diagnostic> {
-        let span = self.atoms.first().map_or(Span::NONE, |atom| atom.span);
+        let span = self.span();
         let mut builder = Builder::default();
         let own = builder.import(self, span)?;
         let denied = builder.add(Node::Unary(Unary::Not, own), span)?;
@@ -144,10 +239,10 @@ impl Formula {
 
     /// "This is true, or at some time the atom is".
     pub fn or_eventually(&self, atom: &str) -> Result<Self, Diagnostic> {
-        let span = self.atoms.first().map_or(Span::NONE, |atom| atom.span);
+        let span = self.span();
         let mut builder = Builder::default();
         let own = builder.import(self, span)?;
-        let atom = builder.atom(Atom { text: atom.to_owned(), span, form: Form::Quoted })?;
+        let atom = builder.atom(Atom::new(atom.to_owned(), span, Form::Quoted))?;
         let later = builder.add(Node::Unary(Unary::Eventually, atom), span)?;
         let root = builder.add(Node::Binary(Binary::Or, own, later), span)?;
         Ok(builder.finish(root))
@@ -158,10 +253,8 @@ impl Formula {
         let mut is_used = vec![false; root + 1];
         is_used[root] = true;
         for node in (0..=root).rev() {
-            match self.nodes[node] {
-                Node::Unary(_, a) if is_used[node] => is_used[a] = true,
-                Node::Binary(_, a, b) if is_used[node] => (is_used[a], is_used[b]) = (true, true),
-                _ => {}
+            if is_used[node] {
+                self.nodes[node].operands().for_each(|operand| is_used[operand] = true);
             }
         }
         let (mut nodes, mut atoms, mut copies) = (Vec::new(), Vec::new(), vec![0; root + 1]);
@@ -172,9 +265,7 @@ impl Formula {
                     atoms.push(self.atoms[index].clone());
                     Node::Atom(atoms.len() - 1)
                 }
-                Node::Unary(operator, a) => Node::Unary(operator, copies[a]),
-                Node::Binary(operator, a, b) => Node::Binary(operator, copies[a], copies[b]),
-                constant => constant,
+                other => other.with_operands(&copies),
             });
         }
         if is_negated {
@@ -198,50 +289,10 @@ impl Formula {
                 }
                 Node::Binary(Binary::Implies, a, b) => logic.implies(values[a], values[b]),
                 Node::Binary(_, a, b) => logic.equivalent(values[a], values[b]),
+                Node::Yesterday(_) | Node::Timed(..) => unreachable!("it is not temporal"),
             });
         }
         values[self.root]
-    }
-
-    fn write(&self, node: usize, nested: bool, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (open, close) = if nested { ("(", ")") } else { ("", "") };
-        match self.nodes[node] {
-            Node::Constant(value) => write!(out, "{value}"),
-            Node::Atom(index) => match self.atoms[index].text.as_str() {
-                text if !crate::syntax::reads_as_atom(text) => match text.contains('"') {
-                    true => write!(out, "‘{text}’"),
-                    false => write!(out, "\"{text}\""),
-                },
-                text if text.chars().all(|c| c.is_alphanumeric() || c == '_') => {
-                    out.write_str(text)
-                }
-                text => write!(out, "{open}{text}{close}"),
-            },
-            Node::Unary(operator, operand) => {
-                out.write_str(match operator {
-                    Unary::Not => "!",
-                    Unary::Next => "X ",
-                    Unary::Eventually => "F ",
-                    Unary::Always => "G ",
-                })?;
-                self.write(operand, true, out)
-            }
-            Node::Binary(operator, left, right) => {
-                out.write_str(open)?;
-                self.write(left, true, out)?;
-                out.write_str(match operator {
-                    Binary::And => " & ",
-                    Binary::Or => " | ",
-                    Binary::Implies => " -> ",
-                    Binary::Equivalent => " <-> ",
-                    Binary::Until => " U ",
-                    Binary::WeakUntil => " W ",
-                    Binary::Release => " R ",
-                })?;
-                self.write(right, true, out)?;
-                out.write_str(close)
-            }
-        }
     }
 }
 
@@ -258,86 +309,4 @@ pub trait Logic<T> {
         let refuted = self.and(premise, denied);
         self.not(refuted)
     }
-}
-
-impl fmt::Display for Formula {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(self.root, false, out)
-    }
-}
-
-/// Shares equal subformulas and enforces the limits.
-#[derive(Default)]
-pub(crate) struct Builder {
-    nodes: Vec<Node>,
-    depths: Vec<usize>,
-    numbers: FxHashMap<Node, usize>,
-    atoms: Vec<Atom>,
-    fixpoints: usize,
-}
-
-impl Builder {
-    pub(crate) fn atom(&mut self, atom: Atom) -> Result<usize, Diagnostic> {
-        let span = atom.span;
-        let index =
-            self.atoms.iter().position(|known| known.text == atom.text).unwrap_or_else(|| {
-                self.atoms.push(atom);
-                self.atoms.len() - 1
-            });
-        if index >= MAX_ATOMS {
-            return Err(too_large(span, MAX_ATOMS, "different atoms"));
-        }
-        self.add(Node::Atom(index), span)
-    }
-
-    pub(crate) fn add(&mut self, node: Node, span: Span) -> Result<usize, Diagnostic> {
-        if let Some(&known) = self.numbers.get(&node) {
-            return Ok(known);
-        }
-        let depth = match node {
-            Node::Constant(_) | Node::Atom(_) => 0,
-            Node::Unary(_, a) => self.depths[a] + 1,
-            Node::Binary(_, a, b) => self.depths[a].max(self.depths[b]) + 1,
-        };
-        self.fixpoints += usize::from(matches!(
-            node,
-            Node::Unary(Unary::Eventually | Unary::Always, _)
-                | Node::Binary(Binary::Until | Binary::WeakUntil | Binary::Release, ..)
-        ));
-        if depth > MAX_DEPTH {
-            return Err(too_large(span, MAX_DEPTH, "levels of nesting"));
-        } else if self.fixpoints > MAX_FIXPOINTS {
-            return Err(too_large(span, MAX_FIXPOINTS, "of the operators F, G, U, W and R"));
-        } else if self.nodes.len() == MAX_NODES {
-            return Err(too_large(span, MAX_NODES, "operators"));
-        }
-        self.numbers.insert(node, self.nodes.len());
-        self.nodes.push(node);
-        self.depths.push(depth);
-        Ok(self.nodes.len() - 1)
-    }
-
-    fn import(&mut self, formula: &Formula, span: Span) -> Result<usize, Diagnostic> {
-        let mut copies = Vec::with_capacity(formula.nodes.len());
-        for &node in &formula.nodes {
-            copies.push(match node {
-                Node::Constant(_) => self.add(node, span),
-                Node::Atom(index) => self.atom(formula.atoms[index].clone()),
-                Node::Unary(operator, a) => self.add(Node::Unary(operator, copies[a]), span),
-                Node::Binary(operator, a, b) => {
-                    self.add(Node::Binary(operator, copies[a], copies[b]), span)
-                }
-            }?);
-        }
-        Ok(copies[formula.root])
-    }
-
-    pub(crate) fn finish(self, root: usize) -> Formula {
-        Formula { nodes: self.nodes, root, atoms: self.atoms }
-    }
-}
-
-pub(crate) fn too_large(span: Span, limit: usize, what: &str) -> Diagnostic {
-    Diagnostic::error(span, format!("this formula has more than {limit} {what}"))
-        .with_help("split it into several properties")
 }

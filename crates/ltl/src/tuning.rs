@@ -13,3 +13,10 @@ pub(crate) const TRANSITION_WORK: u64 = 100;
 pub(crate) const COMPARISON_WORK: u64 = 4;
 /// Work is reported in lots of this size, since threads share the counter.
 pub(crate) const WORK_LOT: u64 = 100_000;
+/// Up to this lower bound, a monitor follows all instances of a future operator, with a bit for each
+/// step of the wait. Beyond it, a search for a violation does better to guess one instance.
+pub(crate) const MAX_FOLLOWED_WAIT: u32 = 4;
+/// Pairs of counters may take this many times the bits of a delay line, since they have fewer states.
+pub(crate) const WINDOW_PREFERENCE: u64 = 4;
+/// The product of a graph and the counters of a timed formula is given up at this many arcs.
+pub(crate) const MAX_TIMED_ARCS: usize = 1 << 23;

@@ -130,7 +130,9 @@ impl Promela {
         text: Span,
         sources: &Sources,
     ) -> Result<Property, Diagnostic> {
-        let demand = self.reader(text, sources)?.alone(Reader::formula)?;
+        let read = self.reader(text, sources)?.alone(Reader::formula);
+        let demand =
+            read.or_else(|error| wherefore_ltl::refuse_timed(sources, text).and(Err(error)))?;
         Ok(Property {
             id,
             demand,

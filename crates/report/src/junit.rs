@@ -36,7 +36,15 @@ fn suite(input: &str, cases: impl Iterator<Item = TestCase>) -> TestSuite {
     suite
 }
 
+/// A requirement's text and formula go with it, for the tools that trace tests to requirements.
 fn case(finding: &Finding) -> TestCase {
+    let mut case = outcome(finding);
+    let texts = [("description", &finding.description), ("formula", &finding.formula)];
+    case.add_properties(texts.into_iter().filter_map(|(key, text)| Some((key, text.as_deref()?))));
+    case
+}
+
+fn outcome(finding: &Finding) -> TestCase {
     let mut status = TestCaseStatus::non_success(match finding.verdict {
         Some(Verdict::Violated) => NonSuccessKind::Failure,
         Some(Verdict::Unknown) => NonSuccessKind::Error,

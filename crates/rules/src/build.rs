@@ -77,6 +77,7 @@ impl RuleSystem {
         let mut system =
             Self::build(program, sources, settings, &formulas, (is_rers, Overflow::Wrap))?;
         system.check_atoms(formulas.iter().copied().chain(&settings.assumptions))?;
+        system.check_timed(&formulas)?;
         for error in prepare::guarded_assertions(&system.program) {
             let id = system.error_id(error);
             system.guarded_assertions.entry(id).or_default().push(error);
@@ -105,7 +106,7 @@ impl RuleSystem {
         let has_formulas = all().next().is_some();
         let vocabulary =
             if has_formulas { Vocabulary::of(&program) } else { Vocabulary::default() };
-        let mut atoms = Atoms::default();
+        let mut atoms = Atoms { are_timed: all().any(Formula::is_timed), ..Atoms::default() };
         all()
             .flat_map(Formula::atoms)
             .try_for_each(|atom| atoms.add(&mut program, &vocabulary, atom))?;

@@ -6,9 +6,9 @@
 use wherefore_graph::{Components, shortest_path};
 use wherefore_system::{Budget, Stop};
 
-use super::{LetterGraph, Product};
+use super::{LetterGraph, Pairs, Product, TimedProduct, Unsearched};
 use crate::tuning::{FIRST_ROUND_PAIRS, ROUND_GROWTH};
-use crate::{Automaton, Formula, translate};
+use crate::{Automaton, Formula, Untimed, translate};
 
 /// A path that goes through `prefix` and then through `cycle` for ever, as indices of edges.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,11 +42,26 @@ pub fn find_lasso(
     graph: &LetterGraph,
     valuations: &[u64],
     budget: &Budget,
-) -> Result<Option<Lasso>, Stop> {
-    let automaton = Automaton::of_violations(formula, Some(valuations), budget)?;
-    let own = translate::components_of(&automaton, budget)?;
+) -> Result<Option<Lasso>, Unsearched> {
+    let Untimed { formula, observer } = &Untimed::for_violations(formula)?;
+    let known = observer.is_none().then_some(valuations);
+    let automaton = &Automaton::of_violations(formula, known, budget)?;
+    match observer {
+        None => lasso_in(Product::new(graph, automaton, valuations, budget)?, automaton, budget),
+        Some(observer) => {
+            let product = TimedProduct::new(graph, (automaton, observer), valuations, budget);
+            lasso_in(product, automaton, budget)
+        }
+    }
+}
+
+fn lasso_in(
+    mut product: impl Pairs,
+    automaton: &Automaton,
+    budget: &Budget,
+) -> Result<Option<Lasso>, Unsearched> {
+    let own = translate::components_of(automaton, budget)?;
     let may_accept: Vec<bool> = own.of_node.iter().map(|&c| own.accepting[c as usize]).collect();
-    let mut product = Product::new(graph, &automaton, valuations, budget)?;
     let mut limit = FIRST_ROUND_PAIRS;
     while product.expanded() < product.len() {
         product.expand_up_to(limit)?;
@@ -64,20 +79,20 @@ pub fn find_lasso(
             |&component: &u32| found.accepting.get(component as usize) == Some(&true);
         if let Some(entry) = found.of_node.iter().position(is_accepting) {
             let search = CycleSearch { product: &product, components: &found, budget };
-            return search.lasso(entry as u32, automaton.all_marks).map(Some);
+            return Ok(Some(search.lasso(entry as u32, automaton.all_marks)?));
         }
     }
     Ok(None)
 }
 
 /// Breadth-first searches that stay within an accepting component.
-struct CycleSearch<'a> {
-    product: &'a Product<'a>,
+struct CycleSearch<'a, P> {
+    product: &'a P,
     components: &'a Components,
     budget: &'a Budget,
 }
 
-impl CycleSearch<'_> {
+impl<P: Pairs> CycleSearch<'_, P> {
     fn lasso(&self, entry: u32, all_marks: u64) -> Result<Lasso, Stop> {
         let (mut cycle, mut at, mut missing) = (Vec::new(), entry, all_marks);
         while missing != 0 {

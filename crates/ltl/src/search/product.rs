@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 use wherefore_graph::Rows;
 use wherefore_system::{Budget, Stop};
 
-use super::LetterGraph;
+use super::{LetterGraph, Pairs, Unsearched};
 use crate::Automaton;
 use crate::tuning::LARGE_TABLE_BYTES;
 
@@ -75,20 +75,22 @@ impl<'a> Product<'a> {
         let first = Pair { node: graph.initial, state: Automaton::INITIAL, parent: 0, edge: 0 };
         Ok(Self { graph, budget, moves, pairs: vec![first], numbers, expanded: 0 })
     }
+}
 
-    pub(super) fn len(&self) -> usize {
+impl Pairs for Product<'_> {
+    fn len(&self) -> usize {
         self.pairs.len()
     }
 
-    pub(super) fn expanded(&self) -> usize {
+    fn expanded(&self) -> usize {
         self.expanded
     }
 
-    pub(super) fn state(&self, pair: u32) -> u32 {
+    fn state(&self, pair: u32) -> u32 {
         self.pairs[pair as usize].state
     }
 
-    pub(super) fn expand_up_to(&mut self, limit: usize) -> Result<(), Stop> {
+    fn expand_up_to(&mut self, limit: usize) -> Result<(), Unsearched> {
         while self.expanded < limit.min(self.pairs.len()) {
             self.budget.check()?;
             let (parent, from) = (self.expanded as u32, self.pairs[self.expanded]);
@@ -110,10 +112,8 @@ impl<'a> Product<'a> {
         Ok(())
     }
 
-    /// The target, the marks and the graph's edge of each arc of an expanded pair that leads to
-    /// another expanded one.
     #[inline]
-    pub(super) fn arcs(&self, pair: u32) -> impl Iterator<Item = (u32, u64, u32)> {
+    fn arcs(&self, pair: u32) -> impl Iterator<Item = (u32, u64, u32)> {
         let from = self.pairs[pair as usize];
         let all = self.graph.exits(from.node).iter().flat_map(move |exit| {
             self.moves.get(from.state, exit.letter).iter().map(|&(state, marks)| {
@@ -123,15 +123,8 @@ impl<'a> Product<'a> {
         all.filter(|&(target, ..)| (target as usize) < self.expanded)
     }
 
-    /// The graph's edges on a shortest path from the start.
-    pub(super) fn path_to(&self, mut pair: u32) -> Vec<u32> {
-        let mut edges = Vec::new();
-        while pair != 0 {
-            edges.push(self.pairs[pair as usize].edge);
-            pair = self.pairs[pair as usize].parent;
-        }
-        edges.reverse();
-        edges
+    fn parent(&self, pair: u32) -> (u32, u32) {
+        (self.pairs[pair as usize].parent, self.pairs[pair as usize].edge)
     }
 }
 

@@ -105,10 +105,12 @@ pub(super) fn from_tokens(tokens: &[Token<'_>]) -> Result<Atom, Diagnostic> {
         if text.is_empty() {
             return Err(Diagnostic::error(span, "an atom cannot be empty"));
         }
-        return Ok(Atom { span: span.slice(open, open + text.len()), text, form: Form::Quoted });
+        let inside = span.slice(open, open + text.len());
+        return Ok(Atom::new(text, inside, Form::Quoted));
     }
     let is_temporal = |(at, token): &(usize, &Token<'_>)| match token.kind {
         Kind::Unary(operator) => operator != Unary::Not,
+        Kind::Timed(..) => true,
         Kind::Word if *at > 0 && tokens[at - 1].kind == Kind::Word => {
             keyword(token.text).or(keyword(tokens[at - 1].text)).is_some()
         }
@@ -118,7 +120,7 @@ pub(super) fn from_tokens(tokens: &[Token<'_>]) -> Result<Atom, Diagnostic> {
         let message = "a formula cannot stand inside a comparison, an index or a call";
         return Err(Diagnostic::error(token.span, message));
     }
-    Ok(Atom { text: spelling(tokens), span, form: Form::Plain })
+    Ok(Atom::new(spelling(tokens), span, Form::Plain))
 }
 
 pub(super) fn is_nameless(tokens: &[Token<'_>]) -> bool {

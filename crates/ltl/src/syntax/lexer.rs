@@ -2,7 +2,8 @@
 
 use wherefore_source::{Diagnostic, Span, space, typed_sign};
 
-use crate::formula::{Binary, Unary};
+use super::timed::Operator;
+use crate::formula::{Binary, Bounds, Unary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -13,6 +14,8 @@ pub(super) enum Kind {
     Constant(bool),
     Unary(Unary),
     Binary(Binary),
+    /// A past operator, or one with bounds. Only `timed` tells these from names.
+    Timed(Operator, Option<Bounds>),
     /// With its spelling in C.
     Comparison(&'static str),
     Arithmetic,
@@ -93,6 +96,18 @@ pub(super) fn keyword(word: &str) -> Option<Kind> {
         _ if is_operator_run(word) => return keyword(&word[..1]),
         _ => return None,
     })
+}
+
+/// A token's kind, with words read as operators unless they go on like a variable: `X == 1`.
+pub(super) fn kind_at(tokens: &[Token<'_>], at: usize) -> Kind {
+    let token = tokens[at];
+    if token.kind != Kind::Word {
+        return token.kind;
+    }
+    match tokens[at + 1].kind {
+        Kind::Comparison(_) | Kind::Arithmetic | Kind::Selector | Kind::OpenBracket => Kind::Word,
+        _ => keyword(token.text).unwrap_or(Kind::Word),
+    }
 }
 
 pub(super) fn is_operator_run(word: &str) -> bool {

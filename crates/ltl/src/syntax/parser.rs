@@ -3,18 +3,31 @@
 use wherefore_source::{Diagnostic, Sources, Span};
 
 use super::atom;
-use super::lexer::{Kind, Token, is_operator_run, keyword, tokenize};
+use super::lexer::{Kind, Token, is_operator_run, keyword, kind_at, tokenize};
 use super::shared_signs::{Sort, Sorts, check_negation, is_bitwise, mark_members};
-use crate::formula::{Binary, Builder, MAX_DEPTH, Node, Unary, too_large};
+use super::timed::{Operator, mark_timed};
+use crate::builder::{Builder, MAX_DEPTH, too_large};
+use crate::formula::{Binary, Bounds, Node, Timed, Unary};
 use crate::{Atom, Form, Formula};
 
 /// Reads the formula under `span`. From the tightest to the loosest, the operators are the unary
-/// ones; `U`, `W` and `R`; `&`; `|`; `->`; `<->`. All binary ones group to the right.
+/// ones; `U`, `W`, `R` and `S`; `&`; `|`; `->`; `<->`. All binary ones group to the right.
 pub fn parse(sources: &Sources, span: Span) -> Result<Formula, Diagnostic> {
+    refuse_timed(sources, span)?;
     parse_typed(sources, span, &|_| Sort::Foreign)
 }
 
-/// As [`parse`], for a formula about a program whose own operators may share a sign with LTL's.
+/// For a language without steps: fails if the text is a formula with bounded or past operators.
+pub fn refuse_timed(sources: &Sources, span: Span) -> Result<(), Diagnostic> {
+    if parse_typed(sources, span, &|_| Sort::Foreign).is_ok_and(|it| it.is_timed()) {
+        let message = "bounded and past operators count steps, which only a controller has";
+        return Err(Diagnostic::error(span, message));
+    }
+    Ok(())
+}
+
+/// As [`parse`], for a formula about a controller. It may be timed, and the program's own operators
+/// may share a sign with LTL's.
 pub fn parse_typed(sources: &Sources, span: Span, sorts: Sorts) -> Result<Formula, Diagnostic> {
     parse_text(sources.text(span), span, sorts)
 }
@@ -26,27 +39,36 @@ pub(crate) fn reads_as_atom(text: &str) -> bool {
 }
 
 fn parse_text(text: &str, span: Span, sorts: Sorts) -> Result<Formula, Diagnostic> {
-    let mut tokens = tokenize(text, span)?;
+    let mut tokens = mark_timed(&tokenize(text, span)?, sorts)?;
     let group_ends = atom::group_ends(&tokens)?;
     mark_members(&mut tokens, &group_ends, sorts)?;
     let (builder, objections) = Default::default();
     let mut parser = Parser { tokens, group_ends, at: 0, builder, sorts, objections };
     let root = parser.binary(0, 0)?;
     parser.expect(Kind::End, "an operator")?;
-    match parser.objections.into_iter().next() {
-        Some(objection) => Err(objection),
-        None => Ok(parser.builder.finish(root).part(root, false)),
+    if let Some(objection) = parser.objections.into_iter().next() {
+        return Err(objection);
     }
+    let mut formula = parser.builder.finish(root).part(root, false);
+    if formula.nodes.iter().any(|node| matches!(node, Node::Yesterday(_))) {
+        for atom in &mut formula.atoms {
+            atom.is_letter = atom.form == Form::Quoted
+                || matches!(sorts(&atom.text), Sort::Foreign | Sort::Constant(_));
+        }
+    }
+    Ok(formula)
 }
 
-fn precedence(operator: Binary) -> u8 {
-    match operator {
-        Binary::Equivalent => 0,
-        Binary::Implies => 1,
-        Binary::Or => 2,
-        Binary::And => 3,
-        Binary::Until | Binary::WeakUntil | Binary::Release => 4,
-    }
+/// `None` if it is no binary operator.
+fn precedence(kind: Kind) -> Option<u8> {
+    Some(match kind {
+        Kind::Binary(Binary::Equivalent) => 0,
+        Kind::Binary(Binary::Implies) => 1,
+        Kind::Binary(Binary::Or) => 2,
+        Kind::Binary(Binary::And) => 3,
+        Kind::Binary(_) | Kind::Timed(Operator::Binary(_), _) => 4,
+        _ => return None,
+    })
 }
 
 struct Parser<'a> {
@@ -60,18 +82,8 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    /// A token's kind, with words read as operators unless they go on like a variable: `X == 1`.
     fn kind(&self, at: usize) -> Kind {
-        let token = self.tokens[at];
-        if token.kind != Kind::Word {
-            return token.kind;
-        }
-        match self.tokens[at + 1].kind {
-            Kind::Comparison(_) | Kind::Arithmetic | Kind::Selector | Kind::OpenBracket => {
-                Kind::Word
-            }
-            _ => keyword(token.text).unwrap_or(Kind::Word),
-        }
+        kind_at(&self.tokens, at)
     }
 
     fn expect(&mut self, kind: Kind, expected: &str) -> Result<(), Diagnostic> {
@@ -83,18 +95,23 @@ impl Parser<'_> {
     fn binary(&mut self, loosest: u8, depth: usize) -> Result<usize, Diagnostic> {
         let (start, objections) = (self.at, self.objections.len());
         let mut left = self.unary(depth)?;
-        while let Kind::Binary(operator) = self.kind(self.at)
-            && precedence(operator) >= loosest
-        {
+        while let Some(level) = precedence(self.kind(self.at)).filter(|&level| level >= loosest) {
             let (sign, span) = (self.at, self.tokens[self.at].span);
             self.at += 1;
-            let right = self.binary(precedence(operator), depth + 1)?;
+            let right = self.binary(level, depth + 1)?;
             let whole = &self.tokens[start..self.at];
             left = if is_bitwise(whole, sign - start, self.sorts)? {
                 self.objections.truncate(objections);
                 self.named_atom(Atom { form: Form::BitTest, ..atom::from_tokens(whole)? }, start)?
             } else {
-                self.builder.add(Node::Binary(operator, left, right), span)?
+                let node = match self.kind(sign) {
+                    Kind::Binary(operator) => Node::Binary(operator, left, right),
+                    Kind::Timed(Operator::Binary(it), bounds) => {
+                        Node::Timed(it, bounds, left, right)
+                    }
+                    _ => unreachable!("only these have a precedence"),
+                };
+                self.builder.add(node, span)?
             };
         }
         Ok(left)
@@ -121,6 +138,12 @@ impl Parser<'_> {
                 }
                 self.builder.add(Node::Unary(operator, operand), token.span)
             }
+            Kind::Timed(Operator::Unary(operator), bounds) => self.timed(operator, bounds, depth),
+            Kind::Timed(Operator::Yesterday, _) => {
+                self.at += 1;
+                let operand = self.unary(depth + 1)?;
+                self.builder.add(Node::Yesterday(operand), token.span)
+            }
             Kind::Constant(value) => {
                 self.at += 1;
                 self.builder.add(Node::Constant(value), token.span)
@@ -138,6 +161,19 @@ impl Parser<'_> {
             Kind::Arithmetic if token.text == "*" => self.atom(),
             _ => Err(self.missing_operand()),
         }
+    }
+
+    fn timed(
+        &mut self,
+        operator: Timed,
+        bounds: Option<Bounds>,
+        depth: usize,
+    ) -> Result<usize, Diagnostic> {
+        let span = self.tokens[self.at].span;
+        self.at += 1;
+        let operand = self.unary(depth + 1)?;
+        let left = self.builder.add(Node::Constant(operator.is_existential()), span)?;
+        self.builder.add(Node::Timed(operator, bounds, left, operand), span)
     }
 
     fn missing_operand(&self) -> Diagnostic {

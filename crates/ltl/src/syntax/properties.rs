@@ -1,9 +1,10 @@
-//! Property files: the layouts of the RERS challenges, and plain lists with one formula a line.
+//! Property files: the layouts of the RERS challenges, and lists of formulas, which may have names.
 
 use rustc_hash::FxHashSet;
 use wherefore_source::{Diagnostic, FileId, Sources, Span, space};
 
 use super::lexer::keyword;
+use super::lines::formula_lines;
 use crate::{Formula, Sorts, parse_typed};
 
 #[derive(Clone, Debug, Default)]
@@ -16,20 +17,46 @@ pub struct PropertyFile {
 
 #[derive(Clone, Debug)]
 pub struct Property {
-    /// From `#N:`, or else its position from 0.
-    pub number: u32,
+    /// The name from `#NAME:`. Or else `ltl_N`, with the number from `#N:` or its position from 0.
+    pub id: String,
     pub description: Option<String>,
     pub formula: Formula,
+    /// The formula as it is written, on one line.
+    pub text: String,
     /// Of the formula.
     pub span: Span,
+    /// Of the line that gives it its id.
+    pub heading: Span,
 }
 
-/// A `#N: description` line that waits for its formula.
+/// A `#N: description` or `#NAME: description` line that waits for its formula.
 struct Heading<'a> {
-    number: u32,
+    key: Key<'a>,
     description: &'a str,
     span: Span,
 }
+
+#[derive(Clone, Copy)]
+enum Key<'a> {
+    Number(u32),
+    Name(&'a str),
+}
+
+/// What starts an ordinary comment, and so is no name.
+const COMMENT_WORDS: [&str; 12] = [
+    "author",
+    "comment",
+    "date",
+    "description",
+    "example",
+    "fixme",
+    "nb",
+    "note",
+    "see",
+    "todo",
+    "warning",
+    "xxx",
+];
 
 pub fn read_properties(
     sources: &Sources,
@@ -37,37 +64,41 @@ pub fn read_properties(
     sorts: Sorts,
 ) -> Result<PropertyFile, Diagnostic> {
     let source = sources.file(file);
-    let mut lines = source.lines().map(trimmed).peekable();
-    let mut result = PropertyFile::default();
-    let mut numbers = FxHashSet::default();
+    let lines = Vec::from_iter(source.lines().map(trimmed));
+    let (mut result, mut ids) = (PropertyFile::default(), FxHashSet::default());
     let (mut heading, mut comment_above, mut formula_above) = (None, "", false);
-    while let Some((line, span)) = lines.next() {
+    let mut at = 0;
+    while let Some(&(line, span)) = lines.get(at) {
         let comment = std::mem::take(&mut comment_above);
         let follows_formula = std::mem::take(&mut formula_above);
-        let ends_entry = lines.peek().is_some_and(|(next, _)| is_rule(next));
+        at += 1;
+        let next = lines.get(at).map_or("", |it| it.0);
         if let Some(names) = alphabet(line, "inputs", span)? {
             result.inputs.extend(names);
         } else if let Some(names) = alphabet(line, "outputs", span)? {
             result.outputs.extend(names);
-        } else if let Some(next) = read_heading(line, span)? {
-            expect_no_heading(heading.replace(next))?;
-        } else if let Some(text) = line.strip_prefix('#').or(line.strip_prefix("//")) {
-            comment_above = text.trim_start_matches(['#', '/']).trim();
+        } else if let Some(found) = read_heading((line, span), heading.as_ref(), next)? {
+            expect_no_heading(heading.replace(found))?;
+        } else if let Some(text) = comment_text(line) {
+            comment_above = text;
         } else if let Some(last) = result.properties.last_mut()
-            && (follows_formula && ends_entry && is_prose(line))
+            && (follows_formula && is_rule(next) && is_prose(line))
         {
             last.description = Some(line.to_owned());
         } else if !line.is_empty() && !is_rule(line) {
-            let unnumbered = Heading { number: numbers.len() as u32, description: "", span };
-            let Heading { number, description, span: place } = heading.take().unwrap_or(unnumbered);
+            let key = Key::Number(result.properties.len() as u32);
+            let heading = heading.take().unwrap_or(Heading { key, description: "", span });
+            let is_stop = |(line, span): &(&str, Span)| {
+                is_rule(line) || !matches!(read_heading((line, *span), None, ""), Ok(None))
+            };
+            let (count, text) = formula_lines(&lines[at - 1..], is_stop);
+            at += count - 1;
+            let span = span.to(lines[at - 1].1);
             let formula = parse_typed(sources, span, sorts)?;
-            if !numbers.insert(number) {
-                let message = format!("an earlier property also has the number {number}");
-                return Err(Diagnostic::error(place, message));
-            }
-            let description = [description, comment].into_iter().find(|text| !text.is_empty());
-            let description = description.map(str::to_owned);
-            result.properties.push(Property { number, description, formula, span });
+            let id = heading.claim_id(&mut ids)?;
+            let description = [heading.description, comment].into_iter().find(|it| !it.is_empty());
+            let (description, heading) = (description.map(str::to_owned), heading.span);
+            result.properties.push(Property { id, description, formula, text, span, heading });
             formula_above = true;
         }
     }
@@ -77,6 +108,25 @@ pub fn read_properties(
             .with_help("write one formula a line, such as `G (request -> F grant)`"));
     }
     Ok(result)
+}
+
+impl Heading<'_> {
+    fn claim_id(&self, taken: &mut FxHashSet<String>) -> Result<String, Diagnostic> {
+        let (id, what) = match self.key {
+            Key::Number(number) => (format!("ltl_{number}"), format!("number {number}")),
+            Key::Name(name) => (name.to_owned(), format!("name `{name}`")),
+        };
+        if !taken.insert(id.clone()) {
+            let message = format!("an earlier property also has the {what}");
+            return Err(Diagnostic::error(self.span, message));
+        }
+        Ok(id)
+    }
+}
+
+fn comment_text(line: &str) -> Option<&str> {
+    let text = line.strip_prefix('#').or(line.strip_prefix("//"))?;
+    Some(text.trim_start_matches(['#', '/']).trim())
 }
 
 fn trimmed((line, span): (&str, Span)) -> (&str, Span) {
@@ -109,22 +159,49 @@ fn alphabet(line: &str, name: &str, span: Span) -> Result<Option<Vec<String>>, D
     Ok(Some(names.map(str::to_owned).collect()))
 }
 
-fn read_heading(line: &str, span: Span) -> Result<Option<Heading<'_>>, Diagnostic> {
-    let Some((digits, description)) = line.strip_prefix('#').and_then(|rest| rest.split_once(':'))
-    else {
+/// `waiting` is a heading that has no formula yet, and `next` the line below.
+fn read_heading<'a>(
+    (line, span): (&'a str, Span),
+    waiting: Option<&Heading<'_>>,
+    next: &str,
+) -> Result<Option<Heading<'a>>, Diagnostic> {
+    let Some((name, rest)) = line.strip_prefix('#').and_then(|rest| rest.split_once(':')) else {
         return Ok(None);
     };
-    let digits = digits.trim();
-    if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Ok(None);
+    let heading = |key| Ok(Some(Heading { key, description: rest.trim(), span }));
+    let digits = name.trim();
+    if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        let too_large = |_| Diagnostic::error(span, "this number is too large");
+        return heading(Key::Number(digits.parse().map_err(too_large)?));
     }
-    let number = digits.parse().map_err(|_| Diagnostic::error(span, "this number is too large"))?;
-    Ok(Some(Heading { number, description: description.trim(), span }))
+    let name = name.trim_end();
+    let is_name = name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c));
+    // One like `REQ-7` must have a formula. Any other may as well start a comment.
+    let is_sure = name.starts_with(char::is_uppercase) && name.contains(|c: char| c.is_numeric());
+    let is_meant = match waiting.map(|it| it.key) {
+        Some(Key::Number(_)) => false,
+        Some(Key::Name(_)) => is_sure,
+        None => {
+            is_sure
+                || !(next.is_empty()
+                    || comment_text(next).is_some()
+                    || rest.starts_with("//")
+                    || COMMENT_WORDS.contains(&&*name.to_lowercase()))
+        }
+    };
+    if is_name && is_meant { heading(Key::Name(name)) } else { Ok(None) }
 }
 
 fn expect_no_heading(heading: Option<Heading<'_>>) -> Result<(), Diagnostic> {
-    heading.map_or(Ok(()), |Heading { number, span, .. }| {
-        Err(Diagnostic::error(span, format!("property {number} has no formula"))
-            .with_help("the formula goes on the line after its number and description"))
-    })
+    let Some(Heading { key, span, .. }) = heading else { return Ok(()) };
+    let (key, help) = match key {
+        Key::Number(number) => {
+            (number.to_string(), "the formula goes on the line after its number and description")
+        }
+        Key::Name(name) => {
+            (name.to_owned(), "the formula goes on the next line; a comment has a space after `#`")
+        }
+    };
+    Err(Diagnostic::error(span, format!("property {key} has no formula")).with_help(help))
 }

@@ -14,8 +14,8 @@ pub enum Sort {
     /// It is never anything but 0 or 1.
     Truth,
     Number,
-    /// It may be a mask, or the name of an input or an output.
-    Constant,
+    /// It may be a mask, a bound, or the name of an input or an output.
+    Constant(i64),
 }
 
 /// Gives the sort of a text.
@@ -26,6 +26,7 @@ fn sort_of(tokens: &[Token<'_>], sorts: Sorts) -> Sort {
         let word = keyword(token.text).filter(|_| token.kind == Kind::Word && tokens.len() > 1);
         match word.unwrap_or(token.kind) {
             Kind::Unary(operator) => operator != Unary::Not,
+            Kind::Timed(..) => true,
             Kind::Binary(operator) => !matches!(operator, Binary::And | Binary::Or),
             _ => false,
         }

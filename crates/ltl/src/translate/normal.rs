@@ -61,6 +61,7 @@ impl NormalForm {
                 Node::Atom(atom) => [false, true].map(|is| form.add(Normal::Literal(atom, is))),
                 Node::Unary(operator, a) => form.unary(operator, forms[a]),
                 Node::Binary(operator, a, b) => form.binary(operator, forms[a], forms[b]),
+                Node::Yesterday(_) | Node::Timed(..) => unreachable!("it has been made untimed"),
             });
         }
         form.root = forms[formula.root][usize::from(truth)];

@@ -3,15 +3,21 @@
 mod automata;
 mod search;
 mod syntax;
+mod timed;
 
 use fastrand::Rng;
-use wherefore_ltl::{Formula, parse};
+use wherefore_ltl::{Formula, Sort, parse_typed};
 use wherefore_source::{Diagnostic, Sources};
 
 fn try_formula(text: &str) -> Result<Formula, Diagnostic> {
     let mut sources = Sources::default();
     let file = sources.add("formula", text);
-    parse(&sources, sources.file(file).span())
+    let sorts = |text: &str| match text {
+        "b" | "c" | "H(x)" => Sort::Truth,
+        "LIMIT" => Sort::Constant(40),
+        _ => Sort::Foreign,
+    };
+    parse_typed(&sources, sources.file(file).span(), &sorts)
 }
 
 fn formula(text: &str) -> Formula {

@@ -86,6 +86,6 @@ fn a_path_that_ends_is_a_bad_prefix_but_no_lasso() {
     let edges = vec![Edge { from: 0, letter: 0, to: 0 }, Edge { from: 0, letter: 1, to: 1 }];
     let (graph, never) = (LetterGraph::new(2, 0, edges), formula("G !a"));
     let budget = Budget::unlimited();
-    assert_eq!(find_lasso(&never, &graph, &[0, 1], &budget), Ok(None));
-    assert_eq!(find_bad_prefix(&never, &graph, &[0, 1], &budget), Ok(Some(vec![1])));
+    assert_eq!(find_lasso(&never, &graph, &[0, 1], &budget).unwrap(), None);
+    assert_eq!(find_bad_prefix(&never, &graph, &[0, 1], &budget).unwrap(), Some(vec![1]));
 }

@@ -23,6 +23,8 @@ pub(crate) struct Atoms {
     pub(crate) conditions: Vec<Condition>,
     /// Those that can only name an input or an output.
     pub(crate) letters: Vec<Atom>,
+    /// Whether some formula counts steps.
+    pub(crate) are_timed: bool,
 }
 
 impl Atoms {
@@ -32,7 +34,7 @@ impl Atoms {
         vocabulary: &Vocabulary,
         atom: &Atom,
     ) -> Result<(), Diagnostic> {
-        let Atom { text, span, form } = atom;
+        let Atom { text, span, form, .. } = atom;
         let (is_quoted, is_literal) = (*form == Form::Quoted, vocabulary.has_line(text));
         let condition = match program.conditions.by_text.get(text) {
             _ if is_quoted && (is_literal || vocabulary.spells(text)) => None,
@@ -149,7 +151,7 @@ pub fn sort_of(program: &Program, text: &str) -> Option<Sort> {
         Err(Mistake::NotAValue) if text.contains("->") => Sort::Number,
         Err(_) => Sort::Foreign,
         Ok(it) if program.exprs.ty(it.value) == Type::Bool => Sort::Truth,
-        Ok(it) if program.exprs.as_constant(it.value).is_some() => Sort::Constant,
+        Ok(it) if let Some(value) = program.exprs.as_constant(it.value) => Sort::Constant(value),
         Ok(it) => match program.exprs[it.value] {
             Expr::Var(variable) if it.volatile_cells.is_empty() && is_flag(program, variable) => {
                 Sort::Truth

@@ -1,6 +1,6 @@
 //! Refuses the atoms that name nothing, or two things.
 
-use wherefore_ltl::{Atom, Form, Formula};
+use wherefore_ltl::{Atom, Form, Formula, Untimed};
 use wherefore_program::Mistake;
 use wherefore_source::{Diagnostic, nearest_name};
 
@@ -35,6 +35,19 @@ impl RuleSystem {
         Ok(())
     }
 
+    /// Refuses what no engine could watch, before any has started.
+    pub(crate) fn check_timed(&self, formulas: &[&Formula]) -> Result<(), Diagnostic> {
+        let all = formulas.iter().copied().chain(&self.assumptions);
+        let mut letters = all.flat_map(Formula::letters_of_yesterday);
+        if let Some(atom) = letters.find(|atom| self.atoms.bit_of(&atom.text).is_some()) {
+            let message = format!("after `Y`, `{}` reads as an input or an output", atom.text);
+            return Err(Diagnostic::error(atom.span, message)
+                .with_help("write a condition without quotes, and a constant in a comparison"));
+        }
+        formulas.iter().try_for_each(|it| Untimed::for_violations(it).map(drop))?;
+        self.assumptions.iter().try_for_each(|it| Untimed::for_models(it).map(drop))
+    }
+
     /// Whether the program or a declaration has an input or an output of just this name.
     pub(crate) fn has_letter(&self, name: &str) -> bool {
         let bare = name.strip_prefix('o').unwrap_or(name);
@@ -59,7 +72,7 @@ impl RuleSystem {
     }
 
     fn stranger(&self, atom: &Atom) -> Diagnostic {
-        let Atom { text, span, form } = atom;
+        let Atom { text, span, form, .. } = atom;
         match self.program.conditions.by_text.get(text) {
             Some(Ok(_)) if text.starts_with(char::is_alphabetic) => {
                 let message =

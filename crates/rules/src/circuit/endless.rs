@@ -7,10 +7,11 @@
 
 use wherefore_circuit::{Circuit, Graph, Node};
 use wherefore_graph::Components;
-use wherefore_ltl::{Automaton, Formula};
+use wherefore_ltl::{Automaton, Formula, Untimed};
 use wherefore_system::{Budget, Stop};
 
 use super::monitors::{Watcher, admits};
+use super::reading::Role;
 use super::view::View;
 use crate::graph::SILENCE;
 use crate::tuning::{MAX_LOOP_ARCS, MAX_SILENT_CONDITIONS};
@@ -41,19 +42,24 @@ impl Loops {
     pub(super) fn new(view: &View, state: &[Node], circuit: &mut Circuit) -> Self {
         circuit.loop_input = Some(circuit.inputs.len());
         let starts = circuit.input("$loop", 1);
-        let same = |&latch: &Node| {
-            let copy = circuit.latch("$loop", circuit.graph.width(latch), Some(0));
-            let next = circuit.graph.ite(starts, latch, copy);
-            circuit.set_next(copy, next);
-            circuit.graph.eq(copy, latch)
-        };
-        let same: Vec<_> = state.iter().map(same).collect();
-        let is_back = circuit.graph.all(same);
+        let is_back = is_back(state, starts, circuit);
         let had_ended = circuit.latch("$ended", 1, Some(0));
         let has_ended = circuit.graph.or(had_ended, view.is_past_input);
         circuit.set_next(had_ended, has_ended);
         Self { starts, is_back, has_input: circuit.graph.not(has_ended) }
     }
+}
+
+/// Whether the latches are what they were when the loop started.
+fn is_back(latches: &[Node], starts: Node, circuit: &mut Circuit) -> Node {
+    let same = |&latch: &Node| {
+        let copy = circuit.latch("$loop", circuit.graph.width(latch), Some(0));
+        let next = circuit.graph.ite(starts, latch, copy);
+        circuit.set_next(copy, next);
+        circuit.graph.eq(copy, latch)
+    };
+    let same: Vec<_> = latches.iter().map(same).collect();
+    circuit.graph.all(same)
 }
 
 impl View {
@@ -73,17 +79,21 @@ impl View {
         let Ok(formula) = &excuses.and_then(|excuses| Formula::implies(&excuses, formula)) else {
             return Ok(Err(TOO_LARGE));
         };
-        let automaton = &Automaton::of_violations(formula, None, budget)?;
+        let Ok(untimed) = &Untimed::for_violations(formula) else { return Ok(Err(TOO_LARGE)) };
+        let automaton = &Automaton::of_violations(&untimed.formula, None, budget)?;
         let states = 0..automaton.state_count() as u32;
         let arcs: usize = states.map(|state| automaton.transitions(state).len()).sum();
         if arcs * self.positions.len() > MAX_LOOP_ARCS {
             return Ok(Err(TOO_LARGE));
         }
-        let watcher = Watcher { system, formula, runs, automaton, sink: None, budget };
-        let sets = watcher.follow(self, circuit)?;
-        let falls_silent = match runs {
-            Runs::All => self.accepts_silence(&watcher, &sets.after, &mut circuit.graph)?,
-            Runs::Infinite => Some(circuit.graph.truth(false)),
+        let reading = &self.read((system, runs), (formula, untimed), Role::Requirement, circuit);
+        let watcher = Watcher { reading, automaton, sink: None, budget };
+        let sets = watcher.follow(circuit)?;
+        let falls_silent = match reading.silence.as_ref().filter(|_| runs == Runs::All) {
+            Some(atoms) => {
+                self.accepts_silence(&watcher, atoms, &sets.after, &mut circuit.graph)?
+            }
+            None => Some(circuit.graph.truth(false)),
         };
         let Some(falls_silent) = falls_silent else {
             return Ok(Err("it has too many conditions for a run that ends"));
@@ -94,9 +104,9 @@ impl View {
 
     fn follow_loop(
         &self,
-        &Watcher { system, formula, runs, automaton, budget, .. }: &Watcher<'_>,
+        &Watcher { reading, automaton, budget, .. }: &Watcher<'_>,
         may_be_in: &[Node],
-        &Loops { starts, is_back, has_input }: &Loops,
+        &Loops { starts, is_back: is_state_back, has_input }: &Loops,
         circuit: &mut Circuit,
     ) -> Result<Endless, Stop> {
         let components = components(automaton, None, budget)?;
@@ -128,10 +138,8 @@ impl View {
         let mut state = graph.ite(starts, first, current);
         let mut is_alive = graph.ite(starts, may_start, was_alive);
         let mut seen = Vec::from_iter(marks.iter().map(|&mark| graph.and(mark, goes_on)));
-        for position in &self.positions {
+        for &(is_there, ref atoms) in &reading.positions {
             let graph = &mut circuit.graph;
-            let (is_there, atoms) =
-                (self.is_there(runs, position, graph), position.atoms(system, formula, graph));
             let (mut arcs, mut options) = (Vec::new(), Vec::new());
             for &source in &looping {
                 budget.check()?;
@@ -139,7 +147,7 @@ impl View {
                 let is_in = graph.eq(state, own);
                 let inner = automaton.transitions(source).iter();
                 for arc in inner.filter(|arc| component(arc.target) == component(source)) {
-                    let fits = admits(graph, arc.guard, &atoms);
+                    let fits = admits(graph, arc.guard, atoms);
                     options.push(graph.all([is_there, is_in, fits]));
                     arcs.push(arc);
                 }
@@ -164,6 +172,7 @@ impl View {
             seen[0] = graph.or(seen[0], is_there);
         }
 
+        let are_counts_back = is_back(&reading.registers, starts, circuit);
         let graph = &mut circuit.graph;
         let (is_alive, accepts) = (graph.and(is_alive, has_input), graph.all(seen.clone()));
         let (is_wanting, had_accepted) = (graph.not(accepts), graph.and(has_accepted, goes_on));
@@ -179,7 +188,13 @@ impl View {
         let is_at_origin = graph.eq(current, origin);
         let endless = Endless {
             falls_silent: graph.truth(false),
-            closes: graph.all([was_alive, has_accepted, is_at_origin, is_back]),
+            closes: graph.all([
+                was_alive,
+                has_accepted,
+                is_at_origin,
+                is_state_back,
+                are_counts_back,
+            ]),
             may_start,
             is_inside: graph.and(is_alive, goes_on),
             accepts,
@@ -191,14 +206,14 @@ impl View {
     /// Whether the step ends the run, and one of these states accepts the letter that then repeats.
     fn accepts_silence(
         &self,
-        &Watcher { system, formula, automaton, budget, .. }: &Watcher<'_>,
+        &Watcher { automaton, budget, .. }: &Watcher<'_>,
+        atoms: &[Node],
         may_be_in: &[Node],
         graph: &mut Graph,
     ) -> Result<Option<Node>, Stop> {
         if graph.as_constant(self.silence.is_present) == Some(0) {
             return Ok(Some(self.silence.is_present));
         }
-        let atoms = self.silence.atoms(system, formula, graph);
         let open =
             Vec::from_iter((0..atoms.len()).filter(|&at| graph.as_constant(atoms[at]).is_none()));
         if open.len() > MAX_SILENT_CONDITIONS {

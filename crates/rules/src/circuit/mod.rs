@@ -3,13 +3,15 @@
 //! `cycle` rewrites the program so that each round of one loop is a step, and the flow turns that
 //! round into a circuit. `view` says what can be seen of such a step, as a `Label` does of a
 //! concrete one, and `monitors` watch that for formulas and assumptions. `endless` looks for the
-//! violations that go on for ever.
+//! violations that go on for ever. `reading` and `linger` add what formulas need that count steps.
 
 mod cycle;
 mod endless;
 mod lines;
+mod linger;
 mod monitors;
 mod observed;
+mod reading;
 mod view;
 
 use std::ops::Range;
@@ -50,6 +52,8 @@ pub(crate) struct Encoding {
     reads: Vec<SiteRead>,
     /// The number of inputs that are the program's. The others are choices of the monitors.
     own_inputs: usize,
+    /// The latch that says that the program has ended the run, and steps only let time pass.
+    is_over: Option<Node>,
 }
 
 /// What the bad states of an encoding are to show.
@@ -99,6 +103,7 @@ impl Encoding {
         let (entry, overflow) = (system.reactor.entry, system.reactor.overflow);
         let subject = Subject { program: &rewritten.program, entry, overflow, property_of };
         let mut step = Step::of(subject, &rewritten.cycle, budget)?;
+        let is_over = system.atoms.are_timed.then(|| linger::add_end(&mut step)).flatten();
         let site_read =
             |&Read { block, when, input }| SiteRead { site: rewritten.sites[&block], when, input };
         let reads: Vec<_> = step.reads.iter().map(site_read).collect();
@@ -106,11 +111,13 @@ impl Encoding {
             let name = system.names.channel(read.site).unwrap_or("input");
             step.circuit.inputs[read.input].name = name.into();
         }
-        let view = View::new(system, &rewritten, &mut step, &reads);
+        let mut view = View::new(system, &rewritten, &mut step, &reads);
+        is_over.into_iter().for_each(|it| view.linger(it, &mut step.circuit));
         let state = Vec::from_iter(step.circuit.latches.iter().map(|latch| latch.node));
         let own_inputs = step.circuit.inputs.len();
         let allowed = view.assume(system, &mut step.circuit, budget)?;
-        let goes_on = step.circuit.graph.and(view.goes_on, allowed);
+        let goes_on = view.moves_on(&mut step.circuit);
+        let goes_on = step.circuit.graph.and(goes_on, allowed);
         step.circuit.constraints.push(goes_on);
 
         let mut loops = None;
@@ -124,7 +131,7 @@ impl Encoding {
             let seen =
                 property.formula().filter(|it| is_watched(it) && rewritten.unknown_text.is_none());
             if let Some(formula) = seen {
-                let vacuities = view.vacuities(system, formula, &mut circuit.graph);
+                let vacuities = view.vacuities(system, formula, circuit, budget)?;
                 hints.extend(vacuities.into_iter().map(|(doubt, when)| (at, doubt, when)));
                 // This doubles the latches, which a proof of the property can do without.
                 if are_proved && system.needs_endless_run(formula) {
@@ -180,7 +187,17 @@ impl Encoding {
             Vacuity { property, bad: circuit.add_bad(&doubt, when), doubt }
         };
         let vacuities = hints.into_iter().map(vacuity).collect();
-        Ok(Self { circuit, properties: bads, lost, taken, vacuities, obstacles, reads, own_inputs })
+        Ok(Self {
+            circuit,
+            properties: bads,
+            lost,
+            taken,
+            vacuities,
+            obstacles,
+            reads,
+            own_inputs,
+            is_over,
+        })
     }
 
     /// What the last step of a run to [`Self::lost`] meets.
@@ -215,10 +232,14 @@ impl Encoding {
         budget: &Budget,
     ) -> Result<Witness, Stop> {
         let circuit = &self.circuit;
-        let is_lasso = circuit.lassos.iter().any(|lasso| lasso.bad == bad);
+        let mut is_lasso = circuit.lassos.iter().any(|lasso| lasso.bad == bad);
         let mut simulator = EventSimulator::new(circuit, self.reads.iter().map(|read| read.when));
         let (mut steps, mut marks) = (Vec::<Arc<[i64]>>::new(), Vec::new());
         run.follow(&mut simulator, budget, |row, simulator| {
+            if self.is_over.is_some_and(|it| simulator.holds(it)) {
+                is_lasso = false;
+                return false;
+            }
             let inputs = &run.inputs[row];
             let value = |it: &SiteRead| {
                 system.code.sites[it.site as usize].ty.wrap(inputs[it.input] as i64)

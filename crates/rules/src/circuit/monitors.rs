@@ -2,13 +2,16 @@
 //! may be in it, so none is made deterministic.
 
 use wherefore_circuit::{Circuit, Graph, Node};
-use wherefore_ltl::{Atom, Automaton, Formula, Guard, Logic, Monitor};
+use wherefore_ltl::{Atom, Automaton, Formula, Guard, Logic, Monitor, Untimed};
 use wherefore_system::{Budget, Stop};
 
+use super::reading::{Reading, Role};
 use super::view::{Position, View};
 use crate::graph::SILENCE;
 use crate::questions::vacuity::{NO_ENDLESS_RUN, absent_trigger};
 use crate::{RuleSystem, Runs};
+
+const CHECKED: &str = "a system is built only if its formulas can be watched";
 
 /// Evaluates what has no temporal operator at one position.
 struct Evaluator<'a> {
@@ -75,9 +78,7 @@ pub(super) fn admits(graph: &mut Graph, guard: Guard, atoms: &[Node]) -> Node {
 }
 
 pub(super) struct Watcher<'a> {
-    pub(super) system: &'a RuleSystem,
-    pub(super) formula: &'a Formula,
-    pub(super) runs: Runs,
+    pub(super) reading: &'a Reading,
     pub(super) automaton: &'a Automaton,
     /// A state that is never left.
     pub(super) sink: Option<u32>,
@@ -96,10 +97,9 @@ impl Watcher<'_> {
         &self,
         graph: &mut Graph,
         states: &[Node],
-        position: &Position,
+        atoms: &[Node],
         is_there: Node,
     ) -> Result<Vec<Node>, Stop> {
-        let atoms = position.atoms(self.system, self.formula, graph);
         let mut next = vec![graph.truth(false); states.len()];
         for (state, &is_in) in (0..).zip(states) {
             self.budget.check()?;
@@ -107,7 +107,7 @@ impl Watcher<'_> {
                 next[state as usize] = graph.or(next[state as usize], is_in);
             }
             for transition in self.automaton.transitions(state) {
-                let is_enabled = admits(graph, transition.guard, &atoms);
+                let is_enabled = admits(graph, transition.guard, atoms);
                 let (is_taken, target) = (graph.and(is_in, is_enabled), transition.target as usize);
                 next[target] = graph.or(next[target], is_taken);
             }
@@ -120,16 +120,15 @@ impl Watcher<'_> {
     }
 
     /// Adds the latches, and gives the states around the step.
-    pub(super) fn follow(&self, view: &View, circuit: &mut Circuit) -> Result<Sets, Stop> {
+    pub(super) fn follow(&self, circuit: &mut Circuit) -> Result<Sets, Stop> {
         let latch = |state| {
             let is_initial = state == Automaton::INITIAL;
             circuit.latch(format!("$monitor[{state}]"), 1, Some(is_initial.into()))
         };
         let latches: Vec<_> = (0..self.automaton.state_count() as u32).map(latch).collect();
         let mut states = latches.clone();
-        for position in &view.positions {
-            let is_there = view.is_there(self.runs, position, &mut circuit.graph);
-            states = self.read(&mut circuit.graph, &states, position, is_there)?;
+        for (is_there, atoms) in &self.reading.positions {
+            states = self.read(&mut circuit.graph, &states, atoms, *is_there)?;
         }
         latches.iter().zip(&states).for_each(|(&latch, &next)| circuit.set_next(latch, next));
         Ok(Sets { before: latches, after: states })
@@ -152,10 +151,11 @@ impl View {
     ) -> Result<Node, Stop> {
         let mut kept = Vec::new();
         for formula in &system.assumptions {
-            let automaton = &Automaton::of_models(formula, None, budget)?;
+            let untimed = &Untimed::for_models(formula).expect(CHECKED);
+            let automaton = &Automaton::of_models(&untimed.formula, None, budget)?;
             let runs = system.runs_for(formula);
-            let watcher = Watcher { system, formula, runs, automaton, sink: None, budget };
-            let states = watcher.follow(self, circuit)?.after;
+            let reading = &self.read((system, runs), (formula, untimed), Role::Assumption, circuit);
+            let states = Watcher { reading, automaton, sink: None, budget }.follow(circuit)?.after;
             kept.push(circuit.graph.any(states));
         }
         Ok(circuit.graph.all(kept))
@@ -170,23 +170,43 @@ impl View {
         circuit: &mut Circuit,
         budget: &Budget,
     ) -> Result<Node, Stop> {
-        let (monitor, mut ways) = (Monitor::new(formula, budget)?, Vec::new());
-        let runs = system.runs_for(formula);
-        let counts_all = runs == Runs::All;
-        if let Some((automaton, done)) = monitor.automaton() {
-            let watcher = Watcher { system, formula, runs, automaton, sink: Some(done), budget };
-            let mut states = watcher.follow(self, circuit)?.after;
-            let (graph, falls_silent) = (&mut circuit.graph, self.silence.is_present);
-            // On one letter, what can be reached at all is reached within so many positions.
-            for _ in (0..automaton.state_count()).filter(|_| counts_all) {
-                states = watcher.read(graph, &states, &self.silence, falls_silent)?;
+        let (runs, untimed) = (system.runs_for(formula), Untimed::for_violations(formula));
+        let both = (formula, &untimed.expect(CHECKED));
+        let by_prefix = self.ends_bad_prefix((system, runs), both, circuit, budget)?;
+        if runs == Runs::Infinite {
+            return Ok(by_prefix);
+        }
+        let by_invariant = self.breaks_invariant(system, formula, &mut circuit.graph);
+        Ok(circuit.graph.or(by_prefix, by_invariant))
+    }
+
+    fn ends_bad_prefix(
+        &self,
+        (system, runs): (&RuleSystem, Runs),
+        (formula, untimed): (&Formula, &Untimed),
+        circuit: &mut Circuit,
+        budget: &Budget,
+    ) -> Result<Node, Stop> {
+        let monitor = Monitor::new(&untimed.formula, budget)?;
+        let Some((automaton, done)) = monitor.automaton() else {
+            return Ok(circuit.graph.truth(false));
+        };
+        let reading = &self.read((system, runs), (formula, untimed), Role::Requirement, circuit);
+        let watcher = Watcher { reading, automaton, sink: Some(done), budget };
+        let mut states = watcher.follow(circuit)?.after;
+        let (graph, mut counts) = (&mut circuit.graph, self.counts);
+        match (&reading.silence, &self.lingering) {
+            _ if runs == Runs::Infinite => {}
+            (Some(atoms), _) => {
+                // On one letter, what can be reached at all is reached within so many positions.
+                for _ in 0..automaton.state_count() {
+                    states = watcher.read(graph, &states, atoms, self.silence.is_present)?;
+                }
             }
-            ways.push(graph.and(self.counts, states[done as usize]));
+            (None, Some(lingering)) => counts = graph.or(counts, lingering.is_present),
+            (None, None) => {}
         }
-        if counts_all {
-            ways.push(self.breaks_invariant(system, formula, &mut circuit.graph));
-        }
-        Ok(circuit.graph.any(ways))
+        Ok(graph.and(counts, states[done as usize]))
     }
 
     /// As `Invariant::is_broken_by` has it, apart from what the monitor sees as well.
@@ -225,9 +245,10 @@ impl View {
         &self,
         system: &RuleSystem,
         formula: &Formula,
-        graph: &mut Graph,
-    ) -> Vec<(String, Node)> {
-        let runs = system.runs_for(formula);
+        circuit: &mut Circuit,
+        budget: &Budget,
+    ) -> Result<Vec<(String, Node)>, Stop> {
+        let (runs, graph) = (system.runs_for(formula), &mut circuit.graph);
         let mut occurs = |holds: &dyn Fn(&mut Evaluator<'_>) -> Node| {
             let mut ways = Vec::new();
             for position in
@@ -245,7 +266,9 @@ impl View {
         if !system.needs_endless_run(formula) {
             found.push((NO_ENDLESS_RUN.into(), occurs(&|at| at.constant(true))));
         }
-        for trigger in formula.triggers() {
+        let (timed, plain): (Vec<_>, Vec<_>) =
+            formula.triggers().into_iter().partition(Formula::is_temporal);
+        for trigger in plain {
             found.push((absent_trigger(&trigger), occurs(&|at| trigger.fold(at))));
         }
         for atom in formula.atoms() {
@@ -253,6 +276,15 @@ impl View {
                 found.push((doubt, occurs(&|at| at.atom(atom))));
             }
         }
-        found
+        for trigger in timed {
+            if let Ok(never) = &trigger.never()
+                && let Ok(untimed) = &Untimed::for_violations(never)
+            {
+                let occurs =
+                    self.ends_bad_prefix((system, runs), (never, untimed), circuit, budget)?;
+                found.push((absent_trigger(&trigger), occurs));
+            }
+        }
+        Ok(found)
     }
 }

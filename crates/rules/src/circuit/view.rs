@@ -36,6 +36,10 @@ pub(super) struct View {
     pub(super) positions: Vec<Position>,
     /// What follows for ever when the program has ended the run.
     pub(super) silence: Position,
+    /// The same, as the position of each later step, if some formula counts those.
+    pub(super) lingering: Option<Position>,
+    /// It is just what is printed before the loop, or after the end of the input.
+    pub(super) is_outside: Node,
 }
 
 fn unless(graph: &mut Graph, condition: Node, exception: Node) -> Node {
@@ -88,6 +92,8 @@ impl View {
         let is_reaction = unless(graph, counts, is_past_input);
         let is_step = graph.ite(is_start, ends, is_reaction);
         let has_position = graph.or(has_value, malformed);
+        let is_outside = graph.or(is_start, is_past_input);
+        let is_outside = unless(graph, is_outside, has_position);
         let is_present = graph.and(counts, has_position);
         let mut positions =
             vec![Position { is_present, letters: named, conditions: before, is_silence: false }];
@@ -131,6 +137,8 @@ impl View {
             at_turn,
             positions,
             silence,
+            lingering: None,
+            is_outside,
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use wherefore_ltl::Automaton;
-use wherefore_system::{Budget, Stop};
+use wherefore_ltl::{Tracker, Untimed};
+use wherefore_system::{Budget, Failure};
 
 use super::{Graph, Letter, NOWHERE};
 use crate::code::End;
@@ -15,9 +15,9 @@ type Watch = Vec<Vec<u64>>;
 impl Graph {
     /// The product with the assumptions' monitors. What they say about infinite runs alone is left
     /// to the check of each formula.
-    pub(crate) fn assuming(&self, system: &RuleSystem, budget: &Budget) -> Result<Self, Stop> {
-        let automata = system.assumptions.iter().map(|f| Automaton::of_models(f, None, budget));
-        let automata = automata.collect::<Result<Vec<_>, _>>()?;
+    pub(crate) fn assuming(&self, system: &RuleSystem, budget: &Budget) -> Result<Self, Failure> {
+        let track = |formula| Ok(Tracker::of_models(Untimed::for_models(formula)?, budget)?);
+        let trackers = system.assumptions.iter().map(track).collect::<Result<Vec<_>, Failure>>()?;
         let words_for = |runs| {
             Vec::from_iter(self.labels.iter().map(|label| Letter::of_step(system, label, runs)))
         };
@@ -29,18 +29,18 @@ impl Graph {
             ) {
                 return Some(watch.clone());
             }
-            let each = automata.iter().zip(&system.assumptions).zip(watch);
-            each.map(|((automaton, formula), states)| {
+            let each = trackers.iter().zip(&system.assumptions).zip(watch);
+            each.map(|((tracker, formula), states)| {
                 let words = &words[usize::from(system.runs_for(formula) == Runs::Infinite)];
                 words[label as usize].iter().try_fold(states.clone(), |states, letters| {
                     let valuations = letters.iter().map(|letter| letter.valuation(system, formula));
-                    let next = automaton.set_after(&states, &Vec::from_iter(valuations));
+                    let next = tracker.next(&states, &Vec::from_iter(valuations));
                     next.iter().any(|&word| word != 0).then_some(next)
                 })
             })
             .collect()
         };
-        let start = (0, Watch::from_iter(automata.iter().map(Automaton::initial_set)));
+        let start = (0, Watch::from_iter(trackers.iter().map(Tracker::start)));
         let mut nodes = IndexSet::<_, FxBuildHasher>::from_iter([start]);
         let mut product = self.with_same_labels();
         while let Some((node, watch)) = nodes.get_index(product.finished_nodes()).cloned() {

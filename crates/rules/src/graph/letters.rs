@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
-use wherefore_ltl::{Edge, Formula, LetterGraph};
+use wherefore_ltl::{Edge, FIRST_OF_STEP, Formula, LAST_OF_STEP, LetterGraph};
 
 use super::{Graph, NOWHERE};
 use crate::alphabet::lines;
@@ -22,6 +22,8 @@ pub(crate) struct Letter {
     /// All that its inputs, or its output, may be called.
     pub(crate) names: Vec<String>,
     pub(crate) conditions: u128,
+    /// Whether it is the first or the last of its step, if some formula counts steps.
+    time: u64,
 }
 
 impl Letter {
@@ -37,14 +39,30 @@ impl Letter {
         let values = shown.filter_map(|input| Some((input.site, input.range.value()?)));
         let names = values
             .flat_map(|(site, value)| system.names.input_aliases(&system.program, site, value));
-        let first = vec![Self { names: names.collect(), conditions: label.conditions[0] }];
+        let first = vec![Self { names: names.collect(), conditions: label.conditions[0], time: 0 }];
         let outputs = (0..).zip(lines(&label.output)).map(|(at, line)| {
             let conditions = label.conditions[if at < label.early_lines { 1 } else { 2 }];
-            let output =
-                |text: String| Self { names: system.names.output_aliases(&text), conditions };
+            let output = |text: String| Self {
+                names: system.names.output_aliases(&text),
+                conditions,
+                time: 0,
+            };
             system.names.completions(&line).into_iter().chain([line]).map(output).collect()
         });
-        system.has_position(&label.inputs).then_some(first).into_iter().chain(outputs).collect()
+        let has_position = system.has_position(&label.inputs);
+        let mut positions =
+            Vec::from_iter(has_position.then_some(first).into_iter().chain(outputs));
+        if system.atoms.are_timed {
+            // What is printed before the loop takes no time, nor does the end of the input.
+            let is_past_input = system.is_past_input(&label.inputs, label.end);
+            let is_step = has_position || !(is_past_input || system.is_start(&label.inputs));
+            let takes_time = is_step && !(is_past_input && label.end == End::Finished);
+            let first = positions.first_mut().filter(|_| is_step);
+            first.into_iter().flatten().for_each(|it| it.time |= FIRST_OF_STEP);
+            let last = positions.last_mut().filter(|_| takes_time);
+            last.into_iter().flatten().for_each(|it| it.time |= LAST_OF_STEP);
+        }
+        positions
     }
 
     /// What follows a step for ever, if the program itself ends the run there, or hangs.
@@ -53,7 +71,12 @@ impl Letter {
             && runs == Runs::All
             && !label.is_restless
             && !system.is_past_input(&label.inputs, label.end);
-        falls_silent.then(|| Self { names: vec![SILENCE.into()], conditions: label.conditions[2] })
+        let time = if system.atoms.are_timed { FIRST_OF_STEP | LAST_OF_STEP } else { 0 };
+        falls_silent.then(|| Self {
+            names: vec![SILENCE.into()],
+            conditions: label.conditions[2],
+            time,
+        })
     }
 
     pub(crate) fn valuation(&self, system: &RuleSystem, formula: &Formula) -> u64 {
@@ -61,7 +84,9 @@ impl Letter {
             Some(bit) => self.conditions >> bit & 1 == 1,
             None => self.names.contains(text),
         };
-        (0..).zip(formula.atoms()).map(|(bit, atom)| u64::from(holds(&atom.text)) << bit).sum()
+        let time = if self.time != 0 && formula.is_timed() { self.time } else { 0 };
+        let atoms = (0..).zip(formula.atoms());
+        atoms.fold(time, |bits, (bit, atom)| bits | u64::from(holds(&atom.text)) << bit)
     }
 }
 

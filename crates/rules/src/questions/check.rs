@@ -44,6 +44,8 @@ pub(super) enum Status {
     Misled(Option<Doubt>),
     /// No graph will tell, for this reason.
     Blocked(String),
+    /// As `Blocked`, but a circuit may tell.
+    Declined(&'static str),
 }
 
 pub fn check(
@@ -328,6 +330,7 @@ impl<'a, 's> Examination<'a, 's> {
         results.put(match (status, &self.coverage) {
             (Status::Violated(entry), _) => *entry,
             (Status::Blocked(reason), _) => property.entry.clone().unknown(reason),
+            (Status::Declined(reason), _) => return Ok(Outcome::Blocked(reason.into())),
             (Status::Absent { entry, .. }, Coverage::Whole) if self.allows_no_step() => {
                 entry.unknown(NO_STEP)
             }

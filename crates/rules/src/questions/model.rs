@@ -1,7 +1,7 @@
 //! A rule system as a [`Model`] whose events are its rules, for the search for causes.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wherefore_ltl::{Formula, Monitor};
+use wherefore_ltl::{Formula, Monitor, Untimed};
 use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::{
     Budget, Event, Expander, Failure, Flags, Halt, Label, Model, Predicate, Results, SILENT,
@@ -71,8 +71,9 @@ impl RuleSystem {
             valuations: formula.map_or(Vec::new(), |formula| valuations(self, formula, label)),
             breaks_invariant: invariants.iter().any(|it| it.is_broken_by(self, label)),
         });
+        let untimed = formula.map(Untimed::for_violations).transpose()?;
         let (steps, monitor) =
-            (steps.collect(), formula.map(|formula| Monitor::new(formula, budget)).transpose()?);
+            (steps.collect(), untimed.map(|untimed| Monitor::of(untimed, budget)).transpose()?);
         Ok(work(&RuleModel {
             inquiry: &inquiry,
             property,
@@ -110,9 +111,10 @@ fn true_graph<'a>(inquiry: &'a Inquiry<'a>, property: &Property) -> Result<Graph
 
 fn valuations(system: &RuleSystem, formula: &Formula, label: &crate::step::Label) -> Vec<Vec<u64>> {
     let runs = system.runs_for(formula);
-    // A safety formula can tell no more of the silence than one letter for each of its operators.
+    // A safety formula can tell no more of the silence than one letter for each of its operators,
+    // and for each step of its bounds.
     let silence = Letter::after_step(system, label, runs).map(|letter| vec![letter]);
-    let silence = std::iter::repeat_n(silence, formula.size()).flatten();
+    let silence = std::iter::repeat_n(silence, formula.size() + formula.steps()).flatten();
     let positions = Letter::of_step(system, label, runs).into_iter().chain(silence);
     positions
         .map(|letters| letters.iter().map(|letter| letter.valuation(system, formula)).collect())

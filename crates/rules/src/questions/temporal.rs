@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use wherefore_ltl::{Formula, find_bad_prefix, find_lasso};
+use wherefore_ltl::{Formula, Unsearched, find_bad_prefix, find_lasso};
 use wherefore_system::{Assumption, Entry, Failure, Warning};
 
 use super::Inquiry;
@@ -21,6 +21,8 @@ pub(super) struct Temporal<'a, 's> {
     letters: [OnceLock<Letters>; 8],
     has_end_of_input: bool,
 }
+
+const TOO_MANY_COUNTS: &str = "the counters of its bounds take too many values to list";
 
 /// A path of the graph, and how far the program follows it.
 type Attempt = (Vec<u32>, Result<Run, Astray>);
@@ -47,7 +49,12 @@ impl<'a, 's> Temporal<'a, 's> {
         formula: &Formula,
         (paths, is_final): (&Paths, bool),
     ) -> Result<Status, Failure> {
-        let is_settled = match self.attempt(formula, paths)? {
+        let attempt = match self.attempt(formula, paths) {
+            Ok(attempt) => attempt,
+            Err(Unsearched::TooManyCounts) => return Ok(Status::Declined(TOO_MANY_COUNTS)),
+            Err(Unsearched::Failed(failure)) => return Err(failure),
+        };
+        let is_settled = match attempt {
             Some((_, Ok(run))) => {
                 let confirmed =
                     self.inquiry.confirm(&entry.id, &run.witness, Claim::Violates(formula))?;
@@ -62,13 +69,17 @@ impl<'a, 's> Temporal<'a, 's> {
             None if let Some(reason) = self.restless_loop(formula) => {
                 return Ok(Status::Blocked(reason));
             }
-            None => self.qualify(&mut entry, formula)?,
+            None => match self.qualify(&mut entry, formula) {
+                Ok(is_settled) => is_settled,
+                Err(Unsearched::TooManyCounts) => false,
+                Err(Unsearched::Failed(failure)) => return Err(failure),
+            },
         };
         Ok(Status::Absent { entry: entry.into(), is_settled })
     }
 
     /// The first way to a violation that the program follows, or else one that it does not.
-    fn attempt(&self, formula: &Formula, paths: &Paths) -> Result<Option<Attempt>, Failure> {
+    fn attempt(&self, formula: &Formula, paths: &Paths) -> Result<Option<Attempt>, Unsearched> {
         let (system, runs) = (self.inquiry.system, self.inquiry.system.runs_for(formula));
         let invariant = || Ok(self.broken_invariant(formula, paths));
         let prefix = || self.search(runs, true, |letters| self.bad_prefix(letters, formula, runs));
@@ -78,8 +89,10 @@ impl<'a, 's> Temporal<'a, 's> {
             let conditional = Formula::implies(&excuses.collect::<Result<Vec<_>, _>>()?, formula)?;
             self.search(runs, false, |letters| self.lasso(letters, &conditional, runs))
         };
-        let ways: &[&dyn Fn() -> Result<Option<Attempt>, Failure>] = match runs {
+        let ways: &[&dyn Fn() -> Result<Option<Attempt>, Unsearched>] = match runs {
             Runs::Infinite => &[&lasso],
+            // A search with counters is dear, and a lasso would show nothing new.
+            Runs::All if formula.is_timed() && formula.is_safety() => &[&invariant, &prefix],
             Runs::All => &[&invariant, &prefix, &lasso],
         };
         let mut misleading = None;
@@ -97,8 +110,8 @@ impl<'a, 's> Temporal<'a, 's> {
         &self,
         runs: Runs,
         has_end_of_input: bool,
-        find: impl Fn(&Letters) -> Result<Option<Attempt>, Failure>,
-    ) -> Result<Option<Attempt>, Failure> {
+        find: impl Fn(&Letters) -> Result<Option<Attempt>, Unsearched>,
+    ) -> Result<Option<Attempt>, Unsearched> {
         let view = |only_certain| self.letters(View { runs, has_end_of_input, only_certain });
         let attempt = find(view(false))?;
         if matches!(attempt, Some((_, Err(_)))) && self.graph.is_abstract() {
@@ -123,7 +136,7 @@ impl<'a, 's> Temporal<'a, 's> {
         letters: &Letters,
         formula: &Formula,
         runs: Runs,
-    ) -> Result<Option<Attempt>, Failure> {
+    ) -> Result<Option<Attempt>, Unsearched> {
         let Inquiry { system, budget, .. } = *self.inquiry;
         let valuations = letters.valuations(system, formula);
         let Some(lasso) = find_lasso(formula, &letters.graph, &valuations, budget)? else {
@@ -148,7 +161,7 @@ impl<'a, 's> Temporal<'a, 's> {
         letters: &Letters,
         formula: &Formula,
         runs: Runs,
-    ) -> Result<Option<Attempt>, Failure> {
+    ) -> Result<Option<Attempt>, Unsearched> {
         let Inquiry { system, budget, .. } = *self.inquiry;
         let valuations = letters.valuations(system, formula);
         Ok(find_bad_prefix(formula, &letters.graph, &valuations, budget)?.map(|edges| {
@@ -176,7 +189,7 @@ impl<'a, 's> Temporal<'a, 's> {
 
     /// For a formula that holds: what that rests on, and why it may be less than its owner thinks.
     /// False if paths that may be no runs are all that speaks against some doubt.
-    fn qualify(&self, entry: &mut Entry, formula: &Formula) -> Result<bool, Failure> {
+    fn qualify(&self, entry: &mut Entry, formula: &Formula) -> Result<bool, Unsearched> {
         let (system, runs) = (self.inquiry.system, self.inquiry.system.runs_for(formula));
         system.qualify(entry, formula);
         if runs == Runs::Infinite
@@ -196,7 +209,7 @@ impl<'a, 's> Temporal<'a, 's> {
         Ok(is_settled)
     }
 
-    fn has_endless_run(&self, runs: Runs, only_certain: bool) -> Result<bool, Failure> {
+    fn has_endless_run(&self, runs: Runs, only_certain: bool) -> Result<bool, Unsearched> {
         let Inquiry { system, budget, .. } = *self.inquiry;
         let letters = self.letters(View { runs, has_end_of_input: false, only_certain });
         let denial = Formula::implies(&system.assumptions, &Formula::constant(false))?;
@@ -205,7 +218,7 @@ impl<'a, 's> Temporal<'a, 's> {
     }
 
     /// The doubts that no path dispels. With `only_real`, that no run dispels which is at hand.
-    fn vacuities(&self, formula: &Formula, only_real: bool) -> Result<Vec<String>, Failure> {
+    fn vacuities(&self, formula: &Formula, only_real: bool) -> Result<Vec<String>, Unsearched> {
         let (system, runs) = (self.inquiry.system, self.inquiry.system.runs_for(formula));
         let view = |only_certain| self.letters(View { runs, has_end_of_input: true, only_certain });
         let (letters, mut doubts) = (view(only_real), Vec::new());
@@ -218,11 +231,18 @@ impl<'a, 's> Temporal<'a, 's> {
             let fires = |letter: &Letter| {
                 wherefore_ltl::holds_on_lasso(&trigger, &[], &[letter.valuation(system, &trigger)])
             };
+            let is_on_path = if trigger.is_temporal() {
+                let never = trigger.never()?;
+                let valuations = letters.valuations(system, &never);
+                find_bad_prefix(&never, &letters.graph, &valuations, self.inquiry.budget)?.is_some()
+            } else {
+                letters.occurring().any(fires)
+            };
             let is_followed = || {
                 let attempt = self.bad_prefix(view(false), &trigger.never()?, runs)?;
-                Ok::<_, Failure>(matches!(attempt, Some((_, Ok(_)))))
+                Ok::<_, Unsearched>(matches!(attempt, Some((_, Ok(_)))))
             };
-            if !(letters.occurring().any(fires) || (only_real && is_followed()?)) {
+            if !(is_on_path || (only_real && is_followed()?)) {
                 doubts.push(absent_trigger(&trigger));
             }
         }

@@ -8,11 +8,12 @@ mod generated;
 mod random;
 mod random_programs;
 mod semantics;
+mod timed;
 
-use wherefore_ltl::parse;
+use wherefore_ltl::{Sort, parse_typed};
 use wherefore_program::{ConditionRequest, Program};
 use wherefore_report::Finding;
-use wherefore_rules::{CheckOptions, Property, Requirement, RuleSystem, Settings, check};
+use wherefore_rules::{CheckOptions, Property, Requirement, RuleSystem, Settings, check, sort_of};
 use wherefore_source::Sources;
 use wherefore_system::{Budget, Entry, Results, Verdict};
 
@@ -59,18 +60,25 @@ impl<'a> Case<'a> {
 
     fn load(&self) -> (RuleSystem, Vec<Property>) {
         let mut sources = Sources::default();
-        let [formulas, assumptions] = [self.formulas, self.assumptions].map(|texts| {
-            let each = texts.iter().map(|text| {
-                let file = sources.add("formula", *text);
-                parse(&sources, sources.file(file).span()).unwrap()
-            });
-            each.collect::<Vec<_>>()
+        let spans = [self.formulas, self.assumptions].map(|texts| {
+            let files = Vec::from_iter(texts.iter().map(|text| sources.add("formula", *text)));
+            Vec::from_iter(files.into_iter().map(|file| sources.file(file).span()))
         });
+        let parse = |sources: &Sources, sorts: &dyn Fn(&str) -> Sort| {
+            let each = |&span| parse_typed(sources, span, sorts).unwrap();
+            spans.each_ref().map(|spans| Vec::from_iter(spans.iter().map(each)))
+        };
+        let [formulas, assumptions] = parse(&sources, &|_| Sort::Foreign);
         let atoms = formulas.iter().chain(&assumptions).flat_map(|formula| formula.atoms());
         let texts = &Vec::from_iter(atoms.map(|atom| atom.text.clone()));
         let scans = &self.platform.scans;
         let locals = &|program: &Program| wherefore_rules::observable_locals(program, scans);
         let program = lower_with(&mut sources, self.text, ConditionRequest { texts, locals });
+        // Only `Y` needs the sorts here: it tells conditions from inputs and outputs.
+        let [formulas, assumptions] = parse(&sources, &|text| match sort_of(&program, text) {
+            None | Some(Sort::Foreign | Sort::Constant(_)) => Sort::Foreign,
+            Some(_) => Sort::Truth,
+        });
         let settings = Settings {
             platform: self.platform.clone(),
             assumptions,

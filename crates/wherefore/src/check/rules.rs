@@ -7,7 +7,7 @@ use wherefore_program::Program;
 use wherefore_rules::{
     CheckOptions, Engine, Mapping, Property, Requirement, RuleSystem, Runs, Settings,
 };
-use wherefore_source::{Diagnostic, FileId};
+use wherefore_source::{Diagnostic, FileId, Span};
 use wherefore_system::{Entry, Failure, Location};
 
 use super::formulas::{Formulas, lower_with_formulas};
@@ -96,6 +96,8 @@ pub(crate) fn load(
 ) -> Result<Loaded, Failure> {
     job.options.refuse_foreign(Kind::Rules)?;
     let properties = formula_properties(job, &formulas);
+    let listed = formulas.file.iter().flat_map(|file| &file.properties);
+    let headings = Vec::from_iter(listed.map(|it| (it.id.clone(), it.heading)));
     let is_compared = matches!(purpose, Purpose::Compare);
     let settings = Settings { main_file: Some(file), is_compared, ..settings(job, formulas)? };
     job.read_as(language, "rules");
@@ -103,8 +105,18 @@ pub(crate) fn load(
     let all = properties.iter().filter_map(Property::formula).chain(other);
     job.budget.reserve(RuleSystem::bytes_for(&program))?;
     let system = RuleSystem::new(program, &job.sources, &settings, all)?;
-    let properties = system.error_properties().into_iter().chain(properties).collect();
+    let properties = Vec::from_iter(system.error_properties().into_iter().chain(properties));
+    check_names(&headings, &properties)?;
     Ok(Loaded { system, properties })
+}
+
+/// A requirement's name must not be the id of an assertion, a fault or a `--property` as well.
+fn check_names(headings: &[(String, Span)], properties: &[Property]) -> Result<(), Diagnostic> {
+    let is_shared = |id: &str| properties.iter().filter(|it| it.entry.id == id).count() > 1;
+    headings.iter().find(|it| is_shared(&it.0)).map_or(Ok(()), |(id, span)| {
+        Err(Diagnostic::error(*span, format!("another property has the id `{id}`"))
+            .with_help("give this requirement another name"))
+    })
 }
 
 fn formula_properties(job: &Job, formulas: &Formulas) -> Vec<Property> {
@@ -112,9 +124,9 @@ fn formula_properties(job: &Job, formulas: &Formulas) -> Vec<Property> {
     for listed in formulas.file.iter().flat_map(|file| &file.properties) {
         let entry = Entry {
             description: listed.description.clone(),
-            formula: Some(job.sources.text(listed.span).trim().to_owned()),
+            formula: Some(listed.text.clone()),
             location: Location::of(listed.span, &job.sources),
-            ..Entry::new(format!("ltl_{}", listed.number))
+            ..Entry::new(&listed.id)
         };
         properties
             .push(Property { entry, requirement: Requirement::Formula(listed.formula.clone()) });

@@ -21,6 +21,7 @@ mod prism;
 mod programs;
 mod promela;
 mod regression_tests;
+mod requirements;
 mod rule_systems;
 mod saved_files;
 mod trees;

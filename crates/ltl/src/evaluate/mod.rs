@@ -1,8 +1,11 @@
 //! The meaning of a formula on one word, computed directly. It shares no code with the automata,
 //! so it can confirm what they find.
 
+mod steps;
+
 use crate::Formula;
 use crate::formula::{Binary, Node, Unary};
+use steps::Steps;
 
 /// Kleene's truth values: "and" is the minimum and "or" the maximum.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,15 +36,15 @@ impl std::ops::Not for Truth {
 /// Whether the formula is true of `prefix` followed by `cycle` for ever.
 ///
 /// # Panics
-/// If the cycle is empty.
+/// If the cycle is empty, or the formula is timed and no step ends in the cycle.
 pub fn holds_on_lasso(formula: &Formula, prefix: &[u64], cycle: &[u64]) -> bool {
     assert!(!cycle.is_empty(), "a lasso needs a cycle");
-    Word { letters: &[prefix, cycle].concat(), repeat: Some(prefix.len()) }.value(formula)
-        == Truth::True
+    let letters = &[prefix, &cycle.repeat(steps::rounds(formula, cycle))].concat();
+    Word { letters, repeat: Some(letters.len() - cycle.len()) }.value(formula) == Truth::True
 }
 
 /// Whether the word is an *informative* bad prefix: the formula is false even if every atom and
-/// every temporal operator counts as unknown after its end.
+/// every temporal operator counts as unknown after its end. In a timed formula, so does a constant.
 pub fn is_bad_prefix(formula: &Formula, word: &[u64]) -> bool {
     Word { letters: word, repeat: None }.value(formula) == Truth::False
 }
@@ -56,12 +59,17 @@ struct Word<'a> {
 impl Word<'_> {
     fn value(&self, formula: &Formula) -> Truth {
         let mut rows: Vec<Vec<Truth>> = Vec::with_capacity(formula.nodes.len());
+        let steps = formula.is_timed().then(|| Steps::of(self));
+        let timed = || steps.as_ref().expect("the formula is timed");
         for &node in &formula.nodes {
             rows.push(match node {
+                Node::Constant(value) if steps.is_some() => self.known_row(|_| value),
                 Node::Constant(value) => self.row(|_| value.into()),
-                Node::Atom(bit) => self.row(|at| {
-                    self.letters.get(at).map_or(Truth::Unknown, |l| (l >> bit & 1 == 1).into())
-                }),
+                Node::Yesterday(a) => timed().yesterday(&rows[a], formula.letters_at(a)),
+                Node::Timed(operator, bounds, a, b) => {
+                    timed().binary(operator, bounds, &rows[a], &rows[b])
+                }
+                Node::Atom(bit) => self.known_row(|at| self.letters[at] >> bit & 1 == 1),
                 Node::Unary(operator, a) => self.unary(operator, &rows[a]),
                 Node::Binary(operator, a, b) => self.binary(operator, &rows[a], &rows[b]),
             });
@@ -90,8 +98,17 @@ impl Word<'_> {
         }
     }
 
-    fn row(&self, value: impl Fn(usize) -> Truth) -> Vec<Truth> {
-        (0..self.letters.len() + usize::from(self.repeat.is_none())).map(value).collect()
+    fn positions(&self) -> usize {
+        self.letters.len() + usize::from(self.repeat.is_none())
+    }
+
+    fn row(&self, value: impl FnMut(usize) -> Truth) -> Vec<Truth> {
+        (0..self.positions()).map(value).collect()
+    }
+
+    /// A row that is unknown just after the end.
+    fn known_row(&self, mut value: impl FnMut(usize) -> bool) -> Vec<Truth> {
+        self.row(|at| if at < self.letters.len() { value(at).into() } else { Truth::Unknown })
     }
 
     fn after(&self, at: usize) -> Option<usize> {

@@ -13,6 +13,8 @@ use crate::types::{CType, Length};
 
 /// A larger struct that a function without a body returns just has no values.
 const MAX_RETURNED_CELLS: u64 = 256;
+/// How many pointers deep the platform supplies structs.
+const MAX_LINKS: usize = 2;
 
 impl Lowerer<'_> {
     pub(crate) fn note_function(&mut self, id: FunctionId, ty: CType) {
@@ -51,6 +53,8 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn note_addressed_functions(&mut self) {
+        self.program.boundary.functions =
+            self.functions.all.iter().map(|it| it.name.clone()).collect();
         for id in 0..self.functions.all.len() {
             let function = &self.functions.all[id];
             if function.address_taken && !function.body_seen && !function.is_standard {
@@ -59,15 +63,22 @@ impl Lowerer<'_> {
         }
     }
 
-    fn pointee(&self, name: String, like: VarId, ty: CType) -> Option<Pointee> {
+    /// `outer` are the types of the objects that lead to this one.
+    fn pointee(&self, name: String, like: VarId, ty: CType, outer: &[CType]) -> Option<Pointee> {
         let shape = self.types.shape(ty).filter(|it| it.cells().is_some())?;
         let mut object = Variable::new(name, self.program.variables[like].span, shape, None);
         self.types.describe(&mut object, ty);
-        Some(Pointee {
-            object,
-            spelling: self.types.spelling(self.types.innermost(ty)),
-            copy: None,
-        })
+        let (record, way) =
+            (self.types.record(ty).filter(|it| !it.is_union), [outer, &[ty]].concat());
+        let members = record.iter().flat_map(|it| &it.members).filter(|_| outer.len() < MAX_LINKS);
+        let inner = members.filter_map(|member| {
+            let target = self.types.pointee(member.ty).filter(|&it| self.types.is_record(it))?;
+            let name = format!("*{}", object.cell_name(member.cell));
+            let is_new = way.iter().all(|it| !it.is(target));
+            Some((member.cell, is_new.then(|| self.pointee(name, like, target, &way))??))
+        });
+        let (inner, spelling) = (inner.collect(), self.types.spelling(self.types.innermost(ty)));
+        Some(Pointee { object, spelling, copy: None, inner })
     }
 
     /// `length` is that of the array as which the parameter is declared.
@@ -80,12 +91,12 @@ impl Lowerer<'_> {
             None if self.types.array(element).is_some() => return,
             None => (format!("*{name}"), element),
         };
-        let pointee = self.pointee(name, id, ty);
+        let pointee = self.pointee(name, id, ty, &[]);
         self.program.boundary.pointees.extend(pointee.map(|it| (id, it)));
     }
 
     pub(crate) fn note_record_parameter(&mut self, address: VarId, copy: VarId, ty: CType) {
-        let pointee = self.pointee(self.program.variables[copy].name.clone(), copy, ty);
+        let pointee = self.pointee(self.program.variables[copy].name.clone(), copy, ty, &[]);
         let pointee = pointee.map(|it| (address, Pointee { copy: Some(copy), ..it }));
         self.program.boundary.pointees.extend(pointee);
     }

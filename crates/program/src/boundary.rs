@@ -41,6 +41,8 @@ pub struct Boundary {
     pub prototypes: BTreeMap<String, Prototype>,
     /// The functions and cells that are observed, by lines such as `set_pin(3,1)` and `valve=0`.
     pub observed: BTreeSet<String>,
+    /// The names of the functions, by their addresses from 1 on.
+    pub functions: Vec<String>,
     /// How often the source declares each variable at file level.
     pub declarations: FxHashMap<VarId, u32>,
     /// For Java: the binary names of all classes. The first is the one that is run or scanned.
@@ -56,6 +58,8 @@ pub struct Pointee {
     pub spelling: Option<String>,
     /// For a struct that is passed by value: the function's own copy.
     pub copy: Option<VarId>,
+    /// The same for each member that points to another kind of struct, by its offset.
+    pub inner: Vec<(u64, Pointee)>,
 }
 
 /// A pointer that a function without a body gets.

@@ -94,6 +94,13 @@ impl Memory {
         if let Some((name, _)) = constants.into_iter().find(|constant| constant.1 == value) {
             return name.clone();
         }
+        let traits = object.variable.and_then(|id| program.variables[id].traits_at(offset));
+        if traits.is_some_and(|it| it.is_function_pointer) {
+            let function = program.boundary.functions.get((value as usize).wrapping_sub(1));
+            return function
+                .cloned()
+                .unwrap_or_else(|| if value == 0 { "null".into() } else { value.to_string() });
+        }
         let target = Address::from_pointer(value);
         match object.shape.cell_type(offset) {
             Type::Pointer if value == 0 => "null".into(),

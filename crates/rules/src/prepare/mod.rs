@@ -18,6 +18,7 @@ mod stubs;
 mod targets;
 mod thread;
 mod turns;
+mod uses;
 mod values;
 mod volatile;
 

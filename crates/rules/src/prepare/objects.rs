@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 use wherefore_program::{
-    Action, Block, BlockId, CompareOp, Expr, ExprId, Language, Pointers, ProcId, Program, Shape,
-    Site, Statement, Terminator, Type, VarId, Variable,
+    Action, Block, BlockId, CompareOp, Expr, ExprId, Language, Pointers, ProcId, Procedure,
+    Program, Shape, Site, Statement, Terminator, Type, VarId, Variable,
 };
 use wherefore_source::Span;
 
@@ -42,14 +42,44 @@ pub(super) fn place_objects(program: &mut Program, entry: ProcId) {
             (0..pool.size).map(|_| program.variables.push(object.clone())).collect(),
         );
     }
+    // A caller's variable cannot be seen from where the object is made, but a global copy can.
+    let mut copies = BTreeMap::<VarId, ExprId>::new();
     // From the back, so that the points that are left stay where they are.
     for (&point, pool) in pools.iter().rev() {
-        let holders = pool.holders.iter().chain(pool.parents.iter().flat_map(|it| &objects[it]));
-        let cells = Vec::from_iter(holders.flat_map(|&id| {
-            pointer_cells(&program.variables[id].shape).into_iter().map(move |at| (id, at))
-        }));
-        let cells = Vec::from_iter(cells.into_iter().map(|(id, at)| program.place_in(id, at)));
+        let mut cells = Vec::new();
+        for &id in pool.holders.iter().chain(pool.parents.iter().flat_map(|it| &objects[it])) {
+            if program.variables[id].owner.is_some_and(|owner| owner != point.0) {
+                cells.push(
+                    *copies
+                        .entry(id)
+                        .or_insert_with(|| program.add_scalar("$held", None, Type::Pointer)),
+                );
+            } else {
+                let offsets = pointer_cells(&program.variables[id].shape).into_iter();
+                cells.extend(offsets.map(|at| program.place_in(id, at)));
+            }
+        }
         replace(program, point, &objects[&point], &cells);
+    }
+    copies.into_iter().for_each(|(local, copy)| keep_copy(program, local, copy));
+}
+
+/// Makes a place follow each change of a local.
+fn keep_copy(program: &mut Program, local: VarId, target: ExprId) {
+    let Some(owner) = program.variables[local].owner else { return };
+    let value = program.place_of(local);
+    let copy = Statement { action: Action::Assign { target, value }, span: Span::NONE };
+    let procedure = &mut program.procedures[owner];
+    for block in procedure.blocks.values_mut() {
+        for statement in std::mem::take(&mut block.statements) {
+            let writes = statement.action.target() == Some(value)
+                || matches!(statement.action, Action::Call { result, .. } if result == Some(local));
+            block.statements.push(statement);
+            block.statements.extend(writes.then(|| copy.clone()));
+        }
+    }
+    if procedure.parameters.contains(&local) {
+        procedure.blocks[Procedure::ENTRY].statements.insert(0, copy);
     }
 }
 
@@ -206,9 +236,9 @@ impl<'a> Survey<'a> {
                     Some(owner) if owner == point.0 => {
                         pool.holders.extend(self.is_live_after(point, id).then_some(id));
                     }
-                    // A caller's variable cannot be seen from here.
-                    Some(owner) if self.is_live_across(owner, id, point.0) => return None,
-                    Some(_) => {}
+                    Some(owner) => {
+                        pool.holders.extend(self.is_live_across(owner, id, point.0).then_some(id))
+                    }
                 },
                 Site::Heap(..) => {
                     let same = self.allocations.iter().filter(|it| it.1.0 == holder);

@@ -28,8 +28,21 @@ pub(crate) struct ScanLoop {
     pub(crate) scans: Vec<PlatformCall>,
     /// The cells that it sets before each scan.
     pub(crate) inputs: Vec<Cell>,
+    /// The pointers in its objects, each with the object that it leads to.
+    pub(crate) links: Vec<(Cell, Supply)>,
     /// Whether each cycle starts with the input that says which function is called.
     pub(crate) names_entry: bool,
+}
+
+impl ScanLoop {
+    /// All that the platform keeps for the parameters, each once.
+    pub(crate) fn supplies(&self) -> Vec<&Supply> {
+        let arguments = self.scans.iter().chain(&self.inits).flat_map(|call| &call.arguments);
+        let mut all = Vec::from_iter(arguments.chain(self.links.iter().map(|it| &it.1)));
+        all.sort_by_key(|it| it.variable);
+        all.dedup_by_key(|it| it.variable);
+        all
+    }
 }
 
 /// Adds the loop as a procedure, and returns it.
@@ -51,6 +64,10 @@ pub(crate) fn add_main_loop(
             }
         }
     }
+    // The calls alone tell which cells of the objects are inputs.
+    plan.names_entry = true;
+    Writer { program, main, code: BlockBuilder::default() }.write(&plan);
+    let mut open: BTreeSet<Cell> = supplies.input_cells(program)?;
     for name in &platform.inputs {
         let mut cells = cells_named(program, name)?;
         // Any use of a number that is not modelled is refused where it stands.
@@ -65,19 +82,19 @@ pub(crate) fn add_main_loop(
             }
         }
     }
-    // The calls alone tell which cells of the objects are inputs.
-    plan.names_entry = true;
-    Writer { program, main, code: BlockBuilder::default() }.write(&plan);
-    let mut open: BTreeSet<Cell> = supplies.input_cells(program)?;
     open.retain(|cell| !plan.inputs.contains(cell));
     for call in &mut plan.scans {
         for Supply { variable, passing, .. } in &call.arguments {
             match passing {
                 Passing::Scalar => call.inputs.push((*variable, 0)),
-                _ => call.inputs.extend(open.iter().filter(|cell| cell.0 == *variable)),
+                _ => {
+                    let objects = supplies.reached_from(*variable);
+                    call.inputs.extend(open.iter().filter(|cell| objects.contains(&cell.0)));
+                }
             }
         }
     }
+    plan.links = supplies.links;
     plan.names_entry = match &plan.scans[..] {
         // Every scan is a step, and so needs an input.
         [only] => {

@@ -162,17 +162,13 @@ impl Plan<'_> {
     }
 
     fn supplies(&self) -> Vec<&Supply> {
-        let calls = self.system.scans.iter().flat_map(|it| it.scans.iter().chain(&it.inits));
-        let mut all = Vec::from_iter(calls.flat_map(|call| &call.arguments));
-        all.sort_by_key(|it| it.variable);
-        all.dedup_by_key(|it| it.variable);
-        all
+        self.system.scans.as_ref().map(ScanLoop::supplies).unwrap_or_default()
     }
 
     fn variable(&self, id: VarId) -> String {
         let name = self.system.program.variables[id].name.trim_start_matches(['*', '$']);
         match self.supplies().iter().position(|it| it.variable == id) {
-            Some(number) => format!("wf_{name}_{number}"),
+            Some(number) => format!("wf_{}_{number}", name.replace("->", "_").replace('.', "_")),
             None => name.to_owned(),
         }
     }
@@ -291,8 +287,11 @@ impl Plan<'_> {
 
     fn scan_loop(&self, plan: &ScanLoop) -> String {
         let program = &self.system.program;
-        let mut text =
-            String::from_iter(plan.inits.iter().map(|it| format!("    {};\n", self.call(it))));
+        let link = |(cell, to): &(Cell, Supply)| {
+            format!("    *(void **)&{} = &{};\n", self.place(*cell), self.variable(to.variable))
+        };
+        let mut text = String::from_iter(plan.links.iter().map(link));
+        text.extend(plan.inits.iter().map(|it| format!("    {};\n", self.call(it))));
         let reads = |cells: &[Cell], indent: &str| {
             String::from_iter(cells.iter().map(|&cell| {
                 let name = quoted(&program.variables[cell.0].cell_name(cell.1));

@@ -33,9 +33,9 @@ pub(super) fn is_visible(system: &RuleSystem, id: VarId) -> bool {
         // A field of an enum is a table.
         Language::Java => owner.is_none() && (name.is_empty() || matches!(shape, Shape::Scalar(_))),
         Language::C => {
-            let calls = system.scans.iter().flat_map(|it| it.scans.iter().chain(&it.inits));
+            let mut supplies = system.scans.iter().flat_map(|it| it.supplies());
             program.boundary.declarations.contains_key(&id)
-                || calls.flat_map(|it| &it.arguments).any(|it| it.variable == id && owner.is_none())
+                || (owner.is_none() && supplies.any(|it| it.variable == id))
         }
     }
 }

@@ -93,6 +93,18 @@ fn a_scan_takes_structs_and_arrays_by_value_and_by_pointer() {
 }
 
 #[test]
+fn a_struct_of_pointers_leads_to_further_structs() {
+    let text = "typedef struct { bool go; } In; typedef struct { int count; void (*next)(void); } Work;
+        typedef struct { const In *inputs; Work *work; } Model;
+        static void rest(void) {}
+        void step(Model *const m) { Work *w = m->work; w->next = rest; if (m->inputs->go && w->count < 2) w->count++; }";
+    let formulas = ["+G (m->inputs->go -> X m->work->count > 0)", "-G m->work->count < 2"];
+    let report = decide(text, "--scan step", &formulas);
+    shows(&report, 1, "m->inputs->go=true");
+    shows(&report, 1, "\"value\":\"rest\"");
+}
+
+#[test]
 fn a_function_without_a_body_fills_only_what_it_is_given() {
     let text = "typedef struct { bool door; uint8_t heat; } In;
         void adc_read(uint16_t *value); In sample(void); void poll(In *in);

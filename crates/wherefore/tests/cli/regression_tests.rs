@@ -110,6 +110,14 @@ fn scans_get_their_structs_and_a_long_wait_is_a_loop() {
 }
 
 #[test]
+fn a_model_of_pointers_is_put_together() {
+    let text = "typedef struct { bool go; } In; typedef struct { int count; } Work;
+        typedef struct { In *inputs; Work *work; } Model;
+        void step(Model *m) { if (m->inputs->go && m->work->count < BUG) m->work->count++; }";
+    check_c(text, ["3", "2"], "--scan step --property 'G m->work->count < 3' --only property_0");
+}
+
+#[test]
 fn a_response_that_never_comes_is_waited_for() {
     let text = "static int wait; static bool fan;
         void scan(bool hot) { wait = hot && wait < 50 ? wait + BUG : hot ? wait : 0; fan = wait == 50; }";

@@ -80,6 +80,16 @@ fn code_that_would_run_at_another_time_than_in_java_is_refused() {
             "new B();",
             "before it is set",
         ),
+        (
+            "class C { C() { look(); } void look() { } } class B extends C { Integer b = 1; void look() { A.level = b; } }",
+            "new B();",
+            "before it is set",
+        ),
+        (
+            "class C { static { System.out.println(1); } } class B extends C { }",
+            "new B();",
+            "when `C` is",
+        ),
         ("enum B { X, Y }", "B.values()[0] = B.Y;", "`values()`"),
     ];
     for (other, body, words) in cases {

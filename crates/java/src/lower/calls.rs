@@ -136,10 +136,9 @@ impl Lowering<'_> {
         let (method, arguments) = self.resolve_call(class, name, nodes, span)?;
         self.observe_call(class, method, &arguments, span);
         let Method { role, is_static, .. } = self.unit.methods[method];
-        let hierarchy = &self.survey.hierarchy;
-        let has_relatives =
-            hierarchy.is_related[class as usize] || hierarchy.ancestors[class as usize].len() > 1;
-        if matches!(role, Role::Method(_)) && !is_static && has_relatives {
+        let may_vary = self.survey.hierarchy.is_related[class as usize]
+            || self.unit.class(class).constants.is_some();
+        if matches!(role, Role::Method(_)) && !is_static && may_vary {
             let receiver = receiver.map_or_else(|| self.this(class, span), Ok)?;
             return self.dispatch(class, method, receiver, &arguments, span);
         }

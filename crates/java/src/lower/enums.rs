@@ -40,7 +40,7 @@ impl<'u> Lowering<'u> {
         }
     }
 
-    fn named_symbol(&mut self, name: Name) -> ExprId {
+    pub(super) fn named_symbol(&mut self, name: Name) -> ExprId {
         *self.enum_constants.entry(name).or_insert_with(|| {
             let text = &self.unit.names[name];
             let symbol = self.program.symbols.intern(text);

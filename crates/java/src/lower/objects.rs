@@ -5,8 +5,12 @@ use wherefore_source::{Diagnostic, Span};
 
 use super::Lowering;
 use super::types::{BOOLEAN, Base, JavaType, Value};
-use crate::syntax::tree::{Access, ClassId, MethodId, Name, NodeId, TypeName};
+use crate::survey::have_one_signature;
+use crate::syntax::tree::{Access, ClassId, Method, MethodId, Name, NodeId, TypeName};
 use crate::{Result, unsupported};
+
+/// A method that a call may run, unless the library's, and the test for it. The last one has none.
+type Case = (Option<MethodId>, Option<ExprId>);
 
 impl Lowering<'_> {
     /// Whether the class has at most one object, so that its fields are globals.
@@ -89,34 +93,24 @@ impl Lowering<'_> {
         values: &[Value],
         span: Span,
     ) -> Result<Value> {
-        let (unit, survey, called) = (self.unit, self.survey, &self.unit.methods[id]);
-        if !called.is_static
-            && called.class != class
-            && !survey.hierarchy.is_related[class as usize]
-        {
-            return Err(unsupported(span, "a method that an enum has from an interface"));
-        } else if called.is_static
-            || called.access == Access::Private
-            || !survey.hierarchy.is_related[class as usize]
-        {
-            return self.call_method(id, Some(receiver), values, span);
-        }
-        let mut cases: Vec<(Option<MethodId>, Vec<ClassId>)> = Vec::new();
-        for made in survey.hierarchy.made_as(class) {
-            let method = survey.implementation(unit, made, called);
-            match cases.iter_mut().find(|case| case.0 == method) {
-                Some(case) => case.1.push(made),
-                None => cases.push((method, vec![made])),
+        let called = &self.unit.methods[id];
+        let cases = match receiver.ty.base {
+            _ if called.is_static || called.access == Access::Private => vec![(Some(id), None)],
+            Base::Enum(own) => self.cases_of_enum(own, called, receiver, span)?,
+            _ if self.survey.hierarchy.is_related[class as usize] => {
+                self.cases_of_class(class, called, receiver)?
             }
+            _ => vec![(Some(id), None)],
+        };
+        if cases[..] == [(Some(id), None)] {
+            return self.call_method(id, Some(receiver), values, span);
         }
         let ty = self.result_type(id)?;
         let (result, end) =
             ((ty.base != Base::Void).then(|| self.temporary(ty).1), self.body.blocks.new_block());
-        for (number, (method, classes)) in cases.iter().enumerate() {
-            let is_it =
-                (number + 1 < cases.len()).then(|| self.is_among(receiver, classes)).transpose()?;
-            let otherwise = is_it.map(|condition| self.when(condition, Span::NONE));
-            match *method {
+        for &(method, condition) in &cases {
+            let otherwise = condition.map(|condition| self.when(condition, Span::NONE));
+            match method {
                 Some(method) => self.call_override(method, (receiver, values), result, span)?,
                 None => self.give_up("a method that only the library has for this object", span),
             }
@@ -128,6 +122,61 @@ impl Lowering<'_> {
         }
         self.body.blocks.enter(end);
         Ok(result.unwrap_or_else(|| self.marker(Base::Void)))
+    }
+
+    fn cases_of_class(
+        &mut self,
+        class: ClassId,
+        called: &Method,
+        receiver: Value,
+    ) -> Result<Vec<Case>> {
+        let mut groups: Vec<(Option<MethodId>, Vec<ClassId>)> = Vec::new();
+        for made in self.survey.hierarchy.made_as(class) {
+            let method = self.survey.implementation(self.unit, made, called);
+            match groups.iter_mut().find(|group| group.0 == method) {
+                Some(group) => group.1.push(made),
+                None => groups.push((method, vec![made])),
+            }
+        }
+        let (last, mut cases) = (groups.pop(), Vec::new());
+        for (method, classes) in groups {
+            cases.push((method, Some(self.is_among(receiver, &classes)?)));
+        }
+        Ok(cases.into_iter().chain(last.map(|it| (it.0, None))).collect())
+    }
+
+    fn cases_of_enum(
+        &mut self,
+        class: ClassId,
+        called: &Method,
+        receiver: Value,
+        span: Span,
+    ) -> Result<Vec<Case>> {
+        let (unit, mut cases) = (self.unit, Vec::new());
+        for (id, method) in unit.methods.iter().enumerate().filter(|it| it.1.class == class) {
+            if let Some(name) = method
+                .constant
+                .filter(|_| method.name == called.name && have_one_signature(method, called))
+            {
+                let constant = self.named_symbol(name);
+                cases.push((
+                    Some(id),
+                    Some(self.compare(CompareOp::Equal, receiver.expr, constant)),
+                ));
+            }
+        }
+        match (self.survey.implementation(unit, class, called), cases.last_mut()) {
+            (Some(id), _) if self.class_type(unit.methods[id].class) != receiver.ty => {
+                return Err(unsupported(
+                    span,
+                    "a default method of an interface that an enum shares with others",
+                ));
+            }
+            // Every constant has a body for it.
+            (None, Some(last)) => last.1 = None,
+            (method, _) => cases.push((method, None)),
+        }
+        Ok(cases)
     }
 
     fn call_override(

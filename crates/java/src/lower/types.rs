@@ -178,6 +178,7 @@ impl Lowering<'_> {
     pub(super) fn class_type(&self, class: ClassId) -> JavaType {
         match self.unit.class(class).constants {
             Some(_) => Base::Enum(class),
+            None if let Some(only) = self.survey.enums[class as usize] => Base::Enum(only),
             None if self.survey.hierarchy.is_related[class as usize] => Base::Object(class),
             None if self.survey.is_single[class as usize] => Base::Single(class),
             None => Base::Object(class),
@@ -241,7 +242,12 @@ impl Lowering<'_> {
                         "an array of a subclass as one of its superclass",
                     ));
                 }
-                _ => return Err(unsupported(span, "an enum constant as a value of an interface")),
+                _ => {
+                    return Err(unsupported(
+                        span,
+                        "an enum constant as a value of an interface that others implement too",
+                    ));
+                }
             },
             _ if value.ty.is(Base::Null) && matches!(ty.base, Base::Boxed(_)) => {
                 return Err(unsupported(span, "null as a boxed number or `Boolean`"));

@@ -84,7 +84,7 @@ impl Hierarchy {
     }
 }
 
-fn have_one_signature(a: &Method, b: &Method) -> bool {
+pub(crate) fn have_one_signature(a: &Method, b: &Method) -> bool {
     a.parameters.iter().map(|it| it.ty).eq(b.parameters.iter().map(|it| it.ty))
 }
 
@@ -158,9 +158,43 @@ impl Survey<'_> {
         })
     }
 
+    /// The enum that an interface stands for, if nothing else implements it and the enum adds no
+    /// overloads, which a call through the interface would not see.
+    pub(super) fn only_enum(&self, unit: &Unit<'_>, id: ClassId) -> Option<ClassId> {
+        let classes =
+            (0..unit.classes.len() as ClassId).take_while(|_| unit.class(id).is_interface);
+        let mut below =
+            classes.filter(|&it| !unit.class(it).is_interface && self.hierarchy.is_a(it, id));
+        let only = below
+            .next()
+            .filter(|&it| unit.class(it).constants.is_some() && below.next().is_none())?;
+        let is_alike = |method: &Method| {
+            let [own, all] =
+                [id, only].map(|class| self.methods_of(unit, class, method.name).len());
+            method.is_static || own == 0 || own == all
+        };
+        unit.methods
+            .iter()
+            .filter(|it| matches!(it.role, Role::Method(_)))
+            .all(is_alike)
+            .then_some(only)
+    }
+
     /// Java does not let a method override one that only another package can see.
     pub(super) fn check_overriding(&self, unit: &Unit<'_>) -> Result<()> {
         for method in unit.methods.iter().filter(|it| matches!(it.role, Role::Method(_))) {
+            let is_overridden = |&id: &MethodId| {
+                have_one_signature(method, &unit.methods[id])
+                    && unit.methods[id].access != Access::Private
+            };
+            if method.constant.is_some()
+                && !self.methods_of(unit, method.class, method.name).iter().any(is_overridden)
+            {
+                return Err(unsupported(
+                    method.span,
+                    "a method of an enum constant that overrides none of the enum",
+                ));
+            }
             let owners = self.hierarchy.ancestors[method.class as usize].iter();
             let named = owners.filter_map(|&owner| self.methods.get(&(owner, method.name)));
             if named.flatten().map(|&id| &unit.methods[id]).any(|other| {

@@ -20,6 +20,7 @@ use crate::{Result, unsupported};
 pub(crate) use effects::side_effects;
 pub(crate) use exceptions::{Exceptions, NEGATIVE_TIMEOUT, NUMBERS_PER_CLASS};
 pub(crate) use handlers::Watchers;
+pub(crate) use hierarchy::have_one_signature;
 pub(crate) use library::is_library_class;
 
 #[derive(Default)]
@@ -41,6 +42,8 @@ pub(crate) struct Survey<'u> {
     pub platform: Platform,
     pub entries: Vec<entries::Entry>,
     pub hierarchy: hierarchy::Hierarchy,
+    /// By class: the enum whose constants are all the values of this interface.
+    pub enums: Vec<Option<ClassId>>,
 }
 
 impl<'u> Survey<'u> {
@@ -50,6 +53,8 @@ impl<'u> Survey<'u> {
         survey.index_members(unit)?;
         survey.hierarchy = hierarchy::Hierarchy::new(unit, &survey.classes)?;
         survey.check_overriding(unit)?;
+        survey.enums =
+            (0..unit.classes.len() as ClassId).map(|id| survey.only_enum(unit, id)).collect();
         // A platform that scans does not run `main`.
         survey.main = entries::find_main(unit)?.filter(|_| platform.scans.is_empty());
         let calls_main =
@@ -154,6 +159,7 @@ impl<'u> Survey<'u> {
             self.is_declared[method.name.index()] = true;
             match method.role {
                 Role::Initialiser => {}
+                _ if method.constant.is_some() => {}
                 Role::Method(_) if self.classes.contains_key(&method.name) => {
                     return Err(unsupported(method.span, "a method with the name of a class"));
                 }

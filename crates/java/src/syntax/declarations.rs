@@ -95,7 +95,7 @@ impl<'s> Parser<'s> {
         let [static_initialiser, instance_initialiser] = [true, false]
             .map(|is_static| self.begin_method(name, span, class, Role::Initialiser, is_static));
         self.method = static_initialiser;
-        let constants = is_enum.then(|| self.enum_constants(name)).transpose()?;
+        let constants = is_enum.then(Vec::new);
         let declared = Class {
             name,
             span,
@@ -110,6 +110,9 @@ impl<'s> Parser<'s> {
             instance_initialiser,
         };
         self.unit.classes.push(declared);
+        if is_enum {
+            self.unit.classes[class as usize].constants = Some(self.enum_constants(class)?);
+        }
         let first_method = self.unit.methods.len();
         while !self.eat(Kind::CloseBrace) {
             self.member(class)?;
@@ -122,18 +125,40 @@ impl<'s> Parser<'s> {
         Ok(())
     }
 
-    fn enum_constants(&mut self, class: Name) -> Result<Vec<EnumConstant>> {
+    /// Its methods count as the enum's.
+    fn constant_body(&mut self, class: ClassId, constant: Name) -> Result<()> {
+        let outside = self.method;
+        while !self.eat(Kind::CloseBrace) {
+            let (modifiers, span) = (self.modifiers()?, self.token.span);
+            let is_typed =
+                matches!(self.token.kind, Kind::Name | Kind::Primitive) && !modifiers.is_static;
+            let result = is_typed.then(|| self.type_name()).transpose()?;
+            let Some(result) = result.filter(|_| self.ahead()() == Kind::Open) else {
+                return Err(unsupported(
+                    span,
+                    "anything but methods in the body of an enum constant",
+                ));
+            };
+            self.method(class, Role::Method(result), modifiers)?;
+            self.unit.methods[self.method].constant = Some(constant);
+        }
+        self.method = outside;
+        Ok(())
+    }
+
+    fn enum_constants(&mut self, class: ClassId) -> Result<Vec<EnumConstant>> {
         let mut constants = Vec::new();
-        self.unit.creations.push(self.site(class));
+        self.unit.creations.push(self.site(self.unit.class(class).name));
         while matches!(self.token.kind, Kind::Name | Kind::At) {
             self.modifiers()?;
             let (span, name) = (self.token.span, self.name()?);
             let arguments =
                 if self.at(Kind::Open) { self.arguments() } else { self.list(|_| Ok(None)) };
             constants.push(EnumConstant { name, span, arguments: arguments? });
-            if self.at(Kind::OpenBrace) {
-                return Err(unsupported(span, "enum constants with a body"));
-            } else if !self.eat(Kind::Comma) {
+            if self.eat(Kind::OpenBrace) {
+                self.constant_body(class, name)?;
+            }
+            if !self.eat(Kind::Comma) {
                 break;
             }
         }
@@ -218,6 +243,7 @@ impl<'s> Parser<'s> {
             is_static,
             is_abstract,
             access,
+            constant: None,
             parameters,
             body,
         });
@@ -239,7 +265,8 @@ impl<'s> Parser<'s> {
         }
         if self.eat(Kind::Semicolon) {
             self.unit.methods[self.method].is_abstract = true;
-            let may_be_abstract = self.unit.class(class).is_abstract && !modifiers.is_static;
+            let may_be_abstract = (modifiers.is_abstract || self.unit.class(class).is_interface)
+                && !modifiers.is_static;
             return may_be_abstract
                 .then_some(())
                 .ok_or_else(|| unsupported(span, "methods without a body"));

@@ -221,6 +221,8 @@ pub(crate) struct Method {
     pub is_static: bool,
     pub is_abstract: bool,
     pub access: Access,
+    /// The enum constant in whose body it stands.
+    pub constant: Option<Name>,
     pub parameters: Vec<Declaration>,
     pub body: Vec<Statement>,
 }

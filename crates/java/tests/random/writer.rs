@@ -13,6 +13,7 @@ const NUMBERS: &str = "(#N + #N) ¦ (#N - #N) ¦ (#N * #N) ¦ (#N ^ #N) ¦ (#N /
     new int[] {#N, #N}[#N & 1] ¦ \
     #D.act(#N) ¦ #D.act(#N) ¦ #D.both(#N) ¦ ((Part) #D).load ¦ ((Valve) (Device) #D).load ¦ ((Part) #D).tag() ¦ rank(#D) ¦ \
     rank((Part) #D) ¦ rank(valve) ¦ valve.twin().load ¦ lamp.watts++ ¦ Device.scale(#N) ¦ Pump.BASE ¦ \
+    (stage = stage.next(#N)).weight() ¦ Phase.values()[#N & 1].twice() ¦ Phase.REST.weight() ¦ \
     Integer.compare(#N, #N) ¦ Short.compare((short) #N, small) ¦ Long.signum(#N) ¦ Integer.bitCount(#N) ¦ \
     Integer.compareUnsigned(#N, #N) ¦ Byte.toUnsignedInt((byte) #N) ¦ Math.floorMod(#N, #N) ¦ \
     Math.floorDiv(#N, #N) ¦ Math.floorMod(wide - #N, -3) ¦ Math.addExact(Integer.MAX_VALUE - 2, #N) ¦ \
@@ -66,6 +67,13 @@ const RARE_LATE_VALUES: &str =
 const DECLARATIONS: &str = "
     enum Mode { ON(1), OFF(LIMIT); int level; Mode(int level) { this.level = level; } }
     enum Sole { IT }
+interface Stage { Stage next(int n); default int weight() { return next(1) == this ? 1 : 2; } }
+enum Phase implements Stage {
+    FILL { public Stage next(int n) { return n > 1 ? this : HEAT; } int cost() { return loud(4); } },
+    HEAT { public Stage next(int n) { return n == 3 ? null : FILL; } }, REST { public Stage next(int n) { return this; } };
+    int cost() { return ordinal(); } int twice() { return 2 * cost(); }
+}
+static Stage stage = Phase.FILL;
     enum Tag { ONE; public String toString() { return \"tag\" + (\"s\" + 1) == word ? name() : names(); } }
     static class Cell {
         static int count; int size = 1;

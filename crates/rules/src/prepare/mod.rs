@@ -33,7 +33,7 @@ pub use main_loop::{is_rule_system, observable_locals};
 pub(crate) use observe::observed_cells;
 pub(crate) use parameters::{Passing, Supply};
 pub(crate) use scan::{PlatformCall, ScanLoop};
-pub(crate) use start::Start;
+pub(crate) use start::{MAX_START_STATEMENTS, Start};
 pub(crate) use stubs::spell_out_clobbers;
 pub(crate) use turns::gives_up;
 pub(crate) use volatile::Invariant;

@@ -16,7 +16,7 @@ use super::flow::tested_assertions;
 use super::{Reactor, calibration};
 
 /// The most statements that may run before the first input.
-const MAX_START_STATEMENTS: u64 = 50_000_000;
+pub(crate) const MAX_START_STATEMENTS: u64 = 50_000_000;
 /// More than a step may print, so that the first step passes its limit too.
 const MAX_START_OUTPUT: usize = 1 << 17;
 /// For so many choices of the library, the run in which that one fails is tried.

@@ -117,7 +117,11 @@ impl Clobber<'_> {
 
     fn names_variable(&self, pointer: ExprId) -> bool {
         match self.program.exprs[pointer] {
-            Expr::Offset(base, _) => self.names_variable(base),
+            Expr::Offset(base, by) if self.program.exprs.as_constant(by).is_some() => {
+                self.names_variable(base)
+            }
+            // From any other place, an open index could also lead backwards.
+            Expr::Offset(base, _) => matches!(self.program.exprs[base], Expr::Address(_)),
             other => matches!(other, Expr::Address(_)),
         }
     }

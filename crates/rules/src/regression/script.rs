@@ -11,6 +11,7 @@ use wherefore_source::Span;
 use super::checks::{Checks, Subject, is_visible, sees_calls};
 use crate::RuleSystem;
 use crate::alphabet::lines;
+use crate::prepare::MAX_START_STATEMENTS;
 use crate::witness::Witness;
 
 /// The most statements between two inputs. A step that takes longer is taken to hang.
@@ -128,7 +129,7 @@ impl Script {
             Machine::new(&system.program, system.reactor.entry, system.reactor.overflow)
                 .map_err(|_| "the program cannot initialise its global variables")?;
         // A first step that stands for the start prints this again.
-        machine.run(&mut recorder, MAX_STATEMENTS);
+        machine.run(&mut recorder, MAX_START_STATEMENTS);
         machine.resume_at(system.start.block);
         recorder.output.clear();
         recorder.is_starting = false;

@@ -5,6 +5,7 @@ mod circuits;
 mod diagnosis;
 mod evidence;
 mod generated;
+mod objects;
 mod random;
 mod random_programs;
 mod semantics;

@@ -31,7 +31,7 @@ use wherefore_program::{
     Action, BlockBuilder, ConditionRequest, Expr, ExprId, Language, ProcId, Procedure, Program,
     Shape, Type, VarId, Variable,
 };
-use wherefore_source::Span;
+use wherefore_source::{Diagnostic, Span};
 
 use crate::Result;
 use crate::audit::{Notes, Precautions};
@@ -162,7 +162,10 @@ pub(crate) fn program<'u>(
         lowering.storage(field)?;
     }
     for method in 0..unit.methods.len() {
-        lowering.method(method)?;
+        match lowering.method(method) {
+            Err(error) if !survey.may_run[method] => lowering.leave_out(method, &error),
+            other => other?,
+        }
     }
     lowering.start()?;
     lowering.check_loading()?;
@@ -233,6 +236,14 @@ impl Lowering<'_> {
             ..Procedure::default()
         });
         Ok(())
+    }
+
+    /// A method that no run calls need not be modelled.
+    fn leave_out(&mut self, id: MethodId, cause: &Diagnostic) {
+        (self.body, self.nesting) = (Body { method: id, ..Body::default() }, Nesting::default());
+        self.give_up(cause.message(), cause.span);
+        let span = self.unit.methods[id].span;
+        self.finish_procedure(Procedure { name: "$unused".into(), span, ..Procedure::default() });
     }
 
     /// A platform may set any parameter or field; `is_supplied` says that it sets this one.

@@ -1,5 +1,7 @@
 //! Where a run starts: `main`, or the methods that a platform calls.
 
+use rustc_hash::FxHashMap;
+
 use super::Survey;
 use crate::syntax::tree::{ClassId, Method, MethodId, Role, Unit};
 use crate::{Result, unsupported};
@@ -14,7 +16,7 @@ pub(crate) struct Entry {
     pub is_scan: bool,
 }
 
-pub(super) fn is_main(unit: &Unit<'_>, method: &Method) -> bool {
+fn is_main(unit: &Unit<'_>, method: &Method) -> bool {
     let takes_arguments = matches!(&method.parameters[..], [only]
         if only.ty.dimensions == 1 && &unit.names[only.ty.name] == "String");
     &unit.names[method.name] == "main" && method.is_static && takes_arguments
@@ -29,6 +31,40 @@ pub(super) fn find_main(unit: &Unit<'_>) -> Result<Option<MethodId>> {
             Err(unsupported(second.span, "a second `main` in one file"))
         }
         (first, _) => Ok(first.map(|(id, _)| id)),
+    }
+}
+
+/// By method: false only if no run calls it, as for a simulator or a test around the controller.
+pub(super) fn methods_that_run(unit: &Unit<'_>, survey: &Survey<'_>) -> Vec<bool> {
+    if survey.main.is_none() && survey.platform.scans.is_empty() {
+        return vec![true; unit.methods.len()];
+    }
+    let (mut by_name, mut called) =
+        (FxHashMap::<_, Vec<_>>::default(), vec![Vec::new(); unit.methods.len()]);
+    for site in
+        unit.calls.iter().chain(&unit.creations).filter(|it| survey.is_declared[it.name.index()])
+    {
+        called[site.method as MethodId].push(site.name);
+    }
+    unit.classes.iter().for_each(|class| called[class.instance_initialiser].extend(class.parent));
+    let (mut pending, mut names) =
+        (Vec::from_iter(survey.main), Vec::from_iter(unit.names.find("toString")));
+    for (id, method) in unit.methods.iter().enumerate() {
+        by_name.entry(method.name).or_default().push(id);
+        if method.is_static && matches!(method.role, Role::Initialiser) {
+            pending.push(id);
+        } else if survey.is_entry_name(&unit.names[method.name]) {
+            let classes =
+                (0..).zip(&unit.classes).filter(|it| survey.hierarchy.is_a(it.0, method.class));
+            names.extend(classes.map(|it| it.1.name).chain([method.name]));
+        }
+    }
+    let mut is_run = vec![false; unit.methods.len()];
+    loop {
+        pending.extend(names.drain(..).filter_map(|name| by_name.remove(&name)).flatten());
+        let Some(method) = pending.pop() else { return is_run };
+        is_run[method] = true;
+        names.append(&mut called[method]);
     }
 }
 

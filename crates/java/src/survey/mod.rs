@@ -30,6 +30,8 @@ pub(crate) struct Survey<'u> {
     /// Overloads. Constructors go by the name of their class.
     pub methods: FxHashMap<(ClassId, Name), Vec<MethodId>>,
     pub main: Option<MethodId>,
+    /// By method.
+    pub may_run: Vec<bool>,
     /// By name: whether it is that of a method of the file.
     pub is_declared: Vec<bool>,
     /// The places that call a method or instantiate a class of the file.
@@ -57,13 +59,9 @@ impl<'u> Survey<'u> {
             (0..unit.classes.len() as ClassId).map(|id| survey.only_enum(unit, id)).collect();
         // A platform that scans does not run `main`.
         survey.main = entries::find_main(unit)?.filter(|_| platform.scans.is_empty());
-        let calls_main =
-            unit.names.find("main").is_some_and(|name| unit.calls.iter().any(|it| it.name == name));
-        let is_run =
-            |(id, method)| calls_main || survey.main == Some(id) || !entries::is_main(unit, method);
-        let is_run = Vec::from_iter(unit.methods.iter().enumerate().map(is_run));
+        survey.may_run = entries::methods_that_run(unit, &survey);
         for &site in unit.calls.iter().chain(&unit.creations) {
-            if is_run[site.method as MethodId] && survey.is_declared[site.name.index()] {
+            if survey.may_run[site.method as MethodId] && survey.is_declared[site.name.index()] {
                 survey.uses.entry(site.name).or_default().push(site);
             }
         }
@@ -107,9 +105,7 @@ impl<'u> Survey<'u> {
     /// Whether the platform makes an object of the class, since the program does not.
     pub(crate) fn is_made_by_platform(&self, unit: &Unit<'_>, id: ClassId) -> bool {
         let name = unit.class(id).name;
-        let is_run = |site: &&Site| {
-            self.uses.get(&name).is_some_and(|all| all.iter().any(|it| it.method == site.method))
-        };
+        let is_run = |site: &&Site| self.may_run[site.method as MethodId];
         let is_wanted = self.hierarchy.is_made[id as usize]
             || self.platform.scans.is_empty() && !self.hierarchy.is_related[id as usize];
         is_wanted && !unit.creations.iter().filter(is_run).any(|site| site.name == name)

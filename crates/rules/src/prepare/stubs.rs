@@ -194,7 +194,10 @@ fn stored(handover: &Handover, part: &Part, pointer: u64, cell: u64) -> InputSou
     let element = part.shape.element();
     let size = element.cells().unwrap_or(1).max(1);
     let index = (cell / size) as i64 - (pointer / size) as i64;
-    let is_typed = handover.element.as_ref() == Some(element) && pointer.is_multiple_of(size);
+    let is_typed = match (&handover.element, element) {
+        (Some(Shape::Scalar(given)), Shape::Scalar(own)) => given.can_access(*own),
+        (given, own) => given.as_ref() == Some(own) && pointer.is_multiple_of(size),
+    };
     InputSource::Stored(Box::new(Store {
         call: handover.call.clone(),
         argument: Some(handover.argument),

@@ -126,6 +126,22 @@ fn other_files_are_found_as_javac_finds_them() {
 }
 
 #[test]
+fn a_simulator_around_the_scanned_class_makes_no_objects() {
+    let desk = Desk::new();
+    desk.write(
+        "Lamp.java",
+        "public class Lamp { boolean on; void scan(boolean key) { on = key; } }
+        class Simulator { static void log(String text) { text.toUpperCase(); }
+            static void run() { for (int n = 0; n < 2; n++) new Lamp().scan(true); } }",
+    );
+    decide(
+        &desk,
+        "Lamp.java --scan scan --property 'G (key -> X on)' --property 'G !on'",
+        "property_1",
+    );
+}
+
+#[test]
 fn a_fault_that_is_caught_is_no_violation() {
     let desk = Desk::new();
     desk.write(

@@ -65,7 +65,7 @@ fn functions_without_a_body_are_supplied() {
         extern const uint8_t limit; extern int ticks; static bool alarm;
         void never(void) { unused(1); }
         int main(void) { for (;;) {
-            uint16_t raw; adc(&raw);
+            int16_t raw; adc((uint16_t *)&raw);
             int low = read_pin(1); int high = read_pin(2);
             alarm = panel().door && raw == 900 && limit == 5 && ticks == 3 && high == 4 && low == BUG;
             drive(alarm);

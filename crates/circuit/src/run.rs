@@ -98,11 +98,8 @@ impl Run {
         let mut tidier = Tidier { run: self, simulator, condition, budget };
         loop {
             let before = tidier.run.clone();
-            for input in 0..circuit.inputs.len() {
-                if tidier.run.inputs.iter().any(|row| row[input] != 0) {
-                    tidier.attempt(|run| run.inputs.iter_mut().for_each(|row| row[input] = 0))?;
-                }
-            }
+            let is_set = |&input: &usize| before.inputs.iter().any(|row| row[input] != 0);
+            tidier.clear(&Vec::from_iter((0..circuit.inputs.len()).filter(is_set)))?;
             tidier.drop_rows()?;
             tidier.change_cells()?;
             if tidier.run == before || tidier.is_spent() {
@@ -134,25 +131,56 @@ impl Tidier<'_> {
         self.simulator.evaluations() * EVALUATION_WORK > TIDYING_WORK
     }
 
-    /// Keeps a change if the run still comes to the condition, and cuts the run off there.
+    /// Whether the run still comes to the condition. If so, it is cut off there.
+    fn still_reaches(&mut self) -> Result<bool, Stop> {
+        let (mut repeats, mut is_reached) = (Vec::new(), false);
+        if !self.is_spent() {
+            self.run.follow(&mut self.simulator, self.budget, |row, simulator| {
+                repeats.resize(row + 1, 0);
+                repeats[row] += 1;
+                is_reached = simulator.holds(self.condition);
+                !is_reached
+            })?;
+        }
+        if is_reached {
+            self.run.inputs.truncate(repeats.len());
+            self.run.repeats = repeats;
+        }
+        Ok(is_reached)
+    }
+
+    /// Keeps a change if the run still comes to the condition.
     fn attempt(&mut self, change: impl FnOnce(&mut Run)) -> Result<bool, Stop> {
         if self.is_spent() {
             return Ok(false);
         }
-        let mut run = self.run.clone();
-        change(&mut run);
-        let (mut repeats, mut is_reached) = (Vec::new(), false);
-        run.follow(&mut self.simulator, self.budget, |row, simulator| {
-            repeats.resize(row + 1, 0);
-            repeats[row] += 1;
-            is_reached = simulator.holds(self.condition);
-            !is_reached
-        })?;
-        if is_reached {
-            run.inputs.truncate(repeats.len());
-            self.run = Run { repeats, ..run };
+        let before = self.run.clone();
+        change(&mut self.run);
+        let is_kept = self.still_reaches()?;
+        if !is_kept {
+            self.run = before;
         }
-        Ok(is_reached)
+        Ok(is_kept)
+    }
+
+    fn attempt_value(&mut self, row: usize, input: usize, value: u128) -> Result<bool, Stop> {
+        let before = std::mem::replace(&mut self.run.inputs[row][input], value);
+        let is_kept = self.still_reaches()?;
+        if !is_kept {
+            self.run.inputs[row][input] = before;
+        }
+        Ok(is_kept)
+    }
+
+    /// Sets inputs to 0 in all rows: all of these at once, or else each half.
+    fn clear(&mut self, inputs: &[usize]) -> Result<(), Stop> {
+        let clear = |row: &mut Vec<u128>| inputs.iter().for_each(|&input| row[input] = 0);
+        if !inputs.is_empty() && !self.attempt(|run| run.inputs.iter_mut().for_each(clear))? && inputs.len() > 1 {
+            let (first, second) = inputs.split_at(inputs.len() / 2);
+            self.clear(first)?;
+            self.clear(second)?;
+        }
+        Ok(())
     }
 
     /// Halves of the run first, then quarters, and at last parts of single rows.
@@ -171,8 +199,11 @@ impl Tidier<'_> {
             length /= 2;
         }
         for row in 0..self.run.inputs.len() {
-            if self.run.repeats.get(row).is_some_and(|&repeats| repeats > 1) {
-                self.attempt(|run| run.repeats[row] = 1)?;
+            let repeats = self.run.repeats.get(row).copied().unwrap_or(0);
+            for fewer in [1, repeats / 256, repeats / 16, repeats / 2] {
+                if (1..repeats).contains(&fewer) && self.attempt(|run| run.repeats[row] = fewer)? {
+                    break;
+                }
             }
         }
         Ok(())
@@ -187,11 +218,11 @@ impl Tidier<'_> {
             let Some(&value) = self.run.inputs.get(row).map(|inputs| &inputs[input]) else { break };
             let earlier = self.run.inputs[row.saturating_sub(1)][input];
             if value != 0
-                && !self.attempt(|run| run.inputs[row][input] = 0)?
+                && !self.attempt_value(row, input, 0)?
                 && earlier != 0
                 && earlier != value
             {
-                self.attempt(|run| run.inputs[row][input] = earlier)?;
+                self.attempt_value(row, input, earlier)?;
             }
         }
         self.run.fold();

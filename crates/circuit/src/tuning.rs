@@ -16,7 +16,7 @@ pub(crate) const BYTES_PER_NODE: usize = 176;
 pub const EVALUATION_WORK: u64 = 8;
 
 /// What may go into making one run plain.
-pub(crate) const TIDYING_WORK: u64 = 400_000_000;
+pub(crate) const TIDYING_WORK: u64 = 200_000_000;
 
 // What words are used for
 

@@ -93,7 +93,9 @@ impl Flow {
         let mut leaders: FxHashMap<(Term, Term), Term> = FxHashMap::default();
         for (at, &variable) in live.iter().enumerate() {
             let leader = leaders.entry((old[at], values[at])).or_insert(variable);
-            *leader = std::cmp::min_by_key(*leader, variable, |&it| standing(it));
+            if *leader != variable {
+                *leader = std::cmp::min_by_key(*leader, variable, |&it| standing(it));
+            }
         }
         let class = |at: usize| match values[at] {
             number if number == old[at] && self.terms.as_number(number).is_some() => number,

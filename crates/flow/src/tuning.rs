@@ -38,3 +38,5 @@ pub(crate) const MAX_ROUNDS: usize = 1025;
 
 /// The unions of ways through a step's forks that are kept. Code without `goto` needs a few for each test.
 pub(crate) const MAX_FORK_NODES: usize = 1 << 18;
+/// Beyond so many live variables at all nodes together, propagation takes longer than it saves.
+pub(crate) const MAX_PROPAGATED_ENTRIES: usize = 50_000;

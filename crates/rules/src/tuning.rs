@@ -28,7 +28,7 @@ pub(crate) const OPERATION_DELAY: u64 = 100_000;
 pub(crate) const COMBINATION_DELAY: u64 = 64 * 20;
 /// but no longer than this, since not all combinations need occur.
 pub(crate) const MAX_LISTING_DELAY: u64 = 4000 * MILLISECOND;
-/// With more combinations than this, listing gets the least share.
+/// With more combinations than this, listing gets the least share, and diagrams none.
 pub(crate) const HOPELESS_COMBINATIONS: usize = 1 << 20;
 /// With several inputs in a step the abstraction's first turn is long, so others try before it.
 pub(crate) const WIDE_ABSTRACTION_DELAY: u64 = 400 * MILLISECOND;

@@ -32,6 +32,9 @@ pub(crate) const CTG_LIMIT: usize = 1;
 /// The share of its activity that a latch keeps at each new lemma, so that recent lemmas count most.
 pub(crate) const ACTIVITY_DECAY: f64 = 0.99;
 
+/// The checker asks about so many lemmas at once, since each query assumes all of them anew.
+pub(crate) const LEMMAS_PER_QUERY: usize = 1024;
+
 // Lemmas on words
 
 /// Random runs first get this much work, and this for each node. Most modes are reached within it.

@@ -9,6 +9,8 @@ pub(crate) const SETUP_WORK_PER_NODE: u64 = 300;
 pub(crate) const REPLAY_WORK_PER_NODE: u64 = 20;
 /// and may take this much in all.
 pub(crate) const MAX_REPLAY_WORK: u64 = 40_000_000_000;
+/// This part of that work first goes into finding a shorter run.
+pub(crate) const WAIT_DIVISOR: u64 = 8;
 /// The replay keeps a pointer for each step.
 pub(crate) const MAX_STEPS: u64 = 1 << 22;
 /// The changes of inputs in a run. More would not be read by anyone.

@@ -1,5 +1,6 @@
 //! One walk after another, each from a state of the archive.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use fastrand::Rng;
@@ -13,7 +14,7 @@ use crate::steer::Steering;
 use crate::tuning::{
     FOCUS, MAX_HELD_STEPS, MAX_LOOP_MOVES, MAX_MOVES, MAX_PERIOD, MAX_REPETITIONS, MAX_REPLAY_WORK,
     MAX_STEPS, MOVES_PER_WALK, NEIGHBOURS, REPLAY_WORK_PER_NODE, SAMPLES, SETUP_WORK_PER_NODE,
-    STEP_WORK, WALK_WORK,
+    STEP_WORK, WAIT_DIVISOR, WALK_WORK,
 };
 
 pub struct Walker<'a> {
@@ -28,10 +29,11 @@ pub struct Walker<'a> {
     followers: Vec<Vec<usize>>,
     /// The bad conditions that are sought.
     open: Vec<usize>,
-    /// Runs that seem to reach one, until they are confirmed.
-    found: Vec<(usize, Run)>,
+    /// By bad condition.
+    found: BTreeMap<usize, Find>,
     samples: Vec<Box<[u128]>>,
     max_steps: u64,
+    replay_work: u64,
     /// The current run is this path, and then so many steps under these inputs.
     path: Path,
     inputs: Rc<[u128]>,
@@ -42,6 +44,13 @@ pub struct Walker<'a> {
     work: u64,
     walks: u64,
     deepest: u64,
+}
+
+/// The shortest run that seems to reach a bad condition. A long one waits for a shorter one.
+struct Find {
+    path: Path,
+    /// The work when the first was found.
+    since: u64,
 }
 
 /// The run cannot go on.
@@ -86,9 +95,10 @@ impl<'a> Walker<'a> {
             initial,
             followers,
             open: Vec::new(),
-            found: Vec::new(),
+            found: BTreeMap::new(),
             samples: Vec::new(),
             max_steps: MAX_STEPS.min(MAX_REPLAY_WORK / REPLAY_WORK_PER_NODE / nodes),
+            replay_work: REPLAY_WORK_PER_NODE * nodes,
             path: Path::default(),
             inputs,
             held: 0,
@@ -103,6 +113,7 @@ impl<'a> Walker<'a> {
     pub fn seek(&mut self, bads: &[usize]) {
         if self.open != bads {
             self.open = bads.into();
+            self.found.retain(|bad, _| bads.contains(bad));
             self.archive.focus_on(self.circuit, bads);
         }
     }
@@ -121,7 +132,10 @@ impl<'a> Walker<'a> {
                 _ => {}
             }
         }
-        let mut found = std::mem::take(&mut self.found);
+        let (now, replay_work) = (self.total_work(), self.replay_work);
+        let is_due = |_: &usize, it: &mut Find| now - it.since >= it.path.steps * replay_work / WAIT_DIVISOR;
+        let due = self.found.extract_if(.., is_due);
+        let mut found = Vec::from_iter(due.map(|(bad, it)| (bad, it.path.run(&self.initial))));
         found.retain(|(bad, run)| {
             let condition = self.circuit.bad[*bad].condition;
             let is_followed = run.follow(&mut self.simulator, budget, |_, _| true);
@@ -244,10 +258,10 @@ impl<'a> Walker<'a> {
     fn step(&mut self) -> Result<(), Ended> {
         for &bad in &self.open {
             if self.simulator.holds(self.circuit.bad[bad].condition)
-                && self.found.iter().all(|known| known.0 != bad)
+                && self.found.get(&bad).is_none_or(|known| self.steps() + 1 < known.path.steps)
             {
-                let path = self.path.then(&self.inputs, self.held + 1, 0);
-                self.found.push((bad, path.run(&self.initial)));
+                let since = self.found.get(&bad).map_or(self.total_work(), |known| known.since);
+                self.found.insert(bad, Find { path: self.path.then(&self.inputs, self.held + 1, 0), since });
             }
         }
         self.work += STEP_WORK;

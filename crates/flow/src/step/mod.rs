@@ -15,7 +15,7 @@ use wherefore_program::{BlockId, ExprId, ProcId};
 use wherefore_smt::Term;
 use wherefore_system::Budget;
 
-use crate::tuning::MAX_LIVE_ENTRIES;
+use crate::tuning::{MAX_LIVE_ENTRIES, MAX_PROPAGATED_ENTRIES};
 use crate::{Component, Flow, NodeId, Obstacle, Subject, Unbuilt, build};
 use unroll::{State, Unroller};
 use words::{Cells, Words};
@@ -119,8 +119,11 @@ fn flow_of(
     });
     flow.probed = end;
     flow.prune(budget)?;
-    flow.propagate(budget)?;
-    flow.prune(budget)?;
+    // Unrolling folds the constants of a step anyway.
+    if flow.nodes.iter().map(|node| node.live.len()).sum::<usize>() <= MAX_PROPAGATED_ENTRIES {
+        flow.propagate(budget)?;
+        flow.prune(budget)?;
+    }
     flow.arrange(budget)?;
     Ok((flow, head.ok_or(UNSETTLED)?))
 }

@@ -5,7 +5,7 @@
 //! A later mark starts anew, and guesses of 0 take the first choice that is open, so that no
 //! input spoils a random run for good.
 
-use wherefore_circuit::{Circuit, Graph, Node};
+use wherefore_circuit::{Circuit, Graph, Lasso, Node};
 use wherefore_graph::Components;
 use wherefore_ltl::{Automaton, Formula, Untimed};
 use wherefore_system::{Budget, Stop};
@@ -32,10 +32,18 @@ pub(super) struct Endless {
     pub(super) falls_silent: Node,
     /// By the loop that has ended before this step.
     pub(super) closes: Node,
-    /// As in [`wherefore_circuit::Lasso`].
-    pub(super) may_start: Node,
-    pub(super) is_inside: Node,
-    pub(super) accepts: Node,
+    /// As in [`Lasso`].
+    may_start: Node,
+    is_inside: Node,
+    accepts: Node,
+}
+
+impl Endless {
+    /// For the bad state that is [`Self::closes`].
+    pub(super) fn lasso(&self, bad: usize) -> Lasso {
+        let Self { may_start, is_inside, accepts, .. } = *self;
+        Lasso { bad, is_inside, accepts, may_start }
+    }
 }
 
 impl Loops {

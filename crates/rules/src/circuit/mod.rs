@@ -18,7 +18,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use wherefore_circuit::{Circuit, EventSimulator, Lasso, Node, Run, Simulator};
+use wherefore_circuit::{Circuit, EventSimulator, Node, Run, Simulator};
 use wherefore_flow::{Obstacle, Read, Step, Subject, Unbuilt};
 use wherefore_ltl::Formula;
 use wherefore_program::ErrorId;
@@ -30,7 +30,7 @@ use crate::questions::vacuity::{NO_ENDLESS_RUN, UNTESTED_ASSERTION};
 use crate::witness::Witness;
 use crate::{Property, RuleSystem, Runs};
 use cycle::Rewritten;
-use endless::{Endless, Loops};
+use endless::Loops;
 use view::View;
 
 /// The flow's number for the end of a run that is no error.
@@ -126,6 +126,7 @@ impl Encoding {
             view.endless((system, runs), formula, loops, circuit, budget)
         };
         let (mut bads, mut hints, mut any_run) = (Vec::new(), Vec::new(), [None; 2]);
+        let mut any_loops = Vec::new();
         for (at, property) in properties.iter().enumerate() {
             let circuit = &mut step.circuit;
             let seen =
@@ -133,13 +134,14 @@ impl Encoding {
             if let Some(formula) = seen {
                 let vacuities = view.vacuities(system, formula, circuit, budget)?;
                 hints.extend(vacuities.into_iter().map(|(doubt, when)| (at, doubt, when)));
-                // This doubles the latches, which a proof of the property can do without.
-                if are_proved && system.needs_endless_run(formula) {
+                // This doubles the latches, which a proof of safety can do without.
+                if (are_proved || !formula.is_safety()) && system.needs_endless_run(formula) {
                     let runs = system.runs_for(formula);
                     let known = &mut any_run[usize::from(runs == Runs::All)];
                     if known.is_none() {
                         let ways = endless(&Formula::constant(false), runs, circuit)?.ok();
-                        *known = ways.map(|it| circuit.graph.or(it.closes, it.falls_silent));
+                        *known = ways.as_ref().map(|it| circuit.graph.or(it.closes, it.falls_silent));
+                        any_loops.extend(ways.filter(|it| Some(it.closes) == *known));
                     }
                     hints.extend(known.map(|when| (at, NO_ENDLESS_RUN.into(), when)));
                 }
@@ -165,9 +167,9 @@ impl Encoding {
             bads.push(ways.map(|(finite, endless)| {
                 let finite = circuit.graph.and(finite, allowed);
                 let first = circuit.add_bad(&property.entry.id, finite);
-                if let Some(Endless { closes, may_start, is_inside, accepts, .. }) = endless {
-                    let bad = circuit.add_bad(&property.entry.id, closes);
-                    circuit.lassos.push(Lasso { bad, is_inside, accepts, may_start });
+                if let Some(endless) = endless {
+                    let bad = circuit.add_bad(&property.entry.id, endless.closes);
+                    circuit.lassos.push(endless.lasso(bad));
                 }
                 first..circuit.bad.len()
             }));
@@ -183,7 +185,13 @@ impl Encoding {
             circuit.add_bad("a step", taken)
         });
         let vacuity = |(property, doubt, when): (usize, String, Node)| {
-            let when = circuit.graph.and(when, allowed);
+            let when = match any_loops.iter().find(|it| it.closes == when) {
+                Some(endless) => {
+                    circuit.lassos.push(endless.lasso(circuit.bad.len()));
+                    when
+                }
+                None => circuit.graph.and(when, allowed),
+            };
             Vacuity { property, bad: circuit.add_bad(&doubt, when), doubt }
         };
         let vacuities = hints.into_iter().map(vacuity).collect();

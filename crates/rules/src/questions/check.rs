@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use wherefore_checker::Symbolic;
+use wherefore_checker::Share;
 use wherefore_program::interpret::{Fault, Overflow};
 use wherefore_system::{Answer, Budget, Entry, Failure, Results};
 
@@ -102,14 +102,11 @@ fn decide(
     }
     let (lack, progress) = std::thread::scope(|scope| {
         let mut rounds = Rounds::new(&inquiry.steppers, &engines);
-        let on_circuit = engines.iter().filter_map(|&engine| match engine {
-            Engine::Symbolic(engine)
-                if purpose == Purpose::All || Symbolic::ALL.contains(&engine) =>
-            {
-                Some((engine, symbolic::share(system, engine)))
-            }
-            _ => None,
-        });
+        let on_circuit = match options.engine {
+            None => symbolic::portfolio(system),
+            Some(Engine::Symbolic(engine)) => vec![(engine, Share::EVEN)],
+            Some(_) => Vec::new(),
+        };
         rounds.portfolio.add_symbolic(scope, &verdicts, on_circuit);
         loop {
             listing.open.retain(|&goal| results.is_open(&properties[goal].entry.id));

@@ -6,13 +6,14 @@ use wherefore_checker::{Found, Goals, Share, Symbolic};
 use wherefore_circuit::Circuit;
 use wherefore_diagrams::{Error, Reachable, Relation};
 use wherefore_flow::Unbuilt;
+use wherefore_ltl::Formula;
 use wherefore_system::{Answer, Budget, Entry, Evidence, Failure, Proof, Results, Stop};
 
 use super::{Inquiry, NO_STEP, Property};
 use crate::circuit::{Encoding, Purpose};
 use crate::evidence::Claim;
 use crate::tuning::{
-    BOUNDED_HEAD_START, GRAPH_WEIGHT, LEMMAS_FACTOR, MINOR_DIVISOR, NARROW_SYMBOLIC_WEIGHT,
+    BOUNDED_HEAD_START, GRAPH_WEIGHT, HOPELESS_COMBINATIONS, LEMMAS_FACTOR, MINOR_DIVISOR, NARROW_SYMBOLIC_WEIGHT,
     OPERATION_DELAY, RERS_SYMBOLIC_WEIGHT, SYMBOLIC_DELAY, VACUITY_WORK,
 };
 use crate::{RuleSystem, Runs};
@@ -46,6 +47,16 @@ enum Status {
     Open,
     Reached,
     Unreachable(Symbolic, Proof),
+}
+
+/// The engines on a circuit that suit a system, each with its share.
+pub(super) fn portfolio(system: &RuleSystem) -> Vec<(Symbolic, Share)> {
+    let suits = |engine: &Symbolic| match engine {
+        Symbolic::Lemmas | Symbolic::Random => !system.is_rers,
+        Symbolic::Diagrams => system.input_combinations() <= HOPELESS_COMBINATIONS,
+        Symbolic::Bounded | Symbolic::Induction | Symbolic::Ic3 => true,
+    };
+    Symbolic::FOR_CONTROLLERS.into_iter().filter(suits).map(|it| (it, share(system, it))).collect()
 }
 
 /// They start once listing has had about as much work as making the circuit may take.
@@ -98,13 +109,14 @@ impl<'v, 'a> Verdicts<'v, 'a> {
         known.reasons[property].as_ref().or(known.obstacle.as_ref()).or(declined).cloned()
     }
 
-    /// The properties that the circuit has proved, and that may lack doubts: it does not look for
-    /// an endless run, and an engine that runs alone may be unable to settle the others.
+    /// The properties that the circuit has proved, and that may lack doubts: for a safety formula
+    /// it does not look for an endless run, and an engine that runs alone may be unable to settle the others.
     pub(super) fn unsettled(&self, is_alone: bool) -> Vec<usize> {
         let (system, known) = (self.inquiry.system, self.known());
         let is_unsettled = |&at: &usize| {
             let mut own = self.encoding().vacuities.iter().filter(|it| it.property == at);
-            self.properties[at].formula().is_some_and(|it| system.needs_endless_run(it))
+            let needs_loop = |it: &Formula| it.is_safety() && system.needs_endless_run(it);
+            self.properties[at].formula().is_some_and(needs_loop)
                 || (is_alone && own.any(|it| matches!(known.bads[it.bad], Status::Open)))
         };
         (0..self.properties.len()).filter(|&at| known.is_proved[at]).filter(is_unsettled).collect()

@@ -108,6 +108,28 @@ impl Cnf {
         bits.constraints.iter().try_for_each(|&it| self.require(bits, guard, &[it], time, effort))
     }
 
+    /// Whether `guards` allow one of these clauses to be false at `time`.
+    pub(super) fn can_break(
+        &mut self,
+        bits: &BitCircuit,
+        guards: &[Literal],
+        clauses: &[Vec<Lit>],
+        time: usize,
+        effort: &Effort,
+    ) -> Result<bool, Stop> {
+        let asks = self.solver.variable();
+        let mut some = vec![-asks];
+        for clause in clauses {
+            let is_false = self.solver.variable();
+            clause.iter().try_for_each(|&lit| self.require(bits, is_false, &[!lit], time, effort))?;
+            some.push(is_false);
+        }
+        self.solver.add(&some);
+        let answer = self.allows(bits, &[guards, &[asks]].concat(), [], time, effort)?;
+        some.into_iter().for_each(|it| self.solver.add(&[-it.abs()]));
+        Ok(answer)
+    }
+
     /// Whether `guards` allow all of `lits` to be true at `time`. It does not end a turn: an engine
     /// has just answered the same question.
     pub(super) fn allows(

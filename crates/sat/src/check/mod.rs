@@ -14,6 +14,7 @@ use wherefore_system::{Evidence, Failure, Stop};
 use crate::counted;
 use crate::effort::Effort;
 use crate::solver::{Literal, TRUE};
+use crate::tuning::LEMMAS_PER_QUERY;
 use cnf::Cnf;
 pub(crate) use ranking::Ticks;
 
@@ -113,15 +114,13 @@ impl Invariant {
         for lemma in lemmas {
             self.cnf.require(bits, assumed, lemma, 0, effort)?;
         }
-        for lemma in lemmas {
-            let broken = lemma.iter().map(|&lit| !lit);
-            if self.cnf.allows(bits, &[self.is_initial], broken, 0, effort)? {
+        for some in lemmas.chunks(LEMMAS_PER_QUERY) {
+            if self.cnf.can_break(bits, &[self.is_initial], some, 0, effort)? {
                 return Err(rejected("a lemma is false in an initial state"));
             }
         }
-        for lemma in lemmas {
-            let broken = lemma.iter().map(|&lit| !lit);
-            if self.cnf.allows(bits, &[assumed, self.takes_step], broken, 1, effort)? {
+        for some in lemmas.chunks(LEMMAS_PER_QUERY) {
+            if self.cnf.can_break(bits, &[assumed, self.takes_step], some, 1, effort)? {
                 return Err(rejected("a step breaks a lemma"));
             }
         }

@@ -1,6 +1,6 @@
 //! The engines that work on a circuit, for any language that has one.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::Scope;
 
 use wherefore_circuit::{Circuit, Run, Words};
@@ -61,9 +61,10 @@ pub trait Goals: Sync {
 
 /// What the first engine that needs it makes for all.
 #[derive(Default)]
-struct Shared {
+struct Shared<'a> {
     problem: OnceLock<Arc<Problem>>,
-    words: OnceLock<Words>,
+    words: OnceLock<Arc<Words>>,
+    walker: OnceLock<Option<Mutex<Walker<'a>>>>,
 }
 
 pub struct Found<'a> {
@@ -113,7 +114,7 @@ impl Symbolic {
     }
 
     /// An engine that a rival has left no memory waits for its end, and starts again.
-    fn run(self, goals: &dyn Goals, shared: &Shared, turn: &Budget) -> Result<(), Failure> {
+    fn run<'a>(self, goals: &'a dyn Goals, shared: &Shared<'a>, turn: &Budget) -> Result<(), Failure> {
         match self.attempt(goals, shared, turn) {
             Err(Failure::Stopped(Stop::Memory)) if goals.has_rival_for_memory() => {
                 while goals.has_rival_for_memory() {
@@ -125,7 +126,7 @@ impl Symbolic {
         }
     }
 
-    fn attempt(self, goals: &dyn Goals, shared: &Shared, turn: &Budget) -> Result<(), Failure> {
+    fn attempt<'a>(self, goals: &'a dyn Goals, shared: &Shared<'a>, turn: &Budget) -> Result<(), Failure> {
         let circuit = match goals.circuit(turn)? {
             Ok(circuit) => circuit,
             Err(reason) => {
@@ -138,13 +139,15 @@ impl Symbolic {
             None => Problem::new(circuit.clone(), turn)
                 .map(|it| Arc::clone(shared.problem.get_or_init(|| it.into()))),
         };
-        let words = || shared.words.get_or_init(|| Words::of(circuit));
+        let words = || shared.words.get_or_init(|| Words::of(circuit).into());
+        let new_walker = || Walker::new(circuit, words().clone(), turn).map(Mutex::new);
+        let walker = || shared.walker.get_or_init(new_walker).as_ref();
         let mut search: Box<dyn Search + '_> = match self {
             Self::Bounded => Box::new(Bounded::new(problem()?)),
             Self::Induction => Box::new(Induction::new(problem()?)),
             Self::Ic3 => Box::new(Ic3::new(problem()?)),
-            Self::Lemmas => Box::new(Lemmas::new(circuit, words(), turn)),
-            Self::Random => return walk(circuit, words(), goals, turn),
+            Self::Lemmas => Box::new(Lemmas::new(circuit, words(), walker())),
+            Self::Random => return walker().map_or(Ok(()), |it| walk(circuit, it, goals, turn)),
             Self::Diagrams => {
                 let analyse =
                     |relation: &Relation<'_>| goals.analyse(relation, &relation.reachable()?);
@@ -186,19 +189,21 @@ impl Symbolic {
     }
 }
 
-fn walk(circuit: &Circuit, words: &Words, goals: &dyn Goals, turn: &Budget) -> Result<(), Failure> {
-    let Some(mut walker) = Walker::new(circuit, words, 0, turn) else { return Ok(()) };
+fn walk(circuit: &Circuit, walker: &Mutex<Walker<'_>>, goals: &dyn Goals, turn: &Budget) -> Result<(), Failure> {
     let mut open = Vec::from_iter(0..circuit.bad.len());
     loop {
         open.retain(|&bad| goals.is_open(bad));
         if open.is_empty() {
             return Ok(());
         }
+        let mut walker = walker.lock().unwrap_or_else(PoisonError::into_inner);
         walker.seek(&open);
         let mut found = Vec::new();
         while found.is_empty() && turn.work_left() > 0 {
             found = walker.walk(turn)?;
         }
+        let (walks, steps) = walker.progress();
+        drop(walker);
         for (bad, run) in found.iter().filter(|it| goals.is_open(it.0)) {
             let states = &run.confirm(circuit, *bad, turn)?;
             goals.reached(
@@ -206,7 +211,6 @@ fn walk(circuit: &Circuit, words: &Words, goals: &dyn Goals, turn: &Budget) -> R
                 &Found { engine: Symbolic::Random, run, states, is_shortest: false },
             )?;
         }
-        let (walks, steps) = walker.progress();
         turn.set_progress(format!("{walks} runs of up to {steps} steps"));
         turn.spend(0)?;
     }

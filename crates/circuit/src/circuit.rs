@@ -44,6 +44,8 @@ pub struct Latch {
 pub struct Bad {
     pub name: String,
     pub condition: Node,
+    /// A hint that it is likely to be reached, and that little depends on it.
+    pub is_minor: bool,
 }
 
 /// Says that a bad condition is the end of a loop, which could then be repeated for ever. So it is
@@ -90,7 +92,7 @@ impl Circuit {
 
     /// Gives the index by which engines name it.
     pub fn add_bad(&mut self, name: impl Into<String>, condition: Node) -> usize {
-        self.bad.push(Bad { name: name.into(), condition });
+        self.bad.push(Bad { name: name.into(), condition, is_minor: false });
         self.bad.len() - 1
     }
 

@@ -33,7 +33,7 @@ pub(crate) const HOPELESS_COMBINATIONS: usize = 1 << 20;
 /// With several inputs in a step the abstraction's first turn is long, so others try before it.
 pub(crate) const WIDE_ABSTRACTION_DELAY: u64 = 400 * MILLISECOND;
 /// Of the symbolic engines, IC3 with lemmas on words decides most, and gets this many shares.
-pub(crate) const LEMMAS_FACTOR: u64 = 2;
+pub(crate) const LEMMAS_FACTOR: u64 = 3;
 /// Induction seldom proves what IC3 does not, and diagrams seldom hold a step that computes on
 /// words. They get this part of one.
 pub(crate) const MINOR_DIVISOR: u64 = 4;

@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 
 use wherefore_system::{Budget, Failure, Stop};
 
-use crate::Outcome;
+use crate::{Outcome, Problem};
 use crate::effort::Effort;
 use crate::tuning::{
-    EASY_SHARE_DIVISOR, FIRST_PATIENCE, HEADROOM, WORK_BETWEEN_RESERVATIONS, WORK_PER_STEP,
+    EASY_SHARE_DIVISOR, FIRST_PATIENCE, HEADROOM, MINOR_PASSES, WORK_BETWEEN_RESERVATIONS, WORK_PER_STEP,
 };
 
 pub(crate) enum Step {
@@ -40,6 +40,9 @@ struct Task {
     patience: u64,
     /// The condition that must be closed before it starts.
     after: Option<usize>,
+    is_minor: bool,
+    /// How often it has been passed over since its last stay.
+    passes: u32,
 }
 
 pub(crate) struct Agenda {
@@ -53,14 +56,14 @@ pub(crate) struct Agenda {
 }
 
 impl Agenda {
-    pub(crate) fn new(conditions: usize) -> Self {
-        Self::in_order(conditions, |_| None)
+    pub(crate) fn new(problem: &Problem) -> Self {
+        Self::in_order(problem, |_| None)
     }
 
     /// `after` names the earlier condition, if any, that each must wait for.
-    pub(crate) fn in_order(conditions: usize, after: impl Fn(usize) -> Option<usize>) -> Self {
-        let task = |bad| Task { bad, work: 0, patience: FIRST_PATIENCE, after: after(bad) };
-        let tasks = (0..conditions).map(task).collect();
+    pub(crate) fn in_order(problem: &Problem, after: impl Fn(usize) -> Option<usize>) -> Self {
+        let task = |bad| Task { bad, work: 0, patience: FIRST_PATIENCE, after: after(bad), is_minor: problem.circuit().bad[bad].is_minor, passes: 0 };
+        let tasks = (0..problem.bits.bad.len()).map(task).collect();
         Self { tasks, stayed: 0, hard: None, work_since_reservation: 0 }
     }
 
@@ -80,6 +83,13 @@ impl Agenda {
                 continue;
             }
             let task = &mut self.tasks[0];
+            if task.is_minor && self.stayed == 0 {
+                task.passes = (task.passes + 1) % (MINOR_PASSES + 1);
+                if task.passes > 0 {
+                    self.rotate();
+                    continue;
+                }
+            }
             if self.work_since_reservation >= WORK_BETWEEN_RESERVATIONS {
                 budget.reserve(HEADROOM)?;
                 self.work_since_reservation = 0;

@@ -25,7 +25,7 @@ impl Bounded {
 
     /// Gives up on a condition that no run of at most `steps` steps violates.
     pub fn up_to(problem: Arc<Problem>, steps: usize) -> Self {
-        Self { agenda: Agenda::new(problem.bits.bad.len()), base: Base::new(problem, steps) }
+        Self { agenda: Agenda::new(&problem), base: Base::new(problem, steps) }
     }
 }
 

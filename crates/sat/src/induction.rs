@@ -32,7 +32,7 @@ impl Induction {
 
     /// Gives up on a condition that neither a run nor an induction of `steps` steps decides.
     pub fn up_to(problem: Arc<Problem>, steps: usize) -> Self {
-        let agenda = Agenda::new(problem.bits.bad.len());
+        let agenda = Agenda::new(&problem);
         let base = Base::new(Arc::clone(&problem), steps);
         let paths = Paths::new(Arc::clone(&problem), Start::Anywhere);
         Self { agenda, state: State { problem, base, paths, attempts: FxHashMap::default() } }

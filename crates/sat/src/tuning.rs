@@ -19,6 +19,9 @@ pub(crate) const IC3_STAY_DIVISOR: u64 = 4;
 /// it they would unroll so far that they slow the hard one.
 pub(crate) const EASY_SHARE_DIVISOR: u64 = 4;
 
+/// A minor condition is passed over so many times for each stay, while there are others.
+pub(crate) const MINOR_PASSES: u32 = 5;
+
 // IC3
 
 /// Each query leaves a spent variable and perhaps a cone of gates behind, and a model must assign
@@ -43,9 +46,9 @@ pub(crate) const SAMPLING_PER_NODE: u64 = 2000;
 /// They go on to this many times the work at which a mode was last new,
 pub(crate) const SAMPLING_PATIENCE: u64 = 2;
 /// but to no more than this many times what they were to get.
-pub(crate) const MOST_SAMPLING: u64 = 16;
-/// Later they get this part of the work.
-pub(crate) const SAMPLING_DIVISOR: u64 = 6;
+pub(crate) const MOST_SAMPLING: u64 = 10;
+/// Sums that look whole are guessed again after this many times the work so far.
+pub(crate) const REPLANNING_FACTOR: u64 = 2;
 /// The samples that no lemma may exclude. Each attempt at a lemma looks at all.
 pub(crate) const MAX_SAMPLES: usize = 4096;
 

@@ -1,13 +1,13 @@
 //! The inputs that lead to a state. Runs share their beginnings.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use wherefore_circuit::Run;
 
 /// Inputs that are held for some steps, after earlier ones.
 pub(crate) struct Move {
     pub(crate) earlier: Path,
-    pub(crate) inputs: Rc<[u128]>,
+    pub(crate) inputs: Arc<[u128]>,
     pub(crate) steps: u64,
     /// A hash of the flags and modes after it.
     pub(crate) modes: u64,
@@ -15,13 +15,13 @@ pub(crate) struct Move {
 
 #[derive(Clone, Default)]
 pub(crate) struct Path {
-    last: Option<Rc<Move>>,
+    last: Option<Arc<Move>>,
     pub(crate) steps: u64,
     pub(crate) moves: u32,
 }
 
 impl Path {
-    pub(crate) fn then(&self, inputs: &Rc<[u128]>, steps: u64, modes: u64) -> Self {
+    pub(crate) fn then(&self, inputs: &Arc<[u128]>, steps: u64, modes: u64) -> Self {
         if steps == 0 {
             return self.clone();
         }
@@ -30,7 +30,7 @@ impl Path {
     }
 
     /// The latest first.
-    pub(crate) fn moves(&self) -> impl Iterator<Item = &Rc<Move>> {
+    pub(crate) fn moves(&self) -> impl Iterator<Item = &Arc<Move>> {
         std::iter::successors(self.last.as_ref(), |it| it.earlier.last.as_ref())
     }
 

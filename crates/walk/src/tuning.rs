@@ -27,8 +27,13 @@ pub(crate) const ARCHIVE_BYTES: usize = 64 << 20;
 /// States at the end of walks that are kept as samples, beside the new ones.
 pub(crate) const SAMPLES: usize = 1024;
 
-/// Half the walks aim at a mode that lacks values, until each has had so many.
-pub(crate) const GAP_TRIES: u32 = 32;
+/// A mode that lacks values gets so many walks each time that it has come nearer.
+pub(crate) const GAP_TRIES: u32 = 24;
+/// So many of the latest places or gaps are preferred.
+pub(crate) const RECENT_PLACES: usize = 8;
+/// When runs are compared, a change of inputs and an input that is not 0 each count as so many steps.
+/// Quiet runs are faster to follow, and easier to read.
+pub(crate) const NOISE_STEPS: u64 = 8;
 /// A walk changes the inputs at most so often.
 pub(crate) const MOVES_PER_WALK: usize = 12;
 /// The nodes that are passed in search of an input that would change a node.

@@ -1,25 +1,27 @@
 //! One walk after another, each from a state of the archive.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use fastrand::Rng;
 use wherefore_circuit::{Circuit, EVALUATION_WORK, EventSimulator, Node, Run, Words};
 use wherefore_system::{Budget, Stop};
 
-use crate::archive::{Archive, News, Place};
+use crate::archive::{Archive, Place};
+use crate::choice::{Aim, Chooser};
 use crate::leap::Leaper;
 use crate::path::{Move, Path};
 use crate::steer::Steering;
 use crate::tuning::{
     FOCUS, MAX_HELD_STEPS, MAX_LOOP_MOVES, MAX_MOVES, MAX_PERIOD, MAX_REPETITIONS, MAX_REPLAY_WORK,
-    MAX_STEPS, MOVES_PER_WALK, NEIGHBOURS, REPLAY_WORK_PER_NODE, SAMPLES, SETUP_WORK_PER_NODE,
+    MAX_STEPS, MOVES_PER_WALK, NEIGHBOURS, NOISE_STEPS, REPLAY_WORK_PER_NODE, SAMPLES, SETUP_WORK_PER_NODE,
     STEP_WORK, WAIT_DIVISOR, WALK_WORK,
 };
 
 pub struct Walker<'a> {
     circuit: &'a Circuit,
-    words: &'a Words,
+    words: Arc<Words>,
+    chooser: Chooser,
     simulator: EventSimulator,
     leaper: Leaper,
     archive: Archive,
@@ -36,12 +38,18 @@ pub struct Walker<'a> {
     replay_work: u64,
     /// The current run is this path, and then so many steps under these inputs.
     path: Path,
-    inputs: Rc<[u128]>,
+    inputs: Arc<[u128]>,
     held: u64,
     /// Whether the run has marked a loop, after which none of its states is kept.
     is_closing: bool,
     /// Beside the simulator's.
     work: u64,
+    /// Of all work, that of holding inputs for long.
+    holding_work: u64,
+    /// The work when a latch last had a class for the first time.
+    latest_news: u64,
+    /// The inputs that are not 0.
+    noise: u64,
     walks: u64,
     deepest: u64,
 }
@@ -58,7 +66,7 @@ struct Ended;
 
 impl<'a> Walker<'a> {
     /// A latch without an initial value starts at 0. `None` if that is no initial state.
-    pub fn new(circuit: &'a Circuit, words: &'a Words, seed: u64, budget: &Budget) -> Option<Self> {
+    pub fn new(circuit: &'a Circuit, words: Arc<Words>, budget: &Budget) -> Option<Self> {
         let mut simulator = EventSimulator::new(circuit, []);
         let initial = Vec::from_iter(circuit.latches.iter().map(|it| it.initial.unwrap_or(0)));
         simulator.set_state(initial.iter().copied());
@@ -76,22 +84,24 @@ impl<'a> Walker<'a> {
         let nodes = circuit.graph.len() as u64 + 1;
         budget.count(nodes * SETUP_WORK_PER_NODE);
         let (inputs, mut archive) =
-            (Rc::from(vec![0; circuit.inputs.len()]), Archive::new(circuit, words, neighbours));
+            (Arc::from(vec![0; circuit.inputs.len()]), Archive::new(circuit, &words, neighbours));
+        initial.iter().enumerate().for_each(|(latch, &value)| _ = archive.set(latch, value));
+        archive.note_start();
         archive.places.push(Place {
             state: initial[..].into(),
-            inputs: Rc::clone(&inputs),
+            inputs: Arc::clone(&inputs),
             path: Path::default(),
             latch: 0,
-            near: None,
             visits: 0,
         });
         Some(Self {
             circuit,
-            words,
+            chooser: Chooser::new(&words),
             simulator,
             leaper: Leaper::new(circuit, &words.is_ghost),
+            words,
             archive,
-            rng: Rng::with_seed(seed),
+            rng: Rng::with_seed(1),
             initial,
             followers,
             open: Vec::new(),
@@ -104,6 +114,9 @@ impl<'a> Walker<'a> {
             held: 0,
             is_closing: false,
             work: 0,
+            holding_work: 0,
+            latest_news: 0,
+            noise: 0,
             walks: 0,
             deepest: 0,
         })
@@ -159,12 +172,13 @@ impl<'a> Walker<'a> {
         (self.walks, self.deepest)
     }
 
-    /// It grows whenever some latch has a kind of value that it never had.
-    pub fn coverage(&self) -> u64 {
-        self.archive.classes_seen
+    /// The work when some latch last had a kind of value for the first time.
+    pub fn latest_news(&self) -> u64 {
+        self.latest_news
     }
 
-    fn total_work(&self) -> u64 {
+    /// The work of all walks.
+    pub fn total_work(&self) -> u64 {
         self.work + (self.simulator.evaluations() + 2 * self.archive.lookups) * EVALUATION_WORK
     }
 
@@ -173,32 +187,30 @@ impl<'a> Walker<'a> {
     }
 
     fn wander(&mut self) -> Result<(), Ended> {
-        let (gap, place) =
-            match self.rng.bool().then(|| self.archive.choose_gap(&mut self.rng)).flatten() {
-                Some((latch, place)) => (Some(latch), place),
-                None => (None, self.archive.choose(&mut self.rng, |bad| self.open.contains(&bad))),
-            };
-        let (state, mut latch, near) = (place.state.clone(), place.latch, place.near);
+        let (place, aim) = self.chooser.choose(&self.archive.places, &self.open, &mut self.rng);
+        let place = &mut self.archive.places[place];
+        place.visits += 1;
+        let (state, inputs, mut latch) = (place.state.clone(), place.inputs.clone(), place.latch);
         (self.path, self.held, self.is_closing) = (place.path.clone(), 0, false);
-        let inputs = place.inputs.clone();
         self.load(&state);
         self.use_inputs(inputs);
-        for _ in 0..self.rng.usize(1..=MOVES_PER_WALK) {
-            let bad =
-                near.filter(|_| self.rng.bool()).or_else(|| self.rng.choice(&self.open).copied());
+        let most_moves = if matches!(aim, Aim::Gap(_)) { MOVES_PER_WALK / 3 } else { MOVES_PER_WALK };
+        for _ in 0..self.rng.usize(1..=most_moves) {
             let follower = self.followers.get(latch).and_then(|it| self.rng.choice(it)).copied();
-            let aim = match (bad, follower) {
-                _ if let Some(latch) = gap => Some(self.circuit.latches[latch].next),
-                (Some(bad), _) if self.rng.bool() => Some(self.circuit.target(bad)),
-                (_, follower) => follower.map(|it| self.circuit.latches[it].next),
-            };
-            self.change_inputs(aim);
+            let is_distracted = self.rng.u8(..4) == 0;
+            self.change_inputs(match aim {
+                Aim::Gap(latch) => Some(self.circuit.latches[latch].next),
+                Aim::Bad(bad) if !is_distracted => Some(self.circuit.target(bad)),
+                _ => follower.map(|it| self.circuit.latches[it].next),
+            });
+            let (before, steps) = (self.total_work(), self.rng.u64(2..16));
             match self.rng.u8(..10) {
-                0..2 => self.hold()?,
-                2..4 => {
-                    let steps = self.rng.u64(2..16);
-                    self.take(steps)?;
+                0..2 if 2 * self.holding_work <= before => {
+                    let outcome = self.hold();
+                    self.holding_work += self.total_work() - before;
+                    outcome?;
                 }
+                0..3 => self.take(steps)?,
                 _ => self.step()?,
             }
             latch = follower.filter(|_| self.rng.u8(..4) == 0).unwrap_or(latch);
@@ -212,10 +224,11 @@ impl<'a> Walker<'a> {
         self.work += 4 * state.len() as u64;
     }
 
-    fn use_inputs(&mut self, inputs: Rc<[u128]>) {
+    fn use_inputs(&mut self, inputs: Arc<[u128]>) {
         self.path =
             self.path.then(&self.inputs, std::mem::take(&mut self.held), self.archive.modes);
         self.simulator.set_inputs(inputs.iter().copied());
+        self.noise = inputs.iter().filter(|&&value| value != 0).count() as u64;
         self.inputs = inputs;
     }
 
@@ -280,15 +293,21 @@ impl<'a> Walker<'a> {
 
     /// Keeps the state if the new class of one of these latches is news.
     fn note(&mut self, changed: &[usize]) {
-        let (steps, mut news) = (self.steps(), None::<News>);
-        for &latch in changed.iter().filter(|&&it| !self.is_closing && !self.words.is_ghost[it]) {
-            let own = self.archive.note(latch, steps);
-            news = own.filter(|it| it.near.is_some()).or(news).or(own);
-        }
-        if let Some(News { latch, near }) = news {
-            let (state, inputs) = (self.simulator.state().collect(), self.inputs.clone());
-            let path = self.path.then(&inputs, self.held, self.archive.modes);
-            self.archive.keep(Place { state, inputs, path, latch, near, visits: 0 }, &mut self.rng);
+        let (length, mut kept) = (self.steps() + NOISE_STEPS * (u64::from(self.path.moves) + self.noise), None);
+        for &latch in changed {
+            if self.is_closing || self.words.is_ghost[latch] {
+                continue;
+            }
+            let Some(news) = self.archive.note(latch, length) else { continue };
+            let place = *kept.get_or_insert_with(|| {
+                let (state, inputs) = (self.simulator.state().collect(), self.inputs.clone());
+                let path = self.path.then(&inputs, self.held, self.archive.modes);
+                self.archive.keep(Place { state, inputs, path, latch, visits: 0 }, &mut self.rng)
+            });
+            self.chooser.note(place, news, &self.followers[latch]);
+            if news.is_first {
+                (self.archive.places[place].latch, self.latest_news) = (latch, self.total_work());
+            }
         }
     }
 
@@ -381,7 +400,7 @@ impl<'a> Walker<'a> {
         Ok(())
     }
 
-    fn replay(&mut self, moves: &[Rc<Move>]) -> Result<(), Ended> {
+    fn replay(&mut self, moves: &[Arc<Move>]) -> Result<(), Ended> {
         moves.iter().try_for_each(|it| {
             self.use_inputs(it.inputs.clone());
             self.take(it.steps)
@@ -389,7 +408,7 @@ impl<'a> Walker<'a> {
     }
 
     /// The mark goes on the first step of the loop.
-    fn close_moves(&mut self, moves: &[Rc<Move>]) -> Result<(), Ended> {
+    fn close_moves(&mut self, moves: &[Arc<Move>]) -> Result<(), Ended> {
         self.use_inputs(moves[0].inputs.clone());
         self.close_loop(|walker| {
             walker.take(moves[0].steps - 1)?;

@@ -192,7 +192,9 @@ impl Encoding {
                 }
                 None => circuit.graph.and(when, allowed),
             };
-            Vacuity { property, bad: circuit.add_bad(&doubt, when), doubt }
+            let bad = circuit.add_bad(&doubt, when);
+            circuit.bad[bad].is_minor = true;
+            Vacuity { property, bad, doubt }
         };
         let vacuities = hints.into_iter().map(vacuity).collect();
         Ok(Self {

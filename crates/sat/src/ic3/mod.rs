@@ -50,7 +50,7 @@ impl Ic3 {
 
     /// As in [`Agenda::in_order`].
     pub(crate) fn in_order(problem: Arc<Problem>, after: impl Fn(usize) -> Option<usize>) -> Self {
-        let conditions = problem.bits.bad.len();
+        let (conditions, agenda) = (problem.bits.bad.len(), Agenda::in_order(&problem, after));
         let attempts = (0..conditions).map(|_| None).collect();
         let state = State {
             problem,
@@ -61,7 +61,7 @@ impl Ic3 {
             unreachable: Vec::new(),
             checked: None,
         };
-        Self { agenda: Agenda::in_order(conditions, after), state }
+        Self { agenda, state }
     }
 }
 
@@ -202,6 +202,6 @@ impl Stepper for State {
 
     fn stay(&self, bad: usize, work: u64) -> u64 {
         let factor = if self.pairs.contains_key(&bad) { PAIRS_FACTOR } else { 1 };
-        factor * IC3_STAY.max(work / IC3_STAY_DIVISOR)
+        (factor * IC3_STAY).max(work / IC3_STAY_DIVISOR)
     }
 }

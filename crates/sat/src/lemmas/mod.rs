@@ -12,7 +12,7 @@ mod sums;
 mod vocabulary;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use wherefore_circuit::{Circuit, Run, Words};
 use wherefore_system::{Budget, Failure, Stop};
@@ -20,25 +20,28 @@ use wherefore_walk::Walker;
 
 use crate::check::Ticks;
 use crate::tuning::{
-    FIRST_SAMPLING, MOST_SAMPLING, SAMPLING_DIVISOR, SAMPLING_PATIENCE, SAMPLING_PER_NODE,
+    FIRST_SAMPLING, MOST_SAMPLING, REPLANNING_FACTOR, SAMPLING_PATIENCE, SAMPLING_PER_NODE,
 };
 use crate::{Ic3, Outcome, Search};
 use plan::{Goal, Plan, near_measures};
 use sums::Sum;
 
 /// Proves bad conditions unreachable, also those of lassos. It may find runs, which need not be shortest.
-pub struct Lemmas<'a> {
+pub struct Lemmas<'a, 'w> {
     circuit: &'a Circuit,
     words: &'a Words,
-    walker: Option<Walker<'a>>,
+    /// It may go on by itself between the turns.
+    walker: Option<&'a Mutex<Walker<'w>>>,
     /// Each with the bad conditions that it is near.
     sums: Vec<(Sum, Vec<usize>)>,
     stage: Option<Stage>,
     /// The runs that sampling has come across.
     found: Vec<(usize, Run)>,
     work: u64,
-    /// The work after which there are more samples, and the sums are guessed again.
-    next_sampling: u64,
+    /// The work after which the sums are guessed again.
+    next_plan: u64,
+    /// The work that the walker must have done by then.
+    wanted_sampling: u64,
 }
 
 /// The work on one plan.
@@ -48,9 +51,8 @@ struct Stage {
     counters: Vec<(Ticks, String)>,
 }
 
-impl<'a> Lemmas<'a> {
-    pub fn new(circuit: &'a Circuit, words: &'a Words, budget: &Budget) -> Self {
-        let walker = Walker::new(circuit, words, 1, budget);
+impl<'a, 'w> Lemmas<'a, 'w> {
+    pub fn new(circuit: &'a Circuit, words: &'a Words, walker: Option<&'a Mutex<Walker<'w>>>) -> Self {
         Self {
             circuit,
             words,
@@ -59,32 +61,16 @@ impl<'a> Lemmas<'a> {
             stage: None,
             found: Vec::new(),
             work: 0,
-            next_sampling: 0,
+            next_plan: 0, wanted_sampling: 0,
         }
     }
 
-    /// Walks for so much work, and on while new modes turn up.
-    fn walk(&mut self, open: &mut Vec<usize>, effort: u64, budget: &Budget) -> Result<(), Stop> {
-        let Some(walker) = &mut self.walker else { return Ok(()) };
-        let (own, mut latest_news) = (&budget.part(None), 0);
-        while !open.is_empty()
-            && own.work() < (SAMPLING_PATIENCE * latest_news).clamp(effort, MOST_SAMPLING * effort)
-        {
-            let coverage = walker.coverage();
-            walker.seek(open);
-            self.found.extend(walker.walk(own)?);
-            open.retain(|bad| self.found.iter().all(|found| found.0 != *bad));
-            latest_news = if walker.coverage() > coverage { own.work() } else { latest_news };
-        }
-        Ok(())
+    fn walker(&self) -> Option<MutexGuard<'a, Walker<'w>>> {
+        self.walker.map(|walker| walker.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    fn samples(&self) -> Vec<&[u128]> {
-        self.walker.iter().flat_map(Walker::samples).collect()
-    }
-
-    fn guess_sums(&self, open: &[usize], budget: &Budget) -> Result<Vec<(Sum, Vec<usize>)>, Stop> {
-        let (mut counters, samples) = (BTreeMap::<usize, Vec<usize>>::new(), self.samples());
+    fn guess_sums(&self, open: &[usize], samples: &[&[u128]], budget: &Budget) -> Result<Vec<(Sum, Vec<usize>)>, Stop> {
+        let mut counters = BTreeMap::<usize, Vec<usize>>::new();
         for &bad in open {
             for measure in near_measures(self.circuit, self.words, bad) {
                 measure.terms.iter().for_each(|term| counters.entry(term.0).or_default().push(bad));
@@ -92,33 +78,41 @@ impl<'a> Lemmas<'a> {
         }
         let mut sums = Vec::new();
         for (counter, served) in counters {
-            let sum = Sum::guess((self.circuit, self.words), counter, &samples, budget)?;
+            let sum = Sum::guess((self.circuit, self.words), counter, samples, budget)?;
             sums.extend(sum.map(|sum| (sum, served)));
         }
         Ok(sums)
     }
 
-    /// Gets more samples, and starts again if the sums are now others. It does not end a turn.
-    fn sample(&mut self, mut open: Vec<usize>, budget: &Budget) -> Result<(), Failure> {
-        let (circuit, words, own) = (self.circuit, self.words, &budget.part(None));
-        let first = FIRST_SAMPLING + SAMPLING_PER_NODE * circuit.graph.len() as u64;
-        let effort = first.max(self.work / SAMPLING_DIVISOR);
-        let mut sums = Vec::new();
-        while own.work() < MOST_SAMPLING * effort {
-            self.walk(&mut open, effort.max(own.work()), own)?;
-            sums = self.guess_sums(&open, own)?;
-            let samples = self.samples();
-            if open.is_empty() || sums.iter().all(|it| it.0.has_all_modes(words, &samples)) {
-                break;
-            }
+    /// Walks until the samples are likely to have every mode, or for one more piece of work.
+    fn has_sampled(&mut self, open: &[usize], budget: &Budget) -> Result<bool, Stop> {
+        let Some(mut walker) = self.walker() else { return Ok(true) };
+        let first = FIRST_SAMPLING + SAMPLING_PER_NODE * self.circuit.graph.len() as u64;
+        let wanted = (SAMPLING_PATIENCE * walker.latest_news()).clamp(first, MOST_SAMPLING * first);
+        if walker.total_work() >= wanted.max(self.wanted_sampling) {
+            return Ok(true);
         }
-        self.next_sampling = self.work + own.work() * SAMPLING_DIVISOR + 1;
-        let samples = self.samples();
+        walker.seek(open);
+        self.found.extend(walker.walk(budget)?);
+        Ok(false)
+    }
+
+    /// Guesses the sums anew, and starts again if they are now others. It does not end a turn.
+    fn plan(&mut self, open: &[usize], budget: &Budget) -> Result<(), Failure> {
+        let (circuit, words, own) = (self.circuit, self.words, &budget.part(None));
+        let walker = self.walker();
+        let samples = Vec::from_iter(walker.iter().flat_map(|walker| walker.samples()));
+        let sums = self.guess_sums(open, &samples, own)?;
+        let sampled = walker.as_ref().map_or(0, |walker| walker.total_work());
+        // A sum that may lack terms is worth more samples soon.
+        let is_whole = sums.iter().all(|it| it.0.has_all_modes(words, &samples));
+        self.wanted_sampling = if is_whole { 0 } else { sampled + sampled / 2 };
+        self.next_plan = self.work + if is_whole { REPLANNING_FACTOR * sampled.max(self.work) } else { sampled / 2 } + 1;
         let is_known = |new: &(Sum, _)| self.sums.iter().any(|old| old.0 == new.0);
         if self.stage.is_none() || !sums.iter().all(is_known) {
             tracing::debug!(samples = samples.len(), sums = sums.len(), "a plan");
             let Plan { problem, goals, counters } =
-                Plan::new((circuit, words), &open, &sums, &samples, own)?;
+                Plan::new((circuit, words), open, &sums, &samples, own)?;
             let earlier = |bad: usize| match goals[bad] {
                 Goal::Ticks { after, .. } | Goal::Pairs { after, .. } => after,
                 _ => None,
@@ -131,21 +125,29 @@ impl<'a> Lemmas<'a> {
     }
 }
 
-impl Search for Lemmas<'_> {
+impl Search for Lemmas<'_, '_> {
     fn advance(
         &mut self,
         is_open: &dyn Fn(usize) -> bool,
         budget: &Budget,
     ) -> Result<Option<(usize, Outcome)>, Failure> {
         loop {
-            if self.work >= self.next_sampling {
+            if self.work >= self.next_plan {
                 let open = Vec::from_iter((0..self.circuit.bad.len()).filter(|&bad| is_open(bad)));
-                self.sample(open, budget)?;
+                if open.is_empty() {
+                    return Ok(None);
+                } else if self.found.is_empty() && self.has_sampled(&open, budget)? {
+                    self.plan(&open, budget)?;
+                }
             }
             while let Some((bad, run)) = self.found.pop() {
                 if is_open(bad) {
                     return Ok(Some((bad, Outcome::Violated(run))));
                 }
+            }
+            if self.work >= self.next_plan {
+                budget.spend(0)?;
+                continue;
             }
             let (circuit, stage) = (self.circuit, self.stage.as_mut().expect("just planned"));
             let is_wanted = |bad: usize| match &stage.goals[bad] {
@@ -156,7 +158,7 @@ impl Search for Lemmas<'_> {
                 Goal::Definition => false,
             };
             let slice = budget.part(None);
-            slice.allow(self.next_sampling - self.work);
+            slice.allow(self.next_plan - self.work);
             let outcome = stage.ic3.advance(&is_wanted, &slice);
             self.work += slice.work();
             match outcome {

@@ -96,6 +96,10 @@ impl Planner<'_> {
     /// For the latest bad condition.
     fn set_goal(&mut self, bad: usize, goal: Goal) {
         self.goals.resize(bad, Goal::Definition);
+        self.draft.circuit.bad[bad].is_minor = match goal {
+            Goal::Pairs { served, .. } | Goal::Ticks { lasso: served, .. } => self.circuit.bad[served].is_minor,
+            _ => false,
+        };
         self.goals.push(goal);
     }
 

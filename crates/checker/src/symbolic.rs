@@ -114,7 +114,12 @@ impl Symbolic {
     }
 
     /// An engine that a rival has left no memory waits for its end, and starts again.
-    fn run<'a>(self, goals: &'a dyn Goals, shared: &Shared<'a>, turn: &Budget) -> Result<(), Failure> {
+    fn run<'a>(
+        self,
+        goals: &'a dyn Goals,
+        shared: &Shared<'a>,
+        turn: &Budget,
+    ) -> Result<(), Failure> {
         match self.attempt(goals, shared, turn) {
             Err(Failure::Stopped(Stop::Memory)) if goals.has_rival_for_memory() => {
                 while goals.has_rival_for_memory() {
@@ -126,7 +131,12 @@ impl Symbolic {
         }
     }
 
-    fn attempt<'a>(self, goals: &'a dyn Goals, shared: &Shared<'a>, turn: &Budget) -> Result<(), Failure> {
+    fn attempt<'a>(
+        self,
+        goals: &'a dyn Goals,
+        shared: &Shared<'a>,
+        turn: &Budget,
+    ) -> Result<(), Failure> {
         let circuit = match goals.circuit(turn)? {
             Ok(circuit) => circuit,
             Err(reason) => {
@@ -189,7 +199,12 @@ impl Symbolic {
     }
 }
 
-fn walk(circuit: &Circuit, walker: &Mutex<Walker<'_>>, goals: &dyn Goals, turn: &Budget) -> Result<(), Failure> {
+fn walk(
+    circuit: &Circuit,
+    walker: &Mutex<Walker<'_>>,
+    goals: &dyn Goals,
+    turn: &Budget,
+) -> Result<(), Failure> {
     let mut open = Vec::from_iter(0..circuit.bad.len());
     loop {
         open.retain(|&bad| goals.is_open(bad));

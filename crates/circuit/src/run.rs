@@ -175,7 +175,10 @@ impl Tidier<'_> {
     /// Sets inputs to 0 in all rows: all of these at once, or else each half.
     fn clear(&mut self, inputs: &[usize]) -> Result<(), Stop> {
         let clear = |row: &mut Vec<u128>| inputs.iter().for_each(|&input| row[input] = 0);
-        if !inputs.is_empty() && !self.attempt(|run| run.inputs.iter_mut().for_each(clear))? && inputs.len() > 1 {
+        if !inputs.is_empty()
+            && !self.attempt(|run| run.inputs.iter_mut().for_each(clear))?
+            && inputs.len() > 1
+        {
             let (first, second) = inputs.split_at(inputs.len() / 2);
             self.clear(first)?;
             self.clear(second)?;
@@ -217,10 +220,7 @@ impl Tidier<'_> {
         {
             let Some(&value) = self.run.inputs.get(row).map(|inputs| &inputs[input]) else { break };
             let earlier = self.run.inputs[row.saturating_sub(1)][input];
-            if value != 0
-                && !self.attempt_value(row, input, 0)?
-                && earlier != 0
-                && earlier != value
+            if value != 0 && !self.attempt_value(row, input, 0)? && earlier != 0 && earlier != value
             {
                 self.attempt_value(row, input, earlier)?;
             }

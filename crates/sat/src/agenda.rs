@@ -5,11 +5,12 @@ use std::collections::VecDeque;
 
 use wherefore_system::{Budget, Failure, Stop};
 
-use crate::{Outcome, Problem};
 use crate::effort::Effort;
 use crate::tuning::{
-    EASY_SHARE_DIVISOR, FIRST_PATIENCE, HEADROOM, MINOR_PASSES, WORK_BETWEEN_RESERVATIONS, WORK_PER_STEP,
+    EASY_SHARE_DIVISOR, FIRST_PATIENCE, HEADROOM, MINOR_PASSES, WORK_BETWEEN_RESERVATIONS,
+    WORK_PER_STEP,
 };
+use crate::{Outcome, Problem};
 
 pub(crate) enum Step {
     Continues,
@@ -62,7 +63,14 @@ impl Agenda {
 
     /// `after` names the earlier condition, if any, that each must wait for.
     pub(crate) fn in_order(problem: &Problem, after: impl Fn(usize) -> Option<usize>) -> Self {
-        let task = |bad| Task { bad, work: 0, patience: FIRST_PATIENCE, after: after(bad), is_minor: problem.circuit().bad[bad].is_minor, passes: 0 };
+        let task = |bad| Task {
+            bad,
+            work: 0,
+            patience: FIRST_PATIENCE,
+            after: after(bad),
+            is_minor: problem.circuit().bad[bad].is_minor,
+            passes: 0,
+        };
         let tasks = (0..problem.bits.bad.len()).map(task).collect();
         Self { tasks, stayed: 0, hard: None, work_since_reservation: 0 }
     }

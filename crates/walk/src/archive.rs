@@ -27,6 +27,8 @@ pub(crate) struct News {
     pub(crate) latch: usize,
     /// Whether no run has had its class.
     pub(crate) is_first: bool,
+    /// Whether its class alone is news.
+    pub(crate) is_alone: bool,
     /// The bad condition near which it has made a new pair.
     pub(crate) near: Option<usize>,
 }
@@ -92,7 +94,8 @@ impl Archive {
 
     /// The state that is loaded is the first, whose classes are no news.
     pub(crate) fn note_start(&mut self) {
-        self.soonest.extend(self.classes.iter().enumerate().map(|(latch, &it)| (hash(latch, it), 0)));
+        self.soonest
+            .extend(self.classes.iter().enumerate().map(|(latch, &it)| (hash(latch, it), 0)));
     }
 
     /// Whether the class has changed.
@@ -118,10 +121,16 @@ impl Archive {
             *soonest = if is_sooner { length } else { *soonest };
             is_sooner
         };
-        let mut news = is_new(own).then_some(News { latch, is_first, near: None });
+        let is_alone = is_new(own);
+        let mut news = is_alone.then_some(News { latch, is_first, is_alone, near: None });
         for &(other, bad) in &self.partners[latch] {
             if is_new(own.wrapping_add(hash(other, self.classes[other]))) {
-                news = Some(News { latch, is_first, near: bad.or(news.and_then(|it| it.near)) });
+                news = Some(News {
+                    latch,
+                    is_first,
+                    is_alone,
+                    near: bad.or(news.and_then(|it| it.near)),
+                });
             }
         }
         self.lookups += 1 + self.partners[latch].len() as u64;

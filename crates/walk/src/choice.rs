@@ -36,7 +36,9 @@ pub(crate) struct Chooser {
 impl Chooser {
     pub(crate) fn new(words: &Words) -> Self {
         let gap = |(kind, &is_ghost): (&Kind, &bool)| match kind {
-            Kind::Enumerated(values) if !is_ghost => Gap { missing: values.len().saturating_sub(1), ..Gap::default() },
+            Kind::Enumerated(values) if !is_ghost => {
+                Gap { missing: values.len().saturating_sub(1), ..Gap::default() }
+            }
             _ => Gap::default(),
         };
         let gaps = words.kinds.iter().zip(&words.is_ghost).map(gap).collect();
@@ -51,10 +53,11 @@ impl Chooser {
                 places.push(place);
             }
         }
-        if !news.is_first {
+        if !news.is_alone {
             return;
         }
-        self.gaps[news.latch].missing = self.gaps[news.latch].missing.saturating_sub(1);
+        let own = &mut self.gaps[news.latch].missing;
+        *own = own.saturating_sub(news.is_first.into());
         for &latch in followers.iter().chain([&news.latch]) {
             let gap = &mut self.gaps[latch];
             if gap.missing > 0 {
@@ -66,12 +69,23 @@ impl Chooser {
         }
     }
 
-    pub(crate) fn choose(&mut self, places: &[Place], open: &[usize], rng: &mut Rng) -> (usize, Aim) {
+    pub(crate) fn choose(
+        &mut self,
+        places: &[Place],
+        open: &[usize],
+        rng: &mut Rng,
+    ) -> (usize, Aim) {
         let least_visited = |rng: &mut Rng, count: usize, place: &dyn Fn(usize) -> usize| {
-            let drawn = [RECENT_PLACES, count, count, count].map(|among| place(recent(rng, count, among)));
-            drawn.into_iter().min_by_key(|&at| places[at].visits).unwrap_or(0)
+            let drawn =
+                [RECENT_PLACES, count, count, count].map(|among| place(recent(rng, count, among)));
+            drawn
+                .into_iter()
+                .min_by_key(|&at| places[at].visits + (places[at].path.steps + 1).ilog2())
+                .unwrap_or(0)
         };
-        if rng.u8(..5) < 2 && let Some(latch) = self.choose_gap(rng) {
+        if rng.u8(..5) < 2
+            && let Some(latch) = self.choose_gap(rng)
+        {
             let Gap { places, tries, .. } = &mut self.gaps[latch];
             let among = if rng.bool() { 2 } else { places.len() };
             *tries += 1;
@@ -94,10 +108,12 @@ impl Chooser {
             }
             self.fresh.remove(at);
         }
-        let is_open = |&latch: &usize| self.gaps[latch].missing > 0 && !self.gaps[latch].places.is_empty();
+        let is_open =
+            |&latch: &usize| self.gaps[latch].missing > 0 && !self.gaps[latch].places.is_empty();
         let latch = rng.choice(Vec::from_iter((0..self.gaps.len()).filter(is_open)))?;
         // The latest are the likeliest to be the edge of what has been reached.
-        let latest = (0..self.gaps.len()).filter(is_open).max_by_key(|&it| self.gaps[it].places.last());
+        let latest =
+            (0..self.gaps.len()).filter(is_open).max_by_key(|&it| self.gaps[it].places.last());
         let latch = latest.filter(|_| rng.bool()).unwrap_or(latch);
         (rng.u32(..=self.gaps[latch].tries / (8 * GAP_TRIES)) == 0).then_some(latch)
     }

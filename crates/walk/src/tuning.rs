@@ -28,7 +28,7 @@ pub(crate) const ARCHIVE_BYTES: usize = 64 << 20;
 pub(crate) const SAMPLES: usize = 1024;
 
 /// A mode that lacks values gets so many walks each time that it has come nearer.
-pub(crate) const GAP_TRIES: u32 = 24;
+pub(crate) const GAP_TRIES: u32 = 48;
 /// So many of the latest places or gaps are preferred.
 pub(crate) const RECENT_PLACES: usize = 8;
 /// When runs are compared, a change of inputs and an input that is not 0 each count as so many steps.

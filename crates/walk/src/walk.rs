@@ -14,8 +14,8 @@ use crate::path::{Move, Path};
 use crate::steer::Steering;
 use crate::tuning::{
     FOCUS, MAX_HELD_STEPS, MAX_LOOP_MOVES, MAX_MOVES, MAX_PERIOD, MAX_REPETITIONS, MAX_REPLAY_WORK,
-    MAX_STEPS, MOVES_PER_WALK, NEIGHBOURS, NOISE_STEPS, REPLAY_WORK_PER_NODE, SAMPLES, SETUP_WORK_PER_NODE,
-    STEP_WORK, WAIT_DIVISOR, WALK_WORK,
+    MAX_STEPS, MOVES_PER_WALK, NEIGHBOURS, NOISE_STEPS, REPLAY_WORK_PER_NODE, SAMPLES,
+    SETUP_WORK_PER_NODE, STEP_WORK, WAIT_DIVISOR, WALK_WORK,
 };
 
 pub struct Walker<'a> {
@@ -44,8 +44,8 @@ pub struct Walker<'a> {
     is_closing: bool,
     /// Beside the simulator's.
     work: u64,
-    /// Of all work, that of holding inputs for long.
-    holding_work: u64,
+    /// Of all work, that of holding inputs for long and of repeating loops. It is kept to half.
+    lingering_work: u64,
     /// The work when a latch last had a class for the first time.
     latest_news: u64,
     /// The inputs that are not 0.
@@ -114,7 +114,7 @@ impl<'a> Walker<'a> {
             held: 0,
             is_closing: false,
             work: 0,
-            holding_work: 0,
+            lingering_work: 0,
             latest_news: 0,
             noise: 0,
             walks: 0,
@@ -146,7 +146,8 @@ impl<'a> Walker<'a> {
             }
         }
         let (now, replay_work) = (self.total_work(), self.replay_work);
-        let is_due = |_: &usize, it: &mut Find| now - it.since >= it.path.steps * replay_work / WAIT_DIVISOR;
+        let is_due =
+            |_: &usize, it: &mut Find| now - it.since >= it.path.steps * replay_work / WAIT_DIVISOR;
         let due = self.found.extract_if(.., is_due);
         let mut found = Vec::from_iter(due.map(|(bad, it)| (bad, it.path.run(&self.initial))));
         found.retain(|(bad, run)| {
@@ -194,7 +195,8 @@ impl<'a> Walker<'a> {
         (self.path, self.held, self.is_closing) = (place.path.clone(), 0, false);
         self.load(&state);
         self.use_inputs(inputs);
-        let most_moves = if matches!(aim, Aim::Gap(_)) { MOVES_PER_WALK / 3 } else { MOVES_PER_WALK };
+        let most_moves =
+            if matches!(aim, Aim::Gap(_)) { MOVES_PER_WALK / 3 } else { MOVES_PER_WALK };
         for _ in 0..self.rng.usize(1..=most_moves) {
             let follower = self.followers.get(latch).and_then(|it| self.rng.choice(it)).copied();
             let is_distracted = self.rng.u8(..4) == 0;
@@ -203,19 +205,30 @@ impl<'a> Walker<'a> {
                 Aim::Bad(bad) if !is_distracted => Some(self.circuit.target(bad)),
                 _ => follower.map(|it| self.circuit.latches[it].next),
             });
-            let (before, steps) = (self.total_work(), self.rng.u64(2..16));
+            let steps = self.rng.u64(2..16);
             match self.rng.u8(..10) {
-                0..2 if 2 * self.holding_work <= before => {
-                    let outcome = self.hold();
-                    self.holding_work += self.total_work() - before;
-                    outcome?;
-                }
+                0..2 if self.can_linger() => self.linger(Self::hold)?,
                 0..3 => self.take(steps)?,
                 _ => self.step()?,
             }
             latch = follower.filter(|_| self.rng.u8(..4) == 0).unwrap_or(latch);
         }
-        if self.rng.u8(..4) == 0 { self.repeat_loop() } else { Ok(()) }
+        if self.rng.u8(..4) == 0 && self.can_linger() {
+            self.linger(Self::repeat_loop)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn can_linger(&self) -> bool {
+        2 * self.lingering_work <= self.total_work()
+    }
+
+    fn linger(&mut self, long: fn(&mut Self) -> Result<(), Ended>) -> Result<(), Ended> {
+        let before = self.total_work();
+        let outcome = long(self);
+        self.lingering_work += self.total_work() - before;
+        outcome
     }
 
     fn load(&mut self, state: &[u128]) {
@@ -274,7 +287,10 @@ impl<'a> Walker<'a> {
                 && self.found.get(&bad).is_none_or(|known| self.steps() + 1 < known.path.steps)
             {
                 let since = self.found.get(&bad).map_or(self.total_work(), |known| known.since);
-                self.found.insert(bad, Find { path: self.path.then(&self.inputs, self.held + 1, 0), since });
+                self.found.insert(
+                    bad,
+                    Find { path: self.path.then(&self.inputs, self.held + 1, 0), since },
+                );
             }
         }
         self.work += STEP_WORK;
@@ -293,7 +309,8 @@ impl<'a> Walker<'a> {
 
     /// Keeps the state if the new class of one of these latches is news.
     fn note(&mut self, changed: &[usize]) {
-        let (length, mut kept) = (self.steps() + NOISE_STEPS * (u64::from(self.path.moves) + self.noise), None);
+        let (length, mut kept) =
+            (self.steps() + NOISE_STEPS * (u64::from(self.path.moves) + self.noise), None);
         for &latch in changed {
             if self.is_closing || self.words.is_ghost[latch] {
                 continue;
@@ -314,6 +331,7 @@ impl<'a> Walker<'a> {
     /// Holds the inputs until nothing new can happen, or for a while.
     fn hold(&mut self) -> Result<(), Ended> {
         let mut left = MAX_HELD_STEPS >> self.rng.u8(..3);
+        let mut leaps = [0, 1, 1, 4, u32::MAX][self.rng.usize(..5)];
         while let Some(period) = self.find_period(&mut left)? {
             if self.simulator.moved().is_empty() {
                 return self.close_loop(|walker| walker.take(2));
@@ -329,11 +347,14 @@ impl<'a> Walker<'a> {
             self.work += 8 * self.leaper.size();
             left = left.saturating_sub(2 * period + 16);
             let periods = self.leaper.periods(&first, &second, &third);
-            if periods > (self.max_steps - self.steps()) / period {
+            if periods > (self.max_steps - self.steps()) / period
+                || (periods > MAX_PERIOD && leaps == 0)
+            {
                 return Ok(());
             } else if periods > 0 {
                 self.load(&self.leaper.extrapolate(&second.state, &third.state, periods));
                 self.held += periods * period;
+                leaps -= u32::from(periods > MAX_PERIOD);
                 self.take(3 * period)?;
             } else {
                 // What looked like a period may be a part of a longer one.
@@ -385,16 +406,23 @@ impl<'a> Walker<'a> {
         let Some(start) = self.rng.choice(starts) else { return Ok(()) };
         moves.truncate(start);
         moves.reverse();
-        if moves.iter().map(|it| it.steps).sum::<u64>() > MAX_HELD_STEPS {
+        let steps = moves.iter().map(|it| it.steps).sum::<u64>();
+        if steps > MAX_HELD_STEPS {
             return Ok(());
         }
-        for _ in 0..MAX_REPETITIONS {
+        for round in 0..MAX_REPETITIONS {
             let before = Vec::from_iter(self.simulator.state());
             self.replay(&moves)?;
             if self.archive.modes != modes {
                 break;
-            } else if self.simulator.state().eq(before) {
+            } else if self.simulator.state().eq(before.iter().copied()) {
                 return self.close_moves(&moves);
+            }
+            // What grows by a step each scan is a timer, and holding the inputs moves that faster.
+            let mut changes =
+                self.simulator.state().zip(&before).map(|(new, old)| new.abs_diff(*old));
+            if round > 0 && changes.all(|it| it == 0 || it >= steps.into()) {
+                break;
             }
         }
         Ok(())

@@ -156,15 +156,23 @@ impl<'a> Unroller<'a> {
             self.probe(&state.values, guard)?;
         }
         self.first_test += std::mem::take(&mut self.tested).len();
+        let mut fork = None;
         for (position, edge) in node.edges.iter().enumerate() {
             let is_last = position + 1 == node.edges.len();
             let own = if is_last { std::mem::take(&mut state) } else { state.clone() };
-            self.pass(id, edge, own)?;
+            self.pass(id, edge, own, &mut fork)?;
         }
         Ok(())
     }
 
-    fn pass(&mut self, from: NodeId, edge: &Edge, mut state: State) -> Result<(), Unbuilt> {
+    /// `fork` is the test of the node's first edge, once that is passed.
+    fn pass(
+        &mut self,
+        from: NodeId,
+        edge: &Edge,
+        mut state: State,
+        fork: &mut Option<Node>,
+    ) -> Result<(), Unbuilt> {
         let (flow, step) = (self.flow, &mut self.step);
         let guard = state.guard(&mut step.circuit.graph);
         let mut words = Words::new(flow, &mut step.circuit, &state.values);
@@ -177,7 +185,12 @@ impl<'a> Unroller<'a> {
             step.reads.push(Read { block, when: guard, input });
         }
         let tests = edge.conditions.iter().map(|it| words.condition(it.holds));
-        let tests = tests.collect::<Result<Vec<_>, _>>()?;
+        let mut tests = tests.collect::<Result<Vec<_>, _>>()?;
+        // As words, `x < 5` and `x >= 5` would not look like opposites.
+        if let Some(first) = tests.first_mut() {
+            *first = fork.map_or(*first, |other| words.graph().not(other));
+            *fork = Some(*first);
+        }
         let updates = edge.updates.iter().map(|&(to, value)| Ok((to, words.stored(value, to)?)));
         let updates = updates.collect::<Result<Vec<_>, Unbuilt>>()?;
         let fits = words.fits();

@@ -140,7 +140,8 @@ impl Encoding {
                     let known = &mut any_run[usize::from(runs == Runs::All)];
                     if known.is_none() {
                         let ways = endless(&Formula::constant(false), runs, circuit)?.ok();
-                        *known = ways.as_ref().map(|it| circuit.graph.or(it.closes, it.falls_silent));
+                        *known =
+                            ways.as_ref().map(|it| circuit.graph.or(it.closes, it.falls_silent));
                         any_loops.extend(ways.filter(|it| Some(it.closes) == *known));
                     }
                     hints.extend(known.map(|when| (at, NO_ENDLESS_RUN.into(), when)));

@@ -121,7 +121,9 @@ impl Cnf {
         let mut some = vec![-asks];
         for clause in clauses {
             let is_false = self.solver.variable();
-            clause.iter().try_for_each(|&lit| self.require(bits, is_false, &[!lit], time, effort))?;
+            clause
+                .iter()
+                .try_for_each(|&lit| self.require(bits, is_false, &[!lit], time, effort))?;
             some.push(is_false);
         }
         self.solver.add(&some);

@@ -52,7 +52,11 @@ struct Stage {
 }
 
 impl<'a, 'w> Lemmas<'a, 'w> {
-    pub fn new(circuit: &'a Circuit, words: &'a Words, walker: Option<&'a Mutex<Walker<'w>>>) -> Self {
+    pub fn new(
+        circuit: &'a Circuit,
+        words: &'a Words,
+        walker: Option<&'a Mutex<Walker<'w>>>,
+    ) -> Self {
         Self {
             circuit,
             words,
@@ -61,7 +65,8 @@ impl<'a, 'w> Lemmas<'a, 'w> {
             stage: None,
             found: Vec::new(),
             work: 0,
-            next_plan: 0, wanted_sampling: 0,
+            next_plan: 0,
+            wanted_sampling: 0,
         }
     }
 
@@ -69,7 +74,12 @@ impl<'a, 'w> Lemmas<'a, 'w> {
         self.walker.map(|walker| walker.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    fn guess_sums(&self, open: &[usize], samples: &[&[u128]], budget: &Budget) -> Result<Vec<(Sum, Vec<usize>)>, Stop> {
+    fn guess_sums(
+        &self,
+        open: &[usize],
+        samples: &[&[u128]],
+        budget: &Budget,
+    ) -> Result<Vec<(Sum, Vec<usize>)>, Stop> {
         let mut counters = BTreeMap::<usize, Vec<usize>>::new();
         for &bad in open {
             for measure in near_measures(self.circuit, self.words, bad) {
@@ -107,7 +117,9 @@ impl<'a, 'w> Lemmas<'a, 'w> {
         // A sum that may lack terms is worth more samples soon.
         let is_whole = sums.iter().all(|it| it.0.has_all_modes(words, &samples));
         self.wanted_sampling = if is_whole { 0 } else { sampled + sampled / 2 };
-        self.next_plan = self.work + if is_whole { REPLANNING_FACTOR * sampled.max(self.work) } else { sampled / 2 } + 1;
+        self.next_plan = self.work
+            + if is_whole { REPLANNING_FACTOR * sampled.max(self.work) } else { sampled / 2 }
+            + 1;
         let is_known = |new: &(Sum, _)| self.sums.iter().any(|old| old.0 == new.0);
         if self.stage.is_none() || !sums.iter().all(is_known) {
             tracing::debug!(samples = samples.len(), sums = sums.len(), "a plan");

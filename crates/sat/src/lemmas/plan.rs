@@ -97,7 +97,9 @@ impl Planner<'_> {
     fn set_goal(&mut self, bad: usize, goal: Goal) {
         self.goals.resize(bad, Goal::Definition);
         self.draft.circuit.bad[bad].is_minor = match goal {
-            Goal::Pairs { served, .. } | Goal::Ticks { lasso: served, .. } => self.circuit.bad[served].is_minor,
+            Goal::Pairs { served, .. } | Goal::Ticks { lasso: served, .. } => {
+                self.circuit.bad[served].is_minor
+            }
             _ => false,
         };
         self.goals.push(goal);

@@ -1,11 +1,13 @@
 //! Conditions from outside the program, read as if they stood at the end of its file.
 
 use rustc_hash::FxHashMap;
-use wherefore_program::{BlockBuilder, Condition, ConditionRequest, Mistake, Type, VarId};
+use wherefore_program::{
+    Bindings, BlockBuilder, Condition, ConditionRequest, ExprId, Mistake, Procedure, Program,
+    Region, Summary, Terminator, Type, VarId,
+};
 use wherefore_source::preprocess::{Name, Punct, Token, TokenKind};
 
 use crate::declare::Body;
-use crate::expression::Kind;
 use crate::lowerer::Lowerer;
 use crate::scope::Entity;
 use crate::types::CType;
@@ -60,7 +62,10 @@ impl Lowerer<'_> {
     fn outside_condition(&mut self, text: &str, inner: &Inner) -> Result<Condition, Mistake> {
         let other = |error: wherefore_source::Diagnostic| Mistake::Other(error.message().into());
         let tokens = self.preprocessor.expand_text(text).map_err(other)?;
-        self.bind_names(&tokens, inner)?;
+        // Any text comes back in parentheses.
+        let parentheses = self.preprocessor.expand_text("").map_err(other)?;
+        let tokens = self.bind_names(&tokens, inner, &parentheses)?;
+        let first_temporary = self.program.variables.len();
         (self.code, self.pending) = (BlockBuilder::default(), None);
         self.body = Body { volatile_cells: Some(Vec::new()), bypassed: true, ..Body::default() };
         self.token = Token::new(TokenKind::End, Name::EMPTY, self.previous);
@@ -71,8 +76,6 @@ impl Lowerer<'_> {
         let operand = self.expression().map_err(other)?;
         if self.token.kind != TokenKind::End {
             return Err(other(self.expected("an operator")));
-        } else if matches!(operand.kind, Kind::Pending | Kind::Fork(..)) {
-            return Err(Mistake::HasEffects);
         }
         let value = match self.types.integer(operand.ty) {
             Some(_) => self.integer_value(operand),
@@ -82,16 +85,49 @@ impl Lowerer<'_> {
         let value = value.and_then(|value| self.check_depth().map(|()| value)).map_err(other)?;
         if let Some(what) = self.last_unsupported.take() {
             return Err(Mistake::Other(format!("{what} is not supported")));
-        } else if !self.code.is_at(start) {
-            return Err(Mistake::HasEffects);
         }
-        Ok(Condition { value, volatile_cells: self.body.volatile_cells.take().unwrap_or_default() })
+        let volatile_cells = self.body.volatile_cells.take().unwrap_or_default();
+        if self.code.is_at(start) {
+            return Ok(Condition { value, volatile_cells });
+        }
+        let mut condition = self.summarise(value, first_temporary).ok_or(Mistake::HasEffects)?;
+        condition.volatile_cells.extend(volatile_cells);
+        Ok(condition)
     }
 
-    /// Brings each name into scope, if it has just one meaning.
-    fn bind_names(&mut self, tokens: &[Token], inner: &Inner) -> Result<(), Mistake> {
-        let mut is_member = false;
-        for &token in tokens {
+    /// For a condition that calls: what its code comes to, if it only computes and reads inputs.
+    fn summarise(&mut self, value: ExprId, first_temporary: usize) -> Option<Condition> {
+        self.code.terminate(Terminator::Return(Some(value)), self.previous);
+        let blocks = &std::mem::take(&mut self.code).finish();
+        let is_private = &|_: &Program, it: VarId| it.index() >= first_temporary;
+        let mut summary = Summary::new(&mut self.program, true);
+        let region = Region { blocks, is_private, ends: &|_, _| None };
+        let value = summary.of(&region, Procedure::ENTRY, Bindings::default())?;
+        Some(Condition { value, volatile_cells: summary.volatile_cells })
+    }
+
+    /// If a condition may call the function of this name: whether it is an input that needs no
+    /// parentheses. Observed functions are outputs, and those of the library no part of the program.
+    fn callable(&self, name: Name) -> Option<bool> {
+        let Some(Entity::Function(id, ty)) = self.scopes.ordinary.get(name) else { return None };
+        let (function, signature) = (&self.functions.all[id], self.types.signature(ty)?);
+        let is_input = self.program.boundary.prototypes.contains_key(&function.name);
+        let is_callable = (is_input || (function.definition.is_some() && !function.is_standard))
+            && self.types.integer(signature.result).is_some()
+            && !self.options.platform.observed.contains(&function.name);
+        is_callable.then_some(is_input && signature.parameters.is_empty())
+    }
+
+    /// Brings each name into scope, if it has just one meaning. Gives the tokens with all calls spelt out.
+    fn bind_names(
+        &mut self,
+        tokens: &[Token],
+        inner: &Inner,
+        parentheses: &[Token],
+    ) -> Result<Vec<Token>, Mistake> {
+        let (mut is_member, mut spelt) = (false, Vec::new());
+        for (at, &token) in tokens.iter().enumerate() {
+            spelt.push(token);
             let is_name = token.kind == TokenKind::Identifier && self.keywords.of(token).is_none();
             let selects = token.is(Punct::Dot) || token.is(Punct::Arrow);
             if token.is(Punct::OpenBrace) {
@@ -101,6 +137,15 @@ impl Lowerer<'_> {
                 || self.scopes.ordinary.get_here(token.name).is_some()
             {
                 continue;
+            }
+            let is_called = tokens.get(at + 1).is_some_and(|it| it.is(Punct::OpenParen));
+            match self.callable(token.name) {
+                Some(_) if is_called => continue,
+                Some(true) if !inner.contains_key(&token.name) => {
+                    spelt.extend(parentheses);
+                    continue;
+                }
+                _ => {}
             }
             let text = self.text(token.name).to_owned();
             // A library's function does not hide a variable that is called `index` or `time`.
@@ -116,6 +161,6 @@ impl Lowerer<'_> {
             };
             self.scopes.ordinary.bind(token.name, entity);
         }
-        Ok(())
+        Ok(spelt)
     }
 }

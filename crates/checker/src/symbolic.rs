@@ -113,6 +113,11 @@ impl Symbolic {
         }
     }
 
+    /// For the thread of an engine that asks one circuit after another.
+    pub fn run_alone(self, goals: &dyn Goals, turn: &Budget) -> Result<(), Failure> {
+        self.run(goals, &Shared::default(), turn)
+    }
+
     /// An engine that a rival has left no memory waits for its end, and starts again.
     fn run<'a>(
         self,

@@ -3,7 +3,7 @@
 use wherefore_system::{Budget, Stop};
 
 use crate::tuning::{BYTES_PER_NODE, FIRST_RESERVATION, POLL_INTERVAL};
-use crate::{Circuit, Graph, Node};
+use crate::{Circuit, Graph, Node, Op};
 
 /// Puts constants in the place of one input. The results go into the circuit's own graph, so that
 /// all values share what does not read the input, and its bits.
@@ -78,5 +78,19 @@ impl Specialiser {
             }
         }
         Ok(())
+    }
+}
+
+impl Graph {
+    /// What a node comes to when each input has its value from the list.
+    pub fn with_inputs(&mut self, root: Node, values: &[u128]) -> Node {
+        let (used, mut images) = (self.support([root]), Vec::from_iter(self.nodes()));
+        for node in self.nodes().filter(|node| used[node.index()]) {
+            images[node.index()] = match self.op(node) {
+                Op::Input(input) => self.constant(self.width(node), values[input]),
+                op => self.rebuild(op.map(|operand| images[operand.index()]), self.width(node)),
+            };
+        }
+        images[root.index()]
     }
 }

@@ -3,10 +3,12 @@
 
 mod arrays;
 mod components;
+mod dominators;
 mod partition;
 mod paths;
 
 pub use arrays::{Edges, Rows};
 pub use components::{Components, OUTSIDE};
+pub use dominators::Dominators;
 pub use partition::coarsest_partition;
 pub use paths::{reverse_postorder, shortest_path};

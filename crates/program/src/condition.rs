@@ -23,6 +23,9 @@ pub struct Conditions {
     pub by_text: BTreeMap<String, Result<Condition, Mistake>>,
     /// The names that a condition may use, to suggest one.
     pub names: Vec<String>,
+    /// For each call of a function without a body that a condition has, such as `read_pin(3)`, the
+    /// variable that stands for its value.
+    pub calls: BTreeMap<String, VarId>,
 }
 
 #[derive(Clone, Debug)]
@@ -37,7 +40,7 @@ pub struct Condition {
 pub enum Mistake {
     UnknownName(String),
     AmbiguousName(String),
-    /// It calls, assigns or reads input, or needs a check at run time.
+    /// It assigns, loops, needs a check at run time, or reads an input that the program does not.
     HasEffects,
     /// It is a struct or an array, or of a type that is not modelled.
     NotAValue,
@@ -51,7 +54,8 @@ impl std::fmt::Display for Mistake {
                 write!(out, "`{name}` is no constant, global or variable of the main loop")
             }
             Self::AmbiguousName(name) => write!(out, "more than one variable is called `{name}`"),
-            Self::HasEffects => write!(out, "a condition must not call, assign or be able to fail"),
+            Self::HasEffects => out.write_str(
+"a condition must not assign, loop, be able to fail, or read an input that the program does not"),
             Self::NotAValue => write!(out, "this is not a number or a pointer"),
             Self::Other(message) => out.write_str(message),
         }

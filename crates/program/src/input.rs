@@ -61,6 +61,19 @@ impl InputSource {
         call.split('(').next()
     }
 
+    /// If it may be this call, which has constant arguments: the values that its open ones must have.
+    pub fn arguments_for(&self, call: &str) -> Option<Vec<i128>> {
+        let Self::Function(own) = self else { return None };
+        let (mut parts, mut values) = (own.split('?'), Vec::new());
+        let mut rest = call.strip_prefix(parts.next()?)?;
+        for part in parts {
+            let (number, after) = rest.split_at(rest.find([',', ')'])?);
+            values.push(number.parse().ok()?);
+            rest = after.strip_prefix(part)?;
+        }
+        rest.is_empty().then_some(values)
+    }
+
     /// What a value from this source says about standard input, if it is a status.
     pub fn status(&self, value: i64) -> Option<InputStatus> {
         let Self::StdinStatus { may_be_malformed } = *self else { return None };

@@ -21,6 +21,7 @@ mod order;
 mod pointers;
 mod procedure;
 mod program;
+mod summary;
 mod types;
 mod variable;
 
@@ -34,6 +35,7 @@ pub use ids::{BlockId, ErrorId, ExprId, ProcId, Table, VarId};
 pub use input::{InputSource, InputStatus, Store};
 pub use pointers::{Pointers, Site};
 pub use procedure::{Action, Block, Piece, Procedure, Statement, Stream, Terminator};
-pub use program::{ErrorKind, ErrorSite, Language, Program, Symbols};
+pub use program::{ErrorKind, ErrorSite, Initialiser, Language, Program, Symbols};
+pub use summary::{Bindings, Region, Summary};
 pub use types::{DataModel, Shape, Type};
 pub use variable::{Enumeration, Initial, Traits, Variable};

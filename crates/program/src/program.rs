@@ -1,6 +1,6 @@
 //! A whole program.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -43,8 +43,18 @@ pub struct Program {
     pub result_enumerations: FxHashMap<String, Arc<Enumeration>>,
     /// For each place that takes the value of a read of volatile data, the place of that data.
     pub volatile_reads: FxHashMap<ExprId, ExprId>,
+    /// Of the static arrays that may be tables of rules.
+    pub initialisers: BTreeMap<VarId, Initialiser>,
     /// What the front end has taken for granted. Every `holds` lists these.
     pub assumptions: BTreeSet<Assumption>,
+}
+
+/// How the source spells the values of an array.
+#[derive(Clone, Debug, Default)]
+pub struct Initialiser {
+    /// By the offset of the first cell that each part fills.
+    pub places: BTreeMap<u64, Span>,
+    pub has_functions: bool,
 }
 
 impl Program {

@@ -29,6 +29,8 @@ pub struct Settings {
     pub main_file: Option<FileId>,
     /// Whether every byte of the output matters, and not just the lines that formulas name.
     pub is_compared: bool,
+    /// Whether each row of a table of rules gets a branch, as a diagnosis needs.
+    pub tests_rows: bool,
 }
 
 impl Settings {
@@ -114,8 +116,15 @@ impl RuleSystem {
             atoms.conditions.iter().flat_map(|it| it.volatile_cells.clone()).collect();
         let (texts, invariants): (Vec<_>, Vec<_>) =
             watched_invariants(&mut program, &atoms, formulas).into_iter().unzip();
-        let mut reactor =
-            prepare::prepare(&mut program, entry, overflow, &watched, &invariants, &observed)?;
+        let mut reactor = prepare::prepare(
+            &mut program,
+            entry,
+            overflow,
+            &watched,
+            &invariants,
+            &observed,
+            settings.tests_rows,
+        )?;
         let mut pulses = 0;
         for (text, &flag) in texts.into_iter().zip(&reactor.pulses) {
             let Some(holds) = flag.map(|flag| program.place_of(flag)) else {

@@ -163,3 +163,12 @@ pub(crate) const MAX_CALIBRATION_CELLS: u64 = 64;
 pub(crate) const MAX_POOL_OBJECTS: usize = 16;
 /// and the most cells that each may have.
 pub(crate) const MAX_POOL_CELLS: u64 = 4096;
+
+/// A larger array is data, and no table of rules.
+pub(crate) const MAX_TABLE_CELLS: u64 = 4096;
+/// With more pairs of rules that may overlap, the circuit leaves them to the graphs.
+pub(crate) const MAX_RIVAL_PAIRS: usize = 20_000;
+/// The search for stuck states on a circuit gives up after so many states that were not stuck.
+pub(crate) const MAX_STAND_IN_INPUTS: usize = 64;
+/// In a diagnosis, random runs have this many times the share of bounded checking.
+pub(crate) const FIRING_FACTOR: u64 = 4;

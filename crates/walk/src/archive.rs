@@ -39,6 +39,8 @@ pub(crate) struct Archive {
     cuts: Vec<Option<Vec<u128>>>,
     /// By latch: those that it is paired with, and for which bad condition if any.
     partners: Vec<Vec<(usize, Option<usize>)>>,
+    /// By bad condition, its latches. With many conditions, the focus changes often.
+    nearest: FxHashMap<usize, Vec<usize>>,
     /// The pairs that count whatever is sought.
     neighbours: Vec<[usize; 2]>,
     /// By latch, in the current state.
@@ -62,6 +64,7 @@ impl Archive {
             places: Vec::new(),
             cuts: cuts.collect(),
             partners: vec![Vec::new(); circuit.latches.len()],
+            nearest: FxHashMap::default(),
             classes: vec![0; circuit.latches.len()],
             neighbours,
             modes: 0,
@@ -74,8 +77,9 @@ impl Archive {
     pub(crate) fn focus_on(&mut self, circuit: &Circuit, bads: &[usize]) {
         self.partners.iter_mut().for_each(Vec::clear);
         for &bad in bads {
-            let near = circuit.nearest_latches(circuit.target(bad), FOCUS);
-            for &latch in &near {
+            let find = || circuit.nearest_latches(circuit.target(bad), FOCUS);
+            let near = &*self.nearest.entry(bad).or_insert_with(find);
+            for &latch in near {
                 let own = &mut self.partners[latch];
                 for &other in near.iter().filter(|&&other| other != latch) {
                     if own.len() < MAX_PARTNERS && own.iter().all(|known| known.0 != other) {

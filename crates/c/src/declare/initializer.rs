@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wherefore_program::{Action, Expr, ExprId, Initial, Shape, Type, VarId, Variable};
+use wherefore_program::{Action, Expr, ExprId, Initial, Initialiser, Shape, Type, VarId, Variable};
 use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
 
@@ -14,12 +14,16 @@ use crate::types::{CType, Length};
 /// The most elements that a designator such as `[0 ... 9]` may cover.
 const MAX_RANGE: u64 = 1 << 20;
 
+/// An array with so many initialisers is data, and no table of rules.
+const MAX_PLACES: usize = 1 << 14;
+
 /// The variable being initialised.
 struct Target {
     variable: VarId,
     is_static: bool,
     is_scalar: bool,
     cells: BTreeMap<u64, ExprId>,
+    spelling: Initialiser,
 }
 
 /// A part of the target.
@@ -61,6 +65,9 @@ impl Lowerer<'_> {
             return fail(self.since(start), "the initialiser of static data must be constant");
         } else {
             self.program.variables[variable].initial = Initial::Cells(Vec::from_iter(target.cells));
+            if self.types.array(ty).is_some() && target.spelling.places.len() < MAX_PLACES {
+                self.program.initialisers.insert(variable, target.spelling);
+            }
         }
         Ok((ty, unsupported))
     }
@@ -114,7 +121,13 @@ impl Lowerer<'_> {
 
     fn target(&self, variable: VarId, ty: CType, is_static: bool) -> Target {
         let is_scalar = self.types.scalar(ty).is_some();
-        Target { variable, is_static, is_scalar, cells: BTreeMap::new() }
+        Target {
+            variable,
+            is_static,
+            is_scalar,
+            cells: BTreeMap::new(),
+            spelling: Initialiser::default(),
+        }
     }
 
     fn initializer(&mut self, target: &mut Target, ty: CType) -> Result<CType> {
@@ -148,6 +161,9 @@ impl Lowerer<'_> {
             let Some(part) = self.next_part(&mut cursor) else {
                 return fail(self.token.span, "there are more initialisers than elements");
             };
+            if target.is_static && target.spelling.places.len() < MAX_PLACES {
+                target.spelling.places.insert(part.cell, self.token.span);
+            }
             if self.token.is(Punct::OpenBrace) {
                 self.nested(|this| this.braced(target, part))?;
             } else {
@@ -158,6 +174,9 @@ impl Lowerer<'_> {
                     break;
                 }
                 let part = self.descend(&mut cursor, part, value)?;
+                let pointee = self.types.pointee(part.ty);
+                target.spelling.has_functions |=
+                    pointee.is_some_and(|it| self.types.signature(it).is_some());
                 self.initialise_part(target, part, value)?;
             }
             self.repeat_part(target, &mut cursor, repeats)?;

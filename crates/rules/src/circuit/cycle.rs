@@ -28,6 +28,10 @@ pub(super) struct Rewritten {
     /// Why formulas cannot see the steps.
     pub(super) unknown_text: Option<&'static str>,
     pub(super) condition_count: usize,
+    /// Whether the record is sure to tell if a step has printed or changed anything.
+    pub(super) sees_effects: bool,
+    /// For each block of the entry procedure that is a copy, its original.
+    pub(super) origins: FxHashMap<BlockId, BlockId>,
 }
 
 /// What a step has done so far.
@@ -81,6 +85,7 @@ enum Phase {
 
 struct Writer<'a> {
     system: &'a RuleSystem,
+    source: &'a Program,
     program: Program,
     record: Record<ExprId>,
     /// The number of the site at which the next step starts.
@@ -103,8 +108,18 @@ struct Writer<'a> {
 
 impl Rewritten {
     pub(super) fn new(system: &RuleSystem, has_formulas: bool) -> Result<Self, Unbuilt> {
+        Self::of(system, &system.program, has_formulas, false)
+    }
+
+    /// `source` is the system's program, perhaps with further blocks.
+    pub(super) fn of(
+        system: &RuleSystem,
+        source: &Program,
+        has_formulas: bool,
+        wants_effects: bool,
+    ) -> Result<Self, Unbuilt> {
         let used = system.program.call_order(system.reactor.entry);
-        let blocks = || used.iter().flat_map(|&id| system.program.procedures[id].blocks.values());
+        let blocks = || used.iter().flat_map(|&id| source.procedures[id].blocks.values());
         let prints = || {
             blocks().flat_map(|block| &block.statements).filter_map(|it| match &it.action {
                 Action::Print { stream: Stream::Output, pieces } => Some(pieces),
@@ -129,7 +144,7 @@ impl Rewritten {
         if excuses_errors && prints().any(|it| is_printing(&system.program, it).is_none()) {
             return Err(Unbuilt::Inexpressible("whether a step has printed anything"));
         }
-        let mut writer = Writer::new(system);
+        let mut writer = Writer::new(system, source);
         // A broken invariant is an effect too.
         if is_watched || excuses_errors {
             writer.watch(line_count.ok().flatten().unwrap_or(0));
@@ -137,14 +152,17 @@ impl Rewritten {
         if excuses_errors || (is_watched && system.has_rejections()) {
             writer.keep_state()?;
         }
+        let sees_effects = wants_effects
+            && prints().all(|it| is_printing(source, it).is_some())
+            && (writer.kept.is_some() || writer.keep_state().is_ok());
         for &id in &used[1..] {
-            for block in system.program.procedures[id].blocks.ids() {
+            for block in source.procedures[id].blocks.ids() {
                 writer.program.procedures[id].blocks[block] =
-                    writer.recording(&system.program.procedures[id].blocks[block]);
+                    writer.recording(&source.procedures[id].blocks[block]);
             }
         }
         let cycle = writer.main_loop();
-        let Writer { mut program, blocks, sites, conditions, .. } = writer;
+        let Writer { mut program, blocks, sites, conditions, copies, .. } = writer;
         program.procedures[system.reactor.entry].blocks = blocks;
         Ok(Self {
             program,
@@ -152,13 +170,15 @@ impl Rewritten {
             sites,
             unknown_text: line_count.err(),
             condition_count: conditions.len(),
+            sees_effects,
+            origins: copies.into_iter().map(|((block, _), copy)| (copy, block)).collect(),
         })
     }
 }
 
 impl<'a> Writer<'a> {
-    fn new(system: &'a RuleSystem) -> Self {
-        let mut program = system.program.clone();
+    fn new(system: &'a RuleSystem, source: &'a Program) -> Self {
+        let mut program = source.clone();
         let field =
             |at| program.add_scalar("$record", None, if at < 6 { Type::Bool } else { Type::U8 });
         let record = Record::of(std::array::from_fn(field));
@@ -168,6 +188,7 @@ impl<'a> Writer<'a> {
             Default::default();
         Self {
             system,
+            source,
             program,
             record,
             resume,
@@ -403,7 +424,7 @@ impl<'a> Writer<'a> {
 
     fn copied(&mut self, id: BlockId, phase: Phase, [head, last]: [BlockId; 2]) -> Block {
         let system = self.system;
-        let original = &system.program.procedures[system.reactor.entry].blocks[id];
+        let original = &self.source.procedures[system.reactor.entry].blocks[id];
         let input = original.statements.first().and_then(|it| match &it.action {
             Action::Input { target, source } => Some((*target, source)),
             _ => None,

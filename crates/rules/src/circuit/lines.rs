@@ -27,6 +27,21 @@ pub(super) fn letters_among(system: &RuleSystem, names: &[String]) -> u64 {
     named.map(|(_, bit)| 1 << bit).sum()
 }
 
+/// False only if no formula names a line of the statement.
+pub(crate) fn may_print_letter(system: &RuleSystem, pieces: &[Piece]) -> bool {
+    let is_named = |line: &Line| line.letters != 0 || !line.cases.is_empty();
+    match (system.atoms.letters.len(), system.names.observed.template(pieces)) {
+        (0, _) => false,
+        (_, Some(Ok(template))) => {
+            let mut patterns = system.names.observed.patterns.iter();
+            patterns.any(|it| template.demands(&system.program, it).is_some())
+        }
+        (count, _) => {
+            count > 64 || lines_of(system, pieces).map_or(true, |it| it.iter().any(is_named))
+        }
+    }
+}
+
 /// Whether a statement prints anything, if its text alone tells.
 pub(super) fn is_printing(program: &Program, pieces: &[Piece]) -> Option<bool> {
     let is_filled = |piece: &Piece| match *piece {

@@ -9,6 +9,7 @@ mod cycle;
 mod endless;
 mod lines;
 mod linger;
+mod marks;
 mod monitors;
 mod observed;
 mod reading;
@@ -18,6 +19,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use wherefore_checker::Found;
 use wherefore_circuit::{Circuit, EventSimulator, Node, Run, Simulator};
 use wherefore_flow::{Obstacle, Read, Step, Subject, Unbuilt};
 use wherefore_ltl::Formula;
@@ -31,6 +33,8 @@ use crate::witness::Witness;
 use crate::{Property, RuleSystem, Runs};
 use cycle::Rewritten;
 use endless::Loops;
+pub(crate) use lines::may_print_letter;
+pub(crate) use marks::Sign;
 use view::View;
 
 /// The flow's number for the end of a run that is no error.
@@ -100,17 +104,8 @@ impl Encoding {
             Halt::Fault(fault) => number(fault.property_id()),
             _ => Some(FINISHED),
         };
-        let (entry, overflow) = (system.reactor.entry, system.reactor.overflow);
-        let subject = Subject { program: &rewritten.program, entry, overflow, property_of };
-        let mut step = Step::of(subject, &rewritten.cycle, budget)?;
-        let is_over = system.atoms.are_timed.then(|| linger::add_end(&mut step)).flatten();
-        let site_read =
-            |&Read { block, when, input }| SiteRead { site: rewritten.sites[&block], when, input };
-        let reads: Vec<_> = step.reads.iter().map(site_read).collect();
-        for read in &reads {
-            let name = system.names.channel(read.site).unwrap_or("input");
-            step.circuit.inputs[read.input].name = name.into();
-        }
+        let (mut step, reads, is_over) =
+            step_of(system, &rewritten, property_of, system.atoms.are_timed, budget)?;
         let mut view = View::new(system, &rewritten, &mut step, &reads);
         is_over.into_iter().for_each(|it| view.linger(it, &mut step.circuit));
         let state = Vec::from_iter(step.circuit.latches.iter().map(|latch| latch.node));
@@ -212,10 +207,16 @@ impl Encoding {
     }
 
     /// What the last step of a run to [`Self::lost`] meets.
-    pub(crate) fn obstacle(&self, states: &[Vec<u128>], run: &Run) -> Option<&Obstacle> {
+    fn obstacle(&self, states: &[Vec<u128>], run: &Run) -> Option<&Obstacle> {
         let mut simulator = Simulator::new(&self.circuit);
         simulator.evaluate(states.last()?, run.inputs.last()?);
         self.obstacles.iter().find(|it| simulator.holds(it.1)).map(|it| &it.0)
+    }
+
+    pub(crate) fn obstacle_in_words(&self, system: &RuleSystem, found: &Found<'_>) -> String {
+        let met = self.obstacle(found.states, found.run).expect("one of the obstacles");
+        let place = system.location(met.span).map(|it| format!(" at {it}"));
+        format!("cannot follow {}{}", met.construct, place.unwrap_or_default())
     }
 
     /// The same run with 0 in each cell that has no value, as a replay has it.
@@ -266,6 +267,28 @@ impl Encoding {
         let loop_start = marks[..steps.len()].iter().rposition(|&mark| mark && is_lasso);
         Ok(Witness { steps, loop_start, is_folded: true, ..Witness::default() })
     }
+}
+
+/// The step, its inputs, and with `lingers` the latch that says that the run is over.
+fn step_of(
+    system: &RuleSystem,
+    rewritten: &Rewritten,
+    property_of: &dyn Fn(&Halt) -> Option<usize>,
+    lingers: bool,
+    budget: &Budget,
+) -> Result<(Step, Vec<SiteRead>, Option<Node>), Unbuilt> {
+    let (entry, overflow) = (system.reactor.entry, system.reactor.overflow);
+    let subject = Subject { program: &rewritten.program, entry, overflow, property_of };
+    let mut step = Step::of(subject, &rewritten.cycle, budget)?;
+    let is_over = lingers.then(|| linger::add_end(&mut step)).flatten();
+    let site_read =
+        |&Read { block, when, input }| SiteRead { site: rewritten.sites[&block], when, input };
+    let reads: Vec<_> = step.reads.iter().map(site_read).collect();
+    for read in &reads {
+        let name = system.names.channel(read.site).unwrap_or("input");
+        step.circuit.inputs[read.input].name = name.into();
+    }
+    Ok((step, reads, is_over))
 }
 
 /// For each assertion that only steps can test, when one does.

@@ -28,6 +28,8 @@ pub(super) struct View {
     pub(super) counts: Node,
     /// It also shows that the assumptions allow some step.
     pub(super) is_step: Node,
+    /// It also prints, changes the state or ends the run, if the record tells.
+    pub(super) has_effect: Option<Node>,
     pub(super) is_start: Node,
     pub(super) is_past_input: Node,
     pub(super) finishes: Node,
@@ -87,6 +89,12 @@ impl View {
         let (is_whole, is_rejected) = (graph.or(goes_on, ends), graph.and(rejects, is_idle));
         let counts = unless(graph, is_whole, is_rejected);
 
+        let has_effect = rewritten.sees_effects.then(|| {
+            let changes = graph.not(record.is_unchanged);
+            let acts = graph.any([changes, record.has_printed, ends, is_start]);
+            graph.and(counts, acts)
+        });
+
         let stops_at_text = graph.and(malformed, finishes);
         let is_past_input = graph.or(ended, stops_at_text);
         let is_reaction = unless(graph, counts, is_past_input);
@@ -131,6 +139,7 @@ impl View {
             goes_on,
             counts,
             is_step,
+            has_effect,
             is_start,
             is_past_input,
             finishes,

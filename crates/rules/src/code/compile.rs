@@ -146,6 +146,7 @@ impl Compiler<'_> {
                         [then.0, otherwise.0],
                         !block.span.is_none(),
                     ));
+                    *self.out.code.origins.last_mut().expect("a rule") = Some((id, block_id));
                 }
                 ref last => {
                     if gives_up(block) {
@@ -200,6 +201,7 @@ impl Compiler<'_> {
             is_written,
             is_case,
         });
+        self.out.code.origins.push(None);
         self.emit(Op::Test(index as u32));
         index
     }

@@ -64,6 +64,10 @@ fn is_case(code: &Code, rule: RuleId) -> bool {
 }
 
 impl Chain {
+    pub(crate) fn members(&self) -> &[RuleId] {
+        &self.root.candidates
+    }
+
     /// In order, the rules from `first` on that may be enabled or may fault.
     #[inline]
     pub(crate) fn candidates(

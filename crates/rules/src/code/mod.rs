@@ -6,6 +6,7 @@ mod expressions;
 mod index;
 mod layout;
 mod liveness;
+mod rivals;
 mod usage;
 mod writes;
 
@@ -20,6 +21,7 @@ pub(crate) use compile::compile;
 pub(crate) use index::Chain;
 pub(crate) use layout::{Layout, MAX_CELLS};
 pub(crate) use liveness::State;
+pub(crate) use rivals::{Inside, Rivals};
 pub(crate) use usage::Usage;
 
 /// A memory cell, by its number.
@@ -43,6 +45,8 @@ pub(crate) struct Code {
     pub(crate) guards: Vec<Guard>,
     members: Vec<GuardId>,
     pub(crate) rules: Vec<Rule>,
+    /// By rule, the block that ends in it. An assumption has none.
+    pub(crate) origins: Vec<Option<(wherefore_program::ProcId, wherefore_program::BlockId)>>,
     pub(crate) chains: Vec<Chain>,
     pub(crate) sites: Vec<Site>,
     pub(crate) prints: Vec<Vec<Part>>,

@@ -39,10 +39,12 @@ impl Narrator<'_> {
         Step {
             inputs: inputs.iter().filter(|it| self.system.is_shown(it)).map(choice).collect(),
             outputs: outputs.filter(|_| !is_rejected).collect(),
-            location: self.rule().and_then(|span| self.system.location(span)),
+            location: (self.step.row.as_ref().map(|row| row.1).or_else(|| self.rule()))
+                .and_then(|span| self.system.location(span)),
             text: (is_rejected.then_some("rejected"))
                 .or(self.system.is_start(inputs).then_some("before the first input"))
-                .map(str::to_owned),
+                .map(str::to_owned)
+                .or(self.step.row.as_ref().map(|row| row.0.clone())),
             changes: changed
                 .iter()
                 .filter_map(|&address| self.change(before, after, address, inputs))

@@ -10,7 +10,7 @@ use wherefore_system::Budget;
 use super::Ending;
 use crate::RuleSystem;
 use crate::code::End;
-use crate::prepare::gives_up;
+use crate::prepare::{Row, gives_up};
 use crate::range::Range;
 use crate::step::{Input, Label, final_conditions};
 
@@ -28,6 +28,8 @@ pub(crate) struct Observed {
     pub(crate) span: Span,
     /// The branches that were taken.
     pub(super) fired: Vec<(ProcId, BlockId)>,
+    /// The first row of a table that has fired.
+    pub(super) row: Option<(String, Span)>,
     /// The cells that it has given another value.
     pub(super) changed: Vec<Address>,
 }
@@ -39,6 +41,7 @@ struct Observer<'a> {
     blocks: Vec<(ProcId, BlockId)>,
     /// The branches that were taken.
     fired: Vec<(ProcId, BlockId)>,
+    row: Option<&'a Row>,
     written: IndexSet<Address, FxBuildHasher>,
     output: String,
     is_rejecting: bool,
@@ -69,7 +72,7 @@ impl Environment for Observer<'_> {
         Some(0)
     }
 
-    fn observe(&mut self, _: &Memory, event: Event<'_>, _: Span) {
+    fn observe(&mut self, memory: &Memory, event: Event<'_>, _: Span) {
         match event {
             Event::Enter { procedure, block } => {
                 self.early_bytes =
@@ -83,7 +86,12 @@ impl Environment for Observer<'_> {
             Event::Branch { taken: true } if self.fired.len() < SLICE as usize => {
                 self.fired.extend(self.blocks.last());
             }
-            Event::Write { address, .. } => _ = self.written.insert(address),
+            Event::Write { address, value } => {
+                self.written.insert(address);
+                let tables = &self.system.reactor.tables;
+                let note = tables.notes.iter().find(|it| memory.home(it.0) == Some(address.object));
+                self.row = self.row.or_else(|| tables.row_at(note?.1, value));
+            }
             Event::Print { stream: Stream::Output, text }
                 if self.output.len() < MAX_OUTPUT_BYTES =>
             {
@@ -121,6 +129,7 @@ pub(super) fn take_step<'a>(
         offered: None,
         blocks,
         fired,
+        row: None,
         written,
         output,
         is_rejecting: false,
@@ -168,7 +177,7 @@ pub(super) fn take_step<'a>(
     };
     let differs = |it: &Address| before.memory().get(*it) != machine.memory().get(*it);
     let changed = world.written.iter().copied().filter(differs).collect();
-    let fired = world.fired.clone();
+    let (fired, row) = (world.fired.clone(), world.row.map(|it| (it.name.clone(), it.span)));
     let (span, at_end) = (machine.span(), at_turn.unwrap_or_else(|| conditions(system, &machine)));
     let mut label = Label { inputs: inputs[..].into(), end: end_of(&ending), ..Label::default() };
     if ending != Ending::Rejected {
@@ -182,7 +191,7 @@ pub(super) fn take_step<'a>(
         }
         label.is_restless = ending == Ending::Endless && is_restless(&machine, &mut world, at_end);
     }
-    Ok((Observed { label, ending, span, fired, changed }, machine))
+    Ok((Observed { label, ending, span, fired, row, changed }, machine))
 }
 
 fn end_of(ending: &Ending) -> End {

@@ -63,6 +63,7 @@ impl Graph {
                 product.origins.extend(self.origins.get(id as usize));
             }
             product.regions.extend(self.regions.get(node as usize).cloned());
+            product.unrestrained.push(node);
             product.finish_node();
         }
         product.node_count = nodes.len();

@@ -37,6 +37,8 @@ pub(crate) struct Graph {
     pub(crate) regions: Vec<Region>,
     /// For each edge of an abstract graph, the transition of the abstraction that it comes from.
     pub(crate) origins: Vec<u32>,
+    /// Under assumptions: for each node, the one that it has in the graph of all runs.
+    pub(crate) unrestrained: Vec<u32>,
     /// The nodes from which an assumption has taken an edge that makes progress.
     pub(crate) restrained: FxHashSet<u32>,
 }
@@ -149,7 +151,11 @@ impl Graph {
                 let [before, after] = [edge.from, to].map(|n| self.regions[n as usize].ranges());
                 before.into_iter().zip(after).skip(1).any(|(old, new)| !old.may_meet(new))
             }
-            to => to != edge.from,
+            // That an assumption has moved on is no effect.
+            to => {
+                let own = |node: u32| self.unrestrained.get(node as usize).copied().unwrap_or(node);
+                own(to) != own(edge.from)
+            }
         };
         edge.is_certain
             && match label.end {

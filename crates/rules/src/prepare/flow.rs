@@ -1,7 +1,7 @@
 //! The blocks that read input, and those that test an assertion.
 
 use wherefore_program::{
-    Action, Block, BlockId, ErrorId, ErrorKind, InputSource, ProcId, Program, Terminator,
+    Action, Block, BlockId, ErrorId, ErrorKind, InputSource, ProcId, Program, Table, Terminator,
 };
 
 /// A choice of the library, such as whether allocation fails, is no input to react to.
@@ -42,4 +42,16 @@ pub(crate) fn guarded_assertions(program: &Program) -> Vec<ErrorId> {
         .iter()
         .flat_map(|(id, it)| it.blocks.ids().map(move |block| (id, block)));
     blocks.flat_map(|(procedure, block)| tested_assertions(program, procedure, block)).collect()
+}
+
+/// Whether an edge only leads to a fault, or from a test that the front end has added to what that
+/// cannot model, as a call through a stray pointer does.
+pub(crate) fn is_failed_check(blocks: &Table<BlockId, Block>, from: BlockId, to: BlockId) -> bool {
+    let is_end = |it: BlockId| {
+        matches!(blocks[it].terminator, Terminator::Fault(..) | Terminator::Unsupported(_))
+    };
+    let mut next = blocks[to].terminator.successors().peekable();
+    let is_doomed = is_end(to) || (next.peek().is_some() && next.all(is_end));
+    matches!(blocks[to].terminator, Terminator::Fault(..))
+        || (blocks[from].span.is_none() && is_doomed)
 }

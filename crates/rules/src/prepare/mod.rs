@@ -1,6 +1,7 @@
 //! Brings a Program into the form that steps are taken in, and runs it up to its first input.
 
 mod calibration;
+mod calls;
 mod escape;
 pub(crate) mod flow;
 mod handlers;
@@ -15,6 +16,7 @@ mod scan;
 mod sources;
 mod start;
 mod stubs;
+mod tables;
 mod targets;
 mod thread;
 mod turns;
@@ -28,14 +30,16 @@ use wherefore_program::{
 };
 use wherefore_source::Diagnostic;
 
-pub(crate) use flow::guarded_assertions;
+pub(crate) use flow::{guarded_assertions, is_failed_check};
 pub use main_loop::{is_rule_system, observable_locals};
 pub(crate) use observe::observed_cells;
 pub(crate) use parameters::{Passing, Supply};
 pub(crate) use scan::{PlatformCall, ScanLoop};
 pub(crate) use start::{MAX_START_STATEMENTS, Start};
 pub(crate) use stubs::spell_out_clobbers;
+pub(crate) use tables::{Row, Tables};
 pub(crate) use turns::gives_up;
+pub(crate) use values::Values;
 pub(crate) use volatile::Invariant;
 
 /// Where steps are taken. A step starts at an input, and ends before the first input that follows
@@ -49,6 +53,7 @@ pub(crate) struct Reactor {
     /// For each invariant, the flag that says that it was false inside a step.
     pub(crate) pulses: Vec<Option<VarId>>,
     pub(crate) overflow: Overflow,
+    pub(crate) tables: Tables,
 }
 
 impl Reactor {
@@ -83,6 +88,7 @@ pub(crate) fn prepare(
     watched: &[ExprId],
     invariants: &[Invariant],
     observed: &[named::Cell],
+    tests_rows: bool,
 ) -> Result<Reactor, Diagnostic> {
     escape::refuse_dangling_pointers(program, entry);
     observe::show_writes(program, entry, observed);
@@ -90,6 +96,7 @@ pub(crate) fn prepare(
     turns::mark_failing_returns(program, entry);
     inline::inline_readers(program, entry)?;
     sources::name_sources(program, entry);
+    calls::watch_calls(program, entry, watched)?;
     thread::thread_results(program, entry);
     objects::place_objects(program, entry);
     let procedure = &program.procedures[entry];
@@ -109,6 +116,7 @@ pub(crate) fn prepare(
     };
     let mut turning = turns::add_inner_turns(program, entry, main_loop.head);
     turning.push(main_loop.head);
+    let tables = Tables::find(program, (entry, &turning), tests_rows);
     observe::show_values(program, entry, &turning, observed);
     // Each turn gets a block of its own, so that what is added there stands before any input.
     let blocks = &mut program.procedures[entry].blocks;
@@ -125,5 +133,5 @@ pub(crate) fn prepare(
     inline::start_blocks_at_inputs(&mut program.procedures[entry].blocks);
     let mut turns = program.procedures[entry].blocks.map(|_| false);
     turning.into_iter().for_each(|block| turns[block] = true);
-    Ok(Reactor { entry, turns, pulses, overflow })
+    Ok(Reactor { entry, turns, pulses, overflow, tables })
 }

@@ -16,7 +16,7 @@ const FAR: i64 = 1 << 24;
 /// After so many rounds, a pointer that still moves is taken to go anywhere.
 const EXACT_ROUNDS: usize = 16;
 
-pub(super) type Places = BTreeMap<Site, Range>;
+pub(crate) type Places = BTreeMap<Site, Range>;
 
 #[derive(Clone, Default, PartialEq)]
 struct Value {
@@ -40,7 +40,7 @@ impl Value {
     }
 }
 
-pub(super) struct Values<'a> {
+pub(crate) struct Values<'a> {
     program: &'a Program,
     contents: FxHashMap<Site, Vec<(Range, Value)>>,
     rounds: usize,
@@ -52,7 +52,7 @@ fn start_of(site: Site) -> Places {
 }
 
 impl<'a> Values<'a> {
-    pub(super) fn new(program: &'a Program, entry: ProcId) -> Self {
+    pub(crate) fn new(program: &'a Program, entry: ProcId) -> Self {
         let contents = FxHashMap::default();
         let mut this = Self { program, contents, rounds: 0, has_changed: true };
         for (id, variable) in program.variables.iter() {
@@ -189,7 +189,7 @@ impl<'a> Values<'a> {
     }
 
     /// The cells that a place may name. Offsets past an object's end say that the index is open.
-    pub(super) fn places(&self, place: ExprId) -> Places {
+    pub(crate) fn places(&self, place: ExprId) -> Places {
         match self.program.exprs[place] {
             Expr::Var(variable) => start_of(Site::Variable(variable)),
             Expr::Cell(variable, offset) => self.moved(start_of(Site::Variable(variable)), offset),

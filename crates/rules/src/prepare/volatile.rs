@@ -248,30 +248,35 @@ pub(super) fn sample_inputs(
             }
             _ => None,
         };
-        let (name, span) = describe(program, cell);
+        let (source, span) = describe(program, cell);
         let blocks = &mut program.procedures[entry].blocks;
         if let Some((block, at)) = hoisted
             && let Action::Input { target, .. } = blocks[block].statements[at].action
         {
             blocks[block].statements[at].action = Action::Assign { target, value: cell };
         }
-        let action = Action::Input { target: cell, source: InputSource::Volatile(name.into()) };
+        let action = Action::Input { target: cell, source };
         for &head in heads {
             blocks[head].statements.insert(0, Statement { action: action.clone(), span });
         }
     }
 }
 
-fn describe(program: &Program, cell: ExprId) -> (String, Span) {
+fn describe(program: &Program, cell: ExprId) -> (InputSource, Span) {
     let (variable, offset) = match program.exprs[cell] {
         Expr::Var(variable) => (&program.variables[variable], Some(0)),
         Expr::Cell(variable, offset) => {
             (&program.variables[variable], program.exprs.as_constant(offset))
         }
-        _ => return ("memory".into(), Span::NONE),
+        _ => return (InputSource::Volatile("memory".into()), Span::NONE),
     };
     let name = offset.map(|offset| variable.cell_name(offset as u64));
-    (name.unwrap_or_else(|| variable.name.clone()), variable.span)
+    let name = name.unwrap_or_else(|| variable.name.clone());
+    let is_call = program.conditions.calls.contains_key(&name);
+    (
+        if is_call { InputSource::Function } else { InputSource::Volatile }(name.into()),
+        variable.span,
+    )
 }
 
 /// Makes a volatile cell hold what was last read from it, so that formulas and traces can name it.
@@ -291,7 +296,7 @@ pub(super) fn latch_reads(program: &mut Program, entry: ProcId, watched: &[ExprI
                     _ => false,
                 };
                 if is_fixed {
-                    *source = InputSource::Volatile(describe(program, cell).0.into());
+                    *source = describe(program, cell).0;
                 }
                 if is_fixed || is_watched {
                     copy = Some(Action::Assign {

@@ -275,10 +275,7 @@ impl Goals for Verdicts<'_, '_> {
         if let Some(at) = encoding.property_of(bad) {
             return self.replay(at, bad, found);
         } else if bad == encoding.lost {
-            let met = encoding.obstacle(found.states, found.run).expect("one of the obstacles");
-            let place = self.inquiry.system.location(met.span).map(|it| format!(" at {it}"));
-            self.known().obstacle =
-                Some(format!("cannot follow {}{}", met.construct, place.unwrap_or_default()));
+            self.known().obstacle = Some(encoding.obstacle_in_words(self.inquiry.system, found));
         }
         self.conclude();
         Ok(())

@@ -8,7 +8,9 @@ use wherefore_system::Budget;
 
 use super::{Input, Label, Mark, Recording, UNKNOWN_NUMBER, final_conditions};
 use crate::RuleSystem;
-use crate::code::{End, GuardId, Op, Part, Pc, Place, RuleId, Site, Slot, TermId, extend_path};
+use crate::code::{
+    End, GuardId, Inside, Op, Part, Pc, Place, RuleId, Site, Slot, TermId, extend_path,
+};
 use crate::range::Range;
 
 const MAX_INPUTS: usize = 256;
@@ -210,8 +212,7 @@ impl<D: Domain> Step<'_, D> {
         }
     }
 
-    /// The rule that would act if control came to this one. A branch that only leads to further
-    /// tests, as a `case` often does, does not act by itself.
+    /// The rule that would act if control came to this one.
     fn enabled_within(&mut self, mut id: RuleId) -> Option<RuleId> {
         let (system, code) = (self.system, &self.system.code);
         let mut is_enabled = |id: &RuleId| {
@@ -222,34 +223,15 @@ impl<D: Domain> Step<'_, D> {
             return None;
         }
         loop {
-            let rule = code.rules[id as usize];
-            let body = rule.then..rule.otherwise;
-            // A nested test may need a call first, whose result cannot be had without running it.
-            let prepares = |pc: &Pc| match code.ops[*pc as usize] {
-                Op::Assign { slot, .. } => !system.state.is_live(slot),
-                op => matches!(op, Op::Call(_) | Op::Forget { .. }),
-            };
-            let first = body.clone().find(|pc| !prepares(pc));
-            let Some(Op::Test(inner)) = first.map(|pc| code.ops[pc as usize]) else {
-                return Some(id);
-            };
-            if first != Some(rule.then) {
-                return None;
-            }
-            let chain = &code.chains[code.rules[inner as usize].chain as usize];
-            let nested = chain.candidates(code, inner, |_| (i64::MIN, i64::MAX)).iter().copied();
-            let is_flag =
-                |pc: &Pc| matches!(code.ops[*pc as usize], Op::Assign { .. }) && prepares(pc);
-            let next =
-                (chain.exit..body.end).find(|pc| !is_flag(pc)).map(|pc| code.ops[pc as usize]);
-            let does_nothing =
-                matches!(next, None | Some(Op::Return | Op::Turn | Op::Test(_) | Op::Jump(_)));
-            match nested
-                .take_while(|&it| code.rules[it as usize].at < body.end)
-                .find(&mut is_enabled)
-            {
-                Some(nested) => id = nested,
-                None => return (chain.exit > rule.then && !does_nothing).then_some(id),
+            match system.inside(id) {
+                Inside::Acts => return Some(id),
+                Inside::Hidden => return None,
+                Inside::Tests { rules, acts_otherwise } => {
+                    match rules.iter().copied().find(&mut is_enabled) {
+                        Some(nested) => id = nested,
+                        None => return acts_otherwise.then_some(id),
+                    }
+                }
             }
         }
     }

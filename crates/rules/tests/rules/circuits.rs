@@ -20,7 +20,7 @@ const UNTESTED: &str = "no run gets as far as this assertion";
 const UNTRIGGERED: &str = "its trigger `x` never occurs";
 
 /// A diagram cannot hold arithmetic on several words.
-fn narrow_program(writer: &mut Writer) -> String {
+pub(crate) fn narrow_program(writer: &mut Writer) -> String {
     let wide = "unsigned char a; int b; unsigned c; int n; int t[2]; int *p";
     writer.program().replace(wide, "_Bool a, b, c, t[2]; signed char n; _Bool *p")
 }

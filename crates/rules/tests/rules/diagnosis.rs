@@ -1,15 +1,33 @@
 //! The diagnosis of rules, and the comparison of versions.
 
-use wherefore_report::Finding;
-use wherefore_rules::{diagnose, diff};
-use wherefore_system::{Budget, Results};
+use std::collections::BTreeSet;
 
+use wherefore_report::Finding;
+use wherefore_rules::{Engine, Symbolic, diagnose, diff};
+use wherefore_system::{Budget, Results, Verdict};
+use wherefore_testing::seeds;
+
+use crate::circuits::narrow_program;
+use crate::random::Writer;
 use crate::{Case, inputs_of, looping, verdicts};
 
+pub(crate) const IC3: Engine = Engine::Symbolic(Symbolic::Ic3);
+
 fn diagnosis(text: &str) -> Vec<Finding> {
-    let results = Results::default();
-    diagnose(&Case::of(text, &[]).load().0, &Budget::unlimited(), &results).unwrap();
+    diagnosis_by(None, Case::of(text, &[]))
+}
+
+pub(crate) fn diagnosis_by(engine: Option<Engine>, case: Case) -> Vec<Finding> {
+    let ((system, properties), results) =
+        (Case { tests_rows: true, ..case }.load(), Results::default());
+    diagnose(&system, &properties, engine, &Budget::unlimited(), &results).unwrap();
     crate::findings_in(&results)
+}
+
+/// The ids of the findings of some kinds.
+pub(crate) fn listed(findings: &[Finding], kinds: &[&str]) -> BTreeSet<String> {
+    let is_wanted = |it: &&Finding| it.id.split_once(':').is_some_and(|it| kinds.contains(&it.0));
+    findings.iter().filter(is_wanted).map(|it| it.id.clone()).collect()
 }
 
 fn comparison(texts: [&str; 2]) -> Vec<Finding> {
@@ -53,6 +71,88 @@ fn a_case_that_only_holds_other_rules_does_not_overlap() {
     for text in [&c, java] {
         assert_eq!(verdicts(&diagnosis(text)), "dead-rules+ overlaps+ stuck-states+ termination+");
     }
+}
+
+#[test]
+fn a_circuit_gives_the_findings_of_plain_search() {
+    let mut counts = [0; 4];
+    for seed in seeds(60) {
+        let mut text = narrow_program(&mut Writer::new(seed + (9 << 32)));
+        if seed % 2 == 0 {
+            text = text.replace("}\n  if (", "}\n  else if (");
+        }
+        // Each branch gets a line of its own.
+        let text = text
+            .replace("; if (", ";\nif (")
+            .replace("{ if (", "{\nif (")
+            .replace("for (int", "\nfor (int");
+        let assumptions = &["G (iA -> X !iB)"][..usize::from(seed % 5 == 0)];
+        let [expected, found] = [Engine::Search, IC3]
+            .map(|engine| diagnosis_by(Some(engine), Case { assumptions, ..Case::of(&text, &[]) }));
+        let about =
+            format!("seed {seed}\n{text}\n{:?}", Vec::from_iter(found.iter().map(|it| &it.reason)));
+        if expected[..4].iter().all(|it| it.verdict != Some(Verdict::Unknown)) {
+            assert_eq!(verdicts(&found[..4]), verdicts(&expected[..4]), "{about}");
+            let kinds = ["dead", "overlap"];
+            assert_eq!(listed(&found, &kinds), listed(&expected, &kinds), "{about}");
+            for (count, kind) in counts.iter_mut().zip(["dead", "overlap", "stuck"]) {
+                *count += listed(&found, &[kind]).len();
+            }
+            counts[3] += usize::from(found[2].verdict == Some(Verdict::Holds));
+        }
+    }
+    assert!(counts.iter().all(|&count| count > 1), "{counts:?}");
+}
+
+#[test]
+fn a_later_stage_is_no_rival_unless_it_writes_the_same_variable() {
+    let stage = "if (input == 1 && s == 0) s = 1;\n";
+    for (body, expected) in [
+        (format!("{stage}if (s == 0) lamp = 0;\nelse lamp = 1;"), ""),
+        (format!("{stage}switch (s) {{ case 0: lamp = 0; break;\ncase 1: lamp = 1; }}"), ""),
+        (
+            "switch (s) { case 0: s = input == 1; break;\ncase 1: s = 0; break; }\n\
+             switch (s) { case 0: lamp = 0; break;\ncase 1: lamp = 1; }"
+                .into(),
+            "",
+        ),
+        (format!("{stage}if (input > 0 && s == 0) s = 2;"), "overlap:5:6"),
+        (format!("{stage}else if (s == 0) lamp = 0;"), "overlap:5:6"),
+    ] {
+        let text = looping("int s, lamp;", &body);
+        for engine in [Engine::Abstraction, IC3] {
+            let found = listed(&diagnosis_by(Some(engine), Case::of(&text, &[])), &["overlap"]);
+            assert_eq!(Vec::from_iter(found).join(" "), expected, "{engine:?}\n{body}");
+        }
+    }
+}
+
+#[test]
+fn a_rival_that_would_fault_out_of_its_place_spoils_nothing() {
+    let body = "if (input < 0 || input > 1) n = 0;\nelse if (t[input] == 0) t[input] = n;\nelse if (input == 1) n = 1;";
+    let found = diagnosis_by(Some(IC3), Case::of(&looping("int t[2] = {0, 1}, n;", body), &[]));
+    assert_eq!(verdicts(&found), "dead-rules+ overlaps+ stuck-states+ termination+");
+}
+
+#[test]
+fn a_rule_is_unconstrained_if_no_formula_or_assertion_can_feel_it() {
+    let body = "if (input == 1) armed = 1;\n\
+                if (input == 2) beeps++;\n\
+                if (input == 3) both.lamp = 1;\n\
+                if (input == 4 && armed) set(&both.motor);\n\
+                if (input == 5) level = 1;\n\
+                if (input == 6) puts(\"note\");\n\
+                if (input == 7) puts(\"alarm\");\n\
+                switch (input) { case 8: beeps = 0; break;\n\
+                case 9: armed = 0; }\n\
+                assert(level < 2); if (level) beeps = 1;\n\
+                else if (input == 10) both.motor = 0;";
+    let globals =
+        "int armed, beeps, level; struct { int lamp, motor; } both; void set(int *p) { *p = 1; }";
+    let text = looping(globals, body);
+    let findings = diagnosis_by(Some(IC3), Case::of(&text, &["G (alarm -> both.motor == 0)"]));
+    let expected = [6, 7, 10, 12].map(|line| format!("unconstrained:{line}"));
+    assert_eq!(listed(&findings, &["unconstrained"]), BTreeSet::from(expected));
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod objects;
 mod random;
 mod random_programs;
 mod semantics;
+mod tables;
 mod timed;
 
 use wherefore_ltl::{Sort, parse_typed};
@@ -52,6 +53,7 @@ struct Case<'a> {
     platform: wherefore_program::Platform,
     runs: Option<wherefore_rules::Runs>,
     options: CheckOptions,
+    tests_rows: bool,
 }
 
 impl<'a> Case<'a> {
@@ -84,6 +86,7 @@ impl<'a> Case<'a> {
             platform: self.platform.clone(),
             assumptions,
             runs: self.runs,
+            tests_rows: self.tests_rows,
             ..Settings::default()
         };
         let system = RuleSystem::new(program, &sources, &settings, &formulas);

@@ -117,7 +117,8 @@ fn a_rule_is_dead_just_when_brute_force_never_fires_it() {
         }
         let (printed, results) =
             (brute_force::outputs(&lower(&mut Sources::default(), &text)), Results::default());
-        diagnose(&Case::of(&text, &[]).load().0, &Budget::unlimited(), &results).unwrap();
+        diagnose(&Case::of(&text, &[]).load().0, &[], None, &Budget::unlimited(), &results)
+            .unwrap();
         for line in rules {
             let is_dead = !printed.contains(&format!("{line}00"));
             let is_reported = results.get(&format!("dead:{line}")).is_some();

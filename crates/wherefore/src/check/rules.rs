@@ -25,14 +25,14 @@ pub(crate) struct Loaded {
 pub(crate) enum Purpose<'a> {
     Check,
     Compare,
+    Diagnose,
     /// With a formula that is not a property, but whose atoms steps must show.
     Explain(&'a Formula),
 }
 
 pub(super) fn check(job: &mut Job, Loaded { system, properties }: Loaded) -> Result<(), Failure> {
     let own = job.options.rules.clone();
-    let engines = Vec::from_iter(Engine::all().map(|engine| (engine.name(), engine)));
-    let engine = job.options.engine_among(&engines, "rule systems")?;
+    let engine = engine(job)?;
     let properties = job.select(properties, |property| &property.entry.id)?;
     if job.options.circuits.is_any() {
         let (circuit, left_out) =
@@ -58,9 +58,15 @@ pub(super) fn check(job: &mut Job, Loaded { system, properties }: Loaded) -> Res
     Ok(())
 }
 
+fn engine(job: &Job) -> Result<Option<Engine>, Diagnostic> {
+    let engines = Vec::from_iter(Engine::all().map(|engine| (engine.name(), engine)));
+    job.options.engine_among(&engines, "rule systems")
+}
+
 pub(crate) fn diagnose(job: &mut Job) -> Result<(), Failure> {
-    let system = open(job)?.system;
-    wherefore_rules::diagnose(&system, &job.budget, &job.results)?;
+    let Loaded { system, properties } = open_for(job, Purpose::Diagnose)?;
+    let engine = engine(job)?;
+    wherefore_rules::diagnose(&system, &properties, engine, &job.budget, &job.results)?;
     job.finish();
     Ok(())
 }
@@ -99,7 +105,9 @@ pub(crate) fn load(
     let listed = formulas.file.iter().flat_map(|file| &file.properties);
     let headings = Vec::from_iter(listed.map(|it| (it.id.clone(), it.heading)));
     let is_compared = matches!(purpose, Purpose::Compare);
-    let settings = Settings { main_file: Some(file), is_compared, ..settings(job, formulas)? };
+    let tests_rows = matches!(purpose, Purpose::Diagnose);
+    let settings =
+        Settings { main_file: Some(file), is_compared, tests_rows, ..settings(job, formulas)? };
     job.read_as(language, "rules");
     let other = if let Purpose::Explain(formula) = purpose { Some(formula) } else { None };
     let all = properties.iter().filter_map(Property::formula).chain(other);

@@ -13,7 +13,8 @@ const EXAMPLES: &str = "\
 Examples:
   wherefore rules examples/rules/boiler.c --scan scan";
 
-/// Find dead and overlapping rules, states that accept no input, and steps that never end
+/// Find dead and overlapping rules, states that accept no input, steps that never end, and
+/// with formulas the rules that none constrains
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Rules {

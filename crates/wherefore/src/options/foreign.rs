@@ -49,7 +49,7 @@ const COMMANDS: [(&[&str], &[&str]); 2] = [
         &["mealy", "csv", "harness", "witness", "certify", "export-aiger", "export-btor2"],
         &["check"],
     ),
-    (&["property"], &["check", "explain", "replay"]),
+    (&["property"], &["check", "explain", "replay", "rules"]),
 ];
 
 impl Options {

@@ -47,3 +47,62 @@ fn a_model_refuses_what_counts_steps() {
         assert!(refusal.contains("count steps"), "{refusal}");
     }
 }
+
+#[test]
+fn an_input_function_has_a_value_whether_or_not_the_code_asks() {
+    let desk = Desk::new();
+    desk.write(
+        "c.c",
+        "_Bool hatch_open(void); int read_pin(int); volatile int port; _Bool rotor, slow, lamp[4];
+         static int is_hot(int limit) { if (port > limit) return 1; return 0; }
+         int main(void) { for (;;) {
+             rotor = !hatch_open();
+             if (rotor) slow = read_pin(7) > 500;
+             for (int i = 0; i < 4; i++) lamp[i] = read_pin(i);
+         } }",
+    );
+    for (formula, code) in [
+        ("G (hatch_open -> X !rotor)", 0),
+        ("G (!hatch_open() -> X !rotor)", 1),
+        ("G (read_pin(7) > 500 && !hatch_open -> X slow)", 0),
+        ("G (read_pin(7) > 500 -> X slow)", 1),
+        ("G (read_pin(1 + 1) -> X lamp[2]) && G (!read_pin(3) -> X !lamp[3])", 0),
+        ("G (read_pin(2) -> X lamp[3])", 1),
+        ("G (is_hot(90) -> port > 80)", 0),
+        ("G (is_hot(70) -> port > 80)", 1),
+    ] {
+        desk.json(&format!("check c.c --property '{formula}' --only property_0"), code);
+    }
+    desk.write(
+        "d.c",
+        "int pin(int), n; int count(void) { return n++; }\nvoid scan(void) { n = pin(1); }",
+    );
+    for formula in ["G pin(2)", "G pin(n)", "G count() < 3"] {
+        let refusal = desk.refusal(&format!("check d.c --scan scan --property '{formula}'"));
+        assert!(refusal.contains("a condition must not"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_trace_shows_the_row_that_fired_and_a_finding_its_file() {
+    let desk = Desk::new();
+    desk.write("rows.h", "{ SHUT, 1, OPEN },\n{ OPEN, 2, SHUT },\n{ JAMMED, 2, SHUT },\n");
+    desk.write(
+        "door.c",
+        "enum state { SHUT, OPEN, JAMMED } state;
+         static const struct { enum state from; int event; enum state to; } moves[] = {
+         #include \"rows.h\"
+         };
+         void scan(unsigned char event) {
+             for (int i = 0; i < 3; i++)
+                 if (moves[i].from == state && moves[i].event == event) { state = moves[i].to; return; }
+         }",
+    );
+    let outcome = desk.run("check door.c --scan scan --property 'G state != OPEN'");
+    let row = outcome.stdout.lines().find(|line| line.contains("moves[0]"));
+    assert!(row.is_some_and(|row| row.contains("rows.h:1")), "{}", outcome.stdout);
+    assert_eq!(
+        ids(&desk.json("rules door.c --scan scan", 1), "violated"),
+        "dead-rules dead:rows.h:3"
+    );
+}

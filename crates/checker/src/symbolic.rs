@@ -10,6 +10,7 @@ use wherefore_system::{Budget, Evidence, Failure, Stop};
 
 use wherefore_walk::Walker;
 
+use crate::tuning::WALKING_DELAY_PER_NODE;
 use crate::{Portfolio, Share, Threaded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,6 +155,9 @@ impl Symbolic {
             None => Problem::new(circuit.clone(), turn)
                 .map(|it| Arc::clone(shared.problem.get_or_init(|| it.into()))),
         };
+        if matches!(self, Self::Lemmas | Self::Random) {
+            turn.spend(WALKING_DELAY_PER_NODE * circuit.graph.len() as u64)?;
+        }
         let words = || shared.words.get_or_init(|| Words::of(circuit).into());
         let new_walker = || Walker::new(circuit, words().clone(), turn).map(Mutex::new);
         let walker = || shared.walker.get_or_init(new_walker).as_ref();

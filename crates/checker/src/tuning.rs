@@ -17,6 +17,10 @@ pub(crate) const ATTEMPT_GROWTH: u64 = 8;
 /// Thinner shares of a time limit than among this many rivals would let none of them finish.
 pub(crate) const MAX_RIVALS: u64 = 10;
 
+/// The engines that take random runs are charged this for each node before they start. Within that,
+/// the others prove what is easy, and find the shortest runs to what is near.
+pub(crate) const WALKING_DELAY_PER_NODE: u64 = 30_000;
+
 /// The work of listing one state, and one step.
 pub(crate) const STATE_WORK: u64 = 250;
 pub(crate) const STEP_WORK: u64 = 55;

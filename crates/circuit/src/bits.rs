@@ -138,6 +138,10 @@ impl BitCircuit {
         Ok(&self.pool[self.places[root.index()].clone()])
     }
 
+    pub(crate) fn replace_gates(&mut self, aig: Aig) {
+        (self.aig, self.places, self.pool) = (aig, Vec::new(), Vec::new());
+    }
+
     /// Tables double, so each time the graph has doubled it asks for as much again as it holds.
     fn make_room(&mut self, budget: &Budget) -> Result<(), Stop> {
         let bytes = self.aig.gates().len() * BYTES_PER_GATE + size_of_val(&self.pool[..]);

@@ -3,10 +3,10 @@
 //! All latches start at their initial values, and all inputs are unknown. A latch whose next value
 //! differs becomes unknown too. A gate can become unknown only once, so the time is linear.
 
-use wherefore_system::{Budget, Stop};
+use wherefore_system::{Budget, Failure, Stop};
 
 use crate::tuning::POLL_INTERVAL;
-use crate::{BitCircuit, Gate, Lit};
+use crate::{Aig, BitCircuit, Gate, Lit};
 
 const END: u32 = u32::MAX;
 
@@ -50,6 +50,44 @@ impl BitCircuit {
             }
         }
         Ok(self.latches.iter().map(|latch| value(&values, latch.lit)).collect())
+    }
+
+    /// The same circuit, in which no gate reads these latches. That each starts with its value and
+    /// then keeps it is checked. It no longer knows the bits of any node.
+    pub fn with_constants(
+        mut self,
+        constants: &[Option<bool>],
+        budget: &Budget,
+    ) -> Result<Self, Failure> {
+        let (mut aig, mut images) = (Aig::default(), vec![Lit::FALSE]);
+        let image = |images: &[Lit], lit: Lit| images[lit.gate()].negated_if(lit.is_negated());
+        for chunk in self.aig.gates()[1..].chunks(POLL_INTERVAL) {
+            budget.check()?;
+            for &gate in chunk {
+                images.push(match gate {
+                    Gate::And(left, right) => aig.and(image(&images, left), image(&images, right)),
+                    Gate::Latch(latch) => {
+                        let own = aig.push(gate);
+                        constants[latch as usize].map_or(own, Lit::constant)
+                    }
+                    Gate::False | Gate::Input(_) => aig.push(gate),
+                });
+            }
+        }
+        let conditions = self.initial.iter_mut().chain(&mut self.constraints).chain(&mut self.bad);
+        for lit in conditions.chain(self.latches.iter_mut().map(|latch| &mut latch.next)) {
+            *lit = image(&images, *lit);
+        }
+        let is_kept = |(latch, constant): (&crate::LatchBit, &Option<bool>)| {
+            constant.is_none_or(|it| latch.initial == Some(it) && latch.next == Lit::constant(it))
+        };
+        if !self.latches.iter().zip(constants).all(is_kept) {
+            return Err(Failure::Internal(
+                "a latch is not as constant as it was taken to be".into(),
+            ));
+        }
+        self.replace_gates(aig);
+        Ok(self)
     }
 }
 

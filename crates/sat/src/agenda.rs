@@ -140,6 +140,9 @@ impl Agenda {
 
     fn close(&mut self, stepper: &mut impl Stepper) {
         if let Some(task) = self.tasks.pop_front() {
+            if task.work > 0 {
+                tracing::debug!(bad = task.bad, work = task.work, "closed");
+            }
             stepper.close(task.bad);
         }
         self.stayed = 0;

@@ -94,12 +94,7 @@ impl Stepper for State {
         }
         let solver = &mut unrolling.solver;
         if !solver.solve(&[attempt.active, takes_steps, ends_badly], effort)? {
-            let claim = InductionClaim {
-                bad,
-                depth,
-                distinct: &attempt.distinct,
-                lemmas: &self.problem.constants,
-            };
+            let claim = InductionClaim { bad, depth, distinct: &attempt.distinct };
             let proof = check_induction(&self.problem.bits, &claim, effort)?;
             return Ok(Step::Decided(Outcome::Holds(proof)));
         }

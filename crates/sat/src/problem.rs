@@ -14,8 +14,6 @@ pub struct Problem {
     pub(crate) bits: BitCircuit,
     /// For each gate. The latches that never change are constants here.
     pub(crate) cells: Vec<Cell>,
-    /// What `cells` takes for granted, as clauses. Every proof must have them checked too.
-    pub(crate) constants: Vec<Vec<Lit>>,
     /// What IC3 may use in place of the bits of the latches.
     pub(crate) vocabulary: Option<Vocabulary>,
 }
@@ -25,14 +23,17 @@ impl Problem {
     pub fn new(circuit: Circuit, budget: &Budget) -> Result<Self, Failure> {
         let bits = BitCircuit::new(&circuit, budget)?;
         let values = bits.constant_latches(budget)?;
+        budget.count(bits.aig.gates().len() as u64 * WORK_PER_VARIABLE);
+        let bits = bits.with_constants(&values, budget)?;
         let cells = netlist::cells(&bits, &values, budget)?;
-        let constants: Vec<_> = (bits.latches.iter().zip(values))
-            .filter_map(|(latch, value)| Some(vec![latch.lit.negated_if(!value?)]))
-            .collect();
-        budget.count(cells.len() as u64 * WORK_PER_VARIABLE);
         let (latches, gates) = (bits.latches.len(), cells.len());
-        tracing::debug!(latches, constant = constants.len(), gates, "circuit blasted");
-        Ok(Self { circuit, bits, cells, constants, vocabulary: None })
+        tracing::debug!(
+            latches,
+            constant = values.iter().flatten().count(),
+            gates,
+            "circuit blasted"
+        );
+        Ok(Self { circuit, bits, cells, vocabulary: None })
     }
 
     pub fn circuit(&self) -> &Circuit {

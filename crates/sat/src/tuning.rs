@@ -11,6 +11,8 @@ pub(crate) const LONGEST_PIECE: u64 = 1_000_000_000;
 
 /// IC3 builds its solvers anew when it turns to another condition, so it stays at least this long.
 pub(crate) const IC3_STAY: u64 = 30_000_000;
+/// On a large circuit it stays this long for each gate, which is a few times what building takes.
+pub(crate) const IC3_STAY_PER_GATE: u64 = 1000;
 
 /// A condition that has had much work stays for this fraction of it, so that changes grow rare.
 pub(crate) const IC3_STAY_DIVISOR: u64 = 4;

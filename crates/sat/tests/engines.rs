@@ -3,12 +3,13 @@
 #[path = "../../circuit/tests/circuits/random.rs"]
 mod random;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use wherefore_circuit::Circuit;
-use wherefore_sat::{Bounded, Ic3, Induction, Outcome, Problem, Search};
+use wherefore_circuit::{Circuit, Words};
+use wherefore_sat::{Bounded, Ic3, Induction, Lemmas, Outcome, Problem, Search};
 use wherefore_system::{Budget, Evidence, Failure, Stop};
 use wherefore_testing::seeds;
+use wherefore_walk::Walker;
 
 fn problem(circuit: Circuit) -> Arc<Problem> {
     Arc::new(Problem::new(circuit, &Budget::unlimited()).unwrap())
@@ -75,6 +76,30 @@ fn each_engine_agrees_with_listing_the_states() {
         assert_eq!(verdicts(steps(Ic3::new(problem))), verdicts(expected));
     }
     assert!(deep > 0 && safe > 0, "{deep} deep violations and {safe} proofs");
+}
+
+#[test]
+fn lemmas_on_words_agree_with_listing_the_states() {
+    for seed in seeds(120) {
+        let circuit = random::circuit(seed);
+        let words = Arc::new(Words::of(&circuit));
+        // Without samples it must find the runs itself.
+        let walker =
+            Walker::new(&circuit, words.clone(), &Budget::unlimited()).filter(|_| seed % 3 > 0);
+        let (walker, budget) = (walker.map(Mutex::new), Budget::unlimited());
+        let mut engine = Lemmas::new(&circuit, &words, walker.as_ref());
+        let mut found = vec![None; circuit.bad.len()];
+        while let Some((bad, outcome)) =
+            engine.advance(&|bad| found[bad].is_none(), &budget).unwrap()
+        {
+            found[bad] = Some(match outcome {
+                Outcome::Violated(run) => run.confirm(&circuit, bad, &budget).is_ok(),
+                Outcome::Holds(_) => false,
+            });
+        }
+        let expected = random::distances(&circuit).into_iter().map(|steps| Some(steps.is_some()));
+        assert_eq!(found, Vec::from_iter(expected), "seed {seed}");
+    }
 }
 
 #[test]

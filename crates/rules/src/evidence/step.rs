@@ -154,7 +154,13 @@ pub(super) fn take_step<'a>(
                 };
             }
             Halt::NeedsInput => {
-                let site = waiting_site(system, &machine)
+                // A scan reads its hundreds of inputs in order.
+                let block = machine.frames()[0].block;
+                let is_it = |&site: &u32| {
+                    system.code.sites.get(site as usize).is_some_and(|it| it.block == block)
+                };
+                let site = (inputs.last().map(|it| it.site + 1).filter(is_it))
+                    .or_else(|| waiting_site(system, &machine))
                     .ok_or("the program reads outside its main loop")?;
                 let value = supply(site)?;
                 inputs.push(Input { site, range: Range::single(value) });

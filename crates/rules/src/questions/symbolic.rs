@@ -13,8 +13,8 @@ use super::{Inquiry, NO_STEP, Property};
 use crate::circuit::{Encoding, Purpose};
 use crate::evidence::Claim;
 use crate::tuning::{
-    BOUNDED_HEAD_START, GRAPH_WEIGHT, HOPELESS_COMBINATIONS, LEMMAS_FACTOR, MINOR_DIVISOR,
-    NARROW_SYMBOLIC_WEIGHT, OPERATION_DELAY, RERS_SYMBOLIC_WEIGHT, SYMBOLIC_DELAY, VACUITY_WORK,
+    GRAPH_WEIGHT, HOPELESS_COMBINATIONS, LEMMAS_FACTOR, MINOR_DIVISOR, NARROW_SYMBOLIC_WEIGHT,
+    OPERATION_DELAY, RERS_SYMBOLIC_WEIGHT, SYMBOLIC_DELAY, VACUITY_WORK,
 };
 use crate::{RuleSystem, Runs};
 
@@ -72,8 +72,7 @@ pub(super) fn share(system: &RuleSystem, engine: Symbolic) -> Share {
         Symbolic::Induction | Symbolic::Diagrams => weight.div_ceil(MINOR_DIVISOR),
         _ => weight,
     };
-    let is_late = matches!(engine, Symbolic::Lemmas | Symbolic::Random);
-    Share { weight: own, delay: (delay + if is_late { BOUNDED_HEAD_START } else { 0 }) / weight }
+    Share { weight: own, delay: delay / weight }
 }
 
 impl<'v, 'a> Verdicts<'v, 'a> {

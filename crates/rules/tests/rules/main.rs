@@ -11,6 +11,7 @@ mod random_programs;
 mod semantics;
 mod tables;
 mod timed;
+mod timers;
 
 use wherefore_ltl::{Sort, parse_typed};
 use wherefore_program::{ConditionRequest, Program};

@@ -1,8 +1,10 @@
 //! The checker of proofs, which alone can make a [`Certified`].
 //!
 //! It reads the plain gates, and shares no encoding, simplification or solver state with an engine.
-//! It takes nothing for granted but the bit-blasting and CaDiCaL.
+//! It takes nothing for granted but the bit-blasting, CaDiCaL, and the arguments at the heads of
+//! `balance` and `ranking`.
 
+mod balance;
 mod cnf;
 mod ranking;
 #[cfg(test)]
@@ -15,6 +17,7 @@ use crate::counted;
 use crate::effort::Effort;
 use crate::solver::{Literal, TRUE};
 use crate::tuning::LEMMAS_PER_QUERY;
+pub(crate) use balance::Balance;
 use cnf::Cnf;
 pub(crate) use ranking::Ticks;
 
@@ -129,21 +132,21 @@ impl Invariant {
         Ok(())
     }
 
-    /// Whether each step keeps a condition, given the clauses so far. This decides nothing: it is for
-    /// a lemma so hard that it should be proved once, in the solver that must check it anyway.
+    /// Whether each step keeps an equation, given the clauses so far. If so, it is quick to add.
     pub(crate) fn is_kept(
         &mut self,
         bits: &BitCircuit,
-        lit: Lit,
+        balance: Balance,
         effort: &Effort,
     ) -> Result<bool, Stop> {
-        let before = self.cnf.literal(bits, lit, 0, effort)?;
-        let after = self.cnf.literal(bits, lit, 1, effort)?;
-        let is_broken = self.cnf.solver.solve(&[before, self.takes_step, -after], effort)?;
-        if !is_broken {
-            self.cnf.solver.add(&[-before, -self.takes_step, after]);
+        let before = self.cnf.literal(bits, bits.bad[balance.holds], 0, effort)?;
+        let cancels = self.cnf.literal(bits, bits.bad[balance.cancels], 0, effort)?;
+        if self.cnf.solver.solve(&[before, self.takes_step, -cancels], effort)? {
+            return Ok(false);
         }
-        Ok(!is_broken)
+        let after = self.cnf.literal(bits, bits.bad[balance.holds], 1, effort)?;
+        self.cnf.solver.add(&[-before, -self.takes_step, after]);
+        Ok(true)
     }
 
     pub(crate) fn certify(
@@ -164,8 +167,6 @@ pub(crate) struct InductionClaim<'a> {
     pub(crate) depth: usize,
     /// The pairs of times at which the step needs the states to differ.
     pub(crate) distinct: &'a [(usize, usize)],
-    /// An inductive invariant that the step needs.
-    pub(crate) lemmas: &'a [Vec<Lit>],
 }
 
 /// A shortest violation has at least `depth` steps by the base. Its last `depth` steps start from
@@ -175,11 +176,8 @@ pub(crate) fn check_induction(
     claim: &InductionClaim,
     effort: &Effort,
 ) -> Result<Certified, Failure> {
-    let &InductionClaim { bad, depth, distinct, lemmas } = claim;
+    let &InductionClaim { bad, depth, distinct } = claim;
     let condition = bits.bad[bad];
-    if !lemmas.is_empty() {
-        Invariant::new(bits, effort)?.strengthen(bits, lemmas, effort)?;
-    }
 
     let mut base = Cnf::new();
     base.require_initial(bits, TRUE, effort)?;
@@ -193,9 +191,6 @@ pub(crate) fn check_induction(
     drop(base);
 
     let mut step = Cnf::new();
-    for time in 0..=depth {
-        lemmas.iter().try_for_each(|lemma| step.require(bits, TRUE, lemma, time, effort))?;
-    }
     for time in 0..depth {
         step.require(bits, TRUE, &[!condition], time, effort)?;
         step.require_step(bits, TRUE, time, effort)?;

@@ -63,18 +63,23 @@ fn rejected_lemmas_are_not_kept() {
 }
 
 #[test]
-fn an_induction_needs_its_base_its_step_and_its_lemmas() {
+fn an_induction_needs_its_base_and_its_step() {
     let bits = counter();
-    let check = |bad, depth, distinct: &[(usize, usize)], lemmas: &[Vec<Lit>]| {
-        let claim = InductionClaim { bad, depth, distinct, lemmas };
+    let check = |bad, depth, distinct: &[(usize, usize)]| {
+        let claim = InductionClaim { bad, depth, distinct };
         verdict(|effort| check_induction(&bits, &claim, effort))
     };
     let moving = [(0, 1), (1, 2), (2, 3), (3, 4)];
-    assert_eq!(check(UNREACHED, 3, &moving[..3], &[]), "k-induction over 3 steps, checked");
-    assert_eq!(check(UNREACHED, 2, &moving[..2], &[]), "the step of the induction fails");
-    assert_eq!(check(UNREACHED, 3, &[], &[]), "the step of the induction fails");
-    assert_eq!(check(REACHED, 4, &moving, &[]), "the base of the induction fails");
-    assert_eq!(check(REACHED, 1, &[(1, 1)], &[]), "a pair of states is not on the path");
-    assert_eq!(check(REACHED, 1, &[(1, 2)], &[]), "a pair of states is not on the path");
-    assert_eq!(check(REACHED, 0, &[], &[vec![!bits.latches[1].lit]]), "a step breaks a lemma");
+    assert_eq!(check(UNREACHED, 3, &moving[..3]), "k-induction over 3 steps, checked");
+    assert_eq!(check(UNREACHED, 2, &moving[..2]), "the step of the induction fails");
+    assert_eq!(check(UNREACHED, 3, &[]), "the step of the induction fails");
+    assert_eq!(check(REACHED, 4, &moving), "the base of the induction fails");
+    assert_eq!(check(REACHED, 1, &[(1, 1)]), "a pair of states is not on the path");
+    assert_eq!(check(REACHED, 1, &[(1, 2)]), "a pair of states is not on the path");
+}
+
+#[test]
+fn a_latch_that_changes_is_not_taken_for_a_constant() {
+    let guess = [None, None, Some(false)];
+    assert!(counter().with_constants(&guess, &Budget::unlimited()).is_err());
 }

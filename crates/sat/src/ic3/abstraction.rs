@@ -11,6 +11,7 @@ use super::cube::Cube;
 use super::lift::Lifted;
 use super::pairs::Variable;
 use crate::Problem;
+use crate::check::Balance;
 use crate::tuning::REFINEMENT_DIVISOR;
 use crate::unroll::Unrolling;
 
@@ -40,7 +41,7 @@ pub(crate) struct Vocabulary {
     /// By word: whether predicates can stand for its bits.
     pub(crate) is_wide: Vec<bool>,
     /// By bad condition: the predicate whose negation it is.
-    pub(crate) conjectures: Vec<Option<Lit>>,
+    pub(crate) conjectures: Vec<Option<(Lit, Balance)>>,
     /// The bad conditions that only stand for a search for lemmas on pairs of these variables.
     pub(crate) pairings: FxHashMap<usize, Vec<Variable>>,
     /// The bad conditions from this one on are only means to an end, and need no run.

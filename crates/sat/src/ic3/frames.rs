@@ -218,7 +218,7 @@ impl Frames {
         let model = Model { cells: &self.problem.cells, unrolling };
         let mut states = self.lifter.lift(&model, vec![bad], effort);
         self.precision.iter().for_each(|it| it.blur(&self.problem, unrolling, &mut states));
-        if let Some(predicate) =
+        if let Some((predicate, _)) =
             self.problem.vocabulary.as_ref().and_then(|it| it.conjectures[self.bad])
         {
             states.cube = Cube::from_iter([!predicate]);

@@ -27,9 +27,9 @@ use wherefore_circuit::Lit;
 use wherefore_system::{Budget, Failure};
 
 use crate::agenda::{Agenda, Step, Stepper};
-use crate::check::Invariant;
+use crate::check::{Balance, Invariant};
 use crate::effort::Effort;
-use crate::tuning::{IC3_STAY, IC3_STAY_DIVISOR, PAIRS_FACTOR};
+use crate::tuning::{IC3_STAY, IC3_STAY_DIVISOR, IC3_STAY_PER_GATE, PAIRS_FACTOR};
 use crate::{Outcome, Problem, Search, counted};
 pub(crate) use abstraction::{Predicate, Vocabulary};
 use block::{Attempt, Progress};
@@ -98,9 +98,7 @@ struct State {
 impl State {
     fn checker(&mut self, effort: &Effort) -> Result<&mut Invariant, Failure> {
         if self.checked.is_none() {
-            let mut checked = Invariant::new(&self.problem.bits, effort)?;
-            checked.strengthen(&self.problem.bits, &self.problem.constants, effort)?;
-            self.checked = Some(checked);
+            self.checked = Some(Invariant::new(&self.problem.bits, effort)?);
         }
         Ok(self.checked.as_mut().expect("just made"))
     }
@@ -144,11 +142,12 @@ impl State {
     }
 
     /// The predicate of a conjecture that has not been tried with all the lemmas that there are now.
-    fn untried(&self, bad: usize) -> Option<Lit> {
-        let predicate = self.problem.vocabulary.as_ref()?.conjectures[bad]?;
+    fn untried(&self, bad: usize) -> Option<(Lit, Balance)> {
+        let (predicate, balance) = self.problem.vocabulary.as_ref()?.conjectures[bad]?;
         let is_initial =
             self.problem.bits.latches[self.problem.latch(predicate)].initial == Some(true);
-        (is_initial && self.tried.get(&bad) != Some(&self.unreachable.len())).then_some(predicate)
+        (is_initial && self.tried.get(&bad) != Some(&self.unreachable.len()))
+            .then_some((predicate, balance))
     }
 }
 
@@ -167,13 +166,9 @@ impl Stepper for State {
         if let Some(vocabulary) = &problem.vocabulary {
             if let Some(variables) = vocabulary.pairings.get(&bad) {
                 return self.seek_pairs(bad, variables, effort);
-            } else if let Some(predicate) = self.untried(bad) {
+            } else if let Some((predicate, balance)) = self.untried(bad) {
                 self.current = None;
-                if self.checker(effort)?.is_kept(
-                    &problem.bits,
-                    vocabulary.meaning(predicate),
-                    effort,
-                )? {
+                if self.checker(effort)?.is_kept(&problem.bits, balance, effort)? {
                     // The frames so far are full of what had to stand in for it.
                     self.attempts.fill_with(|| None);
                     return self.certify(bad, vec![Cube::from_iter([!predicate])], effort);
@@ -202,6 +197,7 @@ impl Stepper for State {
 
     fn stay(&self, bad: usize, work: u64) -> u64 {
         let factor = if self.pairs.contains_key(&bad) { PAIRS_FACTOR } else { 1 };
-        (factor * IC3_STAY).max(work / IC3_STAY_DIVISOR)
+        let loading = self.problem.cells.len() as u64 * IC3_STAY_PER_GATE;
+        (factor * IC3_STAY.max(loading)).max(work / IC3_STAY_DIVISOR)
     }
 }

@@ -81,7 +81,7 @@ impl Plan {
             planner.add_relations(bad, samples, budget);
         }
         for (sum, served) in sums {
-            let bad = planner.draft.conjecture(|graph, words| sum.build(graph, words));
+            let bad = planner.draft.conjecture(sum);
             planner.set_goal(bad, Goal::Sum(served.clone()));
         }
         open.iter().for_each(|&bad| planner.add_ticks(bad));

@@ -92,11 +92,11 @@ impl Sum {
         })
     }
 
-    /// Whether it is true, given the word of each latch.
-    pub(super) fn build(&self, graph: &mut Graph, words: &[Node]) -> Node {
+    /// A term for each of its latches, given the word of each.
+    pub(super) fn build(&self, graph: &mut Graph, words: &[Node]) -> Vec<Node> {
         let width = graph.width(words[self.counter]);
         let zero = graph.constant(width, 0);
-        let mut sum = zero;
+        let mut parts = Vec::new();
         // The modes of one latch exclude each other, which saves the solver their adders.
         for group in self.terms.chunk_by(|a, b| a.0.latch() == b.0.latch()) {
             let mut part = zero;
@@ -116,9 +116,9 @@ impl Sum {
                     }
                 };
             }
-            sum = graph.add(sum, part);
+            parts.push(part);
         }
-        graph.eq(words[self.counter], sum)
+        parts
     }
 }
 

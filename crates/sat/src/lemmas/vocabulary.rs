@@ -4,7 +4,9 @@ use rustc_hash::FxHashSet;
 use wherefore_circuit::{Circuit, Gate, Graph, Lit, Node, Op, Simulator};
 use wherefore_system::{Budget, Failure};
 
+use super::sums::Sum;
 use crate::Problem;
+use crate::check::Balance;
 use crate::ic3::{Predicate, Variable, Vocabulary};
 use crate::netlist::Cell;
 use crate::tuning::{MAX_SAMPLES, WORK_PER_VISIT};
@@ -25,7 +27,7 @@ struct Defined {
     words: Vec<usize>,
     role: Role,
     /// The bad condition that is its negation.
-    denial: Option<usize>,
+    denial: Option<(usize, Balance)>,
 }
 
 pub(super) struct Draft {
@@ -74,12 +76,18 @@ impl Draft {
     }
 
     /// Gives the bad condition that it is false. Its predicate stands in no cube but that one.
-    pub(super) fn conjecture(&mut self, build: impl Fn(&mut Graph, &[Node]) -> Node) -> usize {
-        let predicate = self.predicate(Vec::new(), Role::Other, &build);
-        let holds = build(&mut self.circuit.graph, &self.moments[0]);
+    pub(super) fn conjecture(&mut self, sum: &Sum) -> usize {
+        let equation = |graph: &mut Graph, words: &[Node]| {
+            let terms = sum.build(graph, words);
+            Balance::equation(graph, words[sum.counter], &terms)
+        };
+        let predicate = self.predicate(Vec::new(), Role::Other, equation);
+        let balance =
+            Balance::add(&mut self.circuit, sum.counter, |graph, words| sum.build(graph, words));
+        let holds = equation(&mut self.circuit.graph, &self.moments[0]);
         let fails = self.circuit.graph.not(holds);
         let bad = self.circuit.add_bad("a conjecture", fails);
-        predicate.into_iter().for_each(|it| self.predicates[it].denial = Some(bad));
+        predicate.into_iter().for_each(|it| self.predicates[it].denial = Some((bad, balance)));
         bad
     }
 
@@ -113,7 +121,9 @@ impl Draft {
             }
             problem.cells[latch.gate()] = Cell::And([definition].into());
             words.iter().for_each(|&word| vocabulary.is_wide[word] = true);
-            denial.into_iter().for_each(|bad| vocabulary.conjectures[bad] = Some(latch));
+            denial
+                .into_iter()
+                .for_each(|(bad, balance)| vocabulary.conjectures[bad] = Some((latch, balance)));
             // The samples have just one of the initial states.
             match (role, bit.initial) {
                 (Role::Mode, Some(_)) => modes[words[0]].push(latch),

@@ -228,7 +228,8 @@ fn walk(
         }
         let (walks, steps) = walker.progress();
         drop(walker);
-        for (bad, run) in found.iter().filter(|it| goals.is_open(it.0)) {
+        // The longest first, since its owner may learn of the others from it.
+        for (bad, run) in found.iter().rev().filter(|it| goals.is_open(it.0)) {
             let states = &run.confirm(circuit, *bad, turn)?;
             goals.reached(
                 *bad,

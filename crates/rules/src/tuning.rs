@@ -170,3 +170,9 @@ pub(crate) const MAX_RIVAL_PAIRS: usize = 20_000;
 pub(crate) const MAX_STAND_IN_INPUTS: usize = 64;
 /// In a diagnosis, random runs have this many times the share of bounded checking.
 pub(crate) const FIRING_FACTOR: u64 = 4;
+/// There, lemmas on whole words wait until bounded checking has had so much work.
+pub(crate) const LATE_LEMMAS: u64 = 1_000_000_000;
+/// The circuit looks for no more overlaps than this, since each trace takes long to make plain.
+pub(crate) const MAX_TRACED_OVERLAPS: usize = 200;
+/// A graph under assumptions with bounds is cut off at so many edges, each times the words of its counters.
+pub(crate) const MAX_ASSUMED_COUNTS: usize = 1 << 23;

@@ -45,7 +45,8 @@ enum Marker {
 }
 
 impl Encoding {
-    /// With a bad state for each group of signs. Also gives the condition that a step has an effect
+    /// With a bad state for each group of signs, after that for the steps that cannot be followed.
+    /// Also gives the condition that a step has an effect
     /// or cannot be followed, if a circuit can tell.
     pub(crate) fn for_rules(
         system: &RuleSystem,
@@ -83,6 +84,8 @@ impl Encoding {
         });
         let goes_on = graph.and(view.goes_on, allowed);
         step.circuit.constraints.push(goes_on);
+        // It comes first, since no proof counts without it.
+        let lost = step.circuit.add_bad("not-modelled", is_lost);
         for group in groups {
             let graph = &mut step.circuit.graph;
             let mut ways = Vec::new();
@@ -98,7 +101,6 @@ impl Encoding {
             let condition = graph.any(ways);
             step.circuit.add_bad("a rule", condition);
         }
-        let lost = step.circuit.add_bad("not-modelled", is_lost);
         let (circuit, obstacles) = (step.circuit, step.obstacles);
         let (properties, taken, vacuities, is_over) = Default::default();
         let encoding = Self {

@@ -2,11 +2,12 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use wherefore_ltl::{Tracker, Untimed};
+use wherefore_ltl::{Formula, Tracker, Untimed};
 use wherefore_system::{Budget, Failure};
 
 use super::{Graph, Letter, NOWHERE};
 use crate::code::End;
+use crate::tuning::MAX_ASSUMED_COUNTS;
 use crate::{RuleSystem, Runs};
 
 /// For each assumption, the states that its automaton may be in.
@@ -42,9 +43,16 @@ impl Graph {
         };
         let start = (0, Watch::from_iter(trackers.iter().map(Tracker::start)));
         let mut nodes = IndexSet::<_, FxBuildHasher>::from_iter([start]);
-        let mut product = self.with_same_labels();
+        let (mut product, mut size) = (self.with_same_labels(), 0);
+        let is_timed = system.assumptions.iter().any(Formula::is_timed);
         while let Some((node, watch)) = nodes.get_index(product.finished_nodes()).cloned() {
             budget.check()?;
+            size += self.edge_ids(node).len() * watch.iter().map(Vec::len).sum::<usize>();
+            if is_timed && size > MAX_ASSUMED_COUNTS {
+                // What there is may still show violations. Proofs are left to the circuits.
+                product.is_closed = false;
+                break;
+            }
             for id in self.edge_ids(node) {
                 let edge = self.edge(id);
                 let Some(next) = follow(&watch, edge.label) else {
@@ -62,11 +70,12 @@ impl Graph {
                 product.add_numbered_edge(edge.label, to, edge.is_certain);
                 product.origins.extend(self.origins.get(id as usize));
             }
-            product.regions.extend(self.regions.get(node as usize).cloned());
-            product.unrestrained.push(node);
             product.finish_node();
         }
         product.node_count = nodes.len();
+        product.unrestrained = nodes.iter().map(|it| it.0).collect();
+        product.regions =
+            nodes.iter().filter_map(|it| self.regions.get(it.0 as usize)).cloned().collect();
         Ok(product)
     }
 }

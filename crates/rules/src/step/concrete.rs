@@ -244,6 +244,10 @@ impl Domain for Stepper<'_> {
     }
 
     #[inline]
+    fn is_given(&self, index: usize) -> bool {
+        self.given.as_ref().is_some_and(|given| index < given.len())
+    }
+
     fn test(&mut self, guard: GuardId, pc: Pc) -> Flow<bool> {
         self.holds(guard, pc)
     }

@@ -34,6 +34,10 @@ pub(super) trait Domain {
     fn undefine(&mut self, slot: Slot);
     /// Puts the step's input number `index` into the site's slot.
     fn read(&mut self, index: usize, site: u32) -> Flow<Range>;
+    /// Whether that input has a value already. The limit is for those that must be tried.
+    fn is_given(&self, _index: usize) -> bool {
+        false
+    }
     fn test(&mut self, guard: GuardId, pc: Pc) -> Flow<bool>;
     /// `None` if the term may have more values than the `most` that are taken one by one.
     fn pin(&mut self, term: TermId, most: u64, pc: Pc) -> Flow<Option<i64>>;
@@ -138,7 +142,7 @@ impl<D: Domain> Step<'_, D> {
                 true => End::Retry,
                 false => End::Next,
             });
-        } else if index == MAX_INPUTS {
+        } else if index >= MAX_INPUTS && !self.domain.is_given(index) {
             return Err(End::Unknown(pc));
         }
         let range = self.domain.read(index, site)?;

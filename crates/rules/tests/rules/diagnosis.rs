@@ -105,6 +105,21 @@ fn a_circuit_gives_the_findings_of_plain_search() {
 }
 
 #[test]
+fn a_controller_with_hundreds_of_inputs_is_diagnosed() {
+    let each = |line: &dyn Fn(usize) -> String| String::from_iter((0..260).map(line));
+    let text = format!(
+        "_Bool pin(int); unsigned char mode;\nint main(void) {{ for (;;) {{ _Bool all = 1; {}\n\
+         if (mode == 0 && all) mode = 1;\nelse if (mode == 1 && in7) mode = 2;\n\
+         else if (mode == 1 && in259) mode = 0;\nelse if (mode == 3) mode = 0; }} }}",
+        each(&|at| format!("_Bool in{at} = pin({at}); all &= in{at}; ")),
+    );
+    let findings = diagnosis(&text);
+    assert_eq!(verdicts(&findings[..4]), "dead-rules- overlaps- stuck-states- termination+");
+    let found = listed(&findings, &["dead", "overlap", "stuck"]);
+    assert_eq!(Vec::from_iter(found), ["dead:6", "overlap:4:5", "stuck:4"]);
+}
+
+#[test]
 fn a_later_stage_is_no_rival_unless_it_writes_the_same_variable() {
     let stage = "if (input == 1 && s == 0) s = 1;\n";
     for (body, expected) in [

@@ -13,7 +13,7 @@ use super::findings::{Findings, Firings};
 use crate::circuit::{Encoding, Sign};
 use crate::code::RuleId;
 use crate::step::Label;
-use crate::tuning::MAX_RIVAL_PAIRS;
+use crate::tuning::{MAX_RIVAL_PAIRS, MAX_TRACED_OVERLAPS};
 use crate::witness::Witness;
 
 pub(super) struct Circuits<'a> {
@@ -25,9 +25,15 @@ pub(super) struct Circuits<'a> {
 pub(super) struct Built {
     pub(super) encoding: Encoding,
     pub(super) has_effect: Option<Node>,
-    /// By bad state.
+    /// By bad state, from 1.
     events: Vec<Event>,
     has_all_overlaps: bool,
+}
+
+impl Built {
+    fn event(&self, bad: usize) -> Option<Event> {
+        Some(self.events[bad.checked_sub(1)?])
+    }
 }
 
 #[derive(Default)]
@@ -191,20 +197,20 @@ impl Goals for Circuits<'_> {
     }
 
     fn is_needed(&self) -> bool {
-        let is_open = |built: &Built| (0..=built.encoding.lost).rev().any(|bad| self.is_open(bad));
+        let is_open = |built: &Built| (0..=built.events.len()).any(|bad| self.is_open(bad));
         self.has_patience() && self.built().is_none_or(is_open)
     }
 
     fn is_open(&self, bad: usize) -> bool {
-        let event = self.built().and_then(|built| built.events.get(bad));
-        !self.known().decided.contains(&bad) && event.is_none_or(|&it| self.findings.is_open(it))
+        let event = self.built().and_then(|built| built.event(bad));
+        !self.known().decided.contains(&bad) && event.is_none_or(|it| self.findings.is_open(it))
     }
 
     fn reached(&self, bad: usize, found: &Found<'_>) -> Result<(), Failure> {
         let (inquiry, built) = (self.findings.inquiry, self.built().expect("it has found a run"));
-        let (Built { encoding, events, .. }, system) = (built, inquiry.system);
+        let (encoding, system) = (&built.encoding, inquiry.system);
         self.known().decided.insert(bad);
-        let Some(&event) = events.get(bad) else {
+        let Some(event) = built.event(bad) else {
             self.known().reason = Some(encoding.obstacle_in_words(system, found));
             return Ok(());
         };
@@ -217,7 +223,11 @@ impl Goals for Circuits<'_> {
             .follow(&witness)?
             .is_some_and(|last| self.findings.rules.events(&last).contains(&event))
         {
-            return self.findings.show(event, &witness);
+            self.findings.show(event, &witness)?;
+            if self.findings.count(Question::Overlaps) >= MAX_TRACED_OVERLAPS {
+                self.findings.drop_question(Question::Overlaps);
+            }
+            return Ok(());
         }
         self.known().reason = Some("a finding depends on a variable that has no value".into());
         Ok(())
@@ -226,7 +236,7 @@ impl Goals for Circuits<'_> {
     fn unreachable(&self, bad: usize, _: Symbolic, evidence: &dyn Evidence) -> Result<(), Failure> {
         let (built, proof) = (self.built().expect("it has a proof"), Proof::of(evidence));
         self.known().decided.insert(bad);
-        if let Some(&event) = built.events.get(bad) {
+        if let Some(event) = built.event(bad) {
             self.known().waiting.push((event, proof));
         } else {
             // A circuit follows each loop for so many rounds, and no step has needed more.

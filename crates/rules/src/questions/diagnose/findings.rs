@@ -92,7 +92,9 @@ impl<'a> Findings<'a> {
         let is_unlisted = known.questions[event.question() as usize].proof.is_none()
             // Which rule comes last before such a state depends on the path.
             || matches!(event, Event::Stuck(_));
-        known.candidates.contains(&event) || (is_unlisted && !known.settled.contains(&event))
+        let is_possible = is_unlisted && !known.settled.contains(&event);
+        (is_possible || known.candidates.contains(&event))
+            && !known.questions[event.question() as usize].is_dropped
     }
 
     pub(super) fn is_final(&self, question: Question) -> bool {
@@ -102,6 +104,10 @@ impl<'a> Findings<'a> {
 
     pub(super) fn are_final(&self) -> bool {
         Question::ALL.into_iter().all(|question| self.is_final(question))
+    }
+
+    pub(super) fn count(&self, question: Question) -> usize {
+        self.known().questions[question as usize].faults
     }
 
     pub(super) fn drop_question(&self, question: Question) {

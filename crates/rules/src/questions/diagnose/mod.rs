@@ -19,7 +19,7 @@ use super::{Inquiry, OBSTACLE, Property, UNDECIDED, symbolic};
 use crate::RuleSystem;
 use crate::rounds::{Engine, Rounds};
 use crate::step::Recording;
-use crate::tuning::{FIRING_FACTOR, LAST_RESORT_WORK};
+use crate::tuning::{FIRING_FACTOR, LAST_RESORT_WORK, LATE_LEMMAS};
 use circuits::Circuits;
 use findings::Findings;
 use listing::Listing;
@@ -90,10 +90,13 @@ pub fn diagnose(
 }
 
 /// Most rules do fire, and a random run shows many at once, so those start early and get most.
+/// Lemmas are guessed for each open question, and so wait until fewer are.
 fn share(system: &RuleSystem, engine: Symbolic) -> Share {
-    if engine != Symbolic::Random {
-        return symbolic::share(system, engine);
+    let (own, first) =
+        (symbolic::share(system, engine), symbolic::share(system, Symbolic::Bounded));
+    match engine {
+        Symbolic::Random => Share { weight: first.weight * FIRING_FACTOR, ..first },
+        Symbolic::Lemmas => Share { delay: own.delay + LATE_LEMMAS / first.weight, ..own },
+        _ => own,
     }
-    let Share { weight, delay } = symbolic::share(system, Symbolic::Bounded);
-    Share { weight: weight * FIRING_FACTOR, delay }
 }

@@ -108,7 +108,9 @@ impl RuleSystem {
         let has_formulas = all().next().is_some();
         let vocabulary =
             if has_formulas { Vocabulary::of(&program) } else { Vocabulary::default() };
-        let mut atoms = Atoms { are_timed: all().any(Formula::is_timed), ..Atoms::default() };
+        let steps = all().map(Formula::steps).max().unwrap_or(0);
+        let mut atoms =
+            Atoms { are_timed: all().any(Formula::is_timed), steps, ..Atoms::default() };
         all()
             .flat_map(Formula::atoms)
             .try_for_each(|atom| atoms.add(&mut program, &vocabulary, atom))?;

@@ -13,8 +13,8 @@ use crate::graph::Graph;
 use crate::search::Search;
 use crate::step::Steppers;
 use crate::tuning::{
-    COMBINATION_DELAY, DIRECTED_WEIGHT, FIRST_TURN, GRAPH_WEIGHT, HOPELESS_COMBINATIONS,
-    MAX_LISTING_DELAY, STEP_WORK, TURN_GROWTH, WIDE_ABSTRACTION_DELAY,
+    COMBINATION_DELAY, COUNT_DELAY, DIRECTED_WEIGHT, FIRST_TURN, GRAPH_WEIGHT,
+    HOPELESS_COMBINATIONS, MAX_LISTING_DELAY, STEP_WORK, TURN_GROWTH, WIDE_ABSTRACTION_DELAY,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,7 +159,10 @@ impl<'a: 'p, 'p> Rounds<'a, 'p> {
 /// Where even a few states take long to list, the engines on a circuit go first.
 pub(crate) fn listing_delay(system: &RuleSystem) -> u64 {
     let others = system.input_combinations() as u64 - 1;
-    others.saturating_mul(system.code.ops.len() as u64 * COMBINATION_DELAY).min(MAX_LISTING_DELAY)
+    let by_inputs = others.saturating_mul(system.code.ops.len() as u64 * COMBINATION_DELAY);
+    // The program mostly has a timer as long as a formula's, and a search meets their pairs.
+    let by_bounds = (system.atoms.steps as u64).saturating_pow(2).saturating_mul(COUNT_DELAY);
+    by_inputs.saturating_add(by_bounds).min(MAX_LISTING_DELAY)
 }
 
 fn lock<'s, 'a>(shared: &'s Mutex<Shared<'a>>) -> MutexGuard<'s, Shared<'a>> {

@@ -26,6 +26,8 @@ pub(crate) const OPERATION_DELAY: u64 = 100_000;
 
 /// Listing waits for this much for each operation and combination of inputs: 64 states' worth,
 pub(crate) const COMBINATION_DELAY: u64 = 64 * 20;
+/// and for each pair of values of a counter as long as a formula's bounds,
+pub(crate) const COUNT_DELAY: u64 = 200;
 /// but no longer than this, since not all combinations need occur.
 pub(crate) const MAX_LISTING_DELAY: u64 = 4000 * MILLISECOND;
 /// With more combinations than this, listing gets the least share, and diagrams none.

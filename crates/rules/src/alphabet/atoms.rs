@@ -25,6 +25,8 @@ pub(crate) struct Atoms {
     pub(crate) letters: Vec<Atom>,
     /// Whether some formula counts steps.
     pub(crate) are_timed: bool,
+    /// The largest sum of bounds that a formula has.
+    pub(crate) steps: usize,
 }
 
 impl Atoms {

@@ -150,7 +150,8 @@ impl<'a> Rivals<'a> {
     }
 
     /// `second` is a later rule of the first one's chain, or stands inside one. If its test is made
-    /// even after the first has acted, it is a further stage, unless both write the same variable.
+    /// even after the first has acted, it is a further stage, unless it is an `if` and both write
+    /// the same variable.
     pub(crate) fn compete(&mut self, first: RuleId, second: RuleId) -> bool {
         let (system, code) = (self.system, &self.system.code);
         if code.rules[first as usize].is_case
@@ -170,7 +171,9 @@ impl<'a> Rivals<'a> {
             Op::Test(next) => code.chain_from(first).binary_search(&next).is_ok() && next <= second,
             _ => false,
         });
-        !is_tested_anyway || !own.is_disjoint(other)
+        let chain = code.chain_from(first);
+        let later = chain[chain.partition_point(|&it| it <= second).max(1) - 1];
+        !is_tested_anyway || !(code.rules[later as usize].is_case || own.is_disjoint(other))
     }
 
     /// The locals count only of the procedure that has this rule.

@@ -131,6 +131,7 @@ fn a_later_stage_is_no_rival_unless_it_writes_the_same_variable() {
                 .into(),
             "",
         ),
+        (format!("{stage}switch (s) {{ case 0: lamp = 0; s = input == 2; }}"), ""),
         (format!("{stage}if (input > 0 && s == 0) s = 2;"), "overlap:5:6"),
         (format!("{stage}else if (s == 0) lamp = 0;"), "overlap:5:6"),
     ] {

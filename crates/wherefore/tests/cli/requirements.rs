@@ -106,3 +106,19 @@ fn a_trace_shows_the_row_that_fired_and_a_finding_its_file() {
         "dead-rules dead:rows.h:3"
     );
 }
+
+#[test]
+fn a_deadline_of_ten_thousand_scans_is_decided_either_way() {
+    let desk = Desk::new();
+    desk.write(
+        "c.c",
+        "int wait; _Bool fan;
+         void scan(_Bool ask) { if (ask && !wait && !fan) wait = 10000; fan = wait && --wait == 0; }",
+    );
+    let check = |bound| {
+        format!("check c.c --scan scan --only property_0 --property 'G (ask -> F[0,{bound}] fan)'")
+    };
+    desk.json(&check(10000), 0);
+    let outcome = desk.run(&check(9999));
+    assert!(outcome.stdout.contains("step 10000 breaks"), "{}", outcome.stdout);
+}

@@ -81,9 +81,8 @@ impl<'a> Steps<'a> {
             step += u64::from(at as u64 > self.end_of(step));
             broken = if a[at] == Truth::True { broken } else { at };
             let reach = step.checked_sub(low).map_or(0, |it| self.end_of(it).min(at as u64) + 1);
-            for earlier in std::mem::replace(&mut examined, reach as usize)..reach as usize {
-                latest = if b[earlier] == Truth::True { Some(earlier) } else { latest };
-            }
+            let mut newly = std::mem::replace(&mut examined, reach as usize)..reach as usize;
+            latest = newly.rfind(|&it| b[it] == Truth::True).or(latest);
             let too_old = step.checked_sub(high + 1).map(|it| self.end_of(it) as usize);
             latest.is_some_and(|it| it >= broken) && latest > too_old
         })

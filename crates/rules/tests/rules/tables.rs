@@ -208,3 +208,57 @@ fn a_rival_whose_guard_reads_an_input_leaves_the_overlap_open() {
         "{findings:?}"
     );
 }
+
+#[test]
+fn one_loop_may_search_the_tables_of_several_machines() {
+    let text = r#"#include <stdio.h>
+#include <stddef.h>
+#include <stdint.h>
+typedef enum { OFF, ON, FAULT, ANY } state_t;
+typedef enum { PRESS, TRIP, RESET } event_t;
+typedef struct fsm fsm_t;
+typedef struct { state_t from; event_t on; int (*guard)(const fsm_t *); state_t to; void (*act)(fsm_t *); } row_t;
+struct fsm { state_t state; const row_t *rows; size_t count; uint8_t trips; };
+static int worn(const fsm_t *m) { return m->trips >= 2; }
+static void trip(fsm_t *m) { if (m->trips < 2) m->trips++; puts("TRIP"); }
+#define ROWS(X) X(OFF, PRESS, ON) X(ON, PRESS, OFF) X(FAULT, PRESS, OFF)
+#define ROW(a, e, b) { a, e, NULL, b, NULL },
+static const row_t lamp_rows[] = { ROWS(ROW) };
+static const row_t motor_rows[] = {
+  { OFF, PRESS, NULL, ON, NULL },
+  { ON, TRIP, worn, FAULT, NULL },
+  { ON, TRIP, NULL, OFF, trip },
+  { OFF, PRESS, worn, FAULT, NULL },
+};
+static fsm_t lamp = { OFF, lamp_rows, 3 }, motor = { OFF, motor_rows, 4 };
+static void dispatch(fsm_t *m, event_t e) {
+  for (size_t i = 0; i < m->count; i++) {
+    const row_t *r = &m->rows[i];
+    if (r->from != m->state && r->from != ANY) continue;
+    if (r->on != e) continue;
+    if (r->guard && !r->guard(m)) continue;
+    if (r->act) r->act(m);
+    m->state = r->to;
+    return;
+  }
+}
+event_t sense(void);
+int main(void) { for (;;) { event_t e = sense(); dispatch(&motor, e); dispatch(&lamp, e); } }
+"#;
+    for engine in [Engine::Search, IC3] {
+        let found = listed(&diagnosis_by(Some(engine), Case::of(text, &[])), &["dead", "overlap"]);
+        let expected = ["dead:13", "dead:18", "overlap:15:18", "overlap:16:17"];
+        assert_eq!(Vec::from_iter(found), expected, "{engine:?}");
+    }
+}
+
+#[test]
+fn a_table_that_is_written_is_a_doubt() {
+    let text = "_Bool sense(void); int n; static void up(void) { n = 1; } static void down(void) { n = 0; }
+        void (*act[2])(void) = { up, down };
+        int main(void) { for (;;) { _Bool event = sense(); act[n](); act[0] = event ? up : down; } }";
+    assert_eq!(
+        diagnosis_by(None, Case::of(text, &[]))[0].doubts,
+        ["the rows of `act` are not examined"]
+    );
+}

@@ -22,6 +22,8 @@ pub(super) struct Writer<'a> {
     has_tests: bool,
     /// For each indexed table, the procedure with its chain.
     chains: FxHashMap<VarId, ProcId>,
+    /// One loop may search several tables. For the target of its edges, the note that now comes first.
+    detours: FxHashMap<(ProcId, BlockId, BlockId), BlockId>,
 }
 
 fn statement(action: Action) -> Statement {
@@ -30,7 +32,8 @@ fn statement(action: Action) -> Statement {
 
 impl<'a> Writer<'a> {
     pub(super) fn new(program: &'a mut Program, has_tests: bool) -> Self {
-        Self { program, tables: Tables::default(), has_tests, chains: FxHashMap::default() }
+        let (tables, chains, detours) = Default::default();
+        Self { program, tables, has_tests, chains, detours }
     }
 
     pub(super) fn write(&mut self, searches: &[Search], reads: &[Access]) {
@@ -186,7 +189,9 @@ impl<'a> Writer<'a> {
     fn note_matches(&mut self, search: &Search, address: ExprId, matches: &[Option<ExprId>]) {
         let Access { table, procedure, .. } = search.anchor;
         let (target, value) = (self.note(table), self.offset(&search.anchor, address));
-        for (&to, sources) in &search.firing {
+        for (&written, sources) in &search.firing {
+            let edge = (procedure, search.head, written);
+            let to = self.detours.get(&edge).copied().unwrap_or(written);
             let next = if self.has_tests { self.chain(procedure, table, matches, to) } else { to };
             let statements = vec![statement(Action::Assign { target, value })];
             let blocks = &mut self.program.procedures[procedure].blocks;
@@ -196,6 +201,7 @@ impl<'a> Writer<'a> {
                 span: Span::NONE,
             });
             sources.iter().for_each(|&from| blocks[from].terminator.redirect(to, noting));
+            self.detours.insert(edge, noting);
         }
     }
 

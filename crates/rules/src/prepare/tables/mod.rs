@@ -33,6 +33,8 @@ pub(crate) struct Tables {
     pub(crate) tests: FxHashMap<(ProcId, BlockId), usize>,
     /// The tables of which it is not known whether a later row would have matched too.
     pub(crate) unexamined: BTreeSet<String>,
+    /// The arrays that look like tables of rules, and are written, too large or used in another way.
+    pub(crate) ignored: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,24 +67,31 @@ impl Tables {
         }
         let used = program.call_order(entry);
         let pointers = Pointers::new(program, &used);
+        let mut written = BTreeSet::new();
         for action in used.iter().flat_map(|&id| program.procedures[id].actions()) {
-            let written = action.target().map(|it| pointers.places(it)).unwrap_or_default();
-            candidates.retain(|&it| {
-                program.variables[it].read_only || !written.contains(&Site::Variable(it))
-            });
+            written.extend(action.target().map(|it| pointers.places(it)).unwrap_or_default());
         }
-        let (mut searches, mut reads) = (Vec::new(), Vec::new());
+        let (mut searches, mut reads, mut ignored) = (Vec::new(), Vec::new(), Vec::new());
         for table in candidates {
-            let finder = Finder { program, pointers: &pointers, table };
+            let (finder, variable) =
+                (Finder { program, pointers: &pointers, table }, &program.variables[table]);
+            let is_fit = (variable.read_only || !written.contains(&Site::Variable(table)))
+                && variable.shape.cells() <= Some(MAX_TABLE_CELLS);
             let (found, indexed) = finder.uses(&used, (entry, turns));
-            if found.is_empty() && finder.is_indexed_for_rules(&indexed) {
+            if is_fit && !found.is_empty() {
+                searches.extend(found);
+            } else if is_fit && finder.is_indexed_for_rules(&indexed) {
                 reads.extend(indexed);
+            } else if !found.is_empty()
+                || (program.initialisers[&table].has_functions
+                    && used.iter().any(|&id| !finder.accesses(id).is_empty()))
+            {
+                ignored.push(variable.name.clone());
             }
-            searches.extend(found);
         }
         let mut writer = Writer::new(program, has_tests);
         writer.write(&searches, &reads);
-        writer.tables
+        Self { ignored, ..writer.tables }
     }
 }
 
@@ -90,7 +99,7 @@ impl Tables {
 fn may_hold_rules(program: &Program, id: VarId) -> bool {
     let variable = &program.variables[id];
     let Shape::Array(element, _) = &variable.shape else { return false };
-    variable.shape.cells().is_some_and(|cells| (2..=MAX_TABLE_CELLS).contains(&cells))
+    variable.shape.cells() > Some(1)
         && !variable.is_volatile_at(0)
         && (!matches!(**element, Shape::Scalar(_))
             || program.initialisers[&id].has_functions

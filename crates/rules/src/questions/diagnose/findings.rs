@@ -197,6 +197,12 @@ impl<'a> Findings<'a> {
                 (Progress { gap: Some(gap), .. }, _) if is_settled => entry.unknown(gap),
                 (_, Some(proof)) if is_settled => {
                     self.inquiry.system.assumptions().iter().for_each(|it| entry.assume(it));
+                    if matches!(question, Question::Dead | Question::Overlaps) {
+                        let ignored = self.inquiry.system.reactor.tables.ignored.iter();
+                        entry.doubts.extend(
+                            ignored.map(|it| format!("the rows of `{it}` are not examined")),
+                        );
+                    }
                     entry.answered(Answer::Holds(proof))
                 }
                 _ => entry,

@@ -32,7 +32,7 @@ use crate::questions::vacuity::{NO_ENDLESS_RUN, UNTESTED_ASSERTION};
 use crate::witness::Witness;
 use crate::{Property, RuleSystem, Runs};
 use cycle::Rewritten;
-use endless::Loops;
+use endless::{Endless, Loops};
 pub(crate) use lines::may_print_letter;
 pub(crate) use marks::Sign;
 use view::View;
@@ -162,12 +162,7 @@ impl Encoding {
             };
             bads.push(ways.map(|(finite, endless)| {
                 let finite = circuit.graph.and(finite, allowed);
-                let first = circuit.add_bad(&property.entry.id, finite);
-                if let Some(endless) = endless {
-                    let bad = circuit.add_bad(&property.entry.id, endless.closes);
-                    circuit.lassos.push(endless.lasso(bad));
-                }
-                first..circuit.bad.len()
+                add_violations(circuit, &property.entry.id, finite, endless)
             }));
         }
         for (id, when) in tests_of_assertions(system, &rewritten, &mut step) {
@@ -181,15 +176,8 @@ impl Encoding {
             circuit.add_bad("a step", taken)
         });
         let vacuity = |(property, doubt, when): (usize, String, Node)| {
-            let when = match any_loops.iter().find(|it| it.closes == when) {
-                Some(endless) => {
-                    circuit.lassos.push(endless.lasso(circuit.bad.len()));
-                    when
-                }
-                None => circuit.graph.and(when, allowed),
-            };
-            let bad = circuit.add_bad(&doubt, when);
-            circuit.bad[bad].is_minor = true;
+            let endless = any_loops.iter().find(|it| it.closes == when);
+            let bad = add_hint(&mut circuit, &doubt, (when, allowed), endless);
             Vacuity { property, bad, doubt }
         };
         let vacuities = hints.into_iter().map(vacuity).collect();
@@ -267,6 +255,35 @@ impl Encoding {
         let loop_start = marks[..steps.len()].iter().rposition(|&mark| mark && is_lasso);
         Ok(Witness { steps, loop_start, is_folded: true, ..Witness::default() })
     }
+}
+
+/// The bad states of one property.
+fn add_violations(
+    circuit: &mut Circuit,
+    id: &str,
+    finite: Node,
+    endless: Option<Endless>,
+) -> Range<usize> {
+    let first = circuit.add_bad(id, finite);
+    if let Some(endless) = endless {
+        let bad = circuit.add_bad(id, endless.closes);
+        circuit.lassos.push(endless.lasso(bad));
+    }
+    first..circuit.bad.len()
+}
+
+/// The bad state that dispels a doubt: an allowed step, or a loop that closes.
+fn add_hint(
+    circuit: &mut Circuit,
+    doubt: &str,
+    (when, allowed): (Node, Node),
+    endless: Option<&Endless>,
+) -> usize {
+    let when = if endless.is_some() { when } else { circuit.graph.and(when, allowed) };
+    let bad = circuit.add_bad(doubt, when);
+    circuit.lassos.extend(endless.map(|it| it.lasso(bad)));
+    circuit.bad[bad].is_minor = true;
+    bad
 }
 
 /// The step, its inputs, and with `lingers` the latch that says that the run is over.

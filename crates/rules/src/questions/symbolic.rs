@@ -199,9 +199,8 @@ impl<'v, 'a> Verdicts<'v, 'a> {
             let Status::Unreachable(engine, proof) = known.bads[bads.end - 1].clone() else {
                 continue;
             };
-            if !is_unreachable(known, bads.start) {
-                continue;
-            } else if !known.is_proved[at] && !self.is_pending(known, at) {
+            let is_wanted = known.is_proved[at] || self.is_pending(known, at);
+            if !is_wanted || !is_unreachable(known, bads.start) {
                 continue;
             } else if known.obstacle.is_some() {
                 known.reasons[at].clone_from(&known.obstacle);

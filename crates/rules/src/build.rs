@@ -167,6 +167,7 @@ impl RuleSystem {
             runs: settings.runs(),
             is_rers,
             pulses,
+            has_hazard_condition: false,
             guarded_assertions: FxHashMap::default(),
             trapping: None,
         })

@@ -39,7 +39,8 @@ impl RuleSystem {
         let invariant = |condition: Formula| {
             let bits = condition.atoms().iter().map(|atom| self.atoms.bit_of(&atom.text));
             let bits = bits.collect::<Option<Vec<usize>>>()?;
-            let is_settled_by_step = bits.into_iter().all(|bit| self.is_about_state(bit));
+            let is_settled_by_step =
+                self.has_hazard_condition || bits.into_iter().all(|bit| self.is_about_state(bit));
             let pulse = self.atoms.bit_of(&pulse_name(&condition));
             Some(Invariant { condition, is_settled_by_step, pulse })
         };

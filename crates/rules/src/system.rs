@@ -36,6 +36,8 @@ pub struct RuleSystem {
     pub(crate) is_rers: bool,
     /// The bits of the conditions that watch invariants inside steps.
     pub(crate) pulses: u128,
+    /// Whether the hazard to explain is a condition on variables, which is read after each step too.
+    pub(crate) has_hazard_condition: bool,
     /// By id, the assertions without a label that stand behind a test.
     pub(crate) guarded_assertions: FxHashMap<String, Vec<ErrorId>>,
     /// The same program, in which signed overflow ends a run. Here it wraps, and the run goes on.

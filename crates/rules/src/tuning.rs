@@ -70,6 +70,42 @@ pub(crate) const FEWEST_LINES: usize = 4;
 /// and at most so many, since each is a copy of every monitor.
 pub(crate) const MOST_LINES: usize = 32;
 
+// Comparing versions
+
+/// A step may print this many values more than its code has, for loops,
+pub(crate) const TOKENS_IN_LOOPS: usize = 64;
+/// and at most so many, which an array of a circuit can still hold.
+pub(crate) const MOST_TOKENS: usize = 4000;
+/// The engines on the circuit with merged latches get this many times the random runs on the whole.
+pub(crate) const MERGED_WEIGHT: u64 = 3;
+/// Those wait for this much work, within which a short difference is found by a shortest run.
+pub(crate) const MERGED_HEAD_START: u64 = 50 * MILLISECOND;
+/// Where listing is hopeless, the circuit gets this many times the work of the graphs.
+pub(crate) const HOPELESS_FACTOR: u64 = 16;
+/// The work of comparing two edges of the graphs.
+pub(crate) const MOVE_WORK: u64 = 500;
+/// Once the graphs have ended and the circuit can prove nothing, it gets this much for a difference.
+pub(crate) const HINDERED_WORK: u64 = 500 * MILLISECOND;
+/// To tell latches apart, a run goes on with its last inputs for so many steps,
+pub(crate) const HELD_STEPS: usize = 32;
+/// and then for so many in each of which
+pub(crate) const WANDERING_STEPS: usize = 256;
+/// so many inputs are drawn anew.
+pub(crate) const CHANGES_PER_STEP: usize = 4;
+
+// Causes
+
+/// An exact graph is sought for this long before the engines of `check` decide the hazard,
+pub(crate) const BRIEF_LISTING_WORK: u64 = 1000 * MILLISECOND;
+/// and for this long once they have given causes, since a graph gives better ones.
+pub(crate) const LONG_LISTING_WORK: u64 = 5000 * MILLISECOND;
+/// The search for each cause after the first.
+pub(crate) const FURTHER_WAY_WORK: u64 = 1000 * MILLISECOND;
+/// The most causes that are made of runs.
+pub(crate) const MOST_WAYS: usize = 8;
+/// The search for the inputs that have to be 0 in one run.
+pub(crate) const RELEVANCE_WORK: u64 = 300 * MILLISECOND;
+
 // Searches
 
 /// Steps are slow, and those that are taken ahead are lost when a search pauses.
@@ -146,6 +182,8 @@ pub(crate) const SHORT_TURNS: usize = 3;
 pub(crate) const MAX_LASSO_STEPS: usize = 20_000;
 /// How often a range of a recurrent set grows by just what is needed.
 pub(crate) const TIGHT_GROWTHS: usize = 2;
+/// A stored trace may leave out so many scans in a row that read nothing.
+pub(crate) const MAX_IDLE_SCANS: usize = 1 << 16;
 
 // What the world supplies
 

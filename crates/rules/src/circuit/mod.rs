@@ -4,14 +4,19 @@
 //! round into a circuit. `view` says what can be seen of such a step, as a `Label` does of a
 //! concrete one, and `monitors` watch that for formulas and assumptions. `endless` looks for the
 //! violations that go on for ever. `reading` and `linger` add what formulas need that count steps.
+//! `behaviour` is a step with all that it has `printed`, for the comparison of versions, and
+//! `inputs` tells which inputs of a run matter, for causes.
 
+mod behaviour;
 mod cycle;
 mod endless;
+mod inputs;
 mod lines;
 mod linger;
 mod marks;
 mod monitors;
 mod observed;
+mod printed;
 mod reading;
 mod view;
 
@@ -31,10 +36,12 @@ use crate::prepare::flow::tested_assertions;
 use crate::questions::vacuity::{NO_ENDLESS_RUN, UNTESTED_ASSERTION};
 use crate::witness::Witness;
 use crate::{Property, RuleSystem, Runs};
+pub(crate) use behaviour::Behaviour;
 use cycle::Rewritten;
 use endless::{Endless, Loops};
 pub(crate) use lines::may_print_letter;
 pub(crate) use marks::Sign;
+pub(crate) use printed::Forms;
 use view::View;
 
 /// The flow's number for the end of a run that is no error.

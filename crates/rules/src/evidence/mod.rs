@@ -8,6 +8,7 @@ mod boxes;
 mod certificate;
 mod folding;
 mod recurrence;
+mod refit;
 mod replay;
 mod rows;
 mod step;

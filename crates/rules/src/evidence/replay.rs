@@ -24,8 +24,8 @@ const SHARED_DEPTH: usize = 40;
 const SHORTEST_FOLD: usize = 8;
 
 pub(crate) struct Replayer<'a> {
-    pub(super) system: &'a RuleSystem,
-    pub(super) budget: &'a Budget,
+    pub(crate) system: &'a RuleSystem,
+    pub(crate) budget: &'a Budget,
     root: Arc<Moment<'a>>,
 }
 

@@ -3,7 +3,7 @@
 use wherefore_circuit::Circuit;
 use wherefore_flow::Unbuilt;
 use wherefore_source::Diagnostic;
-use wherefore_system::{Budget, Failure};
+use wherefore_system::{Budget, Failure, Stop};
 
 use super::{Inquiry, Property};
 use crate::RuleSystem;
@@ -14,11 +14,18 @@ use crate::rounds::{Engine, Rounds};
 use crate::step::Recording;
 use crate::tuning::MAX_INEXACT_GRAPHS;
 
-/// A graph whose paths are exactly the runs if one is found, or else one that has more.
-pub(super) fn closest_graph<'a>(inquiry: &'a Inquiry<'a>) -> Result<Option<Graph>, Failure> {
+/// A graph whose paths are exactly the runs if one is found, or else one that has more. It
+/// gives `Stop::Turn` once `is_spent`.
+pub(super) fn closest_graph<'a>(
+    inquiry: &'a Inquiry<'a>,
+    is_spent: impl Fn() -> bool,
+) -> Result<Option<Graph>, Failure> {
     let mut rounds = Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]);
     let (mut first, mut count) = (None, 0);
     while count < MAX_INEXACT_GRAPHS {
+        if is_spent() {
+            return Err(Stop::Turn.into());
+        }
         let Some(round) = rounds.next(|_| true)? else { break };
         if round.is_exact() {
             return Ok(Some(round.clone()));
@@ -46,11 +53,10 @@ pub fn mealy_machine(system: &RuleSystem, budget: &Budget) -> Result<(String, bo
             .with_help("define the `extern` variables with the values that are meant")
             .into());
     }
-    let graph = closest_graph(&Inquiry::new(
-        system,
-        Recording { every_input: true, ..Recording::default() },
-        budget,
-    )?)?;
+    let graph = closest_graph(
+        &Inquiry::new(system, Recording { every_input: true, ..Recording::default() }, budget)?,
+        || false,
+    )?;
     let graph = graph
         .ok_or_else(|| Diagnostic::general("no finite graph of this rule system was found"))?;
     Ok((to_dot(system, &graph, budget)?, graph.is_exact()))

@@ -11,9 +11,11 @@ mod export;
 mod model;
 mod property;
 mod rerun;
+mod runs;
 mod symbolic;
 mod temporal;
 pub(crate) mod vacuity;
+mod ways;
 
 use wherefore_program::{InputSource, Language};
 use wherefore_system::{Assumption, Budget, Entry, Evidence, Failure, Limits, Results};
@@ -22,10 +24,11 @@ pub use check::{CheckOptions, check};
 pub use diagnose::diagnose;
 pub use diff::diff;
 pub use export::{export_circuit, mealy_machine};
-pub use model::RuleModel;
+pub use model::{Patience, RuleModel};
 pub use property::{Property, Requirement};
 pub(crate) use rerun::witness_of;
 pub use rerun::{replay_inputs, replay_stored};
+pub use ways::{Way, Ways};
 
 use crate::RuleSystem;
 use crate::abstraction::Doubt;

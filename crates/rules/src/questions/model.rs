@@ -4,20 +4,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_ltl::{Formula, Monitor, Untimed};
 use wherefore_source::{Diagnostic, Sources, Span};
 use wherefore_system::{
-    Budget, Event, Expander, Failure, Flags, Halt, Label, Model, Predicate, Results, SILENT,
+    Budget, Event, Expander, Failure, Flags, Halt, Label, Model, Predicate, Results, SILENT, Stop,
     Successors, System, Trace, Verdict, Weights, significant,
 };
 
 use super::events::{IsFault, Numbers, events};
 use super::export::closest_graph;
 use super::{CheckOptions, Inquiry, Property, Requirement, check};
-use crate::RuleSystem;
 use crate::code::End;
 use crate::evidence::{Claim, Ending, Replayer};
 use crate::graph::{Graph, Letter, NOWHERE};
+use crate::rounds::listing_delay;
 use crate::search::Search;
 use crate::step::{Recording, Steppers};
+use crate::tuning::{BRIEF_LISTING_WORK, HOPELESS_COMBINATIONS, LONG_LISTING_WORK};
 use crate::witness::Follower;
+use crate::{RuleSystem, Runs};
 
 /// Without an exact graph, the runs of a search of this many edges have to do.
 const MAX_EDGES: usize = 1 << 20;
@@ -45,26 +47,65 @@ struct Step {
     breaks_invariant: bool,
 }
 
+/// How long a graph is sought.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Patience {
+    /// Enough for a small system.
+    Brief,
+    Long,
+    Endless,
+}
+
+impl Patience {
+    /// `None` if listing should not even start.
+    fn work(self, system: &RuleSystem) -> Option<u64> {
+        match self {
+            Self::Endless => Some(u64::MAX),
+            _ if system.input_combinations() > HOPELESS_COMBINATIONS => None,
+            Self::Brief => Some(BRIEF_LISTING_WORK).filter(|&work| listing_delay(system) < work),
+            Self::Long => Some(LONG_LISTING_WORK),
+        }
+    }
+}
+
 impl RuleSystem {
-    /// Calls `work` with the model whose hazard is the violation of a property. With
-    /// `is_condition`, the property is `G !condition`.
+    /// Says that the hazard is a condition, and `formula` is `G !condition`. If that is about
+    /// variables alone, it is also read at the end of each step.
+    pub fn watch_condition(&mut self, formula: &Formula) {
+        let is_variable = |atom: &wherefore_ltl::Atom| self.atoms.bit_of(&atom.text).is_some();
+        self.has_hazard_condition = formula.atoms().iter().all(is_variable);
+    }
+
+    /// Whether `check` decides just what the model calls the hazard. Under RERS's convention, it
+    /// wants a run that goes on for ever.
+    pub fn checks_hazard(&self, property: &Property) -> bool {
+        !self.is_rers && property.formula().is_none_or(|it| self.runs_for(it) == Runs::All)
+    }
+
+    /// Calls `work` with the model whose hazard is the violation of a property. `None` if its graph
+    /// takes more patience.
     pub fn with_model<R>(
         &self,
         property: &Property,
-        is_condition: bool,
         is_fault: Option<IsFault>,
-        budget: &Budget,
+        (patience, budget): (Patience, &Budget),
         work: impl FnOnce(&RuleModel) -> R,
-    ) -> Result<R, Failure> {
+    ) -> Result<Option<R>, Failure> {
+        let Some(limit) = patience.work(self).map(|it| it.saturating_add(budget.work())) else {
+            return Ok(None);
+        };
         let inquiry =
             Inquiry::new(self, Recording { rules: true, ..Recording::default() }, budget)?;
-        let formula = property.formula();
-        let is_variable = |atom: &wherefore_ltl::Atom| self.atoms.bit_of(&atom.text).is_some();
-        let is_invariant =
-            is_condition && formula.is_some_and(|formula| formula.atoms().iter().all(is_variable));
-        let mut invariants = formula.map_or(Vec::new(), |formula| self.invariants(formula));
-        invariants.iter_mut().for_each(|invariant| invariant.is_settled_by_step |= is_invariant);
-        let graph = true_graph(&inquiry, property)?;
+        let (formula, is_invariant) = (property.formula(), self.has_hazard_condition);
+        let invariants = formula.map_or(Vec::new(), |formula| self.invariants(formula));
+        let graph = match true_graph(&inquiry, property, limit) {
+            Err(Failure::Stopped(Stop::Turn | Stop::Memory))
+                if patience != Patience::Endless && budget.check().is_ok() =>
+            {
+                return Ok(None);
+            }
+            graph => graph?,
+        };
         let (events, numbers) = events(self, &graph, is_fault);
         let steps = graph.labels.iter().zip(numbers).map(|(label, event)| Step {
             event,
@@ -74,7 +115,7 @@ impl RuleSystem {
         let untimed = formula.map(Untimed::for_violations).transpose()?;
         let (steps, monitor) =
             (steps.collect(), untimed.map(|untimed| Monitor::of(untimed, budget)).transpose()?);
-        Ok(work(&RuleModel {
+        Ok(Some(work(&RuleModel {
             inquiry: &inquiry,
             property,
             graph,
@@ -82,14 +123,18 @@ impl RuleSystem {
             steps,
             events,
             is_invariant,
-        }))
+        })))
     }
 }
 
 /// A graph whose paths are all runs: an inexact abstraction would invent traces.
-fn true_graph<'a>(inquiry: &'a Inquiry<'a>, property: &Property) -> Result<Graph, Failure> {
+fn true_graph<'a>(
+    inquiry: &'a Inquiry<'a>,
+    property: &Property,
+    limit: u64,
+) -> Result<Graph, Failure> {
     let Inquiry { system, budget, .. } = *inquiry;
-    if let Some(exact) = closest_graph(inquiry)?.filter(Graph::is_exact) {
+    if let Some(exact) = closest_graph(inquiry, || budget.work() > limit)?.filter(Graph::is_exact) {
         return Ok(exact);
     }
     let (options, results) = (CheckOptions::default(), Results::default());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use wherefore_program::interpret::Fault;
 use wherefore_source::{Diagnostic, nearest_name};
-use wherefore_system::{Answer, Budget, Entry, Failure, Step, Trace};
+use wherefore_system::{Answer, Budget, Entry, Failure, Step, Trace, Verdict, Warning};
 
 use super::{Property, Requirement};
 use crate::RuleSystem;
@@ -21,9 +21,23 @@ pub fn replay_stored(
     trace: &Trace,
     budget: &Budget,
 ) -> Result<Entry, Failure> {
-    let system = system.for_property(&property.entry.id);
-    let (replayer, mut entry) = (Replayer::new(system, budget)?, property.entry.clone());
-    let confirmed = witness_of(system, &replayer, trace).map_err(Refusal::Invalid).and_then(
+    let replayer = Replayer::new(system.for_property(&property.entry.id), budget)?;
+    let entry = replay_trace(&replayer, property, trace)?;
+    let is_violated = entry.verdict() == Some(Verdict::Violated);
+    let Some(fitted) = (!is_violated).then(|| replayer.refit(trace)).flatten() else {
+        return Ok(budget.check().map(|()| entry)?);
+    };
+    let mut entry = replay_trace(&replayer, property, &fitted)?;
+    entry.warnings.push(Warning::new(
+        "the stored trace lacks scans that read nothing, or values that a function without a body \
+         stores: the scans were added, and the values are 0",
+    ));
+    Ok(entry)
+}
+
+fn replay_trace(replayer: &Replayer, property: &Property, trace: &Trace) -> Result<Entry, Failure> {
+    let (&Replayer { system, budget, .. }, mut entry) = (replayer, property.entry.clone());
+    let confirmed = witness_of(system, replayer, trace).map_err(Refusal::Invalid).and_then(
         |(witness, reached)| {
             match (&property.requirement, reached) {
                 (Requirement::Formula(formula), _) => {

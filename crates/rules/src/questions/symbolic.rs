@@ -59,6 +59,12 @@ pub(super) fn portfolio(system: &RuleSystem) -> Vec<(Symbolic, Share)> {
     Symbolic::FOR_CONTROLLERS.into_iter().filter(suits).map(|it| (it, share(system, it))).collect()
 }
 
+/// The same, for a circuit that is there already.
+pub(super) fn at_once(system: &RuleSystem) -> Vec<(Symbolic, Share)> {
+    let share = |(engine, share)| (engine, Share { delay: 0, ..share });
+    portfolio(system).into_iter().map(share).collect()
+}
+
 /// They start once listing has had about as much work as making the circuit may take.
 pub(super) fn share(system: &RuleSystem, engine: Symbolic) -> Share {
     let delay = SYMBOLIC_DELAY + OPERATION_DELAY * system.code.ops.len() as u64;

@@ -32,7 +32,7 @@ pub(crate) fn listed(findings: &[Finding], kinds: &[&str]) -> BTreeSet<String> {
 
 fn comparison(texts: [&str; 2]) -> Vec<Finding> {
     let (systems, results) = (texts.map(|text| Case::of(text, &[]).load().0), Results::default());
-    diff(systems.each_ref(), &Budget::unlimited(), &results).unwrap();
+    diff(systems.each_ref(), None, &Budget::unlimited(), &results).unwrap();
     crate::findings_in(&results)
 }
 

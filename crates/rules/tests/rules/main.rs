@@ -12,6 +12,7 @@ mod semantics;
 mod tables;
 mod timed;
 mod timers;
+mod versions;
 
 use wherefore_ltl::{Sort, parse_typed};
 use wherefore_program::{ConditionRequest, Program};
@@ -54,6 +55,7 @@ struct Case<'a> {
     platform: wherefore_program::Platform,
     runs: Option<wherefore_rules::Runs>,
     options: CheckOptions,
+    is_compared: bool,
     tests_rows: bool,
 }
 
@@ -86,6 +88,7 @@ impl<'a> Case<'a> {
         let settings = Settings {
             platform: self.platform.clone(),
             assumptions,
+            is_compared: self.is_compared,
             runs: self.runs,
             tests_rows: self.tests_rows,
             ..Settings::default()

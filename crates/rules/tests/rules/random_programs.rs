@@ -71,7 +71,7 @@ fn the_abstraction_decides_formulas_as_plain_search_does() {
 }
 
 /// The oracle knows nothing of rejected inputs. The last function gives every program an error to compare.
-fn program_without_rejections(seed: u64) -> String {
+pub(crate) fn program_without_rejections(seed: u64) -> String {
     let text = Writer::new(seed).program();
     text.replace("fprintf(stderr, \"no\\n\"); ", "n = 1; ").replace("exit(0)", "b = 0")
         + "void never(void) { __VERIFIER_error(9); }"
@@ -86,7 +86,7 @@ fn versions_are_alike_just_when_brute_force_cannot_tell_them_apart() {
         let verdict = |texts: [&str; 2]| {
             let (systems, results) =
                 (texts.map(|text| Case::of(text, &[]).load().0), Results::default());
-            diff(systems.each_ref(), &Budget::unlimited(), &results).unwrap();
+            diff(systems.each_ref(), None, &Budget::unlimited(), &results).unwrap();
             results.snapshot().entries[0].verdict().unwrap()
         };
         assert_eq!(verdict([&old, &old]), Verdict::Holds, "seed {seed}\n{old}");

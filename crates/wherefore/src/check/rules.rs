@@ -58,7 +58,7 @@ pub(super) fn check(job: &mut Job, Loaded { system, properties }: Loaded) -> Res
     Ok(())
 }
 
-fn engine(job: &Job) -> Result<Option<Engine>, Diagnostic> {
+pub(crate) fn engine(job: &Job) -> Result<Option<Engine>, Diagnostic> {
     let engines = Vec::from_iter(Engine::all().map(|engine| (engine.name(), engine)));
     job.options.engine_among(&engines, "rule systems")
 }
@@ -77,7 +77,7 @@ pub(crate) fn diff(job: &mut Job, old: PathBuf) -> Result<(), Failure> {
     let old = open_for(job, Purpose::Compare)?.system;
     job.input = new;
     let new = open_for(job, Purpose::Compare)?.system;
-    wherefore_rules::diff([&old, &new], &job.budget, &job.results)?;
+    wherefore_rules::diff([&old, &new], engine(job)?, &job.budget, &job.results)?;
     job.finish();
     Ok(())
 }

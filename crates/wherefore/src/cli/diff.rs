@@ -14,7 +14,7 @@ const EXAMPLES: &str = "\
 Examples:
   wherefore diff examples/rules/Lift.java examples/rules/lift.c -D FIXED";
 
-/// Decide whether two rule systems behave alike, or find the shortest inputs that tell them apart
+/// Decide whether two rule systems behave alike, or find inputs that tell them apart
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Diff {

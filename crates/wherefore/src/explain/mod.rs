@@ -4,6 +4,7 @@ mod faults;
 mod prism;
 mod promela;
 mod rules;
+mod runs;
 mod trees;
 
 use std::path::PathBuf;
@@ -136,6 +137,7 @@ impl Inquiry {
                 entry.violated(cause.example.trace.clone(), "a trace of the first cause")
             }
             None if let Some(evidence) = no_cause => entry.holds(evidence),
+            None if matches!(entry.verdict(), Some(Verdict::Holds | Verdict::Violated)) => entry,
             None => {
                 let progress = explanation.limit.filter(|limit| limit != UNFINISHED);
                 entry.answered(Answer::Open { progress })

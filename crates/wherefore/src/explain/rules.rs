@@ -3,15 +3,17 @@
 use wherefore_cause::Hazard;
 use wherefore_faults::entry_fits;
 use wherefore_program::Program;
-use wherefore_rules::{Property, Requirement};
+use wherefore_rules::{Engine, Patience, Property, Requirement, RuleSystem};
 use wherefore_source::{FileId, Span, nearest_name};
-use wherefore_system::{Entry, Failure, Flags};
+use wherefore_system::explanation::Explanation;
+use wherefore_system::{Entry, Failure, Flags, Verdict};
 
-use super::{Inquiry, Insight, require_safety};
+use super::{Inquiry, Insight, require_safety, runs};
 use crate::check::formulas::Formulas;
-use crate::check::rules::{Loaded, Purpose, load};
+use crate::check::rules::{Loaded, Purpose, engine, load};
 use crate::job::Job;
 use crate::language::Language;
+use crate::options::causes::CauseOptions;
 
 pub(super) fn explain(
     job: &mut Job,
@@ -48,19 +50,73 @@ pub(super) fn explain(
     if let Some(formula) = property.formula() {
         require_safety(formula, formula.atoms().first().map_or(Span::NONE, |atom| atom.span))?;
     }
+    if let Some(formula) = property.formula().filter(|_| is_condition) {
+        system.watch_condition(formula);
+    }
     let system = system.for_property(&property.entry.id);
     system.assumptions().into_iter().for_each(|assumption| job.results.assume(assumption));
+    find_causes(job, (system, &property), inquiry)
+}
+
+/// A graph gives the best causes. If none is at hand soon, runs give some first.
+fn find_causes(
+    job: &Job,
+    subject @ (system, property): (&RuleSystem, &Property),
+    inquiry: &Inquiry,
+) -> Result<(), Failure> {
+    let (options, engine) = (&inquiry.options, engine(job)?);
+    let list = |patience| list(job, subject, inquiry, patience);
+    let is_on_circuit = matches!(engine, Some(Engine::Symbolic(_)));
+    if !system.checks_hazard(property) || (engine.is_some() && !is_on_circuit) {
+        return list(Patience::Endless).map(drop);
+    }
+    // These options are about all events, which only a graph has.
+    let CauseOptions { rename, hide, show, without, hypothesis, safety, .. } = options;
+    let needs_graph =
+        [rename, hide, show, without, hypothesis, &safety.faults].iter().any(|it| !it.is_empty());
+    let explanation = || job.results.snapshot().explanation.unwrap_or_default();
+    let is_telling = |it: Explanation| it.limit.is_none() || !it.causes.is_empty();
+    let is_listed = !is_on_circuit && list(Patience::Brief)?;
+    if is_listed && (needs_graph || is_telling(explanation())) {
+        return Ok(());
+    }
+    let decided = runs::decide(job, subject, engine, &options.hazard)?;
+    match decided.verdict() {
+        Some(Verdict::Holds) if !needs_graph => return Ok(()),
+        Some(Verdict::Holds) => {}
+        Some(Verdict::Violated) if !needs_graph => runs::explain(job, subject, &decided, inquiry)?,
+        _ if is_listed || (is_on_circuit && !needs_graph) => return Ok(()),
+        _ => return list(Patience::Endless).map(drop),
+    }
+    if is_listed || is_on_circuit {
+        return Ok(());
+    }
+    let (known, outcome) = (explanation(), list(Patience::Long));
+    if !is_telling(explanation()) {
+        job.results.set_explanation(known);
+        job.results.put(decided);
+    }
+    outcome.map(drop)
+}
+
+/// Has the causes found on a graph. False if there is none yet.
+fn list(
+    job: &Job,
+    (system, property): (&RuleSystem, &Property),
+    inquiry: &Inquiry,
+    patience: Patience,
+) -> Result<bool, Failure> {
     let options = &inquiry.options;
     let is_named = |input: &str| {
         let mut entries = options.safety.faults.iter().chain(&options.without);
         entries.any(|entry| names_of(input).iter().any(|name| entry_fits(entry, name)))
     };
     let is_fault = (!options.safety.faults.is_empty()).then_some(&is_named as _);
-    system.with_model(&property, is_condition, is_fault, &job.budget, |model| {
+    let outcome = system.with_model(property, is_fault, (patience, &job.budget), |model| {
         let insight = Insight { inputs_of: Some(inputs_of), ..Insight::default() };
         inquiry.run(job, model, Hazard::Flagged(Flags::REFUTED), insight)
-    })??;
-    Ok(())
+    })?;
+    Ok(outcome.transpose()?.is_some())
 }
 
 /// An event is `INPUT,INPUT@LINE`.

@@ -15,6 +15,7 @@ mod java_classes;
 mod limits;
 mod manual;
 mod mutants;
+mod older_traces;
 mod outputs;
 mod platforms;
 mod prism;
@@ -25,6 +26,7 @@ mod requirements;
 mod rule_systems;
 mod saved_files;
 mod trees;
+mod wide;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -90,6 +90,10 @@ impl<'a> Matcher<'a> {
         old.filter_map(doubt).collect()
     }
 
+    pub(super) fn origin(&self, side: usize, site: u32) -> &Origin {
+        &self.origins[side][site as usize]
+    }
+
     fn keys(&self, side: usize, label: &Label) -> Vec<Key> {
         keys(label.inputs.iter().map(|input| self.origins[side][input.site as usize].clone()))
     }

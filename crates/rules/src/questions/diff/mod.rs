@@ -1,168 +1,138 @@
-//! Compares two rule systems: a search of the product of their graphs for a step that differs.
+//! Compares two rule systems, on their `graphs` and on `circuits`. The one circuit of both is the
+//! `miter`, in which `twins` merges the latches that seem to correspond.
 
+mod circuits;
+mod graphs;
 mod inputs;
+mod miter;
+mod twins;
 
-use rustc_hash::FxHashMap;
-use wherefore_system::{Assumption, Budget, Entry, Evidence, Failure, Results, Warning};
+use std::sync::OnceLock;
 
-use super::{Inquiry, UNDECIDED};
+use wherefore_checker::{Portfolio, Symbolic};
+use wherefore_system::{Answer, Assumption, Budget, Entry, Failure, Results, Stop, Warning};
+
+use super::{Inquiry, symbolic};
 use crate::RuleSystem;
-use crate::abstraction::Doubt;
 use crate::alphabet::lines;
-use crate::code::{End, Part};
+use crate::code::Part;
 use crate::evidence::{Claim, Ending};
-use crate::graph::{Graph, NOWHERE};
-use crate::rounds::{Engine, Rounds};
-use crate::step::{Label, Recording, UNKNOWN_NUMBER};
-use crate::witness::{Astray, Witness, sample};
-use inputs::{Choice, Matcher};
+use crate::rounds::{Engine, listing_delay};
+use crate::step::Recording;
+use crate::tuning::{
+    GRAPH_WEIGHT, HINDERED_WORK, HOPELESS_COMBINATIONS, HOPELESS_FACTOR, LAST_RESORT_WORK,
+};
+use crate::witness::Witness;
+use circuits::Circuits;
+use inputs::Matcher;
 
 const ID: &str = "same-behaviour";
-/// How many choices of values are tried on a path with wide inputs.
-const ATTEMPTS: u32 = 24;
+const MOST_LINES_TOLD: usize = 4;
 
-/// One edge of each graph, and the inputs of each.
-#[derive(Clone)]
-struct Move {
-    edges: [u32; 2],
-    inputs: [Vec<Choice>; 2],
-}
-
-enum Comparison {
-    /// A shortest path to a step that differs.
-    Differs(Vec<Move>),
-    /// The number of pairs, and whether every step of both was followed.
-    Same(usize, bool),
-}
-
-/// The number of pairs of nodes in a comparison that has found no difference.
-struct AllPairs(usize);
-
-impl Evidence for AllPairs {
-    fn method(&self) -> String {
-        format!("search of all {} pairs of nodes of two closed graphs", self.0)
-    }
-}
-
-pub fn diff(systems: [&RuleSystem; 2], budget: &Budget, results: &Results) -> Result<(), Failure> {
+/// With an `engine`, that runs alone.
+pub fn diff(
+    systems: [&RuleSystem; 2],
+    engine: Option<Engine>,
+    budget: &Budget,
+    results: &Results,
+) -> Result<(), Failure> {
     let entry = Entry {
         description: Some("both versions answer all inputs alike".into()),
         ..Entry::new(ID)
     };
     results.put(entry.clone());
-    let recording = Recording { every_input: true, ..Recording::default() };
-    let inquiries = [
-        Inquiry::new(systems[0], recording, budget)?,
-        Inquiry::new(systems[1], recording, budget)?,
-    ];
-    let mut rounds = inquiries
-        .each_ref()
-        .map(|inquiry| Rounds::new(&inquiry.steppers, &[Engine::Search, Engine::Abstraction]));
-    let (mut graphs, pair) = (
-        [Graph::default(), Graph::default()],
-        Pair { systems, matcher: Matcher::new(systems), budget },
-    );
+    let matcher = Matcher::new(systems);
+    let pair = Pair { systems, matcher, is_hindered: OnceLock::new(), budget };
     if let Some(reason) = pair.matcher.obstacle(false) {
         results.put(entry.unknown(reason));
         return Ok(());
     }
-    loop {
-        let mut has_news = false;
-        for (graph, rounds) in graphs.iter_mut().zip(&mut rounds).filter(|side| !side.0.is_exact())
-        {
-            if let Some(round) = rounds.next(|_| true)? {
-                (*graph, has_news) = (round.clone(), true);
-            }
+    let (listing, only) = match engine {
+        None => (vec![Engine::Search, Engine::Abstraction], None),
+        Some(Engine::Symbolic(engine)) => (Vec::new(), Some(engine)),
+        Some(engine) => (vec![engine], None),
+    };
+    let circuits = Circuits::new(&pair, (&entry, results), only);
+    let reason = std::thread::scope(|scope| {
+        let (of_graphs, own) = (budget.part(None), budget.part(None));
+        let mut turns = Turns { portfolio: Portfolio::new(&own), budget: own, results };
+        if engine.is_none() || only.is_some() {
+            circuits.join(scope, &mut turns.portfolio);
         }
-        let obstacle =
-            (0..2).find_map(|side| Some(systems[side].obstacle(graphs[side].obstacle()?)));
-        match pair.compare(&graphs)? {
-            Comparison::Same(pairs, true) => {
-                results.set_size(pairs as u64, 0);
-                results.put(pair.agreement(entry, pairs));
-                return Ok(());
-            }
-            Comparison::Differs(path)
-                if let Some(witnesses) = pair.witnesses(&inquiries, &path) =>
-            {
-                results.put(pair.violation(&inquiries, &witnesses, entry)?);
-                return Ok(());
-            }
-            _ if !has_news => {
-                results.put(entry.unknown(obstacle.unwrap_or_else(|| UNDECIDED.into())));
-                return Ok(());
-            }
-            Comparison::Differs(path) => {
-                for side in 0..2 {
-                    let edges: Vec<u32> = path.iter().map(|step| step.edges[side]).collect();
-                    let astray =
-                        inquiries[side].follower(&graphs[side]).path(&edges, |_| true).err();
-                    let doubt: Option<Doubt> =
-                        astray.unwrap_or(Astray(edges.len())).doubt(0, &graphs[side], &edges);
-                    rounds[side].note(doubt.as_slice());
-                }
-            }
-            Comparison::Same(..) => {}
+        if listing.is_empty() {
+            turns.until(|| u64::MAX)?;
+            let progress = || format!("not decided ({})", turns.portfolio.progress());
+            return Ok(Some(circuits.reason.get().cloned().unwrap_or_else(progress)));
         }
+        let (claim, mut uncounted) = (claim_of_circuits(systems), 0);
+        let mut pace = |work| {
+            uncounted += work;
+            turns.until(|| claim(of_graphs.work() + uncounted))
+        };
+        let outcome = pair.compare_graphs(&listing, (&entry, results), &of_graphs, &mut pace);
+        if matches!(outcome, Ok(Some(_)) | Err(Failure::Stopped(Stop::Memory))) {
+            let done = turns.budget.work();
+            let is_hindered =
+                || pair.is_hindered.get().is_some() || circuits.reason.get().is_some();
+            turns.until(|| done + if is_hindered() { HINDERED_WORK } else { LAST_RESORT_WORK })?;
+        }
+        if results.is_open(ID) { outcome } else { Ok(None) }
+    })?;
+    if let Some(reason) = reason.filter(|_| results.is_open(ID)) {
+        results.put(entry.unknown(reason));
+    }
+    Ok(())
+}
+
+/// The work that is due to the circuit once the graphs have had so much.
+fn claim_of_circuits(systems: [&RuleSystem; 2]) -> impl Fn(u64) -> u64 + use<> {
+    let [old, new] = systems.map(|system| symbolic::share(system, Symbolic::Bounded));
+    let delay = old.delay * old.weight + new.delay * new.weight;
+    let head_start: u64 = systems.map(listing_delay).iter().sum();
+    let is_hopeless = systems.iter().any(|it| it.input_combinations() > HOPELESS_COMBINATIONS);
+    let weight = new.weight * if is_hopeless { HOPELESS_FACTOR } else { 1 };
+    move |listed| (listed + head_start).saturating_sub(delay).saturating_mul(weight) / GRAPH_WEIGHT
+}
+
+/// The engines on the circuit.
+struct Turns<'a> {
+    portfolio: Portfolio<'a>,
+    budget: Budget,
+    results: &'a Results,
+}
+
+impl Turns<'_> {
+    /// Lets them work until they have done so much in all. False if they have the answer.
+    fn until(&mut self, work: impl Fn() -> u64) -> Result<bool, Failure> {
+        while self.budget.work() < work() && self.portfolio.step()? {
+            if !self.results.is_open(ID) {
+                return Ok(false);
+            }
+            self.results.note_progress(ID, &self.portfolio.progress());
+        }
+        Ok(true)
     }
 }
 
 struct Pair<'a> {
     systems: [&'a RuleSystem; 2],
     matcher: Matcher<'a>,
+    /// Is set once the circuit has a run to a step that it cannot follow.
+    is_hindered: OnceLock<()>,
     budget: &'a Budget,
 }
 
-impl Pair<'_> {
-    fn compare(&self, graphs: &[Graph; 2]) -> Result<Comparison, Failure> {
-        let mut nodes = vec![([0, 0], None::<(usize, Move)>)];
-        let (mut seen, mut matches) =
-            (rustc_hash::FxHashSet::from_iter([[0, 0]]), FxHashMap::default());
-        let (mut next, is_whole) =
-            (0, graphs.iter().all(|graph| graph.is_closed && graph.obstacle().is_none()));
-        while let Some(&(from, _)) = nodes.get(next) {
-            self.budget.check()?;
-            for edges in graphs[0]
-                .edge_ids(from[0])
-                .flat_map(|a| graphs[1].edge_ids(from[1]).map(move |b| [a, b]))
-            {
-                let (ids, labels) = (
-                    [0, 1].map(|side| graphs[side].edge(edges[side]).label),
-                    [0, 1].map(|side| graphs[side].label(edges[side])),
-                );
-                let known = matches.entry(ids).or_insert_with(|| {
-                    self.matcher
-                        .common_inputs(labels)
-                        .map(|inputs| (inputs, self.are_alike(labels)))
-                });
-                let Some((inputs, is_alike)) = known else { continue };
-                let to = [0, 1].map(|side| {
-                    if labels[side].end == End::Rejected {
-                        from[side]
-                    } else {
-                        graphs[side].edge(edges[side]).to
-                    }
-                });
-                let step = || Move { edges, inputs: inputs.clone() };
-                if !*is_alike {
-                    let before = std::iter::successors(nodes[next].1.as_ref(), |entry| {
-                        nodes[entry.0].1.as_ref()
-                    });
-                    let mut path: Vec<Move> = std::iter::once(step())
-                        .chain(before.map(|entry| entry.1.clone()))
-                        .collect();
-                    path.reverse();
-                    return Ok(Comparison::Differs(path));
-                } else if !to.contains(&NOWHERE) && seen.insert(to) {
-                    nodes.push((to, Some((next, step()))));
-                }
-            }
-            next += 1;
-        }
-        Ok(Comparison::Same(nodes.len(), is_whole))
+impl<'a> Pair<'a> {
+    fn inquiries<'b>(&self, budget: &'b Budget) -> Result<[Inquiry<'b>; 2], Failure>
+    where
+        'a: 'b,
+    {
+        let recording = Recording { every_input: true, ..Recording::default() };
+        let inquiry = |side: usize| Inquiry::new(self.systems[side], recording, budget);
+        Ok([inquiry(0)?, inquiry(1)?])
     }
 
-    fn agreement(&self, mut entry: Entry, pairs: usize) -> Entry {
+    fn agreement(&self, mut entry: Entry, answer: Answer) -> Entry {
         let has_label = |system: &RuleSystem| {
             system.program.errors.values().iter().any(|it| it.label.is_some())
         };
@@ -200,16 +170,7 @@ impl Pair<'_> {
         entry.doubts.extend(self.matcher.narrowed_inputs());
         entry.doubts.sort();
         entry.doubts.dedup();
-        entry.holds(&AllPairs(pairs))
-    }
-
-    /// False also if an unknown number leaves it open.
-    fn are_alike(&self, labels: [&Label; 2]) -> bool {
-        let ending = |side: usize| self.ending(side, &Ending::of(labels[side].end));
-        self.matcher.consumed(0, labels[0]) == self.matcher.consumed(1, labels[1])
-            && ending(0) == ending(1)
-            && labels.iter().all(|label| !label.output.contains(&UNKNOWN_NUMBER))
-            && self.print_alike(labels.map(|label| &label.output[..]))
+        entry.answered(answer)
     }
 
     /// Errors without a label count as one, since lines move between versions.
@@ -241,48 +202,13 @@ impl Pair<'_> {
         old.len() == new.len() && old.iter().zip(&new).all(is_alike)
     }
 
-    /// Inputs along the path on which the compiled programs come to differ.
-    fn witnesses(&self, inquiries: &[Inquiry; 2], path: &[Move]) -> Option<[Witness; 2]> {
-        (0..ATTEMPTS).find_map(|attempt| {
-            let runs = [0, 1].map(|side| {
-                inquiries[side].steppers.concrete(|stepper| {
-                    stepper.load(self.systems[side].initial_state());
-                    let steps = (0..).zip(path).map_while(|(number, step)| {
-                        let inputs = step.inputs[side]
-                            .iter()
-                            .map(|it| sample(it.range, attempt, number << 9 | it.number));
-                        let label = stepper.step(&inputs.collect::<Vec<_>>());
-                        let is_known =
-                            !stepper.wants_input() && !matches!(label.end, End::Unknown(_));
-                        if label.end.has_successor() {
-                            stepper.advance();
-                        }
-                        is_known.then_some(label)
-                    });
-                    steps.collect::<Vec<Label>>()
-                })
-            });
-            let goes_on = |label: &Label| label.end.has_successor() || label.end == End::Rejected;
-            // A run that has left the path may have taken a value for another source.
-            let last = (runs[0].iter().zip(&runs[1]))
-                .take_while(|(a, b)| self.matcher.common_inputs([a, b]).is_some())
-                .position(|(a, b)| !self.are_alike([a, b]) || !goes_on(a))?;
-            let values = |label: &Label| label.inputs.iter().map(|input| input.range.lo).collect();
-            let witness = |labels: &Vec<Label>| Witness {
-                steps: labels[..=last].iter().map(values).collect(),
-                ..Witness::default()
-            };
-            (!self.are_alike([&runs[0][last], &runs[1][last]]))
-                .then(|| runs.each_ref().map(witness))
-        })
-    }
-
+    /// `None` if the replays agree.
     fn violation(
         &self,
         inquiries: &[Inquiry; 2],
         witnesses: &[Witness; 2],
         entry: Entry,
-    ) -> Result<Entry, Failure> {
+    ) -> Result<Option<Entry>, Failure> {
         let (mut sides, mut lasts) = (Vec::new(), Vec::new());
         for (inquiry, witness) in inquiries.iter().zip(witnesses) {
             sides.push(inquiry.confirm(ID, witness, Claim::Runs)?);
@@ -298,13 +224,11 @@ impl Pair<'_> {
             && reads_alike
             && self.print_alike([0, 1].map(|side| &lasts[side].label.output[..]))
         {
-            return Err(Failure::Internal(
-                "the two versions agree on the inputs that were to tell them apart".into(),
-            ));
+            return Ok(None);
         }
-        let shown = [0, 1].map(|side| {
-            sides[side].trace.steps.last().map(|it| it.outputs.join(", ")).unwrap_or_default()
-        });
+        let shown = telling_lines(
+            [0, 1].map(|side| sides[side].trace.steps.last().map_or(&[][..], |step| &step.outputs)),
+        );
         let [old, new] = [0, 1].map(|side| {
             let outputs = match &lasts[side].label.output {
                 // Only white space tells them apart.
@@ -337,9 +261,21 @@ impl Pair<'_> {
             message: "the old version runs like this".into(),
             trace: Some(before.trace),
         }];
-        Ok(Entry {
+        Ok(Some(Entry {
             warnings,
             ..entry.violated(trace, "replay of both versions on the reference interpreter")
-        })
+        }))
+    }
+}
+
+/// Of many lines, only those that the other version lacks, if each has some.
+fn telling_lines(outputs: [&[String]; 2]) -> [String; 2] {
+    let own = [0, 1].map(|side| {
+        Vec::from_iter(outputs[side].iter().filter(|it| !outputs[1 - side].contains(it)).cloned())
+    });
+    let is_short = outputs.iter().all(|lines| lines.len() <= MOST_LINES_TOLD);
+    match is_short || own.iter().any(Vec::is_empty) {
+        true => outputs.map(|lines| lines.join(", ")),
+        false => own.map(|lines| lines.join(", ")),
     }
 }

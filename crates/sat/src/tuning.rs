@@ -65,7 +65,8 @@ pub(crate) const TIGHT_VALUES: usize = 4;
 pub(crate) const SHORT_TIMER: u128 = 32;
 
 /// Lemmas on pairs are sought among so many latches near a bad condition, and then among more.
-pub(crate) const PAIRED_LATCHES: [usize; 3] = [16, 48, 144];
+pub(crate) const FIRST_PAIRED: usize = 16;
+pub(crate) const MORE_PAIRED: [usize; 2] = [48, 144];
 /// That search always ends, and helps all others, so it stays this many times as long.
 pub(crate) const PAIRS_FACTOR: u64 = 4;
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use wherefore_circuit::{Kind, Words};
 
 use crate::archive::{News, Place};
-use crate::tuning::{GAP_TRIES, RECENT_PLACES};
+use crate::tuning::{GAP_TRIES, LENGTH_PER_VISIT, RECENT_PLACES};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Aim {
@@ -80,7 +80,9 @@ impl Chooser {
                 [RECENT_PLACES, count, count, count].map(|among| place(recent(rng, count, among)));
             drawn
                 .into_iter()
-                .min_by_key(|&at| places[at].visits + (places[at].path.steps + 1).ilog2())
+                .min_by_key(|&at| {
+                    places[at].visits + (places[at].path.steps + 1).ilog(LENGTH_PER_VISIT)
+                })
                 .unwrap_or(0)
         };
         if rng.u8(..5) < 2

@@ -31,6 +31,8 @@ pub(crate) const SAMPLES: usize = 1024;
 pub(crate) const GAP_TRIES: u32 = 48;
 /// So many of the latest places or gaps are preferred.
 pub(crate) const RECENT_PLACES: usize = 8;
+/// A place gets one visit fewer than another if its run is this many times as long.
+pub(crate) const LENGTH_PER_VISIT: u64 = 32;
 /// When runs are compared, a change of inputs and an input that is not 0 each count as so many steps.
 /// Quiet runs are faster to follow, and easier to read.
 pub(crate) const NOISE_STEPS: u64 = 8;

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use crate::tuning::{MAX_CONSTANTS, MAX_FORMS, MAX_TERMS};
-use crate::{Binary, Graph, Node, Op, signed};
+use crate::{Binary, Graph, Node, Op, mask, signed};
 
 /// A constant and multiples of leaves, which are sorted.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,6 +51,19 @@ impl Forms {
         Self { some: all, is_open }
     }
 
+    /// Its constants as a word of this width without a sign has them.
+    fn without_sign(self: &Rc<Self>, width: u32) -> Rc<Self> {
+        let is_negative = |form: &Form| form.terms.is_empty() && form.constant < 0;
+        if !self.some.iter().any(is_negative) {
+            return self.clone();
+        }
+        let mut all = self.some.clone();
+        for form in all.iter_mut().filter(|form| is_negative(form)) {
+            form.constant &= mask(width) as i64;
+        }
+        Self::new(all, self.is_open).into()
+    }
+
     fn combine(&self, other: &Self, join: impl Fn(&Form, &Form) -> Option<Form>) -> Self {
         let pairs = self.some.iter().flat_map(|a| other.some.iter().map(move |b| (a, b)));
         let joined: Vec<_> = pairs.filter_map(|(a, b)| join(a, b)).collect();
@@ -73,9 +86,8 @@ pub(super) fn forms(graph: &Graph, is_used: &[bool]) -> Vec<Rc<Forms>> {
             _ if graph.width(node) == 1 => bit.clone(),
             Op::Constant(value) => single(constant(signed(value, graph.width(node)) as i64)),
             Op::Input(_) | Op::Latch(_) => single(Form { terms: vec![(node, 1)], constant: 0 }),
-            Op::ZeroExtend(inner) | Op::SignExtend(inner) | Op::Slice { of: inner, low: 0 } => {
-                of(inner).clone()
-            }
+            Op::ZeroExtend(inner) => of(inner).without_sign(graph.width(inner)),
+            Op::SignExtend(inner) | Op::Slice { of: inner, low: 0 } => of(inner).clone(),
             Op::Ite(_, then, otherwise) => either(of(then), of(otherwise)),
             Op::Binary(Binary::Add, a, b) => of(a).combine(of(b), |a, b| a.plus(1, b)).into(),
             Op::Binary(Binary::Sub, a, b) => of(a).combine(of(b), |a, b| a.plus(-1, b)).into(),

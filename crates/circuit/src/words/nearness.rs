@@ -15,21 +15,32 @@ impl Circuit {
         lasso.map_or(self.bad[bad].condition, |lasso| lasso.may_start)
     }
 
-    /// At most so many of the latches that a node depends on, the nearest first. Passing a word on
-    /// adds nothing to the distance, so all statements that assign a variable are equally near.
+    /// At most so many of the latches that a node depends on, the nearest first.
     pub fn nearest_latches(&self, root: Node, count: usize) -> Vec<usize> {
-        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        let latch =
+            |node| if let Op::Latch(latch) = self.graph.op(node) { Some(latch) } else { None };
+        self.by_nearness(root).filter_map(latch).take(count).collect()
+    }
+
+    /// The constant that is nearest to a node, of those that some word is tested to equal.
+    pub fn nearest_value(&self, root: Node) -> Option<u128> {
+        self.by_nearness(root).find_map(|node| match self.graph.op(node) {
+            Op::Binary(Binary::Eq, _, constant) => self.graph.as_constant(constant),
+            _ => None,
+        })
+    }
+
+    /// The nodes that one depends on. Passing a word on adds nothing to the distance, so all
+    /// statements that assign a variable are equally near.
+    fn by_nearness(&self, root: Node) -> impl Iterator<Item = Node> {
+        let mut seen = FxHashSet::default();
         let mut pending = BinaryHeap::from([Reverse((0_u32, root))]);
-        while let Some(Reverse((distance, node))) = pending.pop().filter(|_| found.len() < count) {
-            if !seen.insert(node) {
-                continue;
-            }
+        std::iter::from_fn(move || {
+            let Reverse((distance, node)) =
+                std::iter::from_fn(|| pending.pop()).find(|it| seen.insert(it.0.1))?;
             let mut visit = |node, more: u32| pending.push(Reverse((distance + more, node)));
             match self.graph.op(node) {
-                Op::Latch(latch) => {
-                    found.push(latch);
-                    visit(self.latches[latch].next, STEP_DISTANCE);
-                }
+                Op::Latch(latch) => visit(self.latches[latch].next, STEP_DISTANCE),
                 Op::Ite(condition, then, otherwise) => {
                     visit(condition, CHOICE_DISTANCE);
                     visit(then, 0);
@@ -40,7 +51,7 @@ impl Circuit {
                 }
                 op => op.operands().for_each(|operand| visit(operand, 0)),
             }
-        }
-        found
+            Some(node)
+        })
     }
 }

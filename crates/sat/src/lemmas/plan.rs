@@ -5,12 +5,12 @@ use wherefore_system::{Budget, Failure};
 
 use super::relations::Relation;
 use super::sums::Sum;
-use super::vocabulary::{Draft, Role};
+use super::vocabulary::{Draft, Grain, Role};
 use crate::Problem;
 use crate::check::Ticks;
 use crate::tuning::{
-    MAX_RANKS, NEAR_COUNTERS, NEAR_LATCHES, PAIRED_LATCHES, PLAIN_TICKS, RANKED_TICKS, SHORT_TIMER,
-    WORK_PER_VISIT,
+    FIRST_PAIRED, MAX_RANKS, MORE_PAIRED, NEAR_COUNTERS, NEAR_LATCHES, PLAIN_TICKS, RANKED_TICKS,
+    SHORT_TIMER, WORK_PER_VISIT,
 };
 
 /// What a bad condition of the extended circuit is for. Some wait until another has been tried.
@@ -114,12 +114,12 @@ impl Planner<'_> {
                 continue;
             }
             for &value in values {
-                self.draft.predicate(vec![latch], Role::Mode, |graph, words| {
+                self.draft.predicate(vec![latch], Role::Mode(Some(value)), |graph, words| {
                     graph.eq_constant(words[latch], value)
                 });
             }
             // The values are only a guess.
-            self.draft.predicate(vec![latch], Role::Mode, |graph, words| {
+            self.draft.predicate(vec![latch], Role::Mode(None), |graph, words| {
                 let known =
                     Vec::from_iter(values.iter().map(|&it| graph.eq_constant(words[latch], it)));
                 let is_known = graph.any(known);
@@ -159,16 +159,24 @@ impl Planner<'_> {
         }
     }
 
+    /// Modes are first cut in two, at their first value and at one that the condition names. That
+    /// leaves far fewer pairs to refute.
     fn add_pairs(&mut self, served: usize) {
-        let mut after = None;
-        for count in PAIRED_LATCHES {
-            let near = self.circuit.nearest_latches(self.circuit.target(served), count);
-            let is_all = near.len() < count;
-            let bad = self.draft.pairing(near);
+        let (target, mut after) = (self.circuit.target(served), None);
+        let named = self.circuit.nearest_value(target).filter(|&value| value != 0);
+        let near = self.circuit.nearest_latches(target, MORE_PAIRED[MORE_PAIRED.len() - 1]);
+        let mut counts = Vec::from(MORE_PAIRED.map(|count| count.min(near.len())));
+        counts.dedup();
+        counts.retain(|&count| count > FIRST_PAIRED);
+        let coarse = Vec::from_iter([Grain::Initial].into_iter().chain(named.map(Grain::Value)));
+        let mut stages = vec![(FIRST_PAIRED.min(near.len()), Grain::Fine)];
+        stages.extend(
+            counts.iter().flat_map(|&count| coarse.iter().map(move |&grain| (count, grain))),
+        );
+        stages.extend(counts.iter().map(|&count| (count, Grain::Fine)));
+        for (count, grain) in stages {
+            let bad = self.draft.pairing(near[..count].into(), grain);
             self.set_goal(bad, Goal::Pairs { served, after: after.replace(bad) });
-            if is_all {
-                break;
-            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! Gives a circuit a latch for each predicate, and blasts it into a problem with a [`Vocabulary`].
 
 use rustc_hash::FxHashSet;
-use wherefore_circuit::{Circuit, Gate, Graph, Lit, Node, Op, Simulator};
+use wherefore_circuit::{Circuit, Gate, Graph, LatchBit, Lit, Node, Op, Simulator};
 use wherefore_system::{Budget, Failure};
 
 use super::sums::Sum;
@@ -13,11 +13,42 @@ use crate::tuning::{MAX_SAMPLES, WORK_PER_VISIT};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
-    /// One of those of a word, of which just one is true.
-    Mode,
+    /// That a word has this value, or none of those that have a predicate.
+    Mode(Option<u128>),
     /// It may be paired with a mode.
     Cut,
     Other,
+}
+
+/// Which values of a mode a search for lemmas on pairs tells apart. Only the finest has counters.
+#[derive(Clone, Copy)]
+pub(super) enum Grain {
+    Fine,
+    /// The first from all others.
+    Initial,
+    Value(u128),
+}
+
+/// One value of a mode.
+#[derive(Clone, Copy)]
+struct Mode {
+    value: Option<u128>,
+    bit: LatchBit,
+}
+
+impl Grain {
+    fn variable(self, modes: &[Mode]) -> Option<Variable> {
+        let chosen = match self {
+            Self::Fine => None,
+            Self::Initial => modes.iter().find(|mode| mode.bit.initial == Some(true)),
+            Self::Value(value) => modes.iter().find(|mode| mode.value == Some(value)),
+        };
+        let values = match chosen {
+            Some(mode) => vec![mode.bit.lit, !mode.bit.lit],
+            None => modes.iter().map(|mode| mode.bit.lit).collect(),
+        };
+        (values.len() > 1).then_some(Variable { values, is_cut: false })
+    }
 }
 
 struct Defined {
@@ -38,7 +69,7 @@ pub(super) struct Draft {
     predicates: Vec<Defined>,
     known: FxHashSet<Node>,
     /// Bad conditions that stand for a search for lemmas on pairs of these latches.
-    pairings: Vec<(usize, Vec<usize>)>,
+    pairings: Vec<(usize, Vec<usize>, Grain)>,
 }
 
 impl Draft {
@@ -91,10 +122,10 @@ impl Draft {
         bad
     }
 
-    pub(super) fn pairing(&mut self, latches: Vec<usize>) -> usize {
+    pub(super) fn pairing(&mut self, latches: Vec<usize>, grain: Grain) -> usize {
         let never = self.circuit.graph.truth(false);
         let bad = self.circuit.add_bad("pairs", never);
-        self.pairings.push((bad, latches));
+        self.pairings.push((bad, latches, grain));
         bad
     }
 
@@ -126,7 +157,7 @@ impl Draft {
                 .for_each(|(bad, balance)| vocabulary.conjectures[bad] = Some((latch, balance)));
             // The samples have just one of the initial states.
             match (role, bit.initial) {
-                (Role::Mode, Some(_)) => modes[words[0]].push(latch),
+                (Role::Mode(value), Some(_)) => modes[words[0]].push(Mode { value, bit }),
                 (Role::Cut, Some(_)) => {
                     variables[words[0]].push(Variable { values: vec![latch, !latch], is_cut: true })
                 }
@@ -136,24 +167,24 @@ impl Draft {
                 latch,
                 definition,
                 words,
-                is_mode: role == Role::Mode,
+                is_mode: matches!(role, Role::Mode(_)),
             });
         }
-        for (word, mut values) in modes.into_iter().enumerate() {
+        for (word, own) in variables.iter_mut().enumerate() {
             if let [flag] = bits.latches[bits.latch_words[word].clone()]
                 && flag.initial.is_some()
                 && matches!(problem.cells[flag.lit.gate()], Cell::Latch(_))
             {
-                values = vec![flag.lit, !flag.lit];
+                own.push(Variable { values: vec![flag.lit, !flag.lit], is_cut: false });
             }
-            variables[word]
-                .extend((values.len() > 1).then_some(Variable { values, is_cut: false }));
         }
-        for (bad, latches) in self.pairings {
-            let own = latches
-                .into_iter()
-                .filter(|_| !samples.is_empty())
-                .flat_map(|it| variables[it].clone());
+        for (bad, latches, grain) in self.pairings {
+            let of = |word: usize| {
+                let others =
+                    variables[word].iter().filter(|it| !it.is_cut || matches!(grain, Grain::Fine));
+                grain.variable(&modes[word]).into_iter().chain(others.cloned())
+            };
+            let own = latches.into_iter().filter(|_| !samples.is_empty()).flat_map(of);
             vocabulary.pairings.insert(bad, own.collect());
         }
         vocabulary.samples = columns(&problem, &vocabulary, samples, budget)?;

@@ -218,7 +218,8 @@ fn every_engine_agrees_with_the_direct_evaluation_of_all_short_runs() {
             };
             let (due, expected): (Vec<_>, Vec<_>) = both.filter(is_due).unzip();
             for (found, expected) in run(engine, &system, &due).iter().zip(&expected) {
-                if !(may_give_up && found.reason.is_some()) {
+                let is_decided = matches!(found.verdict, Some(Verdict::Holds | Verdict::Violated));
+                if is_decided || !may_give_up {
                     let about = format!("{}, {engine:?}, {:?}, {about}", found.id, found.reason);
                     assert_eq!(found.verdict, expected.verdict, "{about}");
                     assert!(found.doubts.iter().all(|it| expected.doubts.contains(it)), "{about}");

@@ -105,9 +105,16 @@ pub(super) fn kind_at(tokens: &[Token<'_>], at: usize) -> Kind {
         return token.kind;
     }
     match tokens[at + 1].kind {
+        _ if is_dereference(tokens, at + 1) => keyword(token.text).unwrap_or(Kind::Word),
         Kind::Comparison(_) | Kind::Arithmetic | Kind::Selector | Kind::OpenBracket => Kind::Word,
         _ => keyword(token.text).unwrap_or(Kind::Word),
     }
+}
+
+/// Whether a `*` stands apart from the word before it, and not from what follows, as in `X *p`.
+fn is_dereference(tokens: &[Token<'_>], at: usize) -> bool {
+    let touches = |left: usize| tokens[left].span.end == tokens[left + 1].span.start;
+    tokens[at].text == "*" && !touches(at - 1) && touches(at)
 }
 
 pub(super) fn is_operator_run(word: &str) -> bool {

@@ -84,6 +84,7 @@ fn a_scan_takes_structs_and_arrays_by_value_and_by_pointer() {
         "-G self->pumps[2].state < 2",
         "-G !self->lamp",
         "+G (adc[1] < 100 -> X (*alarm == 0))",
+        "+G (adc[1] < 100 -> X *alarm == 0)",
     ];
     let report = decide(text, "--scan scan --init setup", &formulas);
     shows(&report, 2, "\"variable\":\"self->pumps[2].state\"");

@@ -29,8 +29,8 @@ pub fn replay_stored(
     };
     let mut entry = replay_trace(&replayer, property, &fitted)?;
     entry.warnings.push(Warning::new(
-        "the stored trace lacks scans that read nothing, or values that a function without a body \
-         stores: the scans were added, and the values are 0",
+        "the stored trace has other inputs than the program reads, so they were matched by name: \
+         scans that read nothing were added, spare members dropped, and missing values are 0",
     ));
     Ok(entry)
 }

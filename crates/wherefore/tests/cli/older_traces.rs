@@ -59,5 +59,28 @@ fn what_a_function_without_a_body_stores_is_zero() {
     desk.write("a.c", STUB_STORES);
     let report = desk.json("replay a.json", 1);
     assert_eq!(report["results"][0]["inputs"].as_array().unwrap().len(), 4, "{report}");
-    assert!(report["results"][0]["warnings"].to_string().contains("the values are 0"));
+    assert!(report["results"][0]["warnings"].to_string().contains("missing values are 0"));
+}
+
+#[test]
+fn members_that_are_no_longer_inputs_are_dropped() {
+    let desk = Desk::new();
+    let inputs = [("ctl.mode", "3"), ("ctl.raw", "0"), ("sense", "7")];
+    let inputs =
+        inputs.map(|(name, value)| json!({"name": format!("{name}={value}"), "value": value}));
+    let mut stored = violation("assert:5", &[]);
+    stored["trace"]["steps"] = json!([{"inputs": inputs}, {"inputs": inputs}]);
+    store(&desk, json!({"scan": "scan"}), &[stored]);
+    desk.write("a.c", STUB_STORES);
+    let read = json!(["ctl.raw=0", "sense=7", "ctl.raw=0", "sense=7"]);
+    assert_eq!(desk.json("replay a.json", 1)["results"][0]["inputs"], read);
+}
+
+#[test]
+fn a_trace_of_this_version_is_taken_as_it_is() {
+    let desk = Desk::new();
+    desk.write("a.c", SOME_SCANS_READ);
+    assert_eq!(desk.run("check a.c --scan scan --json a.json").code, 1);
+    desk.write("a.c", SOME_SCANS_READ.replace("hits++", "hits = 1"));
+    assert_eq!(desk.json("replay a.json", 0)["results"][0]["warnings"], Value::Null);
 }

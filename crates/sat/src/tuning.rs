@@ -54,6 +54,8 @@ pub(crate) const REPLANNING_FACTOR: u64 = 2;
 /// The samples that no lemma may exclude. Each attempt at a lemma looks at all.
 pub(crate) const MAX_SAMPLES: usize = 4096;
 
+/// So many bad conditions at a time get predicates and goals of their own.
+pub(crate) const MAX_PLANNED: usize = 64;
 /// Of the latches nearest to a bad condition, so many counters get sums and relations.
 pub(crate) const NEAR_LATCHES: usize = 24;
 pub(crate) const NEAR_COUNTERS: usize = 4;

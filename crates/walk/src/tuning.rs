@@ -36,6 +36,8 @@ pub(crate) const LENGTH_PER_VISIT: u64 = 32;
 /// When runs are compared, a change of inputs and an input that is not 0 each count as so many steps.
 /// Quiet runs are faster to follow, and easier to read.
 pub(crate) const NOISE_STEPS: u64 = 8;
+/// A walk that calms the rest of the circuit keeps up to so many inputs near its bad condition.
+pub(crate) const NEAR_INPUTS: usize = 16;
 /// A walk changes the inputs at most so often.
 pub(crate) const MOVES_PER_WALK: usize = 12;
 /// The nodes that are passed in search of an input that would change a node.

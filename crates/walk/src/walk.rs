@@ -14,7 +14,7 @@ use crate::path::{Move, Path};
 use crate::steer::Steering;
 use crate::tuning::{
     FOCUS, MAX_HELD_STEPS, MAX_LOOP_MOVES, MAX_MOVES, MAX_PERIOD, MAX_REPETITIONS, MAX_REPLAY_WORK,
-    MAX_STEPS, MOVES_PER_WALK, NEIGHBOURS, NOISE_STEPS, REPLAY_WORK_PER_NODE, SAMPLES,
+    MAX_STEPS, MOVES_PER_WALK, NEAR_INPUTS, NEIGHBOURS, NOISE_STEPS, REPLAY_WORK_PER_NODE, SAMPLES,
     SETUP_WORK_PER_NODE, STEP_WORK, WAIT_DIVISOR, WALK_WORK,
 };
 
@@ -29,6 +29,8 @@ pub struct Walker<'a> {
     initial: Vec<u128>,
     /// By latch: some of those that it has a say in.
     followers: Vec<Vec<usize>>,
+    /// By bad condition, once it is needed.
+    near_inputs: BTreeMap<usize, Vec<usize>>,
     /// The bad conditions that are sought.
     open: Vec<usize>,
     /// By bad condition.
@@ -104,6 +106,7 @@ impl<'a> Walker<'a> {
             rng: Rng::with_seed(1),
             initial,
             followers,
+            near_inputs: BTreeMap::new(),
             open: Vec::new(),
             found: BTreeMap::new(),
             samples: Vec::new(),
@@ -195,6 +198,11 @@ impl<'a> Walker<'a> {
         (self.path, self.held, self.is_closing) = (place.path.clone(), 0, false);
         self.load(&state);
         self.use_inputs(inputs);
+        if let Aim::Bad(bad) = aim
+            && self.rng.u8(..4) == 0
+        {
+            self.calm_all_but(bad);
+        }
         let most_moves =
             if matches!(aim, Aim::Gap(_)) { MOVES_PER_WALK / 3 } else { MOVES_PER_WALK };
         for _ in 0..self.rng.usize(1..=most_moves) {
@@ -218,6 +226,22 @@ impl<'a> Walker<'a> {
         } else {
             Ok(())
         }
+    }
+
+    /// Sets the inputs to 0 that are far from a bad condition. What they drive cuts every leap short.
+    fn calm_all_but(&mut self, bad: usize) {
+        let nearest = || self.circuit.nearest_inputs(self.circuit.target(bad), NEAR_INPUTS);
+        let mut inputs = vec![0; self.inputs.len()];
+        for &input in self
+            .near_inputs
+            .entry(bad)
+            .or_insert_with(nearest)
+            .iter()
+            .take(self.rng.usize(..=NEAR_INPUTS))
+        {
+            inputs[input] = self.inputs[input];
+        }
+        self.use_inputs(inputs.into());
     }
 
     fn can_linger(&self) -> bool {

@@ -22,6 +22,13 @@ impl Circuit {
         self.by_nearness(root).filter_map(latch).take(count).collect()
     }
 
+    /// The same for inputs.
+    pub fn nearest_inputs(&self, root: Node, count: usize) -> Vec<usize> {
+        let input =
+            |node| if let Op::Input(input) = self.graph.op(node) { Some(input) } else { None };
+        self.by_nearness(root).filter_map(input).take(count).collect()
+    }
+
     /// The constant that is nearest to a node, of those that some word is tested to equal.
     pub fn nearest_value(&self, root: Node) -> Option<u128> {
         self.by_nearness(root).find_map(|node| match self.graph.op(node) {

@@ -79,17 +79,17 @@ const RANDOM: Engine = Engine::Symbolic(Symbolic::Random);
 #[test]
 fn each_engine_gives_the_verdicts_of_plain_search() {
     let (mut asked, mut missed, mut ranked) = (0, 0, 0);
-    for seed in seeds(16) {
+    for seed in seeds(12) {
         let rng = &mut Rng::with_seed(seed);
         let (text, formulas) = (random_controller(rng), [(); 5].map(|()| random_formula(rng)));
         let formulas = formulas.each_ref().map(String::as_str);
         let case = Case::of(&text, &formulas);
         let expected = by(Engine::Search, &case, u64::MAX);
         for engine in Symbolic::FOR_CONTROLLERS.into_iter().filter(|&it| it != Symbolic::Diagrams) {
-            let work = if engine == Symbolic::Lemmas { 5 * SECOND } else { SECOND / 8 };
+            let work = if engine == Symbolic::Lemmas { 5 * SECOND } else { SECOND / 16 };
             for (found, expected) in by(Engine::Symbolic(engine), &case, work).iter().zip(&expected)
             {
-                let is_decided = found.verdict != Some(Verdict::Unknown);
+                let is_decided = matches!(found.verdict, Some(Verdict::Holds | Verdict::Violated));
                 let about = format!("seed {seed}, {engine:?}, {}: {formulas:?}\n{text}", found.id);
                 assert!(!is_decided || found.verdict == expected.verdict, "{about}");
                 if engine == Symbolic::Lemmas

@@ -20,7 +20,8 @@ use wherefore_walk::Walker;
 
 use crate::check::Ticks;
 use crate::tuning::{
-    FIRST_SAMPLING, MOST_SAMPLING, REPLANNING_FACTOR, SAMPLING_PATIENCE, SAMPLING_PER_NODE,
+    FIRST_SAMPLING, MAX_PLANNED, MOST_SAMPLING, REPLANNING_FACTOR, SAMPLING_PATIENCE,
+    SAMPLING_PER_NODE,
 };
 use crate::{Ic3, Outcome, Search};
 use plan::{Goal, Plan, near_measures};
@@ -34,6 +35,8 @@ pub struct Lemmas<'a, 'w> {
     walker: Option<&'a Mutex<Walker<'w>>>,
     /// Each with the bad conditions that it is near.
     sums: Vec<(Sum, Vec<usize>)>,
+    /// The bad conditions that have predicates and goals of their own.
+    planned: Vec<usize>,
     stage: Option<Stage>,
     /// The runs that sampling has come across.
     found: Vec<(usize, Run)>,
@@ -62,6 +65,7 @@ impl<'a, 'w> Lemmas<'a, 'w> {
             words,
             walker,
             sums: Vec::new(),
+            planned: Vec::new(),
             stage: None,
             found: Vec::new(),
             work: 0,
@@ -110,7 +114,7 @@ impl<'a, 'w> Lemmas<'a, 'w> {
     /// Guesses the sums anew, and starts again if they are now others. It does not end a turn.
     fn plan(&mut self, open: &[usize], budget: &Budget) -> Result<(), Failure> {
         let (circuit, words, own) = (self.circuit, self.words, &budget.part(None));
-        let walker = self.walker();
+        let (walker, open) = (self.walker(), &open[..open.len().min(MAX_PLANNED)]);
         let samples = Vec::from_iter(walker.iter().flat_map(|walker| walker.samples()));
         let sums = self.guess_sums(open, &samples, own)?;
         let sampled = walker.as_ref().map_or(0, |walker| walker.total_work());
@@ -121,7 +125,7 @@ impl<'a, 'w> Lemmas<'a, 'w> {
             + if is_whole { REPLANNING_FACTOR * sampled.max(self.work) } else { sampled / 2 }
             + 1;
         let is_known = |new: &(Sum, _)| self.sums.iter().any(|old| old.0 == new.0);
-        if self.stage.is_none() || !sums.iter().all(is_known) {
+        if !self.planned.iter().any(|bad| open.contains(bad)) || !sums.iter().all(is_known) {
             tracing::debug!(samples = samples.len(), sums = sums.len(), "a plan");
             let Plan { problem, goals, counters } =
                 Plan::new((circuit, words), open, &sums, &samples, own)?;
@@ -131,7 +135,7 @@ impl<'a, 'w> Lemmas<'a, 'w> {
             };
             self.stage =
                 Some(Stage { ic3: Ic3::in_order(Arc::new(problem), earlier), goals, counters });
-            self.sums = sums;
+            (self.sums, self.planned) = (sums, open.into());
         }
         Ok(())
     }
@@ -176,6 +180,12 @@ impl Search for Lemmas<'_, '_> {
             match outcome {
                 Err(Failure::Stopped(Stop::Turn)) => budget.spend(0)?,
                 Err(failure) => return Err(failure),
+                Ok(None)
+                    if self.planned.len() == MAX_PLANNED
+                        && !self.planned.iter().any(|&it| is_open(it)) =>
+                {
+                    self.next_plan = 0;
+                }
                 Ok(None) => return Ok(None),
                 Ok(Some((bad, outcome))) => match (&stage.goals[bad], outcome) {
                     (Goal::Own, Outcome::Violated(run)) => {

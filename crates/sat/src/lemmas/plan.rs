@@ -77,6 +77,7 @@ impl Plan {
         planner.add_modes();
         words.measures.iter().for_each(|measure| planner.add_cuts(measure));
         for &bad in open {
+            budget.check()?;
             planner.add_pairs(bad);
             planner.add_relations(bad, samples, budget);
         }

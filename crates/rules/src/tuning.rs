@@ -99,6 +99,8 @@ pub(crate) const CHANGES_PER_STEP: usize = 4;
 pub(crate) const BRIEF_LISTING_WORK: u64 = 1000 * MILLISECOND;
 /// and for this long once they have given causes, since a graph gives better ones.
 pub(crate) const LONG_LISTING_WORK: u64 = 5000 * MILLISECOND;
+/// If the hazard is within so many steps, no timer is in the way, and listing has the whole budget.
+pub(crate) const LISTED_RUN_STEPS: usize = 100;
 /// The search for each cause after the first.
 pub(crate) const FURTHER_WAY_WORK: u64 = 1000 * MILLISECOND;
 /// The most causes that are made of runs.

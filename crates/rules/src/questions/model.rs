@@ -17,7 +17,9 @@ use crate::graph::{Graph, Letter, NOWHERE};
 use crate::rounds::listing_delay;
 use crate::search::Search;
 use crate::step::{Recording, Steppers};
-use crate::tuning::{BRIEF_LISTING_WORK, HOPELESS_COMBINATIONS, LONG_LISTING_WORK};
+use crate::tuning::{
+    BRIEF_LISTING_WORK, HOPELESS_COMBINATIONS, LISTED_RUN_STEPS, LONG_LISTING_WORK,
+};
 use crate::witness::Follower;
 use crate::{RuleSystem, Runs};
 
@@ -52,7 +54,8 @@ struct Step {
 pub enum Patience {
     /// Enough for a small system.
     Brief,
-    Long,
+    /// As long as a graph may have a run of so many steps.
+    ForRun(usize),
     Endless,
 }
 
@@ -63,7 +66,8 @@ impl Patience {
             Self::Endless => Some(u64::MAX),
             _ if system.input_combinations() > HOPELESS_COMBINATIONS => None,
             Self::Brief => Some(BRIEF_LISTING_WORK).filter(|&work| listing_delay(system) < work),
-            Self::Long => Some(LONG_LISTING_WORK),
+            Self::ForRun(..=LISTED_RUN_STEPS) => Some(u64::MAX),
+            Self::ForRun(_) => Some(LONG_LISTING_WORK),
         }
     }
 }

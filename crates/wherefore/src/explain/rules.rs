@@ -6,7 +6,7 @@ use wherefore_program::Program;
 use wherefore_rules::{Engine, Patience, Property, Requirement, RuleSystem};
 use wherefore_source::{FileId, Span, nearest_name};
 use wherefore_system::explanation::Explanation;
-use wherefore_system::{Entry, Failure, Flags, Verdict};
+use wherefore_system::{Answer, Entry, Failure, Flags, Step, Verdict, Violation};
 
 use super::{Inquiry, Insight, require_safety, runs};
 use crate::check::formulas::Formulas;
@@ -91,7 +91,13 @@ fn find_causes(
     if is_listed || is_on_circuit {
         return Ok(());
     }
-    let (known, outcome) = (explanation(), list(Patience::Long));
+    let steps = match &decided.answer {
+        Answer::Violated(Violation { trace: Some(trace), .. }) => {
+            trace.steps.iter().map(Step::count).sum()
+        }
+        _ => usize::MAX,
+    };
+    let (known, outcome) = (explanation(), list(Patience::ForRun(steps)));
     if !is_telling(explanation()) {
         job.results.set_explanation(known);
         job.results.put(decided);

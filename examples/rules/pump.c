@@ -1,44 +1,27 @@
-/* A pump whose rules are the rows of a table.
- *
- *     wherefore rules pump.c --scan scan --property 'G (mode == DRY -> !motor)'
- *
- * It has one planted bug: an earlier row hides the one that stops a pump that runs dry.
- */
+/* A pump with a drain valve, as a scan function on structs that the platform keeps.
+ * The bug: a start is not refused while the tank drains. */
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdint.h>
 
-enum Mode { IDLE, RUNNING, DRY };
-enum Event { START, STOP, TICK };
+enum valve { INLET, DRAIN };
 
-static enum Mode mode;
-static bool is_dry;
-bool motor, lamp;
+typedef struct { bool start, stop, drain; uint16_t level; } Inputs;
+typedef struct { bool running, draining; } Pump;
 
-static bool has_water(void) { return !is_dry; }
-static bool runs_dry(void) { return is_dry; }
+extern const uint16_t full_level; /* set at calibration */
+void set_valve(enum valve valve, bool open);
 
-static const struct Rule {
-    enum Mode from;
-    enum Event event;
-    bool (*guard)(void);
-    enum Mode to;
-} rules[] = {
-    { IDLE,    START, has_water, RUNNING },
-    { RUNNING, STOP,  NULL,      IDLE },
-    { RUNNING, TICK,  NULL,      RUNNING },
-    { RUNNING, TICK,  runs_dry,  DRY },
-};
+void setup(Pump *pump) {
+    pump->running = pump->draining = false;
+    set_valve(DRAIN, false);
+}
 
-void scan(enum Event event, bool dry, bool lamp_test) {
-    is_dry = dry;
-    for (size_t i = 0; i < sizeof rules / sizeof rules[0]; i++) {
-        const struct Rule *rule = &rules[i];
-        if (rule->from == mode && rule->event == event && (!rule->guard || rule->guard())) {
-            mode = rule->to;
-            break;
-        }
-    }
-    motor = mode == RUNNING;
-    lamp = motor;
-    if (lamp_test) lamp = true;
+void scan(Pump *pump, const Inputs *in) {
+    pump->draining = in->drain && !pump->running;
+    if (in->stop || in->level >= full_level)
+        pump->running = false;
+    else if (in->start)
+        pump->running = true;
+    set_valve(INLET, pump->running);
+    set_valve(DRAIN, pump->draining);
 }

@@ -43,8 +43,8 @@ fn random_controller(rng: &mut Rng) -> String {
         body += "}\n";
     }
     controller(
-        "int p, q; unsigned char tp, tq; signed char busy;",
-        &(body + "if (busy < -3 || busy > 5) busy = 0;"),
+        "int p, q; unsigned char tp, tq; signed char busy; _Bool pressed;",
+        &(body + "if (busy < -3 || busy > 5) busy = 0; pressed = b;"),
     )
 }
 
@@ -56,7 +56,7 @@ fn random_formula(rng: &mut Rng) -> String {
         2 => "G (p == 0 && q == 0 -> busy == 0)".into(),
         3 => format!("G (p == {x} && q == {y} -> tp <= tq + {})", rng.u8(..9)),
         4 => format!("G F (p == {x} || q == {y})"),
-        5 => format!("(G F b) -> G (q == {x} -> (q == {x} U q != {x}))"),
+        5 => format!("(G F pressed) -> G (q == {x} -> (q == {x} U q != {x}))"),
         6 => format!("F G (p != {x}) || G F (q == {y})"),
         _ => format!("G (p == {x} -> F (p != {x}))"),
     }
@@ -85,6 +85,7 @@ fn each_engine_gives_the_verdicts_of_plain_search() {
         let formulas = formulas.each_ref().map(String::as_str);
         let case = Case::of(&text, &formulas);
         let expected = by(Engine::Search, &case, u64::MAX);
+        assert!(!verdicts(&expected).contains('?'), "seed {seed}");
         for engine in Symbolic::FOR_CONTROLLERS.into_iter().filter(|&it| it != Symbolic::Diagrams) {
             let work = if engine == Symbolic::Lemmas { 5 * SECOND } else { SECOND / 16 };
             for (found, expected) in by(Engine::Symbolic(engine), &case, work).iter().zip(&expected)

@@ -33,7 +33,7 @@ fn each_refusal_says_where_and_why() {
         ("check syntax.c --json both --witness both", &["two outputs would go to both"]),
         ("check syntax.c empty.c --harness run.c", &["--harness takes one input"]),
         ("explain syntax.c --hazard h --mealy m.dot", &["--mealy does not apply to `explain`"]),
-        ("rules syntax.c --property 'G iA'", &["--property does not apply to `rules`"]),
+        ("diff syntax.c empty.c --property 'G iA'", &["--property does not apply to `diff`"]),
         ("rules examples/rules/boiler.c", &["no `main`", "--scan"]),
         ("replay examples/rules/lift.c", &["not a JSON report", "--inputs"]),
     ] {

@@ -1,5 +1,6 @@
-//! The builder: constant folding, and rewrites that look one level down.
+//! The builder: constant folding, and rewrites that look a level or a few down.
 
+use crate::tuning::MAX_DIFFERENCE_DEPTH;
 use crate::word::{evaluate, mask};
 use crate::{Binary, Graph, Node, Op};
 
@@ -210,8 +211,55 @@ impl Graph {
                 Op::ZeroExtend(inner) => self.eq_constant(inner, value),
                 _ => return None,
             },
+            (Sub, None) => return self.difference(left, right, MAX_DIFFERENCE_DEPTH),
+            (Add, None) => match (self.negated(left), self.negated(right)) {
+                (Some(taken), _) => self.sub(right, taken),
+                (_, Some(taken)) => self.sub(left, taken),
+                _ => return None,
+            },
             _ => return None,
         })
+    }
+
+    fn negated(&self, node: Node) -> Option<Node> {
+        match self.op(node) {
+            Op::Binary(Binary::Sub, zero, of) if self.as_constant(zero) == Some(0) => Some(of),
+            _ => None,
+        }
+    }
+
+    /// Writes a difference in terms of an earlier one, as for `now - since` after `now += 10` and
+    /// perhaps `since = now`. A solver is slow to see that two orders of adding agree.
+    fn difference(&mut self, left: Node, right: Node, depth: u32) -> Option<Node> {
+        let depth = depth.checked_sub(1).filter(|_| self.as_constant(left).is_none())?;
+        let part = |graph: &mut Self, left, right| match left == right {
+            true => graph.constant(graph.width(left), 0),
+            false => (graph.difference(left, right, depth)).unwrap_or_else(|| {
+                graph.fold(Op::Binary(Binary::Sub, left, right), graph.width(left))
+            }),
+        };
+        match (self.op(left), self.op(right)) {
+            (_, Op::Ite(condition, then, otherwise)) if self.may_be(right, left, depth) => {
+                let (then, otherwise) = (part(self, left, then), part(self, left, otherwise));
+                Some(self.ite(condition, then, otherwise))
+            }
+            (Op::Binary(Binary::Add, base, step), _) if self.as_constant(step).is_some() => {
+                let earlier = part(self, base, right);
+                Some(self.add(earlier, step))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a node is one of the choices of another.
+    fn may_be(&self, whole: Node, node: Node, depth: u32) -> bool {
+        match self.op(whole) {
+            _ if whole == node => true,
+            Op::Ite(_, then, otherwise) if depth > 0 => {
+                self.may_be(then, node, depth - 1) || self.may_be(otherwise, node, depth - 1)
+            }
+            _ => false,
+        }
     }
 
     fn fold(&mut self, op: Op, width: u32) -> Node {

@@ -12,6 +12,9 @@ pub(crate) const BYTES_PER_GATE: usize = 40;
 /// The same for a node, whose constant takes 16 bytes and aligns it.
 pub(crate) const BYTES_PER_NODE: usize = 176;
 
+/// A difference is followed through so many choices and sums. Each may double the work.
+pub(crate) const MAX_DIFFERENCE_DEPTH: u32 = 6;
+
 /// The work of evaluating one node, in units of about a nanosecond.
 pub const EVALUATION_WORK: u64 = 8;
 

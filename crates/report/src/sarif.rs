@@ -148,10 +148,12 @@ fn step_text(step: &Step) -> String {
     let outputs = step.outputs.iter().map(|output| format!("prints {output}"));
     let changes =
         step.changes.iter().map(|change| format!("{} = {}", change.variable, change.value));
+    let repeats = step.repeats.map(|count| format!("{count} times"));
     let parts: Vec<String> = step
         .actor
         .iter()
         .chain(&step.text)
+        .chain(&repeats)
         .cloned()
         .chain(inputs)
         .chain(outputs)

@@ -39,6 +39,8 @@ pub(crate) const LEMMAS_FACTOR: u64 = 3;
 /// Induction seldom proves what IC3 does not, and diagrams seldom hold a step that computes on
 /// words. They get this part of one.
 pub(crate) const MINOR_DIVISOR: u64 = 4;
+/// With several inputs in a step the first turn of the diagrams is long too.
+pub(crate) const WIDE_DIAGRAMS_DELAY: u64 = 400 * MILLISECOND;
 /// What the symbolic engines get once the others have ended. Bounded checking never ends itself.
 pub(crate) const LAST_RESORT_WORK: u64 = 20_000 * MILLISECOND;
 /// The search for an overflow ends after so many edges. A counter takes billions of steps to

@@ -155,3 +155,32 @@ fn event_driven_simulation_gives_the_values_of_plain_simulation() {
         }
     }
 }
+
+#[test]
+fn sums_and_differences_keep_their_values_when_they_are_regrouped() {
+    for seed in seeds(300) {
+        let (mut circuit, mut rng) = (Circuit::default(), fastrand::Rng::with_seed(seed));
+        let inputs = [rng.u8(..), rng.u8(..), rng.u8(..2), rng.u8(..2)];
+        let leaves = [8, 8, 1, 1].map(|width| circuit.input("x", width));
+        let graph = &mut circuit.graph;
+        let mut words =
+            vec![(leaves[0], inputs[0]), (leaves[1], inputs[1]), (graph.constant(8, 0), 0)];
+        for _ in 0..16 {
+            let [(a, x), (b, y)] = [(); 2].map(|()| words[rng.usize(..words.len())]);
+            let (step, choice) = (rng.u8(..), rng.usize(2..4));
+            let constant = graph.constant(8, step.into());
+            words.push(match rng.u8(..5) {
+                0 => (graph.add(a, constant), x.wrapping_add(step)),
+                1 => (graph.add(a, b), x.wrapping_add(y)),
+                2 => (graph.ite(leaves[choice], a, b), if inputs[choice] == 1 { x } else { y }),
+                _ => (graph.sub(a, b), x.wrapping_sub(y)),
+            });
+        }
+        let mut simulator = wherefore_circuit::Simulator::new(&circuit);
+        simulator.evaluate(&[], &inputs.map(u128::from));
+        assert!(
+            words.iter().all(|&(node, value)| simulator.value(node) == value.into()),
+            "seed {seed}"
+        );
+    }
+}

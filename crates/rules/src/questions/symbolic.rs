@@ -14,7 +14,7 @@ use crate::circuit::{Encoding, Purpose};
 use crate::evidence::Claim;
 use crate::tuning::{
     GRAPH_WEIGHT, HOPELESS_COMBINATIONS, LEMMAS_FACTOR, MINOR_DIVISOR, NARROW_SYMBOLIC_WEIGHT,
-    OPERATION_DELAY, RERS_SYMBOLIC_WEIGHT, SYMBOLIC_DELAY, VACUITY_WORK,
+    OPERATION_DELAY, RERS_SYMBOLIC_WEIGHT, SYMBOLIC_DELAY, VACUITY_WORK, WIDE_DIAGRAMS_DELAY,
 };
 use crate::{RuleSystem, Runs};
 
@@ -78,7 +78,8 @@ pub(super) fn share(system: &RuleSystem, engine: Symbolic) -> Share {
         Symbolic::Induction | Symbolic::Diagrams => weight.div_ceil(MINOR_DIVISOR),
         _ => weight,
     };
-    Share { weight: own, delay: delay / weight }
+    let is_late = engine == Symbolic::Diagrams && system.state.has_several_inputs;
+    Share { weight: own, delay: (delay + if is_late { WIDE_DIAGRAMS_DELAY } else { 0 }) / weight }
 }
 
 impl<'v, 'a> Verdicts<'v, 'a> {

@@ -46,7 +46,11 @@ pub(super) fn near_measures<'w>(
     for latch in circuit.nearest_latches(circuit.target(bad), NEAR_LATCHES) {
         let Kind::Number(own) = words.kinds[latch] else { continue };
         let has_it = |it: &&Measure| it.terms.len() > 1 && it.terms.iter().any(|it| it.0 == latch);
-        for measure in words.measures.iter().filter(has_it).chain([&words.measures[own]]) {
+        // A clock that is only compared through a difference would crowd out the timers.
+        let is_clock =
+            words.measures[own].cuts.len() <= 1 && words.measures.iter().any(|it| has_it(&it));
+        let own = Some(&words.measures[own]).filter(|_| !is_clock);
+        for measure in words.measures.iter().filter(has_it).chain(own) {
             if found.iter().all(|known| known.terms != measure.terms) {
                 found.push(measure);
             }

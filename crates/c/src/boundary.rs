@@ -124,7 +124,7 @@ impl Lowerer<'_> {
         for offset in 0..cells.unwrap_or(0) {
             let ty = variable.shape.cell_type(offset);
             let is_code = variable.traits_at(offset).is_some_and(|it| it.is_function_pointer);
-            if ty.is_integer() && !is_code {
+            if ty.is_arithmetic() && !is_code {
                 let store = Store {
                     call: self.call_text(call, true),
                     argument: None,

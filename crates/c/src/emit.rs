@@ -94,6 +94,9 @@ impl Lowerer<'_> {
 
     fn is_nonzero(&mut self, id: ExprId) -> ExprId {
         let zero = self.constant(0, self.type_of(id));
+        if self.type_of(id).is_float() {
+            return self.compare_floats(CompareOp::NotEqual, id, zero);
+        }
         self.compare(CompareOp::NotEqual, id, zero)
     }
 
@@ -199,6 +202,7 @@ impl Lowerer<'_> {
 
     pub(crate) fn may_fault(&self, id: ExprId) -> bool {
         self.contains(id, |id, expr| match expr {
+            Expr::Binary(BinaryOp::Float(_), ..) => false,
             Expr::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..) => true,
             Expr::Binary(..) | Expr::Unary(..) => self.type_of(id).is_signed(),
             Expr::Cell(..) | Expr::Deref(_) | Expr::Distance(..) | Expr::RowMajor { .. } => true,

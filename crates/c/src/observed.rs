@@ -41,7 +41,7 @@ impl Lowerer<'_> {
     }
 
     fn shown_argument(&mut self, call: &Call, argument: Operand, ty: CType) -> Result<Vec<Piece>> {
-        if self.types.integer(ty).is_some() && self.types.integer(argument.ty).is_some() {
+        if self.types.arithmetic(ty).is_some() && self.types.arithmetic(argument.ty).is_some() {
             let value = self.convert(argument, ty)?;
             return Ok(vec![self.shown_number(value)]);
         }
@@ -104,7 +104,7 @@ impl Lowerer<'_> {
 
     fn shown_content(&mut self, place: Place, ty: CType) -> Option<Vec<Piece>> {
         match self.types.shape(ty)? {
-            Shape::Scalar(cell) if cell.is_integer() && !ty.is_volatile => {
+            Shape::Scalar(cell) if cell.is_arithmetic() && !ty.is_volatile => {
                 let value = self.cell(place, ty);
                 Some(vec![text("{"), self.shown_number(value), text("}")])
             }
@@ -119,7 +119,7 @@ impl Lowerer<'_> {
         let cells = Vec::from_iter((0..count).filter(|&at| shape.cell_type(at) != Type::Gap));
         if self.types.has_volatile_part(ty)
             || self.types.reach(ty).functions
-            || cells.iter().any(|&at| !shape.cell_type(at).is_integer())
+            || cells.iter().any(|&at| !shape.cell_type(at).is_arithmetic())
         {
             return None;
         }

@@ -32,6 +32,7 @@ mod cone;
 mod copy;
 mod events;
 pub mod export;
+mod float;
 mod graph;
 mod run;
 mod simulate;

@@ -18,7 +18,7 @@ mod tuning;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wherefore_program::{BlockId, ProcId, VarId};
+use wherefore_program::{BlockId, FloatOp, ProcId, Type, VarId};
 use wherefore_smt::{Range, Term, Terms};
 use wherefore_source::Span;
 use wherefore_system::Budget;
@@ -62,6 +62,14 @@ pub enum Origin {
     Content(Option<VarId>, Arc<Layout>),
     /// Nothing that a replay can steer.
     Hidden,
+    /// Only in a [`Step`]: the result, of this type, of an operation on these terms.
+    Float(FloatOp, Type, [Term; 2]),
+}
+
+impl Input {
+    fn operands(&self) -> &[Term] {
+        if let Origin::Float(_, _, operands) = &self.origin { operands } else { &[] }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +93,8 @@ impl Edge {
     pub fn terms(&self) -> impl Iterator<Item = Term> {
         let arguments = self.call.iter().flat_map(|call| &call.arguments);
         let values = self.updates.iter().chain(arguments).map(|pair| pair.1);
-        self.conditions.iter().map(|condition| condition.holds).chain(values)
+        let operands = self.inputs.iter().flat_map(Input::operands).copied();
+        self.conditions.iter().map(|condition| condition.holds).chain(values).chain(operands)
     }
 
     pub fn input_variables(&self) -> impl Iterator<Item = Term> {
@@ -97,6 +106,11 @@ impl Edge {
         self.conditions.iter_mut().for_each(|it| it.holds = rewrite(it.holds));
         let arguments = self.call.iter_mut().flat_map(|call| &mut call.arguments);
         self.updates.iter_mut().chain(arguments).for_each(|pair| pair.1 = rewrite(pair.1));
+        for input in &mut self.inputs {
+            if let Origin::Float(_, _, operands) = &mut input.origin {
+                *operands = operands.map(&mut rewrite);
+            }
+        }
         self.tidy();
     }
 

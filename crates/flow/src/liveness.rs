@@ -75,6 +75,12 @@ impl Flow {
             needed.extend(pass(&self.nodes[routine.entry].live, &call.arguments));
             roots.extend(call.arguments.iter().map(|argument| argument.1));
         }
+        // Such an input is alone on its edge, and goes straight into a variable.
+        for input in edge.inputs.iter().filter(|it| !it.operands().is_empty()) {
+            if roots.contains(&input.variables[0]) {
+                roots.extend(input.operands());
+            }
+        }
         needed.extend(self.state_in(edge, roots));
         needed
     }
@@ -94,7 +100,7 @@ impl Flow {
             edge.inputs.retain(|input| match input.origin {
                 Origin::Statement => true,
                 Origin::Content(owner, _) => read_early.contains(&owner),
-                Origin::Hidden => is_used(&input.variables),
+                Origin::Hidden | Origin::Float(..) => is_used(&input.variables),
             });
         }
     }

@@ -67,6 +67,7 @@ pub fn binary(terms: &mut Terms, op: BinaryOp, ty: Type, a: Term, b: Term) -> Ch
         BinaryOp::BitOr => return exact(terms.fold(Fold::BitOr, a, b)),
         BinaryOp::BitXor => return exact(terms.fold(Fold::BitXor, a, b)),
         BinaryOp::Divide | BinaryOp::Remainder => return divide(terms, op, ty, a, b),
+        BinaryOp::Float(_) => unreachable!("floating point has no terms"),
     };
     fit(terms, value, ty)
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{ExprId, Table, Type, VarId};
+use crate::{ExprId, FloatOp, Table, Type, VarId};
 
 /// Front ends refuse deeper expressions, so engines may recurse on them.
 pub const MAX_EXPR_DEPTH: usize = 10_000;
@@ -28,6 +28,8 @@ pub enum BinaryOp {
     ShiftLeft,
     /// Arithmetic for signed types, logical for unsigned ones.
     ShiftRight,
+    /// Its operands have the type that [`FloatOp::operand_type`] gives.
+    Float(FloatOp),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -109,6 +111,7 @@ pub enum Expr {
         column: ExprId,
     },
     /// Between integer types: keeps the low bits. Never to `Bool`; that is a comparison with 0.
+    /// To or from a floating type it keeps the bit pattern, and converts no number.
     Cast(ExprId),
     Unary(UnaryOp, ExprId),
     Binary(BinaryOp, ExprId, ExprId),

@@ -63,6 +63,7 @@ impl Program {
         match ty {
             Type::Bool => (value != 0).to_string(),
             Type::Symbol => self.symbols.text(value).to_owned(),
+            Type::F32 | Type::F64 => ty.show_float(value),
             _ => ty.number(value).to_string(),
         }
     }
@@ -73,6 +74,7 @@ impl Program {
             (Type::Symbol, _) => Some(self.symbols.find(text).unwrap_or(self.symbols.other())),
             (Type::Bool, "false") => Some(0),
             (Type::Bool, "true") => Some(1),
+            (Type::F32 | Type::F64, _) => ty.read_float(text),
             _ => {
                 let (number, (min, max)) = (text.parse::<i128>().ok()?, ty.bounds());
                 (min..=max).contains(&number).then_some(number as i64)

@@ -29,7 +29,11 @@ pub enum Type {
     Pointer,
     /// A string or enum constant, by its number in [`crate::Symbols`]. The constant 0 is null.
     Symbol,
-    /// A cell that is not modelled, such as a `double`. It holds a place and is never computed on.
+    /// A `float`, as its IEEE 754 bit pattern. Only a [`crate::FloatOp`] sees a number in it.
+    F32,
+    /// A `double`, likewise.
+    F64,
+    /// A cell that is not modelled, such as a `long double`. It holds a place and is never computed on.
     Opaque,
     /// A cell that keeps an array apart from the member beside it. Any access to it faults.
     Gap,
@@ -41,7 +45,8 @@ impl Type {
             Self::Bool => 1,
             Self::I8 | Self::U8 => 8,
             Self::I16 | Self::U16 => 16,
-            Self::I32 | Self::U32 | Self::Symbol => 32,
+            Self::I32 | Self::U32 | Self::F32 | Self::Symbol => 32,
+            Self::F64 => 64,
             Self::I64 | Self::U64 | Self::Index | Self::Pointer | Self::Opaque | Self::Gap => 64,
         }
     }
@@ -51,7 +56,12 @@ impl Type {
     }
 
     pub fn is_integer(self) -> bool {
-        !matches!(self, Self::Pointer | Self::Symbol | Self::Opaque | Self::Gap)
+        !matches!(self, Self::Pointer | Self::Symbol | Self::Opaque | Self::Gap) && !self.is_float()
+    }
+
+    /// Whether it is an integer or a floating type.
+    pub fn is_arithmetic(self) -> bool {
+        self.is_integer() || self.is_float()
     }
 
     /// Whether a place of this type may name a cell of type `stored`.
@@ -64,7 +74,7 @@ impl Type {
         if self == Self::Gap { stored != Self::Gap } else { self.can_access(stored) }
     }
 
-    /// An integer type of C that has the same values.
+    /// A type of C that has the same values.
     pub fn in_c(self) -> &'static str {
         match self {
             Self::Bool => "_Bool",
@@ -75,6 +85,8 @@ impl Type {
             Self::I32 => "int",
             Self::U32 => "unsigned",
             Self::U64 => "unsigned long long",
+            Self::F32 => "float",
+            Self::F64 => "double",
             _ => "long long",
         }
     }
@@ -101,10 +113,14 @@ impl Type {
         }
     }
 
-    /// The number that a value of this type stands for.
+    /// The number that a value of this type stands for; for a floating type, its bits without a sign.
     #[inline]
     pub fn number(self, value: i64) -> i128 {
-        if self == Self::U64 { i128::from(value as u64) } else { i128::from(value) }
+        if matches!(self, Self::U64 | Self::F64) {
+            i128::from(value as u64)
+        } else {
+            i128::from(value)
+        }
     }
 }
 

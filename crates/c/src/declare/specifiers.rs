@@ -29,10 +29,12 @@ impl Lowerer<'_> {
     /// Types that compilers know without a declaration. Older headers declare some of them.
     pub(crate) fn declare_builtin_types(&mut self) {
         let (extended, list) = if self.types.size_type() == Type::U32 { (12, 4) } else { (16, 24) };
-        let floats = [("_Float32", 4), ("_Float32x", 8), ("_Float64", 8), ("_Float64x", extended)];
+        let floats = [("_Float32", Type::F32), ("_Float32x", Type::F64), ("_Float64", Type::F64)];
         let wide = ["_Float128", "__float128", "__int128_t", "__uint128_t"].map(|name| (name, 16));
-        for (name, size) in floats.into_iter().chain(wide).chain([("__builtin_va_list", list)]) {
-            let ty = self.types.intern(TypeKind::Opaque(size));
+        let opaque = wide.into_iter().chain([("_Float64x", extended), ("__builtin_va_list", list)]);
+        let opaque = opaque.map(|(name, size)| (name, TypeKind::Opaque(size)));
+        for (name, kind) in opaque.chain(floats.map(|(name, ty)| (name, TypeKind::Float(ty)))) {
+            let ty = self.types.intern(kind);
             self.scopes.ordinary.bind(self.preprocessor.names.intern(name), Entity::Typedef(ty));
         }
     }
@@ -168,8 +170,9 @@ impl Lowerer<'_> {
             [Long, Long] | [Int, Long, Long] => 64,
             _ => {
                 let size = match words {
-                    [Float] => 4,
-                    [Double] | [Float, Complex] => 8,
+                    [Float] => return Some(self.types.floating(Type::F32)),
+                    [Double] => return Some(self.types.floating(Type::F64)),
+                    [Float, Complex] => 8,
                     [Long, Double] => long_double,
                     [Long, Double, Complex] => 2 * long_double,
                     [Double, Complex] | [Complex] | [.., Int128] => 16,

@@ -136,6 +136,7 @@ impl Lowerer<'_> {
             let ty = match (signature.parameters.get(index), self.types.integer(argument.ty)) {
                 (Some(&declared), _) => declared,
                 (None, Some(integer)) => CType::integer(promoted(integer)),
+                _ if self.types.float(argument.ty).is_some() => self.types.floating(Type::F64),
                 (None, None) => self.types.decayed(argument.ty),
             };
             passed.cells.push(if self.types.is_record(ty) {
@@ -297,7 +298,7 @@ impl Lowerer<'_> {
             _ if result.is(CType::VOID) => Operand::void(span),
             None => Operand::place(self.returned_record(call)?, result, span),
             Some(Type::Opaque) => Operand::value(self.constant(0, Type::Opaque), result, span),
-            Some(_) if self.types.integer(result).is_none() => call.unmodelled(result),
+            Some(_) if self.types.arithmetic(result).is_none() => call.unmodelled(result),
             Some(_) => {
                 self.note_open_arguments(call);
                 let source = InputSource::Function(self.call_text(call, false).into());

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::lowerer::{Lowerer, fail};
 use crate::types::{CType, TypeKind};
 
-pub(super) const FLOATING_POINT: &str = "floating-point or 128-bit arithmetic";
+pub(super) const FLOATING_POINT: &str = "`long double`, complex or 128-bit arithmetic";
 
 impl Lowerer<'_> {
     /// The operand as a value of a scalar type.
@@ -28,8 +28,8 @@ impl Lowerer<'_> {
         let (value, from) = self.scalar(operand)?;
         let is_zero = self.as_constant(value) == Some(0);
         let what = match (self.types.kind(from), self.types.kind(to)) {
-            (TypeKind::Opaque(_), TypeKind::Pointer(_))
-            | (TypeKind::Pointer(_), TypeKind::Opaque(_)) => {
+            (TypeKind::Opaque(_) | TypeKind::Float(_), TypeKind::Pointer(_))
+            | (TypeKind::Pointer(_), TypeKind::Opaque(_) | TypeKind::Float(_)) => {
                 return fail(span, "a pointer and a floating-point number do not convert");
             }
             (TypeKind::Opaque(_), TypeKind::Opaque(_)) => return Ok(value),
@@ -38,6 +38,8 @@ impl Lowerer<'_> {
                 return Ok(self.constant(0, Type::Opaque));
             }
             (TypeKind::Opaque(_), _) => FLOATING_POINT,
+            (_, TypeKind::Float(_)) => return Ok(self.as_float(value, cell)),
+            (TypeKind::Float(_), _) => return Ok(self.truncate(value, cell, span)),
             (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_)) if is_zero => {
                 return Ok(self.constant(0, cell));
             }

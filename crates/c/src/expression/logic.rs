@@ -161,6 +161,9 @@ impl Lowerer<'_> {
         if let (Some(a), Some(b)) = (types.integer(a.ty), types.integer(b.ty)) {
             return Ok(CType::integer(common(a, b)));
         }
+        if let (Some(a), Some(b)) = (types.arithmetic(a.ty), types.arithmetic(b.ty)) {
+            return Ok(self.types.floating(common(a, b)));
+        }
         // The arm that ranks higher gives its type to the other.
         let rank = |arm: Operand| match (types.pointee(arm.ty), arm.kind) {
             _ if arm.ty.is(CType::VOID) => 5,

@@ -3,6 +3,7 @@
 mod assign;
 mod call;
 mod convert;
+mod floats;
 mod grammar;
 mod logic;
 mod operand;

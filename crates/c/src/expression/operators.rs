@@ -1,7 +1,7 @@
 //! Arithmetic and comparisons, on numbers and on pointers.
 
 use wherefore_program::interpret::Fault;
-use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, Type, UnaryOp};
+use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, FloatOp, Type, UnaryOp};
 use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
 
@@ -40,7 +40,11 @@ fn operator(punct: Punct) -> Operator {
     }
 }
 
-/// The type in which C computes on a pair of integers. `Type` is ordered as C ranks them.
+fn misapplied(punct: Punct, span: Span) -> Result<Operand> {
+    fail(span, format!("`{}` cannot be applied to these types", punct.text()))
+}
+
+/// The type in which C computes on a pair of numbers. `Type` is ordered as C ranks them.
 #[inline]
 pub(super) fn common(left: Type, right: Type) -> Type {
     promoted(left.max(right))
@@ -97,6 +101,11 @@ impl Lowerer<'_> {
         right: (ExprId, CType),
         span: Span,
     ) -> Result<Operand> {
+        let numbers = self.types.arithmetic(left.1).zip(self.types.arithmetic(right.1));
+        if let Some((first, second)) = numbers {
+            return self.operate_on_floats(punct, [left.0, right.0], common(first, second), span);
+        }
+        let has_float = self.types.float(left.1).or(self.types.float(right.1)).is_some();
         let pointers = (self.types.pointee(left.1), self.types.pointee(right.1));
         let opaque = [left.1, right.1].into_iter().filter(|&ty| self.types.is_opaque(ty));
         let opaque = opaque.max_by_key(|&ty| self.types.layout(ty).map(|layout| layout.size));
@@ -111,6 +120,7 @@ impl Lowerer<'_> {
                 }
                 Ok(self.unsupported_operand(FLOATING_POINT, ty, span))
             }
+            _ if has_float => misapplied(punct, span),
             (Operator::Comparison(op), _, None) => self.compare_pointers(op, left, right, span),
             (Operator::Arithmetic(BinaryOp::Subtract), (Some(element), Some(_)), _) => {
                 Ok(self.pointer_difference(left.0, right.0, element, span))
@@ -123,8 +133,29 @@ impl Lowerer<'_> {
             (Operator::Arithmetic(BinaryOp::Add), (None, Some(_)), None) => {
                 Ok(self.move_pointer(right, left.0, false, span))
             }
-            _ => fail(span, format!("`{}` cannot be applied to these types", punct.text())),
+            _ => misapplied(punct, span),
         }
+    }
+
+    fn operate_on_floats(
+        &mut self,
+        punct: Punct,
+        operands: [ExprId; 2],
+        ty: Type,
+        span: Span,
+    ) -> Result<Operand> {
+        let [a, b] = operands.map(|it| self.as_float(it, ty));
+        let op = match operator(punct) {
+            Operator::Comparison(op) => {
+                return Ok(Operand::value(self.compare_floats(op, a, b), CType::INT, span));
+            }
+            Operator::Arithmetic(BinaryOp::Add) => FloatOp::Add,
+            Operator::Arithmetic(BinaryOp::Subtract) => FloatOp::Subtract,
+            Operator::Arithmetic(BinaryOp::Multiply) => FloatOp::Multiply,
+            Operator::Arithmetic(BinaryOp::Divide) => FloatOp::Divide,
+            Operator::Arithmetic(_) => return misapplied(punct, span),
+        };
+        Ok(Operand::value(self.float_binary(op, ty, a, b), self.types.floating(ty), span))
     }
 
     fn move_pointer(
@@ -203,10 +234,14 @@ impl Lowerer<'_> {
     pub(super) fn sign(&mut self, punct: Punct, operand: Operand, span: Span) -> Result<Operand> {
         let (value, ty) = self.scalar(operand)?;
         let Some(integer) = self.types.integer(ty).map(promoted) else {
-            if self.types.is_opaque(ty) {
-                return Ok(Operand::value(value, ty, span));
-            }
-            return fail(operand.span, "expected a number");
+            let value = match (self.types.float(ty), punct) {
+                (Some(_), Punct::Minus) => self.negate_float(value),
+                (Some(_), Punct::Plus) => value,
+                (Some(_), _) => return fail(operand.span, "expected an integer"),
+                _ if self.types.is_opaque(ty) => value,
+                _ => return fail(operand.span, "expected a number"),
+            };
+            return Ok(Operand::value(value, ty, span));
         };
         let value = self.cast(value, integer);
         let value = match punct {

@@ -212,8 +212,8 @@ impl Lowerer<'_> {
             cells.push(cell);
             return cell;
         }
-        if !ty.is_integer() {
-            self.unsupported("a read of volatile data that is not an integer", span);
+        if !ty.is_arithmetic() {
+            self.unsupported("a read of volatile data that is not a number", span);
             return cell;
         }
         self.evaluate(cell, span);

@@ -6,7 +6,7 @@ use wherefore_source::preprocess::{
 };
 use wherefore_source::{Diagnostic, Span, nearest_name, space};
 
-use super::{Kind, Operand, Place};
+use super::{Kind, Operand, Place, floats};
 use crate::Result;
 use crate::functions::FunctionId;
 use crate::lowerer::{Lowerer, fail};
@@ -138,6 +138,7 @@ impl Lowerer<'_> {
             _ => self.new_number(token)?,
         };
         if token.constant != Name::EMPTY
+            && !self.type_of(value).is_float()
             && let Some(number) = self.as_constant(value)
         {
             let named = self.named_constant(token.constant, number, self.type_of(value));
@@ -158,8 +159,9 @@ impl Lowerer<'_> {
             let ty = [Type::I32, Type::U32, Type::I64].into_iter().filter(allowed).find(fits);
             let ty = ty.unwrap_or(Type::U64);
             (self.constant(literal.value as i64, ty), CType::integer(ty))
-        } else if let Some(size) = float_size(text, self.types.size_type()) {
-            (self.constant(0, Type::Opaque), self.types.intern(TypeKind::Opaque(size)))
+        } else if let Some((value, kind)) = float_literal(text, self.types.size_type()) {
+            let ty = self.types.intern(kind);
+            (self.constant(value, self.types.float(ty).unwrap_or(Type::Opaque)), ty)
         } else {
             return fail(token.span, "this is not a number that fits 64 bits");
         };
@@ -224,20 +226,15 @@ impl Lowerer<'_> {
     }
 }
 
-/// The size of a floating-point constant's type, if the text is one.
-fn float_size(text: &str, word: Type) -> Option<u64> {
+/// The value and the type of a floating-point constant, if the text is one.
+fn float_literal(text: &str, word: Type) -> Option<(i64, TypeKind)> {
     let text = text.to_ascii_lowercase();
-    let digits = text.trim_end_matches(['f', 'l']);
-    let valid = match text.strip_prefix("0x") {
-        Some(hexadecimal) => hexadecimal.contains('p'),
-        None => digits.contains(['.', 'e']) && digits.parse::<f64>().is_ok(),
-    };
-    valid.then_some(match &text[digits.len()..] {
-        "f" => 4,
-        "l" if word.bits() == 32 => 12,
-        "l" => 16,
-        _ => 8,
-    })
+    if let Some(digits) = text.strip_suffix('l') {
+        let size = if word.bits() == 32 { 12 } else { 16 };
+        return floats::literal(digits, Type::F64).map(|_| (0, TypeKind::Opaque(size)));
+    }
+    let (digits, ty) = text.strip_suffix('f').map_or((&*text, Type::F64), |it| (it, Type::F32));
+    Some((floats::literal(digits, ty)?, TypeKind::Float(ty)))
 }
 
 /// The type of a literal's characters, if its prefix makes them wide.

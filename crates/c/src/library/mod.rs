@@ -2,6 +2,7 @@
 
 mod errors;
 mod files;
+mod math;
 mod memory;
 mod names;
 mod print;
@@ -15,7 +16,7 @@ use crate::Result;
 use crate::expression::{Kind, Operand, Pending};
 use crate::functions::FunctionId;
 use crate::lowerer::{Lowerer, fail};
-use crate::types::{CType, Signature, TypeKind};
+use crate::types::{CType, Signature};
 
 pub(crate) use scan::Target as ScanTarget;
 
@@ -101,6 +102,7 @@ fn model(name: &str) -> Option<Model> {
         "fclose" => |this, call| this.close_file(call),
         "expect" if name != "expect" => |this, call| this.first_argument(call),
         "__VERIFIER_nondet_memory" => |this, call| this.fill_with_inputs(call),
+        _ if math::is_exact(name) => |this, call| this.call_math(call),
         _ if name.starts_with(NONDET) => |this, call| this.nondeterministic(call),
         _ => return None,
     })
@@ -246,14 +248,15 @@ impl Lowerer<'_> {
             "ulong" | "size_t" => CType::integer(self.types.size_type()),
             "longlong" => CType::integer(Type::I64),
             "ulonglong" | "u64" => CType::integer(Type::U64),
-            "float" | "double" => self.types.intern(TypeKind::Opaque(8)),
+            "float" => self.types.floating(Type::F32),
+            "double" => self.types.floating(Type::F64),
             "pointer" => self.types.pointer_to(CType::VOID),
             "int" => CType::INT,
             _ if self.functions.all[call.id].declared => call.result,
             _ => return Ok(self.refuse(call, ", which is not declared")),
         };
         let ty = if self.functions.all[call.id].declared { call.result } else { named };
-        Ok(match self.types.integer(ty) {
+        Ok(match self.types.arithmetic(ty) {
             Some(_) => self.input(call, ty),
             None if self.types.is_opaque(ty) => {
                 Operand::value(self.constant(0, Type::Opaque), ty, call.span)

@@ -56,10 +56,8 @@ impl Types {
         Some(match self.kind(ty) {
             TypeKind::Void => "void".into(),
             TypeKind::Pointer(_) => "void *".into(),
-            TypeKind::Opaque(4) => "float".into(),
-            TypeKind::Opaque(8) => "double".into(),
             TypeKind::Record(_) => self.record_names.get(&ty.id)?.clone(),
-            _ => self.integer(ty)?.in_c().into(),
+            _ => self.arithmetic(ty)?.in_c().into(),
         })
     }
 }

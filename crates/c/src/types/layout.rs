@@ -101,6 +101,7 @@ impl Types {
             TypeKind::Array(..) => return None,
             TypeKind::Record(_) => return self.record(ty)?.layout,
             TypeKind::Void | TypeKind::Function(_) => 1,
+            TypeKind::Float(float) => (float.bits() / 8).into(),
             TypeKind::Opaque(size) => size,
             TypeKind::Pointer(_) => word,
             TypeKind::Integer(_) | TypeKind::Enum(_) => self.integer(ty)?.bits().div_ceil(8).into(),

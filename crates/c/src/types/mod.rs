@@ -76,7 +76,8 @@ pub(crate) enum TypeKind {
     Void,
     Integer(Type),
     Enum(usize),
-    /// A number of this many bytes that is not modelled, such as a `double`.
+    Float(Type),
+    /// A number of this many bytes that is not modelled, such as a `long double`.
     Opaque(u64),
     Pointer(CType),
     Array(CType, Length),
@@ -217,10 +218,24 @@ impl Types {
         }
     }
 
+    pub(crate) fn float(&self, ty: CType) -> Option<Type> {
+        if let TypeKind::Float(float) = self.kind(ty) { Some(float) } else { None }
+    }
+
+    pub(crate) fn floating(&mut self, ty: Type) -> CType {
+        self.intern(TypeKind::Float(ty))
+    }
+
+    /// The cell of an integer or a modelled floating type.
+    pub(crate) fn arithmetic(&self, ty: CType) -> Option<Type> {
+        self.integer(ty).or_else(|| self.float(ty))
+    }
+
     /// The cell that holds a value of the type, if one does.
     #[inline]
     pub(crate) fn scalar(&self, ty: CType) -> Option<Type> {
         match self.kind(ty) {
+            TypeKind::Float(float) => Some(float),
             TypeKind::Opaque(_) => Some(Type::Opaque),
             TypeKind::Pointer(to) if self.is_function(to) => Some(FUNCTION_POINTER),
             TypeKind::Pointer(_) => Some(Type::Pointer),

@@ -18,13 +18,13 @@ const TYPES: [&str; 10] = [
     "long long",
 ];
 
-fn compare(text: &str) {
+pub(crate) fn compare(text: &str) {
     if !wherefore_testing::has_tool("gcc") {
         return;
     }
     let directory = tempfile::tempdir().unwrap();
     std::fs::write(directory.path().join("a.c"), text).unwrap();
-    let arguments = ["-w", "-fwrapv", "-fsigned-char", "a.c"];
+    let arguments = ["-w", "-fwrapv", "-fsigned-char", "-ffp-contract=off", "a.c", "-lm"];
     assert!(
         Command::new("gcc").args(arguments).current_dir(&directory).status().unwrap().success()
     );

@@ -2,6 +2,7 @@
 
 mod against_gcc;
 mod errors;
+mod floats;
 
 use wherefore_program::Program;
 use wherefore_source::Sources;

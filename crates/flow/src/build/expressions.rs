@@ -50,6 +50,7 @@ impl Builder<'_> {
                 let checked = operators::unary(&mut self.flow.terms, op, ty, value);
                 self.accept(checked, ty)
             }
+            Expr::Binary(BinaryOp::Float(op), left, right) => self.float(id, op, [left, right]),
             Expr::Binary(op, left, right) => self.binary(op, ty, left, right)[0],
             Expr::Compare(..) | Expr::Not(_) | Expr::And(..) | Expr::Or(..) => {
                 let condition = self.test(id);

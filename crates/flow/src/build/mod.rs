@@ -3,6 +3,7 @@
 mod access;
 mod calls;
 mod expressions;
+mod floats;
 mod objects;
 mod procedures;
 mod statements;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_program::interpret::{Fault, Halt};
-use wherefore_program::{Action, Pointers, ProcId, Site, VarId};
+use wherefore_program::{Action, ExprId, Pointers, ProcId, Site, VarId};
 use wherefore_smt::{Range, Term};
 use wherefore_source::Span;
 use wherefore_system::Budget;
@@ -70,6 +71,8 @@ struct Builder<'a> {
     retired: FxHashSet<VarId>,
     /// The procedure of each routine but the first.
     summarised: Vec<ProcId>,
+    /// The variable that has the result of each floating-point operation of the statement at hand.
+    floats: FxHashMap<ExprId, Term>,
     /// Where the draft starts.
     from: NodeId,
     draft: Draft,
@@ -102,6 +105,7 @@ pub(super) fn build<'a>(
         lives: Vec::new(),
         retired,
         summarised: Vec::new(),
+        floats: FxHashMap::default(),
         from: NOWHERE,
         draft: Draft::default(),
         context: Term::TRUE,

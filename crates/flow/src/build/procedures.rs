@@ -29,6 +29,9 @@ impl Builder<'_> {
             self.jump(exit);
         }
         for &probe in self.cycle.into_iter().flat_map(|cycle| &cycle.probes) {
+            if self.has_float_arithmetic(probe) {
+                return Err(Unbuilt::Inexpressible("floating-point arithmetic in a condition"));
+            }
             let value = self.value(probe).number;
             self.flow.probes.push(value);
         }
@@ -189,6 +192,8 @@ impl Builder<'_> {
         for statement in &block.statements {
             self.budget.spend(STATEMENT_WORK)?;
             self.span = statement.span;
+            statement.action.for_each_operand(|it| self.prepare_floats(it));
+            statement.action.target().into_iter().for_each(|it| self.prepare_floats(it));
             self.perform(&statement.action)?;
             self.cut();
         }
@@ -196,6 +201,7 @@ impl Builder<'_> {
             return Err(Unbuilt::TooLarge);
         }
         self.span = if block.span.is_none() { self.span } else { block.span };
+        block.terminator.operand().into_iter().for_each(|it| self.prepare_floats(it));
         match block.terminator {
             Terminator::Goto(target) => {
                 let target = blocks.node(target, self);

@@ -184,6 +184,7 @@ impl<'a> Unroller<'a> {
             };
             step.reads.push(Read { block, when: guard, input });
         }
+        edge.inputs.iter().try_for_each(|input| words.compute(input))?;
         let tests = edge.conditions.iter().map(|it| words.condition(it.holds));
         let mut tests = tests.collect::<Result<Vec<_>, _>>()?;
         // As words, `x < 5` and `x >= 5` would not look like opposites.

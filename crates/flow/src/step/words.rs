@@ -9,7 +9,7 @@ use wherefore_smt::{Comparison, Fold, Node as Form, Term};
 
 use crate::build::WORD_INDEX_BITS;
 use crate::tuning::MAX_ARRAY_CELLS;
-use crate::{Flow, Unbuilt};
+use crate::{Flow, Input, Origin, Unbuilt};
 
 /// One word for an integer, and one for each cell of an array, row by row.
 pub(super) type Cells = Rc<[Node]>;
@@ -69,6 +69,15 @@ impl<'a> Words<'a> {
         let cells: Cells = (0..size).map(input).collect();
         self.fresh.insert(variable, cells.clone());
         Ok(cells)
+    }
+
+    /// Gives an input its value, if it is the result of a floating-point operation.
+    pub(super) fn compute(&mut self, input: &Input) -> Result<()> {
+        let Origin::Float(op, ty, operands) = input.origin else { return Ok(()) };
+        let [left, right] = operands.map(|it| self.word(it, op.operand_type(ty).bits()));
+        let result = self.graph().float(op, ty, left?, right?);
+        self.fresh.insert(input.variables[0], [result].into());
+        Ok(())
     }
 
     fn own_width(&self, term: Term) -> Result<u32> {

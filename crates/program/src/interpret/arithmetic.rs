@@ -32,6 +32,7 @@ pub(crate) fn binary(
         BinaryOp::BitXor => a ^ b,
         BinaryOp::ShiftLeft => a << shift,
         BinaryOp::ShiftRight => a >> shift,
+        BinaryOp::Float(op) => return Ok(op.apply(ty, left, right)),
     };
     fit(exact, ty, overflow)
 }

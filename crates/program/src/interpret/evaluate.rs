@@ -182,7 +182,7 @@ impl Machine<'_> {
             Type::Opaque => return Ok(0),
             _ => {}
         }
-        let chosen = ty.is_integer().then(|| world.undefined(&self.memory, address, self.span));
+        let chosen = ty.is_arithmetic().then(|| world.undefined(&self.memory, address, self.span));
         let Some(value) = chosen.flatten() else {
             let name = self.memory.name(self.program, address);
             return Err(Halt::Unsupported(format!("a read of `{name}`, which has no value")));

@@ -92,7 +92,25 @@ impl<'a> Chance<'a> {
         }
     }
 
+    /// Whole numbers by the habit, and later also fractions, extremes and any bits.
+    fn real(&mut self, ty: Type, span: Span) -> i64 {
+        let whole = self.next(Type::I32, span) as f64;
+        let extremes = [0, 1, ty.infinity() - 1, ty.infinity(), ty.nan()];
+        let sign = if self.rng.bool() { ty.sign_bit() } else { 0 };
+        match self.rng.u8(..if self.is_modest { 4 } else { 8 }) {
+            _ if self.opening.is_some() => ty.float(whole),
+            0..=2 => ty.float(whole),
+            3 | 4 => ty.float(whole / f64::from(1 << self.rng.u8(1..8))),
+            5 => sign | extremes[self.rng.usize(..extremes.len())],
+            6 => ty.wrap(self.varied(ty)),
+            _ => ty.wrap(self.rng.i64(..)),
+        }
+    }
+
     fn next(&mut self, ty: Type, span: Span) -> i64 {
+        if ty.is_float() {
+            return self.real(ty, span);
+        }
         self.answers += 1;
         let mut habit =
             self.habits.get(&span).copied().or(self.opening).unwrap_or_else(|| self.habit(ty));

@@ -141,22 +141,28 @@ pub fn replay(task: Task<'_>, trace: &Trace, budget: &Budget) -> Result<Option<R
 struct Tape<I: Iterator>(std::iter::Peekable<I>);
 
 impl<I: Iterator<Item = Recorded>> Tape<I> {
-    fn value(&mut self) -> Option<i64> {
-        let Recorded::Value(value) = self.0.next()? else { return None };
-        Some(value)
+    fn value(&mut self, ty: Type) -> Option<i64> {
+        match (self.0.next()?, ty) {
+            (Recorded::Value(value), _) if ty.is_float() => Some(ty.float_of_integer(value.into())),
+            (Recorded::Value(value), _) => Some(value),
+            (Recorded::Real([value, _]), Type::F32) | (Recorded::Real([_, value]), Type::F64) => {
+                value
+            }
+            _ => None,
+        }
     }
 }
 
 impl<I: Iterator<Item = Recorded>> Environment for Tape<I> {
-    fn input(&mut self, source: &InputSource, _: Type, _: Span) -> Option<i64> {
-        let InputSource::StdinStatus { .. } = source else { return self.value() };
+    fn input(&mut self, source: &InputSource, ty: Type, _: Span) -> Option<i64> {
+        let InputSource::StdinStatus { .. } = source else { return self.value(ty) };
         Some(match self.0.next_if(|word| matches!(word, Recorded::Failure(_))) {
             Some(Recorded::Failure(status)) => status as i64,
             _ => InputStatus::Ready as i64,
         })
     }
 
-    fn undefined(&mut self, _: &Memory, _: Address, _: Span) -> Option<i64> {
-        self.value()
+    fn undefined(&mut self, memory: &Memory, address: Address, _: Span) -> Option<i64> {
+        self.value(memory.object(address.object)?.shape.cell_type(address.offset as u64))
     }
 }

@@ -156,7 +156,7 @@ impl<'a, E> Recorder<'a, E> {
         };
         Change {
             variable: format!("{name}{}", shape.cell_path(offset)),
-            value: spelling.unwrap_or_else(|| shape.cell_type(offset).number(value).to_string()),
+            value: spelling.unwrap_or_else(|| number(shape.cell_type(offset), value)),
             scope: scopes.name(owner),
         }
     }
@@ -167,7 +167,7 @@ impl<'a, E> Recorder<'a, E> {
         if let Some(status) = source.and_then(|source| source.status(answer.value)) {
             return status.text().map(|text| Choice { name: text.into(), value: text.into() });
         }
-        let value = answer.ty.number(answer.value).to_string();
+        let value = number(answer.ty, answer.value);
         let name = if source.is_some() { value.clone() } else { format!("{value} (unset)") };
         Some(Choice { name, value })
     }
@@ -244,10 +244,16 @@ impl<'a, E> Recorder<'a, E> {
     }
 }
 
+fn number(ty: Type, value: i64) -> String {
+    if ty.is_float() { ty.show_float(value) } else { ty.number(value).to_string() }
+}
+
 /// A word of a trace's inputs.
 #[derive(Clone, Copy)]
 pub(super) enum Recorded {
     Value(i64),
+    /// As a `float`, unless it is a NaN of the other type, and as a `double`.
+    Real([Option<i64>; 2]),
     Failure(InputStatus),
 }
 
@@ -265,7 +271,11 @@ pub(super) fn inputs_of(trace: &Trace) -> Option<impl Iterator<Item = Recorded> 
     let runs = choices.flat_map(|choice| choice.value.split(' ')).map(|word| {
         let (value, count) = word.split_once('*').unwrap_or((word, "1"));
         let word = match InputStatus::of_text(value) {
-            InputStatus::Ready => Recorded::Value(value.parse::<i128>().ok()? as i64),
+            InputStatus::Ready => match [Type::F32, Type::F64].map(|ty| ty.read_float(value)) {
+                _ if let Ok(number) = value.parse::<i128>() => Recorded::Value(number as i64),
+                [None, None] => return None,
+                real => Recorded::Real(real),
+            },
             failure => Recorded::Failure(failure),
         };
         Some(std::iter::repeat_n(word, count.parse().ok()?))

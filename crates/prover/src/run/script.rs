@@ -40,7 +40,7 @@ impl Script {
                 let content = Content(layout.clone(), input.variables.iter().map(cells).collect());
                 self.coming.entry(*owner).or_default().push_back(content);
             }
-            Origin::Hidden => {}
+            Origin::Hidden | Origin::Float(..) => {}
         }
     }
 

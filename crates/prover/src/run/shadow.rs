@@ -8,7 +8,7 @@ use wherefore_flow::operators::{self, Checked};
 use wherefore_integer::Int;
 use wherefore_program::interpret::{Address, Machine};
 use wherefore_program::{
-    Action, BlockId, Expr, ExprId, ProcId, Procedure, Program, Terminator, Type, VarId,
+    Action, BinaryOp, BlockId, Expr, ExprId, ProcId, Procedure, Program, Terminator, Type, VarId,
 };
 use wherefore_smt::{Model, Term, Terms};
 
@@ -203,6 +203,11 @@ impl<'a> Shadow<'a> {
             Expr::Unary(op, operand) => {
                 let value = self.value(operand)?;
                 operators::unary(self.terms, op, ty, value)
+            }
+            Expr::Binary(BinaryOp::Float(op), left, right) => {
+                let (a, b) = (self.value(left)?, self.value(right)?);
+                let [a, b] = [a, b].map(|it| self.terms.as_number(it).map(Int::low_bits));
+                return Some(self.terms.number(ty.number(op.apply(ty, a?, b?))));
             }
             Expr::Binary(op, left, right) => {
                 let (a, b) = (self.value(left)?, self.value(right)?);

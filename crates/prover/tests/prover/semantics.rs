@@ -214,7 +214,7 @@ fn no_engine_falls_into_a_trap() {
 #[test]
 fn what_is_not_modelled_is_named_with_its_place() {
     for (construct, text) in [
-        ("floating-point", "int main() { double d = any();\nassert(d * 0 < 1); }"),
+        ("long double", "int main() { long double d = any();\nassert(d * 0 < 1); }"),
         ("`alloca`", "void *alloca(size_t); int main() { int *p = alloca(4); free(p); assert(p); }"),
         ("only the sign", "int order(char *s) { return strcmp(s, \"c\"); } int main() { int r = order(\"a\"); assert(r == -2); }"),
         ("only the sign", "\n#include <ctype.h>\nint main() { char is = isdigit('1'); assert(is); }"),

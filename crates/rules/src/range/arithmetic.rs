@@ -27,6 +27,7 @@ pub(crate) fn apply(op: BinaryOp, ty: Type, left: i64, right: i64) -> Option<i64
         BinaryOp::ShiftLeft => left << count,
         BinaryOp::ShiftRight if unsigned => (left as u64 >> count) as i64,
         BinaryOp::ShiftRight => left >> count,
+        BinaryOp::Float(op) => op.apply(ty, left, right),
     }))
 }
 
@@ -40,6 +41,7 @@ impl Range {
         let count = other.value().map(|count| count as u32 % ty.bits());
         let sign_is_misleading = ty == Type::U64 && (a < 0 || c < 0);
         Some(match (op, count) {
+            (BinaryOp::Float(_), _) => Self::of_type(ty),
             (BinaryOp::Add, _) => wrapped(a + c, b + d, gcd(self.stride, other.stride), ty),
             (BinaryOp::Subtract, _) => wrapped(a - d, b - c, gcd(self.stride, other.stride), ty),
             (BinaryOp::Multiply, _) => self.multiply(other, ty),
@@ -126,7 +128,7 @@ fn wrapped(lo: i128, hi: i128, stride: u64, ty: Type) -> Range {
 pub(crate) fn can_overflow(op: BinaryOp, ty: Type) -> bool {
     let is_exact =
         matches!(op, BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor | BinaryOp::ShiftRight);
-    ty.is_signed() && ty != Type::Index && !is_exact
+    ty.is_signed() && ty != Type::Index && !is_exact && !matches!(op, BinaryOp::Float(_))
 }
 
 impl Range {

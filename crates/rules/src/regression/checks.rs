@@ -155,6 +155,7 @@ fn expression(
                 {
                     return None;
                 }
+                BinaryOp::Float(_) => return None,
                 BinaryOp::Add => "+",
                 BinaryOp::Subtract => "-",
                 BinaryOp::Multiply => "*",

@@ -138,7 +138,7 @@ fn attributes_pragmas_and_types() {
         holds: int main() { assert(sizeof u"ab" == 6 && L"aé"[1] == 233 && sizeof u'a' == 2); }
         holds: enum { A = 0x80000000, B = -1 }; int main() { assert(sizeof A == 8 && sizeof B == 4); }
         ?the type of: int main() { assert(sizeof _Generic(0, int: 'a' + 0L) == 4); }
-        ?floating: int main() { int a[(int)2.5]; a[1] = 0; }
+        holds: int main() { int a[(int)2.5]; a[1] = 0; }
         holds: int main() { struct { unsigned low : 3; int sign : 2; } s; assert(s.low < 8 && s.sign >= -2); }
         ?another type: int a[4]; int main() { void *p = a, *q = a + 1; assert((char *)q - (char *)p == 1); }
         ?literals: int main() { const char *a = "xab", *b = "ab"; assert(a + 1 != b); }

@@ -7,7 +7,7 @@ use wherefore_program::{InputSource, InputStatus, Type};
 use wherefore_prover::{Answer, Run};
 
 const HEAD: &str = r#"/* Makes the program take the run that Wherefore found:
- *     gcc -fsanitize=address,undefined -fno-sanitize-recover=all PROGRAM.c THIS_FILE.c && ./a.out
+ *     gcc -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all PROGRAM.c THIS_FILE.c && ./a.out
  * The program's own definitions take precedence over these. */
 #define WEAK __attribute__((weak))
 struct stream;
@@ -72,7 +72,9 @@ fn function(name: &str, answers: &[&Answer]) -> String {
         format!("{}signed {width}", if ty.is_signed() { "" } else { "un" }),
         if ty == Type::U64 { "ULL" } else { "" },
     );
+    let ty_name = if ty.is_float() { ty.in_c().to_owned() } else { ty_name };
     let number = |answer: &&Answer| match ty.number(answer.value) {
+        _ if ty.is_float() => ty.float_in_c(answer.value),
         least if least == i128::from(i64::MIN) => format!("{} - 1", least + 1),
         number => format!("{number}{suffix}"),
     };

@@ -110,6 +110,7 @@ fn constant(ty: Type, value: i64) -> String {
         _ => "",
     };
     match ty.number(value) {
+        _ if ty.is_float() => ty.float_in_c(value),
         // The negation of the least value does not fit the type.
         least if least == ty.bounds().0 && matches!(ty, Type::I32 | Type::I64) => {
             format!("({}{suffix} - 1)", least + 1)

@@ -2,7 +2,7 @@
 #include <stddef.h>
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
-#define RAND_MAX 2147483647
+#define RAND_MAX __INT_MAX__
 void *malloc(size_t), *calloc(size_t, size_t), *realloc(void *, size_t), *alloca(size_t);
 void free(void *), exit(int), _Exit(int), quick_exit(int), abort(void);
 void srand(unsigned), srandom(unsigned);

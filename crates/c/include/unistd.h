@@ -1,6 +1,7 @@
 #pragma once
 #include <stddef.h>
-typedef long ssize_t, off_t;
+typedef __PTRDIFF_TYPE__ ssize_t;
+typedef long off_t;
 typedef int pid_t;
 #define STDIN_FILENO 0
 #define STDOUT_FILENO 1

@@ -57,7 +57,7 @@ impl Lowerer<'_> {
             self.functions.all.iter().map(|it| it.name.clone()).collect();
         for id in 0..self.functions.all.len() {
             let function = &self.functions.all[id];
-            if function.address_taken && !function.body_seen && !function.is_standard {
+            if function.address_taken && function.definer.is_none() && !function.is_standard {
                 self.note_prototype(id);
             }
         }

@@ -20,7 +20,8 @@ impl Lowerer<'_> {
         if request.texts.is_empty() {
             return;
         }
-        let inner = self.inner_variables(&(request.locals)(&self.program));
+        let mut inner = self.inner_variables(&(request.locals)(&self.program));
+        self.bind_other_units(&mut inner);
         let is_value = |name: &Name| match self.scopes.ordinary.get(*name) {
             Some(Entity::Global(index)) => self.globals[index].variable.is_some(),
             other => matches!(other, Some(Entity::Constant(..))),
@@ -43,7 +44,7 @@ impl Lowerer<'_> {
         for &(name, entity) in &self.scopes.inner_variables {
             let is_visible = match entity {
                 Entity::Local(variable, _) => locals.contains(&variable),
-                Entity::Global(index) => self.linked_globals.get(&name) != Some(&index),
+                Entity::Global(index) => !self.globals[index].has_linkage,
                 _ => false,
             };
             if !is_visible {
@@ -57,6 +58,30 @@ impl Lowerer<'_> {
             namesakes.push(entity);
         }
         inner
+    }
+
+    /// A name that the main unit lacks has its meaning in the others, if they agree on one.
+    fn bind_other_units(&mut self, inner: &mut Inner) {
+        let mut meanings = Inner::default();
+        for &(name, entity) in &self.scopes.other_units {
+            let is_same = |known: &Entity| match (*known, entity) {
+                (Entity::Global(a), Entity::Global(b)) => a == b,
+                (Entity::Function(a, _), Entity::Function(b, _)) => a == b,
+                (Entity::Constant(a, _), Entity::Constant(b, _)) => a == b,
+                _ => false,
+            };
+            let known = meanings.entry(name).or_default();
+            if known.len() < 2 && !known.iter().any(is_same) {
+                known.push(entity);
+            }
+        }
+        for (name, entities) in meanings {
+            match entities[..] {
+                _ if self.scopes.ordinary.get(name).is_some() => {}
+                [only] => self.scopes.ordinary.bind(name, only),
+                _ => inner.entry(name).or_default().extend(entities),
+            }
+        }
     }
 
     fn outside_condition(&mut self, text: &str, inner: &Inner) -> Result<Condition, Mistake> {

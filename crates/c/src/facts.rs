@@ -16,6 +16,8 @@ pub(crate) struct Facts {
     /// declarations. Empty if nothing could change them.
     pub(crate) externs: Vec<crate::declare::Extern>,
     pub(crate) answers: Option<Answers>,
+    /// The variables whose initialisers no run needs.
+    pub(crate) dropped_globals: crate::link::DroppedGlobals,
 }
 
 impl Lowerer<'_> {

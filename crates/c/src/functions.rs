@@ -1,9 +1,10 @@
-//! What is known, or has been guessed, about each function of the file.
+//! What is known, or has been guessed, about each function of the program.
 
 use rustc_hash::FxHashMap;
 use wherefore_program::{ProcId, Type};
 use wherefore_source::preprocess::{Name, Names};
 
+use crate::link::{Definer, Strength};
 use crate::obstacles::Obstacle;
 
 /// Also the function's address, less one.
@@ -30,6 +31,20 @@ pub(crate) struct Function {
     /// Whether a built-in header does.
     pub(crate) is_standard: bool,
     pub(crate) is_weak: bool,
+    /// The unit that has last declared it weak.
+    pub(crate) weak_in: Option<usize>,
+    /// Whether an attribute makes it an interrupt handler.
+    pub(crate) is_handler: bool,
+    /// Its priority, if it runs before `main`.
+    pub(crate) constructor: Option<u32>,
+    /// Whether some declaration makes it another name of a function.
+    pub(crate) is_alias: bool,
+    /// The unit in which it is `static`.
+    private_to: Option<usize>,
+    /// The unit whose body counts.
+    pub(crate) definer: Option<Definer>,
+    /// Whether no run can get to it, so that its body is skipped.
+    pub(crate) is_dropped: bool,
     /// An attribute of it that is not modelled.
     pub(crate) oddity: Option<Obstacle>,
     pub(crate) procedure: Option<ProcId>,
@@ -40,9 +55,12 @@ pub(crate) struct Function {
 
 pub(crate) struct Functions {
     pub(crate) all: Vec<Function>,
-    ids: FxHashMap<Name, FunctionId>,
+    /// By name and by [`Function::private_to`].
+    ids: FxHashMap<(Name, Option<usize>), FunctionId>,
+    /// Those that the current unit has declared.
+    pub(crate) in_unit: FxHashMap<Name, FunctionId>,
     /// Whether an earlier pass has seen the whole file.
-    informed: bool,
+    pub(crate) informed: bool,
     needs_facts: bool,
 }
 
@@ -56,18 +74,45 @@ impl Functions {
                 body_seen: false,
                 declared: false,
                 guess: None,
+                weak_in: None,
                 ..function
             })
             .collect();
-        let ids = all.iter().enumerate().map(|(id, function)| (names.intern(&function.name), id));
-        Self { ids: ids.collect(), all, informed, needs_facts: false }
+        let key = |function: &Function| (names.intern(&function.name), function.private_to);
+        let ids = all.iter().map(key).zip(0..).collect();
+        Self { ids, in_unit: FxHashMap::default(), all, informed, needs_facts: false }
     }
 
-    pub(crate) fn id(&mut self, name: Name, names: &Names) -> FunctionId {
-        *self.ids.entry(name).or_insert_with(|| {
-            self.all.push(Function { name: names.text(name).to_owned(), ..Function::default() });
-            self.all.len() - 1
+    /// The first declaration in a unit says whether the function is private to it.
+    pub(crate) fn id(
+        &mut self,
+        name: Name,
+        private_to: Option<usize>,
+        names: &Names,
+    ) -> FunctionId {
+        *self.in_unit.entry(name).or_insert_with(|| {
+            *self.ids.entry((name, private_to)).or_insert_with(|| {
+                let name = names.text(name).to_owned();
+                self.all.push(Function { name, private_to, ..Function::default() });
+                self.all.len() - 1
+            })
         })
+    }
+
+    /// Whether a body counts. `Err` with the other definition if the two conflict.
+    pub(crate) fn claim(&mut self, id: FunctionId, new: Definer) -> Result<bool, Definer> {
+        let function = &mut self.all[id];
+        match function.definer {
+            Some(old) if old.unit == new.unit && function.body_seen => return Err(old),
+            Some(old) if self.informed => return Ok(old.unit == new.unit && !function.is_dropped),
+            Some(old) if old.strength.min(new.strength) == Strength::Strong => return Err(old),
+            Some(old) if !new.overrides(old) => return Ok(false),
+            // The body that has lost is in the program already.
+            Some(_) => self.needs_facts = true,
+            None => {}
+        }
+        function.definer = Some(new);
+        Ok(true)
     }
 
     /// The function's definition, or `guess` if the rest of the file has yet to tell.
@@ -87,7 +132,8 @@ impl Functions {
     /// The functions that a pointer can name.
     pub(crate) fn addressed(&mut self) -> Vec<FunctionId> {
         self.needs_facts = true;
-        (0..self.all.len()).filter(|&id| self.informed && self.all[id].address_taken).collect()
+        let is_addressed = |it: &Function| it.address_taken && !it.is_dropped;
+        (0..self.all.len()).filter(|&id| self.informed && is_addressed(&self.all[id])).collect()
     }
 
     pub(crate) fn guessed_wrong(&self) -> bool {

@@ -12,11 +12,13 @@ mod boundary;
 mod condition;
 mod declare;
 mod emit;
+mod entry;
 mod expression;
 mod facts;
 mod functions;
 mod headers;
 mod library;
+mod link;
 mod lowerer;
 mod observed;
 mod obstacles;
@@ -45,6 +47,9 @@ pub struct Options {
     /// `NAME` or `NAME=VALUE`.
     pub defines: Vec<String>,
     pub data_model: DataModel,
+    pub char_is_unsigned: bool,
+    /// The function at which runs start, if it is not `main`.
+    pub entry: Option<String>,
     /// If set, only a call of this function is an error.
     pub error_function: Option<String>,
     /// Whether SV-COMP's rules apply: assertions only end a run, and the task is trusted to keep
@@ -58,6 +63,21 @@ pub struct Options {
     pub lists_statements: bool,
     /// When it ends, reading ends with an error.
     pub budget: Option<Budget>,
+}
+
+/// A file to compile, with what it needs besides the [`Options`].
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub file: FileId,
+    pub include_dirs: Vec<PathBuf>,
+    /// Lines for the preprocessor to read first.
+    pub directives: String,
+}
+
+impl From<FileId> for Unit {
+    fn from(file: FileId) -> Self {
+        Self { file, include_dirs: Vec::new(), directives: String::new() }
+    }
 }
 
 #[derive(Debug)]
@@ -82,19 +102,46 @@ pub fn lower_with(
     options: &Options,
     conditions: ConditionRequest,
 ) -> Result<Lowered> {
-    let prelude = headers::prelude(options.data_model);
-    let settings = Settings {
-        include_dirs: &options.include_dirs,
+    link(sources, file.into(), Vec::new(), options, conditions)
+}
+
+/// Lowers several units as one program. The conditions are read at the end of `main`'s.
+pub fn link(
+    sources: &mut Sources,
+    main: Unit,
+    others: Vec<Unit>,
+    options: &Options,
+    conditions: ConditionRequest,
+) -> Result<Lowered> {
+    let mut units = others;
+    units.push(main);
+    for unit in &mut units {
+        unit.include_dirs.splice(..0, options.include_dirs.iter().cloned());
+    }
+    let prelude = headers::prelude(options);
+    let settings = Vec::from_iter(units.iter().map(|unit| Settings {
+        include_dirs: &unit.include_dirs,
         defines: &options.defines,
         builtin_headers: headers::BUILTIN,
         prelude: &prelude,
-    };
+        directives: &unit.directives,
+        has_feature: Some(headers::has_feature),
+    }));
     let (before, mut facts) = (sources.clone(), Facts::default());
     loop {
-        let preprocessor = Preprocessor::new(sources, file, settings);
+        let preprocessor = Preprocessor::new(sources, units[0].file, settings[0]);
         let mut lowerer = Lowerer::new(preprocessor, options, facts);
-        lowerer.translation_unit()?;
-        if !lowerer.has_learnt()? {
+        for (index, unit) in units.iter().enumerate() {
+            if index > 0 {
+                lowerer.start_unit(unit.file, settings[index]);
+            }
+            lowerer.translation_unit((index + 1 == units.len()).then_some(unit.file))?;
+        }
+        lowerer.enter_program()?;
+        // A condition may name anything.
+        let has_dropped = conditions.texts.is_empty() && lowerer.drop_unused();
+        if !has_dropped && !lowerer.has_learnt()? {
+            lowerer.check_uses()?;
             lowerer.compile_conditions(conditions);
             return Ok(lowerer.finish());
         }

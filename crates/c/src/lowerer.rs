@@ -1,4 +1,4 @@
-//! The state of one pass over a translation unit.
+//! The state of one pass over the translation units.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -6,13 +6,14 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use wherefore_program::{BlockBuilder, Effect, ExprId, ProcId, Program, Type, VarId};
 use wherefore_source::preprocess::{Name, Preprocessor, Token, TokenKind};
-use wherefore_source::{Diagnostic, Nesting, Span};
+use wherefore_source::{Diagnostic, FileId, Nesting, Span};
 use wherefore_system::Assumption;
 
 use crate::declare::{Body, Global};
 use crate::expression::Pending;
 use crate::facts::Facts;
 use crate::functions::{FunctionId, Functions};
+use crate::link::Linker;
 use crate::obstacles::Obstacle;
 use crate::review::{Key, Question};
 use crate::scope::Scopes;
@@ -50,8 +51,6 @@ pub(crate) struct Lowerer<'a> {
     pub(crate) obstacle: Option<Obstacle>,
     /// An attribute that is not modelled, until it is known what it belongs to.
     pub(crate) oddity: Option<Obstacle>,
-    /// The functions that an attribute makes interrupt handlers.
-    pub(crate) handlers: BTreeSet<String>,
 
     pub(crate) types: Types,
     /// Types that a `typedef` has given another alignment.
@@ -59,7 +58,9 @@ pub(crate) struct Lowerer<'a> {
     pub(crate) scopes: Scopes,
     pub(crate) functions: Functions,
     pub(crate) globals: Vec<Global>,
+    /// Those that all units share.
     pub(crate) linked_globals: FxHashMap<Name, usize>,
+    pub(crate) linker: Linker,
     /// The variables of [`Facts::externs`] that a call changes before they are declared.
     pub(crate) early_externs: FxHashMap<Name, VarId>,
 
@@ -119,12 +120,12 @@ impl<'a> Lowerer<'a> {
             calls_out: false,
             obstacle: None,
             oddity: None,
-            handlers: BTreeSet::new(),
-            types: Types::new(options.data_model),
+            types: Types::new(options.data_model, options.char_is_unsigned),
             realigned: Vec::new(),
             scopes: Scopes::default(),
             globals: Vec::new(),
             linked_globals: FxHashMap::default(),
+            linker: Linker::default(),
             early_externs: FxHashMap::default(),
             zero: program.exprs.constant(0, Type::Index),
             program,
@@ -145,10 +146,11 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(crate) fn translation_unit(&mut self) -> Result {
+    pub(crate) fn translation_unit(&mut self, main_file: Option<FileId>) -> Result {
+        self.linker.main_file = main_file;
         self.declare_builtin_types();
         self.advance()?;
-        if self.token.kind == TokenKind::End {
+        if self.token.kind == TokenKind::End && main_file.is_some() {
             return Err(Diagnostic::error(self.token.span, "the file has no code"));
         }
         while self.token.kind != TokenKind::End {
@@ -156,7 +158,7 @@ impl<'a> Lowerer<'a> {
             self.check_depth()?;
             self.place_oddity();
         }
-        Ok(())
+        self.link_globals()
     }
 
     pub(crate) fn finish(mut self) -> Lowered {

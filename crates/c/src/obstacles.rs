@@ -1,9 +1,7 @@
 //! What is not modelled and has no place in the code, so that it stops every run at its start.
 
 use rustc_hash::FxHashSet;
-use wherefore_program::{
-    Action, BlockBuilder, Expr, ExprId, ProcId, Procedure, Statement, Terminator, VarId,
-};
+use wherefore_program::{Action, BlockBuilder, Expr, ExprId, Procedure, Terminator, VarId};
 use wherefore_source::Span;
 
 use crate::lowerer::Lowerer;
@@ -12,7 +10,7 @@ use crate::lowerer::Lowerer;
 pub(crate) type Obstacle = (Box<str>, Span);
 
 /// Whether the start-up code of CMSIS or a macro of avr-libc makes the function a handler.
-fn is_named_as_handler(name: &str) -> bool {
+pub(crate) fn is_named_as_handler(name: &str) -> bool {
     const EXCEPTIONS: [&str; 4] = ["SysTick", "PendSV", "SVC", "NMI"];
     name == "ISR"
         || name.ends_with("_IRQHandler")
@@ -37,28 +35,15 @@ impl Lowerer<'_> {
         };
         let mut code = BlockBuilder::default();
         code.terminate(Terminator::Unsupported(what), span);
-        let (name, blocks) = ("$start".to_owned(), code.finish());
-        let callee =
-            self.program.procedures.push(Procedure { name, span, blocks, ..Procedure::default() });
-        self.program.initialiser = Some(callee);
-        // A call keeps the shape of `main`, by which a controller is known.
-        if let Some(main) = self.program.entry {
-            let action = Action::Call { callee, arguments: Box::default(), result: None };
-            let first = &mut self.program.procedures[main].blocks[Procedure::ENTRY];
-            first.statements.insert(0, Statement { action, span });
-        }
+        self.run_first(code, span);
     }
 
     /// A function that may run without a call, or in some other way than its body says.
     fn odd_function(&self) -> Option<Obstacle> {
-        let is_called = |id: ProcId| {
-            let mut actions = self.program.procedures.values().iter().flat_map(Procedure::actions);
-            actions.any(|action| matches!(*action, Action::Call { callee, .. } if callee == id))
-        };
         self.functions.all.iter().filter(|function| function.body_seen).find_map(|function| {
             let procedure = &self.program.procedures[function.procedure?];
-            let is_handler = self.handlers.contains(&function.name)
-                || (is_named_as_handler(&function.name) && !is_called(function.procedure?));
+            let is_handler = function.is_handler
+                || (is_named_as_handler(&function.name) && !self.is_called(function.procedure?));
             if is_handler && !self.only_sets_inputs(procedure) {
                 let what = format!("the interrupt handler `{}`", function.name);
                 return Some((what.into(), procedure.span));

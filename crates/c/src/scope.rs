@@ -53,6 +53,12 @@ impl<T: Copy> Bindings<T> {
         self.shadowed.iter().map(|entry| entry.0)
     }
 
+    /// Forgets the names of the file level, and gives their last meanings.
+    fn clear(&mut self) -> impl Iterator<Item = (Name, T)> {
+        let names = self.shadowed.drain(..).map(|entry| entry.0);
+        names.filter_map(|name| Some((name, self.current[name.index()].take()?.0)))
+    }
+
     fn open(&mut self) {
         self.scope_starts.push(self.shadowed.len());
     }
@@ -71,6 +77,8 @@ pub(crate) struct Scopes {
     pub(crate) tags: Bindings<CType>,
     /// The variables of the blocks that have been closed.
     pub(crate) inner_variables: Vec<(Name, Entity)>,
+    /// What the names meant at the ends of the earlier units.
+    pub(crate) other_units: Vec<(Name, Entity)>,
 }
 
 impl Scopes {
@@ -89,6 +97,12 @@ impl Scopes {
         }
         self.ordinary.close();
         self.tags.close();
+    }
+
+    pub(crate) fn close_unit(&mut self) {
+        let is_value = |it: &(Name, Entity)| !matches!(it.1, Entity::Typedef(_));
+        self.other_units.extend(self.ordinary.clear().filter(is_value));
+        self.tags.clear().for_each(drop);
     }
 
     pub(crate) fn at_file_level(&self) -> bool {

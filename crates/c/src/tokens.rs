@@ -23,13 +23,15 @@ keywords! {
     Typeof "typeof __typeof __typeof__" Const "const __const __const__"
     Volatile "volatile __volatile __volatile__" Restrict "restrict __restrict __restrict__"
     Atomic "_Atomic" Typedef "typedef" Extern "extern" Static "static"
-    Hint "auto register inline __inline __inline__ _Thread_local __thread"
+    Hint "auto register _Thread_local __thread" Inline "inline __inline __inline__"
     Noreturn "_Noreturn" Alignas "_Alignas" Attribute "__attribute__ __attribute"
     StaticAssert "_Static_assert"
     If "if" Else "else" While "while" Do "do" For "for" Switch "switch" Case "case"
     Default "default" Break "break" Continue "continue" Goto "goto" Return "return"
     Asm "asm __asm __asm__" Extension "__extension__" Sizeof "sizeof"
     Alignof "_Alignof __alignof __alignof__" Generic "_Generic" Offsetof "__builtin_offsetof"
+    Compatible "__builtin_types_compatible_p" Choose "__builtin_choose_expr"
+    IsConstant "__builtin_constant_p"
     VaArg "__builtin_va_arg" FunctionName "__func__ __FUNCTION__ __PRETTY_FUNCTION__"
 }
 
@@ -145,6 +147,24 @@ impl Lowerer<'_> {
             tokens.push(self.take()?);
         }
         Ok(tokens)
+    }
+
+    /// Consumes the tokens up to the next `,`, `;` or closing bracket that is outside brackets.
+    pub(crate) fn item(&mut self) -> Result<Vec<Token>> {
+        use Punct::{CloseBrace, CloseBracket, CloseParen, OpenBrace, OpenBracket, OpenParen};
+        let (mut tokens, mut depth) = (Vec::new(), 0usize);
+        loop {
+            match self.token.kind {
+                TokenKind::End => return Ok(tokens),
+                TokenKind::Punct(OpenBrace | OpenBracket | OpenParen) => depth += 1,
+                TokenKind::Punct(CloseBrace | CloseBracket | CloseParen) if depth > 0 => depth -= 1,
+                TokenKind::Punct(
+                    CloseBrace | CloseBracket | CloseParen | Punct::Comma | Punct::Semicolon,
+                ) if depth == 0 => return Ok(tokens),
+                _ => {}
+            }
+            tokens.push(self.take()?);
+        }
     }
 
     pub(crate) fn parenthesised_group(&mut self) -> Result<Vec<Token>> {

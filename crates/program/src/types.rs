@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-/// The widths of C's `long` and pointers.
+/// The widths of C's `int`, `long` and pointers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DataModel {
+    Ip16,
     Ilp32,
     #[default]
     Lp64,

@@ -9,6 +9,8 @@ pub enum Assumption {
     /// A function that has no body.
     UndefinedFunction(String),
     AllocationSucceeds,
+    /// A pointer parameter of the function at which runs start.
+    EntryObject(String),
     /// Those of a compiler or a platform, which the program tests.
     UndefinedMacros(Vec<String>),
     /// The faults, in words, that end a run and that no property here checks.
@@ -52,6 +54,9 @@ impl std::fmt::Display for Assumption {
                  variables that the program does not define"
             ),
             Self::AllocationSucceeds => write!(out, "allocation never fails"),
+            Self::EntryObject(name) => {
+                write!(out, "`{name}` points to an object of its own, of the declared size")
+            }
             Self::UndefinedMacros(names) => {
                 write!(out, "the platform defines none of the macros {}", names.join(", "))
             }

@@ -16,10 +16,18 @@ const HARMLESS: &str = "access alloc_align alloc_size always_inline artificial a
     noclone nocommon nodebug nodiscard noinline noipa nonnull nonstring nothrow progmem pure regparm \
     retain returns_nonnull sentinel short_call stdcall target tls_model transparent_union \
     unavailable unused used visibility warn_unused warn_unused_result warning";
+/// gcc's others, modelled or not.
+const OTHERS: &str = "alias aligned cleanup constructor copy destructor ifunc interrupt mode naked \
+    no_reorder noinit noreturn optimize packed persistent returns_twice scalar_storage_order section \
+    vector_size weak weakref";
 /// Parts of the names of sections that start-up code or hardware treats in a way of its own.
 const SPECIAL_SECTIONS: [&str; 6] = ["init", "fini", "ctors", "dtors", "vector", "isr"];
 /// What `aligned` means without a number.
 const GREATEST_ALIGNMENT: u64 = 16;
+
+pub(crate) fn is_gcc_attribute(name: &str) -> bool {
+    HARMLESS.split(' ').chain(OTHERS.split(' ')).any(|it| it == name)
+}
 
 /// The attributes that bear on what a program does.
 #[derive(Clone, Copy, Default)]
@@ -27,6 +35,10 @@ pub(super) struct Attributes {
     pub(super) noreturn: bool,
     pub(super) is_weak: bool,
     pub(super) is_handler: bool,
+    pub(super) is_alias: bool,
+    pub(super) is_inline: bool,
+    /// The priority of a function that runs before `main`.
+    pub(super) constructor: Option<u32>,
     pub(super) is_packed: bool,
     /// The least alignment, or 0.
     pub(super) align: u64,
@@ -69,6 +81,11 @@ impl Lowerer<'_> {
             ("noreturn", _) => found.noreturn = true,
             ("weak", _) => found.is_weak = true,
             ("interrupt" | "interrupt_handler" | "signal" | "isr", _) => found.is_handler = true,
+            ("alias", _) => found.is_alias = true,
+            ("constructor", "") => found.constructor = Some(u32::MAX),
+            ("constructor", priority) if let Ok(priority) = priority.parse() => {
+                found.constructor = Some(priority)
+            }
             ("packed", _) => found.is_packed = true,
             ("aligned", _) => found.align = found.align.max(GREATEST_ALIGNMENT),
             ("mode", "QI" | "byte") => found.bits = Some(8),

@@ -10,9 +10,11 @@ use wherefore_source::Span;
 use wherefore_source::preprocess::{Name, Punct, Token};
 
 use super::declarator::{Context, Declarator, Parameter};
+use super::specifiers::Storage;
 use crate::Result;
 use crate::expression::Place;
 use crate::functions::{Convention, FunctionId};
+use crate::link::{Strength, Symbol};
 use crate::lowerer::{Lowerer, fail};
 use crate::scope::Entity;
 use crate::statement::{Labels, Lifetimes, Switch};
@@ -72,14 +74,26 @@ impl Lowerer<'_> {
         id: FunctionId,
         name: Token,
         mut declarator: Declarator,
+        storage: Storage,
     ) -> Result {
         if !self.scopes.at_file_level() {
             return fail(name.span, "a function inside a function is not supported");
         }
-        if std::mem::replace(&mut self.functions.all[id].body_seen, true) {
-            return self.redefined(name);
-        }
         self.old_style_declarations(&mut declarator.parameters)?;
+        let strength = match (declarator.attributes.is_inline, storage) {
+            _ if self.functions.all[id].weak_in == Some(self.linker.unit) => Strength::Weak,
+            (true, Storage::Extern) => Strength::Tentative,
+            (true, _) => Strength::Inline,
+            (false, _) => Strength::Strong,
+        };
+        match self.functions.claim(id, self.definer(name, strength)) {
+            Ok(true) => self.functions.all[id].body_seen = true,
+            Ok(false) => return self.group(Punct::OpenBrace, Punct::CloseBrace).map(drop),
+            Err(other) => return self.defined_twice(name, other),
+        }
+        self.linker.current = Some(Symbol::Function(id));
+        let names = declarator.parameters.iter().map(|it| (it.name, it.ty, it.dropped_length));
+        self.note_definition(id, declarator.ty, names);
         let result = self.types.signature(declarator.ty).map_or(CType::INT, |it| it.result);
         let (procedure, text) = (self.procedure_of(id), self.text(name.name).to_owned());
         let (bypassed, is_main) = (self.is_error_function(&text), text == "main");
@@ -108,6 +122,7 @@ impl Lowerer<'_> {
         self.check_labels()?;
         self.complete_jumps();
         self.keep_journal(procedure);
+        self.linker.current = None;
         let Body { name: text, mut locals, .. } = std::mem::take(&mut self.body);
         locals.retain(|local| parameters.binary_search(local).is_err());
         let blocks = std::mem::take(&mut self.code).finish();

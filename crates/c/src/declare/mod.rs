@@ -12,11 +12,13 @@ use wherefore_source::preprocess::{Punct, Token};
 
 use crate::Result;
 use crate::functions::FunctionId;
+use crate::link::Symbol;
 use crate::lowerer::{Lowerer, fail};
 use crate::scope::Entity;
 use crate::tokens::Keyword;
 use crate::types::CType;
 use attributes::Attributes;
+pub(crate) use attributes::is_gcc_attribute;
 use declarator::Context;
 pub(crate) use function::Body;
 use specifiers::Storage;
@@ -41,18 +43,25 @@ impl Lowerer<'_> {
             if specifiers.storage == Storage::Typedef {
                 self.declare_typedef(name, &declarator)?;
             } else if self.types.is_function(declarator.ty) {
+                let is_static = specifiers.storage == Storage::Static;
+                self.functions.id(
+                    name.name,
+                    is_static.then_some(self.linker.unit),
+                    &self.preprocessor.names,
+                );
                 let id = self.declare_function(name, declarator.ty)?;
                 self.note_declaration(id, name, declarator.attributes);
                 let old_style = declarator.parameters.iter().any(|it| it.ty.is_none());
                 if self.token.is(Punct::OpenBrace) || (old_style && self.at_declaration()) {
-                    return self.function_definition(id, name, declarator);
+                    return self.function_definition(id, name, declarator, specifiers.storage);
                 }
             } else {
                 self.place_oddity();
-                self.declare_variable(name, declarator.ty, specifiers.storage)?;
-                if let Some(Entity::Global(index)) = self.scopes.ordinary.get(name.name) {
-                    self.globals[index].is_weak |= declarator.attributes.is_weak;
+                if declarator.attributes.is_alias {
+                    self.obstruct(("the attribute `alias`".into(), name.span));
                 }
+                let is_weak = declarator.attributes.is_weak;
+                self.declare_variable(name, declarator.ty, specifiers.storage, is_weak)?;
             }
             if !self.eat(Punct::Comma)? {
                 return self.expect(Punct::Semicolon);
@@ -67,8 +76,11 @@ impl Lowerer<'_> {
         function.is_weak |= attributes.is_weak;
         function.is_standard |= self.preprocessor.is_builtin(name.span);
         function.oddity = self.oddity.take().or(function.oddity.take());
-        if attributes.is_handler {
-            self.handlers.insert(function.name.clone());
+        function.is_handler |= attributes.is_handler;
+        function.is_alias |= attributes.is_alias;
+        function.constructor = attributes.constructor.or(function.constructor);
+        if attributes.is_weak {
+            function.weak_in = Some(self.linker.unit);
         }
     }
 
@@ -108,8 +120,11 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn declare_function(&mut self, name: Token, ty: CType) -> Result<FunctionId> {
-        let id = self.functions.id(name.name, &self.preprocessor.names);
+        let id = self.functions.id(name.name, None, &self.preprocessor.names);
         self.note_function(id, ty);
+        if self.body.procedure.is_some() {
+            self.linker.mention(Symbol::Function(id));
+        }
         let says_less =
             self.types.signature(ty).is_some_and(|it| it.open && it.parameters.is_empty());
         let result = |ty| self.types.signature(ty).map(|signature| signature.result);

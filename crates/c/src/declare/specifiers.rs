@@ -9,7 +9,7 @@ use crate::Result;
 use crate::lowerer::{Lowerer, fail};
 use crate::scope::Entity;
 use crate::tokens::Keyword;
-use crate::types::{CType, TypeKind, integer_of};
+use crate::types::{CType, Rank, TypeKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Storage {
@@ -119,6 +119,7 @@ impl Lowerer<'_> {
             Some(Keyword::Extern) => found.storage = Storage::Extern,
             Some(Keyword::Static) => found.storage = Storage::Static,
             Some(Keyword::Noreturn) => found.attributes.noreturn = true,
+            Some(Keyword::Inline) => found.attributes.is_inline = true,
             Some(Keyword::Hint | Keyword::Extension) => {}
             Some(Keyword::Attribute) => {
                 return self.attributes(&mut found.attributes).map(|()| true);
@@ -162,12 +163,13 @@ impl Lowerer<'_> {
             [rest @ .., Keyword::Unsigned] => (false, rest),
             all => (true, all),
         };
-        let bits = match sized {
-            [Char] => 8,
-            [Short] | [Short, Int] => 16,
-            [] | [Int] => 32,
-            [Long] | [Int, Long] => word,
-            [Long, Long] | [Int, Long, Long] => 64,
+        let rank = match sized {
+            [Char] if words.len() == 1 => return Some(CType::CHAR),
+            [Char] => Rank::Char,
+            [Short] | [Short, Int] => Rank::Short,
+            [] | [Int] => Rank::Int,
+            [Long] | [Int, Long] => Rank::Long,
+            [Long, Long] | [Int, Long, Long] => Rank::LongLong,
             _ => {
                 let size = match words {
                     [Float] => return Some(self.types.floating(Type::F32)),
@@ -181,6 +183,6 @@ impl Lowerer<'_> {
                 return Some(self.types.intern(TypeKind::Opaque(size)));
             }
         };
-        integer_of(bits, signed).map(CType::integer)
+        Some(CType::spelt(rank, signed))
     }
 }

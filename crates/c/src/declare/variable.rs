@@ -7,19 +7,32 @@ use wherefore_source::preprocess::{Punct, Token};
 use super::specifiers::Storage;
 use crate::Result;
 use crate::expression::{Operand, Place};
+use crate::link::{Definer, Strength, Symbol};
 use crate::lowerer::{Lowerer, fail};
 use crate::scope::Entity;
 use crate::types::{CType, Length};
 
 /// A variable that lasts for the whole run.
 pub(crate) struct Global {
-    name: Token,
+    pub(crate) name: Token,
+    /// As the current unit declares it.
     pub(crate) ty: CType,
     /// Made when it is defined or used, so that headers add nothing to the program.
     pub(crate) variable: Option<VarId>,
     pub(crate) defined: bool,
-    pub(crate) initialised: bool,
-    pub(crate) is_weak: bool,
+    pub(crate) has_linkage: bool,
+    /// The unit whose definition counts.
+    pub(crate) definer: Option<Definer>,
+    /// The type that the earlier units have given it.
+    pub(crate) linked_type: Option<CType>,
+    /// The last declaration that has had a say in that.
+    pub(crate) linked_at: Span,
+    /// The last unit that has used or defined it.
+    pub(crate) touched_in: Option<usize>,
+    /// The last unit that has declared it weak.
+    weak_in: Option<usize>,
+    /// The last unit that has an initialiser for it.
+    initialised_in: Option<usize>,
     used: bool,
     /// How many stand at file level.
     declarations: u32,
@@ -39,7 +52,13 @@ pub(crate) struct Extern {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn declare_variable(&mut self, name: Token, ty: CType, storage: Storage) -> Result {
+    pub(super) fn declare_variable(
+        &mut self,
+        name: Token,
+        ty: CType,
+        storage: Storage,
+        is_weak: bool,
+    ) -> Result {
         let linked = storage == Storage::Extern || self.scopes.at_file_level();
         if !linked && storage == Storage::Default {
             return self.declare_local(name, ty);
@@ -47,15 +66,22 @@ impl Lowerer<'_> {
         if !self.run_time_lengths(ty).is_empty() {
             return fail(name.span, "a static array needs a constant length");
         }
-        let index = if linked { self.linked_global(name, ty)? } else { self.new_global(name, ty) };
+        let index =
+            if linked { self.linked_global(name, ty, storage)? } else { self.new_global(name, ty) };
         if !matches!(self.scopes.ordinary.get_here(name.name), Some(Entity::Global(it)) if it == index)
         {
             self.bind_new(name, Entity::Global(index))?;
         }
         self.globals[index].declarations += u32::from(self.scopes.at_file_level());
+        if is_weak {
+            self.globals[index].weak_in = Some(self.linker.unit);
+        }
         let has_initializer = self.eat(Punct::Assign)?;
         if storage == Storage::Extern && !has_initializer {
             return Ok(());
+        }
+        if linked && !self.claim_global(index, name, has_initializer)? {
+            return if has_initializer { self.item().map(drop) } else { Ok(()) };
         }
         self.globals[index].defined = true;
         let variable = self.global_variable(index);
@@ -63,13 +89,13 @@ impl Lowerer<'_> {
             self.enlist(variable);
         }
         if has_initializer {
-            if self.globals[index].initialised {
-                return self.redefined(name);
-            }
+            let outer = self.linker.current;
+            self.linker.current = outer.or(Some(Symbol::Global(index)));
             let (ty, unsupported) = self.static_initializer(variable, self.globals[index].ty)?;
+            self.linker.current = outer;
             let global = &mut self.globals[index];
             global.used_unawares = global.used && unsupported.is_some();
-            (global.ty, global.unsupported, global.initialised) = (ty, unsupported, true);
+            (global.ty, global.unsupported) = (ty, unsupported);
         }
         if ty.is(CType::VOID) || !linked {
             self.object_shape(self.globals[index].ty, name.span)?;
@@ -77,30 +103,74 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// Whether this definition is the one that counts so far.
+    fn claim_global(&mut self, index: usize, name: Token, has_initializer: bool) -> Result<bool> {
+        let (unit, global) = (Some(self.linker.unit), &mut self.globals[index]);
+        if has_initializer && std::mem::replace(&mut global.initialised_in, unit) == unit {
+            return self.redefined(name);
+        }
+        let strength = match has_initializer {
+            _ if global.weak_in == unit => Strength::Weak,
+            true => Strength::Strong,
+            false => Strength::Tentative,
+        };
+        if self.is_dropped_global(name) {
+            return Ok(false);
+        }
+        let (mut new, global) = (self.definer(name, strength), &mut self.globals[index]);
+        global.touched_in = unit;
+        match global.definer {
+            Some(old) if old.unit == new.unit => new.strength = strength.max(old.strength),
+            Some(old) if old.strength.min(strength) == Strength::Strong => {
+                return self.defined_twice(name, old);
+            }
+            Some(old) if !new.overrides(old) => return Ok(false),
+            _ if let Some(id) = global.variable.filter(|_| new.unit > 0) => {
+                (global.unsupported, global.used_unawares) = (None, false);
+                self.program.initialisers.remove(&id);
+                let variable = &mut self.program.variables[id];
+                (variable.initial, variable.span) = (Initial::Cells(Vec::new()), name.span);
+            }
+            _ => {}
+        }
+        global.definer = Some(new);
+        Ok(true)
+    }
+
     fn new_global(&mut self, name: Token, ty: CType) -> usize {
-        let (defined, initialised, is_weak, used, used_unawares) = Default::default();
-        let (variable, unsupported) = (None, None);
-        let global = Global {
+        self.globals.push(Global {
             name,
             ty,
-            variable,
-            defined,
-            initialised,
-            is_weak,
-            used,
+            variable: None,
+            defined: false,
+            has_linkage: false,
+            definer: None,
+            linked_type: None,
+            linked_at: Span::NONE,
+            touched_in: None,
+            weak_in: None,
+            initialised_in: None,
+            used: false,
             declarations: 0,
-            unsupported,
-            used_unawares,
-        };
-        self.globals.push(global);
+            unsupported: None,
+            used_unawares: false,
+        });
         self.globals.len() - 1
     }
 
     /// The one variable that all declarations of this name refer to.
-    fn linked_global(&mut self, name: Token, ty: CType) -> Result<usize> {
-        let Some(&index) = self.linked_globals.get(&name.name) else {
-            self.linked_globals.insert(name.name, self.globals.len());
-            return Ok(self.new_global(name, ty));
+    fn linked_global(&mut self, name: Token, ty: CType, storage: Storage) -> Result<usize> {
+        let Some(&index) = self.linker.globals.get(&name.name) else {
+            let is_shared = storage != Storage::Static;
+            let known = self.linked_globals.get(&name.name).copied().filter(|_| is_shared);
+            let index = known.unwrap_or_else(|| self.new_global(name, ty));
+            if is_shared {
+                self.linked_globals.insert(name.name, index);
+            }
+            self.linker.globals.insert(name.name, index);
+            let global = &mut self.globals[index];
+            (global.name, global.ty, global.has_linkage) = (name, ty, true);
+            return Ok(index);
         };
         if !self.types.agree(self.globals[index].ty, ty) {
             let name_text = self.text(name.name);
@@ -114,9 +184,13 @@ impl Lowerer<'_> {
 
     /// Its shape is set when the whole file is known.
     fn global_variable(&mut self, index: usize) -> VarId {
+        if let Some(variable) = self.globals[index].variable {
+            return variable;
+        }
         let name = self.globals[index].name;
+        let is_shared = self.linked_globals.get(&name.name) == Some(&index);
         *self.globals[index].variable.get_or_insert_with(|| {
-            if let Some(variable) = self.early_externs.remove(&name.name) {
+            if is_shared && let Some(variable) = self.early_externs.remove(&name.name) {
                 self.program.variables[variable].span = name.span;
                 return variable;
             }
@@ -130,6 +204,8 @@ impl Lowerer<'_> {
     pub(crate) fn use_global(&mut self, index: usize, span: Span) -> Operand {
         let variable = self.global_variable(index);
         self.globals[index].used = true;
+        self.globals[index].touched_in = Some(self.linker.unit);
+        self.linker.mention(Symbol::Global(index));
         if let Some(what) = self.globals[index].unsupported.clone() {
             self.unsupported(what, span);
         }
@@ -227,7 +303,7 @@ impl Lowerer<'_> {
                 }
                 None => {}
             }
-            if global.is_weak && global.used && !global.defined {
+            if global.weak_in.is_some() && global.used && !global.defined {
                 let what = format!("the weak variable `{}`, which may not exist", variable.name);
                 *obstacle = Some((what.into(), variable.span));
             }

@@ -4,6 +4,7 @@ mod assign;
 mod call;
 mod convert;
 mod floats;
+mod generic;
 mod grammar;
 mod logic;
 mod operand;

@@ -43,12 +43,10 @@ impl Lowerer<'_> {
             (_, Some(Keyword::FunctionName)) => {
                 self.advance().map(|()| self.text_operand(self.body.name.clone().into(), span))
             }
-            (_, Some(Keyword::Generic)) => {
-                self.advance()?;
-                self.parenthesised_group()?;
-                self.has_guessed_type = true;
-                Ok(self.unsupported_operand("`_Generic`", CType::INT, self.since(span)))
-            }
+            (_, Some(Keyword::Generic)) => self.generic_selection(),
+            (_, Some(Keyword::Compatible)) => self.types_compatible(),
+            (_, Some(Keyword::Choose)) => self.constant_choice(),
+            (_, Some(Keyword::IsConstant)) => self.constant_test(),
             (_, Some(Keyword::VaArg)) => {
                 self.advance()?;
                 self.expect(Punct::OpenParen)?;
@@ -96,10 +94,16 @@ impl Lowerer<'_> {
     }
 
     fn function(&mut self, id: FunctionId, ty: CType, span: Span) -> Operand {
+        self.note_use(id, ty, span);
         let function = &self.functions.all[id];
         if let Some((what, _)) = &function.oddity {
             self.unsupported(format!("{what} of `{}`", function.name), span);
-        } else if function.is_weak && self.functions.definition(id, None).is_none() {
+        } else if function.is_alias && self.functions.definition(id, None).is_none() {
+            self.unsupported(
+                format!("the attribute `alias` of `{}`", self.functions.all[id].name),
+                span,
+            );
+        } else if self.functions.all[id].is_weak && self.functions.definition(id, None).is_none() {
             let name = &self.functions.all[id].name;
             self.unsupported(format!("the weak function `{name}`, which may not exist"), span);
         }

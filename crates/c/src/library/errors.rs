@@ -58,7 +58,7 @@ impl Lowerer<'_> {
         Ok(self.no_return(call))
     }
 
-    fn fail_here(&mut self, kind: ErrorKind, label: Option<String>, span: Span) {
+    pub(super) fn fail_here(&mut self, kind: ErrorKind, label: Option<String>, span: Span) {
         let quiet = kind == ErrorKind::Assertion && self.options.sv_comp;
         if quiet || self.body.bypassed {
             return self.code.terminate(Terminator::Exit, span);

@@ -1,5 +1,6 @@
 //! The functions that have a meaning without a body: the C library's and the verifier's.
 
+mod builtins;
 mod errors;
 mod files;
 mod math;
@@ -104,8 +105,14 @@ fn model(name: &str) -> Option<Model> {
         "__VERIFIER_nondet_memory" => |this, call| this.fill_with_inputs(call),
         _ if math::is_exact(name) => |this, call| this.call_math(call),
         _ if name.starts_with(NONDET) => |this, call| this.nondeterministic(call),
-        _ => return None,
+        _ => return builtins::model(name.strip_prefix("__builtin_")?),
     })
+}
+
+pub(crate) fn is_builtin(name: &str) -> bool {
+    const KEYWORDS: [&str; 4] = ["choose_expr", "constant_p", "offsetof", "types_compatible_p"];
+    name.strip_prefix("__builtin_")
+        .is_some_and(|it| KEYWORDS.contains(&it) || model(name).is_some())
 }
 
 /// Whether the function may set `errno`, be it that it succeeds.

@@ -2,6 +2,7 @@
 
 mod describe;
 mod layout;
+mod target;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use wherefore_program::{DataModel, Enumeration, ExprId, Shape, Traits, Type};
 use wherefore_source::preprocess::{Name, Token};
 
 pub(crate) use layout::{Layout, MemberDeclaration, RecordStyle};
+pub(crate) use target::Rank;
 
 /// The cell that holds a pointer to a function: the function's number.
 pub(crate) const FUNCTION_POINTER: Type = Type::U32;
@@ -34,8 +36,6 @@ pub(crate) struct CType {
 }
 
 impl CType {
-    pub(crate) const INT: Self = Self::integer(Type::I32);
-    pub(crate) const CHAR: Self = Self::integer(Type::I8);
     pub(crate) const VOID: Self = Self::plain(INTEGERS.len() as u32);
 
     const fn plain(id: u32) -> Self {
@@ -142,7 +142,7 @@ pub(crate) struct Types {
 }
 
 impl Types {
-    pub(crate) fn new(model: DataModel) -> Self {
+    pub(crate) fn new(model: DataModel, char_is_unsigned: bool) -> Self {
         let (kinds, ids, records, enums, signatures, deferred_lengths) = Default::default();
         let record_names = FxHashMap::default();
         let mut types =
@@ -150,6 +150,7 @@ impl Types {
         for kind in INTEGERS.map(TypeKind::Integer).into_iter().chain([TypeKind::Void]) {
             types.intern(kind);
         }
+        types.add_spelt_integers(char_is_unsigned);
         types
     }
 
@@ -194,19 +195,6 @@ impl Types {
     pub(crate) fn new_enum(&mut self) -> CType {
         self.enums.push((Type::U32, None));
         self.intern(TypeKind::Enum(self.enums.len() - 1))
-    }
-
-    pub(crate) fn long(&self, signed: bool) -> Type {
-        match (self.model, signed) {
-            (DataModel::Ilp32, true) => Type::I32,
-            (DataModel::Ilp32, false) => Type::U32,
-            (DataModel::Lp64, true) => Type::I64,
-            (DataModel::Lp64, false) => Type::U64,
-        }
-    }
-
-    pub(crate) fn size_type(&self) -> Type {
-        self.long(false)
     }
 
     #[inline]

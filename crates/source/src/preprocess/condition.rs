@@ -34,8 +34,9 @@ impl Preprocessor<'_> {
             name.starts_with('_') && *name != "__cplusplus" || ["linux", "unix"].contains(name)
         };
         let names = missing.map(|&name| self.names.text(name)).filter(is_of_platform);
-        let mut names = Vec::from_iter(names.map(str::to_owned));
+        let mut names = Vec::from_iter(names.map(str::to_owned).chain(self.missing.clone()));
         names.sort_unstable();
+        names.dedup();
         names
     }
 

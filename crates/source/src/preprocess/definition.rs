@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::query::QUERIES;
 use super::{IntegerLiteral, Name, Names, Preprocessor, Punct, Token, TokenKind};
 use crate::Diagnostic;
 
@@ -29,21 +30,31 @@ struct Slot {
 }
 
 /// The macros, by name.
-pub(super) struct Macros(Vec<Slot>);
+#[derive(Default)]
+pub(super) struct Macros {
+    slots: Vec<Slot>,
+    /// Every name that was set, so that a reset need not go through all names.
+    touched: Vec<Name>,
+}
 
 impl Macros {
     pub(super) fn new(names: &mut Names) -> Self {
-        let mut macros = Self(Vec::new());
-        for name in ["__LINE__", "__FILE__", "__COUNTER__", "_Pragma"] {
-            let definition = Macro { computed: true, ..Macro::default() };
-            macros.set(names.intern(name), Some(definition.into()));
-        }
+        let mut macros = Self::default();
+        macros.reset(names);
         macros
+    }
+
+    pub(super) fn reset(&mut self, names: &mut Names) {
+        self.touched.drain(..).for_each(|name| self.slots[name.index()] = Slot::default());
+        for name in ["__LINE__", "__FILE__", "__COUNTER__", "_Pragma"].into_iter().chain(QUERIES) {
+            let definition = Macro { computed: true, ..Macro::default() };
+            self.set(names.intern(name), Some(definition.into()));
+        }
     }
 
     #[inline]
     pub(super) fn get(&self, name: Name) -> Option<&Rc<Macro>> {
-        self.0.get(name.index())?.definition.as_ref()
+        self.slots.get(name.index())?.definition.as_ref()
     }
 
     #[inline]
@@ -52,18 +63,19 @@ impl Macros {
     }
 
     pub(super) fn set(&mut self, name: Name, definition: Option<Rc<Macro>>) {
-        if self.0.len() <= name.index() {
-            self.0.resize(name.index() + 1, Slot::default());
+        if self.slots.len() <= name.index() {
+            self.slots.resize(name.index() + 1, Slot::default());
         }
-        self.0[name.index()].definition = definition;
+        self.slots[name.index()].definition = definition;
+        self.touched.push(name);
     }
 
     pub(super) fn is_expanding(&self, name: Name) -> bool {
-        self.0.get(name.index()).is_some_and(|slot| slot.expanding)
+        self.slots.get(name.index()).is_some_and(|slot| slot.expanding)
     }
 
     pub(super) fn set_expanding(&mut self, name: Name, expanding: bool) {
-        self.0[name.index()].expanding = expanding;
+        self.slots[name.index()].expanding = expanding;
     }
 }
 

@@ -26,7 +26,8 @@ impl Preprocessor<'_> {
         match self.names.spelling(word) {
             "define" => self.define(macro_name(rest, span)?, &rest[1..])?,
             "undef" => self.macros.set(macro_name(rest, span)?.name, None),
-            "include" => self.include(rest, span)?,
+            "include" => self.include(rest, false, span)?,
+            "include_next" => self.include(rest, true, span)?,
             "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif" => {
                 if !self.enter_group(word, rest)? {
                     self.skip_groups()?;
@@ -41,8 +42,9 @@ impl Preprocessor<'_> {
                 self.warnings.push(Diagnostic::warning(span, message));
             }
             "pragma" => self.pragma(rest, span)?,
-            "line" | "ident" => {}
-            _ if word.kind == TokenKind::Number => {}
+            "line" => self.renumber(rest, span)?,
+            "ident" => {}
+            _ if word.kind == TokenKind::Number => self.renumber(&line, span)?,
             other => return Err(Diagnostic::error(span, format!("unknown directive `#{other}`"))),
         }
         Ok(())
@@ -100,25 +102,39 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn include(&mut self, line: &[Token], span: Span) -> Result<(), Diagnostic> {
+    /// The name, and whether it stands in quotes.
+    pub(super) fn header_name(
+        &mut self,
+        line: &[Token],
+        span: Span,
+    ) -> Result<(String, bool), Diagnostic> {
         let computed = line.first().is_some_and(|token| token.kind == TokenKind::Identifier);
         let tokens = if computed { self.expand_all(line, span)? } else { line.to_vec() };
-        let span = line.last().map_or(span, |last| span.to(last.span));
         let text = self.spell(&tokens, str::to_owned);
         let between = |open, close| Some(text.strip_prefix(open)?.split_once(close)?.0);
-        let Some(name) = between('"', '"').or_else(|| between('<', '>')) else {
-            return Err(Diagnostic::error(span, "`#include` needs \"FILE\" or <FILE>"));
-        };
+        match between('"', '"').or_else(|| between('<', '>')) {
+            Some(name) => Ok((name.to_owned(), text.starts_with('"'))),
+            None => Err(Diagnostic::error(span, "`#include` needs \"FILE\" or <FILE>")),
+        }
+    }
+
+    /// `is_next` is for `#include_next`, which searches the directories after this file's.
+    fn include(&mut self, line: &[Token], is_next: bool, span: Span) -> Result<(), Diagnostic> {
+        let span = line.last().map_or(span, |last| span.to(last.span));
+        let (name, is_quoted) = self.header_name(line, span)?;
         self.poll(span)?;
         self.includes += 1;
         if self.suspended.len() >= MAX_INCLUDE_DEPTH || self.includes > MAX_INCLUDES {
             let limits = format!("{MAX_INCLUDE_DEPTH} levels or {MAX_INCLUDES} files");
             return Err(Diagnostic::error(span, format!("includes pass the limit of {limits}")));
         }
-        let file = self.find_header(name, text.starts_with('"'), span)?;
+        let own = &self.file.lexer.file.path;
+        let is_home = |directory: &PathBuf| is_next && own.starts_with(directory);
+        let skipped = self.settings.include_dirs.iter().position(is_home).map_or(0, |at| at + 1);
+        let file = self.find_header(&name, is_quoted && !is_next, skipped, span)?;
         // Some libraries' `assert` only calls `abort`, so the built-in one has the last word.
         if name == "assert.h"
-            && text.starts_with('<')
+            && !is_quoted
             && self.sources.file(file).on_disk
             && let Some(&(_, own)) = self.settings.builtin_headers.iter().find(|it| it.0 == name)
         {
@@ -134,13 +150,29 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn find_header(&mut self, name: &str, quoted: bool, span: Span) -> Result<FileId, Diagnostic> {
+    /// The first `skipped` directories are not searched.
+    pub(super) fn path_of_header(
+        &self,
+        name: &str,
+        quoted: bool,
+        skipped: usize,
+    ) -> Option<PathBuf> {
         let beside = self.file.lexer.file.path.parent().filter(|_| quoted);
-        let given = self.settings.include_dirs.iter().map(PathBuf::as_path);
+        let given = self.settings.include_dirs[skipped..].iter().map(PathBuf::as_path);
         let mut paths = beside.into_iter().chain(given).map(|directory| directory.join(name));
-        let on_disk = paths.find(|path| !self.file.builtin && path.is_file());
+        paths.find(|path| !self.file.builtin && path.is_file())
+    }
+
+    fn find_header(
+        &mut self,
+        name: &str,
+        quoted: bool,
+        skipped: usize,
+        span: Span,
+    ) -> Result<FileId, Diagnostic> {
+        let on_disk = self.path_of_header(name, quoted, skipped);
         let path = on_disk.clone().unwrap_or_else(|| format!("<{name}>").into());
-        if let Some(&(_, file)) = self.loaded.iter().find(|(known, _)| *known == path) {
+        if let Some(&file) = self.loaded.get(&path) {
             return Ok(file);
         }
         let builtin = self.settings.builtin_headers.iter().find(|header| header.0 == name);
@@ -149,13 +181,17 @@ impl Preprocessor<'_> {
                 .sources
                 .load(&path)
                 .map_err(|error| Diagnostic::error(span, error.message()))?,
-            (None, Some(&(_, text))) => self.sources.add(&path, text),
+            (None, Some(&(_, text))) => {
+                let file = self.sources.add(&path, text);
+                self.builtin_headers.insert(file);
+                file
+            }
             (None, None) => {
                 return Err(Diagnostic::error(span, format!("cannot find the header `{name}`"))
                     .with_help("name its directory with -I"));
             }
         };
-        self.loaded.push((path, file));
+        self.loaded.insert(path, file);
         Ok(file)
     }
 }

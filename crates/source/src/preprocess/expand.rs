@@ -2,6 +2,7 @@
 
 use super::definition::Macro;
 use super::lexer::scan;
+use super::query::QUERIES;
 use super::{MAX_EXPANSION_TOKENS, Name, Preprocessor, Punct, Token, TokenKind};
 use crate::{Diagnostic, Span};
 
@@ -51,6 +52,9 @@ impl Preprocessor<'_> {
                 token = self.next_unexpanded()?;
                 continue;
             }
+            if definition.computed && QUERIES.contains(&self.names.text(token.name)) {
+                return self.answer(token);
+            }
             if definition.computed {
                 return Ok(self.computed(token));
             }
@@ -80,7 +84,14 @@ impl Preprocessor<'_> {
     fn computed(&mut self, token: Token) -> Token {
         let position = self.sources.position(token.span);
         let (kind, text) = match self.names.text(token.name) {
-            "__LINE__" => (TokenKind::Number, position.map_or(0, |at| at.line).to_string()),
+            "__LINE__" => {
+                let line =
+                    i64::from(position.map_or(0, |at| at.line)) + self.file.renumbering.shift;
+                (TokenKind::Number, line.max(0).to_string())
+            }
+            "__FILE__" if let Some(name) = &self.file.renumbering.name => {
+                (TokenKind::String, name.clone())
+            }
             "__FILE__" => {
                 let path = self.file.lexer.file.path.display().to_string();
                 (TokenKind::String, format!("\"{}\"", escape(&path)))

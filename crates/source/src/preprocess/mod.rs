@@ -7,11 +7,12 @@ mod expand;
 mod lexer;
 mod literal;
 mod pragma;
+mod query;
 mod token;
 
 use std::path::PathBuf;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Diagnostic, FileId, Nesting, Sources, Span};
 use definition::Macros;
@@ -20,6 +21,7 @@ use expand::Expansion;
 use lexer::Lexer;
 pub use literal::{IntegerLiteral, character_value, unquote};
 pub use pragma::Pragmas;
+use query::Renumbering;
 pub use token::{Name, Names, Punct, Token, TokenKind};
 
 /// How deeply files may include each other.
@@ -40,12 +42,17 @@ pub struct Settings<'a> {
     pub builtin_headers: &'a [(&'a str, &'a str)],
     /// Text that is read before everything else.
     pub prelude: &'a str,
+    /// Lines that stand for a compiler's options. They are read before `defines`.
+    pub directives: &'a str,
+    /// Answers `__has_attribute` and its kin, given that word and its operand.
+    pub has_feature: Option<fn(&str, &str) -> bool>,
 }
 
 struct OpenFile {
     lexer: Lexer,
     builtin: bool,
     conditionals: Vec<Conditional>,
+    renumbering: Renumbering,
 }
 
 pub struct Preprocessor<'a> {
@@ -61,7 +68,8 @@ pub struct Preprocessor<'a> {
     file: OpenFile,
     /// The files to go on with after this one, the next one last.
     suspended: Vec<OpenFile>,
-    loaded: Vec<(PathBuf, FileId)>,
+    loaded: FxHashMap<PathBuf, FileId>,
+    builtin_headers: FxHashSet<FileId>,
     included_once: FxHashSet<PathBuf>,
     includes: usize,
     macros: Macros,
@@ -73,26 +81,45 @@ pub struct Preprocessor<'a> {
     counter: usize,
     /// The names that a condition in the user's text has found undefined.
     missed: FxHashSet<Name>,
+    /// What earlier units have found missing.
+    missing: Vec<String>,
 }
 
 impl OpenFile {
     fn new(sources: &Sources, file: FileId, builtin: bool) -> Self {
-        Self { lexer: Lexer::new(sources.file(file).clone()), builtin, conditionals: Vec::new() }
+        Self {
+            lexer: Lexer::new(sources.file(file).clone()),
+            builtin,
+            conditionals: Vec::new(),
+            renumbering: Renumbering::default(),
+        }
     }
+}
+
+/// The prelude, and what is to be read after it.
+fn first_files(
+    sources: &mut Sources,
+    file: FileId,
+    settings: Settings,
+) -> (OpenFile, Vec<OpenFile>) {
+    let definitions = settings.defines.iter().map(|define| {
+        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+        format!("#define {} \n\n", format!("{name} {value}").replace(['\n', '\r'], " "))
+    });
+    let lines = definitions.collect::<String>();
+    let command_line = sources.add("<command line>", settings.directives.to_owned() + &lines);
+    let prelude = sources.add("<built-in>", settings.prelude);
+    let following = [file, command_line].map(|id| OpenFile::new(sources, id, false));
+    (OpenFile::new(sources, prelude, true), following.into())
 }
 
 impl<'a> Preprocessor<'a> {
     pub fn new(sources: &'a mut Sources, file: FileId, settings: Settings<'a>) -> Self {
-        let definitions = settings.defines.iter().map(|define| {
-            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-            format!("#define {} \n\n", format!("{name} {value}").replace(['\n', '\r'], " "))
-        });
-        let command_line = sources.add("<command line>", definitions.collect::<String>());
-        let prelude = sources.add("<built-in>", settings.prelude);
+        let (file, suspended) = first_files(sources, file, settings);
         let mut names = Names::default();
         Self {
-            file: OpenFile::new(sources, prelude, true),
-            suspended: [file, command_line].map(|id| OpenFile::new(sources, id, false)).into(),
+            file,
+            suspended,
             macros: Macros::new(&mut names),
             sources,
             settings,
@@ -102,7 +129,8 @@ impl<'a> Preprocessor<'a> {
             annotation: None,
             must_stop: Box::new(|| false),
             isolated_depth: 0,
-            loaded: Vec::new(),
+            loaded: FxHashMap::default(),
+            builtin_headers: FxHashSet::default(),
             included_once: FxHashSet::default(),
             includes: 0,
             expansions: Vec::new(),
@@ -110,7 +138,32 @@ impl<'a> Preprocessor<'a> {
             nesting: Nesting::default(),
             counter: 0,
             missed: FxHashSet::default(),
+            missing: Vec::new(),
         }
+    }
+
+    /// Goes on after the end with another translation unit. Only names and loaded files are kept.
+    pub fn start_unit(&mut self, file: FileId, settings: Settings<'a>) {
+        self.missing = self.missing_platform_macros();
+        self.missed.clear();
+        self.macros.reset(&mut self.names);
+        self.included_once.clear();
+        self.pragmas.reset();
+        (self.includes, self.counter, self.settings) = (0, 0, settings);
+        (self.file, self.suspended) = first_files(self.sources, file, settings);
+    }
+
+    pub fn sources(&self) -> &Sources {
+        self.sources
+    }
+
+    /// The tokens of a text that is no part of the input, with no macro expanded.
+    pub fn plain_tokens(&mut self, text: &str) -> Result<Vec<Token>, Diagnostic> {
+        let mut apart = Sources::default();
+        let file = apart.add("", text);
+        let mut lexer = Lexer::new(apart.file(file).clone());
+        let tokens = std::iter::repeat_with(|| lexer.next(&mut self.names));
+        tokens.take_while(|it| !matches!(it, Ok(Token { kind: TokenKind::End, .. }))).collect()
     }
 
     /// Goes on after the end with another file, under the macros defined so far.
@@ -162,10 +215,7 @@ impl<'a> Preprocessor<'a> {
 
     /// Whether a span lies in a built-in header.
     pub fn is_builtin(&self, span: Span) -> bool {
-        self.loaded
-            .iter()
-            .map(|entry| self.sources.file(entry.1))
-            .any(|file| !file.on_disk && (file.span().start..file.span().end).contains(&span.start))
+        self.sources.id_at(span).is_some_and(|file| self.builtin_headers.contains(&file))
     }
 
     /// Whether there is a file to go on with.

@@ -29,6 +29,10 @@ pub struct Pragmas {
 }
 
 impl Pragmas {
+    pub(super) fn reset(&mut self) {
+        *self = Self { unknown: self.unknown.take(), ..Self::default() };
+    }
+
     /// `None` if compilers disagree on these arguments.
     fn change_pack(&mut self, arguments: &[&str]) -> Option<()> {
         let (words, limit) = match arguments.split_last() {

@@ -4,7 +4,7 @@ use wherefore_program::{ConditionRequest, Program};
 use wherefore_source::{Diagnostic, FileId};
 use wherefore_system::Location;
 
-use crate::files::resolved;
+use super::project;
 use crate::job::Job;
 use crate::language::Language;
 use crate::options::ReadAs;
@@ -41,25 +41,17 @@ fn translate(
     match language {
         Language::Java => {
             let platform = job.options.rules.platform();
-            let mut files = vec![file];
-            for path in job.options.link.clone() {
-                let is_known =
-                    |&id: &FileId| resolved(&job.sources.file(id).path) == resolved(&path);
-                if !files.iter().any(is_known) {
-                    files.push(job.load(&path)?);
-                }
-            }
+            let files = [vec![file], project::linked_files(job, file)?].concat();
             wherefore_java::lower_with(&mut job.sources, &files, &platform, conditions)
         }
-        Language::C if !job.options.link.is_empty() => {
-            Err(Diagnostic::general("--link does not apply to C")
-                .with_help("give a file that has an `#include` for each of the others"))
-        }
         Language::C => {
+            let (main, others) = project::units(job, file)?;
             let options = wherefore_c::Options {
                 include_dirs: job.options.include_dirs.clone(),
                 defines: job.options.defines.clone(),
                 data_model: job.options.data_model.map(Into::into).unwrap_or_default(),
+                char_is_unsigned: false,
+                entry: job.options.programs.entry.clone(),
                 error_function: job
                     .options
                     .programs
@@ -75,7 +67,7 @@ fn translate(
                 lists_statements: job.options.programs.witness.is_some(),
                 budget: Some(job.budget.clone()),
             };
-            let lowered = wherefore_c::lower_with(&mut job.sources, file, &options, conditions)?;
+            let lowered = wherefore_c::link(&mut job.sources, main, others, &options, conditions)?;
             lowered.warnings.iter().for_each(|warning| job.warn(warning));
             for (doubt, span) in lowered.doubts {
                 let place = Location::of(span, &job.sources).map(|it| format!(" ({it})"));

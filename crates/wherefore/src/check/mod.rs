@@ -5,6 +5,7 @@ pub(crate) mod formulas;
 pub(crate) mod lower;
 pub(crate) mod models;
 pub(crate) mod programs;
+mod project;
 mod regression;
 pub(crate) mod rules;
 pub(crate) mod trees;

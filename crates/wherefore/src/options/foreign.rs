@@ -18,7 +18,7 @@ pub(crate) enum Kind {
 
 /// Options, and the only kinds of input that they apply to.
 const OWNERS: [(&[&str], &[Kind]); 11] = [
-    (&["link"], &[Kind::Rules, Kind::Tree]),
+    (&["link"], &[Kind::Rules, Kind::Program, Kind::Tree]),
     (
         &[
             "alphabet",
@@ -36,7 +36,7 @@ const OWNERS: [(&[&str], &[Kind]); 11] = [
     (&["fair", "non-progress"], &[Kind::Promela]),
     (&["const", "precision", "csv"], &[Kind::Prism, Kind::Tree]),
     (&["export-aiger", "export-btor2"], &[Kind::Rules, Kind::Prism, Kind::Tree]),
-    (&["allocation-succeeds", "harness"], &[Kind::Rules, Kind::Program]),
+    (&["allocation-succeeds", "harness", "entry"], &[Kind::Rules, Kind::Program]),
     (&["engine"], &[Kind::Rules, Kind::Program, Kind::Prism, Kind::Tree]),
     (&["properties"], &[Kind::Rules, Kind::Program, Kind::Prism, Kind::Tree]),
     (&["property"], &[Kind::Rules, Kind::Program, Kind::Promela, Kind::Prism, Kind::Tree]),

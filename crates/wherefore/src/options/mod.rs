@@ -38,7 +38,7 @@ pub(crate) struct Options {
     #[arg(long = "as", value_name = "KIND")]
     #[serde(rename = "as")]
     pub(crate) read_as: Option<ReadAs>,
-    /// Another file of the same Java program or Open-PSA model (repeatable)
+    /// Another file of the same C or Java program, or Open-PSA model (repeatable)
     #[arg(long, value_name = "FILE")]
     pub(crate) link: Vec<PathBuf>,
     /// Search this directory for included files

@@ -9,6 +9,9 @@ use crate::check::programs::Specification;
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct ProgramOptions {
+    /// Start runs at this function, with any arguments [default: main]
+    #[arg(long, value_name = "FUNCTION", conflicts_with = "scan")]
+    pub(crate) entry: Option<String>,
     /// Write a test that makes the compiled program fail as the first violation does. Also for
     /// rule systems in C and Java
     #[arg(long, value_name = "FILE")]

@@ -102,7 +102,7 @@ fn entry(job: &Job, program: &Program) -> Result<ProcId, Diagnostic> {
         )));
     }
     program.entry.ok_or_else(|| Diagnostic::general(format!("{path} has no `main`")).with_help(
-        "add one that calls the code, with `__VERIFIER_nondet_int()` for any value; or name a controller's cycle with --scan"))
+        "add one that calls the code, with `__VERIFIER_nondet_int()` for any value; or name a function to start at with --entry, or a controller's cycle with --scan"))
 }
 
 fn flag(job: &Job, blanks: &[Entry], vacuity: Vacuity) {

@@ -104,6 +104,7 @@ impl Lowerer<'_> {
         }
         let value = match self.types.integer(operand.ty) {
             Some(_) => self.integer_value(operand),
+            None if self.types.float(operand.ty).is_some() => self.scalar(operand).map(|it| it.0),
             None if self.types.pointee(operand.ty).is_some() => self.truth(operand),
             None => return Err(Mistake::NotAValue),
         };

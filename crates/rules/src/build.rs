@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use wherefore_ltl::Formula;
 use wherefore_program::interpret::{Fault, Overflow};
-use wherefore_program::{Action, Expr, Language, Platform, Program, UnaryOp};
+use wherefore_program::{Action, Expr, Language, Platform, Program, Terminator, UnaryOp};
 use wherefore_source::{Diagnostic, FileId, Sources, Span};
 use wherefore_system::Assumption;
 
@@ -195,8 +195,9 @@ fn watched_invariants(
     found
 }
 
+/// Also counts a conversion from floating point, which may not fit.
 fn has_signed_arithmetic(program: &Program) -> bool {
-    let mut found = false;
+    let (mut found, mut converts) = (false, false);
     let mut visit = |root| {
         program.exprs.walk(root, &mut |id, expr| {
             let op = match expr {
@@ -213,6 +214,7 @@ fn has_signed_arithmetic(program: &Program) -> bool {
             Action::target(action).into_iter().for_each(&mut visit);
         }
         block.terminator.operand().into_iter().for_each(&mut visit);
+        converts |= matches!(block.terminator, Terminator::Fault(Fault::Overflow, _));
     }
-    found
+    found || converts
 }

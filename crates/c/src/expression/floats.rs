@@ -1,5 +1,7 @@
 //! Arithmetic on `float` and `double`, each operation rounded to its own type.
 
+use std::cmp::Ordering;
+
 use wherefore_program::interpret::{Fault, Overflow};
 use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, FloatOp, Type};
 use wherefore_source::Span;
@@ -19,6 +21,9 @@ impl Lowerer<'_> {
 
     pub(crate) fn compare_floats(&mut self, op: CompareOp, a: ExprId, b: ExprId) -> ExprId {
         let ty = self.type_of(a);
+        if let Some(truth) = self.compare_unwidened(op, a, b) {
+            return truth;
+        }
         match op {
             CompareOp::Equal => self.float_binary(FloatOp::Equal(ty), Type::Bool, a, b),
             CompareOp::Less => self.float_binary(FloatOp::Less(ty), Type::Bool, a, b),
@@ -31,6 +36,30 @@ impl Lowerer<'_> {
                 self.not(is_equal)
             }
         }
+    }
+
+    /// Compares a `float` with a `double` constant as `float`s, which all engines do exactly.
+    fn compare_unwidened(&mut self, op: CompareOp, a: ExprId, b: ExprId) -> Option<ExprId> {
+        let (op, wide, bound) =
+            if self.as_constant(a).is_some() { (op.mirrored(), b, a) } else { (op, a, b) };
+        let Expr::Binary(BinaryOp::Float(FloatOp::Convert(Type::F32)), narrow, _) =
+            self.program.exprs[wide]
+        else {
+            return None;
+        };
+        let real = Type::F64.real(self.as_constant(bound)?);
+        let nearest = Type::F32.float(real);
+        // No `float` lies between the constant and the nearest one.
+        let op = match (op, Type::F32.real(nearest).partial_cmp(&real)?) {
+            (_, Ordering::Equal) => op,
+            (CompareOp::Less | CompareOp::LessEqual, Ordering::Less) => CompareOp::LessEqual,
+            (CompareOp::Less | CompareOp::LessEqual, _) => CompareOp::Less,
+            (CompareOp::Greater | CompareOp::GreaterEqual, Ordering::Less) => CompareOp::Greater,
+            (CompareOp::Greater | CompareOp::GreaterEqual, _) => CompareOp::GreaterEqual,
+            (CompareOp::Equal | CompareOp::NotEqual, _) => return None,
+        };
+        let nearest = self.constant(nearest, Type::F32);
+        Some(self.compare_floats(op, narrow, nearest))
     }
 
     /// An integer or a floating-point number as one of a floating type.

@@ -73,6 +73,12 @@ fn random_expressions() {
             let change = format!("{} {}", pick(&mut rng, "= = = += *= -= /="), constant(&mut rng));
             text += &format!("SHOW(v{variable} {change}); SHOW(v{variable}++);\n");
         }
+        for relation in ["<", "<=", ">", ">=", "==", "!="] {
+            for bound in (0..8).map(|_| constant(&mut rng)) {
+                let tests = format!("v0 {relation} {bound}, {bound} {relation} v0");
+                text += &format!("v0 = {bound}; printf(\"%d %d\\n\", {tests});\n");
+            }
+        }
         compare(&(text + "}\n"));
     }
 }

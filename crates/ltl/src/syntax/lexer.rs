@@ -139,15 +139,26 @@ pub(super) fn tokenize(text: &str, span: Span) -> Result<Vec<Token<'_>>, Diagnos
     Ok(tokens)
 }
 
+/// A number may have a fraction, and a decimal exponent with a sign.
+fn number_length(text: &str, is_word: impl Fn(char) -> bool) -> usize {
+    let goes_on = |at: usize, c: char| {
+        let is_exponent = || text[..at].ends_with(['e', 'E']) && !text[..at].contains(['x', 'X']);
+        let is_mark = c == '.' || ("+-".contains(c) && is_exponent());
+        is_word(c) || (is_mark && text[at + 1..].starts_with(|next: char| next.is_ascii_digit()))
+    };
+    text.char_indices().find(|&(at, c)| !goes_on(at, c)).map_or(text.len(), |it| it.0)
+}
+
 /// Its kind, or `None` for a comment, and its length.
 fn first_token(text: &str) -> Result<(Option<Kind>, usize), String> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     let first = text.chars().next().unwrap_or_default();
     if let Some(typed) = typed_sign(first).filter(|_| symbol(text).is_none()) {
         return Ok((keyword(typed).or(symbol(typed).map(|it| it.0)), first.len_utf8()));
+    } else if first.is_ascii_digit() {
+        return Ok((Some(Kind::Number), number_length(text, is_word)));
     } else if is_word(first) {
-        let kind = if first.is_ascii_digit() { Kind::Number } else { Kind::Word };
-        return Ok((Some(kind), text.find(|c| !is_word(c)).unwrap_or(text.len())));
+        return Ok((Some(Kind::Word), text.find(|c| !is_word(c)).unwrap_or(text.len())));
     } else if first == '#' || text.starts_with("//") {
         return Ok((None, space::first_line(text).len()));
     } else if let Some(comment) = text.strip_prefix("/*") {

@@ -1,7 +1,9 @@
 //! Tells the atoms of formulas apart: conditions, which the front end has compiled, and letters.
 
 use wherefore_ltl::{Atom, Form, Logic, Sort};
-use wherefore_program::{Action, CompareOp, Expr, ExprId, Initial, Mistake, Program, Type, VarId};
+use wherefore_program::{
+    Action, BinaryOp, CompareOp, Expr, ExprId, FloatOp, Initial, Mistake, Program, Type, VarId,
+};
 use wherefore_source::{Diagnostic, Span, nearest_name};
 
 use super::Vocabulary;
@@ -110,6 +112,12 @@ fn truth(program: &mut Program, value: ExprId) -> ExprId {
     let exprs = &mut program.exprs;
     match exprs.ty(value) {
         Type::Bool => value,
+        ty if ty.is_float() => {
+            let zero = exprs.constant(0, ty);
+            let is_zero = Expr::Binary(BinaryOp::Float(FloatOp::Equal(ty)), value, zero);
+            let is_zero = exprs.add_folded(is_zero, Type::Bool);
+            exprs.add_folded(Expr::Not(is_zero), Type::Bool)
+        }
         ty => {
             let zero = exprs.constant(0, ty);
             exprs.add(Expr::Compare(CompareOp::NotEqual, value, zero), Type::Bool)
@@ -153,6 +161,7 @@ pub fn sort_of(program: &Program, text: &str) -> Option<Sort> {
         Err(Mistake::NotAValue) if text.contains("->") => Sort::Number,
         Err(_) => Sort::Foreign,
         Ok(it) if program.exprs.ty(it.value) == Type::Bool => Sort::Truth,
+        Ok(it) if program.exprs.ty(it.value).is_float() => Sort::Number,
         Ok(it) if let Some(value) = program.exprs.as_constant(it.value) => Sort::Constant(value),
         Ok(it) => match program.exprs[it.value] {
             Expr::Var(variable) if it.volatile_cells.is_empty() && is_flag(program, variable) => {

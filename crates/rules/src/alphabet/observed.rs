@@ -66,6 +66,15 @@ impl Template {
         Some(template.ok_or(()))
     }
 
+    /// Whether it has so many values, and no floating-point one, which `1` would never fit.
+    fn takes_integers(&self, program: &Program, count: usize) -> bool {
+        let is_float = |value: &Result<String, ExprId>| match value {
+            Ok(text) => text.parse::<i128>().is_err() && text.parse::<f64>().is_ok(),
+            Err(id) => program.exprs.ty(*id).is_float(),
+        };
+        self.values.len() == count && !self.values.iter().any(is_float)
+    }
+
     /// The values that expressions must have for the line to fit. `None` if it never does.
     pub(crate) fn demands(
         &self,
@@ -137,7 +146,8 @@ impl Observed {
             let is_plain = |values: &Vec<Option<String>>| {
                 let mut own = templates.iter().filter(|it| it.head == head).peekable();
                 values.iter().flatten().all(is_number)
-                    && (own.peek().is_none() || own.any(|it| it.values.len() == values.len()))
+                    && (own.peek().is_none()
+                        || own.any(|it| it.takes_integers(program, values.len())))
             };
             if this.heads.contains(head)
                 && (pattern.values.as_ref().is_none_or(is_plain)

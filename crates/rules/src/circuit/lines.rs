@@ -46,7 +46,7 @@ pub(crate) fn may_print_letter(system: &RuleSystem, pieces: &[Piece]) -> bool {
 pub(super) fn is_printing(program: &Program, pieces: &[Piece]) -> Option<bool> {
     let is_filled = |piece: &Piece| match *piece {
         Piece::Text(ref text) => Some(!text.is_empty()),
-        Piece::Value(id) => program.exprs.ty(id).is_integer().then_some(true),
+        Piece::Value(id) => program.exprs.ty(id).is_arithmetic().then_some(true),
         Piece::Formatted(_, format) => (format.precision != Some(0)).then_some(true),
         Piece::Character(_) | Piece::Unrendered => Some(true),
         Piece::String(_) => None,

@@ -75,7 +75,7 @@ impl Tokens {
                     continue;
                 }
                 (Piece::Value(_), _) if is_number => Hole::Number,
-                (Piece::Value(_), _) if ty.is_integer() => Hole::Typed(ty, None),
+                (Piece::Value(_), _) if ty.is_arithmetic() => Hole::Typed(ty, None),
                 (Piece::Value(_), _) if ty == Type::Symbol => {
                     shares_symbols.then_some(Hole::Typed(ty, None))?
                 }

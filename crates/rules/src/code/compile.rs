@@ -287,7 +287,7 @@ impl Compiler<'_> {
         let ty = code.layout.cells[slot as usize].ty;
         code.sites.push(Site { at, slot, shadow, ty, source, is_vague, block });
         self.emit(Op::Read(self.out.code.sites.len() as u32 - 1));
-        if !ty.is_integer() && ty != Type::Symbol {
+        if !ty.is_arithmetic() && ty != Type::Symbol {
             self.refuse("an input that is not a number or a symbol");
         } else if let Err(place) = place {
             let value = self.out.add(Term::Slot(slot));

@@ -10,6 +10,7 @@ use wherefore_program::{BinaryOp, CompareOp, Program, Type};
 use super::{Code, Guard, Node, Op, Part, Place, Slot, State, Term, TermId};
 use crate::prepare::Start;
 use crate::range::Range;
+use crate::range::float_cuts;
 
 /// A counter changes by at most this much at a time.
 const MAX_COUNTER_STEP: u64 = 1000;
@@ -218,6 +219,9 @@ impl Usage {
                 [row, width, column]
             }
             Term::Cast { from, to, operand } => return self.note_cast(code, operand, [from, to]),
+            Term::Binary(BinaryOp::Float(op), ty, a, b) if op.is_comparison() => {
+                return self.note_thresholds(code, op.operand_type(ty), [a, b]);
+            }
             Term::Length(a) => [a; 3],
             Term::Offset(a, b, _)
             | Term::Distance(a, b)
@@ -225,6 +229,19 @@ impl Usage {
             | Term::Checked(_, _, a, b) => [a, b, b],
         };
         operands.into_iter().for_each(|operand| self.note_computed(code, operand));
+    }
+
+    fn note_thresholds(&mut self, code: &Code, ty: Type, [left, right]: [TermId; 2]) {
+        for (value, bound) in [(left, right), (right, left)] {
+            match code.slot_read(Node::Term(value)).zip(constants(code, bound)) {
+                Some((slot, all)) => {
+                    let role = self.role_mut(slot);
+                    role.cuts.extend(all.into_iter().flat_map(|it| float_cuts(ty, it)));
+                    role.is_ordered = true;
+                }
+                None => self.note_computed(code, value),
+            }
+        }
     }
 
     /// A cast that loses no bits keeps cells together, once they are cut in the terms of both types.

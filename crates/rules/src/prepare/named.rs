@@ -72,7 +72,8 @@ pub(super) fn is_value(variable: &Variable, offset: u64) -> bool {
         // A made-up symbol stands for an object whose fields are kept elsewhere.
         Type::Symbol => !variable.is_temporary(),
         ty => {
-            ty.is_integer() && !variable.traits_at(offset).is_some_and(|it| it.is_function_pointer)
+            ty.is_arithmetic()
+                && !variable.traits_at(offset).is_some_and(|it| it.is_function_pointer)
         }
     }
 }

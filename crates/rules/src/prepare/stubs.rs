@@ -176,7 +176,7 @@ impl Clobber<'_> {
         if self.is_compared && handover.is_none() {
             return None;
         }
-        let cells = (0..count).filter(|&at| part.shape.cell_type(at).is_integer());
+        let cells = (0..count).filter(|&at| part.shape.cell_type(at).is_arithmetic());
         let input = |at: u64| {
             let source = match handover {
                 Some((handover, offset)) => stored(handover, part, offset - part.start, at),

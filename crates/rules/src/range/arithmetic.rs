@@ -41,6 +41,9 @@ impl Range {
         let count = other.value().map(|count| count as u32 % ty.bits());
         let sign_is_misleading = ty == Type::U64 && (a < 0 || c < 0);
         Some(match (op, count) {
+            (BinaryOp::Float(op), _) if op.is_comparison() => self
+                .compare_floats(op, other)
+                .map_or(Self::of_type(ty), |it| Self::single(it.into())),
             (BinaryOp::Float(_), _) => Self::of_type(ty),
             (BinaryOp::Add, _) => wrapped(a + c, b + d, gcd(self.stride, other.stride), ty),
             (BinaryOp::Subtract, _) => wrapped(a - d, b - c, gcd(self.stride, other.stride), ty),

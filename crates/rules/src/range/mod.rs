@@ -1,10 +1,12 @@
 //! Sets of integers as an interval with a congruence.
 
 mod arithmetic;
+mod floats;
 
 use wherefore_program::{CompareOp, Type};
 
 pub(crate) use arithmetic::{apply, can_overflow};
+pub(crate) use floats::float_cuts;
 
 /// The values `lo`, `lo + stride`, ... `hi`. A single value has stride 0.
 /// Values of type `U64` are their bit patterns, as everywhere.

@@ -15,7 +15,11 @@ enum { WF_STEP, WF_READ, WF_SET, WF_PRINTS, WF_SHOWS };
 struct wf_row { int kind; const char *name; long long value; const char *text; };
 /* Takes the next value of a source, if that is due. */
 #define WF_STORE(source, place) \
-    do { const struct wf_row *wf_it = wf_take(source, 1); if (wf_it) place = wf_it->value; } while (0)
+    do { const struct wf_row *wf_it = wf_take(source, 1); if (wf_it) place = WF_AS(place, wf_it->value); } while (0)
+/* A row has the bits of a floating-point number. */
+#define WF_BITS(type, word, bits) ((union { word from; type to; }){(word)(bits)}).to
+#define WF_AS(place, bits) __extension__ _Generic((place), default: (bits), \
+    float: WF_BITS(float, unsigned, bits), double: WF_BITS(double, long long, bits))
 "#;
 
 fn quoted(text: &str) -> String {
@@ -68,10 +72,18 @@ impl Plan<'_> {
             return Err("a test types only decimal numbers".into());
         } else if reads(InputSource::Stdin) && reads(InputSource::StdinByte) {
             return Err("a test cannot type for a program that reads both numbers and bytes".into());
+        } else if self
+            .system
+            .scans
+            .iter()
+            .flat_map(|it| &it.scans)
+            .any(|call| program.procedures[call.function].result.is_some_and(Type::is_float))
+        {
+            return Err("a test cannot show the floating-point result of a scan".into());
         }
         let faults = [Fault::Overflow, Fault::Bounds, Fault::Division, Fault::Shift];
         let flags = match faults.iter().any(|it| it.property_id() == self.id) {
-            true => "-fsanitize=address,undefined -fno-sanitize-recover=all",
+            true => "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all",
             false => "-fwrapv",
         };
         let flags = [flags].into_iter().chain(setting.flags.iter().map(String::as_str));
@@ -234,8 +246,11 @@ impl Plan<'_> {
             .filter_map(|row| if let Row::Set(cell, _) = *row { Some(cell) } else { None });
         for cell in std::collections::BTreeSet::from_iter(cells) {
             let name = quoted(&self.system.program.variables[cell.0].cell_name(cell.1));
-            let _ =
-                writeln!(text, "    if (wf_same(wf_cell, {name})) {} = wf_new;", self.target(cell));
+            let _ = writeln!(
+                text,
+                "    if (wf_same(wf_cell, {name})) {}",
+                self.assignment(cell, "wf_new")
+            );
         }
         text +=
             "}\n\nstatic long long wf_value(const char *wf_condition) {\n    (void)wf_condition;\n";
@@ -269,10 +284,18 @@ impl Plan<'_> {
         lines.concat()
     }
 
+    fn assignment(&self, cell: Cell, value: &str) -> String {
+        let target = self.target(cell);
+        if self.system.program.variables[cell.0].shape.cell_type(cell.1).is_float() {
+            return format!("{target} = WF_AS({target}, {value});");
+        }
+        format!("{target} = {value};")
+    }
+
     fn main(&self) -> String {
         let mut text = "\nint main(int wf_count, char **wf_arguments) {\n    (void)wf_count, (void)wf_arguments;\n".to_owned();
         for &(cell, value) in &self.script.presets {
-            let _ = writeln!(text, "    {} = {};", self.target(cell), number(value));
+            let _ = writeln!(text, "    {}", self.assignment(cell, &number(value)));
         }
         text += "    wf_begin();\n";
         match &self.system.scans {
@@ -295,7 +318,7 @@ impl Plan<'_> {
         let reads = |cells: &[Cell], indent: &str| {
             String::from_iter(cells.iter().map(|&cell| {
                 let name = quoted(&program.variables[cell.0].cell_name(cell.1));
-                format!("{indent}{} = wf_read({name});\n", self.target(cell))
+                format!("{indent}{}\n", self.assignment(cell, &format!("wf_read({name})")))
             }))
         };
         let entry = if plan.names_entry { "wf_read(\"<call>\")" } else { "0" };
@@ -309,7 +332,7 @@ impl Plan<'_> {
                 format!("wf_fprintf(wf_stdout, \"{format}\", {value})")
             };
             let statement = match program.procedures[call.function].result {
-                None | Some(Type::Opaque) => self.call(call),
+                None | Some(Type::Opaque | Type::F32 | Type::F64) => self.call(call),
                 Some(Type::Pointer) => print("%s", self.call(call)),
                 Some(Type::Bool) => {
                     print("%s", format!("{} ? \"true\" : \"false\"", self.call(call)))

@@ -193,8 +193,11 @@ fn stub(
     }
     body += &returned;
     for (call, source) in results.iter().rev() {
-        let _ =
-            writeln!(body, "    if ({}) return wf_read({});", call.test(prototype), quoted(source));
+        let value = match format!("wf_read({})", quoted(source)) {
+            bits if matches!(&*result, "float" | "double") => format!("WF_AS(wf_result, {bits})"),
+            number => number,
+        };
+        let _ = writeln!(body, "    if ({}) return {value};", call.test(prototype));
     }
     if prototype.never_returns {
         body += "    wf_stop();\n";

@@ -10,6 +10,7 @@ mod controllers;
 mod controllers_against_gcc;
 mod destinations;
 mod faults;
+mod floats;
 mod java;
 mod java_classes;
 mod limits;

@@ -22,7 +22,7 @@ pub(crate) fn has_z3(desk: &Desk) -> bool {
 }
 
 /// What the program prints to standard error when it is compiled with the harness and fails.
-fn failure_under_gcc(desk: &Desk, arguments: &str) -> Option<String> {
+pub(crate) fn failure_under_gcc(desk: &Desk, arguments: &str) -> Option<String> {
     let mut gcc = Command::new("gcc");
     gcc.args(["-w", "-fsanitize=undefined", "-fno-sanitize-recover=all", "harness.c"])
         .args(arguments.split(' '));

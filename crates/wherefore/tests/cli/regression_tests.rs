@@ -45,6 +45,15 @@ fn check_c(text: &str, versions: [&str; 2], options: &str) -> String {
 }
 
 #[test]
+fn floating_point_inputs_keep_their_bits() {
+    let text = "double depth(void); void gauge(float *into); float limit; int pump;
+        void scan(void) { float level; gauge(&level);
+            if (level == 0.1f && depth() == -2.7 && limit == 1e-40f) pump = BUG;
+            assert(pump < 2); }";
+    check_c(text, ["2", "1"], "--scan scan --scan-inputs limit");
+}
+
+#[test]
 fn a_main_loop_is_fed_through_standard_input() {
     let text = "static int level;
         int main(void) { int key; puts(\"ready\");

@@ -58,9 +58,15 @@ impl<'a> Matcher<'a> {
         };
         (0..2).filter(|_| !is_translation).find_map(|side| {
             let system = self.systems[side];
-            system.code.sites.iter().find_map(|site| {
+            system.code.sites.iter().enumerate().find_map(|(at, site)| {
                 let is_shared = reads(1 - side, &site.source);
+                let is_retyped = |(other, origin): (&Site, &Origin)| {
+                    *origin == self.origins[side][at] && other.ty != site.ty
+                };
+                let mut others =
+                    self.systems[1 - side].code.sites.iter().zip(&self.origins[1 - side]);
                 let what = match site.source {
+                    _ if site.ty.is_float() && others.any(is_retyped) => "whose type has changed",
                     _ if site.is_vague && (is_for_proof || !is_shared) => "whose source varies",
                     InputSource::StdinByte
                         if !is_shared && reads(1 - side, &InputSource::Stdin) =>

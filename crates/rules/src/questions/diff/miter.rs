@@ -152,7 +152,7 @@ fn words(
     }
     let word = |(origin, types): (Origin, BTreeSet<(Type, u32)>)| {
         let are_symbols = shares_symbols && types.iter().all(|it| it.0 == Type::Symbol);
-        if !are_symbols && !types.iter().all(|it| it.0.is_integer()) {
+        if !are_symbols && !types.iter().all(|it| it.0.is_arithmetic()) {
             return Err(Unbuilt::Inexpressible("inputs that are matched by their names"));
         }
         let is_signed = types.iter().any(|it| it.0.is_signed());

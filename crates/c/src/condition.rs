@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use wherefore_program::{
     Bindings, BlockBuilder, Condition, ConditionRequest, ExprId, Mistake, Procedure, Program,
-    Region, Summary, Terminator, Type, VarId,
+    Region, Summary, Terminator, VarId,
 };
 use wherefore_source::preprocess::{Name, Punct, Token, TokenKind};
 
@@ -179,9 +179,10 @@ impl Lowerer<'_> {
             let outer = outer.filter(|entity| !matches!(entity, Entity::Function(..)));
             let entity = match (outer, inner.get(&token.name).map_or(&[][..], Vec::as_slice)) {
                 (Some(only), []) | (None, &[only]) => only,
-                (None, []) if text == "true" || text == "false" => {
-                    Entity::Constant(self.constant((text == "true").into(), Type::I32), CType::INT)
-                }
+                (None, []) if text == "true" || text == "false" => Entity::Constant(
+                    self.constant((text == "true").into(), self.types.int()),
+                    CType::INT,
+                ),
                 (None, []) => return Err(Mistake::UnknownName(text)),
                 _ => return Err(Mistake::AmbiguousName(text)),
             };

@@ -56,6 +56,12 @@ impl Lowerer<'_> {
         if let Some(name) = self.options.entry.as_deref().filter(|&name| name != "main") {
             let id = self.named_function("--entry", name)?;
             self.program.entry = Some(self.caller_of(id)?);
+        } else if self.linker.foreign_mains > 1 && self.options.platform.scans.is_empty() {
+            let definer = self.functions.all[self.named_function("--entry", "main")?].definer;
+            if !definer.is_some_and(|it| it.is_in_main_unit) {
+                return Err(Diagnostic::general("several files have a `main`")
+                    .with_help("give the one with the `main` to check as the input"));
+            }
         }
         self.run_constructors();
         Ok(())

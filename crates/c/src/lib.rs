@@ -72,11 +72,13 @@ pub struct Unit {
     pub include_dirs: Vec<PathBuf>,
     /// Lines for the preprocessor to read first.
     pub directives: String,
+    /// Whether it may belong to another program, so that its `main` gives way to the main unit's.
+    pub may_be_foreign: bool,
 }
 
 impl From<FileId> for Unit {
     fn from(file: FileId) -> Self {
-        Self { file, include_dirs: Vec::new(), directives: String::new() }
+        Self { file, include_dirs: Vec::new(), directives: String::new(), may_be_foreign: false }
     }
 }
 
@@ -135,6 +137,7 @@ pub fn link(
             if index > 0 {
                 lowerer.start_unit(unit.file, settings[index]);
             }
+            lowerer.linker.may_be_foreign = unit.may_be_foreign;
             lowerer.translation_unit((index + 1 == units.len()).then_some(unit.file))?;
         }
         lowerer.enter_program()?;

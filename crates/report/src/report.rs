@@ -43,6 +43,9 @@ pub struct Provenance {
     /// `rules`, `program` or `model`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub read_as: Option<String>,
+    /// For C: the data model and the sign of `char`, such as `LP64, signed char`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
     /// Those that were given, by their names on the command line.
     pub options: serde_json::Map<String, serde_json::Value>,
     /// Every file that was read.

@@ -34,6 +34,7 @@ pub(crate) struct Job {
 enum Message {
     Sources(Sources),
     Kind(Language, &'static str),
+    Target(String),
     WriteFailed(Error),
     Finished(Result<Option<Stop>, Error>),
 }
@@ -104,6 +105,9 @@ impl Job {
     pub(crate) fn read_as(&self, language: Language, kind: &'static str) {
         self.send(Message::Sources(self.sources.clone()));
         self.send(Message::Kind(language, kind));
+        if language == Language::C {
+            self.send(Message::Target(self.options.target()));
+        }
     }
 
     /// `None` for text that an option has given.
@@ -188,7 +192,7 @@ impl Request<'_> {
         };
         start(job, work)?;
         let (mut sources, mut kind, mut stopped_at) = (Sources::default(), None, None);
-        let mut failed_writes = Vec::new();
+        let (mut failed_writes, mut target) = (Vec::new(), None);
         let stop = loop {
             match inbox.recv_timeout(POLL_INTERVAL) {
                 Ok(Message::Sources(latest)) => {
@@ -197,6 +201,7 @@ impl Request<'_> {
                 }
                 Ok(Message::WriteFailed(failure)) => failed_writes.push(failure),
                 Ok(Message::Kind(language, read_as)) => kind = Some((language, read_as)),
+                Ok(Message::Target(words)) => target = Some(words),
                 Ok(Message::Finished(outcome)) => break outcome?,
                 Err(RecvTimeoutError::Timeout) => observer.tick(&self.budget),
                 Err(RecvTimeoutError::Disconnected) => {
@@ -216,6 +221,7 @@ impl Request<'_> {
             directory: None,
             language: kind.map(|(language, _)| language.name().into()),
             read_as: kind.map(|(_, read_as)| read_as.into()),
+            target,
             options: self.options.given(),
             files: InputFile::all_of(&sources),
         };

@@ -82,6 +82,10 @@ impl Lowerer<'_> {
         self.old_style_declarations(&mut declarator.parameters)?;
         let strength = match (declarator.attributes.is_inline, storage) {
             _ if self.functions.all[id].weak_in == Some(self.linker.unit) => Strength::Weak,
+            _ if self.linker.may_be_foreign && self.functions.all[id].name == "main" => {
+                self.linker.foreign_mains += 1;
+                Strength::Weak
+            }
             (true, Storage::Extern) => Strength::Tentative,
             (true, _) => Strength::Inline,
             (false, _) => Strength::Strong,
@@ -227,7 +231,7 @@ impl Lowerer<'_> {
                 continue;
             }
             let variable = self.named_local(name, ty)?;
-            let target = self.node(Expr::Var(variable), Type::I32);
+            let target = self.node(Expr::Var(variable), self.types.int());
             let source = InputSource::Function(self.text(name.name).into());
             self.code.push(Action::Input { target, source }, name.span);
             self.assume_at_least(target, 1, name.span);

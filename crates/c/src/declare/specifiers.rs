@@ -154,8 +154,7 @@ impl Lowerer<'_> {
     fn arithmetic_type(&mut self, words: &mut [Keyword]) -> Option<CType> {
         use Keyword::{Bool, Char, Complex, Double, Float, Int, Int128, Long, Short, Signed};
         words.sort();
-        let word = self.types.size_type().bits();
-        let long_double = if word == 32 { 12 } else { 16 };
+        let long_double = self.types.long_double_size();
         let (signed, sized) = match &*words {
             [Keyword::Void] => return Some(CType::VOID),
             [Bool] => return Some(CType::integer(Type::Bool)),

@@ -66,10 +66,14 @@ impl Lowerer<'_> {
             let name = self.identifier()?;
             self.skip_attributes()?;
             let value = if self.eat(Punct::Assign)? { self.integer_constant()? } else { next };
-            let ty = fitting(&[Type::I32, Type::U32, Type::U64], (value, value));
+            let int = self.types.int();
+            let ty = fitting(&[int, Type::I32, Type::U32, Type::U64], (value, value));
             let constant = self.named_constant(name.name, value as i64, ty);
-            self.bind_new(name, Entity::Constant(constant, CType::integer(ty)))?;
-            if ty != Type::I32 {
+            self.bind_new(name, Entity::Constant(constant, CType::INT))?;
+            if ty != int {
+                self.scopes
+                    .ordinary
+                    .bind(name.name, Entity::Constant(constant, CType::integer(ty)));
                 wide.push((name.name, value as i64));
             }
             constants.push((self.text(name.name).to_owned(), value as i64));
@@ -81,7 +85,9 @@ impl Lowerer<'_> {
         self.expect(Punct::CloseBrace)?;
         self.attributes(&mut attributes)?;
         let types = [Type::U8, Type::I8, Type::U16, Type::I16, Type::U32, Type::I32, Type::U64];
-        let ty = fitting(&types[if attributes.is_packed { 0 } else { 4 }..], range);
+        let is_wide_enough =
+            |ty: &Type| attributes.is_packed || ty.bits() >= self.types.int().bits();
+        let ty = fitting(&Vec::from_iter(types.into_iter().filter(is_wide_enough)), range);
         // A constant that does not fit an `int` has the type of the whole enumeration.
         for (name, value) in wide {
             let constant = self.named_constant(name, value, ty);

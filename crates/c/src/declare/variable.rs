@@ -270,9 +270,9 @@ impl Lowerer<'_> {
     /// The place of `errno`, if the program uses it.
     pub(crate) fn errno(&mut self, span: Span) -> Option<ExprId> {
         self.calls_out |= !self.options.sv_comp;
-        let is_errno = |it: &Extern| it.name == "errno" && it.integer == Some(Type::I32);
+        let is_errno = |it: &Extern| it.name == "errno" && it.integer == Some(self.types.int());
         let variable = self.extern_variable(self.facts.externs.iter().position(is_errno)?, span);
-        Some(self.node(Expr::Var(variable), Type::I32))
+        Some(self.node(Expr::Var(variable), self.types.int()))
     }
 
     /// Gives the globals their shapes.

@@ -7,7 +7,7 @@ use wherefore_source::preprocess::Punct;
 use super::{Kind, Operand, Pending, Place, Start, Unsequenced};
 use crate::Result;
 use crate::lowerer::{Lowerer, fail};
-use crate::types::{CType, integer_of, promoted};
+use crate::types::{CType, integer_of};
 
 /// Longer arrays are gone through by a loop.
 const MAX_UNROLLED_CELLS: u64 = 16;
@@ -91,7 +91,11 @@ impl Lowerer<'_> {
         }
         let value = self.convert(value, ty)?;
         let value = self.fit_bit_field(value, place.bits);
-        Ok(self.defer(Pending::Assign { target: cell, value }, result_type(place, ty), span))
+        Ok(self.defer(
+            Pending::Assign { target: cell, value },
+            result_type(place, ty, self.types.int()),
+            span,
+        ))
     }
 
     /// Makes a pending action write its value straight into the target, if it can.
@@ -144,7 +148,7 @@ impl Lowerer<'_> {
         } else {
             Pending::Assign { target: cell, value }
         };
-        Ok(self.defer(pending, result_type(place, ty), span))
+        Ok(self.defer(pending, result_type(place, ty, self.types.int()), span))
     }
 
     /// What a bit-field of this width keeps of a value.
@@ -153,11 +157,11 @@ impl Lowerer<'_> {
         if bits == 0 || u32::from(bits) >= ty.bits() {
             return value;
         }
-        let unsigned = integer_of(promoted(ty).bits(), false).unwrap_or(Type::U64);
+        let unsigned = integer_of(self.types.promoted(ty).bits(), false).unwrap_or(Type::U64);
         let unused = self.constant((unsigned.bits() - u32::from(bits)).into(), Type::I32);
         let value = self.cast(value, unsigned);
         let top = self.apply(BinaryOp::ShiftLeft, value, unused);
-        let top = self.cast(top, if ty.is_signed() { promoted(ty) } else { unsigned });
+        let top = self.cast(top, if ty.is_signed() { self.types.promoted(ty) } else { unsigned });
         let kept = self.apply(BinaryOp::ShiftRight, top, unused);
         self.cast(kept, ty)
     }
@@ -216,6 +220,6 @@ impl Lowerer<'_> {
 }
 
 /// A narrow bit-field takes part in arithmetic as an `int`.
-fn result_type(place: Place, ty: CType) -> CType {
-    if (1..32).contains(&place.bits) { CType::INT } else { ty }
+fn result_type(place: Place, ty: CType, int: Type) -> CType {
+    if (1..int.bits()).contains(&place.bits.into()) { CType::INT } else { ty }
 }

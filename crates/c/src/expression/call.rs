@@ -11,7 +11,7 @@ use crate::Result;
 use crate::functions::{Convention, FunctionId};
 use crate::library::Call;
 use crate::lowerer::{Lowerer, fail};
-use crate::types::{CType, FUNCTION_POINTER, Signature, promoted};
+use crate::types::{CType, FUNCTION_POINTER, Signature};
 
 /// A call's arguments as cells, and where its result goes if that is a struct.
 struct Passed {
@@ -135,7 +135,7 @@ impl Lowerer<'_> {
         for (index, &argument) in arguments.iter().enumerate() {
             let ty = match (signature.parameters.get(index), self.types.integer(argument.ty)) {
                 (Some(&declared), _) => declared,
-                (None, Some(integer)) => CType::integer(promoted(integer)),
+                (None, Some(integer)) => CType::integer(self.types.promoted(integer)),
                 _ if self.types.float(argument.ty).is_some() => self.types.floating(Type::F64),
                 (None, None) => self.types.decayed(argument.ty),
             };

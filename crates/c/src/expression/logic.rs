@@ -4,7 +4,6 @@ use wherefore_program::{BlockId, Mark, Type};
 use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
 
-use super::operators::common;
 use super::{Kind, Operand, Place};
 use crate::Result;
 use crate::lowerer::{Lowerer, fail};
@@ -159,10 +158,10 @@ impl Lowerer<'_> {
     fn choice_type(&mut self, a: Operand, b: Operand, span: Span) -> Result<CType> {
         let types = &self.types;
         if let (Some(a), Some(b)) = (types.integer(a.ty), types.integer(b.ty)) {
-            return Ok(CType::integer(common(a, b)));
+            return Ok(CType::integer(self.types.common(a, b)));
         }
         if let (Some(a), Some(b)) = (types.arithmetic(a.ty), types.arithmetic(b.ty)) {
-            return Ok(self.types.floating(common(a, b)));
+            return Ok(self.types.floating(self.types.common(a, b)));
         }
         // The arm that ranks higher gives its type to the other.
         let rank = |arm: Operand| match (types.pointee(arm.ty), arm.kind) {

@@ -87,7 +87,7 @@ impl Operand {
 
 impl Lowerer<'_> {
     pub(crate) fn int_constant(&mut self, value: i64, span: Span) -> Operand {
-        Operand::value(self.constant(value, Type::I32), CType::INT, span)
+        Operand::value(self.constant(value, self.types.int()), CType::INT, span)
     }
 
     pub(crate) fn defer(&mut self, pending: Pending, ty: CType, span: Span) -> Operand {

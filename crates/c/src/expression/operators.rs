@@ -9,7 +9,7 @@ use super::Operand;
 use super::convert::FLOATING_POINT;
 use crate::Result;
 use crate::lowerer::{Lowerer, fail};
-use crate::types::{CType, promoted};
+use crate::types::CType;
 
 #[derive(Clone, Copy)]
 enum Operator {
@@ -44,12 +44,6 @@ fn misapplied(punct: Punct, span: Span) -> Result<Operand> {
     fail(span, format!("`{}` cannot be applied to these types", punct.text()))
 }
 
-/// The type in which C computes on a pair of numbers. `Type` is ordered as C ranks them.
-#[inline]
-pub(super) fn common(left: Type, right: Type) -> Type {
-    promoted(left.max(right))
-}
-
 impl Lowerer<'_> {
     /// Applies a binary operator other than `&&` and `||`.
     pub(super) fn operate(
@@ -63,15 +57,18 @@ impl Lowerer<'_> {
         let (Some(first), Some(second)) = (self.types.integer(a.1), self.types.integer(b.1)) else {
             return self.operate_on_others(punct, a, b, span);
         };
-        let ty = common(first, second);
+        let ty = self.types.common(first, second);
         let (value, ty) = match operator(punct) {
             Operator::Comparison(op) => {
                 let (a, b) = (self.cast(a.0, ty), self.cast(b.0, ty));
-                (self.compare(op, a, b), Type::I32)
+                return Ok(Operand::value(self.compare(op, a, b), CType::INT, span));
             }
             Operator::Arithmetic(op @ (BinaryOp::ShiftLeft | BinaryOp::ShiftRight)) => {
-                let (a, b) = (self.cast(a.0, promoted(first)), self.cast(b.0, promoted(second)));
-                (self.shift(op, a, b, span), promoted(first))
+                let (a, b) = (
+                    self.cast(a.0, self.types.promoted(first)),
+                    self.cast(b.0, self.types.promoted(second)),
+                );
+                (self.shift(op, a, b, span), self.types.promoted(first))
             }
             Operator::Arithmetic(op) => {
                 let (a, b) = (self.cast(a.0, ty), self.cast(b.0, ty));
@@ -103,7 +100,12 @@ impl Lowerer<'_> {
     ) -> Result<Operand> {
         let numbers = self.types.arithmetic(left.1).zip(self.types.arithmetic(right.1));
         if let Some((first, second)) = numbers {
-            return self.operate_on_floats(punct, [left.0, right.0], common(first, second), span);
+            return self.operate_on_floats(
+                punct,
+                [left.0, right.0],
+                self.types.common(first, second),
+                span,
+            );
         }
         let has_float = self.types.float(left.1).or(self.types.float(right.1)).is_some();
         let pointers = (self.types.pointee(left.1), self.types.pointee(right.1));
@@ -188,7 +190,7 @@ impl Lowerer<'_> {
         element: CType,
         span: Span,
     ) -> Operand {
-        let long = self.types.long(true);
+        let long = self.types.difference_type();
         if self.types.shape(element).is_none() || self.type_of(from) != Type::Pointer {
             let what = "arithmetic on a pointer to no known type";
             return self.unsupported_operand(what, CType::integer(long), span);
@@ -233,7 +235,7 @@ impl Lowerer<'_> {
     /// Applies a prefix `+`, `-` or `~`.
     pub(super) fn sign(&mut self, punct: Punct, operand: Operand, span: Span) -> Result<Operand> {
         let (value, ty) = self.scalar(operand)?;
-        let Some(integer) = self.types.integer(ty).map(promoted) else {
+        let Some(integer) = self.types.integer(ty).map(|it| self.types.promoted(it)) else {
             let value = match (self.types.float(ty), punct) {
                 (Some(_), Punct::Minus) => self.negate_float(value),
                 (Some(_), Punct::Plus) => value,

@@ -173,11 +173,14 @@ impl Lowerer<'_> {
             let zero = self.constant(0, scalar);
             value = self.select(fits, value, zero);
         }
-        if (1..32).contains(&place.bits) {
-            return Ok(Operand::value(self.cast(value, Type::I32), CType::INT, span));
+        if (1..self.types.int().bits()).contains(&place.bits.into()) {
+            return Ok(Operand::value(self.cast(value, self.types.int()), CType::INT, span));
         }
-        if place.bits >= 32 && u32::from(place.bits) < scalar.bits() {
-            self.unsupported("arithmetic on a bit-field of 32 to 63 bits", span);
+        if place.bits > 0 && u32::from(place.bits) < scalar.bits() {
+            self.unsupported(
+                "arithmetic on a bit-field that is as wide as an `int`, or wider",
+                span,
+            );
         }
         Ok(Operand::value(value, ty.unqualified(), span))
     }

@@ -30,9 +30,13 @@ impl Lowerer<'_> {
             (TokenKind::String, _) => self.string_literal(),
             (TokenKind::Character, _) => match character_value(self.text(name)) {
                 Some(value) => {
-                    let ty = wide_unit(self.text(name)).unwrap_or(Type::I32);
+                    let unit = wide_unit(self.text(name));
+                    let is_byte = unit.is_none() && self.options.char_is_unsigned && value >= -128;
+                    let value = if is_byte && value < 0 { value + 256 } else { value };
+                    let (ty, cell) =
+                        (unit.map_or(CType::INT, CType::integer), unit.unwrap_or(self.types.int()));
                     self.advance()?;
-                    Ok(Operand::value(self.constant(ty.wrap(value), ty), CType::integer(ty), span))
+                    Ok(Operand::value(self.constant(cell.wrap(value), cell), ty, span))
                 }
                 None if self.text(name).contains(space::UNDECODABLE) => {
                     fail(span, space::NOT_UTF_8)
@@ -154,16 +158,9 @@ impl Lowerer<'_> {
     fn new_number(&mut self, token: Token) -> Result<(wherefore_program::ExprId, CType)> {
         let text = self.text(token.name);
         let number = if let Some(literal) = IntegerLiteral::parse(text) {
-            let narrowest = [Type::I32, self.types.long(true), Type::I64][literal.longs];
-            let allowed = |ty: &Type| match ty.is_signed() {
-                true => !literal.unsigned,
-                false => literal.unsigned || !literal.decimal,
-            };
-            let fits = |ty: &Type| *ty >= narrowest && i128::from(literal.value) <= ty.bounds().1;
-            let ty = [Type::I32, Type::U32, Type::I64].into_iter().filter(allowed).find(fits);
-            let ty = ty.unwrap_or(Type::U64);
-            (self.constant(literal.value as i64, ty), CType::integer(ty))
-        } else if let Some((value, kind)) = float_literal(text, self.types.size_type()) {
+            let ty = self.types.of_literal(literal);
+            (self.constant(literal.value as i64, self.types.integer(ty).unwrap_or(Type::U64)), ty)
+        } else if let Some((value, kind)) = float_literal(text, self.types.long_double_size()) {
             let ty = self.types.intern(kind);
             (self.constant(value, self.types.float(ty).unwrap_or(Type::Opaque)), ty)
         } else {
@@ -231,11 +228,10 @@ impl Lowerer<'_> {
 }
 
 /// The value and the type of a floating-point constant, if the text is one.
-fn float_literal(text: &str, word: Type) -> Option<(i64, TypeKind)> {
+fn float_literal(text: &str, long_size: u64) -> Option<(i64, TypeKind)> {
     let text = text.to_ascii_lowercase();
     if let Some(digits) = text.strip_suffix('l') {
-        let size = if word.bits() == 32 { 12 } else { 16 };
-        return floats::literal(digits, Type::F64).map(|_| (0, TypeKind::Opaque(size)));
+        return floats::literal(digits, Type::F64).map(|_| (0, TypeKind::Opaque(long_size)));
     }
     let (digits, ty) = text.strip_suffix('f').map_or((&*text, Type::F64), |it| (it, Type::F32));
     Some((floats::literal(digits, ty)?, TypeKind::Float(ty)))

@@ -116,7 +116,7 @@ impl Lowerer<'_> {
                 self.zeros_in(value, name == "clz", span)
             }
         };
-        let count = self.cast(count, self.types.of_rank(Rank::Int, true));
+        let count = self.cast(count, self.types.int());
         Ok(Operand::value(count, CType::INT, span))
     }
 

@@ -42,7 +42,8 @@ impl Lowerer<'_> {
 
     pub(super) fn set_errno(&mut self, span: Span) {
         if let Some(errno) = self.errno(span) {
-            let ((code, is_set), least) = (self.error_code(span), self.constant(1, Type::I32));
+            let ((code, is_set), least) =
+                (self.error_code(span), self.constant(1, self.types.int()));
             let value = self.select(is_set, code, least);
             self.assign(errno, value, span);
         }
@@ -50,7 +51,8 @@ impl Lowerer<'_> {
 
     /// Any number, and whether it is the code of an error.
     fn error_code(&mut self, span: Span) -> (ExprId, ExprId) {
-        let (target, zero) = (self.temporary(Type::I32, span), self.constant(0, Type::I32));
+        let (target, zero) =
+            (self.temporary(self.types.int(), span), self.constant(0, self.types.int()));
         self.code.push(
             Action::Input { target, source: InputSource::Volatile("error code".into()) },
             span,
@@ -79,7 +81,7 @@ impl Lowerer<'_> {
             self.free(call)?;
         }
         let succeeds = self.choose(call.name, span);
-        let [end_of_file, zero] = [-1, 0].map(|it| self.constant(it, Type::I32));
+        let [end_of_file, zero] = [-1, 0].map(|it| self.constant(it, self.types.int()));
         Ok(Operand::value(self.select(succeeds, zero, end_of_file), CType::INT, span))
     }
 }

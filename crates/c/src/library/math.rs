@@ -212,7 +212,7 @@ impl Lowerer<'_> {
                 let [above, below] = [f64::INFINITY, f64::NEG_INFINITY].map(|real| {
                     let infinity = self.constant(ty.float(real), ty);
                     let is_it = self.compare_floats(CompareOp::Equal, value, infinity);
-                    self.cast(is_it, Type::I32)
+                    self.cast(is_it, self.types.int())
                 });
                 self.apply(BinaryOp::Subtract, above, below)
             }
@@ -220,8 +220,10 @@ impl Lowerer<'_> {
                 let [value] = self.floats(call, ty)?;
                 let sign = self.masked(BinaryOp::BitAnd, value, ty.sign_bit());
                 let is_set = self.cast(sign, Type::Bool);
-                let (number, result) =
-                    (self.cast(is_set, Type::I32), self.temporary(Type::I32, call.span));
+                let (number, result) = (
+                    self.cast(is_set, self.types.int()),
+                    self.temporary(self.types.int(), call.span),
+                );
                 self.assign(result, number, call.span);
                 self.fix_sign_only(result, call);
                 result

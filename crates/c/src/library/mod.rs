@@ -17,7 +17,7 @@ use crate::Result;
 use crate::expression::{Kind, Operand, Pending};
 use crate::functions::FunctionId;
 use crate::lowerer::{Lowerer, fail};
-use crate::types::{CType, Signature};
+use crate::types::{CType, Rank, Signature};
 
 pub(crate) use scan::Target as ScanTarget;
 
@@ -220,14 +220,14 @@ impl Lowerer<'_> {
         let input = self.input(call, CType::INT);
         let value = self.integer_value(input)?;
         self.assume_at_least(value, 0, call.span);
-        let ty = if call.name == "random" { self.types.long(true) } else { Type::I32 };
+        let ty = if call.name == "random" { self.types.long(true) } else { self.types.int() };
         Ok(Operand::value(self.cast(value, ty), CType::integer(ty), call.span))
     }
 
     fn absolute(&mut self, call: &Call) -> Result<Operand> {
         let [argument] = call.exactly()?;
         let ty = match call.name.trim_start_matches("__builtin_") {
-            "abs" => Type::I32,
+            "abs" => self.types.int(),
             "labs" => self.types.long(true),
             _ => Type::I64,
         };
@@ -246,13 +246,16 @@ impl Lowerer<'_> {
         self.discard_arguments(call.arguments)?;
         let named = match call.name.trim_start_matches(NONDET).trim_start_matches("nondet_") {
             "bool" | "_Bool" => CType::integer(Type::Bool),
-            "char" | "schar" => CType::CHAR,
+            "char" => CType::CHAR,
+            "schar" => CType::integer(Type::I8),
             "uchar" | "u8" => CType::integer(Type::U8),
             "short" => CType::integer(Type::I16),
             "ushort" | "u16" => CType::integer(Type::U16),
-            "uint" | "unsigned" | "u32" => CType::integer(Type::U32),
+            "uint" | "unsigned" => CType::spelt(Rank::Int, false),
+            "u32" => CType::integer(Type::U32),
             "long" => CType::integer(self.types.long(true)),
-            "ulong" | "size_t" => CType::integer(self.types.size_type()),
+            "ulong" => CType::spelt(Rank::Long, false),
+            "size_t" => CType::integer(self.types.size_type()),
             "longlong" => CType::integer(Type::I64),
             "ulonglong" | "u64" => CType::integer(Type::U64),
             "float" => self.types.floating(Type::F32),

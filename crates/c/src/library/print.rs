@@ -6,7 +6,7 @@ use super::Call;
 use crate::Result;
 use crate::expression::{Kind, Operand};
 use crate::lowerer::Lowerer;
-use crate::types::{CType, integer_of};
+use crate::types::{CType, Types, integer_of};
 
 pub(super) const OTHER_STREAM: &str = " on a file";
 pub(super) const COMPUTED_FORMAT: &str = " with a format that is not a literal";
@@ -28,13 +28,14 @@ impl<'a> Conversion<'a> {
         Some(Self { options, size, letter, rest: &text[letter.len_utf8()..] })
     }
 
-    /// The type of an integer conversion, given the width of `long`.
-    pub(super) fn integer(&self, long: Type) -> Option<Type> {
+    /// The type of an integer conversion.
+    pub(super) fn integer(&self, types: &Types) -> Option<Type> {
         let bits = match self.size {
             "hh" => 8,
             "h" => 16,
-            "" => 32,
-            "l" | "z" | "t" => long.bits(),
+            "" => types.int().bits(),
+            "l" => types.long(true).bits(),
+            "z" | "t" => types.size_type().bits(),
             _ => 64,
         };
         integer_of(bits, "di".contains(self.letter)).filter(|_| "diuoxX".contains(self.letter))
@@ -131,7 +132,7 @@ impl Lowerer<'_> {
         let is_integer = self.types.integer(argument.ty).is_some();
         let Conversion { options, size, letter, .. } = *conversion;
         let (format, text) = (NumberFormat::parse(options, letter), self.literal_text(&argument));
-        match (letter, conversion.integer(self.types.long(true)), format) {
+        match (letter, conversion.integer(&self.types), format) {
             (_, Some(ty), Some(format)) if is_integer => {
                 let value = self.convert(argument, CType::integer(ty))?;
                 let is_plain = options.is_empty() && "diu".contains(letter);

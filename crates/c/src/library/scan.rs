@@ -43,9 +43,9 @@ impl Lowerer<'_> {
 
     /// Gives the number of conversions that succeed, or `EOF`.
     pub(crate) fn scan_checked(&mut self, targets: &[Target], span: Span) -> ExprId {
-        let (result, after) = (self.temporary(Type::I32, span), self.code.new_block());
+        let (result, after) = (self.temporary(self.types.int(), span), self.code.new_block());
         let finish = |this: &mut Self, count: i64| {
-            let count = this.constant(count, Type::I32);
+            let count = this.constant(count, this.types.int());
             this.assign(result, count, span);
             this.code.goto(after);
         };
@@ -166,11 +166,8 @@ impl Lowerer<'_> {
                 'x' | 'X' => Some(16),
                 _ => Some(10),
             });
-            let wanted = if is_character {
-                Some(Type::I8)
-            } else {
-                conversion.integer(self.types.long(true))
-            };
+            let wanted =
+                if is_character { Some(Type::I8) } else { conversion.integer(&self.types) };
             let own = self.types.pointee(argument.ty).and_then(|to| self.types.integer(to));
             if !wanted.zip(own).is_some_and(|(wanted, own)| wanted.can_access(own)) {
                 return Ok(None);

@@ -65,10 +65,10 @@ impl Lowerer<'_> {
         let end = self.count_while(call.span, same_so_far, |_, _| {});
         let [a, b] = strings.map(|string| {
             let character = self.at(string, end, Type::U8);
-            self.cast(character, Type::I32)
+            self.cast(character, self.types.int())
         });
         let (difference, zero) =
-            (self.apply(BinaryOp::Subtract, a, b), self.constant(0, Type::I32));
+            (self.apply(BinaryOp::Subtract, a, b), self.constant(0, self.types.int()));
         let inside = in_range(self, end);
         let result = self.select(inside, difference, zero);
         let result = self.saved(result, call.span);

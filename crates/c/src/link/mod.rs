@@ -32,7 +32,7 @@ pub(crate) struct Definer {
     pub(crate) unit: usize,
     pub(crate) strength: Strength,
     pub(crate) span: Span,
-    is_in_main_unit: bool,
+    pub(crate) is_in_main_unit: bool,
 }
 
 impl Definer {
@@ -48,6 +48,9 @@ pub(crate) struct Linker {
     pub(crate) unit: usize,
     /// The file of the main unit, once that is being read.
     pub(crate) main_file: Option<FileId>,
+    pub(crate) may_be_foreign: bool,
+    /// How many units that may be foreign have a `main`.
+    pub(crate) foreign_mains: usize,
     /// The variables with linkage that this unit has declared.
     pub(crate) globals: FxHashMap<Name, usize>,
     /// The function or variable whose definition is being read.

@@ -7,7 +7,6 @@ use wherefore_source::preprocess::Punct;
 use crate::Result;
 use crate::lowerer::{Lowerer, fail};
 use crate::tokens::Keyword;
-use crate::types::promoted;
 
 pub(crate) struct Switch {
     ty: Type,
@@ -31,7 +30,7 @@ impl Lowerer<'_> {
         let operand = self.expression()?;
         self.expect(Punct::CloseParen)?;
         let value = self.integer_value(operand)?;
-        let ty = promoted(self.type_of(value));
+        let ty = self.types.promoted(self.type_of(value));
         let value = match self.program.exprs[value] {
             Expr::Cast(inner) if self.type_of(value).includes(self.type_of(inner)) => inner,
             _ => value,

@@ -108,7 +108,7 @@ impl Types {
         };
         Some(Layout {
             size,
-            align: (1 << size.trailing_zeros()).min(if word == 4 { 4 } else { 16 }),
+            align: (1 << size.trailing_zeros()).min(if word < 8 { word } else { 16 }),
         })
     }
 

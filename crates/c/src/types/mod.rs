@@ -193,7 +193,7 @@ impl Types {
     }
 
     pub(crate) fn new_enum(&mut self) -> CType {
-        self.enums.push((Type::U32, None));
+        self.enums.push((self.of_rank(Rank::Int, false), None));
         self.intern(TypeKind::Enum(self.enums.len() - 1))
     }
 
@@ -335,12 +335,6 @@ impl Types {
         let first = record.and_then(|record| record.members.first().copied());
         outer.is(inner) || first.is_some_and(|it| it.bits == 0 && self.starts_with(it.ty, inner))
     }
-}
-
-/// The type in which C computes on a value of this one.
-#[inline]
-pub(crate) fn promoted(ty: Type) -> Type {
-    ty.max(Type::I32)
 }
 
 pub(crate) fn integer_of(bits: u32, signed: bool) -> Option<Type> {

@@ -4,6 +4,7 @@
 //! `long long`. The result of arithmetic has just a width and a sign: [`CType::integer`].
 
 use wherefore_program::{DataModel, Type};
+use wherefore_source::preprocess::IntegerLiteral;
 
 use super::{CType, TypeKind, Types, integer_of};
 
@@ -51,6 +52,51 @@ impl Types {
             (Rank::Int | Rank::Long, _) => 32,
         };
         integer_of(bits, signed).unwrap_or(Type::I32)
+    }
+
+    #[inline]
+    pub(crate) fn int(&self) -> Type {
+        if self.model == DataModel::Ip16 { Type::I16 } else { Type::I32 }
+    }
+
+    /// The type in which C computes on a value of this one.
+    #[inline]
+    pub(crate) fn promoted(&self, ty: Type) -> Type {
+        ty.max(self.int())
+    }
+
+    /// The same for a pair of numbers. `Type` is ordered as C ranks them.
+    #[inline]
+    pub(crate) fn common(&self, left: Type, right: Type) -> Type {
+        self.promoted(left.max(right))
+    }
+
+    pub(crate) fn difference_type(&self) -> Type {
+        if self.model == DataModel::Ip16 { Type::I16 } else { self.long(true) }
+    }
+
+    pub(crate) fn long_double_size(&self) -> u64 {
+        match self.model {
+            DataModel::Ip16 => 8,
+            DataModel::Ilp32 => 12,
+            DataModel::Lp64 => 16,
+        }
+    }
+
+    /// The first type that an integer constant fits.
+    pub(crate) fn of_literal(&self, literal: IntegerLiteral) -> CType {
+        let allowed = |&(_, signed): &(Rank, bool)| match signed {
+            true => !literal.unsigned,
+            false => literal.unsigned || !literal.decimal,
+        };
+        let fits = |&(rank, signed): &(Rank, bool)| {
+            i128::from(literal.value) <= self.of_rank(rank, signed).bounds().1
+        };
+        let ranks = RANKS[Rank::Int as usize + literal.longs..].iter();
+        let first =
+            ranks.flat_map(|&rank| [(rank, true), (rank, false)]).filter(allowed).find(fits);
+        let (rank, signed) = first.unwrap_or((Rank::LongLong, false));
+        CType::spelt(rank, signed)
     }
 
     pub(crate) fn long(&self, signed: bool) -> Type {

@@ -89,6 +89,7 @@ pub(crate) fn facts(report: &Report) -> String {
     });
     let kind = origin.read_as.as_deref().map(|kind| kind.replace("rules", "rule system"));
     let mut facts = Vec::from_iter(language.zip(kind).map(|(name, kind)| format!("{name} {kind}")));
+    facts.extend(origin.target.clone());
     if statistics.states != Some(Count::Small(0)) {
         facts.extend(statistics.states.iter().map(|count| size(count, "state")));
         facts.extend(statistics.transitions.iter().map(|count| size(count, "transition")));

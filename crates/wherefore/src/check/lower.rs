@@ -40,6 +40,7 @@ fn translate(
 ) -> Result<Program, Diagnostic> {
     match language {
         Language::Java => {
+            job.options.refuse_for_java()?;
             let platform = job.options.rules.platform();
             let files = [vec![file], project::linked_files(job, file)?].concat();
             wherefore_java::lower_with(&mut job.sources, &files, &platform, conditions)
@@ -50,7 +51,7 @@ fn translate(
                 include_dirs: job.options.include_dirs.clone(),
                 defines: job.options.defines.clone(),
                 data_model: job.options.data_model.map(Into::into).unwrap_or_default(),
-                char_is_unsigned: false,
+                char_is_unsigned: job.options.unsigned_char,
                 entry: job.options.programs.entry.clone(),
                 error_function: job
                     .options

@@ -41,11 +41,14 @@ fn setting(job: &Job, test: &Path) -> TestSetting {
         |path: &&Path| path.extension().is_some_and(|it| it == "java") && *path != job.input;
     let others = crate::files::paths_of(&job.sources).filter(is_java).map(seen);
     let narrow = (job.options.data_model == Some(DataModel::Ilp32)).then(|| "-m32".to_owned());
+    let sign = job.options.unsigned_char.then(|| "-funsigned-char".to_owned());
+    let linked =
+        job.options.link.iter().filter(|path| !is_java(&path.as_path())).map(|it| seen(it));
     TestSetting {
         file: test.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         source: seen(&job.input),
         defines: job.options.defines.clone(),
-        flags: folders.chain(others).chain(narrow).collect(),
+        flags: folders.chain(others).chain(linked).chain(narrow).chain(sign).collect(),
     }
 }
 

@@ -9,7 +9,7 @@ use wherefore_source::Sources;
 use crate::files::{directory_of, resolved};
 
 /// The options whose values are paths that are read.
-const PATH_OPTIONS: [&str; 4] = ["properties", "alphabet", "I", "link"];
+const PATH_OPTIONS: [&str; 5] = ["compile-commands", "properties", "alphabet", "I", "link"];
 
 /// Of the folders in which the input is found, takes one where it is unchanged, or else the first.
 pub(super) fn relocate(origin: &mut Provenance, report: &Path) {

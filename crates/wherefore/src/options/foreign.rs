@@ -36,7 +36,10 @@ const OWNERS: [(&[&str], &[Kind]); 11] = [
     (&["fair", "non-progress"], &[Kind::Promela]),
     (&["const", "precision", "csv"], &[Kind::Prism, Kind::Tree]),
     (&["export-aiger", "export-btor2"], &[Kind::Rules, Kind::Prism, Kind::Tree]),
-    (&["allocation-succeeds", "harness", "entry"], &[Kind::Rules, Kind::Program]),
+    (
+        &["allocation-succeeds", "harness", "entry", "compile-commands", "unsigned-char"],
+        &[Kind::Rules, Kind::Program],
+    ),
     (&["engine"], &[Kind::Rules, Kind::Program, Kind::Prism, Kind::Tree]),
     (&["properties"], &[Kind::Rules, Kind::Program, Kind::Prism, Kind::Tree]),
     (&["property"], &[Kind::Rules, Kind::Program, Kind::Promela, Kind::Prism, Kind::Tree]),
@@ -67,6 +70,11 @@ impl Options {
             Kind::Rust => "a system that is written in Rust",
         };
         self.refuse_unowned(&OWNERS, &kind, name)
+    }
+
+    /// Those that only C's rule systems have.
+    pub(crate) fn refuse_for_java(&self) -> Result<(), Diagnostic> {
+        self.refuse_unowned(&[(&["entry", "compile-commands", "unsigned-char"], &[])], &(), "Java")
     }
 
     fn refuse_unowned<T: PartialEq>(

@@ -41,6 +41,9 @@ pub(crate) struct Options {
     /// Another file of the same C or Java program, or Open-PSA model (repeatable)
     #[arg(long, value_name = "FILE")]
     pub(crate) link: Vec<PathBuf>,
+    /// Take the other C files, and each file's -I, -D and -include, from a compile_commands.json
+    #[arg(long, value_name = "FILE")]
+    pub(crate) compile_commands: Option<PathBuf>,
     /// Search this directory for included files
     #[arg(short = 'I', value_name = "DIR")]
     #[serde(rename = "I")]
@@ -49,9 +52,12 @@ pub(crate) struct Options {
     #[arg(short = 'D', value_name = "NAME[=V]")]
     #[serde(rename = "D")]
     pub(crate) defines: Vec<String>,
-    /// The widths of C's long and pointers [default: LP64]
+    /// The widths of C's int, long and pointers [default: LP64]
     #[arg(long, value_name = "MODEL", ignore_case = true)]
     pub(crate) data_model: Option<DataModel>,
+    /// C's plain char is unsigned, as on ARM
+    #[arg(long)]
+    pub(crate) unsigned_char: bool,
     /// Run one engine alone
     #[arg(long, value_name = "NAME")]
     pub(crate) engine: Option<String>,
@@ -91,6 +97,7 @@ pub(crate) enum ReadAs {
 #[serde(rename_all = "UPPERCASE")]
 #[value(rename_all = "UPPER")]
 pub(crate) enum DataModel {
+    Ip16,
     Ilp32,
     Lp64,
 }
@@ -98,6 +105,7 @@ pub(crate) enum DataModel {
 impl From<DataModel> for wherefore_program::DataModel {
     fn from(model: DataModel) -> Self {
         match model {
+            DataModel::Ip16 => Self::Ip16,
             DataModel::Ilp32 => Self::Ilp32,
             DataModel::Lp64 => Self::Lp64,
         }
@@ -148,6 +156,16 @@ impl Options {
             ("witness", &self.programs.witness),
         ];
         all.into_iter().filter_map(|(option, path)| Some((option, path.as_ref()?)))
+    }
+
+    /// What C is compiled for, in words.
+    pub(crate) fn target(&self) -> String {
+        let model = match self.data_model {
+            Some(DataModel::Ip16) => "IP16",
+            Some(DataModel::Ilp32) => "ILP32",
+            Some(DataModel::Lp64) | None => "LP64",
+        };
+        format!("{model}, {}signed char", if self.unsigned_char { "un" } else { "" })
     }
 
     /// Those that differ from their defaults, for the report.

@@ -20,6 +20,7 @@ pub(crate) use replay::replay;
 pub(crate) use specification::{Specification, read_specification};
 
 use crate::job::Job;
+use crate::options::DataModel;
 
 const NO_RUN: &str = "the assumptions allow no run at all";
 
@@ -73,6 +74,11 @@ fn settings(job: &Job) -> Result<Settings, Diagnostic> {
             "the properties of an ordinary program are its assertions, or those of a .prp file",
         )
         .with_help("formulas are for rule systems: see --as rules"));
+    }
+    if options.programs.witness.is_some()
+        && (options.data_model == Some(DataModel::Ip16) || options.unsigned_char)
+    {
+        return Err(Diagnostic::general("--witness: the format has no name for this target"));
     }
     let named = |name: &String| {
         Engine::ALL.into_iter().find(|engine| engine.name() == name).ok_or_else(|| {

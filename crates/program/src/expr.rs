@@ -81,6 +81,21 @@ impl CompareOp {
     }
 }
 
+/// What only matters for pointers into objects of bytes. Each comes with an `Index` of bytes, which
+/// the conversions ignore.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PointerOp {
+    /// The same address, from which only so many bytes may be accessed: those of a member.
+    Confine,
+    /// The same address, no longer confined unless so many bytes fit there.
+    Release,
+    /// The same pointer. Faults unless its address is a multiple.
+    Aligned,
+    /// The address, in the unsigned type of that width.
+    ToNumber,
+    FromNumber,
+}
+
 /// All conversions are explicit: the operands of an operator have the same type, which for
 /// arithmetic is also the result's. A shift's count may have any integer type.
 ///
@@ -104,6 +119,7 @@ pub enum Expr {
     Distance(ExprId, ExprId),
     /// The `Index` number of cells in a pointer's object. Faults on null.
     Length(ExprId),
+    Pointer(PointerOp, ExprId, ExprId),
     /// `row * width + column`, all `Index`. Faults unless `0 <= column < width`.
     RowMajor {
         row: ExprId,
@@ -143,6 +159,7 @@ impl Expr {
             | Self::Not(a) => (1, [a, none, none]),
             Self::Offset(a, b)
             | Self::Distance(a, b)
+            | Self::Pointer(_, a, b)
             | Self::Binary(_, a, b)
             | Self::Compare(_, a, b)
             | Self::And(a, b)
@@ -212,6 +229,14 @@ impl Exprs {
         self.strides.get(&id).copied()
     }
 
+    /// The pointers that are converted to numbers.
+    pub(crate) fn converted_pointers(&self) -> impl Iterator<Item = ExprId> {
+        self.nodes.values().iter().filter_map(|expr| match *expr {
+            Expr::Pointer(PointerOp::ToNumber, pointer, _) => Some(pointer),
+            _ => None,
+        })
+    }
+
     /// Every named constant, in no particular order.
     pub fn names(&self) -> impl Iterator<Item = (ExprId, &str)> {
         self.names.iter().map(|(id, name)| (*id, name.as_str()))
@@ -258,6 +283,7 @@ impl Exprs {
             Expr::Unary(op, a) => Expr::Unary(op, copy(a)),
             Expr::Offset(a, b) => Expr::Offset(copy(a), copy(b)),
             Expr::Distance(a, b) => Expr::Distance(copy(a), copy(b)),
+            Expr::Pointer(op, a, b) => Expr::Pointer(op, copy(a), copy(b)),
             Expr::Binary(op, a, b) => Expr::Binary(op, copy(a), copy(b)),
             Expr::Compare(op, a, b) => Expr::Compare(op, copy(a), copy(b)),
             Expr::And(a, b) => Expr::And(copy(a), copy(b)),

@@ -23,6 +23,8 @@ pub enum InputSource {
     Stored(Box<Store>),
     /// The value with which a cell that is defined elsewhere starts.
     Calibration(Box<str>),
+    /// Where an object lies. The next address at which it fits is taken.
+    Address,
     /// The one input of a rule system's first step, which stands for the code before its loop.
     Start,
 }

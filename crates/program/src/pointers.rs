@@ -1,10 +1,15 @@
 //! What each pointer may point to, regardless of the order of statements (Andersen's analysis).
+//!
+//! A pointer in an object of bytes may be copied as a number, so all such pointers, and those that
+//! are converted to numbers, are held by one site: [`Site::Numbers`].
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Action, Expr, ExprId, Initial, ProcId, Program, Terminator, Type, VarId};
+use crate::{
+    Action, Expr, ExprId, Initial, PointerOp, ProcId, Program, Statement, Terminator, Type, VarId,
+};
 
 /// Where objects come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,94 +18,184 @@ pub enum Site {
     /// The allocations in a procedure, by their count and target expressions.
     Heap(ProcId, ExprId, ExprId),
     Result(ProcId),
+    /// It has no objects.
+    Numbers,
+}
+
+/// A place, or a site as a whole.
+#[derive(Clone, Copy)]
+enum Holder {
+    Place(ExprId),
+    Site(Site),
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Value(ExprId),
+    Site(Site),
+    HeldBy(Site),
+}
+
+impl Program {
+    /// The sites at which these procedures allocate.
+    pub fn allocations(&self, procedures: &[ProcId]) -> BTreeSet<Site> {
+        let sites_in = |&id: &ProcId| {
+            self.procedures[id].actions().filter_map(move |action| match *action {
+                Action::Allocate { target, count, .. } => Some(Site::Heap(id, count, target)),
+                _ => None,
+            })
+        };
+        procedures.iter().flat_map(sites_in).collect()
+    }
 }
 
 pub struct Pointers<'a> {
     program: &'a Program,
     /// The sites that the pointers stored in each site's objects may lead to.
     held: FxHashMap<Site, BTreeSet<Site>>,
-    changed: bool,
+    /// The reverse of `held`.
+    holders: FxHashMap<Site, BTreeSet<Site>>,
+    /// The sites whose objects are bytes.
+    bytes: BTreeSet<Site>,
 }
 
 impl<'a> Pointers<'a> {
     pub fn new(program: &'a Program, used: &[ProcId]) -> Self {
-        let mut this = Self { program, held: FxHashMap::default(), changed: true };
+        let (held, holders, bytes) = Default::default();
+        let (mut this, mut copies) = (Self { program, held, holders, bytes }, Vec::new());
         for (id, variable) in program.variables.iter() {
+            this.bytes.extend(variable.shape.is_bytes().then_some(Site::Variable(id)));
             if let Initial::Cells(cells) = &variable.initial {
-                cells.iter().for_each(|cell| this.copy(Site::Variable(id), cell.1));
+                let holder = Holder::Site(Site::Variable(id));
+                cells.iter().for_each(|cell| this.note_copy(holder, cell.1, &mut copies));
             }
         }
-        this.changed = true;
-        while std::mem::take(&mut this.changed) {
-            for &id in used {
-                program.procedures[id].actions().for_each(|action| this.apply(id, action));
-                for block in program.procedures[id].blocks.values() {
-                    if let Terminator::Return(Some(value)) = block.terminator {
-                        this.copy(Site::Result(id), value);
-                    }
+        for &id in used {
+            for block in program.procedures[id].blocks.values() {
+                block.statements.iter().for_each(|it| this.note_statement(id, it, &mut copies));
+                if let Terminator::Return(Some(value)) = block.terminator {
+                    this.note_copy(Holder::Site(Site::Result(id)), value, &mut copies);
                 }
             }
         }
+        let converted = program.exprs.converted_pointers();
+        copies.extend(converted.map(|it| (Holder::Site(Site::Numbers), Source::Value(it))));
+        this.solve(&copies);
         this
     }
 
-    fn apply(&mut self, procedure: ProcId, action: &Action) {
-        match *action {
-            Action::Assign { target, value } if self.program.exprs.ty(value) == Type::Pointer => {
-                self.places(target).into_iter().for_each(|holder| self.copy(holder, value));
-            }
-            Action::Allocate { target, count, .. } => {
-                let site = BTreeSet::from([Site::Heap(procedure, count, target)]);
-                self.places(target).into_iter().for_each(|holder| self.add(holder, site.clone()));
+    fn note_copy(&self, holder: Holder, value: ExprId, copies: &mut Vec<(Holder, Source)>) {
+        if self.program.exprs.ty(value) == Type::Pointer {
+            copies.push((holder, Source::Value(value)));
+        }
+    }
+
+    fn note_statement(&mut self, owner: ProcId, it: &Statement, copies: &mut Vec<(Holder, Source)>) {
+        match it.action {
+            Action::Assign { target, value } => self.note_copy(Holder::Place(target), value, copies),
+            Action::Allocate { target, count, ref element, .. } => {
+                let site = Site::Heap(owner, count, target);
+                self.bytes.extend(element.is_bytes().then_some(site));
+                copies.push((Holder::Place(target), Source::Site(site)));
             }
             Action::Call { callee, ref arguments, result } => {
-                for (&parameter, &argument) in
-                    self.program.procedures[callee].parameters.iter().zip(arguments)
-                {
-                    self.copy(Site::Variable(parameter), argument);
+                let procedure = &self.program.procedures[callee];
+                for (&parameter, &argument) in procedure.parameters.iter().zip(arguments) {
+                    self.note_copy(Holder::Site(Site::Variable(parameter)), argument, copies);
                 }
-                if let Some(result) = result {
-                    self.add(Site::Variable(result), self.held_by([Site::Result(callee)]));
+                if let Some(result) = result.filter(|_| procedure.result == Some(Type::Pointer)) {
+                    let holder = Holder::Site(Site::Variable(result));
+                    copies.push((holder, Source::HeldBy(Site::Result(callee))));
                 }
             }
             _ => {}
         }
     }
 
-    fn copy(&mut self, holder: Site, value: ExprId) {
-        if self.program.exprs.ty(value) == Type::Pointer {
-            self.add(holder, self.targets(value));
+    /// A copy is made again whenever a site that it has read holds more.
+    fn solve(&mut self, copies: &[(Holder, Source)]) {
+        let mut readers = FxHashMap::<Site, FxHashSet<usize>>::default();
+        let (mut pending, mut next) = (BTreeSet::from_iter(0..copies.len()), 0);
+        while let Some(&at) = pending.range(next..).next().or(pending.first()) {
+            pending.remove(&at);
+            next = at;
+            let mut read = |site| _ = readers.entry(site).or_default().insert(at);
+            let targets = match copies[at].1 {
+                Source::Value(value) => self.targets_reading(value, &mut read),
+                Source::Site(site) => [site].into(),
+                Source::HeldBy(site) => self.held_reading([site], &mut read),
+            };
+            let holders = match copies[at].0 {
+                Holder::Place(place) => self.places_reading(place, &mut read),
+                Holder::Site(site) => [site].into(),
+            };
+            for holder in BTreeSet::from_iter(holders.into_iter().map(|it| self.keeper(it))) {
+                let held = self.held.entry(holder).or_default();
+                let before = held.len();
+                held.extend(&targets);
+                if held.len() > before {
+                    pending.extend(readers.get(&holder).into_iter().flatten());
+                }
+            }
+        }
+        for (&holder, targets) in &self.held {
+            for &target in targets {
+                self.holders.entry(target).or_default().insert(holder);
+            }
         }
     }
 
-    fn add(&mut self, holder: Site, targets: BTreeSet<Site>) {
-        let held = self.held.entry(holder).or_default();
-        targets.into_iter().for_each(|target| self.changed |= held.insert(target));
+    fn keeper(&self, site: Site) -> Site {
+        if self.bytes.contains(&site) { Site::Numbers } else { site }
     }
 
     pub fn held_by(&self, holders: impl IntoIterator<Item = Site>) -> BTreeSet<Site> {
-        holders.into_iter().filter_map(|holder| self.held.get(&holder)).flatten().copied().collect()
+        self.held_reading(holders, &mut |_| {})
+    }
+
+    fn held_reading(
+        &self,
+        holders: impl IntoIterator<Item = Site>,
+        read: &mut impl FnMut(Site),
+    ) -> BTreeSet<Site> {
+        let keepers = BTreeSet::from_iter(holders.into_iter().map(|it| self.keeper(it)));
+        keepers.iter().for_each(|&it| read(it));
+        keepers.iter().filter_map(|holder| self.held.get(holder)).flatten().copied().collect()
     }
 
     pub fn holders_of(&self, site: Site) -> BTreeSet<Site> {
-        self.held.iter().filter(|entry| entry.1.contains(&site)).map(|entry| *entry.0).collect()
+        self.holders.get(&site).cloned().unwrap_or_default()
     }
 
     /// The sites in whose objects a place may lie.
     pub fn places(&self, place: ExprId) -> BTreeSet<Site> {
+        self.places_reading(place, &mut |_| {})
+    }
+
+    fn places_reading(&self, place: ExprId, read: &mut impl FnMut(Site)) -> BTreeSet<Site> {
         match self.program.exprs[place] {
             Expr::Var(variable) | Expr::Cell(variable, _) => [Site::Variable(variable)].into(),
-            Expr::Deref(pointer) => self.targets(pointer),
+            Expr::Deref(pointer) => self.targets_reading(pointer, read),
             _ => BTreeSet::new(),
         }
     }
 
     pub fn targets(&self, pointer: ExprId) -> BTreeSet<Site> {
+        self.targets_reading(pointer, &mut |_| {})
+    }
+
+    fn targets_reading(&self, pointer: ExprId, read: &mut impl FnMut(Site)) -> BTreeSet<Site> {
         match self.program.exprs[pointer] {
             Expr::Address(variable) => [Site::Variable(variable)].into(),
-            Expr::Offset(base, _) => self.targets(base),
-            Expr::Select { then, otherwise, .. } => &self.targets(then) | &self.targets(otherwise),
-            _ => self.held_by(self.places(pointer)),
+            Expr::Pointer(PointerOp::FromNumber, ..) => self.held_reading([Site::Numbers], read),
+            Expr::Offset(base, _) | Expr::Pointer(_, base, _) => self.targets_reading(base, read),
+            Expr::Select { then, otherwise, .. } => {
+                &self.targets_reading(then, read) | &self.targets_reading(otherwise, read)
+            }
+            _ => {
+                let places = self.places_reading(pointer, read);
+                self.held_reading(places, read)
+            }
         }
     }
 }

@@ -82,6 +82,11 @@ pub enum Action {
     Clobber {
         pointer: ExprId,
     },
+    /// Faults if no pointer leads to an allocated object, from a global or, if they count, from a
+    /// local.
+    FindLeaks {
+        locals_count: bool,
+    },
     /// `result` is a scalar variable of the callee's result type.
     Call {
         callee: ProcId,
@@ -219,7 +224,7 @@ impl Action {
                 ids.iter().copied().for_each(visit);
             }
             Self::Print { pieces, .. } => pieces.iter().filter_map(Piece::operand).for_each(visit),
-            Self::Input { .. } | Self::Retire { .. } | Self::Reject => {}
+            Self::Input { .. } | Self::Retire { .. } | Self::FindLeaks { .. } | Self::Reject => {}
         }
     }
 }

@@ -11,6 +11,30 @@ pub enum DataModel {
     Lp64,
 }
 
+impl DataModel {
+    pub fn address_bits(self) -> u32 {
+        match self {
+            Self::Ip16 => 16,
+            Self::Ilp32 => 32,
+            Self::Lp64 => 64,
+        }
+    }
+
+    pub fn greatest_address(self) -> u64 {
+        u64::MAX >> (64 - self.address_bits())
+    }
+
+    /// No object of the program lies within so many bytes of null.
+    pub fn null_page(self) -> u64 {
+        if self == Self::Ip16 { 32 } else { 4096 }
+    }
+
+    /// What `malloc` promises.
+    pub fn heap_alignment(self) -> u64 {
+        if self == Self::Ip16 { 2 } else { u64::from(self.address_bits() / 4) }
+    }
+}
+
 /// The type of a value. Every value is held in an `i64`: `U64` as its bit pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Type {
@@ -38,6 +62,9 @@ pub enum Type {
     Opaque,
     /// A cell that keeps an array apart from the member beside it. Any access to it faults.
     Gap,
+    /// A cell of an object that is kept as bytes. A wider place covers several, the lowest byte
+    /// first. As a value it is only copied, and may be a part of a pointer.
+    Byte,
 }
 
 impl Type {
@@ -47,8 +74,17 @@ impl Type {
             Self::I8 | Self::U8 => 8,
             Self::I16 | Self::U16 => 16,
             Self::I32 | Self::U32 | Self::F32 | Self::Symbol => 32,
-            Self::F64 => 64,
+            Self::F64 | Self::Byte => 64,
             Self::I64 | Self::U64 | Self::Index | Self::Pointer | Self::Opaque | Self::Gap => 64,
+        }
+    }
+
+    /// How many cells a place of this type covers in an object of bytes.
+    pub fn bytes(self, model: DataModel) -> u64 {
+        match self {
+            Self::Byte | Self::Opaque => 1,
+            Self::Pointer => (model.address_bits() / 8).into(),
+            _ => self.bits().div_ceil(8).into(),
         }
     }
 
@@ -57,7 +93,7 @@ impl Type {
     }
 
     pub fn is_integer(self) -> bool {
-        !matches!(self, Self::Pointer | Self::Symbol | Self::Opaque | Self::Gap) && !self.is_float()
+        !matches!(self, Self::Pointer | Self::Symbol | Self::Opaque | Self::Gap | Self::Byte) && !self.is_float()
     }
 
     /// Whether it is an integer or a floating type.
@@ -72,7 +108,10 @@ impl Type {
 
     /// Whether a pointer with this [`crate::Exprs::confinement`] may pass over such a cell.
     pub fn can_pass(self, stored: Self) -> bool {
-        if self == Self::Gap { stored != Self::Gap } else { self.can_access(stored) }
+        match stored {
+            Self::Gap => false,
+            _ => self == Self::Gap || stored == Self::Byte || self.can_access(stored),
+        }
     }
 
     /// A type of C that has the same values.
@@ -136,6 +175,15 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// That of an object which is kept as bytes.
+    pub fn bytes(size: Option<u64>) -> Self {
+        Self::Array(Arc::new(Self::Scalar(Type::Byte)), size)
+    }
+
+    pub fn is_bytes(&self) -> bool {
+        matches!(self.element(), Self::Scalar(Type::Byte))
+    }
+
     /// The number of cells, unless it is known only at run time.
     pub fn cells(&self) -> Option<u64> {
         match self {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wherefore_source::Span;
 
-use crate::{ExprId, ProcId, Shape, Type};
+use crate::{ExprId, Overlay, ProcId, Shape, Type};
 
 #[derive(Clone, Debug)]
 pub struct Variable {
@@ -26,6 +26,12 @@ pub struct Variable {
     /// The names by which its values are shown.
     pub enumeration: Option<Arc<Enumeration>>,
     pub traits: Option<Arc<Traits>>,
+    /// If it is kept as bytes.
+    pub overlay: Option<Arc<Overlay>>,
+    /// Its address is a multiple of this.
+    pub alignment: u64,
+    /// For what the source reaches by a constant address, such as a register. Its size is a guess.
+    pub fixed_address: Option<u64>,
 }
 
 /// What a type says about a variable or a member, beyond its shape. An array has that of its elements.
@@ -68,6 +74,9 @@ impl Variable {
             read_only: false,
             enumeration: None,
             traits: None,
+            overlay: None,
+            alignment: 1,
+            fixed_address: None,
         }
     }
 

@@ -12,10 +12,10 @@ use crate::operators::{cast, in_range};
 
 /// One of the cells that a place may name.
 pub(super) struct Cell {
-    when: Term,
-    column: Value,
+    pub(super) when: Term,
+    pub(super) column: Value,
     ty: Type,
-    index: Vec<Term>,
+    pub(super) index: Vec<Term>,
     is_read_only: bool,
 }
 
@@ -90,6 +90,12 @@ impl Builder<'_> {
             let inside: Vec<_> =
                 limits.map(|(at, length)| terms.within(at, length)).chain([*when]).collect();
             let mut inside = terms.and(inside);
+            if layout.columns.first().is_some_and(|column| column.ty == Type::Byte) {
+                let covered = ty.bytes(self.subject.program.data_model);
+                let (end, length) = (terms.offset(offset.cells, i128::from(covered)), self.cell_count(object));
+                let fits = self.flow.terms.at_most(end, length);
+                inside = self.flow.terms.and([inside, fits]);
+            }
             for (column, &variables) in layout.columns.iter().zip(&object.columns) {
                 let terms = &mut self.flow.terms;
                 let position = terms.offset(within, -i128::from(column.start));
@@ -103,7 +109,7 @@ impl Builder<'_> {
                 if column.ty == Type::Gap {
                     let elsewhere = terms.not(is_here);
                     inside = terms.and([inside, elsewhere]);
-                } else if !ty.can_access(column.ty) {
+                } else if column.ty != Type::Byte && !ty.can_access(column.ty) {
                     mistyped.push(when);
                 } else if when != Term::FALSE {
                     let index =
@@ -182,7 +188,7 @@ impl Builder<'_> {
         index
     }
 
-    fn content(&mut self, variable: Term, index: &[Term]) -> Term {
+    pub(super) fn content(&mut self, variable: Term, index: &[Term]) -> Term {
         let current = self.draft.get(variable);
         if self.flow.terms.is_array(current) {
             self.flow.terms.read(current, index)
@@ -194,16 +200,19 @@ impl Builder<'_> {
     pub(super) fn load(&mut self, cells: &[Cell], ty: Type) -> Value {
         let mut loaded = None;
         for cell in cells {
-            let [number, object] = cell.column.parts().map(|part| self.content(part, &cell.index));
-            let number = if ty == cell.ty {
-                number
-            } else {
-                cast(&mut self.flow.terms, number, cell.ty, ty)
-            };
-            let value = Value { number, object };
+            let value =
+                if cell.ty == Type::Byte { self.load_bytes(cell, ty) } else { self.load_cell(cell, ty) };
             loaded = Some(loaded.map_or(value, |others| self.choose(cell.when, value, others)));
         }
         loaded.unwrap_or(Value::integer(Term::ZERO))
+    }
+
+    fn load_cell(&mut self, cell: &Cell, ty: Type) -> Value {
+        let [number, object] = cell.column.parts().map(|part| self.content(part, &cell.index));
+        if ty == cell.ty {
+            return Value { number, object };
+        }
+        Value { number: cast(&mut self.flow.terms, number, cell.ty, ty), object }
     }
 
     /// A value that is used, and not just copied.
@@ -217,6 +226,10 @@ impl Builder<'_> {
 
     pub(super) fn store(&mut self, cells: &[Cell], ty: Type, value: Value) {
         for cell in cells {
+            if cell.ty == Type::Byte {
+                self.store_bytes(cell, ty, value);
+                continue;
+            }
             let number = if ty == cell.ty {
                 value.number
             } else {

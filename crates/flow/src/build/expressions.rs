@@ -39,6 +39,7 @@ impl Builder<'_> {
                 self.insist_on_one_object(to, from, "the distance between two objects");
                 self.flow.terms.subtract(to.number, from.number)
             }
+            Expr::Pointer(op, of, size) => return self.pointer_operation(op, of, size),
             Expr::Length(pointer) => self.length(pointer),
             Expr::RowMajor { .. } => self.offset(id).cells,
             Expr::Cast(operand) => {

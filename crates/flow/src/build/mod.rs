@@ -1,9 +1,11 @@
 //! From a Program to its flow, one edge for each block at first.
 
 mod access;
+mod bytes;
 mod calls;
 mod expressions;
 mod floats;
+mod leaks;
 mod objects;
 mod procedures;
 mod statements;

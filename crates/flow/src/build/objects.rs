@@ -62,6 +62,7 @@ impl Builder<'_> {
                     (shared && dies, is_local && !shared),
                 )]
             }
+            Site::Numbers => Vec::new(),
             Site::Result(id) => {
                 let shape = Shape::Scalar(program.procedures[id].result.unwrap_or(Type::Opaque));
                 vec![self.object(site, "\\result", &shape, (false, true))]
@@ -166,6 +167,7 @@ impl Builder<'_> {
                         dimensions,
                     ),
                 },
+                Type::Byte => Value::integer(terms.declare(name, range_of(Type::U8), dimensions)),
                 Type::Index => Value::integer(terms.declare(name, indices.clone(), dimensions)),
                 ty => Value::integer(terms.declare(name, range_of(ty), dimensions)),
             });

@@ -47,6 +47,7 @@ impl Builder<'_> {
                 }
                 Piece::Text(_) | Piece::Unrendered => {}
             }),
+            Action::FindLeaks { locals_count } => self.find_leaks(locals_count),
             Action::Reject => {}
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::machine::Stray;
 use super::{Address, Environment, Fault, Halt, Machine, arithmetic};
-use crate::{Expr, ExprId, Piece, Type};
+use crate::{CompareOp, Expr, ExprId, Piece, Type};
 
 const BEYOND_MEMBER: &str = "it is outside an array that is a member of a struct";
 
@@ -14,20 +14,29 @@ impl Machine<'_> {
             Expr::Const(value) => value,
             Expr::Var(_) | Expr::Cell(..) | Expr::Deref(_) => {
                 let address = self.place(id, world)?;
+                if self.is_bytes(address.object) {
+                    return self.load_bytes(address, exprs.ty(id), world);
+                }
                 exprs.ty(id).wrap(self.load(address, world)?)
             }
             Expr::Address(variable) => pointer(Address { object: self.home(variable), offset: 0 })?,
             Expr::Offset(..) => pointer(self.address(id, world)?)?,
             Expr::Distance(to, from) => {
                 let (to, from) = (self.address(to, world)?, self.address(from, world)?);
+                let (to, from) = (self.memory.resolved(to), self.memory.resolved(from));
                 if to.object != from.object {
                     return Err(Halt::Unsupported("the distance between two objects".into()));
                 }
                 to.offset.saturating_sub(from.offset)
             }
             Expr::Length(array) => {
-                let object = self.address(array, world)?.object;
+                let address = self.address(array, world)?;
+                let object = self.memory.resolved(address).object;
                 self.memory.object(object).ok_or(Halt::Fault(Fault::Bounds))?.length as i64
+            }
+            Expr::Pointer(op, operand, size) => {
+                let operands = (self.operand(operand, world)?, self.evaluate(size, world)?);
+                self.pointer_operation(op, operands, world)?
             }
             Expr::RowMajor { row, width, column } => {
                 let (row, width) = (self.evaluate(row, world)?, self.evaluate(width, world)?);
@@ -78,7 +87,9 @@ impl Machine<'_> {
                 let ty = exprs.ty(left);
                 let (left, right) = (self.operand(left, world)?, self.operand(right, world)?);
                 if ty == Type::Pointer {
-                    self.check_comparable([left, right].map(Address::from_pointer))?;
+                    let is_order = !matches!(op, CompareOp::Equal | CompareOp::NotEqual);
+                    let [left, right] = self.comparable([left, right], is_order, world)?;
+                    return Ok(op.holds(left, right));
                 }
                 op.holds(ty.number(left), ty.number(right))
             }
@@ -87,24 +98,6 @@ impl Machine<'_> {
             Expr::Or(left, right) => self.test(left, world)? || self.test(right, world)?,
             _ => self.operand(id, world)? != 0,
         })
-    }
-
-    /// Where objects lie is open: one may start where another ends, or has been.
-    fn check_comparable(&self, [a, b]: [Address; 2]) -> Result<(), Halt> {
-        if a.object == 0 || b.object == 0 {
-            return Ok(());
-        }
-        let (Some(first), Some(second)) =
-            (self.memory.object(a.object), self.memory.object(b.object))
-        else {
-            return Err(Halt::Unsupported("a comparison with a dangling pointer".into()));
-        };
-        let may_meet = (a.offset as u64 == first.length && b.offset == 0)
-            || (b.offset as u64 == second.length && a.offset == 0);
-        if a.object != b.object && may_meet {
-            return Err(Halt::Unsupported("a comparison of one object's end with another".into()));
-        }
-        Ok(())
     }
 
     /// The cell that a place names, after the check that it may be accessed.
@@ -126,18 +119,42 @@ impl Machine<'_> {
             },
             _ => return Err(Halt::Unsupported("an assignment to what is not a place".into())),
         };
-        self.check_access(address, exprs.ty(id)).map(|()| address)
+        self.check_access(address, exprs.ty(id))
     }
 
+    /// Gives the cell by the number of its object.
     #[inline]
-    fn check_access(&mut self, address: Address, ty: Type) -> Result<(), Halt> {
-        let absent = |_: &Halt| self.stray = Some(Stray::Absent(address));
-        let object = self.memory.checked(address).inspect_err(absent)?;
+    fn check_access(&mut self, pointer: Address, ty: Type) -> Result<Address, Halt> {
+        let address = self.memory.resolved(pointer);
+        let Ok(object) = self.memory.checked(address) else { return Err(self.absent(address)) };
+        if object.is_bytes {
+            let end = address.offset.saturating_add(ty.bytes(self.program.data_model) as i64);
+            if end as u64 > object.length {
+                return Err(self.absent(Address { offset: end - 1, ..address }));
+            }
+            return match self.memory.window(pointer.object) {
+                Some((low, high)) if address.offset < low || end > high => {
+                    Err(self.fault(Fault::Bounds, BEYOND_MEMBER))
+                }
+                _ => Ok(address),
+            };
+        }
         let stored = object.shape.cell_type(address.offset as u64);
         if stored == Type::Gap {
             return Err(self.fault(Fault::Bounds, BEYOND_MEMBER));
         }
-        if ty.can_access(stored) { Ok(()) } else { Err(mistyped()) }
+        if ty.can_access(stored) { Ok(address) } else { Err(mistyped()) }
+    }
+
+    #[cold]
+    fn absent(&mut self, address: Address) -> Halt {
+        let variable = self.memory.object(address.object).and_then(|it| it.variable);
+        let is_fixed = variable.is_some_and(|id| self.program.variables[id].fixed_address.is_some());
+        if is_fixed || (address.object != 0 && self.memory.is_number(address.object)) {
+            return Halt::Unsupported("an access at an address where no object is known".into());
+        }
+        self.stray = Some(Stray::Absent(address));
+        Halt::Fault(Fault::Bounds)
     }
 
     /// A pointer's value, with no limit on its offset.
@@ -171,7 +188,7 @@ impl Machine<'_> {
         Ok((Address { offset, ..base }, foreign))
     }
 
-    fn load(&mut self, address: Address, world: &mut impl Environment) -> Result<i64, Halt> {
+    pub(super) fn load(&mut self, address: Address, world: &mut impl Environment) -> Result<i64, Halt> {
         let object = self.memory.checked(address)?;
         if let Some(value) = object.get(address.offset as u64) {
             return Ok(value);
@@ -182,16 +199,17 @@ impl Machine<'_> {
             Type::Opaque => return Ok(0),
             _ => {}
         }
-        let chosen = ty.is_arithmetic().then(|| world.undefined(&self.memory, address, self.span));
+        let is_chosen = ty.is_arithmetic() || ty == Type::Byte;
+        let chosen = is_chosen.then(|| world.undefined(&self.memory, address, self.span));
         let Some(value) = chosen.flatten() else {
             let name = self.memory.name(self.program, address);
             return Err(Halt::Unsupported(format!("a read of `{name}`, which has no value")));
         };
-        Ok(self.set_cell(address, value))
+        Ok(self.set_cell(address, if ty == Type::Byte { value & 0xff } else { value }))
     }
 
     fn character(&mut self, address: Address, world: &mut impl Environment) -> Result<u8, Halt> {
-        self.check_access(address, Type::U8)?;
+        let address = self.check_access(address, Type::U8)?;
         Ok(self.load(address, world)? as u8)
     }
 

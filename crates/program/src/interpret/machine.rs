@@ -20,7 +20,7 @@ pub struct Frame {
     pub statement: usize,
     result: Option<VarId>,
     /// The objects that the procedure's variables had in an enclosing call of it.
-    shadowed: Vec<(VarId, u32)>,
+    pub(super) shadowed: Vec<(VarId, u32)>,
 }
 
 /// A run that can be paused, copied and resumed.
@@ -39,6 +39,7 @@ pub struct Machine<'p> {
 pub(super) enum Stray {
     Absent(Address),
     Because(&'static str),
+    Lost(u32),
 }
 
 /// The environment of initialisers, which are constant.
@@ -64,9 +65,13 @@ impl<'p> Machine<'p> {
         for (id, variable) in globals() {
             let Initial::Cells(cells) = &variable.initial else { continue };
             for &(offset, value) in cells {
-                let value = machine.evaluate(value, &mut Closed)?;
+                let (ty, value) = (program.exprs.ty(value), machine.evaluate(value, &mut Closed));
                 let address = Address { object: machine.home(id), offset: offset as i64 };
-                machine.set_cell(address, value);
+                let value = value.map_err(|halt| match halt {
+                    Halt::NeedsInput => Halt::Unsupported("an address in static data".into()),
+                    other => other,
+                })?;
+                machine.store(address, ty, value, &mut Closed)?;
             }
         }
         machine.push_frame(entry, None);
@@ -92,6 +97,7 @@ impl<'p> Machine<'p> {
         Some(match self.stray? {
             Stray::Absent(address) => self.memory.why_absent(self.program, address),
             Stray::Because(cause) => cause.to_owned(),
+            Stray::Lost(object) => format!("no pointer leads to allocation {object}"),
         })
     }
 
@@ -148,12 +154,12 @@ impl<'p> Machine<'p> {
             Action::Assign { target, value } => {
                 let value = self.evaluate(*value, world)?;
                 let address = self.target(*target, world)?;
-                self.write(address, value, world);
+                self.store(address, self.program.exprs.ty(*target), value, world)?;
             }
             Action::Input { target, source } => {
                 let (address, ty) = (self.target(*target, world)?, self.program.exprs.ty(*target));
                 let value = world.input(source, ty, self.span).ok_or(Halt::NeedsInput)?;
-                self.write(address, value, world);
+                self.store(address, ty, value, world)?;
             }
             Action::Declare { variable, lengths, zeroed } => {
                 let declared = &self.program.variables[*variable].shape;
@@ -172,20 +178,22 @@ impl<'p> Machine<'p> {
                 let shape = Shape::Array(Arc::new((**element).clone()), Some(count));
                 let length = shape.cells().unwrap_or(0);
                 let object = self.memory.create(Object::new(None, shape, length, *zeroed));
+                self.memory.allocated.insert(object);
                 if !zeroed {
                     self.tell(world, Event::Blank(object));
                 }
                 let address = self.target(*target, world)?;
-                self.write(address, i64::from(object) << 32, world);
+                self.store(address, Type::Pointer, i64::from(object) << 32, world)?;
             }
             Action::Free { pointer } => {
                 let address = self.address(*pointer, world)?;
-                self.free(address)?;
+                self.free(self.memory.resolved(address))?;
             }
             Action::Clobber { pointer } => {
-                let object = self.address(*pointer, world)?.object;
-                self.clobber(object, world);
+                let address = self.address(*pointer, world)?;
+                self.clobber(self.memory.resolved(address).object, world);
             }
+            Action::FindLeaks { locals_count } => self.find_leaks(*locals_count)?,
             Action::Call { callee, arguments, result } => {
                 self.call(*callee, arguments, *result, world)?;
             }
@@ -230,10 +238,9 @@ impl<'p> Machine<'p> {
         let (mut reached, mut seen) = (vec![first], BTreeSet::from([first]));
         while let Some(number) = reached.pop() {
             let is_read_only = self.is_read_only(number);
-            let Some(object) = self.memory.object_mut(number) else { continue };
-            let pointees = object.pointers().map(|it| Address::from_pointer(it.1).object);
-            reached.extend(pointees.filter(|&it| seen.insert(it)));
-            if !is_read_only {
+            let pointees = self.memory.pointees(number, self.program.data_model);
+            reached.extend(pointees.into_iter().filter(|&it| seen.insert(it)));
+            if let Some(object) = self.memory.object_mut(number).filter(|_| !is_read_only) {
                 object.clobber();
             }
         }
@@ -296,6 +303,7 @@ impl<'p> Machine<'p> {
         if address.offset != 0 || (address.object != 0 && !allocated) {
             return Err(Halt::Fault(Fault::Bounds));
         }
+        self.memory.allocated.remove(&address.object);
         self.memory.destroy(address.object, true);
         Ok(())
     }
@@ -354,12 +362,12 @@ impl<'p> Machine<'p> {
         value
     }
 
-    fn write(&mut self, address: Address, value: i64, world: &mut impl Environment) {
+    pub(super) fn write(&mut self, address: Address, value: i64, world: &mut impl Environment) {
         let value = self.set_cell(address, value);
         self.tell(world, Event::Write { address, value });
     }
 
-    fn tell(&self, world: &mut impl Environment, event: Event<'_>) {
+    pub(super) fn tell(&self, world: &mut impl Environment, event: Event<'_>) {
         world.observe(&self.memory, event, self.span);
     }
 }

@@ -1,9 +1,12 @@
 //! Objects, their cells, and the encoding of pointers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fault, Halt};
-use crate::{Program, Shape, Table, Type, VarId};
+use crate::{DataModel, Program, Shape, Table, Type, VarId};
 
 /// Cells beyond this many are kept in a map, so a huge array costs only what is used of it.
 const DENSE_CELLS: u64 = 1 << 20;
@@ -41,6 +44,7 @@ pub struct Object {
     pub depth: u32,
     pub shape: Shape,
     pub length: u64,
+    pub is_bytes: bool,
     /// The content of cells that were never written.
     blank: Option<i64>,
     dense: Vec<Option<i64>>,
@@ -50,7 +54,8 @@ pub struct Object {
 impl Object {
     pub(super) fn new(variable: Option<VarId>, shape: Shape, length: u64, zeroed: bool) -> Self {
         let (dense, sparse) = Default::default();
-        Self { variable, depth: 0, shape, length, blank: zeroed.then_some(0), dense, sparse }
+        let (is_bytes, blank) = (shape.is_bytes(), zeroed.then_some(0));
+        Self { variable, depth: 0, shape, length, is_bytes, blank, dense, sparse }
     }
 
     /// `None` if the cell has no value.
@@ -78,12 +83,15 @@ impl Object {
         self.dense[offset as usize] = Some(value);
     }
 
-    /// The pointers that it holds, each after its offset.
-    pub(super) fn pointers(&self) -> impl Iterator<Item = (u64, i64)> {
+    /// The cells that were written, each after its offset.
+    fn cells(&self) -> impl Iterator<Item = (u64, i64)> {
         let dense = (0..).zip(&self.dense).filter_map(|(offset, cell)| Some((offset, (*cell)?)));
-        dense
-            .chain(self.sparse.iter().map(|(&offset, &value)| (offset, value)))
-            .filter(|&(offset, _)| self.shape.cell_type(offset) == Type::Pointer)
+        dense.chain(self.sparse.iter().map(|(&offset, &value)| (offset, value)))
+    }
+
+    /// The pointers in its typed cells, each after its offset.
+    pub(super) fn pointers(&self) -> impl Iterator<Item = (u64, i64)> {
+        self.cells().filter(|&(offset, _)| self.shape.cell_type(offset) == Type::Pointer)
     }
 
     /// Takes the value from every cell.
@@ -92,7 +100,16 @@ impl Object {
     }
 }
 
-#[derive(Clone, Debug)]
+/// What the number in a pointer may stand for instead of an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Alias {
+    /// An object, of which only the bytes from the first offset up to the second may be accessed.
+    Member(u32, i64, i64),
+    /// An address at which no object lies.
+    Number(u64),
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Memory {
     /// By number; `None` once an object's life is over.
     objects: Vec<Option<Box<Object>>>,
@@ -100,11 +117,84 @@ pub struct Memory {
     pub(super) homes: Table<VarId, u32>,
     /// Numbers of dead objects to which no pointer was ever made.
     reusable: Vec<u32>,
+    pub(super) allocated: BTreeSet<u32>,
+    pub(super) aliases: FxHashMap<u32, Alias>,
+    alias_numbers: FxHashMap<Alias, u32>,
+    /// The pointers that have been stored in bytes.
+    stored: IndexSet<i64>,
+    /// The addresses that objects have got, and the object and the size at each.
+    pub(super) bases: FxHashMap<u32, u64>,
+    pub(super) placed: BTreeMap<u64, (u32, u64)>,
+    /// The objects whose addresses the program has converted to numbers.
+    pub(super) exposed: FxHashSet<u32>,
 }
 
 impl Memory {
     pub(super) fn new(program: &Program) -> Self {
-        Self { objects: vec![None], homes: program.variables.map(|_| 0), reusable: Vec::new() }
+        Self { objects: vec![None], homes: program.variables.map(|_| 0), ..Self::default() }
+    }
+
+    pub(super) fn alias(&mut self, alias: Alias) -> u32 {
+        *self.alias_numbers.entry(alias).or_insert_with(|| {
+            let number = self.objects.len() as u32;
+            self.objects.push(None);
+            self.aliases.insert(number, alias);
+            number
+        })
+    }
+
+    /// The same cell, by the number of its object.
+    #[inline]
+    pub fn resolved(&self, address: Address) -> Address {
+        match self.aliases.get(&address.object) {
+            Some(&Alias::Member(object, ..)) => Address { object, ..address },
+            _ => address,
+        }
+    }
+
+    pub(super) fn window(&self, number: u32) -> Option<(i64, i64)> {
+        let &Alias::Member(_, low, high) = self.aliases.get(&number)? else { return None };
+        Some((low, high))
+    }
+
+    /// Whether pointers with this number are null, or were made from other numbers.
+    pub(super) fn is_number(&self, number: u32) -> bool {
+        number == 0 || matches!(self.aliases.get(&number), Some(Alias::Number(_)))
+    }
+
+    /// The cell for the lowest byte of a pointer.
+    pub(super) fn store_pointer(&mut self, pointer: i64) -> i64 {
+        (self.stored.insert_full(pointer).0 as i64 + 1) << 8
+    }
+
+    /// The pointer of which a byte is a part.
+    pub fn pointer_in(&self, cell: i64) -> Option<i64> {
+        self.stored.get_index((cell as usize >> 8).checked_sub(1)?).copied()
+    }
+
+    pub(super) fn whole_pointer(&self, cells: &[i64]) -> Option<i64> {
+        let is_whole = (0..).zip(cells).all(|(at, &cell)| cell == cells[0] & !0xff | at);
+        self.pointer_in(cells[0]).filter(|_| is_whole)
+    }
+
+    /// The objects to which an object's cells lead, be it as numbers.
+    pub(super) fn pointees(&self, number: u32, model: DataModel) -> Vec<u32> {
+        let Some(object) = self.object(number) else { return Vec::new() };
+        let at_address = |address: u64| {
+            let (&base, &(object, size)) = self.placed.range(..=address).next_back()?;
+            (address - base <= size).then_some(object)
+        };
+        let of_pointer = |pointer| self.resolved(Address::from_pointer(pointer)).object;
+        let pointee = |(offset, cell): (u64, i64)| match object.shape.cell_type(offset) {
+            Type::Pointer => Some(of_pointer(cell)),
+            Type::Byte if let Some(pointer) = self.pointer_in(cell) => Some(of_pointer(pointer)),
+            Type::Byte => {
+                let mut bytes = (offset..offset + Type::Pointer.bytes(model)).rev();
+                at_address(bytes.try_fold(0, |high, at| Some(high << 8 | object.get(at)? as u64))?)
+            }
+            _ => at_address(cell as u64 & model.greatest_address()),
+        };
+        object.cells().filter_map(pointee).collect()
     }
 
     pub(super) fn create(&mut self, object: Object) -> u32 {

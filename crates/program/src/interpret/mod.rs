@@ -1,8 +1,11 @@
 //! The reference interpreter: the meaning of a [`crate::Program`], written to be obviously right.
 //! Every violation is replayed here before it is shown, so it shares no code with the engines.
 
+mod addresses;
 pub(crate) mod arithmetic;
+mod bytes;
 mod evaluate;
+mod leaks;
 mod machine;
 mod memory;
 mod names;
@@ -31,6 +34,7 @@ pub enum Fault {
     Bounds,
     Division,
     Shift,
+    Leak,
 }
 
 impl Fault {
@@ -41,6 +45,7 @@ impl Fault {
             Self::Bounds => "bounds",
             Self::Division => "division",
             Self::Shift => "shift",
+            Self::Leak => "leaks",
         }
     }
 }
@@ -52,6 +57,7 @@ impl std::fmt::Display for Fault {
             Self::Bounds => "access out of bounds",
             Self::Division => "division by zero",
             Self::Shift => "shift by a count outside the width",
+            Self::Leak => "memory leak",
         })
     }
 }
@@ -85,6 +91,12 @@ pub enum Event<'a> {
     /// A statement, or the passing of an argument or a result, writes a cell.
     Write {
         address: Address,
+        value: i64,
+    },
+    /// The same for a value that lies on bytes.
+    WriteBytes {
+        address: Address,
+        ty: Type,
         value: i64,
     },
     /// A declaration, an allocation or an undefined function leaves this object without values.

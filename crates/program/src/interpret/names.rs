@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
+use super::memory::Alias;
 use super::{Address, Memory, Object};
 use crate::{Language, Program, Shape, Type};
 
@@ -81,7 +82,8 @@ impl Memory {
         let name = name.filter(|it| !it.is_empty());
         let name = name.or_else(|| self.holder_of(program, address.object));
         let name = name.as_deref().unwrap_or("an object");
-        format!("cell {} of {name}, which has {}", address.offset, object.length)
+        let unit = if object.is_bytes { "byte" } else { "cell" };
+        format!("{unit} {} of {name}, which has {}", address.offset, object.length)
     }
 
     /// A value of this cell as people would write it.
@@ -101,9 +103,26 @@ impl Memory {
                 .cloned()
                 .unwrap_or_else(|| if value == 0 { "null".into() } else { value.to_string() });
         }
-        let target = Address::from_pointer(value);
-        match object.shape.cell_type(offset) {
+        self.show_value(program, object.shape.cell_type(offset), value)
+    }
+
+    pub fn show_value(&self, program: &Program, ty: Type, value: i64) -> String {
+        let target = self.resolved(Address::from_pointer(value));
+        match ty {
+            Type::Byte if self.pointer_in(value).is_some() => "part of a pointer".into(),
             Type::Pointer if value == 0 => "null".into(),
+            Type::Pointer if target.object == 0 => target.offset.to_string(),
+            Type::Pointer if let Some(Alias::Number(base)) = self.aliases.get(&target.object) => {
+                format!("{:#x}", base.wrapping_add_signed(target.offset))
+            }
+            Type::Pointer if let Some(object) = self.object(target.object).filter(|it| it.is_bytes) => {
+                let variable = object.variable.map(|id| format!("&{}", program.variables[id].name));
+                let start = variable.unwrap_or_else(|| format!("(allocation {})", target.object));
+                match target.offset {
+                    0 => start,
+                    bytes => format!("{start} + {bytes} bytes"),
+                }
+            }
             Type::Pointer if target == Address::UNSET => "unset".into(),
             Type::Pointer if program.language == Language::Java => self.reference(program, target),
             Type::Pointer => format!("&{}", self.name(program, target)),

@@ -41,6 +41,7 @@ enum Remark {
 struct Written {
     shape: Shape,
     offset: u64,
+    ty: Type,
     value: i64,
     /// The value, if it is not shown as a number.
     spelling: Option<String>,
@@ -118,7 +119,8 @@ impl<'a, E> Recorder<'a, E> {
         self.last.back_mut().expect("a step")
     }
 
-    fn write(&mut self, memory: &Memory, address: Address, value: i64, span: Span) {
+    /// `on_bytes` is the type of a value that lies on several cells.
+    fn write(&mut self, memory: &Memory, address: Address, on_bytes: Option<Type>, value: i64, span: Span) {
         let (program, Some(object)) = (self.task.program, memory.object(address.object)) else {
             return;
         };
@@ -136,27 +138,37 @@ impl<'a, E> Recorder<'a, E> {
                 self.heap_names.len() - 1
             })),
         };
-        let is_spelt = object.shape.cell_type(offset) == Type::Pointer
-            || variable.is_some_and(|it| it.enumeration.is_some());
-        let written = Written {
-            shape: object.shape.clone(),
-            offset,
-            value,
-            spelling: is_spelt.then(|| memory.show(program, address, value)),
+        let ty = on_bytes.unwrap_or_else(|| object.shape.cell_type(offset));
+        let is_spelt = ty == Type::Pointer || variable.is_some_and(|it| it.enumeration.is_some());
+        let spelling = match object.is_bytes {
+            true => Some(memory.show_value(program, ty, value)),
+            false => is_spelt.then(|| memory.show(program, address, value)),
         };
+        let written = Written { shape: object.shape.clone(), offset, ty, value, spelling };
         let writes = &mut self.note(span).writes;
         writes.extend((writes.len() < MAX_CHANGES).then_some((owner, written)));
     }
 
     fn change(&self, owner: Owner, written: Written, scopes: &mut Scopes<'_>) -> Change {
-        let Written { shape, offset, value, spelling } = written;
-        let name = match owner {
-            Owner::Local(id, _) | Owner::Static(id) => &self.task.program.variables[id].name,
-            Owner::Heap(position) => &self.heap_names[position],
+        let Written { shape, offset, ty, value, spelling } = written;
+        let (name, overlay) = match owner {
+            Owner::Local(id, _) | Owner::Static(id) => {
+                let variable = &self.task.program.variables[id];
+                (&variable.name, variable.overlay.as_deref())
+            }
+            Owner::Heap(position) => (&self.heap_names[position], None),
+        };
+        let path = match overlay.and_then(|it| it.path(offset, ty)) {
+            Some(path) => path,
+            None if shape.is_bytes() => match ty.bytes(self.task.program.data_model) {
+                1 => format!("[byte {offset}]"),
+                size => format!("[bytes {offset}..{}]", offset + size - 1),
+            },
+            None => shape.cell_path(offset),
         };
         Change {
-            variable: format!("{name}{}", shape.cell_path(offset)),
-            value: spelling.unwrap_or_else(|| number(shape.cell_type(offset), value)),
+            variable: format!("{name}{path}"),
+            value: spelling.unwrap_or_else(|| number(ty, value)),
             scope: scopes.name(owner),
         }
     }
@@ -168,7 +180,11 @@ impl<'a, E> Recorder<'a, E> {
             return status.text().map(|text| Choice { name: text.into(), value: text.into() });
         }
         let value = number(answer.ty, answer.value);
-        let name = if source.is_some() { value.clone() } else { format!("{value} (unset)") };
+        let name = match source {
+            Some(InputSource::Address) => format!("{:#x} (address)", answer.value),
+            Some(_) => value.clone(),
+            None => format!("{value} (unset)"),
+        };
         Some(Choice { name, value })
     }
 
@@ -297,17 +313,19 @@ impl<E: Environment> Environment for Recorder<'_, E> {
 
     fn undefined(&mut self, memory: &Memory, address: Address, span: Span) -> Option<i64> {
         let ty = memory.object(address.object)?.shape.cell_type(address.offset as u64);
+        let ty = if ty == Type::Byte { Type::U8 } else { ty };
         let value = ty.wrap(self.inner.undefined(memory, address, span)?);
         self.note(span);
         self.answers.push(Answer { source: None, ty, value, span });
-        self.write(memory, address, value, span);
+        self.write(memory, address, None, value, span);
         Some(value)
     }
 
     fn observe(&mut self, memory: &Memory, event: Event<'_>, span: Span) {
         self.inner.observe(memory, event, span);
         match event {
-            Event::Write { address, value } => self.write(memory, address, value, span),
+            Event::Write { address, value } => self.write(memory, address, None, value, span),
+            Event::WriteBytes { address, ty, value } => self.write(memory, address, Some(ty), value, span),
             Event::Branch { taken } => self.note(span).remark = Some(Remark::Branch(taken)),
             Event::Print { text, .. } => self.note(span).output.push_str(text),
             Event::Call(callee) => {
@@ -333,7 +351,7 @@ impl<E: Environment> World for Recorder<'_, E> {
     fn leap(&mut self, memory: &Memory, leap: &Leap, span: Span) {
         self.note(Span::NONE);
         self.last.back_mut().expect("a step").span = span;
-        leap.cells.iter().for_each(|&(address, value)| self.write(memory, address, value, span));
+        leap.cells.iter().for_each(|&(address, value)| self.write(memory, address, None, value, span));
         self.note(span).remark = Some(Remark::Leap(leap.rounds));
     }
 }

@@ -151,7 +151,7 @@ impl<'a> Shadow<'a> {
         let object =
             memory.object(address.object).filter(|it| (address.offset as u64) < it.length)?;
         let ty = object.shape.cell_type(address.offset as u64);
-        (ty == self.program.exprs.ty(id)).then_some(Place::Cell(address, ty))
+        (!object.is_bytes && ty == self.program.exprs.ty(id)).then_some(Place::Cell(address, ty))
     }
 
     fn write(&mut self, place: &Place, value: Option<Term>) {
@@ -233,6 +233,9 @@ impl<'a> Shadow<'a> {
             Expr::Or(left, right) => return Some(self.decide(left)? || self.decide(right)?),
             Expr::Compare(op, left, right) => {
                 let (a, b) = (self.value(left)?, self.value(right)?);
+                if self.program.exprs.ty(left) == Type::Pointer {
+                    self.check_comparable([a, b])?;
+                }
                 operators::compare(self.terms, op, a, b)
             }
             _ => {
@@ -244,6 +247,13 @@ impl<'a> Shadow<'a> {
         let holds = self.follow(condition);
         self.path.push(holds);
         Some(holds)
+    }
+
+    /// The encodings of pointers compare as they do only within one object, or with null.
+    fn check_comparable(&self, pointers: [Term; 2]) -> Option<()> {
+        let [a, b] = pointers.map(|it| self.terms.as_number(it)?.to_i64());
+        let [first, second] = [a?, b?].map(|it| Address::from_pointer(it).object);
+        (first == second || a? == 0 || b? == 0).then_some(())
     }
 
     /// Whether the condition holds on the path that is followed, which then needs it to stay so.

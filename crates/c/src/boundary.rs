@@ -64,7 +64,7 @@ impl Lowerer<'_> {
     }
 
     /// `outer` are the types of the objects that lead to this one.
-    fn pointee(&self, name: String, like: VarId, ty: CType, outer: &[CType]) -> Option<Pointee> {
+    fn supplied(&self, name: String, like: VarId, ty: CType, outer: &[CType]) -> Option<Pointee> {
         let shape = self.types.shape(ty).filter(|it| it.cells().is_some())?;
         let mut object = Variable::new(name, self.program.variables[like].span, shape, None);
         self.types.describe(&mut object, ty);
@@ -75,7 +75,7 @@ impl Lowerer<'_> {
             let target = self.types.pointee(member.ty).filter(|&it| self.types.is_record(it))?;
             let name = format!("*{}", object.cell_name(member.cell));
             let is_new = way.iter().all(|it| !it.is(target));
-            Some((member.cell, is_new.then(|| self.pointee(name, like, target, &way))??))
+            Some((member.cell, is_new.then(|| self.supplied(name, like, target, &way))??))
         });
         let (inner, spelling) = (inner.collect(), self.types.spelling(self.types.innermost(ty)));
         Some(Pointee { object, spelling, copy: None, inner })
@@ -91,12 +91,12 @@ impl Lowerer<'_> {
             None if self.types.array(element).is_some() => return,
             None => (format!("*{name}"), element),
         };
-        let pointee = self.pointee(name, id, ty, &[]);
+        let pointee = self.supplied(name, id, ty, &[]);
         self.program.boundary.pointees.extend(pointee.map(|it| (id, it)));
     }
 
     pub(crate) fn note_record_parameter(&mut self, address: VarId, copy: VarId, ty: CType) {
-        let pointee = self.pointee(self.program.variables[copy].name.clone(), copy, ty, &[]);
+        let pointee = self.supplied(self.program.variables[copy].name.clone(), copy, ty, &[]);
         let pointee = pointee.map(|it| (address, Pointee { copy: Some(copy), ..it }));
         self.program.boundary.pointees.extend(pointee);
     }
@@ -117,7 +117,10 @@ impl Lowerer<'_> {
     /// The struct that a function without a body returns. Its numbers are inputs.
     pub(crate) fn returned_record(&mut self, call: &Call) -> Result<Place> {
         let place = self.fresh_record(call.result, call.span)?;
-        let Some(id) = place.home().filter(|_| !self.options.sv_comp) else { return Ok(place) };
+        let Some(id) = place.home().filter(|&it| !self.options.sv_comp && !self.is_bytes(it))
+        else {
+            return Ok(place);
+        };
         self.types.describe(&mut self.program.variables[id], call.result.unqualified());
         let variable = self.program.variables[id].clone();
         let cells = variable.shape.cells().filter(|&cells| cells <= MAX_RETURNED_CELLS);

@@ -10,6 +10,7 @@ use wherefore_source::preprocess::Name;
 
 use crate::Result;
 use crate::lowerer::{Lowerer, fail};
+use crate::types::CType;
 
 impl Lowerer<'_> {
     /// Adds a node. One that is too deep is replaced, and [`Self::check_depth`] reports it.
@@ -243,6 +244,13 @@ impl Lowerer<'_> {
         self.local(format!("${}", self.body.locals.len()), shape, span)
     }
 
+    /// One that can be kept as bytes.
+    pub(crate) fn temporary_of(&mut self, ty: CType, span: Span) -> Result<VarId> {
+        let variable = self.temporary_object(self.object_shape(ty, span)?, span);
+        self.note_object(variable, ty);
+        Ok(variable)
+    }
+
     pub(crate) fn temporary(&mut self, ty: Type, span: Span) -> ExprId {
         let variable = self.temporary_object(Shape::Scalar(ty), span);
         self.node(Expr::Var(variable), ty)
@@ -265,7 +273,9 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn assign(&mut self, target: ExprId, value: ExprId, span: Span) {
-        self.code.push(Action::Assign { target, value }, span);
+        if !self.assign_field(target, value, span) {
+            self.code.push(Action::Assign { target, value }, span);
+        }
     }
 
     /// Ends the path here. Parsing goes on into code that nothing leads to.

@@ -173,6 +173,9 @@ impl Lowerer<'_> {
         };
         let variable = self.local(name.clone(), shape, span);
         self.types.describe(&mut self.program.variables[variable], object.unqualified());
+        if self.types.scalar(object).is_none() {
+            self.note_object(variable, object);
+        }
         self.declare_object(variable, false, span);
         if let Some(cell) = self.types.scalar(object) {
             let target = self.node(Expr::Var(variable), cell);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use wherefore_program::Pointers;
+
 use crate::Result;
 use crate::functions::Function;
 use crate::lowerer::Lowerer;
@@ -15,6 +17,7 @@ pub(crate) struct Facts {
     /// The `extern` variables that the file uses and does not define, in the order of their
     /// declarations. Empty if nothing could change them.
     pub(crate) externs: Vec<crate::declare::Extern>,
+    pub(crate) storage: crate::storage::Findings,
     pub(crate) answers: Option<Answers>,
     /// The variables whose initialisers no run needs.
     pub(crate) dropped_globals: crate::link::DroppedGlobals,
@@ -24,6 +27,7 @@ impl Lowerer<'_> {
     /// Whether the pass has found out something that changes code which it has already made.
     pub(crate) fn has_learnt(&mut self) -> Result<bool> {
         self.complete_globals();
+        self.complete_objects();
         if self.facts.answers.is_some() {
             return Ok(false);
         }
@@ -37,7 +41,16 @@ impl Lowerer<'_> {
         if is_news || self.functions.guessed_wrong() {
             return Ok(true);
         }
-        self.facts.answers = Some(self.review()?).filter(|answers| !answers.is_empty());
+        if self.questions.is_empty() && !self.has_storage_notes() {
+            return Ok(false);
+        }
+        let pointers = Pointers::new(&self.program, &Vec::from_iter(self.program.procedures.ids()));
+        let news = self.analyse_storage(&pointers);
+        let answers = if news.changes_code() { Answers::default() } else { self.review(pointers)? };
+        if self.learn_storage(news) {
+            return Ok(true);
+        }
+        self.facts.answers = Some(answers).filter(|answers| !answers.is_empty());
         Ok(self.facts.answers.is_some())
     }
 

@@ -17,6 +17,7 @@ mod expression;
 mod facts;
 mod functions;
 mod headers;
+mod leaks;
 mod library;
 mod link;
 mod lowerer;
@@ -25,6 +26,7 @@ mod obstacles;
 mod review;
 mod scope;
 mod statement;
+mod storage;
 mod tokens;
 mod types;
 
@@ -56,6 +58,7 @@ pub struct Options {
     /// to C's rules on memory and on the order of evaluation.
     pub sv_comp: bool,
     pub allocation_succeeds: bool,
+    pub checks_leaks: bool,
     pub platform: Platform,
     /// Whether a property can tell in which order two operands print.
     pub observes_output: bool,

@@ -17,6 +17,7 @@ use crate::link::Linker;
 use crate::obstacles::Obstacle;
 use crate::review::{Key, Question};
 use crate::scope::Scopes;
+use crate::storage::Storage;
 use crate::tokens::Keywords;
 use crate::types::{CType, Types};
 use crate::{Lowered, MAX_NESTING, Options, Result};
@@ -52,6 +53,7 @@ pub(crate) struct Lowerer<'a> {
     /// An attribute that is not modelled, until it is known what it belongs to.
     pub(crate) oddity: Option<Obstacle>,
 
+    pub(crate) storage: Storage,
     pub(crate) types: Types,
     /// Types that a `typedef` has given another alignment.
     pub(crate) realigned: Vec<CType>,
@@ -121,6 +123,7 @@ impl<'a> Lowerer<'a> {
             obstacle: None,
             oddity: None,
             types: Types::new(options.data_model, options.char_is_unsigned),
+            storage: Storage::default(),
             realigned: Vec::new(),
             scopes: Scopes::default(),
             globals: Vec::new(),
@@ -162,7 +165,11 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(crate) fn finish(mut self) -> Lowered {
+        if let Some(span) = self.facts.storage.misfit {
+            self.obstacle.get_or_insert(("this memory, used with another type".into(), span));
+        }
         self.place_obstacle();
+        self.add_leak_tests();
         self.note_addressed_functions();
         let missing = self.preprocessor.missing_platform_macros();
         if !missing.is_empty() {

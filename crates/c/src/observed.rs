@@ -62,7 +62,8 @@ impl Lowerer<'_> {
                 Some(target) if self.types.is_record(target) => {
                     let is_set = self.cast(pointer, Type::Bool);
                     self.insist(is_set, "an observed argument that may be null", call.span);
-                    self.shown_content(Place::pointee(pointer, self.zero), target)
+                    let place = self.pointee(pointer, target, self.previous);
+                    self.shown_content(place, target)
                 }
                 _ => None,
             },

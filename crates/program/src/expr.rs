@@ -131,6 +131,7 @@ pub enum Expr {
     Cast(ExprId),
     Unary(UnaryOp, ExprId),
     Binary(BinaryOp, ExprId, ExprId),
+    /// Pointers are only tested for equality. Their order is that of their distance and 0.
     Compare(CompareOp, ExprId, ExprId),
     Not(ExprId),
     /// The right side is evaluated only if the left one is true.

@@ -18,7 +18,7 @@ pub enum Site {
     /// The allocations in a procedure, by their count and target expressions.
     Heap(ProcId, ExprId, ExprId),
     Result(ProcId),
-    /// It has no objects.
+    /// It has no objects. As a target it stands for an address at which none lies.
     Numbers,
 }
 
@@ -80,6 +80,7 @@ impl<'a> Pointers<'a> {
         }
         let converted = program.exprs.converted_pointers();
         copies.extend(converted.map(|it| (Holder::Site(Site::Numbers), Source::Value(it))));
+        copies.push((Holder::Site(Site::Numbers), Source::Site(Site::Numbers)));
         this.solve(&copies);
         this
     }
@@ -90,9 +91,16 @@ impl<'a> Pointers<'a> {
         }
     }
 
-    fn note_statement(&mut self, owner: ProcId, it: &Statement, copies: &mut Vec<(Holder, Source)>) {
+    fn note_statement(
+        &mut self,
+        owner: ProcId,
+        it: &Statement,
+        copies: &mut Vec<(Holder, Source)>,
+    ) {
         match it.action {
-            Action::Assign { target, value } => self.note_copy(Holder::Place(target), value, copies),
+            Action::Assign { target, value } => {
+                self.note_copy(Holder::Place(target), value, copies)
+            }
             Action::Allocate { target, count, ref element, .. } => {
                 let site = Site::Heap(owner, count, target);
                 self.bytes.extend(element.is_bytes().then_some(site));
@@ -143,6 +151,10 @@ impl<'a> Pointers<'a> {
                 self.holders.entry(target).or_default().insert(holder);
             }
         }
+    }
+
+    pub fn is_bytes(&self, site: Site) -> bool {
+        self.keeper(site) == Site::Numbers
     }
 
     fn keeper(&self, site: Site) -> Site {

@@ -93,7 +93,8 @@ impl Type {
     }
 
     pub fn is_integer(self) -> bool {
-        !matches!(self, Self::Pointer | Self::Symbol | Self::Opaque | Self::Gap | Self::Byte) && !self.is_float()
+        !matches!(self, Self::Pointer | Self::Symbol | Self::Opaque | Self::Gap | Self::Byte)
+            && !self.is_float()
     }
 
     /// Whether it is an integer or a floating type.

@@ -9,6 +9,7 @@ pub enum Assumption {
     /// A function that has no body.
     UndefinedFunction(String),
     AllocationSucceeds,
+    FixedAddresses,
     /// A pointer parameter of the function at which runs start.
     EntryObject(String),
     /// Those of a compiler or a platform, which the program tests.
@@ -52,6 +53,9 @@ impl std::fmt::Display for Assumption {
                 out,
                 "`{name}` has no body: it changes only what its arguments point to, and `extern` \
                  variables that the program does not define"
+            ),
+            Self::FixedAddresses => out.write_str(
+                "each constant address leads to an object of its own, apart from the program's",
             ),
             Self::AllocationSucceeds => write!(out, "allocation never fails"),
             Self::EntryObject(name) => {

@@ -188,12 +188,13 @@ impl Lowerer<'_> {
                 if is_supplied {
                     self.note_pointer_parameter(variable, ty, length);
                 }
-                variables.push(variable);
+                variables.push(self.scalar_parameter(variable, ty));
                 continue;
             }
             let span = self.program.variables[variable].span;
             let address = self.temporary_object(Shape::Scalar(Type::Pointer), span);
-            let source = Place::pointee(self.node(Expr::Var(address), Type::Pointer), self.zero);
+            let pointer = self.node(Expr::Var(address), Type::Pointer);
+            let source = self.pointee(pointer, ty, span);
             self.declare_object(variable, false, span);
             self.copy(Place::variable(variable, self.zero), source, ty, span);
             if is_supplied {
@@ -202,6 +203,19 @@ impl Lowerer<'_> {
             variables.push(address);
         }
         Ok(variables)
+    }
+
+    /// A parameter has a typed cell, so one that is kept as bytes starts as a copy.
+    fn scalar_parameter(&mut self, variable: VarId, ty: CType) -> VarId {
+        let Some(cell) = self.types.scalar(ty).filter(|_| self.is_bytes(variable)) else {
+            return variable;
+        };
+        let span = self.program.variables[variable].span;
+        let passed = self.temporary_object(Shape::Scalar(cell), span);
+        let target = self.cell(Place::variable(variable, self.zero), ty);
+        let value = self.node(Expr::Var(passed), cell);
+        self.assign(target, value, span);
+        passed
     }
 
     /// Computes the array lengths that a parameter's type has put off.

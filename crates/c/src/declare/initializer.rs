@@ -9,6 +9,7 @@ use wherefore_source::preprocess::Punct;
 use crate::Result;
 use crate::expression::{Kind, Operand, Place, Unsequenced};
 use crate::lowerer::{Lowerer, fail};
+use crate::storage::Subject;
 use crate::types::{CType, Length};
 
 /// The most elements that a designator such as `[0 ... 9]` may cover.
@@ -30,7 +31,10 @@ struct Target {
 #[derive(Clone, Copy)]
 struct Part {
     ty: CType,
+    /// In bytes, if the target is kept so.
     cell: u64,
+    in_bytes: bool,
+    first_bit: u8,
     bits: u8,
     /// Inside a union that is not modelled, whose content no run can read.
     hidden: bool,
@@ -105,6 +109,7 @@ impl Lowerer<'_> {
         let (variable, ty) = if self.constant_context || self.body.procedure.is_none() {
             let variable =
                 self.program.variables.push(Variable::new("$literal", start, shape, None));
+            self.note_object(variable, ty);
             let (ty, unsupported) = self.static_initializer(variable, ty)?;
             if let Some(what) = unsupported {
                 self.unsupported(what, start);
@@ -112,6 +117,7 @@ impl Lowerer<'_> {
             (variable, ty)
         } else {
             let variable = self.temporary_object(shape, start);
+            self.note_object(variable, ty);
             self.enlist(variable);
             (variable, self.local_initializer(variable, ty, start)?)
         };
@@ -131,7 +137,8 @@ impl Lowerer<'_> {
     }
 
     fn initializer(&mut self, target: &mut Target, ty: CType) -> Result<CType> {
-        let (whole, start) = (Part { ty, cell: 0, bits: 0, hidden: false }, self.token.span);
+        let (in_bytes, start) = (self.is_bytes(target.variable), self.token.span);
+        let whole = Part { ty, cell: 0, in_bytes, first_bit: 0, bits: 0, hidden: false };
         let length = if self.token.is(Punct::OpenBrace) {
             self.braced(target, whole)?
         } else {
@@ -143,6 +150,7 @@ impl Lowerer<'_> {
             _ => ty,
         };
         self.program.variables[target.variable].shape = self.object_shape(ty, start)?;
+        self.storage.complete_type(target.variable, ty);
         Ok(ty)
     }
 
@@ -192,7 +200,11 @@ impl Lowerer<'_> {
 
     /// Takes back what earlier initialisers put into the part.
     fn clear(&mut self, target: &mut Target, part: Part) {
-        let cells = self.types.cells(part.ty).filter(|_| !part.hidden).unwrap_or(0);
+        let cells = self
+            .types
+            .extent(part.ty, part.in_bytes)
+            .filter(|_| !part.hidden && part.bits == 0)
+            .unwrap_or(0);
         let earlier: Vec<_> =
             target.cells.extract_if(part.cell..part.cell + cells, |_, _| true).collect();
         for (cell, value) in earlier.into_iter().filter(|_| !target.is_static) {
@@ -205,7 +217,9 @@ impl Lowerer<'_> {
 
     fn part_at(&self, (outer, index): (Part, u64)) -> Option<Part> {
         if let Some((ty, length)) = self.types.array(outer.ty) {
-            let cell = outer.cell.checked_add(index.checked_mul(self.types.cells(ty)?)?)?;
+            let cell = outer
+                .cell
+                .checked_add(index.checked_mul(self.types.extent(ty, outer.in_bytes)?)?)?;
             let inside = !matches!(length, Length::Fixed(length) if index >= length);
             return inside.then_some(Part { ty, cell, ..outer });
         }
@@ -213,8 +227,16 @@ impl Lowerer<'_> {
             return (index == 0).then_some(outer);
         };
         let member = record.members.get(index as usize)?;
-        let hidden = outer.hidden || !record.modelled;
-        Some(Part { ty: member.ty, cell: outer.cell + member.cell, bits: member.bits, hidden })
+        let hidden = !outer.in_bytes && (outer.hidden || !record.modelled);
+        let cell = outer.cell + if outer.in_bytes { member.byte } else { member.cell };
+        Some(Part {
+            ty: member.ty,
+            cell,
+            first_bit: member.first_bit,
+            bits: member.bits,
+            hidden,
+            ..outer
+        })
     }
 
     fn step(&self, cursor: &mut Cursor) {
@@ -303,7 +325,7 @@ impl Lowerer<'_> {
     fn repeat_part(&mut self, target: &mut Target, cursor: &mut Cursor, repeats: u64) -> Result {
         let top = cursor.len() - 1;
         let Some(first) = self.part_at(cursor[top]).filter(|_| repeats > 0) else { return Ok(()) };
-        let end = first.cell + self.types.cells(first.ty).unwrap_or(0);
+        let end = first.cell + self.types.extent(first.ty, first.in_bytes).unwrap_or(0);
         let values: Vec<_> =
             target.cells.range(first.cell..end).map(|(&at, &it)| (at, it)).collect();
         for _ in 0..repeats {
@@ -342,7 +364,12 @@ impl Lowerer<'_> {
         }
         if self.types.is_record(part.ty) {
             let source = self.record_place(value, part.ty)?;
-            let shape = self.object_shape(part.ty, value.span)?;
+            let mut shape = self.object_shape(part.ty, value.span)?;
+            self.tie(Subject::Variable(target.variable), source.subject());
+            if part.in_bytes {
+                self.clear(target, part);
+                shape = Shape::bytes(self.size_in_bytes(part.ty, value.span));
+            }
             let cells = shape.cells().unwrap_or(0);
             if cells > MAX_RANGE {
                 self.unsupported("a very large struct in an initialiser", value.span);
@@ -352,14 +379,51 @@ impl Lowerer<'_> {
                 let offset = self.index(cell);
                 let value = self.cell_within(source, part.ty, offset, shape.cell_type(cell));
                 let value = self.initial_value(value).unwrap_or(value);
-                self.set_cell(target, Part { cell: part.cell + cell, ..part }, value);
+                // The later bytes of a static pointer have no entries of their own.
+                if !(part.in_bytes && self.as_constant(value) == Some(0)) {
+                    self.set_cell(target, Part { cell: part.cell + cell, ..part }, value);
+                }
             }
         } else {
             let value = self.convert(value, part.ty)?;
             let value = self.fit_bit_field(value, part.bits);
-            self.set_cell(target, part, value);
+            if part.in_bytes {
+                self.set_bytes(target, part, value);
+            } else {
+                self.set_cell(target, part, value);
+            }
         }
         Ok(1)
+    }
+
+    /// A constant number of static data is split into its bytes, so that parts may overlap.
+    fn set_bytes(&mut self, target: &mut Target, part: Part, value: ExprId) {
+        let size = self.types.extent(part.ty, true).unwrap_or(0);
+        let width = if part.bits > 0 { u64::from(part.bits) } else { 8 * size };
+        let bytes = part.cell..part.cell + (u64::from(part.first_bit) + width).div_ceil(8);
+        if !target.is_static {
+            let place =
+                self.place_in_bytes(target.variable, part.cell, (part.first_bit, part.bits));
+            let cell = self.cell(place, part.ty);
+            self.assign(cell, value, self.previous);
+            for byte in bytes {
+                let offset = self.index(byte);
+                target
+                    .cells
+                    .insert(byte, self.node(Expr::Cell(target.variable, offset), Type::Byte));
+            }
+        } else if let Some(number) = self.as_constant(value).filter(|_| width <= 64) {
+            let mask = ((1u128 << width) - 1) << part.first_bit;
+            let bits = (number as u128) << part.first_bit & mask;
+            for (at, byte) in (0..).zip(bytes) {
+                let old = target.cells.get(&byte).and_then(|&it| self.as_constant(it)).unwrap_or(0);
+                let new = old as u8 & !(mask >> (8 * at)) as u8 | (bits >> (8 * at)) as u8;
+                target.cells.insert(byte, self.constant(new.into(), Type::U8));
+            }
+        } else {
+            self.clear(target, part);
+            target.cells.insert(part.cell, value);
+        }
     }
 
     fn set_cell(&mut self, target: &mut Target, part: Part, value: ExprId) {
@@ -369,7 +433,7 @@ impl Lowerer<'_> {
         target.cells.insert(part.cell, value);
         if !target.is_static {
             let (offset, ty) = (self.index(part.cell), self.type_of(value));
-            let place = if target.is_scalar {
+            let place = if target.is_scalar && !part.in_bytes {
                 Expr::Var(target.variable)
             } else {
                 Expr::Cell(target.variable, offset)
@@ -389,9 +453,15 @@ impl Lowerer<'_> {
             }
             _ => return None,
         };
+        let in_bytes = self.is_bytes(variable);
         let variable = &self.program.variables[variable];
         let Initial::Cells(cells) = &variable.initial else { return None };
-        if variable.owner.is_some() || cells.is_empty() || cell >= variable.shape.cells()? {
+        let is_cell = if in_bytes {
+            self.type_of(place) == Type::Byte
+        } else {
+            cell < variable.shape.cells()?
+        };
+        if variable.owner.is_some() || cells.is_empty() || !is_cell {
             return None;
         }
         let value = cells.binary_search_by_key(&cell, |entry| entry.0).map(|at| cells[at].1);

@@ -60,8 +60,12 @@ impl Lowerer<'_> {
                 if declarator.attributes.is_alias {
                     self.obstruct(("the attribute `alias`".into(), name.span));
                 }
-                let is_weak = declarator.attributes.is_weak;
-                self.declare_variable(name, declarator.ty, specifiers.storage, is_weak)?;
+                self.declare_variable(
+                    name,
+                    declarator.ty,
+                    specifiers.storage,
+                    declarator.attributes,
+                )?;
             }
             if !self.eat(Punct::Comma)? {
                 return self.expect(Punct::Semicolon);

@@ -4,6 +4,7 @@ use wherefore_program::{Action, Expr, ExprId, Initial, InputSource, Shape, Type,
 use wherefore_source::Span;
 use wherefore_source::preprocess::{Punct, Token};
 
+use super::attributes::Attributes;
 use super::specifiers::Storage;
 use crate::Result;
 use crate::expression::{Operand, Place};
@@ -57,11 +58,11 @@ impl Lowerer<'_> {
         name: Token,
         ty: CType,
         storage: Storage,
-        is_weak: bool,
+        Attributes { is_weak, align, .. }: Attributes,
     ) -> Result {
         let linked = storage == Storage::Extern || self.scopes.at_file_level();
         if !linked && storage == Storage::Default {
-            return self.declare_local(name, ty);
+            return self.declare_local(name, ty, align);
         }
         if !self.run_time_lengths(ty).is_empty() {
             return fail(name.span, "a static array needs a constant length");
@@ -85,6 +86,8 @@ impl Lowerer<'_> {
         }
         self.globals[index].defined = true;
         let variable = self.global_variable(index);
+        let alignment = &mut self.program.variables[variable].alignment;
+        *alignment = align.max(*alignment);
         if !linked {
             self.enlist(variable);
         }
@@ -189,7 +192,7 @@ impl Lowerer<'_> {
         }
         let name = self.globals[index].name;
         let is_shared = self.linked_globals.get(&name.name) == Some(&index);
-        *self.globals[index].variable.get_or_insert_with(|| {
+        let variable = *self.globals[index].variable.get_or_insert_with(|| {
             if is_shared && let Some(variable) = self.early_externs.remove(&name.name) {
                 self.program.variables[variable].span = name.span;
                 return variable;
@@ -197,7 +200,9 @@ impl Lowerer<'_> {
             let (text, shape) =
                 (self.preprocessor.names.text(name.name), Shape::Scalar(Type::Opaque));
             self.program.variables.push(Variable::new(text, name.span, shape, None))
-        })
+        });
+        self.note_object(variable, self.globals[index].ty);
+        variable
     }
 
     #[inline]
@@ -288,6 +293,7 @@ impl Lowerer<'_> {
             };
             let variable = &mut self.program.variables[id];
             self.types.describe(variable, ty);
+            self.storage.complete_type(id, ty);
             if global.declarations > 0 {
                 self.program.boundary.declarations.insert(id, global.declarations);
             }
@@ -321,12 +327,14 @@ impl Lowerer<'_> {
         let shape = self.types.shape(ty).unwrap_or(Shape::Scalar(Type::Opaque));
         let variable = self.local(self.text(name.name).to_owned(), shape, name.span);
         self.types.describe(&mut self.program.variables[variable], ty);
+        self.note_object(variable, ty);
         self.enlist(variable);
         self.bind_new(name, Entity::Local(variable, ty)).map(|()| variable)
     }
 
-    fn declare_local(&mut self, name: Token, ty: CType) -> Result {
+    fn declare_local(&mut self, name: Token, ty: CType, align: u64) -> Result {
         let variable = self.named_local(name, ty)?;
+        self.program.variables[variable].alignment = align.max(1);
         let lengths = self.run_time_lengths(ty);
         if !self.eat(Punct::Assign)? {
             self.object_shape(ty, name.span)?;

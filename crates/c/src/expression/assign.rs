@@ -82,7 +82,8 @@ impl Lowerer<'_> {
         // The value of the assignment is read back, so the write must not move its own target.
         let reads_cells =
             |part| self.contains(part, |_, it| matches!(it, Expr::Cell(..) | Expr::Deref(_)));
-        let rereadable = place.bits == 0 && !place.address_parts().any(reads_cells);
+        let rereadable =
+            place.bits == 0 && !self.is_field(cell) && !place.address_parts().any(reads_cells);
         if rereadable
             && matches!(value.kind, Kind::Pending)
             && self.store_directly(cell, ty, value, span)
@@ -169,7 +170,12 @@ impl Lowerer<'_> {
     /// Copies a struct, and gives the place of the copy.
     pub(crate) fn copy(&mut self, to: Place, from: Place, ty: CType, span: Span) -> Place {
         let (to, from) = (self.pinned(to, ty, span), self.pinned(from, ty, span));
-        if let Some(shape) = self.types.shape(ty) {
+        self.tie(to.subject(), from.subject());
+        let shape = match self.lies_in_bytes(to) {
+            true => self.size_in_bytes(ty, span).map(|size| Shape::bytes(Some(size))),
+            false => self.types.shape(ty),
+        };
+        if let Some(shape) = shape {
             self.each_cell(&shape, self.zero, span, &|this, at, cell| {
                 let target = this.cell_within(to, ty, at, cell);
                 let value = this.cell_within(from, ty, at, cell);

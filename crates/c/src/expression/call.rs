@@ -151,7 +151,7 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn fresh_record(&mut self, ty: CType, span: Span) -> Result<Place> {
-        let variable = self.temporary_object(self.object_shape(ty, span)?, span);
+        let variable = self.temporary_of(ty, span)?;
         self.declare_object(variable, false, span);
         Ok(Place::variable(variable, self.zero))
     }

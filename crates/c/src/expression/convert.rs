@@ -43,15 +43,22 @@ impl Lowerer<'_> {
             (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_)) if is_zero => {
                 return Ok(self.constant(0, cell));
             }
-            (TypeKind::Pointer(a), TypeKind::Pointer(b)) if self.types.overlay(a, b) => {
-                self.note_cast(value, a, b);
-                return Ok(value);
+            (TypeKind::Pointer(a), TypeKind::Pointer(b)) => match (self.type_of(value), cell) {
+                (Type::Pointer, Type::Pointer) => return Ok(self.cast_pointer(value, a, b, span)),
+                (Type::Pointer, _) | (_, Type::Pointer) => {
+                    "a cast between pointers to data and to functions"
+                }
+                _ => return Ok(value),
+            },
+            (TypeKind::Pointer(_), _) if self.type_of(value) == Type::Pointer => {
+                return Ok(self.pointer_as_number(value, cell, span));
             }
-            (TypeKind::Pointer(_), TypeKind::Pointer(_)) => {
-                "a cast between unrelated pointer types"
+            (_, TypeKind::Pointer(_)) if cell == Type::Pointer => {
+                return Ok(self.number_as_pointer(value, span));
             }
-            (TypeKind::Pointer(_), _) => "a cast from a pointer to an integer",
-            (_, TypeKind::Pointer(_)) => "a cast from an integer to a pointer",
+            (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_)) => {
+                "a cast between an integer and a pointer to a function"
+            }
             _ => return Ok(self.cast(value, cell)),
         };
         self.unsupported(what, span);
@@ -77,6 +84,9 @@ impl Lowerer<'_> {
         if to.is(operand.ty) && (self.types.is_record(to) || matches!(operand.kind, Kind::Pending))
         {
             return Ok(Operand { span, ..operand });
+        }
+        if let Some(fixed) = self.fixed_address(operand, to, span) {
+            return Ok(fixed);
         }
         let (from, mut value) = (self.types.decayed(operand.ty), self.convert(operand, to)?);
         if self.body.in_memory_call

@@ -1,6 +1,6 @@
 //! `!`, `&&`, `||` and `?:`. They stay expressions unless an operand has side effects.
 
-use wherefore_program::{BlockId, Mark, Type};
+use wherefore_program::{BlockId, Mark, Shape, Type};
 use wherefore_source::Span;
 use wherefore_source::preprocess::Punct;
 
@@ -136,7 +136,10 @@ impl Lowerer<'_> {
         let shape = self.types.shape(ty).filter(|_| unmodelled.is_none());
         let result = match (shape, unmodelled) {
             (Some(shape), _) => {
-                let variable = self.temporary_object(shape, span);
+                let variable = match shape {
+                    Shape::Scalar(_) => self.temporary_object(shape, span),
+                    _ => self.temporary_of(ty, span)?,
+                };
                 Operand::place(Place::variable(variable, self.zero), ty, span)
             }
             (None, Some(arm)) => Operand { kind: arm.2.kind, ty, span },

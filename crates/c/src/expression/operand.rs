@@ -108,7 +108,9 @@ impl Lowerer<'_> {
 
     /// A place for code that no run reaches.
     pub(crate) fn nowhere(&mut self, ty: CType, span: Span) -> Operand {
-        Operand::place(Place::pointee(self.constant(0, Type::Pointer), self.zero), ty, span)
+        let null = self.constant(0, Type::Pointer);
+        let place = self.pointee(null, ty, span);
+        Operand::place(place, ty, span)
     }
 
     /// Emits whatever the operand still has to do, so that other code can follow. Scalars become
@@ -178,10 +180,13 @@ impl Lowerer<'_> {
                 let value = self.node(Expr::Var(variable), result);
                 self.cast(value, scalar)
             }
-            Some(Pending::Allocate { .. }) | None => {
-                self.unsupported("allocated memory that is not given a type at once", span);
-                self.constant(0, scalar)
+            Some(allocation @ Pending::Allocate { .. }) => {
+                self.pending = Some(allocation);
+                let target = self.temporary(Type::Pointer, span);
+                self.allocate(target, ty, span);
+                target
             }
+            None => self.constant(0, scalar),
         }
     }
 

@@ -167,20 +167,31 @@ impl Lowerer<'_> {
         back: bool,
         span: Span,
     ) -> Operand {
-        let Some(element) = self.types.pointee(ty).filter(|&to| self.types.shape(to).is_some())
-        else {
+        let Some((pointer, element)) = self.stepping(pointer, ty, span) else {
             return self.unsupported_operand("arithmetic on a pointer to no known type", ty, span);
         };
         let count = self.cast(count, Type::Index);
         let count = if back { self.apply_unary(UnaryOp::Negate, count) } else { count };
-        let cells = self.scaled(count, element);
-        self.check_arithmetic(pointer, element, false, span);
+        let is_bytes = self.use_pointer(pointer, element, true, span).is_bytes;
+        let cells = self.scaled(count, element, is_bytes);
+        if is_bytes {
+            return Operand::value(self.moved(pointer, cells), ty, span);
+        }
         self.check_jump(pointer, count, element, span);
         let moved = match self.stride_over(element) {
             Some(cell) => self.strode(pointer, cells, cell),
             None => self.moved(pointer, cells),
         };
         Operand::value(moved, ty, span)
+    }
+
+    /// The pointer with the elements by which it moves. gcc moves a `void *` by bytes.
+    fn stepping(&mut self, pointer: ExprId, ty: CType, span: Span) -> Option<(ExprId, CType)> {
+        let element = self.types.pointee(ty).filter(|_| self.type_of(pointer) == Type::Pointer)?;
+        if element.is(CType::VOID) {
+            return Some((self.cast_pointer(pointer, element, CType::CHAR, span), CType::CHAR));
+        }
+        self.types.shape(element).map(|_| (pointer, element))
     }
 
     fn pointer_difference(
@@ -191,13 +202,14 @@ impl Lowerer<'_> {
         span: Span,
     ) -> Operand {
         let long = self.types.difference_type();
-        if self.types.shape(element).is_none() || self.type_of(from) != Type::Pointer {
+        let ty = self.types.pointer_to(element);
+        let Some((from, element)) = self.stepping(from, ty, span) else {
             let what = "arithmetic on a pointer to no known type";
             return self.unsupported_operand(what, CType::integer(long), span);
-        }
-        self.check_arithmetic(from, element, true, span);
+        };
+        let is_bytes = self.use_pointer(from, element, true, span).is_bytes;
         let (cells, one) = (self.node(Expr::Distance(to, from), Type::Index), self.index(1));
-        let size = self.scaled(one, element);
+        let size = self.scaled(one, element, is_bytes);
         let count = self.apply(BinaryOp::Divide, cells, size);
         Operand::value(self.cast(count, long), CType::integer(long), span)
     }

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use wherefore_program::interpret::Fault;
 use wherefore_program::{
-    Action, BinaryOp, Expr, ExprId, Exprs, Initial, InputSource, Mark, Shape, Type, VarId, Variable,
+    Action, BinaryOp, Expr, ExprId, Exprs, Initial, InputSource, Mark, PointerOp, Shape, Type,
+    VarId, Variable,
 };
 use wherefore_source::Span;
 use wherefore_source::preprocess::Name;
@@ -11,7 +13,8 @@ use wherefore_source::preprocess::Name;
 use super::{Kind, Operand};
 use crate::Result;
 use crate::lowerer::{Lowerer, fail};
-use crate::types::{CType, Length};
+use crate::storage::{Subject, Usage};
+use crate::types::{CType, FUNCTION_POINTER, Length, Member, Record};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Base {
@@ -37,6 +40,22 @@ pub(crate) struct Place {
     is_in_member_array: bool,
     /// The innermost member of a struct that it lies in, or the empty name.
     member: Name,
+    /// Of the pointer that leads to it.
+    usage: Usage,
+    bytes: InBytes,
+}
+
+/// What only matters for a place in an object of bytes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct InBytes {
+    /// The binary logarithm of what the pointer must be a multiple of.
+    alignment: u8,
+    first_bit: u8,
+    is_in_union: bool,
+    /// Whether it is an array that goes on to the end of the object.
+    is_flexible: bool,
+    /// The offset and the size of the member array that it lies in.
+    window: Option<(ExprId, u32)>,
 }
 
 impl Place {
@@ -45,8 +64,13 @@ impl Place {
         Self::at(Base::Whole(variable), zero)
     }
 
-    pub(crate) fn pointee(pointer: ExprId, zero: ExprId) -> Self {
-        Self::at(Base::Pointer(pointer), zero)
+    pub(crate) fn subject(self) -> Subject {
+        self.home().map_or(self.usage.subject, Subject::Variable)
+    }
+
+    /// Whether it is a member of a struct, and no array.
+    pub(crate) fn is_plain_member(self) -> bool {
+        self.member != Name::EMPTY && !self.is_in_member_array
     }
 
     #[inline]
@@ -61,6 +85,8 @@ impl Place {
             stride,
             is_in_member_array,
             member,
+            usage: Usage { subject: Subject::Nothing, is_bytes: false },
+            bytes: InBytes::default(),
         }
     }
 
@@ -88,17 +114,53 @@ impl Place {
         pointer.into_iter().chain([self.unchecked])
     }
 
+    /// The same place by other expressions.
+    fn moved_to(self, base: Base, offset: ExprId, zero: ExprId) -> Self {
+        let bytes = InBytes { window: None, ..self.bytes };
+        Self { base, before: offset, row: zero, unchecked: offset, bytes, ..self }
+    }
+
     fn inner_base(self) -> Base {
         if let Base::Whole(variable) = self.base { Base::Within(variable) } else { self.base }
     }
 }
 
 impl Lowerer<'_> {
+    /// The place of this type that a pointer names.
+    pub(crate) fn pointee(&mut self, pointer: ExprId, ty: CType, span: Span) -> Place {
+        self.reached_by(pointer, ty, false, span)
+    }
+
+    fn reached_by(&mut self, pointer: ExprId, ty: CType, moves: bool, span: Span) -> Place {
+        let usage = self.use_pointer(pointer, ty, moves, span);
+        let alignment = self.align_of(ty).filter(|_| usage.is_bytes).unwrap_or(1).ilog2() as u8;
+        let bytes = InBytes { alignment, ..InBytes::default() };
+        Place { usage, bytes, ..Place::at(Base::Pointer(pointer), self.zero) }
+    }
+
+    /// A part of a variable that is kept as bytes.
+    pub(crate) fn place_in_bytes(&mut self, variable: VarId, byte: u64, bits: (u8, u8)) -> Place {
+        let (before, bytes) =
+            (self.index(byte), InBytes { first_bit: bits.0, ..InBytes::default() });
+        Place {
+            before,
+            unchecked: before,
+            bits: bits.1,
+            bytes,
+            ..Place::at(Base::Within(variable), self.zero)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn lies_in_bytes(&self, place: Place) -> bool {
+        place.home().map_or(place.usage.is_bytes, |variable| self.is_bytes(variable))
+    }
+
     fn offset(&mut self, place: Place, ty: CType) -> ExprId {
         if place.row == self.zero {
             return place.before;
         }
-        let rows = self.scaled(place.row, ty);
+        let rows = self.scaled(place.row, ty, self.lies_in_bytes(place));
         self.apply(BinaryOp::Add, place.before, rows)
     }
 
@@ -107,9 +169,27 @@ impl Lowerer<'_> {
     pub(crate) fn cell(&mut self, place: Place, ty: CType) -> ExprId {
         let scalar = self.types.scalar(ty).unwrap_or(Type::Opaque);
         match place.base {
+            _ if self.lies_in_bytes(place) => self.cell_on_bytes(place, ty, scalar),
             Base::Whole(variable) => self.program.exprs.add(Expr::Var(variable), scalar),
             _ => self.cell_within(place, ty, self.zero, scalar),
         }
+    }
+
+    fn cell_on_bytes(&mut self, place: Place, ty: CType, scalar: Type) -> ExprId {
+        if place.bits > 0 {
+            let first = place.bytes.first_bit;
+            let offsets = 0..u64::from((first + place.bits).div_ceil(8));
+            let bytes = Vec::from_iter(offsets.map(|at| {
+                let at = self.index(at);
+                self.cell_within(place, ty, at, Type::U8)
+            }));
+            return self.bit_field(bytes, first, place.bits, scalar);
+        }
+        if scalar == FUNCTION_POINTER && self.types.pointee(ty).is_some() {
+            let number = self.cell_within(place, ty, self.zero, self.types.size_type());
+            return self.function_field(number);
+        }
+        self.cell_within(place, ty, self.zero, scalar)
     }
 
     /// The cell at an offset within an array or struct of type `ty`.
@@ -127,10 +207,18 @@ impl Lowerer<'_> {
             Base::Pointer(pointer) if let Some(stride) = place.stride => {
                 Expr::Deref(self.strode(pointer, offset, stride))
             }
+            Base::Pointer(pointer) if place.bytes.alignment > 0 => {
+                let aligned =
+                    self.pointer_operation(PointerOp::Aligned, pointer, 1 << place.bytes.alignment);
+                Expr::Deref(self.moved(aligned, offset))
+            }
             Base::Pointer(pointer) => Expr::Deref(self.moved(pointer, offset)),
         };
         let id = self.node(expr, cell);
-        if place.member != Name::EMPTY && self.types.scalar(ty).is_some() {
+        if place.member != Name::EMPTY
+            && !place.bytes.is_in_union
+            && self.types.scalar(ty).is_some()
+        {
             self.members.insert(id, place.member);
         }
         id
@@ -150,7 +238,35 @@ impl Lowerer<'_> {
             }
             Base::Pointer(pointer) => pointer,
         };
-        self.moved(start, place.unchecked)
+        let Some((offset, size)) = place.bytes.window else {
+            return self.moved(start, place.unchecked);
+        };
+        let member = self.moved(start, offset);
+        let confined = self.pointer_operation(PointerOp::Confine, member, size.into());
+        let within = self.apply(BinaryOp::Subtract, place.unchecked, offset);
+        if offset == place.unchecked { confined } else { self.moved(confined, within) }
+    }
+
+    /// The address for an access to so many bytes. The test that they lie in the member is made
+    /// here, since fewer engines can follow a confined pointer.
+    pub(crate) fn address_for(&mut self, mut place: Place, bytes: ExprId, span: Span) -> ExprId {
+        if let Some((start, size)) = place.bytes.window.take() {
+            let (first, bytes) = (
+                self.apply(BinaryOp::Subtract, place.unchecked, start),
+                self.cast(bytes, Type::Index),
+            );
+            let first = if start == place.unchecked { self.zero } else { first };
+            let end = self.apply(BinaryOp::Add, first, bytes);
+            let [starts, ends] = [first, end].map(|it| self.within(it, 0, size.into()));
+            let fits = self.connect(true, starts, ends);
+            self.require(
+                fits,
+                Fault::Bounds,
+                "it is outside an array that is a member of a struct",
+                span,
+            );
+        }
+        self.address(place)
     }
 
     /// Uses a place as a value.
@@ -165,7 +281,7 @@ impl Lowerer<'_> {
         } else if self.constant_context && ty.is_const {
             value = self.initial_value(value).unwrap_or(value);
         }
-        if (1..scalar.bits()).contains(&place.bits.into()) {
+        if (1..scalar.bits()).contains(&place.bits.into()) && !self.lies_in_bytes(place) {
             // A cell that was never written may hold any value of its type.
             let count = 1i128 << place.bits;
             let least = if scalar.is_signed() { -count / 2 } else { 0 };
@@ -237,7 +353,7 @@ impl Lowerer<'_> {
             Base::Pointer(pointer) => Base::Pointer(self.value_at(mark, pointer, span)),
             other => other,
         };
-        Place { base, before: offset, row: self.zero, unchecked: offset, ..place }
+        place.moved_to(base, offset, self.zero)
     }
 
     /// The place with its address computed now, for code that writes several cells.
@@ -248,7 +364,7 @@ impl Lowerer<'_> {
             Base::Pointer(it) if !self.is_stable(it) => Base::Pointer(self.saved(it, span)),
             other => other,
         };
-        Place { base, before: offset, row: self.zero, unchecked: offset, ..place }
+        place.moved_to(base, offset, self.zero)
     }
 
     pub(super) fn address_of(&mut self, operand: Operand, span: Span) -> Result<Operand> {
@@ -283,7 +399,10 @@ impl Lowerer<'_> {
         let initial = Initial::Cells((0..).zip(values).collect());
         let variable =
             Variable { initial, read_only: true, ..Variable::new("$string", span, shape, None) };
-        self.program.variables.push(variable)
+        let id = self.program.variables.push(variable);
+        let ty = self.types.array_of(CType::integer(unit), Length::Fixed(codes.len() as u64 + 1));
+        self.note_object(id, ty);
+        id
     }
 
     pub(crate) fn dereference(&mut self, pointer: Operand, span: Span) -> Result<Operand> {
@@ -296,7 +415,7 @@ impl Lowerer<'_> {
         let (value, ty) = self.scalar(pointer)?;
         match self.types.pointee(ty) {
             Some(to) if self.types.is_function(to) => Ok(Operand::value(value, ty, span)),
-            Some(to) => Ok(Operand::place(Place::pointee(value, self.zero), to, span)),
+            Some(to) => Ok(Operand::place(self.pointee(value, to, span), to, span)),
             None => fail(pointer.span, "expected a pointer"),
         }
     }
@@ -315,20 +434,27 @@ impl Lowerer<'_> {
             else {
                 return fail(array.span, "expected an array, or a pointer to data of known size");
             };
-            self.check_arithmetic(pointer, ty, false, span);
-            self.check_jump(pointer, column, ty, span);
-            let (unchecked, stride) = (self.scaled(column, ty), self.stride_over(ty));
-            let place =
-                Place { row: column, unchecked, stride, ..Place::pointee(pointer, self.zero) };
+            let mut place = self.reached_by(pointer, ty, true, span);
+            if !place.usage.is_bytes {
+                self.check_jump(pointer, column, ty, span);
+                place.stride = self.stride_over(ty);
+            }
+            (place.row, place.unchecked) = (column, self.scaled(column, ty, place.usage.is_bytes));
             return Ok(Operand::place(place, ty, span));
         };
         let row = match (place.base, self.length(length)) {
             (Base::Whole(_), _) | (_, None) => column,
+            _ if place.bytes.is_flexible => column,
             (_, Some(width)) => self.row_major(place.row, width, column),
         };
-        let cells = self.scaled(column, ty);
+        let cells = self.scaled(column, ty, self.lies_in_bytes(place));
         let unchecked = self.apply(BinaryOp::Add, place.unchecked, cells);
-        Ok(Operand::place(Place { base: place.inner_base(), row, unchecked, ..place }, ty, span))
+        let bytes = InBytes { is_flexible: false, ..place.bytes };
+        Ok(Operand::place(
+            Place { base: place.inner_base(), row, unchecked, bytes, ..place },
+            ty,
+            span,
+        ))
     }
 
     fn row_major(&mut self, row: ExprId, width: ExprId, column: ExprId) -> ExprId {
@@ -361,31 +487,67 @@ impl Lowerer<'_> {
         let mut place = self.record_place(record, ty)?;
         for index in path {
             let Some(record) = self.types.record(ty) else { break };
-            let member = record.members[index];
-            if !record.modelled {
-                self.unsupported("a union whose members differ in type", span);
-            } else if matches!(self.types.array(member.ty), Some((_, Length::Fixed(0)))) {
-                self.unsupported("a flexible array member", span);
-            }
-            let (start, cell) = (self.offset(place, ty), self.index(member.cell));
-            let before = self.apply(BinaryOp::Add, start, cell);
-            let unchecked = if start == place.unchecked {
-                before
-            } else {
-                self.apply(BinaryOp::Add, place.unchecked, cell)
-            };
-            place = Place {
-                before,
-                unchecked,
-                bits: member.bits,
-                is_in_member_array: !record.is_union && self.types.array(member.ty).is_some(),
-                member: if record.is_union { Name::EMPTY } else { member.name },
-                stride: place.stride,
-                ..Place::at(place.inner_base(), self.zero)
-            };
-            ty = member.ty.qualified_like(ty);
+            place = self.member_place(place, ty, (&record, index), span);
+            ty = record.members[index].ty.qualified_like(ty);
         }
         Ok(Operand::place(place, ty, span))
+    }
+
+    /// Whether a member is an array that may be longer than it is declared.
+    fn is_flexible(&self, place: Place, member: Member, is_last: bool) -> bool {
+        match self.types.array(member.ty) {
+            Some((_, Length::Fixed(0))) => true,
+            Some((_, Length::Fixed(1))) => {
+                is_last && place.home().is_none() && !self.options.sv_comp
+            }
+            _ => false,
+        }
+    }
+
+    fn member_place(
+        &mut self,
+        place: Place,
+        ty: CType,
+        (record, index): (&Record, usize),
+        span: Span,
+    ) -> Place {
+        let (member, in_bytes) = (record.members[index], self.lies_in_bytes(place));
+        let is_flexible = self.is_flexible(place, member, index + 1 == record.members.len());
+        if !record.modelled || is_flexible {
+            self.needs_bytes(place.subject(), span);
+        }
+        if in_bytes {
+            self.size_in_bytes(ty, span);
+        }
+        let start = self.offset(place, ty);
+        let cell = self.index(if in_bytes { member.byte } else { member.cell });
+        let before = self.apply(BinaryOp::Add, start, cell);
+        let unchecked = if start == place.unchecked {
+            before
+        } else {
+            self.apply(BinaryOp::Add, place.unchecked, cell)
+        };
+        let is_array = !record.is_union && self.types.array(member.ty).is_some();
+        let is_confined = in_bytes && is_array && !is_flexible && !self.options.sv_comp;
+        let size = self.types.extent(member.ty, true).and_then(|it| u32::try_from(it).ok());
+        let bytes = InBytes {
+            alignment: place.bytes.alignment,
+            first_bit: member.first_bit,
+            is_in_union: place.bytes.is_in_union || !record.modelled,
+            is_flexible,
+            window: size.filter(|_| is_confined).map(|size| (unchecked, size)),
+        };
+        Place {
+            base: place.inner_base(),
+            before,
+            row: self.zero,
+            unchecked,
+            bits: member.bits,
+            is_in_member_array: is_array,
+            member: if record.is_union { Name::EMPTY } else { member.name },
+            bytes,
+            ..place
+        }
     }
 
     /// Where a struct or union of type `ty` is.

@@ -11,16 +11,6 @@ use crate::types::CType;
 const SHARED_LITERALS: &str = "a comparison of string literals that may be one object";
 
 impl Lowerer<'_> {
-    pub(super) fn note_cast(&mut self, pointer: ExprId, from: CType, to: CType) {
-        let (from, to) = (self.types.innermost(from), self.types.innermost(to));
-        if to.is(CType::VOID) && self.types.reach(from).functions && !self.types.is_function(from) {
-            self.ask(Key::at(Topic::Cast, self.position), Question::HidesFunctions(pointer));
-        }
-        if let Some(element) = self.types.shape(to).filter(|_| !from.is(to)) {
-            self.ask(Key::at(Topic::Cast, self.position), Question::Cast { pointer, element });
-        }
-    }
-
     /// What confines a pointer to such elements to its array.
     pub(super) fn stride_over(&self, element: CType) -> Option<Type> {
         self.types.scalar(element).or_else(|| {
@@ -60,27 +50,11 @@ impl Lowerer<'_> {
             (self.select(is_back, count, self.zero), self.select(is_back, negated, count));
         self.repeat(passed, span, |this, counter| {
             let index = this.apply(BinaryOp::Add, first, counter);
-            let (cells, one) = (this.scaled(index, element), this.index(1));
+            let (cells, one) = (this.scaled(index, element, false), this.index(1));
             let start = this.moved(pointer, cells);
             let probe = this.strode(start, one, Type::Gap);
             this.saved(probe, span);
         });
-    }
-
-    /// Pointers count in cells, which is right only if the object consists of such elements.
-    pub(super) fn check_arithmetic(
-        &mut self,
-        pointer: ExprId,
-        element: CType,
-        measures: bool,
-        span: Span,
-    ) {
-        let key = Key::at(Topic::Arithmetic, self.position);
-        if self.answer(key).is_some() {
-            self.unsupported("arithmetic on a pointer to an object of another type", span);
-        } else if let Some(element) = self.types.shape(self.types.innermost(element)) {
-            self.ask(key, Question::Arithmetic { pointer, element, measures });
-        }
     }
 
     /// Whether a function without a body could do more through a `void *` than change its object.

@@ -19,15 +19,19 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The cells that `count` values of a complete type take.
-    pub(crate) fn scaled(&mut self, count: ExprId, ty: CType) -> ExprId {
-        let (factor, rest) = match (self.types.cells(ty), self.types.array(ty)) {
+    /// The cells, or the bytes, that `count` values of a complete type take.
+    pub(crate) fn scaled(&mut self, count: ExprId, ty: CType, in_bytes: bool) -> ExprId {
+        let (factor, rest) = match (self.types.extent(ty, in_bytes), self.types.array(ty)) {
+            (None, None) if in_bytes && self.types.is_record(ty) => {
+                self.unsupported("the size of a struct with a realigned type", self.previous);
+                return count;
+            }
             (Some(1), _) | (None, None) => return count,
             (Some(cells), _) => (Some(self.index(cells)), None),
             (None, Some((element, length))) => (self.length(length), Some(element)),
         };
         let count = factor.map_or(count, |factor| self.apply(BinaryOp::Multiply, count, factor));
-        rest.map_or(count, |element| self.scaled(count, element))
+        rest.map_or(count, |element| self.scaled(count, element, in_bytes))
     }
 
     /// The type of an operand that is not evaluated.
@@ -114,6 +118,15 @@ impl Lowerer<'_> {
         let element = self.types.innermost(ty).unqualified();
         let is_realigned = self.realigned.iter().any(|&it| self.types.innermost(it).is(element));
         Some(self.types.layout(element).filter(|_| !is_realigned)?.align)
+    }
+
+    /// The path ends if it is not known.
+    pub(crate) fn size_in_bytes(&mut self, ty: CType, span: Span) -> Option<u64> {
+        let size = self.types.extent(ty, true);
+        if size.is_none() {
+            self.unsupported("the size of a struct with a realigned type", span);
+        }
+        size
     }
 
     fn size_of(&mut self, ty: CType, span: Span) -> Result<ExprId> {

@@ -114,6 +114,9 @@ impl Lowerer<'_> {
 
     pub(crate) fn exit(&mut self, call: &Call) -> Result<Operand> {
         self.discard_arguments(call.arguments)?;
+        if self.options.checks_leaks && call.name == "exit" {
+            self.code.push(Action::FindLeaks { locals_count: true }, call.span);
+        }
         self.code.terminate(Terminator::Exit, call.span);
         Ok(self.no_return(call))
     }

@@ -1,20 +1,25 @@
-//! Allocation, and the `mem` functions on whole elements.
+//! The `mem` functions: on whole elements where the types agree, and else on bytes.
 
 use wherefore_program::interpret::Fault;
-use wherefore_program::{
-    Action, BinaryOp, CompareOp, Expr, ExprId, InputSource, Shape, Site, Type, VarId,
-};
+use wherefore_program::{Action, BinaryOp, CompareOp, Expr, ExprId, InputSource, Shape, Type};
 use wherefore_source::Span;
-use wherefore_system::Assumption;
 
 use super::Call;
 use crate::Result;
-use crate::expression::{Kind, Operand, Pending};
+use crate::expression::{Kind, Operand, Place};
 use crate::lowerer::Lowerer;
-use crate::review::{Key, Question, Topic};
+use crate::storage::Subject;
 use crate::types::CType;
 
-const UNTYPED: &str = " on memory whose type is not known here";
+/// A pointer that a `mem` function is given.
+#[derive(Clone, Copy)]
+struct Argument {
+    start: ExprId,
+    pointee: CType,
+    /// Whether the call works on whole elements of that type.
+    is_whole: bool,
+    span: Span,
+}
 
 /// A run of elements that a `mem` function works on.
 struct Region {
@@ -22,97 +27,10 @@ struct Region {
     element: CType,
     shape: Shape,
     size: u64,
+    subject: Subject,
 }
 
 impl Lowerer<'_> {
-    pub(super) fn size_argument(&mut self, argument: Operand) -> Result<ExprId> {
-        self.convert(argument, CType::integer(self.types.size_type()))
-    }
-
-    pub(super) fn allocation(&mut self, call: &Call) -> Result<Operand> {
-        let zeroed = call.name.ends_with("calloc");
-        let (count, size) = if zeroed {
-            let [count, size] = call.exactly()?;
-            (self.size_argument(count)?, self.size_argument(size)?)
-        } else {
-            (self.size_argument(call.exactly::<1>()?[0])?, self.constant(1, self.types.size_type()))
-        };
-        let ty = self.types.pointer_to(CType::VOID);
-        let on_stack = call.name.ends_with("alloca").then_some(self.position);
-        let mut fallible = on_stack.is_none().then_some(if zeroed { "calloc" } else { "malloc" });
-        if fallible.take_if(|_| self.options.allocation_succeeds || self.options.sv_comp).is_some()
-        {
-            self.program.assumptions.insert(Assumption::AllocationSucceeds);
-        }
-        Ok(self.defer(Pending::Allocate { count, size, zeroed, fallible, on_stack }, ty, call.span))
-    }
-
-    /// Emits the pending allocation, now that `pointer` says what the memory holds.
-    pub(crate) fn allocate(&mut self, target: ExprId, pointer: CType, span: Span) {
-        let Some(Pending::Allocate { count, size, zeroed, fallible, on_stack }) =
-            self.pending.take()
-        else {
-            return;
-        };
-        let element = self.types.innermost(self.types.pointee(pointer).unwrap_or(CType::VOID));
-        let layout = self.types.layout(element).filter(|layout| layout.size > 0);
-        let (Some(shape), Some(layout)) = (self.types.shape(element), layout) else {
-            return self.unsupported("the allocation of a type whose size is not known", span);
-        };
-        let count = if self.as_constant(size) == Some(1) {
-            self.element_count(count, layout.size)
-        } else {
-            // The product in `calloc` does not wrap.
-            let [count, size] = [count, size].map(|factor| self.cast(factor, Type::Index));
-            let wanted = self.index(layout.size);
-            match [count, size]
-                .iter()
-                .position(|&it| self.as_constant(it) == self.as_constant(wanted))
-            {
-                Some(at) => [size, count][at],
-                None => {
-                    let bytes = self.apply(BinaryOp::Multiply, count, size);
-                    self.apply(BinaryOp::Divide, bytes, wanted)
-                }
-            }
-        };
-        if let (Some(position), Some(owner), false) =
-            (on_stack, self.body.procedure, self.options.sv_comp)
-        {
-            let (key, site) =
-                (Key::at(Topic::Outlives, position), Site::Heap(owner, count, target));
-            if self.answer(key).is_some() && self.program.entry != Some(owner) {
-                self.unsupported("memory from `alloca` that a pointer may outlive", span);
-            }
-            self.ask(key, Question::Outlives { site, owner, mates: VarId(0)..VarId(u32::MAX) });
-        }
-        let allocation = Action::Allocate { target, element: Box::new(shape), count, zeroed };
-        match fallible {
-            Some(name) => self.try_to_allocate(name, allocation, target, span),
-            None => self.code.push(allocation, span),
-        }
-    }
-
-    /// Makes the allocation, or else stores null in its target.
-    pub(super) fn try_to_allocate(
-        &mut self,
-        name: &str,
-        allocation: Action,
-        target: ExprId,
-        span: Span,
-    ) {
-        let (succeeds, null) = (self.choose(name, span), self.constant(0, Type::Pointer));
-        let ((made, failed), after) = (self.branch(succeeds, Span::NONE), self.code.new_block());
-        self.code.enter(failed);
-        allocation.for_each_operand(|count| self.evaluate(count, span));
-        self.assign(target, null, span);
-        self.set_errno(span);
-        self.code.goto(after);
-        self.code.enter(made);
-        self.code.push(allocation, span);
-        self.code.enter(after);
-    }
-
     /// False if the text shows that two pointers lead to different objects.
     pub(super) fn may_overlap(&self, to: Operand, from: Operand) -> bool {
         let variable =
@@ -137,73 +55,57 @@ impl Lowerer<'_> {
         self.require(are_apart, Fault::Bounds, "the source and the target of a copy overlap", span);
     }
 
-    /// How many elements of a size fit into `bytes`, as an `Index`.
-    fn element_count(&mut self, bytes: ExprId, size: u64) -> ExprId {
-        let ty = self.type_of(bytes);
-        let divisor = self.constant(size as i64, ty);
-        let quotient = if size == 1 { bytes } else { self.apply(BinaryOp::Divide, bytes, divisor) };
-        let quotient = self.cast(quotient, Type::Index);
-        let Some(factor) = self.cofactor(bytes, size).filter(|_| size > 1) else { return quotient };
-        let count = match self.program.exprs[factor] {
-            Expr::Cast(inner) if self.type_of(inner).bits() <= ty.bits() => inner,
-            _ => factor,
+    fn memory_argument(&mut self, pointer: Operand, bytes: ExprId) -> Result<Argument> {
+        let (mut start, mut ty) = match pointer.kind {
+            Kind::Address(place, _) => (self.address_for(place, bytes, pointer.span), pointer.ty),
+            _ => self.scalar(pointer)?,
         };
-        // The product is exact for these counts. For the others it wraps.
-        let (least, greatest) = self.type_of(count).bounds();
-        let limit = greatest.min(ty.bounds().1 / i128::from(size));
-        let direct = self.cast(count, Type::Index);
-        if least == 0 && limit == greatest {
-            return direct;
-        }
-        let exact = self.within(count, 0, limit as i64);
-        self.select(exact, direct, quotient)
-    }
-
-    /// The `n` of `n * size`.
-    fn cofactor(&self, bytes: ExprId, size: u64) -> Option<ExprId> {
-        let Expr::Binary(BinaryOp::Multiply, a, b) = self.program.exprs[bytes] else { return None };
-        let is_size = |factor| self.as_number(factor) == Some(size.into());
-        [(a, b), (b, a)].into_iter().find(|pair| is_size(pair.1)).map(|pair| pair.0)
-    }
-
-    pub(super) fn free(&mut self, call: &Call) -> Result<Operand> {
-        let ty = self.types.pointer_to(CType::VOID);
-        let pointer = self.convert(call.exactly::<1>()?[0], ty)?;
-        let key = Key::at(Topic::Frees, self.position);
-        self.ask(key, Question::Frees(pointer));
-        if self.answer(key).is_some() {
-            let is_set = self.cast(pointer, Type::Bool);
-            let is_null = self.not(is_set);
-            self.insist(is_null, "`free` of what may be memory from `alloca`", call.span);
-        }
-        self.code.push(Action::Free { pointer }, call.span);
-        Ok(Operand::void(call.span))
-    }
-
-    fn region(&mut self, pointer: Operand) -> Result<Option<Region>> {
-        let (mut start, mut ty) = self.scalar(pointer)?;
         if self.types.pointee(ty).is_some_and(|it| it.is(CType::VOID))
             && let (Some(&uncast), Expr::Offset(inner, _)) =
                 (self.uncast_types.get(&start), self.program.exprs[start])
         {
             (start, ty) = (inner, uncast);
         }
-        let Some(element) = self.types.pointee(ty).map(|to| self.types.innermost(to)) else {
-            return Ok(None);
+        if self.type_of(start) != Type::Pointer {
+            let void = self.types.pointer_to(CType::VOID);
+            (start, ty) = (self.convert(Operand::value(start, ty, pointer.span), void)?, void);
+        }
+        let pointee = self.types.innermost(self.types.pointee(ty).unwrap_or(CType::VOID));
+        let size = self.types.shape(pointee).and(self.types.extent(pointee, true)).unwrap_or(0);
+        let is_member = matches!(pointer.kind, Kind::Address(place, _) if place.is_plain_member());
+        let is_whole = match self.as_number(bytes) {
+            _ if size == 0 => false,
+            // What follows a member is of any type.
+            number if is_member => number == Some(size.into()),
+            Some(_) => self.is_multiple(bytes, size),
+            None => self.options.sv_comp || self.is_multiple(bytes, size),
         };
-        let size = self.types.layout(element).map(|layout| layout.size).filter(|&size| size > 0);
-        let start = self.saved(start, pointer.span);
-        Ok(self.types.shape(element).zip(size).map(|(shape, size)| Region {
-            start,
-            element,
-            shape,
-            size,
-        }))
+        if is_member && !is_whole {
+            let usage = self.use_pointer(start, pointee, true, pointer.span);
+            self.needs_bytes(usage.subject, pointer.span);
+        }
+        Ok(Argument {
+            start: self.saved(start, pointer.span),
+            pointee,
+            is_whole,
+            span: pointer.span,
+        })
+    }
+
+    fn region(&mut self, Argument { mut start, pointee, is_whole, span }: Argument) -> Region {
+        let element = if is_whole { pointee } else { CType::CHAR };
+        start = self.cast_pointer(start, pointee, element, span);
+        let usage = self.use_pointer(start, element, true, span);
+        let typed = self.types.shape(element).zip(self.types.extent(element, true));
+        let (element, (shape, size)) = match typed.filter(|_| !usage.is_bytes) {
+            Some(typed) => (element, typed),
+            None => (CType::CHAR, (Shape::Scalar(Type::Byte), 1)),
+        };
+        Region { start, element, shape, size, subject: usage.subject }
     }
 
     /// The number of elements in `bytes`. The path ends unless they are whole.
-    fn whole_elements(&mut self, call: &Call, bytes: Operand, size: u64) -> Result<ExprId> {
-        let bytes = self.size_argument(bytes)?;
+    fn whole_elements(&mut self, call: &Call, bytes: ExprId, size: u64) -> ExprId {
         let ty = self.type_of(bytes);
         if size > 1 && !(size.is_power_of_two() && self.cofactor(bytes, size).is_some()) {
             let (divisor, zero) = (self.constant(size as i64, ty), self.constant(0, ty));
@@ -212,7 +114,7 @@ impl Lowerer<'_> {
             self.insist(is_whole, &format!("`{}` on part of an element", call.name), call.span);
         }
         let count = self.element_count(bytes, size);
-        Ok(self.saved(count, call.span))
+        self.saved(count, call.span)
     }
 
     pub(super) fn at(&mut self, pointer: ExprId, cells: ExprId, ty: Type) -> ExprId {
@@ -224,46 +126,59 @@ impl Lowerer<'_> {
         Operand::value(region.start, self.types.pointer_to(CType::VOID), span)
     }
 
+    /// Emits what `visit` makes for the offset and the type of each cell of so many elements.
+    fn each_cell_of(
+        &mut self,
+        region: &Region,
+        count: ExprId,
+        span: Span,
+        visit: &dyn Fn(&mut Self, ExprId, Type),
+    ) {
+        self.repeat(count, span, |this, counter| {
+            let first = this.scaled(counter, region.element, false);
+            this.each_cell(&region.shape, first, span, &|this, at, ty| {
+                visit(this, at, if ty == Type::Byte { Type::U8 } else { ty });
+            });
+        });
+    }
+
     pub(super) fn fill(&mut self, call: &Call) -> Result<Operand> {
         let ([pointer, byte, bytes], span) = (call.exactly()?, call.span);
-        let Some(region) = self.region(pointer)? else { return Ok(self.refuse(call, UNTYPED)) };
-        let byte = self.convert(byte, CType::integer(Type::U8))?;
-        let is_zero = self.as_constant(byte) == Some(0);
-        if !is_zero && self.types.integer(region.element).is_none_or(|ty| ty == Type::Bool) {
-            return Ok(self.refuse(call, " with a byte other than 0 on anything but integers"));
-        }
+        let (byte, bytes) =
+            (self.convert(byte, CType::integer(Type::U8))?, self.size_argument(bytes)?);
+        let (mut pointer, is_zero) =
+            (self.memory_argument(pointer, bytes)?, self.as_constant(byte) == Some(0));
+        pointer.is_whole &=
+            is_zero || self.types.integer(pointer.pointee).is_some_and(|ty| ty != Type::Bool);
+        let region = self.region(pointer);
         let (byte, ones) =
             (self.cast(byte, Type::U64), self.constant(0x0101_0101_0101_0101, Type::U64));
         let pattern =
             if region.size == 1 { byte } else { self.apply(BinaryOp::Multiply, byte, ones) };
         let (pattern, count) =
-            (self.saved(pattern, span), self.whole_elements(call, bytes, region.size)?);
-        self.repeat(count, span, |this, counter| {
-            let first = this.scaled(counter, region.element);
-            this.each_cell(&region.shape, first, span, &|this, at, ty| {
-                let value = if is_zero { this.constant(0, ty) } else { this.cast(pattern, ty) };
-                let target = this.at(region.start, at, ty);
-                this.assign(target, value, span);
-            });
+            (self.saved(pattern, span), self.whole_elements(call, bytes, region.size));
+        self.each_cell_of(&region, count, span, &|this, at, ty| {
+            let value = if is_zero { this.constant(0, ty) } else { this.cast(pattern, ty) };
+            let target = this.at(region.start, at, ty);
+            this.assign(target, value, span);
         });
         Ok(self.start_of(&region, span))
     }
 
     pub(super) fn fill_with_inputs(&mut self, call: &Call) -> Result<Operand> {
         let ([pointer, bytes], span) = (call.exactly()?, call.span);
-        let Some(region) = self.region(pointer)? else { return Ok(self.refuse(call, UNTYPED)) };
-        let count = self.whole_elements(call, bytes, region.size)?;
-        self.repeat(count, span, |this, counter| {
-            let first = this.scaled(counter, region.element);
-            this.each_cell(&region.shape, first, span, &|this, at, ty| {
-                let (target, source) =
-                    (this.at(region.start, at, ty), InputSource::Volatile(call.name.into()));
-                match ty {
-                    Type::Pointer => this.unsupported("a pointer from outside the program", span),
-                    Type::Opaque => this.evaluate(target, span),
-                    _ => this.code.push(Action::Input { target, source }, span),
-                }
-            });
+        let bytes = self.size_argument(bytes)?;
+        let pointer = self.memory_argument(pointer, bytes)?;
+        let region = self.region(pointer);
+        let count = self.whole_elements(call, bytes, region.size);
+        self.each_cell_of(&region, count, span, &|this, at, ty| {
+            let (target, source) =
+                (this.at(region.start, at, ty), InputSource::Volatile(call.name.into()));
+            match ty {
+                Type::Pointer => this.unsupported("a pointer from outside the program", span),
+                Type::Opaque => this.evaluate(target, span),
+                _ => this.code.push(Action::Input { target, source }, span),
+            }
         });
         Ok(Operand::void(span))
     }
@@ -271,25 +186,35 @@ impl Lowerer<'_> {
     pub(super) fn copy_memory(&mut self, call: &Call) -> Result<Operand> {
         let ([to, from, bytes], span) = (call.exactly()?, call.span);
         let must_be_apart = call.name.ends_with("memcpy") && self.may_overlap(to, from);
-        let (Some(to), Some(from)) = (self.region(to)?, self.region(from)?) else {
-            return Ok(self.refuse(call, UNTYPED));
-        };
-        if to.size != from.size || !self.types.overlay(to.element, from.element) {
-            return Ok(self.refuse(call, " between different types"));
-        }
-        let count = self.whole_elements(call, bytes, to.size)?;
+        let bytes = self.size_argument(bytes)?;
+        let (to, from) = (self.memory_argument(to, bytes)?, self.memory_argument(from, bytes)?);
+        let is_whole = to.is_whole
+            && from.is_whole
+            && self.types.extent(to.pointee, true) == self.types.extent(from.pointee, true)
+            && self.types.overlay(to.pointee, from.pointee);
+        let [to, from] = [to, from].map(|it| self.region(Argument { is_whole, ..it }));
+        self.tie(to.subject, from.subject);
+        // Null counts as bytes, and must not decide how the other side is read.
+        let like = if to.subject == Subject::Nothing { &from } else { &to };
+        let count = self.whole_elements(call, bytes, like.size);
         let mut source = from.start;
         if call.name.ends_with("memmove") {
             // The regions may overlap, so the data goes by way of a buffer.
-            let shape = Shape::Array(to.shape.clone().into(), None);
+            let shape = Shape::Array(like.shape.clone().into(), None);
             let variable = self.temporary_object(shape, span);
             self.code
                 .push(Action::Declare { variable, lengths: [count].into(), zeroed: false }, span);
-            source = self.address(crate::expression::Place::variable(variable, self.zero));
-            self.copy_elements(&to, (source, from.start), count, false, span);
+            source = self.address(Place::variable(variable, self.zero));
+            self.copy_elements(like, (source, from.start), count, false, span);
         }
-        self.copy_elements(&to, (to.start, source), count, must_be_apart, span);
+        self.copy_elements(like, (to.start, source), count, must_be_apart, span);
         Ok(self.start_of(&to, span))
+    }
+
+    pub(super) fn copy_bytes(&mut self, to: ExprId, from: ExprId, count: ExprId, span: Span) {
+        let (element, shape) = (CType::CHAR, Shape::Scalar(Type::Byte));
+        let like = Region { start: to, element, shape, size: 1, subject: Subject::Nothing };
+        self.copy_elements(&like, (to, from), count, false, span);
     }
 
     fn copy_elements(
@@ -301,7 +226,7 @@ impl Lowerer<'_> {
         span: Span,
     ) {
         self.repeat(count, span, |this, counter| {
-            let first = this.scaled(counter, like.element);
+            let first = this.scaled(counter, like.element, false);
             this.each_cell(&like.shape, first, span, &|this, at, ty| {
                 let (target, value) = (this.at(to, at, ty), this.at(from, at, ty));
                 this.assign(target, value, span);

@@ -1,5 +1,6 @@
 //! The functions that have a meaning without a body: the C library's and the verifier's.
 
+mod allocation;
 mod builtins;
 mod errors;
 mod files;
@@ -92,6 +93,7 @@ fn model(name: &str) -> Option<Model> {
         "time" | "clock" | "getpid" => |this, call| this.environment_value(call),
         "abs" | "labs" | "llabs" => |this, call| this.absolute(call),
         "malloc" | "calloc" | "alloca" => |this, call| this.allocation(call),
+        "realloc" => |this, call| this.reallocate(call),
         "free" => |this, call| this.free(call),
         "memset" => |this, call| this.fill(call),
         "memcpy" | "memmove" => |this, call| this.copy_memory(call),

@@ -197,7 +197,8 @@ impl Reviewer<'_> {
         let offset = match program.exprs[place] {
             Expr::Cell(_, offset) => ty.and(program.exprs.as_constant(offset)),
             Expr::Deref(mut pointer) => {
-                while let Expr::Offset(base, _) = program.exprs[pointer] {
+                while let Expr::Offset(base, _) | Expr::Pointer(_, base, _) = program.exprs[pointer]
+                {
                     pointer = base;
                 }
                 if matches!(program.exprs[pointer], Expr::Var(it) if fresh.contains(&it)) {
@@ -212,7 +213,11 @@ impl Reviewer<'_> {
             // Each operand has temporaries of its own.
             if !matches!(site, Site::Variable(id) if program.variables[id].is_temporary() && self.lowerer.is_private(id))
             {
-                into.accesses.entry(site).or_default().insert(Access { mode, ty, member, offset });
+                let access = match self.pointers.is_bytes(site) {
+                    true => Access { member, ..Access::whole(mode) },
+                    false => Access { mode, ty, member, offset },
+                };
+                into.accesses.entry(site).or_default().insert(access);
             }
         }
     }

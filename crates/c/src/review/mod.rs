@@ -23,7 +23,6 @@ const MAX_LITERAL_CASES: usize = 512;
 pub(crate) enum Topic {
     Outlives,
     Cast,
-    Arithmetic,
     Literals,
     Order,
     Exposes,
@@ -49,10 +48,6 @@ impl Key {
 pub(crate) enum Question {
     /// Can a pointer to the site last longer than its `mates`, which die with it?
     Outlives { site: Site, owner: ProcId, mates: Range<VarId> },
-    /// This is only a note for the next: the pointer is taken for one to such elements.
-    Cast { pointer: ExprId, element: Shape },
-    /// Can a cast have brought an object of other elements here? `measures` is for a difference.
-    Arithmetic { pointer: ExprId, element: Shape, measures: bool },
     /// This is only a note for the next: the type of what it leads to, which has pointers to
     /// functions, is cast away.
     HidesFunctions(ExprId),
@@ -95,8 +90,6 @@ struct Reviewer<'a> {
     pointers: Pointers<'a>,
     /// The elements of each site of allocation.
     heap: FxHashMap<Site, &'a Shape>,
-    /// The elements that casts make of each site.
-    casts: FxHashMap<Site, Vec<&'a Shape>>,
     /// The index of each literal's text.
     texts: FxHashMap<Site, usize>,
     /// The sites that hold pointers to functions and that a `void *` may lead to.
@@ -118,10 +111,10 @@ impl Lowerer<'_> {
         self.facts.answers.as_ref()?.get(&key)
     }
 
-    pub(crate) fn review(&self) -> Result<Answers> {
+    pub(crate) fn review(&self, pointers: Pointers<'_>) -> Result<Answers> {
         let mut answers = Answers::default();
         if !self.questions.is_empty() {
-            let mut reviewer = Reviewer::new(self);
+            let mut reviewer = Reviewer::new(self, pointers);
             for (key, question) in &self.questions {
                 self.preprocessor.poll(self.previous)?;
                 answers.extend(reviewer.answer(question).map(|answer| (*key, answer)));
@@ -132,10 +125,9 @@ impl Lowerer<'_> {
 }
 
 impl<'a> Reviewer<'a> {
-    fn new(lowerer: &'a Lowerer<'a>) -> Self {
+    fn new(lowerer: &'a Lowerer<'a>, pointers: Pointers<'a>) -> Self {
         let program = &lowerer.program;
-        let pointers = Pointers::new(program, &Vec::from_iter(program.procedures.ids()));
-        let (mut heap, mut casts) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
+        let mut heap = FxHashMap::default();
         for (id, procedure) in program.procedures.iter() {
             for action in procedure.actions() {
                 if let Action::Allocate { target, element, count, .. } = action {
@@ -151,11 +143,6 @@ impl<'a> Reviewer<'a> {
             if let Question::HidesFunctions(pointer) = *question {
                 callbacks.extend(pointers.targets(pointer));
             }
-            if let Question::Cast { pointer, element } = question {
-                for site in pointers.targets(*pointer) {
-                    casts.entry(site).or_default().push(element);
-                }
-            }
         }
         let texts =
             lowerer.literals.iter().map(|(&index, &id)| (Site::Variable(id), index)).collect();
@@ -163,7 +150,6 @@ impl<'a> Reviewer<'a> {
             lowerer,
             pointers,
             heap,
-            casts,
             texts,
             callbacks,
             on_stack,
@@ -176,17 +162,12 @@ impl<'a> Reviewer<'a> {
             Question::Outlives { site, owner, ref mates } => {
                 self.outlives(site, owner, mates).then_some(Answer::Yes)
             }
-            Question::Cast { .. } | Question::HidesFunctions(_) => None,
+            Question::HidesFunctions(_) => None,
             Question::Exposes { pointer, is_const } => {
                 let reached = self.reached(pointer);
                 let leads_on =
                     is_const && !self.pointers.held_by(reached.iter().copied()).is_empty();
                 (leads_on || !reached.is_disjoint(&self.callbacks)).then_some(Answer::Yes)
-            }
-            Question::Arithmetic { .. } if self.casts.is_empty() => None,
-            Question::Arithmetic { pointer, ref element, measures } => {
-                let mut sites = self.pointers.targets(pointer).into_iter();
-                sites.any(|site| self.is_mistaken(site, element, measures)).then_some(Answer::Yes)
             }
             Question::Frees(pointer) => {
                 (!self.pointers.targets(pointer).is_disjoint(&self.on_stack)).then_some(Answer::Yes)
@@ -228,7 +209,7 @@ impl<'a> Reviewer<'a> {
                 }
             }
             Site::Result(procedure) => procedure == owner,
-            Site::Heap(..) => true,
+            Site::Heap(..) | Site::Numbers => true,
         })
     }
 
@@ -237,15 +218,6 @@ impl<'a> Reviewer<'a> {
             Site::Variable(id) => Some(&self.lowerer.program.variables[id].shape),
             _ => self.heap.get(&site).copied(),
         }
-    }
-
-    fn is_mistaken(&self, site: Site, element: &Shape, measures: bool) -> bool {
-        let is_cast =
-            self.casts.get(&site).is_some_and(|all| all.iter().any(|it| is_like(it, element)));
-        let fits = |shape: &Shape| {
-            if measures { is_like(shape.element(), element) } else { has_part(shape, element) }
-        };
-        is_cast && !self.shape_of(site).is_some_and(fits)
     }
 
     fn mergeable_literals(&self, a: ExprId, b: ExprId) -> Option<Answer> {
@@ -272,11 +244,11 @@ impl<'a> Reviewer<'a> {
     }
 }
 
-fn is_like(a: &Shape, b: &Shape) -> bool {
+pub(crate) fn is_like(a: &Shape, b: &Shape) -> bool {
     matches!((a, b), (Shape::Scalar(a), Shape::Scalar(b)) if a.can_access(*b)) || a == b
 }
 
-fn has_part(whole: &Shape, part: &Shape) -> bool {
+pub(crate) fn has_part(whole: &Shape, part: &Shape) -> bool {
     is_like(whole.element(), part)
         || matches!(whole.element(), Shape::Record(fields) if fields.iter().any(|it| has_part(&it.1, part)))
 }

@@ -5,7 +5,6 @@ use wherefore_program::{BlockId, Terminator, VarId};
 use wherefore_source::preprocess::{Name, Punct, Token};
 
 use crate::Result;
-use crate::expression::Place;
 use crate::lowerer::{Lowerer, fail};
 use crate::tokens::Keyword;
 use crate::types::CType;
@@ -98,7 +97,8 @@ impl Lowerer<'_> {
             let operand = self.expression()?;
             if let Some(address) = self.body.result_address {
                 let source = self.record_place(operand, ty)?;
-                self.copy(Place::pointee(address, self.zero), source, ty, self.since(start));
+                let target = self.pointee(address, ty, start);
+                self.copy(target, source, ty, self.since(start));
             } else if ty.is(CType::VOID) {
                 self.discard(operand)?;
             } else {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wherefore_program::{Traits, Variable};
+use wherefore_program::{Overlay, Traits, Type, Variable};
 use wherefore_source::preprocess::{Name, Names};
 
 use super::{CType, Member, TypeKind, Types};
@@ -43,6 +43,21 @@ impl Types {
             traits.is_volatile || traits.is_function_pointer || !traits.members.is_empty();
         (variable.enumeration, variable.read_only) = (traits.enumeration.clone(), ty.is_const);
         variable.traits = says_more.then(|| traits.into());
+    }
+
+    pub(crate) fn overlay_of(&self, ty: CType, names: &Names) -> Overlay {
+        let size = |ty| self.layout(ty).map_or(0, |it| it.size);
+        if let Some((element, _)) = self.array(ty) {
+            return Overlay::Array(self.overlay_of(element, names).into(), size(element));
+        }
+        let Some(record) = self.record(ty) else {
+            return Overlay::Scalar(self.scalar(ty).unwrap_or(Type::Opaque));
+        };
+        let part = |it: &Member| {
+            let bytes = it.byte..it.byte + size(it.ty);
+            (names.text(it.name).to_owned(), bytes, self.overlay_of(it.ty, names))
+        };
+        Overlay::Record(record.members.iter().filter(|it| it.bits == 0).map(part).collect())
     }
 
     pub(crate) fn name_record(&mut self, ty: CType, name: impl FnOnce() -> String) {

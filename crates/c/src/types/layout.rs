@@ -91,6 +91,11 @@ impl Types {
         }
     }
 
+    /// The number of cells or of bytes, if it is fixed.
+    pub(crate) fn extent(&self, ty: CType, in_bytes: bool) -> Option<u64> {
+        if in_bytes { self.layout(ty).map(|it| it.size) } else { self.cells(ty) }
+    }
+
     pub(crate) fn layout(&self, ty: CType) -> Option<Layout> {
         let word = u64::from(self.size_type().bits() / 8);
         let size = match self.kind(ty) {
@@ -141,7 +146,14 @@ impl Types {
             }
             align = align.max(own_align);
             let (cell, byte) = (if is_union { 0 } else { cells }, (start / 8) as u64);
-            members.push(Member { name, ty, cell, byte, bits: width.unwrap_or(0) });
+            members.push(Member {
+                name,
+                ty,
+                cell,
+                byte,
+                first_bit: (start % 8) as u8,
+                bits: width.unwrap_or(0),
+            });
             cells = cell.saturating_add(self.cells(ty).unwrap_or(0));
             match self.shape(ty) {
                 Some(Shape::Record(inner)) if name == Name::EMPTY => {

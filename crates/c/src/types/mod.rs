@@ -100,6 +100,8 @@ pub(crate) struct Member {
     pub(crate) ty: CType,
     pub(crate) cell: u64,
     pub(crate) byte: u64,
+    /// Where a bit-field starts in that byte.
+    pub(crate) first_bit: u8,
     /// The width of a bit-field, or 0.
     pub(crate) bits: u8,
 }

@@ -92,7 +92,8 @@ impl Builder<'_> {
             let mut inside = terms.and(inside);
             if layout.columns.first().is_some_and(|column| column.ty == Type::Byte) {
                 let covered = ty.bytes(self.subject.program.data_model);
-                let (end, length) = (terms.offset(offset.cells, i128::from(covered)), self.cell_count(object));
+                let (end, length) =
+                    (terms.offset(offset.cells, i128::from(covered)), self.cell_count(object));
                 let fits = self.flow.terms.at_most(end, length);
                 inside = self.flow.terms.and([inside, fits]);
             }
@@ -200,8 +201,11 @@ impl Builder<'_> {
     pub(super) fn load(&mut self, cells: &[Cell], ty: Type) -> Value {
         let mut loaded = None;
         for cell in cells {
-            let value =
-                if cell.ty == Type::Byte { self.load_bytes(cell, ty) } else { self.load_cell(cell, ty) };
+            let value = if cell.ty == Type::Byte {
+                self.load_bytes(cell, ty)
+            } else {
+                self.load_cell(cell, ty)
+            };
             loaded = Some(loaded.map_or(value, |others| self.choose(cell.when, value, others)));
         }
         loaded.unwrap_or(Value::integer(Term::ZERO))

@@ -55,7 +55,8 @@ impl Builder<'_> {
             let weight = terms.number(Int::power_of_two(8 * at));
             let shifted = terms.quotient(value.number, weight);
             let byte = cast(terms, shifted, Type::Index, Type::U8);
-            changed = if terms.is_array(current) { terms.write(changed, &index, byte) } else { byte };
+            changed =
+                if terms.is_array(current) { terms.write(changed, &index, byte) } else { byte };
         }
         let result = self.flow.terms.choose(cell.when, changed, current);
         self.set(cell.column.number, result);

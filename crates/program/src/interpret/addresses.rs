@@ -66,7 +66,7 @@ impl Machine<'_> {
         };
         let (model, size) = (self.program.data_model, object.length);
         let variable = object.variable.map(|id| &self.program.variables[id]);
-        if let Some(fixed) = variable.and_then(|it| it.fixed_address) {
+        if let Some(fixed) = self.fixed_address(number) {
             return Ok(fixed);
         }
         let alignment = variable.map_or(model.heap_alignment(), |it| it.alignment);
@@ -103,25 +103,27 @@ impl Machine<'_> {
         }
     }
 
-    /// Two pointers as numbers that compare as they do.
-    pub(super) fn comparable(
+    pub(super) fn are_equal(
         &mut self,
         pointers: [i64; 2],
-        is_order: bool,
         world: &mut impl Environment,
-    ) -> Result<[i128; 2], Halt> {
+    ) -> Result<bool, Halt> {
         let [a, b] = pointers.map(|it| self.memory.resolved(Address::from_pointer(it)));
-        let [is_number, other_is_number] = [a, b].map(|it| self.memory.is_number(it.object));
-        let are_objects = !is_number && !other_is_number;
-        if are_objects {
+        let is_known = |it: Address| {
+            self.memory.is_number(it.object) || self.fixed_address(it.object).is_some()
+        };
+        if is_known(a) && is_known(b) && a.object != b.object {
+            return Ok(self.address_number(pointers[0], world)?
+                == self.address_number(pointers[1], world)?);
+        }
+        if !is_known(a) && !is_known(b) {
             self.check_comparable([a, b])?;
         }
-        let has_null = pointers.contains(&0);
-        if (is_number && other_is_number) || (is_order && a.object != b.object && !has_null) {
-            let first = self.address_number(pointers[0], world)?;
-            return Ok([first.into(), self.address_number(pointers[1], world)?.into()]);
-        }
-        Ok([a, b].map(|it| (i128::from(it.object) << 64) + i128::from(it.offset)))
+        Ok(a == b)
+    }
+
+    pub(super) fn fixed_address(&self, object: u32) -> Option<u64> {
+        self.program.variables[self.memory.object(object)?.variable?].fixed_address
     }
 
     /// Where objects lie is open: one may start where another ends, or has been.

@@ -87,9 +87,7 @@ impl Machine<'_> {
                 let ty = exprs.ty(left);
                 let (left, right) = (self.operand(left, world)?, self.operand(right, world)?);
                 if ty == Type::Pointer {
-                    let is_order = !matches!(op, CompareOp::Equal | CompareOp::NotEqual);
-                    let [left, right] = self.comparable([left, right], is_order, world)?;
-                    return Ok(op.holds(left, right));
+                    return Ok(self.are_equal([left, right], world)? == (op == CompareOp::Equal));
                 }
                 op.holds(ty.number(left), ty.number(right))
             }
@@ -148,8 +146,7 @@ impl Machine<'_> {
 
     #[cold]
     fn absent(&mut self, address: Address) -> Halt {
-        let variable = self.memory.object(address.object).and_then(|it| it.variable);
-        let is_fixed = variable.is_some_and(|id| self.program.variables[id].fixed_address.is_some());
+        let is_fixed = self.fixed_address(address.object).is_some();
         if is_fixed || (address.object != 0 && self.memory.is_number(address.object)) {
             return Halt::Unsupported("an access at an address where no object is known".into());
         }
@@ -188,7 +185,11 @@ impl Machine<'_> {
         Ok((Address { offset, ..base }, foreign))
     }
 
-    pub(super) fn load(&mut self, address: Address, world: &mut impl Environment) -> Result<i64, Halt> {
+    pub(super) fn load(
+        &mut self,
+        address: Address,
+        world: &mut impl Environment,
+    ) -> Result<i64, Halt> {
         let object = self.memory.checked(address)?;
         if let Some(value) = object.get(address.offset as u64) {
             return Ok(value);

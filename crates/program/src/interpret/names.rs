@@ -115,7 +115,9 @@ impl Memory {
             Type::Pointer if let Some(Alias::Number(base)) = self.aliases.get(&target.object) => {
                 format!("{:#x}", base.wrapping_add_signed(target.offset))
             }
-            Type::Pointer if let Some(object) = self.object(target.object).filter(|it| it.is_bytes) => {
+            Type::Pointer
+                if let Some(object) = self.object(target.object).filter(|it| it.is_bytes) =>
+            {
                 let variable = object.variable.map(|id| format!("&{}", program.variables[id].name));
                 let start = variable.unwrap_or_else(|| format!("(allocation {})", target.object));
                 match target.offset {

@@ -120,7 +120,14 @@ impl<'a, E> Recorder<'a, E> {
     }
 
     /// `on_bytes` is the type of a value that lies on several cells.
-    fn write(&mut self, memory: &Memory, address: Address, on_bytes: Option<Type>, value: i64, span: Span) {
+    fn write(
+        &mut self,
+        memory: &Memory,
+        address: Address,
+        on_bytes: Option<Type>,
+        value: i64,
+        span: Span,
+    ) {
         let (program, Some(object)) = (self.task.program, memory.object(address.object)) else {
             return;
         };
@@ -325,7 +332,9 @@ impl<E: Environment> Environment for Recorder<'_, E> {
         self.inner.observe(memory, event, span);
         match event {
             Event::Write { address, value } => self.write(memory, address, None, value, span),
-            Event::WriteBytes { address, ty, value } => self.write(memory, address, Some(ty), value, span),
+            Event::WriteBytes { address, ty, value } => {
+                self.write(memory, address, Some(ty), value, span)
+            }
             Event::Branch { taken } => self.note(span).remark = Some(Remark::Branch(taken)),
             Event::Print { text, .. } => self.note(span).output.push_str(text),
             Event::Call(callee) => {
@@ -351,7 +360,9 @@ impl<E: Environment> World for Recorder<'_, E> {
     fn leap(&mut self, memory: &Memory, leap: &Leap, span: Span) {
         self.note(Span::NONE);
         self.last.back_mut().expect("a step").span = span;
-        leap.cells.iter().for_each(|&(address, value)| self.write(memory, address, None, value, span));
+        leap.cells
+            .iter()
+            .for_each(|&(address, value)| self.write(memory, address, None, value, span));
         self.note(span).remark = Some(Remark::Leap(leap.rounds));
     }
 }

@@ -30,6 +30,7 @@ impl Origin {
             | InputSource::Choice(name)
             | InputSource::Calibration(name)
             | InputSource::Platform(name) => Self::Named(name.to_string()),
+            InputSource::Address => Self::Named("$address".into()),
             InputSource::Entry => Self::Named("$entry".into()),
             InputSource::Stored(store) => Self::Named(store.to_string()),
         }

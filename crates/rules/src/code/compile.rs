@@ -223,6 +223,7 @@ impl Compiler<'_> {
             Action::Allocate { .. } | Action::Free { .. } => {
                 self.refuse("allocating or freeing memory inside a step");
             }
+            Action::FindLeaks { .. } => self.refuse("a test for leaks"),
             Action::Retire { .. } => self.refuse("a pointer to a local that may outlive its block"),
             Action::Clobber { .. } => self.refuse("a pointer passed to a function without a body"),
             Action::Call { callee, ref arguments, result } => self.call(callee, arguments, result),

@@ -142,6 +142,7 @@ impl<'a> Expressions<'a> {
                 Term::Offset(self.term(base), self.term(cells), exprs.confinement(id))
             }
             Expr::Distance(to, from) => Term::Distance(self.term(to), self.term(from)),
+            Expr::Pointer(..) => unreachable!("bytes have been spelt out"),
             Expr::Length(array) => Term::Length(self.term(array)),
             Expr::RowMajor { row, width, column } => {
                 let [row, width, column] = [row, width, column].map(|id| self.term(id));

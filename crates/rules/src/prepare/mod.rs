@@ -1,5 +1,6 @@
 //! Brings a Program into the form that steps are taken in, and runs it up to its first input.
 
+mod bytes;
 mod calibration;
 mod calls;
 mod escape;
@@ -74,6 +75,7 @@ pub(crate) fn entry(
         Some(entry) => (entry, None),
         None => return Err(Diagnostic::general("the program has no `main`").with_help(SCAN_HELP)),
     };
+    bytes::spell_out(program, entry)?;
     handlers::cut_impossible_calls(program, entry);
     Ok((entry, scans))
 }

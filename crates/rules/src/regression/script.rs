@@ -322,7 +322,7 @@ impl<'a> Recorder<'a> {
         let RuleSystem { program, code, .. } = self.system;
         let (source, ty) = (self.system.source(site), code.sites[site as usize].ty);
         match source {
-            InputSource::Start => {}
+            InputSource::Start | InputSource::Address => {}
             InputSource::Choice(name) if value == 1 && name.ends_with("alloc") => {}
             InputSource::Choice(name) => {
                 return Err(format!("a test cannot choose how `{name}` turns out"));

@@ -61,6 +61,7 @@ fn translate(
                     .and_then(|it| it.error_function.clone()),
                 sv_comp: job.options.programs.specification.is_some(),
                 allocation_succeeds: job.options.programs.allocation_succeeds,
+                checks_leaks: job.options.programs.checks_leaks(),
                 platform: job.options.rules.platform(),
                 observes_output: !job.options.rules.observe.is_empty()
                     || job.options.properties.is_some()

@@ -19,11 +19,28 @@ pub(crate) struct ProgramOptions {
     /// Write an SV-COMP witness (YAML, format 2.0) of the verdict
     #[arg(long, value_name = "FILE")]
     pub(crate) witness: Option<PathBuf>,
-    /// Assume that malloc and calloc never return NULL
+    /// Assume that malloc, calloc and realloc never return NULL
     #[arg(long)]
     pub(crate) allocation_succeeds: bool,
+    /// Check a property that is off by default
+    #[arg(long, value_name = "PROPERTY", value_delimiter = ',')]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) check: Vec<Check>,
     /// What SV-COMP's property and task files ask for, once they are read.
     #[arg(skip)]
     #[serde(skip)]
     pub(crate) specification: Option<Specification>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Check {
+    /// No allocated memory is left without a pointer to it
+    Leaks,
+}
+
+impl ProgramOptions {
+    pub(crate) fn checks_leaks(&self) -> bool {
+        self.check.contains(&Check::Leaks)
+    }
 }

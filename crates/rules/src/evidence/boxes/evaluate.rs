@@ -45,6 +45,7 @@ impl BoxMachine<'_> {
                 }
                 _ => Err(unsupported("the distance between two objects")),
             },
+            Expr::Pointer(..) => unreachable!("bytes have been spelt out"),
             Expr::Length(array) => {
                 Ok(Value::single(self.extent(self.address(array)?.object)?.1.into()))
             }

@@ -35,7 +35,7 @@ pub(super) fn is_faithful(run: &Run) -> bool {
     run.answers.iter().all(|answer| match answer.source.map(|at| &run.sources[at as usize]) {
         // Allocations succeed by themselves.
         Some(InputSource::Choice(name)) => {
-            matches!(&**name, "malloc" | "calloc") && answer.value == 1
+            matches!(&**name, "malloc" | "calloc" | "realloc") && answer.value == 1
         }
         Some(InputSource::Volatile(_) | InputSource::Stored(_)) => false,
         source => source.is_some(),

@@ -27,7 +27,7 @@ const NO_RUN: &str = "the assumptions allow no run at all";
 pub(crate) fn check(job: &Job, program: &Program) -> Result<(), Failure> {
     let (settings, entry) = (settings(job)?, entry(job, program)?);
     job.read_as(crate::language::Language::C, "program");
-    let all = properties::of(program, &job.sources, job.options.programs.specification.as_ref());
+    let all = properties::of(program, &job.sources, &job.options.programs);
     let (properties, blanks): (Vec<_>, Vec<_>) =
         job.select(all, |it| &it.1.id)?.into_iter().unzip();
     blanks.iter().for_each(|blank| job.results.put(blank.clone()));

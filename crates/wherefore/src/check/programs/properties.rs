@@ -8,7 +8,7 @@ use wherefore_prover::{Invariant, Outcome, Point, Property};
 use wherefore_source::Sources;
 use wherefore_system::{Answer, Assumption, Entry, Location, Proof};
 
-use super::Specification;
+use crate::options::ProgramOptions;
 
 const FAULTS: [Fault; 4] = [Fault::Overflow, Fault::Bounds, Fault::Division, Fault::Shift];
 
@@ -16,11 +16,11 @@ const FAULTS: [Fault; 4] = [Fault::Overflow, Fault::Bounds, Fault::Division, Fau
 pub(super) fn of(
     program: &Program,
     sources: &Sources,
-    specification: Option<&Specification>,
+    options: &ProgramOptions,
 ) -> Vec<(Property, Entry)> {
     let described = |id: &str, text: String| Entry { description: Some(text), ..Entry::new(id) };
     let fault = |fault: Fault, id| (Property::Fault(fault), described(id, format!("no {fault}")));
-    if let Some(specification) = specification {
+    if let Some(specification) = &options.specification {
         let unreach_call = specification.error_function.iter().map(|name| {
             (
                 Property::Errors(program.errors.ids().collect()),
@@ -50,7 +50,8 @@ pub(super) fn of(
         let entry = described(&format!("assert:{file}{line}"), sources.excerpt(span, 200));
         (Property::Errors(errors), Entry { location: Location::of(span, sources), ..entry })
     });
-    assertions.chain(FAULTS.map(|it| fault(it, it.property_id()))).collect()
+    let faults = FAULTS.into_iter().chain(options.checks_leaks().then_some(Fault::Leak));
+    assertions.chain(faults.map(|it| fault(it, it.property_id()))).collect()
 }
 
 /// The faults that end a run although nothing here checks them.

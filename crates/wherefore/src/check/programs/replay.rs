@@ -13,7 +13,7 @@ pub(crate) fn replay(job: &mut Job, stored: &[Finding]) -> Result<(), Failure> {
     let (file, language) = open(job)?;
     let program = &lower(job, file, language)?;
     job.read_as(language, "program");
-    let all = properties::of(program, &job.sources, job.options.programs.specification.as_ref());
+    let all = properties::of(program, &job.sources, &job.options.programs);
     let (properties, blanks): (Vec<_>, Vec<_>) = all.into_iter().unzip();
     let task = Task {
         program,

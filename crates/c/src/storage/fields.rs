@@ -1,0 +1,97 @@
+//! Bit-fields and pointers to functions in objects of bytes. They are no places of the Program
+//! form: a read is an expression over their cells, and a write is several assignments.
+
+use wherefore_program::{BinaryOp, CompareOp, Expr, ExprId, Type};
+use wherefore_source::Span;
+
+use crate::lowerer::Lowerer;
+use crate::types::FUNCTION_POINTER;
+
+#[derive(Clone)]
+pub(super) enum Field {
+    Bits {
+        bytes: Vec<ExprId>,
+        first: u8,
+        width: u8,
+    },
+    /// The place of an integer that is as wide as an address.
+    Function(ExprId),
+}
+
+impl Lowerer<'_> {
+    /// The value of `width` bits, from bit `first` of the first byte on.
+    pub(crate) fn bit_field(
+        &mut self,
+        bytes: Vec<ExprId>,
+        first: u8,
+        width: u8,
+        ty: Type,
+    ) -> ExprId {
+        let mut all = self.constant(0, Type::U64);
+        for (at, &byte) in (0..).zip(&bytes) {
+            let wide = self.cast(byte, Type::U64);
+            let part = self.shifted_up(wide, 8 * at - i64::from(first));
+            all = if at == 0 { part } else { self.apply(BinaryOp::BitOr, all, part) };
+        }
+        let unused = 64 - i64::from(width);
+        let top = self.shifted_up(all, unused);
+        let top = self.cast(top, if ty.is_signed() { Type::I64 } else { Type::U64 });
+        let number = self.shifted_up(top, -unused);
+        let value = match ty {
+            Type::Bool => {
+                let zero = self.constant(0, Type::U64);
+                self.compare(CompareOp::NotEqual, number, zero)
+            }
+            _ => self.node(Expr::Cast(number), ty),
+        };
+        self.storage.fields.insert(value, Field::Bits { bytes, first, width });
+        value
+    }
+
+    pub(crate) fn function_field(&mut self, place: ExprId) -> ExprId {
+        let value = self.node(Expr::Cast(place), FUNCTION_POINTER);
+        self.storage.fields.insert(value, Field::Function(place));
+        value
+    }
+
+    pub(crate) fn is_field(&self, target: ExprId) -> bool {
+        self.storage.fields.contains_key(&target)
+    }
+
+    /// Says whether the target was a field.
+    pub(crate) fn assign_field(&mut self, target: ExprId, value: ExprId, span: Span) -> bool {
+        match self.storage.fields.get(&target).cloned() {
+            None => return false,
+            Some(Field::Function(place)) => {
+                let number = self.cast(value, self.type_of(place));
+                self.assign(place, number, span);
+            }
+            Some(Field::Bits { bytes, first, width }) => {
+                let (value, mask) = (self.cast(value, Type::U64), ((1u128 << width) - 1) << first);
+                let value = self.saved(value, span);
+                for (at, byte) in (0..).zip(bytes) {
+                    let own = i64::from((mask >> (8 * at)) as u8);
+                    let [own, others] = [own, own ^ 0xff].map(|it| self.constant(it, Type::U8));
+                    let part = self.shifted_up(value, i64::from(first) - 8 * at);
+                    let part = self.cast(part, Type::U8);
+                    let new = self.apply(BinaryOp::BitAnd, part, own);
+                    let kept = self.apply(BinaryOp::BitAnd, byte, others);
+                    let both = self.apply(BinaryOp::BitOr, kept, new);
+                    self.assign(
+                        byte,
+                        if self.as_constant(others) == Some(0) { part } else { both },
+                        span,
+                    );
+                }
+            }
+        }
+        true
+    }
+
+    /// A negative count shifts down.
+    fn shifted_up(&mut self, value: ExprId, count: i64) -> ExprId {
+        let op = if count < 0 { BinaryOp::ShiftRight } else { BinaryOp::ShiftLeft };
+        let distance = self.constant(count.abs(), Type::I32);
+        if count == 0 { value } else { self.apply(op, value, distance) }
+    }
+}

@@ -5,7 +5,7 @@ mod circuits;
 pub(crate) mod faults;
 pub(crate) mod foreign;
 mod models;
-mod programs;
+pub(crate) mod programs;
 mod rules;
 pub(crate) mod units;
 

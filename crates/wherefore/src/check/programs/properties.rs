@@ -8,7 +8,7 @@ use wherefore_prover::{Invariant, Outcome, Point, Property};
 use wherefore_source::Sources;
 use wherefore_system::{Answer, Assumption, Entry, Location, Proof};
 
-use crate::options::ProgramOptions;
+use crate::options::programs::ProgramOptions;
 
 const FAULTS: [Fault; 4] = [Fault::Overflow, Fault::Bounds, Fault::Division, Fault::Shift];
 

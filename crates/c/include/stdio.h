@@ -19,3 +19,6 @@ FILE *fopen(const char *, const char *);
 size_t fread(void *, size_t, size_t, FILE *), fwrite(const void *, size_t, size_t, FILE *);
 int fclose(FILE *), feof(FILE *), fflush(FILE *), setvbuf(FILE *, char *, int, size_t);
 void setbuf(FILE *, char *), perror(const char *);
+int vprintf(const char *, __builtin_va_list), vfprintf(FILE *, const char *, __builtin_va_list);
+int vsprintf(char *, const char *, __builtin_va_list);
+int vsnprintf(char *, size_t, const char *, __builtin_va_list);

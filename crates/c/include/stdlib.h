@@ -14,3 +14,5 @@ double atof(const char *), strtod(const char *, char **);
 char *getenv(const char *);
 void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
 void *bsearch(const void *, const void *, size_t, size_t, int (*)(const void *, const void *));
+long long atoll(const char *), strtoll(const char *, char **, int);
+unsigned long long strtoull(const char *, char **, int);

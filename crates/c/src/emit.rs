@@ -9,6 +9,7 @@ use wherefore_source::Span;
 use wherefore_source::preprocess::Name;
 
 use crate::Result;
+use crate::link::Symbol;
 use crate::lowerer::{Lowerer, fail};
 use crate::types::CType;
 
@@ -222,6 +223,15 @@ impl Lowerer<'_> {
             Expr::Var(variable) => !self.is_private(variable),
             _ => matches!(expr, Expr::Cell(..) | Expr::Deref(_)),
         })
+    }
+
+    /// Whether an interrupt may change the place, so that each read of it is a step of its own.
+    #[inline]
+    pub(crate) fn may_be_raced(&self, place: ExprId) -> bool {
+        self.facts.learnt.is_interrupted
+            && matches!(self.linker.current, Some(Symbol::Function(it)) if !self.functions.all[it].runs_whole)
+            && !self.constant_context
+            && !self.is_stable(place)
     }
 
     /// The value that an expression had at a mark, whatever the code since then does.

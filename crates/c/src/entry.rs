@@ -1,8 +1,6 @@
 //! Where runs start: the constructors, and then `main` or the function that the user has named.
 
-use wherefore_program::{
-    Action, BlockBuilder, Expr, InputSource, ProcId, Procedure, Statement, Terminator,
-};
+use wherefore_program::{Action, BlockBuilder, Expr, InputSource, ProcId, Procedure, Terminator};
 use wherefore_source::preprocess::Token;
 use wherefore_source::{Diagnostic, Span, nearest_name};
 use wherefore_system::Assumption;
@@ -53,6 +51,12 @@ impl Lowerer<'_> {
                 self.named_function("--scan", name)?;
             }
         }
+        for name in &self.options.interrupts {
+            self.named_function("--interrupt", name)?;
+            if name == self.options.entry.as_deref().unwrap_or("main") {
+                return fail(Span::NONE, format!("--interrupt: runs start at `{name}`"));
+            }
+        }
         if let Some(name) = self.options.entry.as_deref().filter(|&name| name != "main") {
             let id = self.named_function("--entry", name)?;
             self.program.entry = Some(self.caller_of(id)?);
@@ -64,10 +68,11 @@ impl Lowerer<'_> {
             }
         }
         self.run_constructors();
+        self.list_handlers();
         Ok(())
     }
 
-    pub(crate) fn is_called(&self, id: ProcId) -> bool {
+    fn is_called(&self, id: ProcId) -> bool {
         let mut actions = self.program.procedures.values().iter().flat_map(Procedure::actions);
         actions.any(|action| matches!(*action, Action::Call { callee, .. } if callee == id))
     }
@@ -99,21 +104,7 @@ impl Lowerer<'_> {
         if self.program.entry.is_some_and(|entry| self.is_called(entry)) {
             self.obstruct(("a constructor in a program that calls its own entry".into(), span));
         }
-        self.run_first(code, span);
-    }
-
-    /// Makes the code the first that any run executes.
-    pub(crate) fn run_first(&mut self, code: BlockBuilder, span: Span) {
-        let (name, blocks) = ("$start".to_owned(), code.finish());
-        let callee =
-            self.program.procedures.push(Procedure { name, span, blocks, ..Procedure::default() });
-        self.program.initialiser = Some(callee);
-        // A call keeps the shape of `main`, by which a controller is known.
-        if let Some(main) = self.program.entry {
-            let action = Action::Call { callee, arguments: Box::default(), result: None };
-            let first = &mut self.program.procedures[main].blocks[Procedure::ENTRY];
-            first.statements.insert(0, Statement { action, span });
-        }
+        self.program.run_first(code, span);
     }
 
     /// A procedure without parameters that calls the function with any arguments.
@@ -147,6 +138,14 @@ impl Lowerer<'_> {
         Ok(caller)
     }
 
+    fn holds_pointers(&self, ty: CType) -> bool {
+        let element = self.types.innermost(ty);
+        match self.types.record(element) {
+            Some(record) => record.members.iter().any(|member| self.holds_pointers(member.ty)),
+            None => self.types.pointee(element).is_some(),
+        }
+    }
+
     fn any_argument(
         &mut self,
         (name, ty, length): EntryParameter,
@@ -161,11 +160,7 @@ impl Lowerer<'_> {
             (Some(record), None) if self.types.is_record(record) => record,
             _ => ty,
         };
-        let reach = self.types.reach(object);
-        let is_pointer = self.types.pointee(object).is_some();
-        let shape = self.types.shape(object);
-        let Some(shape) = shape.filter(|_| !is_pointer && !reach.pointers && !reach.functions)
-        else {
+        let Some(shape) = self.types.shape(object).filter(|_| !self.holds_pointers(object)) else {
             let message = format!("--entry: nothing says what `{name}` may point to");
             return Err(Diagnostic::error(span, message).with_help(
                 "write a function that sets it up and calls this one, and start there",

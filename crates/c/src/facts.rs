@@ -9,8 +9,18 @@ use crate::functions::Function;
 use crate::lowerer::Lowerer;
 use crate::review::Answers;
 
+/// What costs every run something, so that only programs that need it get it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Learnt {
+    pub(crate) reads_words: bool,
+    pub(crate) uses_command_line: bool,
+    /// Whether a variable may change between two reads.
+    pub(crate) is_interrupted: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Facts {
+    pub(crate) learnt: Learnt,
     pub(crate) functions: Option<Vec<Function>>,
     /// The names of members that are arrays into which some pointer leads.
     pub(crate) pointed_members: BTreeSet<String>,
@@ -38,7 +48,11 @@ impl Lowerer<'_> {
         if externs.len() > self.facts.externs.len() {
             self.facts.externs = externs;
         }
-        if is_news || self.functions.guessed_wrong() {
+        let known = self.facts.learnt;
+        self.facts.learnt.reads_words |= self.learnt.reads_words;
+        self.facts.learnt.uses_command_line |= self.learnt.uses_command_line;
+        self.facts.learnt.is_interrupted |= self.program.interrupts.matter;
+        if is_news || known != self.facts.learnt || self.functions.guessed_wrong() {
             return Ok(true);
         }
         if self.questions.is_empty() && !self.has_storage_notes() {

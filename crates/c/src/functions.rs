@@ -35,10 +35,14 @@ pub(crate) struct Function {
     pub(crate) weak_in: Option<usize>,
     /// Whether an attribute makes it an interrupt handler.
     pub(crate) is_handler: bool,
+    /// Whether it is a handler that no code calls, so that nothing interrupts it.
+    pub(crate) runs_whole: bool,
     /// Its priority, if it runs before `main`.
     pub(crate) constructor: Option<u32>,
     /// Whether some declaration makes it another name of a function.
     pub(crate) is_alias: bool,
+    /// Whether it has variable arguments and reads them, through one more parameter.
+    pub(crate) reads_arguments: bool,
     /// The unit in which it is `static`.
     private_to: Option<usize>,
     /// The unit whose body counts.
@@ -127,6 +131,10 @@ impl Functions {
         }
         self.needs_facts |= *function.guess.get_or_insert_with(|| guess.clone()) != guess;
         guess
+    }
+
+    pub(crate) fn note_reads_arguments(&mut self, id: FunctionId) {
+        (self.all[id].reads_arguments, self.needs_facts) = (true, true);
     }
 
     /// The functions that a pointer can name.

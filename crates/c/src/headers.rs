@@ -16,7 +16,7 @@ macro_rules! headers {
 pub(crate) const BUILTIN: &[(&str, &str)] = headers! {
     "assert.h" "ctype.h" "errno.h" "float.h" "inttypes.h" "limits.h" "math.h" "pthread.h" "setjmp.h"
     "signal.h" "stdarg.h" "stdbool.h" "stddef.h" "stdint.h" "stdio.h" "stdlib.h" "string.h" "time.h"
-    "unistd.h" "iso646.h" "stdalign.h" "stdnoreturn.h";
+    "unistd.h" "iso646.h" "stdalign.h" "stdatomic.h" "stdnoreturn.h";
     "alloca.h" => "stdlib.h" "malloc.h" => "stdlib.h" "memory.h" => "string.h"
     "strings.h" => "string.h" "sys/time.h" => "time.h" "sys/types.h" => "unistd.h"
 };

@@ -52,6 +52,8 @@ pub struct Options {
     pub char_is_unsigned: bool,
     /// The function at which runs start, if it is not `main`.
     pub entry: Option<String>,
+    /// The interrupt handlers that neither an attribute nor their name shows to be such.
+    pub interrupts: Vec<String>,
     /// If set, only a call of this function is an error.
     pub error_function: Option<String>,
     /// Whether SV-COMP's rules apply: assertions only end a run, and the task is trusted to keep

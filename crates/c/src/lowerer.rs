@@ -11,8 +11,9 @@ use wherefore_system::Assumption;
 
 use crate::declare::{Body, Global};
 use crate::expression::Pending;
-use crate::facts::Facts;
+use crate::facts::{Facts, Learnt};
 use crate::functions::{FunctionId, Functions};
+use crate::library::Models;
 use crate::link::Linker;
 use crate::obstacles::Obstacle;
 use crate::review::{Key, Question};
@@ -36,6 +37,9 @@ pub(crate) struct Lowerer<'a> {
     nesting: Nesting<MAX_NESTING>,
 
     pub(crate) facts: Facts,
+    /// This pass's share of [`Facts::learnt`].
+    pub(crate) learnt: Learnt,
+    pub(crate) models: Models,
     pub(crate) questions: Vec<(Key, Question)>,
     /// The effects that questions refer to, by procedure.
     pub(crate) journals: FxHashMap<ProcId, Vec<Effect>>,
@@ -113,6 +117,8 @@ impl<'a> Lowerer<'a> {
             position: 0,
             nesting: Nesting::default(),
             facts,
+            learnt: Learnt::default(),
+            models: Models::default(),
             questions: Vec::new(),
             journals: FxHashMap::default(),
             pointed_members: BTreeSet::new(),
@@ -151,7 +157,7 @@ impl<'a> Lowerer<'a> {
 
     pub(crate) fn translation_unit(&mut self, main_file: Option<FileId>) -> Result {
         self.linker.main_file = main_file;
-        self.declare_builtin_types();
+        self.declare_builtin_types()?;
         self.advance()?;
         if self.token.kind == TokenKind::End && main_file.is_some() {
             return Err(Diagnostic::error(self.token.span, "the file has no code"));

@@ -1,7 +1,7 @@
 //! What is not modelled and has no place in the code, so that it stops every run at its start.
 
 use rustc_hash::FxHashSet;
-use wherefore_program::{Action, BlockBuilder, Expr, ExprId, Procedure, Terminator, VarId};
+use wherefore_program::{Action, Expr, ExprId, Procedure, Terminator, VarId};
 use wherefore_source::Span;
 
 use crate::lowerer::Lowerer;
@@ -33,23 +33,36 @@ impl Lowerer<'_> {
         else {
             return;
         };
-        let mut code = BlockBuilder::default();
-        code.terminate(Terminator::Unsupported(what), span);
-        self.run_first(code, span);
+        self.program.obstruct(what, span);
     }
 
     /// A function that may run without a call, or in some other way than its body says.
     fn odd_function(&self) -> Option<Obstacle> {
-        self.functions.all.iter().filter(|function| function.body_seen).find_map(|function| {
-            let procedure = &self.program.procedures[function.procedure?];
-            let is_handler = function.is_handler
-                || (is_named_as_handler(&function.name) && !self.is_called(function.procedure?));
-            if is_handler && !self.only_sets_inputs(procedure) {
-                let what = format!("the interrupt handler `{}`", function.name);
-                return Some((what.into(), procedure.span));
+        self.functions.all.iter().filter(|it| it.body_seen).find_map(|it| it.oddity.clone())
+    }
+
+    pub(crate) fn list_handlers(&mut self) {
+        let procedures = self.program.procedures.values().iter();
+        let called: FxHashSet<_> = procedures.flat_map(Procedure::callees).collect();
+        for index in 0..self.functions.all.len() {
+            let function = &self.functions.all[index];
+            let Some(id) = function
+                .procedure
+                .filter(|&id| function.body_seen && Some(id) != self.program.entry)
+            else {
+                continue;
+            };
+            let is_named = self.options.interrupts.contains(&function.name);
+            if is_named
+                || function.is_handler
+                || (is_named_as_handler(&function.name) && !called.contains(&id))
+            {
+                let only_sets_inputs = self.only_sets_inputs(&self.program.procedures[id]);
+                self.program.interrupts.handlers.push(id);
+                self.program.interrupts.matter |= is_named || !only_sets_inputs;
+                self.functions.all[index].runs_whole = !called.contains(&id);
             }
-            function.oddity.clone()
-        })
+        }
     }
 
     /// Whether a handler cannot fail and writes only volatile data, which has any value anyway.

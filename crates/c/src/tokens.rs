@@ -32,6 +32,7 @@ keywords! {
     Alignof "_Alignof __alignof __alignof__" Generic "_Generic" Offsetof "__builtin_offsetof"
     Compatible "__builtin_types_compatible_p" Choose "__builtin_choose_expr"
     IsConstant "__builtin_constant_p"
+    VaStart "__builtin_va_start" VaCopy "__builtin_va_copy" VaEnd "__builtin_va_end"
     VaArg "__builtin_va_arg" FunctionName "__func__ __FUNCTION__ __PRETTY_FUNCTION__"
 }
 

@@ -271,7 +271,7 @@ impl Exprs {
 
     /// The expression with each outermost part replaced for which `new` has a replacement.
     pub fn replace(&mut self, id: ExprId, new: &impl Fn(ExprId, Expr) -> Option<ExprId>) -> ExprId {
-        let (expr, ty, stride) = (self.nodes[id], self.types[id], self.stride(id));
+        let (expr, ty, stride) = (self.nodes[id], self.types[id], self.confinement(id));
         let mut copy = |operand| self.replace(operand, new);
         let changed = match expr {
             _ if let Some(replacement) = new(id, expr) => return replacement,

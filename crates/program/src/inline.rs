@@ -3,8 +3,8 @@
 use wherefore_source::Span;
 
 use crate::{
-    Action, Block, BlockId, Expr, ExprId, ProcId, Program, Shape, Statement, Table, Terminator,
-    Type, VarId, Variable,
+    Action, Block, BlockBuilder, BlockId, Expr, ExprId, ProcId, Procedure, Program, Shape,
+    Statement, Table, Terminator, Type, VarId, Variable,
 };
 
 impl Table<BlockId, Block> {
@@ -55,6 +55,26 @@ impl Program {
             }
             self.procedures[caller].blocks.push(block);
         }
+    }
+
+    /// Makes the code the first that any run executes.
+    pub fn run_first(&mut self, code: BlockBuilder, span: Span) {
+        let (name, blocks) = ("$start".to_owned(), code.finish());
+        let callee = self.procedures.push(Procedure { name, span, blocks, ..Procedure::default() });
+        self.initialiser = Some(callee);
+        // A call keeps the shape of `main`, by which a controller is known.
+        if let Some(main) = self.entry {
+            let action = Action::Call { callee, arguments: Box::default(), result: None };
+            let first = &mut self.procedures[main].blocks[Procedure::ENTRY];
+            first.statements.insert(0, Statement { action, span });
+        }
+    }
+
+    /// Stops every run at its start, for a construct that is not modelled.
+    pub fn obstruct(&mut self, what: Box<str>, span: Span) {
+        let mut code = BlockBuilder::default();
+        code.terminate(Terminator::Unsupported(what), span);
+        self.run_first(code, span);
     }
 
     /// Of a scalar variable.

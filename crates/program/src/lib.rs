@@ -9,6 +9,7 @@
 
 mod boundary;
 mod builder;
+mod change;
 mod condition;
 mod effect;
 mod expr;
@@ -19,6 +20,7 @@ mod ids;
 mod inline;
 mod input;
 pub mod interpret;
+mod interrupts;
 mod order;
 mod overlay;
 mod pointers;
@@ -37,6 +39,7 @@ pub use float::{FloatOp, Rounding};
 pub use format::NumberFormat;
 pub use ids::{BlockId, ErrorId, ExprId, ProcId, Table, VarId};
 pub use input::{InputSource, InputStatus, Store};
+pub use interrupts::{Accesses, Interrupts};
 pub use overlay::Overlay;
 pub use pointers::{Pointers, Site};
 pub use procedure::{Action, Block, Piece, Procedure, Statement, Stream, Terminator};

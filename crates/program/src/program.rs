@@ -33,12 +33,15 @@ pub struct Program {
     pub statements: Vec<Span>,
     pub conditions: Conditions,
     pub boundary: Boundary,
+    pub interrupts: crate::Interrupts,
     /// For each conversion that reads a number from text, its base; 0 if the text tells.
     pub input_bases: Vec<u8>,
     /// The places of the branches that are cases of a `switch`.
     pub cases: FxHashSet<Span>,
     /// The blocks with the calls between which a call through a pointer chooses.
     pub dispatches: FxHashSet<(ProcId, BlockId)>,
+    /// The blocks that stand for a call of the library, whose loops are not the program's own.
+    pub library_code: Vec<(ProcId, std::ops::Range<BlockId>)>,
     /// By the name of a function that returns one, whether or not it has a body.
     pub result_enumerations: FxHashMap<String, Arc<Enumeration>>,
     /// For each place that takes the value of a read of volatile data, the place of that data.

@@ -10,6 +10,11 @@ pub enum Assumption {
     UndefinedFunction(String),
     AllocationSucceeds,
     FixedAddresses,
+    PureComparison,
+    /// The names of the handlers.
+    Interrupts(Vec<String>),
+    /// The `volatile` variables that handlers write.
+    WrittenByHandlers(Vec<String>),
     /// A pointer parameter of the function at which runs start.
     EntryObject(String),
     /// Those of a compiler or a platform, which the program tests.
@@ -58,6 +63,19 @@ impl std::fmt::Display for Assumption {
                 "each constant address leads to an object of its own, apart from the program's",
             ),
             Self::AllocationSucceeds => write!(out, "allocation never fails"),
+            Self::PureComparison => write!(
+                out,
+                "nothing depends on how often, or in which order, `qsort` and `bsearch` compare"
+            ),
+            Self::Interrupts(names) => write!(
+                out,
+                "the interrupt handlers are {}: each runs whole, and neither within one read or \
+                 write nor while interrupts are switched off",
+                names.join(", ")
+            ),
+            Self::WrittenByHandlers(names) => {
+                write!(out, "only the program changes {}, though volatile", names.join(", "))
+            }
             Self::EntryObject(name) => {
                 write!(out, "`{name}` points to an object of its own, of the declared size")
             }

@@ -12,7 +12,7 @@ use wherefore_source::preprocess::{Name, Punct, Token};
 use super::declarator::{Context, Declarator, Parameter};
 use super::specifiers::Storage;
 use crate::Result;
-use crate::expression::Place;
+use crate::expression::{Operand, Place};
 use crate::functions::{Convention, FunctionId};
 use crate::link::{Strength, Symbol};
 use crate::lowerer::{Lowerer, fail};
@@ -46,6 +46,13 @@ pub(crate) struct Body {
     pub(crate) in_memory_call: bool,
     /// Whether the expression is the argument of `srand`.
     pub(crate) in_seed: bool,
+    pub(crate) asserted_access: crate::library::AssertedAccess,
+    /// Of the innermost model of the library that is being expanded.
+    pub(crate) expansion: Option<super::Expansion>,
+    /// The function itself, if it has variable arguments.
+    pub(crate) variadic: Option<FunctionId>,
+    /// The parameter that leads to those.
+    pub(crate) variable_arguments: Option<VarId>,
     pub(crate) break_target: Option<BlockId>,
     pub(crate) continue_target: Option<BlockId>,
     pub(crate) switch: Option<Switch>,
@@ -107,7 +114,7 @@ impl Lowerer<'_> {
         self.code = BlockBuilder::default();
         self.code.journal = (!self.options.sv_comp).then(Vec::new);
         self.open_block();
-        let parameters = if is_main {
+        let mut parameters = if is_main {
             self.program.entry = Some(procedure);
             self.main_parameters(&declarator.parameters).map(|()| Vec::new())?
         } else {
@@ -117,6 +124,12 @@ impl Lowerer<'_> {
         let types = parameters.iter().filter_map(|&it| self.program.variables[it].scalar_type());
         self.functions.all[id].definition =
             Some(Convention { parameters: types.collect(), result });
+        let signature = self.types.signature(declarator.ty);
+        self.body.variadic =
+            signature.filter(|it| it.open && !it.parameters.is_empty()).map(|_| id);
+        if self.functions.all[id].reads_arguments {
+            parameters.push(self.list_parameter(name.span));
+        }
         self.block_items()?;
         if self.code.is_open() {
             let status = result.filter(|_| is_main).map(|ty| self.constant(0, ty));
@@ -234,21 +247,32 @@ impl Lowerer<'_> {
         Ok(self.types.intern(kind).qualified_like(ty))
     }
 
-    /// The entry has no parameters: `argc` is any positive number, and the others have no value.
+    /// The entry has no parameters: `argc` is any positive number, and `argv` any strings.
     fn main_parameters(&mut self, list: &[Parameter]) -> Result {
+        let mut count = None;
         for (index, parameter) in list.iter().enumerate() {
             let (Some(name), ty) = (parameter.name, parameter.ty.unwrap_or(CType::INT)) else {
                 continue;
             };
+            if let Some(count) = count.filter(|_| index == 1 && self.facts.learnt.uses_command_line)
+            {
+                let words = self.expand("command_line", &[count], name.span)?;
+                let variable = Place::variable(self.named_local(name, ty)?, self.zero);
+                let stored =
+                    self.store(Operand::place(variable, ty, name.span), words, name.span)?;
+                self.discard(stored)?;
+                continue;
+            }
             if index > 0 || !ty.is(CType::INT) {
                 self.bind_new(name, Entity::Placeholder(ty))?;
                 continue;
             }
             let variable = self.named_local(name, ty)?;
             let target = self.node(Expr::Var(variable), self.types.int());
-            let source = InputSource::Function(self.text(name.name).into());
+            let source = InputSource::Function("argc".into());
             self.code.push(Action::Input { target, source }, name.span);
             self.assume_at_least(target, 1, name.span);
+            count = Some(Operand::value(target, ty, name.span));
         }
         Ok(())
     }

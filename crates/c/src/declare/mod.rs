@@ -4,6 +4,7 @@ mod attributes;
 mod declarator;
 mod function;
 mod initializer;
+mod model;
 mod specifiers;
 mod tagged;
 mod variable;
@@ -21,6 +22,7 @@ use attributes::Attributes;
 pub(crate) use attributes::is_gcc_attribute;
 use declarator::Context;
 pub(crate) use function::Body;
+pub(crate) use model::Expansion;
 use specifiers::Storage;
 pub(crate) use variable::{Extern, Global};
 

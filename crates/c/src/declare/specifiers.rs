@@ -27,16 +27,19 @@ pub(super) struct Specifiers {
 
 impl Lowerer<'_> {
     /// Types that compilers know without a declaration. Older headers declare some of them.
-    pub(crate) fn declare_builtin_types(&mut self) {
-        let (extended, list) = if self.types.size_type() == Type::U32 { (12, 4) } else { (16, 24) };
+    pub(crate) fn declare_builtin_types(&mut self) -> Result {
+        let extended = self.types.long_double_size();
         let floats = [("_Float32", Type::F32), ("_Float32x", Type::F64), ("_Float64", Type::F64)];
         let wide = ["_Float128", "__float128", "__int128_t", "__uint128_t"].map(|name| (name, 16));
-        let opaque = wide.into_iter().chain([("_Float64x", extended), ("__builtin_va_list", list)]);
+        let opaque = wide.into_iter().chain([("_Float64x", extended)]);
         let opaque = opaque.map(|(name, size)| (name, TypeKind::Opaque(size)));
         for (name, kind) in opaque.chain(floats.map(|(name, ty)| (name, TypeKind::Float(ty)))) {
             let ty = self.types.intern(kind);
             self.scopes.ordinary.bind(self.preprocessor.names.intern(name), Entity::Typedef(ty));
         }
+        let (name, list) = (self.preprocessor.names.intern("__builtin_va_list"), self.list_type()?);
+        self.scopes.ordinary.bind(name, Entity::Typedef(list));
+        Ok(())
     }
 
     #[inline]
@@ -81,6 +84,7 @@ impl Lowerer<'_> {
                 }
                 Some(Keyword::Typeof) => named.push(self.nested(Self::type_of_operand)?),
                 Some(Keyword::Atomic) if self.peek()?.is(Punct::OpenParen) => {
+                    found.ty.is_atomic = true;
                     named.push(self.nested(Self::type_of_operand)?);
                 }
                 Some(_) if self.modifier(&mut found)? => {}
@@ -137,7 +141,8 @@ impl Lowerer<'_> {
         match self.keyword() {
             Some(Keyword::Const) => ty.is_const = true,
             Some(Keyword::Volatile) => ty.is_volatile = true,
-            Some(Keyword::Restrict | Keyword::Atomic) => {}
+            Some(Keyword::Atomic) => ty.is_atomic = true,
+            Some(Keyword::Restrict) => {}
             _ => return Ok(false),
         }
         self.advance().map(|()| true)

@@ -62,6 +62,9 @@ impl Lowerer<'_> {
         let place = self.place_at(mark, place, target.ty, span);
         let target = Operand { kind: Kind::Place(place), ..target };
         if let Some(operator) = operator {
+            if target.ty.is_atomic {
+                return self.update_atomically(target, (operator, false), value, span);
+            }
             let current = self.settle(target)?;
             value = self.operate(operator, current, value, span)?;
         }
@@ -136,11 +139,15 @@ impl Lowerer<'_> {
     ) -> Result<Operand> {
         let (place, ty) = (self.writable(target)?, target.ty.unqualified());
         let operator = if sign == Punct::PlusPlus { Punct::Plus } else { Punct::Minus };
+        if target.ty.is_atomic {
+            let one = self.int_constant(1, span);
+            return self.update_atomically(target, (operator, yields_old), one, span);
+        }
         let (current, one) = (self.settle(target)?, self.int_constant(1, span));
         let value = self.operate(operator, current, one, span)?;
         let value = self.convert(value, ty)?;
         let (value, cell) = (self.fit_bit_field(value, place.bits), self.cell(place, ty));
-        if yields_old && target.ty.is_volatile {
+        if yields_old && (target.ty.is_volatile || self.may_be_raced(cell)) {
             self.assign(cell, value, span);
             return Ok(current);
         }

@@ -27,7 +27,11 @@ impl Lowerer<'_> {
         let Some(signature) = self.types.signature(function) else {
             return fail(callee.span, "this is not a function");
         };
-        let (callee, arguments) = self.arguments(start, callee, &signature)?;
+        self.expect_access_test(callee);
+        let (callee, mut arguments) = self.arguments(start, callee, &signature)?;
+        if self.body.expansion.is_none() {
+            arguments.iter_mut().for_each(|argument| *argument = self.hand_over_list(*argument));
+        }
         self.body.sequence_point = self.journal_length();
         let span = self.since(callee.span);
         let (given, wanted) = (arguments.len(), signature.parameters.len());
@@ -133,21 +137,31 @@ impl Lowerer<'_> {
             passed.cells.push(self.address(place));
         }
         for (index, &argument) in arguments.iter().enumerate() {
-            let ty = match (signature.parameters.get(index), self.types.integer(argument.ty)) {
-                (Some(&declared), _) => declared,
-                (None, Some(integer)) => CType::integer(self.types.promoted(integer)),
-                _ if self.types.float(argument.ty).is_some() => self.types.floating(Type::F64),
-                (None, None) => self.types.decayed(argument.ty),
-            };
-            passed.cells.push(if self.types.is_record(ty) {
-                let place = self.record_place(argument, ty)?;
-                let place = self.pinned(place, ty, span);
-                self.address(place)
-            } else {
-                self.convert(argument, ty)?
+            passed.cells.push(match signature.parameters.get(index) {
+                Some(&declared) => self.passed_cell(argument, declared, span)?,
+                None => self.promoted_cell(argument, span)?,
             });
         }
         Ok(passed)
+    }
+
+    /// An argument for which no parameter gives a type.
+    pub(crate) fn promoted_cell(&mut self, argument: Operand, span: Span) -> Result<ExprId> {
+        let ty = match self.types.integer(argument.ty) {
+            Some(integer) => CType::integer(self.types.promoted(integer)),
+            None if self.types.float(argument.ty).is_some() => self.types.floating(Type::F64),
+            None => self.types.decayed(argument.ty),
+        };
+        self.passed_cell(argument, ty, span)
+    }
+
+    fn passed_cell(&mut self, argument: Operand, ty: CType, span: Span) -> Result<ExprId> {
+        if !self.types.is_record(ty) {
+            return self.convert(argument, ty);
+        }
+        let place = self.record_place(argument, ty)?;
+        let place = self.pinned(place, ty, span);
+        Ok(self.address(place))
     }
 
     pub(crate) fn fresh_record(&mut self, ty: CType, span: Span) -> Result<Place> {
@@ -178,8 +192,12 @@ impl Lowerer<'_> {
                 }
             });
         }
-        for &extra in &passed.cells[arguments.len()..] {
-            self.evaluate(extra, span);
+        let extras = &passed.cells[arguments.len()..];
+        if self.functions.all[id].reads_arguments {
+            let list = self.argument_list(extras, span)?;
+            arguments.push(self.scalar(list)?.0);
+        } else {
+            extras.iter().for_each(|&extra| self.evaluate(extra, span));
         }
         let (callee, arguments) = (self.procedure_of(id), arguments.into());
         let call = self.defer(
@@ -206,15 +224,17 @@ impl Lowerer<'_> {
         for id in self.functions.addressed() {
             let name = self.functions.all[id].name.clone();
             let definition = self.functions.definition(id, None);
-            let fits =
-                |it: &Convention| it.parameters == cells && it.result == self.types.scalar(ty);
+            let named = &cells[..cells.len() - (arguments.len() - signature.parameters.len())];
+            let fits = |it: &Convention| {
+                (it.parameters == cells || (it.parameters == named && !named.is_empty()))
+                    && it.result == self.types.scalar(ty)
+            };
             let (is_error, definition) = (self.is_error_function(&name), definition.filter(fits));
             let call = Call { id, name: &name, arguments, result: ty, span };
             let function = &self.functions.all[id];
             let is_stub = function.definition.is_none()
                 && function.declared_convention.as_ref().is_some_and(fits)
-                && passed.record.is_none()
-                && !self.is_library_function(&call, signature);
+                && passed.record.is_none();
             if !is_error && !is_stub && definition.is_none() {
                 continue;
             }
@@ -230,6 +250,9 @@ impl Lowerer<'_> {
             } else {
                 let value = match definition {
                     Some(convention) => self.call_body(&call, &convention, &passed)?,
+                    None if self.is_library_function(&call, signature) => {
+                        self.call_library(&call)?
+                    }
                     None => self.call_undefined(&call, signature)?,
                 };
                 match result.filter(|_| !matches!(value.kind, Kind::Void)) {
@@ -275,6 +298,11 @@ impl Lowerer<'_> {
             let pointee = self.types.pointee(own);
             let inner = self.types.reach(pointee.unwrap_or(own));
             let read_only = declared.or(pointee).is_none_or(|to| to.is_const);
+            let record = pointee.unwrap_or(own);
+            if read_only && inner.pointers && !inner.functions && self.is_descriptor(record) {
+                exposed.extend(self.pointers_in(argument, record, span)?);
+                continue;
+            }
             if inner.functions || (inner.pointers && read_only) || self.exposes(argument, read_only)
             {
                 let what = format!("what `{name}`, which has no body, does through this argument");

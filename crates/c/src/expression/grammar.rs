@@ -6,6 +6,7 @@ use wherefore_source::preprocess::{Name, Punct, TokenKind};
 use super::{Kind, Operand, Start, Unsequenced};
 use crate::Result;
 use crate::lowerer::Lowerer;
+use crate::scope::Entity;
 use crate::tokens::Keyword;
 use crate::types::CType;
 
@@ -127,6 +128,13 @@ impl Lowerer<'_> {
         if self.token.is(Punct::OpenBrace) {
             let literal = self.compound_literal(ty, start)?;
             return self.postfix(origin, literal);
+        }
+        // `(void)argv;` is no use of the command line.
+        if ty.is(CType::VOID)
+            && matches!(self.scopes.ordinary.get(self.token.name), Some(Entity::Placeholder(_)))
+            && self.peek()?.is(Punct::Semicolon)
+        {
+            return self.advance().map(|()| Operand::void(self.since(start)));
         }
         let operand = self.operand_of_prefix()?;
         self.explicit_cast(operand, ty, self.since(start))

@@ -3,6 +3,7 @@
 mod assign;
 mod call;
 mod convert;
+mod descriptor;
 mod floats;
 mod generic;
 mod grammar;

@@ -46,7 +46,7 @@ fn misapplied(punct: Punct, span: Span) -> Result<Operand> {
 
 impl Lowerer<'_> {
     /// Applies a binary operator other than `&&` and `||`.
-    pub(super) fn operate(
+    pub(crate) fn operate(
         &mut self,
         punct: Punct,
         left: Operand,

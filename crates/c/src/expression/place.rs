@@ -280,6 +280,8 @@ impl Lowerer<'_> {
             value = self.read_volatile(place, value, span);
         } else if self.constant_context && ty.is_const {
             value = self.initial_value(value).unwrap_or(value);
+        } else if self.may_be_raced(value) {
+            value = self.saved(value, span);
         }
         if (1..scalar.bits()).contains(&place.bits.into()) && !self.lies_in_bytes(place) {
             // A cell that was never written may hold any value of its type.
@@ -483,7 +485,16 @@ impl Lowerer<'_> {
 
     pub(super) fn member(&mut self, record: Operand) -> Result<Operand> {
         let path = self.named_member(record.ty)?;
-        let (mut ty, span) = (record.ty, self.since(record.span));
+        self.member_along(record, path, self.since(record.span))
+    }
+
+    pub(super) fn member_along(
+        &mut self,
+        record: Operand,
+        path: Vec<usize>,
+        span: Span,
+    ) -> Result<Operand> {
+        let mut ty = record.ty;
         let mut place = self.record_place(record, ty)?;
         for index in path {
             let Some(record) = self.types.record(ty) else { break };

@@ -51,14 +51,8 @@ impl Lowerer<'_> {
             (_, Some(Keyword::Compatible)) => self.types_compatible(),
             (_, Some(Keyword::Choose)) => self.constant_choice(),
             (_, Some(Keyword::IsConstant)) => self.constant_test(),
-            (_, Some(Keyword::VaArg)) => {
-                self.advance()?;
-                self.expect(Punct::OpenParen)?;
-                self.unevaluated(Self::assignment)?;
-                self.expect(Punct::Comma)?;
-                let ty = self.type_name()?;
-                self.expect(Punct::CloseParen)?;
-                Ok(self.unsupported_operand("variable arguments", ty, self.since(span)))
+            (_, Some(Keyword::VaStart | Keyword::VaArg | Keyword::VaCopy | Keyword::VaEnd)) => {
+                self.list_operation()
             }
             _ => Err(self.expected("an expression")),
         }
@@ -84,6 +78,7 @@ impl Lowerer<'_> {
             Some(Entity::Constant(value, ty)) => Operand::value(value, ty, span),
             Some(Entity::Function(id, ty)) => self.function(id, ty, span),
             Some(Entity::Placeholder(ty)) => {
+                self.learnt.uses_command_line |= self.body.name == "main" && !self.body.bypassed;
                 self.unsupported(format!("the use of `{}`", self.text(token.name)), span);
                 self.nowhere(ty, span)
             }

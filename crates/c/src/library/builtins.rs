@@ -53,7 +53,7 @@ fn rank_of(name: &str) -> Rank {
 }
 
 impl Lowerer<'_> {
-    fn with_constant(&mut self, op: BinaryOp, value: ExprId, constant: i64) -> ExprId {
+    pub(super) fn with_constant(&mut self, op: BinaryOp, value: ExprId, constant: i64) -> ExprId {
         let ty = self.type_of(value);
         let constant = self.constant(ty.wrap(constant), ty);
         self.apply(op, value, constant)

@@ -3,7 +3,7 @@
 use wherefore_program::{Action, ErrorKind, ErrorSite, Terminator};
 use wherefore_source::Span;
 
-use super::Call;
+use super::{AssertedAccess, Call};
 use crate::Result;
 use crate::expression::{Kind, Operand};
 use crate::lowerer::Lowerer;
@@ -32,6 +32,18 @@ pub(super) fn reports_assertion(name: &str) -> bool {
         "Q_onAssert",
     ];
     NAMES.contains(&name)
+}
+
+pub(super) fn is_assertion(name: &str) -> bool {
+    matches!(
+        name,
+        "assert"
+            | "__VERIFIER_assert"
+            | "__CPROVER_assert"
+            | "__CPROVER_precondition"
+            | "__CPROVER_postcondition"
+            | "__ESBMC_assert"
+    )
 }
 
 impl Lowerer<'_> {
@@ -82,6 +94,9 @@ impl Lowerer<'_> {
             }
             _ => call.exactly::<1>()?[0],
         };
+        if std::mem::take(&mut self.body.asserted_access) == AssertedAccess::Probed {
+            return Ok(Operand::void(call.span));
+        }
         let condition = self.truth(argument)?;
         if self.as_constant(condition) == Some(0) {
             self.fail_here(ErrorKind::Assertion, None, call.span);

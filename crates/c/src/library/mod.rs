@@ -1,15 +1,21 @@
 //! The functions that have a meaning without a body: the C library's and the verifier's.
 
 mod allocation;
+mod atomics;
 mod builtins;
+mod cprover;
 mod errors;
 mod files;
+mod format;
 mod math;
 mod memory;
+mod models;
 mod names;
 mod print;
 mod scan;
 mod strings;
+mod variadic;
+mod words;
 
 use wherefore_program::{Action, CompareOp, ExprId, InputSource, Type, UnaryOp};
 use wherefore_source::Span;
@@ -20,6 +26,8 @@ use crate::functions::FunctionId;
 use crate::lowerer::{Lowerer, fail};
 use crate::types::{CType, Rank, Signature};
 
+pub(crate) use cprover::AssertedAccess;
+pub(crate) use models::Models;
 pub(crate) use scan::Target as ScanTarget;
 
 const NONDET: &str = "__VERIFIER_nondet_";
@@ -55,12 +63,7 @@ type Model = for<'a> fn(&mut Lowerer<'a>, &Call) -> Result<Operand>;
 
 fn model(name: &str) -> Option<Model> {
     Some(match name.strip_prefix("__builtin_").unwrap_or(name) {
-        "assert"
-        | "__VERIFIER_assert"
-        | "__CPROVER_assert"
-        | "__CPROVER_precondition"
-        | "__CPROVER_postcondition"
-        | "__ESBMC_assert" => |this, call| this.assertion(call),
+        plain if errors::is_assertion(plain) => |this, call| this.assertion(call),
         _ if errors::reports_assertion(name) => |this, call| this.failed_assertion(call),
         "__VERIFIER_assume" | "__CPROVER_assume" | "__ESBMC_assume" | "klee_assume" => {
             |this, call| this.assumption(call)
@@ -107,20 +110,25 @@ fn model(name: &str) -> Option<Model> {
         "__VERIFIER_nondet_memory" => |this, call| this.fill_with_inputs(call),
         _ if math::is_exact(name) => |this, call| this.call_math(call),
         _ if name.starts_with(NONDET) => |this, call| this.nondeterministic(call),
-        _ => return builtins::model(name.strip_prefix("__builtin_")?),
+        "fgets" => |this, call| this.read_line(call),
+        plain => {
+            let builtin = || builtins::model(name.strip_prefix("__builtin_")?);
+            let others = [format::model(plain), atomics::model(name), cprover::model(name)];
+            return others.into_iter().flatten().next().or_else(builtin);
+        }
     })
 }
 
 pub(crate) fn is_builtin(name: &str) -> bool {
     const KEYWORDS: [&str; 4] = ["choose_expr", "constant_p", "offsetof", "types_compatible_p"];
     name.strip_prefix("__builtin_")
-        .is_some_and(|it| KEYWORDS.contains(&it) || model(name).is_some())
+        .is_some_and(|it| KEYWORDS.contains(&it) || model(name).is_some() || models::is_public(it))
 }
 
 /// Whether the function may set `errno`, be it that it succeeds.
 fn does_input_or_output(name: &str) -> bool {
     const NAMES: &str = "printf fprintf puts fputs perror putchar putc fputc scanf fscanf getchar \
-        getc fgetc fflush setvbuf sleep usleep fopen fclose";
+        getc fgetc fflush setvbuf sleep usleep fopen fclose fgets gets vprintf vfprintf";
     NAMES.split(' ').any(|it| it == name)
 }
 
@@ -149,6 +157,7 @@ impl Lowerer<'_> {
         match model(call.name) {
             Some(model) => model(self, call),
             None if is_cbmc_input(call) => self.nondeterministic(call),
+            None if let Some(result) = self.call_model(call) => result,
             None => {
                 self.has_guessed_type |= !self.functions.all[call.id].declared;
                 Ok(self.refuse(call, ""))

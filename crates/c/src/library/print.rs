@@ -15,7 +15,7 @@ pub(super) const COMPUTED_FORMAT: &str = " with a format that is not a literal";
 pub(super) struct Conversion<'a> {
     /// Flags, width and precision.
     pub(super) options: &'a str,
-    size: &'a str,
+    pub(super) size: &'a str,
     pub(super) letter: char,
     pub(super) rest: &'a str,
 }
@@ -82,7 +82,7 @@ impl Lowerer<'_> {
         let stream = if to_file { output_stream(arguments.next()) } else { Some(Stream::Output) };
         let Some(stream) = stream else { return Ok(self.refuse(call, OTHER_STREAM)) };
         let Some(format) = arguments.next().and_then(|format| self.literal_text(format)) else {
-            return Ok(self.refuse(call, COMPUTED_FORMAT));
+            return self.format(call);
         };
         let (mut pieces, mut rest) = (Vec::new(), format.as_str());
         while let Some((plain, after)) = rest.split_once('%') {

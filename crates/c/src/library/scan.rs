@@ -14,8 +14,9 @@ use crate::lowerer::Lowerer;
 use crate::types::CType;
 
 const EOF: i64 = -1;
+const OTHER_FORMAT: &str = " with this format or these arguments";
 
-fn is_standard_input(operand: Option<&Operand>) -> bool {
+pub(super) fn is_standard_input(operand: Option<&Operand>) -> bool {
     matches!(operand, Some(Operand { kind: Kind::Stream(None), .. }))
 }
 
@@ -31,14 +32,34 @@ impl Lowerer<'_> {
         let Some(format) = arguments.next().and_then(|format| self.literal_text(format)) else {
             return Ok(self.refuse(call, COMPUTED_FORMAT));
         };
+        let is_word = |after: &str| Conversion::parse(after).is_some_and(|it| it.letter == 's');
+        if format.split('%').skip(1).any(is_word) {
+            let result = self.scan_words(&format, arguments.as_slice(), call.span)?;
+            return Ok(result.unwrap_or_else(|| self.refuse(call, OTHER_FORMAT)));
+        }
         let Some(targets) = self.scan_targets(&format, arguments.as_slice(), call.span)? else {
-            return Ok(self.refuse(call, " with this format or these arguments"));
+            return Ok(self.refuse(call, OTHER_FORMAT));
         };
         Ok(self.defer(Pending::Scan(targets), CType::INT, call.span))
     }
 
     pub(crate) fn scan_unchecked(&mut self, targets: &[Target], span: Span) {
-        targets.iter().for_each(|&target| self.scan_into(target, span));
+        for &target in targets {
+            let next = self.after_word(target, span);
+            self.scan_into(target, span);
+            next.into_iter().for_each(|block| self.code.enter(block));
+        }
+    }
+
+    /// Deals with the character that may have ended a word. Gives where to go on if that is read.
+    fn after_word(&mut self, (target, skips_space): Target, span: Span) -> Option<BlockId> {
+        if skips_space != Some(false) || !self.facts.learnt.reads_words {
+            self.skip_put_back(span);
+            return None;
+        }
+        let next = self.code.new_block();
+        self.take_put_back(target, next, span);
+        Some(next)
     }
 
     /// Gives the number of conversions that succeed, or `EOF`.
@@ -50,6 +71,7 @@ impl Lowerer<'_> {
             this.code.goto(after);
         };
         for (count, &target) in (0..).zip(targets) {
+            let next = self.after_word(target, span);
             let ready = self.fail_to_read(target.1.is_none(), span);
             if count == 0 {
                 let state = self.input_state();
@@ -62,6 +84,7 @@ impl Lowerer<'_> {
             finish(self, count);
             self.code.enter(ready);
             self.scan_into(target, span);
+            next.into_iter().for_each(|block| self.code.enter(block));
         }
         finish(self, targets.len() as i64);
         self.code.enter(after);
@@ -90,7 +113,9 @@ impl Lowerer<'_> {
         if source != InputSource::StdinByte {
             return self.code.push(Action::Input { target, source }, span);
         }
-        let (ready, after) = (self.fail_to_read(false, span), self.code.new_block());
+        let next = self.after_word((target, Some(false)), span);
+        let ready = self.fail_to_read(false, span);
+        let after = next.unwrap_or_else(|| self.code.new_block());
         let end = self.constant(EOF, self.type_of(target));
         self.assign(target, end, span);
         self.code.goto(after);
@@ -146,7 +171,7 @@ impl Lowerer<'_> {
         self.compare(CompareOp::Equal, place, status)
     }
 
-    fn scan_targets(
+    pub(super) fn scan_targets(
         &mut self,
         format: &str,
         arguments: &[Operand],
@@ -185,7 +210,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn scan_character(&mut self, call: &Call) -> Result<Operand> {
-        if call.name != "getchar" && !is_standard_input(call.arguments.first()) {
+        if !call.name.ends_with("getchar") && !is_standard_input(call.arguments.first()) {
             return Ok(self.refuse(call, OTHER_STREAM));
         }
         Ok(self.defer(Pending::Input(InputSource::StdinByte), CType::INT, call.span))

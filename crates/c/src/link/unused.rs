@@ -76,6 +76,7 @@ impl Lowerer<'_> {
             || options.platform.calls(name)
             || options.platform.observed.contains(name)
             || function.is_handler
+            || options.interrupts.contains(name)
             || is_named_as_handler(name)
             || function.constructor.is_some()
             || function.oddity.is_some()

@@ -43,6 +43,8 @@ impl Access {
 pub(super) struct Footprint {
     accesses: BTreeMap<Site, BTreeSet<Access>>,
     prints: bool,
+    /// Whether it meets an interrupt handler, which may run between it and another.
+    races: bool,
     pub(super) fails: bool,
     pub(super) exits: bool,
 }
@@ -53,6 +55,7 @@ impl Footprint {
             self.accesses.entry(*site).or_default().extend(accesses);
         }
         self.prints |= other.prints;
+        self.races |= other.races;
         self.fails |= other.fails;
         self.exits |= other.exits;
     }
@@ -60,6 +63,7 @@ impl Footprint {
     /// Whether the order of the two can change a value. It is quickest if this one is the smaller.
     pub(super) fn conflicts_with(&self, other: &Self) -> bool {
         (self.prints && other.prints)
+            || (self.races && other.races)
             || self.accesses.iter().any(|(site, ours)| {
                 let mut theirs = other.accesses.get(site).into_iter().flatten();
                 theirs.any(|&theirs| ours.iter().any(|ours| ours.conflicts_with(theirs)))
@@ -157,6 +161,7 @@ impl Reviewer<'_> {
 
     fn trace(&self, effect: Effect, fresh: &FxHashSet<VarId>, into: &mut Footprint) {
         let exprs = &self.lowerer.program.exprs;
+        into.races |= self.handled.meets(effect, &self.lowerer.program, &self.pointers);
         let mut touch_all = |sites: BTreeSet<Site>, mode| {
             for site in sites {
                 into.accesses.entry(site).or_default().insert(Access::whole(mode));

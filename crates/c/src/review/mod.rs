@@ -97,6 +97,8 @@ struct Reviewer<'a> {
     /// The sites of `alloca`.
     on_stack: BTreeSet<Site>,
     footprints: footprint::Cache,
+    /// What interrupt handlers touch.
+    handled: wherefore_program::Accesses,
 }
 
 impl Lowerer<'_> {
@@ -146,7 +148,10 @@ impl<'a> Reviewer<'a> {
         }
         let texts =
             lowerer.literals.iter().map(|(&index, &id)| (Site::Variable(id), index)).collect();
+        let is_controller =
+            lowerer.options.observes_output || !lowerer.options.platform.scans.is_empty();
         Self {
+            handled: if is_controller { Default::default() } else { program.handled(&pointers) },
             lowerer,
             pointers,
             heap,

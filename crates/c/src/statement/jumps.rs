@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use wherefore_program::{BlockId, Terminator, VarId};
+use wherefore_source::Span;
 use wherefore_source::preprocess::{Name, Punct, Token};
 
 use crate::Result;
@@ -86,12 +87,19 @@ impl Lowerer<'_> {
             }
         };
         let Some(target) = target else { return fail(start, "this is not inside a loop") };
-        self.depart(target, self.since(start));
+        // A jump in a model leaves none of the program's expressions.
+        self.depart(
+            target,
+            if self.body.expansion.is_some() { Span::NONE } else { self.since(start) },
+        );
         self.expect(Punct::Semicolon)
     }
 
     pub(super) fn return_statement(&mut self) -> Result {
         let start = self.take()?.span;
+        if let Some(expansion) = self.body.expansion {
+            return self.return_from_model(expansion);
+        }
         let (ty, mut value) = (self.body.result.unwrap_or(CType::VOID), None);
         if !self.token.is(Punct::Semicolon) {
             let operand = self.expression()?;

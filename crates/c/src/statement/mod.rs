@@ -1,12 +1,13 @@
 //! Statements.
 
+mod assembly;
 mod jumps;
 mod lifetimes;
 mod loops;
 mod switch;
 
 use wherefore_program::BlockId;
-use wherefore_source::preprocess::{Punct, Token, TokenKind};
+use wherefore_source::preprocess::{Punct, TokenKind};
 
 use crate::Result;
 use crate::expression::{Kind, Operand};
@@ -119,23 +120,6 @@ impl Lowerer<'_> {
             },
         }
         Ok(None)
-    }
-
-    fn assembly(&mut self) -> Result {
-        let start = self.take()?.span;
-        while self.keyword().is_some() {
-            self.advance()?;
-        }
-        let tokens = self.parenthesised_group()?;
-        // A pause and a barrier to the compiler do nothing that a program can see.
-        let is_idle = |token: &Token| match token.kind {
-            TokenKind::Punct(_) => true,
-            _ => matches!(self.text(token.name), r#""""# | r#""nop""# | r#""memory""#),
-        };
-        if !tokens.iter().all(is_idle) {
-            self.unsupported("inline assembly", self.since(start));
-        }
-        self.expect(Punct::Semicolon)
     }
 
     /// Branches on a condition in parentheses.

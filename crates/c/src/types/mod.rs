@@ -33,13 +33,14 @@ pub(crate) struct CType {
     id: u32,
     pub(crate) is_const: bool,
     pub(crate) is_volatile: bool,
+    pub(crate) is_atomic: bool,
 }
 
 impl CType {
     pub(crate) const VOID: Self = Self::plain(INTEGERS.len() as u32);
 
     const fn plain(id: u32) -> Self {
-        Self { id, is_const: false, is_volatile: false }
+        Self { id, is_const: false, is_volatile: false, is_atomic: false }
     }
 
     pub(crate) const fn integer(ty: Type) -> Self {
@@ -52,7 +53,13 @@ impl CType {
 
     pub(crate) fn qualified_like(self, other: Self) -> Self {
         let is_const = self.is_const || other.is_const;
-        Self { id: self.id, is_const, is_volatile: self.is_volatile || other.is_volatile }
+        let is_atomic = self.is_atomic || other.is_atomic;
+        Self {
+            id: self.id,
+            is_const,
+            is_volatile: self.is_volatile || other.is_volatile,
+            is_atomic,
+        }
     }
 
     /// Whether the two differ in their qualifiers at most.

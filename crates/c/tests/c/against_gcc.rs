@@ -48,6 +48,11 @@ fn records_pointers_and_the_library() {
     compare(include_str!("programs/memory.c"));
 }
 
+#[test]
+fn models_builtins_and_variable_arguments() {
+    compare(include_str!("programs/library.c"));
+}
+
 fn expression(rng: &mut Rng, depth: u32) -> String {
     let pick = |rng: &mut Rng, words: &'static str| {
         words.split(' ').nth(rng.usize(..words.split(' ').count())).unwrap()

@@ -35,7 +35,7 @@ fn a_message_has_the_line_and_the_cause() {
 fn what_is_not_modelled_ends_the_run_by_name() {
     for (body, construct) in [
         ("long double d = 1.5; return d > 1;", "long double"),
-        ("return atoi(\"1\");", "`atoi`"),
+        ("return atexit(0);", "`atexit`"),
         ("int x = 1; return *(char *)&x;", "type"),
         ("union { int i; char c; } u; u.i = 1; return u.c;", "union"),
     ] {

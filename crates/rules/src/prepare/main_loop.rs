@@ -74,6 +74,10 @@ pub fn is_rule_system(program: &Program) -> bool {
     while !std::mem::replace(&mut visited[owner], true) {
         let procedure = &program.procedures[owner];
         if let Some(main_loop) = MainLoop::find(procedure, reads) {
+            if program.library_code.iter().any(|it| it.0 == owner && it.1.contains(&main_loop.head))
+            {
+                return false;
+            }
             let interactive = program.procedures_with(owner, reads_standard_input)[owner];
             let outside = |(id, block): (BlockId, &Block)| !main_loop.body[id] && reads(block);
             let is_reactive =

@@ -27,7 +27,13 @@ pub(super) fn lower_with(
     job.budget.set_progress(format!("reading {}", job.sources.file(file).path.display()));
     let scan = job.options.rules.scan.clone();
     let locals = &|program: &Program| wherefore_rules::observable_locals(program, &scan);
-    let program = translate(job, file, language, ConditionRequest { texts, locals })?;
+    let mut program = translate(job, file, language, ConditionRequest { texts, locals })?;
+    if !program.interrupts.handlers.is_empty() {
+        match is_rule_system(job, &program) {
+            true => program.refuse_handlers(),
+            false => program.interleave_handlers(),
+        }
+    }
     program.assumptions.iter().for_each(|assumption| job.results.assume(assumption.clone()));
     Ok(program)
 }
@@ -53,6 +59,7 @@ fn translate(
                 data_model: job.options.data_model.map(Into::into).unwrap_or_default(),
                 char_is_unsigned: job.options.unsigned_char,
                 entry: job.options.programs.entry.clone(),
+                interrupts: job.options.programs.interrupt.clone(),
                 error_function: job
                     .options
                     .programs
@@ -97,7 +104,7 @@ pub(crate) fn is_rule_system(job: &Job, program: &Program) -> bool {
             has_formulas
                 || !options.rules.scan.is_empty()
                 || !options.rules.observe.is_empty()
-                || wherefore_rules::is_rule_system(program)
+                || (!program.interrupts.matter && wherefore_rules::is_rule_system(program))
                 || is_interactive_java(program)
         }
     }

@@ -32,7 +32,7 @@ const OWNERS: [(&[&str], &[Kind]); 11] = [
         ],
         &[Kind::Rules],
     ),
-    (&["witness", "check"], &[Kind::Program]),
+    (&["witness", "check", "interrupt"], &[Kind::Program]),
     (&["fair", "non-progress"], &[Kind::Promela]),
     (&["const", "precision", "csv"], &[Kind::Prism, Kind::Tree]),
     (&["export-aiger", "export-btor2"], &[Kind::Rules, Kind::Prism, Kind::Tree]),

@@ -12,6 +12,9 @@ pub(crate) struct ProgramOptions {
     /// Start runs at this function, with any arguments [default: main]
     #[arg(long, value_name = "FUNCTION", conflicts_with = "scan")]
     pub(crate) entry: Option<String>,
+    /// An interrupt handler, which may run between any two accesses to memory (repeatable)
+    #[arg(long, value_name = "FUNCTION")]
+    pub(crate) interrupt: Vec<String>,
     /// Write a test that makes the compiled program fail as the first violation does. Also for
     /// rule systems in C and Java
     #[arg(long, value_name = "FILE")]

@@ -15,12 +15,16 @@ fn report(desk: &Desk, program: &str, options: &str) -> serde_json::Value {
 /// Each line has the answer, a colon and a program. The answer is `holds`, the violated ids, or
 /// `?` with a part of the reason for `unknown`.
 fn check(table: &str) {
+    check_with("", table);
+}
+
+pub(crate) fn check_with(options: &str, table: &str) {
     let (desk, mut wrong) = (Desk::new(), Vec::new());
     if !crate::programs::has_z3(&desk) {
         return;
     }
     for (expected, program) in table.lines().filter_map(|line| line.trim().split_once(": ")) {
-        let report = report(&desk, &program.replace("\\N", "\n"), "");
+        let report = report(&desk, &program.replace("\\N", "\n"), options);
         let found = match report["verdict"].as_str().unwrap() {
             "violated" => ids(&report, "violated").replace(":6", ""),
             "unknown" => format!("?{}", report["results"][0]["reason"]),
@@ -106,7 +110,7 @@ fn functions_without_a_body() {
         assert: int main() { __builtin_expect(!0, 0) ? __assert_rtn(__func__, "a.c", 6, "0") : (void)0; }
         ?not declared: int main() { sensor(); }
         ?`kill`: int kill(int, int); int main() { kill(0, 9); }
-        ?`__WFI`: void __WFI(void); int main() { __WFI(); }
+        ?`__BKPT`: void __BKPT(void); int main() { __BKPT(); }
         holds: void alarm(int); void send(char); int main() { alarm(1); send('a'); }
         assert: void poll(void); void wait(void) { poll(); } extern int ready; int main() { ready = 0; wait(); assert(!ready); }
         assert: extern int table[2]; void load(void); int main() { table[1] = 0; load(); assert(!table[1]); }
@@ -128,16 +132,16 @@ fn attributes_pragmas_and_types() {
     check(
         r#"
         ?`cleanup`: void f(int *p) { assert(0); } int main() { int x __attribute__((cleanup(f))); }
-        ?`constructor`: __attribute__((constructor)) void f(void) { assert(0); } int main() {}
+        ?`destructor`: __attribute__((destructor)) void f(void) { assert(0); } int main() {}
         ?`section`: int kept __attribute__((section(".noinit"))); int main() { assert(!kept); }
         holds: void unused(void) __attribute__((novel)); static __attribute__((noinline, cold)) int f(void) { return 1; } int main() { asm volatile("" ::: "memory"); assert(f()); }
-        ?handler: int n; void TIM2_IRQHandler(void) { n = 1; } int main() { assert(!n); }
+        assert: int n; void TIM2_IRQHandler(void) { n = 1; } int main() { assert(!n); }
         holds: volatile unsigned ticks; __attribute__((interrupt)) void tick(void) { ticks++; } int main() {}
         ?#pragma omp: int main() { \N#pragma omp parallel\N {} }
         holds: #define N 1\N#pragma push_macro("N")\N#undef N\N#pragma GCC diagnostic push\N#pragma pop_macro("N")\Nint main() { assert(N); }
         holds: int main() { assert(sizeof u"ab" == 6 && L"aé"[1] == 233 && sizeof u'a' == 2); }
         holds: enum { A = 0x80000000, B = -1 }; int main() { assert(sizeof A == 8 && sizeof B == 4); }
-        ?the type of: int main() { assert(sizeof _Generic(0, int: 'a' + 0L) == 4); }
+        assert: int main() { assert(sizeof _Generic(0, int: 'a' + 0L) == 4); }
         holds: int main() { int a[(int)2.5]; a[1] = 0; }
         holds: int main() { struct { unsigned low : 3; int sign : 2; } s; assert(s.low < 8 && s.sign >= -2); }
         ?another type: int a[4]; int main() { void *p = a, *q = a + 1; assert((char *)q - (char *)p == 1); }

@@ -12,9 +12,9 @@ use crate::job::Job;
 pub(super) fn write_violation(job: &Job, task: Task<'_>, run: &Run) {
     let options = &job.options.programs;
     if let Some(path) = &options.harness {
-        job.write(path, harness::of(run));
+        job.write(path, harness::of(job, task.program, run));
         if !harness::is_faithful(run) {
-            job.remark("the run depends on uninitialised or volatile data, or on a choice of the library or the compiler, which a harness cannot set");
+            job.remark("the run depends on uninitialised or volatile data, on an interrupt, or on a choice of the library or the compiler, which a harness cannot set");
         }
     }
     options

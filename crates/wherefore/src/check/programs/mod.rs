@@ -2,6 +2,7 @@
 
 mod exports;
 mod harness;
+mod launch;
 mod properties;
 mod replay;
 mod specification;

@@ -118,6 +118,22 @@ impl Graph {
         (0..self.terms.len() as u32).map(Node)
     }
 
+    /// The node with this [`Node::index`].
+    pub fn node(&self, index: usize) -> Node {
+        assert!(index < self.len());
+        Node(index as u32)
+    }
+
+    /// For a graph that belongs to no circuit.
+    pub fn input(&mut self, index: usize, width: u32) -> Node {
+        self.intern(Op::Input(index), width)
+    }
+
+    /// A node's value, given those of its operands. None for an input or a latch.
+    pub fn evaluate(&self, node: Node, value: impl Fn(Node) -> u128) -> Option<u128> {
+        crate::word::evaluate(self, self.op(node), self.width(node), value)
+    }
+
     pub fn op(&self, node: Node) -> Op {
         self.terms[node.index()].op
     }

@@ -26,6 +26,7 @@
 mod aig;
 mod bits;
 mod blast;
+mod blaster;
 mod build;
 mod circuit;
 mod cone;
@@ -44,6 +45,7 @@ mod words;
 
 pub use aig::{Aig, Gate, Lit};
 pub use bits::{BitCircuit, InputBit, LatchBit};
+pub use blaster::Blaster;
 pub use circuit::{Bad, Circuit, Input, Lasso, Latch, Selector};
 pub use cone::{Cone, Slice};
 pub use copy::Copier;

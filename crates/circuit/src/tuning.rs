@@ -37,3 +37,6 @@ pub(crate) const MAX_MEASURES_PER_LATCH: usize = 2;
 pub(crate) const GATE_DISTANCE: u32 = 1;
 pub(crate) const CHOICE_DISTANCE: u32 = 4;
 pub(crate) const STEP_DISTANCE: u32 = 6;
+
+/// The counted work of making a gate.
+pub(crate) const GATE_WORK: u64 = 40;

@@ -44,6 +44,17 @@ pub(crate) const REPETITIONS: usize = 3;
 /// Shorter leaps save less than it costs to find them.
 pub(crate) const MIN_STEPS_SAVED: u128 = 200_000;
 
+// Bounded checking on bits
+
+/// How often a loop may go round at first, where that depends on the inputs,
+pub(crate) const BITS_ROUNDS: u32 = 40;
+/// how many statements all paths may have together,
+pub(crate) const BITS_STATEMENTS: u64 = 200_000;
+/// and the work for a question about an unrolling that is not whole.
+pub(crate) const BITS_PATIENCE: u64 = 300 * MILLISECOND;
+/// Each attempt multiplies all three.
+pub(crate) const BITS_GROWTH: u32 = 4;
+
 // Bounded checking
 
 /// How many edges an unrolling may pass for each unit of its bound.

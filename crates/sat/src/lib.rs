@@ -19,6 +19,7 @@ mod induction;
 mod lemmas;
 mod netlist;
 mod problem;
+mod queries;
 mod solver;
 mod tuning;
 mod unroll;
@@ -32,6 +33,7 @@ pub use ic3::Ic3;
 pub use induction::Induction;
 pub use lemmas::Lemmas;
 pub use problem::Problem;
+pub use queries::Queries;
 
 #[derive(Clone, Debug)]
 pub enum Outcome {

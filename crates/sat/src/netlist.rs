@@ -72,7 +72,7 @@ fn count_readers(aig: &Aig, mut pending: Vec<Lit>) -> Vec<u8> {
 }
 
 /// Reads the gate `!(c & t) & !(!c & e)` as "if c then !t else !e".
-fn choice(aig: &Aig, lit: Lit) -> Option<[Lit; 3]> {
+pub(crate) fn choice(aig: &Aig, lit: Lit) -> Option<[Lit; 3]> {
     let Gate::And(left, right) = aig.gate(lit) else { return None };
     let (Gate::And(a, b), Gate::And(c, d)) = (aig.gate(left), aig.gate(right)) else { return None };
     if !left.is_negated() || !right.is_negated() {

@@ -122,3 +122,7 @@ pub(crate) const WORK_BETWEEN_RESERVATIONS: u64 = 20_000_000;
 
 /// More than an engine allocates in that much work.
 pub(crate) const HEADROOM: usize = 16 << 20;
+
+/// The work after which a long query first stops for other engines, and the most between stops.
+pub(crate) const FIRST_STRETCH: u64 = 100_000_000;
+pub(crate) const LONGEST_STRETCH: u64 = 2_000_000_000;

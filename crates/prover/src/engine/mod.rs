@@ -1,5 +1,6 @@
 //! The engines, and which of them a program gets.
 
+mod bits;
 mod bounded;
 mod cegar;
 mod chance;
@@ -18,6 +19,8 @@ pub enum Engine {
     Execution,
     /// All runs up to a rising bound, as one formula.
     Bounded,
+    /// The same on bits, with constants propagated and every cell a word of its own.
+    Bits,
     /// Guessed invariants, pruned until they are inductive, and then k-induction.
     Induction,
     /// Eureka's method: polyhedra over a growing set of array cells.
@@ -25,12 +28,14 @@ pub enum Engine {
 }
 
 impl Engine {
-    pub const ALL: [Self; 4] = [Self::Execution, Self::Bounded, Self::Induction, Self::Cegar];
+    pub const ALL: [Self; 5] =
+        [Self::Execution, Self::Bits, Self::Bounded, Self::Induction, Self::Cegar];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Execution => "execution",
             Self::Bounded => "bounded",
+            Self::Bits => "bits",
             Self::Induction => "induction",
             Self::Cegar => "cegar",
         }
@@ -53,6 +58,7 @@ impl Engine {
             .for_each(|action| action.for_each_operand(|it| program.exprs.walk(it, &mut look)));
         vec![
             (Self::Execution, if has_inputs { 2 } else { 4 }),
+            (Self::Bits, 5),
             (Self::Induction, 5),
             (Self::Bounded, if is_linear { 2 } else { 3 }),
             (Self::Cegar, if is_linear { 3 } else { 1 }),
@@ -63,6 +69,7 @@ impl Engine {
         match self {
             Self::Execution => execution::run(worker),
             Self::Bounded => bounded::run(worker),
+            Self::Bits => bits::run(worker),
             Self::Induction => induction::run(worker),
             Self::Cegar => cegar::run(worker),
         }

@@ -11,6 +11,8 @@ use crate::oracle::Oracle;
 use crate::worker::{GiveUp, Worker};
 use crate::{Engine, Invariant};
 
+const UNROLLED: &str = "every run was unrolled to its end, and none violates it";
+
 #[derive(Clone, Debug)]
 pub struct Argument {
     pub engine: Engine,
@@ -70,8 +72,12 @@ impl Argument {
         if !matches!(oracle.solve(terms, is_cut)?, Answer::Unsatisfiable) {
             return Ok(None);
         }
-        let method = "every run was unrolled to its end, and none violates it";
-        Self::exhaustive(oracle.worker, method.into()).map(Some)
+        Self::exhaustive(oracle.worker, UNROLLED.into()).map(Some)
+    }
+
+    /// An unrolling on bits has every run, and each ending that it allows has been submitted.
+    pub(crate) fn by_bits(worker: &Worker<'_>) -> Result<Self, GiveUp> {
+        Self::exhaustive(worker, UNROLLED.into())
     }
 }
 

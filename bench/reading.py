@@ -174,12 +174,12 @@ def main() -> None:
             lines = sum(path.read_text().count("\n") for path in paths)
             gcc: Command = ["gcc", "-fsyntax-only", *paths]
             own, other = measure(reading(paths), gcc, runs=arguments.runs, exit_codes=(0, 2))
-            seconds.append(own.seconds)
+            seconds.append(own.processor_seconds)
             ratio = own.seconds / other.seconds
             costs = f"{own.seconds:.2f} s, {own.megabytes:.0f} MB | {other.seconds:.2f} s"
             print(f"| {files} | {lines:,} | {costs} | {ratio:.2f} |", flush=True)
     growth = seconds[1] / seconds[0]
-    print(f"\nTen times the code takes {growth:.1f} times the time.")
+    print(f"\nTen times the code takes {growth:.1f} times the processor time.")
     if ratio > MAX_RATIO_TO_GCC or growth > MAX_GROWTH:
         sys.exit(f"the limits are a ratio of {MAX_RATIO_TO_GCC} and a growth of {MAX_GROWTH}")
 

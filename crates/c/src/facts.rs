@@ -68,7 +68,8 @@ impl Lowerer<'_> {
         Ok(self.facts.answers.is_some())
     }
 
-    pub(crate) fn into_facts(self) -> Facts {
+    pub(crate) fn into_facts(mut self) -> Facts {
+        self.mark_converted_functions();
         Facts { functions: Some(self.functions.all), ..self.facts }
     }
 }

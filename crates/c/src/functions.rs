@@ -25,6 +25,8 @@ pub(crate) struct Function {
     /// As its prototype has it.
     pub(crate) declared_convention: Option<Convention>,
     pub(crate) address_taken: bool,
+    /// The types of the pointers to it, unless they may be any.
+    pub(crate) address_types: Option<Vec<crate::callees::TypeKey>>,
     pub(crate) noreturn: bool,
     /// Whether the file declares it, rather than just calls it.
     pub(crate) declared: bool,

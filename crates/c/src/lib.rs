@@ -9,6 +9,7 @@
 //! Internal to Wherefore: the API may change in any release.
 
 mod boundary;
+mod callees;
 mod condition;
 mod declare;
 mod emit;

@@ -9,6 +9,7 @@ use wherefore_source::preprocess::{Name, Preprocessor, Token, TokenKind};
 use wherefore_source::{Diagnostic, FileId, Nesting, Span};
 use wherefore_system::Assumption;
 
+use crate::callees::Callees;
 use crate::declare::{Body, Global};
 use crate::expression::Pending;
 use crate::facts::{Facts, Learnt};
@@ -63,6 +64,7 @@ pub(crate) struct Lowerer<'a> {
     pub(crate) realigned: Vec<CType>,
     pub(crate) scopes: Scopes,
     pub(crate) functions: Functions,
+    pub(crate) callees: Callees,
     pub(crate) globals: Vec<Global>,
     /// Those that all units share.
     pub(crate) linked_globals: FxHashMap<Name, usize>,
@@ -119,6 +121,7 @@ impl<'a> Lowerer<'a> {
             facts,
             learnt: Learnt::default(),
             models: Models::default(),
+            callees: Callees::default(),
             questions: Vec::new(),
             journals: FxHashMap::default(),
             pointed_members: BTreeSet::new(),

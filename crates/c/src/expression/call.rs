@@ -40,7 +40,7 @@ impl Lowerer<'_> {
         }
         let Kind::Function(id) = callee.kind else {
             let (pointer, _) = self.scalar(callee)?;
-            return self.call_indirectly(pointer, &signature, &arguments, span);
+            return self.call_indirectly((pointer, function), &signature, &arguments, span);
         };
         let name = self.functions.all[id].name.clone();
         let call = Call { id, name: &name, arguments: &arguments, result: signature.result, span };
@@ -208,10 +208,10 @@ impl Lowerer<'_> {
         passed.record.map_or(Ok(call), |record| self.discard(call).map(|()| record))
     }
 
-    /// Tests the pointer against each function whose address is taken.
+    /// Tests the pointer against each function that it may name.
     fn call_indirectly(
         &mut self,
-        pointer: ExprId,
+        (pointer, function): (ExprId, CType),
         signature: &Signature,
         arguments: &[Operand],
         span: Span,
@@ -221,7 +221,7 @@ impl Lowerer<'_> {
         let cells: Vec<_> = passed.cells.iter().map(|&cell| self.type_of(cell)).collect();
         let result = self.types.scalar(ty).map(|cell| self.temporary(cell, span));
         let after = self.code.new_block();
-        for id in self.functions.addressed() {
+        for &id in self.callees_of(function).iter() {
             let name = self.functions.all[id].name.clone();
             let definition = self.functions.definition(id, None);
             let named = &cells[..cells.len() - (arguments.len() - signature.parameters.len())];

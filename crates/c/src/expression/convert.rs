@@ -48,7 +48,10 @@ impl Lowerer<'_> {
                 (Type::Pointer, _) | (_, Type::Pointer) => {
                     "a cast between pointers to data and to functions"
                 }
-                _ => return Ok(value),
+                _ => {
+                    self.note_function_cast(a, b);
+                    return Ok(value);
+                }
             },
             (TypeKind::Pointer(_), _) if self.type_of(value) == Type::Pointer => {
                 return Ok(self.pointer_as_number(value, cell, span));

@@ -210,7 +210,7 @@ impl Lowerer<'_> {
                 return Ok((self.address(place), self.types.decayed(ty)));
             }
             Kind::Function(id) => {
-                self.functions.all[id].address_taken = true;
+                self.note_address(id, ty);
                 return Ok((
                     self.constant(id as i64 + 1, FUNCTION_POINTER),
                     self.types.decayed(ty),

@@ -97,6 +97,7 @@ struct Reviewer<'a> {
     /// The sites of `alloca`.
     on_stack: BTreeSet<Site>,
     footprints: footprint::Cache,
+    stores: Option<signs::Stores>,
     /// What interrupt handlers touch.
     handled: wherefore_program::Accesses,
 }
@@ -159,6 +160,7 @@ impl<'a> Reviewer<'a> {
             callbacks,
             on_stack,
             footprints: footprint::Cache::default(),
+            stores: None,
         }
     }
 
@@ -184,7 +186,9 @@ impl<'a> Reviewer<'a> {
                 wholes.any(has_member).then_some(Answer::Yes)
             }
             Question::Sign(result) => {
-                signs::is_used_exactly(&self.lowerer.program, result).then_some(Answer::Yes)
+                let program = &self.lowerer.program;
+                let stores = self.stores.get_or_insert_with(|| signs::Stores::new(program));
+                signs::is_used_exactly(program, stores, result).then_some(Answer::Yes)
             }
             Question::Literals(a, b) => self.mergeable_literals(a, b),
             Question::Order(ref group) => self.orders(group),

@@ -1,23 +1,52 @@
 //! Follows a result of which C fixes only the sign, to see whether more than that is used.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_program::{Action, BlockId, Expr, ExprId, ProcId, Program, Terminator, VarId};
 
 /// A variable that may hold the result before a statement of a block.
 type Holder = (VarId, ProcId, BlockId, usize);
 
+/// Where results come to be held.
+#[derive(Default)]
+pub(super) struct Stores {
+    of_temporary: FxHashMap<VarId, Vec<Holder>>,
+    of_call: FxHashMap<ProcId, Vec<Holder>>,
+}
+
+impl Stores {
+    pub(super) fn new(program: &Program) -> Self {
+        let mut stores = Self::default();
+        for (owner, procedure) in program.procedures.iter() {
+            for (id, block) in procedure.blocks.iter() {
+                for (at, statement) in block.statements.iter().enumerate() {
+                    let Some(variable) = written(program, &statement.action) else { continue };
+                    let holder = (variable, owner, id, at + 1);
+                    if program.variables[variable].is_temporary() {
+                        stores.of_temporary.entry(variable).or_default().push(holder);
+                    }
+                    if let Action::Call { callee, .. } = statement.action {
+                        stores.of_call.entry(callee).or_default().push(holder);
+                    }
+                }
+            }
+        }
+        stores
+    }
+}
+
 struct Search<'a> {
     program: &'a Program,
+    stores: &'a Stores,
     seen: FxHashSet<Holder>,
     pending: Vec<Holder>,
     is_exact: bool,
 }
 
 /// Whether the value of this temporary, or a copy, may be used other than by comparing it with 0.
-pub(super) fn is_used_exactly(program: &Program, result: VarId) -> bool {
+pub(super) fn is_used_exactly(program: &Program, stores: &Stores, result: VarId) -> bool {
     let (seen, pending) = Default::default();
-    let mut search = Search { program, seen, pending, is_exact: false };
-    search.after_each(|action| written(program, action) == Some(result));
+    let mut search = Search { program, stores, seen, pending, is_exact: false };
+    stores.of_temporary.get(&result).into_iter().flatten().for_each(|&it| search.copy(it));
     while let Some(holder) = search.pending.pop().filter(|_| !search.is_exact) {
         search.follow(holder);
     }
@@ -44,21 +73,6 @@ impl Search<'_> {
         let variable = &self.program.variables[holder.0];
         self.is_exact |= variable.owner.is_none() || variable.address_taken;
         self.visit(holder);
-    }
-
-    /// These actions store the result.
-    fn after_each(&mut self, stores: impl Fn(&Action) -> bool) {
-        for (owner, procedure) in self.program.procedures.iter() {
-            for (id, block) in procedure.blocks.iter() {
-                for (at, statement) in block.statements.iter().enumerate() {
-                    if stores(&statement.action)
-                        && let Some(variable) = written(self.program, &statement.action)
-                    {
-                        self.copy((variable, owner, id, at + 1));
-                    }
-                }
-            }
-        }
     }
 
     fn follow(&mut self, (variable, owner, id, start): Holder) {
@@ -97,7 +111,7 @@ impl Search<'_> {
         if block.terminator.operand().is_some_and(|it| self.yields(it, variable))
             && matches!(block.terminator, Terminator::Return(_))
         {
-            self.after_each(|it| matches!(*it, Action::Call { callee, .. } if callee == owner));
+            self.stores.of_call.get(&owner).into_iter().flatten().for_each(|&it| self.copy(it));
         }
         block.terminator.successors().for_each(|next| self.visit((variable, owner, next, 0)));
     }

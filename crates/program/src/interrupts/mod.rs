@@ -105,7 +105,9 @@ impl Program {
     }
 
     pub fn interleave_handlers(&mut self) {
-        let Some(entry) = self.entry else { return };
+        let Some(entry) = self.entry.filter(|_| !self.interrupts.handlers.is_empty()) else {
+            return;
+        };
         let names = self.interrupts.handlers.iter().map(|&it| self.procedures[it].name.clone());
         self.assumptions.insert(Assumption::Interrupts(names.collect()));
         self.interrupts.matter = true;

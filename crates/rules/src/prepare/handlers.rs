@@ -1,12 +1,32 @@
 //! A call through a pointer tests for every function of its type, and so a handler that calls
 //! through another table looks recursive. This cuts the calls that no pointer can make.
 
-use wherefore_program::{Block, BlockId, CompareOp, Expr, ExprId, ProcId, Program, Terminator};
+use wherefore_program::{
+    Action, Block, BlockId, CompareOp, Expr, ExprId, ProcId, Program, Terminator,
+};
 
 use super::values::Values;
 
 /// If a run did get there, nothing would be known of it.
 const CUT: &str = "a call through a pointer that comes from an unexpected place";
+
+/// For an ordinary program, whose engines can follow recursion, if less well.
+pub fn cut_false_recursion(program: &mut Program) {
+    let Some(entry) = program.entry.filter(|_| !program.dispatches.is_empty()) else { return };
+    let (mut passed, order) = (program.procedures.map(|_| false), program.call_order(entry));
+    let is_recursive = order.iter().any(|&id| {
+        passed[id] = true;
+        program.procedures[id].callees().any(|callee| passed[callee])
+    });
+    // `Values` does not follow a pointer that is copied as bytes.
+    let allocates_bytes =
+        |action: &Action| matches!(action, Action::Allocate { element, .. } if element.is_bytes());
+    let has_bytes = program.variables.values().iter().any(|it| it.shape.is_bytes())
+        || order.iter().any(|&id| program.procedures[id].actions().any(allocates_bytes));
+    if is_recursive && !has_bytes {
+        cut_impossible_calls(program, entry);
+    }
+}
 
 pub(super) fn cut_impossible_calls(program: &mut Program, entry: ProcId) {
     if program.dispatches.is_empty() {

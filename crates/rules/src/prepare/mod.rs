@@ -32,6 +32,7 @@ use wherefore_program::{
 use wherefore_source::Diagnostic;
 
 pub(crate) use flow::{guarded_assertions, is_failed_check};
+pub use handlers::cut_false_recursion;
 pub use main_loop::{is_rule_system, observable_locals};
 pub(crate) use observe::observed_cells;
 pub(crate) use parameters::{Passing, Supply};

@@ -28,10 +28,12 @@ pub(super) fn lower_with(
     let scan = job.options.rules.scan.clone();
     let locals = &|program: &Program| wherefore_rules::observable_locals(program, &scan);
     let mut program = translate(job, file, language, ConditionRequest { texts, locals })?;
-    if !program.interrupts.handlers.is_empty() {
-        match is_rule_system(job, &program) {
-            true => program.refuse_handlers(),
-            false => program.interleave_handlers(),
+    if !program.interrupts.handlers.is_empty() || !program.dispatches.is_empty() {
+        if is_rule_system(job, &program) {
+            program.refuse_handlers();
+        } else {
+            program.interleave_handlers();
+            wherefore_rules::cut_false_recursion(&mut program);
         }
     }
     program.assumptions.iter().for_each(|assumption| job.results.assume(assumption.clone()));

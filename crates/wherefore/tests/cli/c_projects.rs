@@ -232,3 +232,21 @@ fn interrupts() {
         "assert: int n; __attribute__((interrupt)) void tick(void) { n = 1; } int main() { assert(!n); }",
     );
 }
+
+#[test]
+fn calls_through_pointers_are_narrowed() {
+    let others = String::from_iter(
+        (0..20).map(|n| format!("void f{n}(char c) {{}} void (*p{n})(char) = f{n}; ")),
+    );
+    check_with(
+        "",
+        &format!(
+            r#"
+        holds: {others} struct s {{ int n; }} v; void set(struct s *p) {{ p->n++; }} void add(struct s *p) {{ p->n += 2; }} int main() {{ void (*own)(struct s *) = set; own(&v); ((void (*)(void *))add)(&v); assert(v.n == 3); }}"#
+        ),
+    );
+    check_with(
+        "--engine induction",
+        "holds: void leave(int *n) { *n = 0; } void (*on_leave)(int *) = leave; void press(int *n) { int own = 1; on_leave(&own); *n = own; } void (*on_key)(int *) = press; int main() { int n; on_key(&n); assert(!n); }",
+    );
+}

@@ -46,6 +46,12 @@ pub struct Limits {
     pub statements: u64,
 }
 
+/// The runs in which some of the inputs have given values. The default is all runs.
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    pins: Vec<execute::Pin>,
+}
+
 pub enum Finding {
     Run(Ending, Witness),
     /// No run has such an ending.
@@ -60,12 +66,18 @@ impl<'a> Unrolling<'a> {
     pub fn new(
         program: &'a Program,
         entry: ProcId,
+        case: Case,
         limits: Limits,
         budget: &'a Budget,
     ) -> Result<Self, Stop> {
-        let mut executor = Executor::new(program, limits, budget);
+        let mut executor = Executor::new(program, case, limits, budget);
         executor.run(entry)?;
         Ok(Self(executor))
+    }
+
+    /// If there are any, the unrolling has stopped early, and these have the rest of its runs.
+    pub fn cases(&self) -> &[Case] {
+        &self.0.cases
     }
 
     /// False if the limits have been enough for every path.

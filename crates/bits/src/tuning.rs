@@ -8,6 +8,8 @@ pub(crate) const BYTES_PER_NODE: usize = 250;
 
 /// For the question whether a loop can go on. If it stays open, the loop does.
 pub(crate) const LOOP_PATIENCE: u64 = 150 * MILLISECOND;
+/// After so many rounds that all runs make, it is asked now and then whether there still is one.
+pub(crate) const LONG_LOOP: u64 = 256;
 /// Small inputs only make a trace easier to read.
 pub(crate) const SMALL_INPUTS_PATIENCE: u64 = 10 * MILLISECOND;
 pub(crate) const SMALL_INPUT: u128 = 100;
@@ -20,6 +22,9 @@ pub(crate) const MANY_BYTE_OFFSETS: i128 = 128;
 pub(crate) const LISTED_OFFSETS: usize = 96;
 /// No access chooses among more.
 pub(crate) const MAX_OFFSETS: i128 = 1 << 14;
+
+/// A program is not executed more often than this for the values of its inputs.
+pub(crate) const MAX_CASES: i128 = 4096;
 
 /// Calls use the stack.
 pub(crate) const MAX_CALL_DEPTH: usize = 2000;

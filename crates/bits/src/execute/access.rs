@@ -194,6 +194,12 @@ impl Executor<'_> {
 
     pub(super) fn store(&mut self, spots: &[Spot], value: Node) {
         for spot in spots {
+            if spot.offsets.len() > 1
+                && self.memory[spot.object].is_bytes
+                && self.words.is_address(value)
+            {
+                self.split_on(spot.offset);
+            }
             let parts = if self.memory[spot.object].is_bytes {
                 self.words.split(value)
             } else {

@@ -10,9 +10,9 @@ use wherefore_system::Stop;
 
 use super::{Executor, Frame};
 use crate::Ending;
-use crate::memory::{BLANK, State, width_of};
+use crate::memory::{BLANK, Cells, State, width_of};
 use crate::schedule::{Schedule, Step};
-use crate::tuning::{LOOP_PATIENCE, MAX_CALL_DEPTH};
+use crate::tuning::{LONG_LOOP, LOOP_PATIENCE, MAX_CALL_DEPTH};
 
 /// A state, and the value that it returns.
 type Arrival = (State, Option<Node>);
@@ -31,6 +31,16 @@ struct Progress {
     guard: Node,
     /// The rounds that only some of the runs have made.
     rounds: u32,
+    /// All of them.
+    passes: u64,
+    /// As the last round has left them, if it was one of those that are compared.
+    cells: Option<Cells>,
+}
+
+impl Progress {
+    fn new(guard: Node) -> Self {
+        Self { guard, rounds: 0, passes: 0, cells: None }
+    }
 }
 
 impl Executor<'_> {
@@ -136,12 +146,19 @@ impl Executor<'_> {
 
     fn go_round(&mut self, head: usize, agenda: &mut Agenda) -> Result<(), Stop> {
         let guard = self.state.guard.all();
-        let progress = agenda.loops.entry(head).or_insert(Progress { guard, rounds: 0 });
+        let progress = agenda.loops.entry(head).or_insert(Progress::new(guard));
         let is_narrower = std::mem::replace(&mut progress.guard, guard) != guard;
         progress.rounds += u32::from(is_narrower);
-        if progress.rounds > self.limits.rounds || self.statements > self.limits.statements {
+        progress.passes += 1;
+        let is_checkpoint = progress.passes.is_power_of_two();
+        let before =
+            std::mem::replace(&mut progress.cells, is_checkpoint.then(|| self.state.cells.clone()));
+        if !is_narrower && before.is_some_and(|it| it.diff(&self.state.cells).next().is_none()) {
+            // Nothing new can happen in a loop that changes nothing.
+            self.end(None);
+        } else if progress.rounds > self.limits.rounds || self.statements > self.limits.statements {
             self.end(Some(Ending::Cut));
-        } else if is_narrower {
+        } else if is_narrower || (is_checkpoint && progress.passes >= LONG_LOOP) {
             self.drop_if_unreachable()?;
         }
         agenda.loops.retain(|&other, _| other <= head);
@@ -157,14 +174,17 @@ impl Executor<'_> {
         agenda: &mut Agenda,
     ) -> Result<(), Stop> {
         let block = &procedure.blocks[id];
+        if !self.cases.is_empty() {
+            return Ok(());
+        }
         if agenda.schedule.is_head(position) {
-            agenda
-                .loops
-                .entry(position)
-                .or_insert(Progress { guard: self.state.guard.all(), rounds: 0 });
+            agenda.loops.entry(position).or_insert(Progress::new(self.state.guard.all()));
         }
         self.poll(1 + block.statements.len())?;
         for statement in &block.statements {
+            if !self.cases.is_empty() {
+                return Ok(());
+            }
             self.span = statement.span;
             self.perform(&statement.action)?;
             if self.is_dead {

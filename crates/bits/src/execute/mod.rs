@@ -6,6 +6,7 @@
 
 mod access;
 mod arithmetic;
+mod cases;
 mod control;
 mod expressions;
 mod leaks;
@@ -29,7 +30,8 @@ use crate::schedule::Schedule;
 use crate::tuning::{BYTES_PER_NODE, NODE_WORK, STATEMENT_WORK};
 use crate::witness::Exchange;
 use crate::words::Words;
-use crate::{Ending, Limits};
+use crate::{Case, Ending, Limits};
+pub(crate) use cases::Pin;
 
 /// A call in progress.
 struct Frame {
@@ -40,6 +42,7 @@ struct Frame {
 
 pub(crate) struct Executor<'a> {
     program: &'a Program,
+    case: Case,
     limits: Limits,
     budget: &'a Budget,
     pub(crate) words: Words,
@@ -48,6 +51,11 @@ pub(crate) struct Executor<'a> {
     /// With the condition for each. No run meets two.
     pub(crate) endings: Vec<(Ending, Node)>,
     pub(crate) exchanges: Vec<(Node, Exchange)>,
+    pub(crate) cases: Vec<Case>,
+    /// Those of statements.
+    inputs: Vec<Node>,
+    /// The offsets for which a split has been tried.
+    tangled: FxHashSet<Node>,
 
     state: State,
     /// Whether no run is in the state any more.
@@ -74,7 +82,12 @@ pub(crate) struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub(crate) fn new(program: &'a Program, limits: Limits, budget: &'a Budget) -> Self {
+    pub(crate) fn new(
+        program: &'a Program,
+        case: Case,
+        limits: Limits,
+        budget: &'a Budget,
+    ) -> Self {
         let words = Words::new(program.data_model);
         let actions = program.procedures.values().iter().flat_map(Procedure::actions);
         let renewed = actions.filter_map(|action| match action {
@@ -84,12 +97,16 @@ impl<'a> Executor<'a> {
         });
         Self {
             program,
+            case,
             limits,
             budget,
             memory: Memory::default(),
             oracle: Oracle::new(budget),
             endings: Vec::new(),
             exchanges: Vec::new(),
+            cases: Vec::new(),
+            inputs: Vec::new(),
+            tangled: FxHashSet::default(),
             state: State { guard: Guard::always(&words), cells: Cells::default() },
             is_dead: false,
             is_running: words.yes,

@@ -92,8 +92,12 @@ impl Executor<'_> {
             return self.lose_if(self.words.yes, "a pointer from outside the program");
         }
         let width = width_of(ty, &self.words);
-        let input =
-            self.words.input(if *source == InputSource::StdinByte { width.min(8) } else { width });
+        let bits = if *source == InputSource::StdinByte { width.min(8) } else { width };
+        let input = match self.pinned_input() {
+            Some(value) => self.words.number(bits, value),
+            None => self.words.input(bits),
+        };
+        self.inputs.push(input);
         let value = self.words.graph.zero_extend(input, width);
         self.exchange(Exchange::Input(value));
         self.assign(target, value);
@@ -126,10 +130,8 @@ impl Executor<'_> {
             Op::SignExtend(inner) if is_signed => (inner, true),
             _ => (word, is_signed),
         };
-        let is_read_here =
-            |it: &(Node, Exchange)| matches!(it.1, Exchange::Input(own) if own == input);
         let is_private =
-            input > self.last_fork && self.exchanges.iter().rev().take(256).any(is_read_here);
+            input > self.last_fork && self.inputs.iter().rev().take(256).any(|&it| it == input);
         if let Some(range) =
             self.words.range(input, is_signed).between(low, high).filter(|_| is_private)
         {

@@ -38,6 +38,11 @@ impl Words {
         self.known_range(node, is_signed)
     }
 
+    /// In whichever reading is narrower.
+    pub(crate) fn own_range(&mut self, node: Node) -> Interval {
+        self.facts(node).range
+    }
+
     fn known_range(&self, node: Node, is_signed: bool) -> Interval {
         let (range, width) = (self.facts[node.index()].range, self.graph.width(node));
         if is_signed { range.signed(width) } else { range.unsigned(width) }

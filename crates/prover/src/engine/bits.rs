@@ -1,6 +1,6 @@
 //! Bounded checking on bits, for programs whose sizes are fixed. See [`wherefore_bits`].
 
-use wherefore_bits::{Ending, Finding, Limits, Unrolling};
+use wherefore_bits::{Case, Ending, Finding, Limits, Unrolling};
 use wherefore_flow::Goal;
 use wherefore_program::interpret::Halt;
 
@@ -12,21 +12,32 @@ use crate::{Argument, Doubt};
 pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
     let (task, mut patience) = (worker.board.task, BITS_PATIENCE);
     let mut limits = Limits { rounds: BITS_ROUNDS, statements: BITS_STATEMENTS };
-    loop {
+    let (mut cases, mut doubt) = (vec![Case::default()], None);
+    while !cases.is_empty() {
         worker.progress(format_args!("unrolling loops up to {} times", limits.rounds));
-        let mut unrolling = Unrolling::new(task.program, task.entry, limits, worker.budget)?;
-        let is_whole = !unrolling.may_be_cut()
-            || matches!(unrolling.find(|it| *it == Ending::Cut, patience)?, Finding::None);
-        let doubt =
-            submit_runs(worker, &mut unrolling, if is_whole { u64::MAX } else { patience })?;
-        match doubt {
-            Some(doubt) if is_whole => return Err(GiveUp::Because(doubt)),
-            None if is_whole => return worker.board.holds(&Argument::by_bits(worker)?),
-            _ => {}
+        let mut unfinished = Vec::new();
+        while let Some(case) = cases.pop() {
+            let mut unrolling =
+                Unrolling::new(task.program, task.entry, case.clone(), limits, worker.budget)?;
+            let is_whole = !unrolling.may_be_cut()
+                || matches!(unrolling.find(|it| *it == Ending::Cut, patience)?, Finding::None);
+            let own =
+                submit_runs(worker, &mut unrolling, if is_whole { u64::MAX } else { patience })?;
+            if is_whole {
+                doubt = doubt.or(own);
+                cases.extend(unrolling.cases().iter().rev().cloned());
+            } else {
+                unfinished.push(case);
+            }
         }
+        cases = unfinished;
         limits.rounds = limits.rounds.saturating_mul(BITS_GROWTH);
         limits.statements = limits.statements.saturating_mul(BITS_GROWTH.into());
         patience = patience.saturating_mul(BITS_GROWTH.into());
+    }
+    match doubt {
+        Some(doubt) => Err(GiveUp::Because(doubt)),
+        None => worker.board.holds(&Argument::by_bits(worker)?),
     }
 }
 

@@ -54,6 +54,9 @@ pub(crate) const BITS_STATEMENTS: u64 = 200_000;
 pub(crate) const BITS_PATIENCE: u64 = 300 * MILLISECOND;
 /// Each attempt multiplies all three.
 pub(crate) const BITS_GROWTH: u32 = 4;
+/// The work on an unrolling that is not whole counts so many times more, since the next may not be
+/// either, and other engines need no bound.
+pub(crate) const BITS_PENALTY: u64 = 40;
 
 // Bounded checking
 

@@ -9,7 +9,7 @@ use super::access::Cell;
 use super::{Builder, Value};
 use crate::operators::cast;
 
-const POINTER_IN_BYTES: &str = "a pointer in an object that is used with several types";
+const POINTER_IN_BYTES: &str = "a pointer in memory of several types, in a proof without a bound";
 
 impl Builder<'_> {
     /// The index of each byte that a place covers.
@@ -75,14 +75,14 @@ impl Builder<'_> {
             }
             PointerOp::Confine => self.insist(
                 is_number,
-                "a pointer into a member of an object that is used with several types",
+                "a pointer into a member of memory of several types, in a proof without a bound",
             ),
             PointerOp::ToNumber | PointerOp::FromNumber => {
                 let page = i128::from(self.subject.program.data_model.null_page());
                 let page = self.flow.terms.number(page);
                 let both = [is_number, self.flow.terms.within(value.number, page)];
                 let is_small = self.flow.terms.and(both);
-                self.insist(is_small, "an address as a number");
+                self.insist(is_small, "an address as a number, in a proof without a bound");
                 return Value::integer(value.number);
             }
         }

@@ -5,7 +5,9 @@ use wherefore_flow::Goal;
 use wherefore_program::interpret::Halt;
 
 use crate::run::record;
-use crate::tuning::{BITS_GROWTH, BITS_PATIENCE, BITS_ROUNDS, BITS_STATEMENTS, SCRIPT_STEPS};
+use crate::tuning::{
+    BITS_GROWTH, BITS_PATIENCE, BITS_PENALTY, BITS_ROUNDS, BITS_STATEMENTS, SCRIPT_STEPS,
+};
 use crate::worker::{GiveUp, Worker};
 use crate::{Argument, Doubt};
 
@@ -15,7 +17,7 @@ pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
     let (mut cases, mut doubt) = (vec![Case::default()], None);
     while !cases.is_empty() {
         worker.progress(format_args!("unrolling loops up to {} times", limits.rounds));
-        let mut unfinished = Vec::new();
+        let (mut unfinished, before) = (Vec::new(), worker.budget.work());
         while let Some(case) = cases.pop() {
             let mut unrolling =
                 Unrolling::new(task.program, task.entry, case.clone(), limits, worker.budget)?;
@@ -31,6 +33,9 @@ pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
             }
         }
         cases = unfinished;
+        if !cases.is_empty() && !worker.is_alone() {
+            worker.budget.spend((worker.budget.work() - before).saturating_mul(BITS_PENALTY))?;
+        }
         limits.rounds = limits.rounds.saturating_mul(BITS_GROWTH);
         limits.statements = limits.statements.saturating_mul(BITS_GROWTH.into());
         patience = patience.saturating_mul(BITS_GROWTH.into());

@@ -58,7 +58,8 @@ impl Engine {
             .for_each(|action| action.for_each_operand(|it| program.exprs.walk(it, &mut look)));
         vec![
             (Self::Execution, if has_inputs { 2 } else { 4 }),
-            (Self::Bits, 5),
+            // It pays most of this back once an unrolling turns out not to be whole.
+            (Self::Bits, 40),
             (Self::Induction, 5),
             (Self::Bounded, if is_linear { 2 } else { 3 }),
             (Self::Cegar, if is_linear { 3 } else { 1 }),

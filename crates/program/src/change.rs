@@ -4,7 +4,7 @@ use crate::{Action, ExprId, Piece, Terminator};
 
 impl Action {
     /// For those that [`Self::for_each_operand`] visits.
-    pub(crate) fn change_operands(&mut self, mut change: impl FnMut(ExprId) -> ExprId) {
+    pub fn change_operands(&mut self, mut change: impl FnMut(ExprId) -> ExprId) {
         let mut visit = |id: &mut ExprId| *id = change(*id);
         match self {
             Self::Assign { value: id, .. }
@@ -30,7 +30,7 @@ impl Action {
         }
     }
 
-    pub(crate) fn change_target(&mut self, change: impl FnOnce(ExprId) -> ExprId) {
+    pub fn change_target(&mut self, change: impl FnOnce(ExprId) -> ExprId) {
         if let Self::Assign { target, .. }
         | Self::Input { target, .. }
         | Self::Allocate { target, .. } = self
@@ -41,7 +41,7 @@ impl Action {
 }
 
 impl Terminator {
-    pub(crate) fn change_operand(&mut self, change: impl FnOnce(ExprId) -> ExprId) {
+    pub fn change_operand(&mut self, change: impl FnOnce(ExprId) -> ExprId) {
         if let Self::Branch { condition: id, .. } | Self::Return(Some(id)) = self {
             *id = change(*id);
         }

@@ -256,6 +256,10 @@ impl Exprs {
         }
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = ExprId> + use<> {
+        self.nodes.ids()
+    }
+
     pub fn len(&self) -> usize {
         self.nodes.len()
     }

@@ -82,7 +82,12 @@ impl Variable {
 
     /// A cell as the source would name it, such as `pumps[2].state` or `self->mode`.
     pub fn cell_name(&self, offset: u64) -> String {
-        let path = self.shape.cell_path(offset);
+        let path = match &self.overlay {
+            Some(overlay) => {
+                overlay.path(offset, Type::Byte).unwrap_or_else(|| format!("[byte {offset}]"))
+            }
+            None => self.shape.cell_path(offset),
+        };
         match (self.name.strip_prefix('*'), path.strip_prefix('.')) {
             (Some(pointer), Some(member)) => format!("{pointer}->{member}"),
             _ => format!("{}{path}", self.name),

@@ -85,7 +85,7 @@ impl Place {
             stride,
             is_in_member_array,
             member,
-            usage: Usage { subject: Subject::Nothing, is_bytes: false },
+            usage: Usage::NONE,
             bytes: InBytes::default(),
         }
     }
@@ -133,7 +133,8 @@ impl Lowerer<'_> {
 
     fn reached_by(&mut self, pointer: ExprId, ty: CType, moves: bool, span: Span) -> Place {
         let usage = self.use_pointer(pointer, ty, moves, span);
-        let alignment = self.align_of(ty).filter(|_| usage.is_bytes).unwrap_or(1).ilog2() as u8;
+        let alignment =
+            self.align_of(ty).filter(|_| usage.may_be_misaligned).unwrap_or(1).ilog2() as u8;
         let bytes = InBytes { alignment, ..InBytes::default() };
         Place { usage, bytes, ..Place::at(Base::Pointer(pointer), self.zero) }
     }

@@ -54,11 +54,15 @@ struct Analysis<'a> {
     classes: Classes,
     /// The other types that casts make of pointers into each site.
     changes: FxHashMap<Site, Vec<CType>>,
+    /// The sites into which a cast makes a pointer that needs more alignment.
+    realigned: BTreeSet<Site>,
+    misaligned: Vec<Spot>,
 }
 
 /// What a pass has found out about storage.
 pub(crate) struct News {
     spots: Vec<Spot>,
+    misaligned: Vec<Spot>,
     has_supplied_objects: bool,
     /// A variable of the front end's own that would have to be bytes.
     misfit: Option<Span>,
@@ -66,7 +70,7 @@ pub(crate) struct News {
 
 impl News {
     pub(crate) fn changes_code(&self) -> bool {
-        !self.spots.is_empty() || self.has_supplied_objects
+        !self.spots.is_empty() || !self.misaligned.is_empty() || self.has_supplied_objects
     }
 }
 
@@ -77,8 +81,9 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn analyse_storage(&self, pointers: &Pointers<'_>) -> News {
-        let (classes, changes) = Default::default();
-        let mut analysis = Analysis { lowerer: self, pointers, classes, changes };
+        let (classes, changes, realigned, misaligned) = Default::default();
+        let mut analysis =
+            Analysis { lowerer: self, pointers, classes, changes, realigned, misaligned };
         analysis.follow_casts();
         analysis.follow_notes();
         let members = analysis.closure();
@@ -103,13 +108,16 @@ impl Lowerer<'_> {
         let has_supplied_objects = has_bytes
             && !self.program.boundary.pointees.is_empty()
             && !self.facts.storage.has_supplied_objects;
-        News { spots, has_supplied_objects, misfit }
+        let mut misaligned = analysis.misaligned;
+        misaligned.retain(|it| !self.facts.storage.misaligned.contains(it));
+        News { spots, misaligned, has_supplied_objects, misfit }
     }
 
     /// Says whether the code must be made again.
     pub(crate) fn learn_storage(&mut self, news: News) -> bool {
         let (findings, is_news) = (&mut self.facts.storage, news.changes_code());
         findings.bytes.extend(news.spots);
+        findings.misaligned.extend(news.misaligned);
         findings.has_supplied_objects |= news.has_supplied_objects;
         findings.misfit = news.misfit;
         is_news
@@ -141,6 +149,9 @@ impl Analysis<'_> {
         let (types, object) = (&self.lowerer.types, self.lowerer.storage.objects.get(&site));
         if self.are_alike(from, to) {
             return;
+        }
+        if !types.overlay(from, to) && self.lowerer.align_of(to) > self.lowerer.align_of(from) {
+            self.realigned.insert(site);
         }
         if !types.overlay(from, to) || object.is_some_and(|it| !it.is_exact) {
             self.classes.join(Member::Site(site), BYTES);
@@ -188,7 +199,14 @@ impl Analysis<'_> {
             let (spot, mut is_bytes) = (Member::Spot(usage.spot), false);
             for site in self.pointers.targets(usage.pointer) {
                 self.classes.join(spot, Member::Site(site));
-                is_bytes = is_bytes || !self.fits(site, usage);
+                let fits = self.fits(site, usage);
+                is_bytes |= !fits;
+                if site == Site::Numbers
+                    || self.realigned.contains(&site)
+                    || (!fits && self.changes.contains_key(&site))
+                {
+                    self.misaligned.push(usage.spot);
+                }
             }
             if is_bytes {
                 self.classes.join(spot, BYTES);

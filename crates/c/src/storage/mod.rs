@@ -37,6 +37,13 @@ pub(crate) enum Subject {
 pub(crate) struct Usage {
     pub(crate) subject: Subject,
     pub(crate) is_bytes: bool,
+    /// Whether a cast may have made it of a pointer that is less aligned.
+    pub(crate) may_be_misaligned: bool,
+}
+
+impl Usage {
+    pub(crate) const NONE: Self =
+        Self { subject: Subject::Nothing, is_bytes: false, may_be_misaligned: false };
 }
 
 struct Use {
@@ -64,6 +71,7 @@ struct Object {
 #[derive(Default)]
 pub(crate) struct Findings {
     bytes: FxHashSet<Spot>,
+    misaligned: FxHashSet<Spot>,
     /// Whether the platform supplies objects, of which the analysis knows nothing.
     has_supplied_objects: bool,
     /// The place of a variable that would have to be bytes, and has no type of C.
@@ -101,10 +109,10 @@ impl Lowerer<'_> {
     ) -> Usage {
         // From null, as in the old way to write `offsetof`, only bytes can be counted.
         if self.constant_address(pointer).is_some() {
-            return Usage { subject: Subject::Nothing, is_bytes: true };
+            return Usage { is_bytes: true, ..Usage::NONE };
         }
         if self.body.bypassed {
-            return Usage { subject: Subject::Nothing, is_bytes: false };
+            return Usage::NONE;
         }
         let (spot, element) = (Spot(self.position, span), self.types.innermost(element));
         let subject = Subject::Use(self.storage.uses.len() as u32);
@@ -113,7 +121,11 @@ impl Lowerer<'_> {
         if is_bytes {
             self.refuse_beside_platform(span);
         }
-        Usage { subject, is_bytes }
+        Usage {
+            subject,
+            is_bytes,
+            may_be_misaligned: is_bytes && self.facts.storage.misaligned.contains(&spot),
+        }
     }
 
     pub(crate) fn needs_bytes(&mut self, subject: Subject, span: Span) {

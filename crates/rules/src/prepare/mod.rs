@@ -69,6 +69,7 @@ pub(crate) fn entry(
     program: &mut Program,
     platform: &Platform,
 ) -> Result<(ProcId, Option<ScanLoop>), Diagnostic> {
+    bytes::spell_out(program);
     let (entry, scans) = match program.entry {
         _ if !platform.scans.is_empty() => {
             scan::add_main_loop(program, platform).map(|it| (it.0, Some(it.1)))?
@@ -76,7 +77,6 @@ pub(crate) fn entry(
         Some(entry) => (entry, None),
         None => return Err(Diagnostic::general("the program has no `main`").with_help(SCAN_HELP)),
     };
-    bytes::spell_out(program, entry)?;
     handlers::cut_impossible_calls(program, entry);
     Ok((entry, scans))
 }

@@ -27,19 +27,23 @@ impl Lowerer<'_> {
         width: u8,
         ty: Type,
     ) -> ExprId {
-        let mut all = self.constant(0, Type::U64);
+        let wide = if bytes.len() > 4 || ty.bits() > 32 { Type::U64 } else { Type::U32 };
+        let mut all = self.constant(0, wide);
         for (at, &byte) in (0..).zip(&bytes) {
-            let wide = self.cast(byte, Type::U64);
-            let part = self.shifted_up(wide, 8 * at - i64::from(first));
+            let byte = self.cast(byte, wide);
+            let part = self.shifted_up(byte, 8 * at - i64::from(first));
             all = if at == 0 { part } else { self.apply(BinaryOp::BitOr, all, part) };
         }
-        let unused = 64 - i64::from(width);
-        let top = self.shifted_up(all, unused);
-        let top = self.cast(top, if ty.is_signed() { Type::I64 } else { Type::U64 });
-        let number = self.shifted_up(top, -unused);
+        let mask = self.constant((u64::MAX >> (64 - width)) as i64, wide);
+        let mut number = self.apply(BinaryOp::BitAnd, all, mask);
+        if ty.is_signed() {
+            let sign = self.constant(1 << (width - 1), wide);
+            let biased = self.apply(BinaryOp::BitXor, number, sign);
+            number = self.apply(BinaryOp::Subtract, biased, sign);
+        }
         let value = match ty {
             Type::Bool => {
-                let zero = self.constant(0, Type::U64);
+                let zero = self.constant(0, wide);
                 self.compare(CompareOp::NotEqual, number, zero)
             }
             _ => self.node(Expr::Cast(number), ty),

@@ -1,6 +1,7 @@
 //! The prover through its public interface.
 
 mod differential;
+mod memory;
 mod semantics;
 
 use std::time::Duration;
@@ -25,9 +26,15 @@ struct Subject {
 
 impl Subject {
     fn new(text: &str) -> Self {
+        Self::linked(text, &[])
+    }
+
+    fn linked(text: &str, others: &[&str]) -> Self {
         let mut sources = Sources::default();
         let file = sources.add("test.c", text);
-        let lowered = wherefore_c::lower(&mut sources, file, &wherefore_c::Options::default());
+        let others = others.iter().map(|&it| sources.add("other.c", it).into()).collect();
+        let (options, conditions) = Default::default();
+        let lowered = wherefore_c::link(&mut sources, file.into(), others, &options, conditions);
         let program = lowered.unwrap_or_else(|error| panic!("{}", error.render(&sources))).program;
         let line = |span| Location::of(span, &sources).expect("a place").line;
         let assertions = program

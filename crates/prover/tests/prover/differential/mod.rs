@@ -53,14 +53,18 @@ fn no_engine_contradicts_gcc() {
     if !has_z3() || !has_tool("gcc") {
         return;
     }
-    let seeds = Vec::from_iter(seeds(60));
+    let seeds = Vec::from_iter(seeds(75));
     let (mut tally, mut wrong) = (BTreeMap::<_, u32>::new(), Vec::new());
     for batch in seeds.chunks(BATCH) {
         for (&seed, violated) in batch.iter().zip(by_gcc(batch)) {
             let text = format!("{PLAIN}{}", generate::program(seed));
-            let engine =
-                [Some(Engine::Bounded), Some(Engine::Cegar), Some(Engine::Induction), None]
-                    [seed as usize % 4];
+            let engine = [
+                Some(Engine::Bounded),
+                Some(Engine::Cegar),
+                Some(Engine::Induction),
+                Some(Engine::Bits),
+                None,
+            ][seed as usize % 5];
             let (subject, mut errors) = (Subject::new(&text), Vec::new());
             let outcomes =
                 subject.prove(engine, TIME_PER_PROGRAM).map_err(|defect| errors.push(defect.0));
@@ -89,7 +93,7 @@ fn no_engine_contradicts_gcc() {
         println!("up to seed {}: {tally:?}, wrong: {wrong:?}", batch[batch.len() - 1]);
     }
     assert!(wrong.is_empty(), "{wrong:?}");
-    for by in ["bounded", "cegar", "induction"] {
+    for by in ["bits", "bounded", "cegar", "induction"] {
         assert!(tally.contains_key(&("holds", by)), "{by} proved nothing");
     }
 }

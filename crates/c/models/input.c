@@ -45,8 +45,10 @@ static int read_word(char *word, const size_t most) {
     return 1;
 }
 
-static char **command_line(const int count) {
+/* `roots`, if it is given, keeps all this memory from counting as a leak. */
+static char **command_line(const int count, char ***const roots) {
     char **words = alloca(((size_t)count + 1) * sizeof(char *));
+    if (roots) roots[0] = words, roots[1] = alloca(count * sizeof(char *));
     for (int i = 0; i < count; i++) {
         int length = input("argv length", (int)0);
         __VERIFIER_assume(length >= 0);
@@ -57,6 +59,7 @@ static char **command_line(const int count) {
         }
         word[length] = 0;
         words[i] = word;
+        if (roots) roots[1][i] = word;
     }
     words[count] = 0;
     return words;

@@ -1,5 +1,7 @@
 //! Where inputs come from.
 
+const WAITS: &str = " waits";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum InputSource {
     /// Standard input: a number, or a line if the target is a `Symbol`.
@@ -55,6 +57,15 @@ impl std::fmt::Display for Store {
 impl InputSource {
     pub fn is_standard_input(&self) -> bool {
         matches!(self, Self::Stdin | Self::StdinByte | Self::StdinStatus { .. })
+    }
+
+    /// The choice whether an interrupt handler stays idle.
+    pub(crate) fn of_handler(name: &str) -> Self {
+        Self::Choice(format!("{name}{WAITS}").into())
+    }
+
+    pub fn is_of_handler(&self) -> bool {
+        matches!(self, Self::Choice(name) if name.ends_with(WAITS))
     }
 
     /// The name of the function, without its arguments.

@@ -42,6 +42,8 @@ pub struct Program {
     pub dispatches: FxHashSet<(ProcId, BlockId)>,
     /// The blocks that stand for a call of the library, whose loops are not the program's own.
     pub library_code: Vec<(ProcId, std::ops::Range<BlockId>)>,
+    /// The places whose tests are not the program's own: those calls, and the starts of handlers.
+    pub library_calls: FxHashSet<Span>,
     /// By the name of a function that returns one, whether or not it has a body.
     pub result_enumerations: FxHashMap<String, Arc<Enumeration>>,
     /// For each place that takes the value of a read of volatile data, the place of that data.

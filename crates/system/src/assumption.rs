@@ -11,6 +11,7 @@ pub enum Assumption {
     AllocationSucceeds,
     FixedAddresses,
     PureComparison,
+    InterruptsStayOff,
     /// The names of the handlers.
     Interrupts(Vec<String>),
     /// The `volatile` variables that handlers write.
@@ -72,6 +73,10 @@ impl std::fmt::Display for Assumption {
                 "the interrupt handlers are {}: each runs whole, and neither within one read or \
                  write nor while interrupts are switched off",
                 names.join(", ")
+            ),
+            Self::InterruptsStayOff => out.write_str(
+                "neither a function without a body nor a write to hardware, but for AVR's SREG, \
+                 switches interrupts back on",
             ),
             Self::WrittenByHandlers(names) => {
                 write!(out, "only the program changes {}, though volatile", names.join(", "))

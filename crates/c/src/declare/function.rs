@@ -256,7 +256,7 @@ impl Lowerer<'_> {
             };
             if let Some(count) = count.filter(|_| index == 1 && self.facts.learnt.uses_command_line)
             {
-                let words = self.expand("command_line", &[count], name.span)?;
+                let words = self.command_line(count, ty, name.span)?;
                 let variable = Place::variable(self.named_local(name, ty)?, self.zero);
                 let stored =
                     self.store(Operand::place(variable, ty, name.span), words, name.span)?;

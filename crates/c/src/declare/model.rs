@@ -56,6 +56,7 @@ impl Lowerer<'_> {
         self.close_block();
         if let (None, Some(owner)) = (outer, self.body.procedure) {
             self.program.library_code.push((owner, end..self.code.new_block()));
+            self.program.library_calls.insert(span);
         }
         self.program.statements.truncate(statements);
         (self.body.expansion, self.body.in_expression, self.previous) =

@@ -27,6 +27,7 @@ pub(super) fn model(name: &str) -> Option<Model> {
             let value = this.convert(call.exactly::<1>()?[0], CType::integer(Type::U32))?;
             let lowest = this.with_constant(wherefore_program::BinaryOp::BitAnd, value, 1);
             let (mask, value) = (this.interrupt_mask(), this.cast(lowest, Type::Bool));
+            this.program.interrupts.is_switched = true;
             this.assign(mask, value, call.span);
             Ok(Operand::void(call.span))
         },
@@ -72,6 +73,7 @@ impl Lowerer<'_> {
     }
 
     pub(crate) fn mask_interrupts(&mut self, is_masked: bool, span: Span) -> Operand {
+        self.program.interrupts.is_switched = true;
         let (mask, value) = (self.interrupt_mask(), self.constant(is_masked.into(), Type::Bool));
         self.assign(mask, value, span);
         Operand::void(span)
@@ -85,7 +87,8 @@ impl Lowerer<'_> {
         let journal = self.code.journal.take();
         let mask = self.interrupt_mask();
         let was_masked = self.saved(mask, span);
-        self.mask_interrupts(true, span);
+        let is_masked = self.constant(1, Type::Bool);
+        self.assign(mask, is_masked, span);
         // The mask ends as it began, so it has no bearing on the order of operands.
         self.code.journal = journal;
         let result = operation(self).and_then(|result| self.fixed(result))?;

@@ -1,4 +1,4 @@
-//! Lines and words from standard input. The character that ends a word stays to be read.
+//! The command line, and lines and words from standard input. The character that ends a word stays to be read.
 
 use wherefore_program::{BlockId, CompareOp, Expr, ExprId, Shape, Type, Variable};
 use wherefore_source::Span;
@@ -7,9 +7,9 @@ use super::Call;
 use super::print::{Conversion, OTHER_STREAM};
 use super::scan::is_standard_input;
 use crate::Result;
-use crate::expression::Operand;
+use crate::expression::{Operand, Place};
 use crate::lowerer::Lowerer;
-use crate::types::CType;
+use crate::types::{CType, Length};
 
 impl Lowerer<'_> {
     pub(super) fn read_line(&mut self, call: &Call) -> Result<Operand> {
@@ -18,6 +18,24 @@ impl Lowerer<'_> {
             return Ok(self.refuse(call, OTHER_STREAM));
         }
         self.expand("read_line", &[line, size], call.span)
+    }
+
+    /// Any `argv`, which has the type `ty`, for this `argc`.
+    pub(crate) fn command_line(
+        &mut self,
+        count: Operand,
+        ty: CType,
+        span: Span,
+    ) -> Result<Operand> {
+        let mut roots = self.int_constant(0, span);
+        if self.options.checks_leaks {
+            let ty = self.types.array_of(ty.unqualified(), Length::Fixed(2));
+            let variable = Variable::new("$argv", span, self.object_shape(ty, span)?, None);
+            let variable = self.program.variables.push(variable);
+            self.note_object(variable, ty);
+            roots = self.settle(Operand::place(Place::variable(variable, self.zero), ty, span))?;
+        }
+        self.expand("command_line", &[count, roots], span)
     }
 
     fn put_back_place(&mut self) -> ExprId {

@@ -18,6 +18,8 @@ use crate::{
     Program, Site, Statement, Terminator, Type, VarId,
 };
 
+const AVR_STATUS_REGISTERS: [u64; 2] = [0x3F, 0x5F];
+
 #[derive(Clone, Debug, Default)]
 pub struct Interrupts {
     pub handlers: Vec<ProcId>,
@@ -25,6 +27,8 @@ pub struct Interrupts {
     pub matter: bool,
     /// The `Bool` that keeps them from running, if the program switches them off.
     pub mask: Option<VarId>,
+    /// Whether the program's own text does, and not just an atomic operation.
+    pub is_switched: bool,
 }
 
 /// The objects that some code reads and writes.
@@ -111,11 +115,15 @@ impl Program {
         let names = self.interrupts.handlers.iter().map(|&it| self.procedures[it].name.clone());
         self.assumptions.insert(Assumption::Interrupts(names.collect()));
         self.interrupts.matter = true;
+        if self.interrupts.is_switched {
+            self.assumptions.insert(Assumption::InterruptsStayOff);
+        }
         let (dispatcher, main) = (self.add_dispatcher(), self.call_order(entry));
         self.set_apart(dispatcher, &main);
         let handlers = self.call_order(dispatcher);
         let all = [&main[..], &handlers].concat();
         self.read_volatile_data(&handlers, &all);
+        self.follow_status_register(&main, &all);
         let meetings = self.meetings(&main, &handlers);
         let starts_masked = self.starts_by_masking(entry, main.len());
         main.iter().for_each(|&id| self.split_at_meetings(id, &meetings, dispatcher));
@@ -158,7 +166,8 @@ impl Program {
         for callee in self.interrupts.handlers.clone() {
             let Procedure { name, span, parameters, .. } = self.procedures[callee].clone();
             let (next, runs) = (code.new_block(), code.new_block());
-            let source = InputSource::Choice(format!("{name} waits").into());
+            self.library_calls.insert(span);
+            let source = InputSource::of_handler(&name);
             code.push(Action::Input { target: waits, source }, span);
             code.branch(waits, next, runs, Span::NONE);
             code.enter(runs);
@@ -248,6 +257,40 @@ impl Program {
         }
         if !names.is_empty() {
             self.assumptions.insert(Assumption::WrittenByHandlers(names.into_iter().collect()));
+        }
+    }
+
+    /// AVR code ends a critical section by writing the status register back, which may unmask.
+    fn follow_status_register(&mut self, main: &[ProcId], all: &[ProcId]) {
+        let Some(mask) = self.interrupts.mask.filter(|_| self.interrupts.is_switched) else {
+            return;
+        };
+        let is_register = |site: &Site| {
+            let Site::Variable(id) = *site else { return false };
+            let variable = &self.variables[id];
+            variable.name == "SREG"
+                || variable.fixed_address.is_some_and(|it| AVR_STATUS_REGISTERS.contains(&it))
+        };
+        let pointers = Pointers::new(self, all);
+        let targets =
+            main.iter().flat_map(|&id| self.procedures[id].actions()).filter_map(Action::target);
+        let restores: FxHashSet<_> =
+            targets.filter(|&it| pointers.places(it).iter().any(is_register)).collect();
+        let unmask = Action::Assign {
+            target: self.place_of(mask),
+            value: self.exprs.constant(0, Type::Bool),
+        };
+        for &id in main.iter().filter(|_| !restores.is_empty()) {
+            for block in Vec::from_iter(self.procedures[id].blocks.ids()) {
+                let statements = &mut self.procedures[id].blocks[block].statements;
+                for statement in std::mem::take(statements) {
+                    let (target, span) = (statement.action.target(), statement.span);
+                    statements.push(statement);
+                    if target.is_some_and(|it| restores.contains(&it)) {
+                        statements.push(Statement { action: unmask.clone(), span });
+                    }
+                }
+            }
         }
     }
 

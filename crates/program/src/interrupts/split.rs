@@ -68,7 +68,7 @@ impl Splitter<'_> {
     fn pause(&mut self) {
         let action =
             Action::Call { callee: self.dispatcher, arguments: Box::default(), result: None };
-        self.statements.push(Statement { action, span: self.span });
+        self.statements.push(Statement { action, span: Span::NONE });
     }
 
     /// Evaluates it now, if the guard holds.

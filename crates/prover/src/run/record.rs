@@ -189,6 +189,9 @@ impl<'a, E> Recorder<'a, E> {
         let value = number(answer.ty, answer.value);
         let name = match source {
             Some(InputSource::Address) => format!("{:#x} (address)", answer.value),
+            Some(source) if source.is_of_handler() => {
+                if answer.value == 0 { "runs" } else { "waits" }.into()
+            }
             Some(_) => value.clone(),
             None => format!("{value} (unset)"),
         };
@@ -335,6 +338,11 @@ impl<E: Environment> Environment for Recorder<'_, E> {
             Event::WriteBytes { address, ty, value } => {
                 self.write(memory, address, Some(ty), value, span)
             }
+            // The tests of the library and of the front end are not the program's.
+            Event::Branch { .. } if span.is_none() => {}
+            Event::Branch { .. } if self.task.program.library_calls.contains(&span) => {
+                _ = self.note(span)
+            }
             Event::Branch { taken } => self.note(span).remark = Some(Remark::Branch(taken)),
             Event::Print { text, .. } => self.note(span).output.push_str(text),
             Event::Call(callee) => {
@@ -342,12 +350,16 @@ impl<E: Environment> Environment for Recorder<'_, E> {
                 if let Some(last) = self.last.back_mut().filter(|_| !self.returned.is_empty()) {
                     last.is_closed = true;
                 }
-                self.note(span);
+                if !span.is_none() {
+                    self.note(span);
+                }
                 self.calls.push(Call { procedure: callee, recursion: self.activations[callee] });
                 self.activations[callee] += 1;
             }
             Event::Return(callee) => {
-                self.note(span);
+                if !span.is_none() {
+                    self.note(span);
+                }
                 self.returned.extend(self.calls.pop());
                 self.activations[callee] -= 1;
             }

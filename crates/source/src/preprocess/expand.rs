@@ -187,11 +187,53 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
+    /// A body that has `__VA_OPT__(...)`, with its content if there are variable arguments.
+    fn without_options(&mut self, call: &Invocation) -> Result<Option<Vec<Token>>, Diagnostic> {
+        let Some(rest) = call.arguments.last().filter(|_| call.definition.variadic) else {
+            return Ok(None);
+        };
+        let option = self.names.intern("__VA_OPT__");
+        let body = &call.definition.body;
+        if body.iter().all(|token| token.name != option) {
+            return Ok(None);
+        }
+        let is_pasted = |token: &Token| token.is(Punct::Hash) || token.is(Punct::HashHash);
+        let refused = || Diagnostic::error(call.span, "this use of `__VA_OPT__` is not supported");
+        let has_rest = !self.expand_all(rest, call.span)?.is_empty();
+        let (mut chosen, mut tokens) = (Vec::new(), body.iter().peekable());
+        while let Some(&token) = tokens.next() {
+            if token.name != option {
+                chosen.push(token);
+                continue;
+            }
+            if chosen.last().is_some_and(is_pasted)
+                || !tokens.next().is_some_and(|it| it.is(Punct::OpenParen))
+            {
+                return Err(refused());
+            }
+            let mut depth = 1;
+            loop {
+                let &inner = tokens.next().ok_or_else(refused)?;
+                depth +=
+                    i32::from(inner.is(Punct::OpenParen)) - i32::from(inner.is(Punct::CloseParen));
+                if depth == 0 {
+                    break;
+                }
+                chosen.extend(has_rest.then_some(inner));
+            }
+            if tokens.peek().is_some_and(|it| it.is(Punct::HashHash)) {
+                return Err(refused());
+            }
+        }
+        Ok(Some(chosen))
+    }
+
     fn substitute(&mut self, call: &Invocation) -> Result<Vec<Token>, Diagnostic> {
         let definition = call.definition;
         let mut expanded: Vec<Option<Vec<Token>>> = vec![None; call.arguments.len()];
         let mut output: Vec<Token> = Vec::with_capacity(definition.body.len());
-        let mut body = definition.body.iter().copied().peekable();
+        let chosen = self.without_options(call)?;
+        let mut body = chosen.as_ref().unwrap_or(&definition.body).iter().copied().peekable();
         // Where the left operand of a `##` starts: it may be empty.
         let (mut operand_start, mut pasting) = (0, false);
         while let Some(token) = body.next() {

@@ -207,6 +207,19 @@ fn the_library() {
 }
 
 #[test]
+fn the_stack_and_the_command_line_do_not_leak() {
+    check_with(
+        "--check leaks --only leaks",
+        r#"
+        ?alloca: int main() { char *p = alloca(1); }
+        leaks: int main(int argc, char **argv) { if (argc == 2 && argv[1]) return !malloc(1); }"#,
+    );
+    let desk = project("int main(int argc, char **argv) { argv[0] = 0; }", "");
+    let outcome = desk.run("check a.c --check leaks --only leaks --engine execution --timeout 1");
+    assert_eq!(outcome.code, 3, "{}", outcome.stdout);
+}
+
+#[test]
 fn interrupts() {
     check_with(
         "--interrupt isr",
@@ -218,6 +231,7 @@ fn interrupts() {
         holds: _Atomic int n; int ran; void isr(void) { if (!ran) n++; ran = 1; } int main() { n++; if (ran) assert(n == 2); }
         assert: int a, b; void isr(void) { assert(a == b); } int main() { a = 1; b = 1; }
         holds: int a, b; void isr(void) { assert(a == b); } int main() { __asm("cpsid i"); a = 1; b = 1; __asm("cpsie i"); }
+        assert: int a, b; void isr(void) { assert(a == b); } int main() { __asm("cli"); *(volatile char *)0x5F = 0x80; a = 1; b = 1; }
         holds: int x, *p; void isr(void) { p = &x; } int main() { return p && *p; }
         bounds: int x, *p = &x; void isr(void) { p = 0; } int main() { return p ? *p : 0; }
         bounds: int *p; void isr(void) { if (p) *p = 1; } void f(void) { int x; p = &x; } int main() { f(); }

@@ -13,7 +13,8 @@
 #define FORMAT(format, ...) \
     printf("%d ", snprintf(buffer, sizeof buffer, format, __VA_ARGS__)); \
     puts(buffer); \
-    say(format "\n", __VA_ARGS__)
+    SAY(format "\n", __VA_ARGS__)
+#define SAY(format, ...) say(format __VA_OPT__(,) __VA_ARGS__)
 #define KIND(x) _Generic((x), char: 1, signed char: 2, int: 3, long: 4, long long: 5, char *: 6, default: 0)
 
 struct point { int x, y; };
@@ -137,6 +138,7 @@ int main(void) {
     formats();
     builtins();
     atomics();
+    SAY("done\n");
     printf("%ld\n", mixed(2, 3, (char)4, 5L, 6.5f, "a", (struct point){1, 2}, twice));
 #if __has_include(<stdio.h>) && !__has_include("absent.h") && __has_attribute(packed) && __has_builtin(__builtin_clz)
 #line 70 "made.y"

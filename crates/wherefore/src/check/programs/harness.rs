@@ -50,7 +50,7 @@ const USUAL_INPUTS: &str = "bool char uchar short ushort int uint unsigned long 
 pub(super) fn is_faithful(run: &Run) -> bool {
     run.answers.iter().all(|answer| match answer.source.map(|at| &run.sources[at as usize]) {
         // Allocations succeed by themselves.
-        Some(InputSource::Choice(name)) if name.ends_with(" waits") => answer.value == 1,
+        Some(source) if source.is_of_handler() => answer.value == 1,
         Some(InputSource::Choice(name)) => {
             matches!(&**name, "malloc" | "calloc" | "realloc") && answer.value == 1
         }
@@ -68,10 +68,14 @@ fn command(job: &Job) -> String {
     words.extend((options.data_model == Some(DataModel::Ilp32)).then(|| "-m32".into()));
     words.extend(options.unsigned_char.then(|| "-funsigned-char".into()));
     // Code that no run reaches may use what none of the files defines.
-    if !options.link.is_empty() || options.compile_commands.is_some() {
+    if !options.link.is_empty() {
         words.extend(
             ["-fcommon", "-no-pie", "-Wl,--unresolved-symbols=ignore-all"].map(String::from),
         );
+    }
+    if let Some(database) = &options.compile_commands {
+        let database = database.display().to_string().replace("*/", "* /");
+        return format!("build the files of {database} and this one with {SANITIZERS}");
     }
     let files = [&job.input].into_iter().chain(&options.link).chain(&options.programs.harness);
     words.extend(files.map(|path| path.display().to_string()));

@@ -239,6 +239,11 @@ impl Lowerer<'_> {
         if self.code.is_at(mark) || self.is_stable(value) {
             return value;
         }
+        // Proofs need the row and the column apart.
+        if let Expr::RowMajor { row, width, column } = self.program.exprs[value] {
+            let [row, width, column] = [row, width, column].map(|it| self.value_at(mark, it, span));
+            return self.node(Expr::RowMajor { row, width, column }, Type::Index);
+        }
         let target = self.temporary(self.type_of(value), span);
         self.code.insert(mark, Action::Assign { target, value }, span);
         target

@@ -163,7 +163,7 @@ pub struct Flow {
     pub routines: Vec<Routine>,
     pub obstacles: Vec<Obstacle>,
     /// Indices that stand for every cell. An invariant holds for all their values.
-    pub ghosts: [Term; 3],
+    pub ghosts: [Term; 4],
     /// The source variable of each integer variable that is one.
     pub scalars: FxHashMap<Term, VarId>,
     /// The length of each dimension of the arrays whose size is fixed.
@@ -197,7 +197,7 @@ impl Flow {
     fn new() -> Self {
         let mut terms = Terms::default();
         let ghosts =
-            ["$k", "$l", "$m"].map(|it| terms.declare(it, Range::new(i64::MIN, i64::MAX), 0));
+            ["$k", "$l", "$m", "$n"].map(|it| terms.declare(it, Range::new(i64::MIN, i64::MAX), 0));
         Self { terms, nodes: vec![Node::default()], ghosts, ..Self::default() }
     }
 

@@ -15,4 +15,6 @@ mod tuning;
 pub use library::{Missing, version};
 pub use model::Model;
 pub use solver::{Answer, Failure, Solver, Theory};
-pub use term::{Comparison, Fold, Node, Range, Substitution, Term, Terms, Variable};
+pub use term::{
+    Comparison, Fold, Node, Range, Reduce, Reduction, Substitution, Term, Terms, Variable,
+};

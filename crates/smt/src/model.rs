@@ -50,7 +50,7 @@ impl Model {
     pub fn recompute(&mut self, terms: &Terms) {
         if self.values.keys().any(|&it| matches!(terms.node(it), Node::Product(_))) {
             self.values
-                .retain(|&it, _| matches!(terms.node(it), Node::Variable(_) | Node::Prefix(..)));
+                .retain(|&it, _| matches!(terms.node(it), Node::Variable(_) | Node::Reduce(_)));
         }
     }
 

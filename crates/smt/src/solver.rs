@@ -217,7 +217,8 @@ impl Solver {
             self.context = Some(Arc::new(Context::new().map_err(|missing| self.abandon(missing))?));
             commands += match self.theory {
                 Theory::Integers | Theory::Linear => {
-                    "(declare-fun BitAnd (Int Int) Int)(declare-fun BitOr (Int Int) Int)(declare-fun BitXor (Int Int) Int)(declare-fun Times (Int Int) Int)"
+                    "(declare-fun BitAnd (Int Int) Int)(declare-fun BitOr (Int Int) Int)(declare-fun BitXor (Int Int) Int)(declare-fun Times (Int Int) Int)\
+                     (declare-fun Pair (Int Int) Int)(declare-fun Reduce (Int Int) Int)"
                 }
                 Theory::BitVectors => "(set-logic QF_BV)",
             };
@@ -349,6 +350,7 @@ fn with_consistent_reads(terms: &mut Terms, formula: Term) -> Option<Term> {
         _ => None,
     });
     let (mut reads, mut facts): (Vec<_>, _) = (reads.collect(), vec![formula]);
+    facts.extend(terms.consistent_reductions(&terms.subterms([formula])));
     reads.sort();
     for (position, (_, array, index, read)) in reads.iter().enumerate().filter(|it| it.1.0) {
         for other in reads[..position].iter().filter(|other| other.1 == *array) {

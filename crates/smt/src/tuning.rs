@@ -15,3 +15,5 @@ pub(crate) const INTEGER_RESOURCE_WORK: u64 = 700;
 pub(crate) const UNCOUNTED_FACTOR: u64 = 4;
 /// Bit-vector formulas relate each pair of reads that may meet, up to this many pairs.
 pub(crate) const MAX_READ_PAIRS: usize = 200_000;
+/// So many pairs of divisions get a lemma that equal dividends give equal results.
+pub(crate) const MAX_DIVISION_PAIRS: usize = 200;

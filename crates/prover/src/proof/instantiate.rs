@@ -26,7 +26,7 @@ pub(crate) fn assuming(
 ) -> Term {
     let facts = facts(flow, terms, invariants, premises, event);
     let all = terms.and(facts.into_iter().map(|fact| fact.holds).chain([event]));
-    let axioms = terms.prefix_axioms([all]);
+    let axioms = terms.reduction_axioms([all]);
     terms.and([all, axioms])
 }
 

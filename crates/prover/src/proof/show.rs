@@ -154,10 +154,24 @@ impl Printer<'_> {
                 let parts = name.split("[]").zip(indices.chain([String::new()]));
                 (parts.flat_map(|(part, index)| [part.to_owned(), index]).collect(), Binding::Atom)
             }
-            Node::Prefix(array, end) => {
-                let (cell, end) =
-                    (self.name(*array).replace("[]", "[$i]"), self.print(*end, Binding::Sum));
-                (format!("\\sum(0, {end} - 1, \\lambda integer $i; {cell})"), Binding::Atom)
+            Node::Reduce(reduce) => {
+                let name = match terms.reduction(reduce).op {
+                    None => "sum",
+                    Some(Fold::Minimum) => "min",
+                    Some(Fold::Maximum) => "max",
+                    Some(Fold::BitAnd) => "bit_and",
+                    Some(Fold::BitOr) => "bit_or",
+                    Some(Fold::BitXor) => "bit_xor",
+                };
+                let (counter, end) = (
+                    self.name(terms.reduction(reduce).counter),
+                    self.print(reduce.end, Binding::Sum),
+                );
+                let each = self.print(reduce.each, Binding::Choice);
+                (
+                    format!("\\{name}(0, {end} - 1, \\lambda integer {counter}; {each})"),
+                    Binding::Atom,
+                )
             }
             Node::Write(..) | Node::Filled(_) => ("...".into(), Binding::Atom),
         }

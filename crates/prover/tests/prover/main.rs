@@ -1,5 +1,6 @@
 //! The prover through its public interface.
 
+mod arrays;
 mod differential;
 mod memory;
 mod semantics;

@@ -22,8 +22,17 @@ impl Printer<'_> {
                 format!(" (= s{id} (s{} {}))", array.index(), index.join(" "))
             }
             Node::Product(factors) => self.product_axioms(id, factors),
-            Node::Prefix(array, end) => {
-                format!(" (= s{id} (p{} {}))", array.index(), self.integer(*end))
+            Node::Reduce(reduce) => {
+                let kind =
+                    reduce.arguments.iter().fold(reduce.definition.to_string(), |kind, &it| {
+                        let argument = if terms.is_array(it) {
+                            it.index().to_string()
+                        } else {
+                            self.integer(it)
+                        };
+                        format!("(Pair {kind} {argument})")
+                    });
+                format!(" (= s{id} (Reduce {kind} {}))", self.integer(reduce.end))
             }
             Node::Fold(op, operands) => {
                 let operands: Vec<_> = operands.iter().map(|&it| self.integer(it)).collect();

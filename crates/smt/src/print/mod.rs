@@ -39,7 +39,7 @@ impl<'a> Printer<'a> {
     pub(crate) fn is_symbol(&self, term: Term) -> bool {
         match self.terms.node(term) {
             Node::Variable(_) => !self.terms.is_array(term),
-            Node::Read(..) | Node::Prefix(..) => true,
+            Node::Read(..) | Node::Reduce(_) => true,
             Node::Product(_) => self.theory == Theory::Linear,
             _ => self.theory != Theory::BitVectors && self.terms.is_bitwise(term),
         }
@@ -50,7 +50,7 @@ impl<'a> Printer<'a> {
         match (self.theory, self.terms.variable(term)) {
             (Theory::Integers | Theory::Linear, Some(array)) if array.dimensions > 0 => {
                 let indices = "Int ".repeat(array.dimensions);
-                Some(format!("(declare-fun s{id} ({indices}) Int)(declare-fun p{id} (Int) Int)"))
+                Some(format!("(declare-fun s{id} ({indices}) Int)"))
             }
             _ if !self.is_symbol(term) => None,
             (Theory::Integers | Theory::Linear, _) => Some(format!("(declare-const s{id} Int)")),

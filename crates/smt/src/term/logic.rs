@@ -182,6 +182,12 @@ impl Terms {
             _ if self.is_array(then) => {
                 return self.intern(Node::Choice(condition, then, otherwise));
             }
+            Node::IsZero(_)
+                if let Node::Choice(inner, taken, _) = *self.node(then)
+                    && inner == condition =>
+            {
+                return self.choose(condition, taken, otherwise);
+            }
             Node::AtMostZero(tested) => {
                 if let Some(op) = self.extremum(tested, then, otherwise) {
                     return self.fold(op, then, otherwise);

@@ -3,8 +3,8 @@
 mod arithmetic;
 mod bits;
 mod logic;
-mod prefix;
 mod range;
+mod reduce;
 mod rewrite;
 mod widths;
 
@@ -14,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_integer::Int;
 
 pub use range::Range;
+pub use reduce::{Reduce, Reduction};
 pub use rewrite::Substitution;
 pub use widths::Comparison;
 
@@ -70,9 +71,7 @@ pub enum Node {
     /// A cell of an array variable. Reads of other arrays are resolved when they are made.
     Read(Term, Arc<[Term]>),
     Write(Term, Arc<[Term]>, Term),
-    /// The sum of the cells of an array variable from 0 to before this index. The solver knows no
-    /// more of it than that it is a function: see [`Terms::prefix_axioms`].
-    Prefix(Term, Term),
+    Reduce(Arc<Reduce>),
     /// The array with this value in every cell.
     Filled(Term),
 }
@@ -85,9 +84,8 @@ impl Node {
             Self::Product(all) | Self::Fold(_, all) | Self::And(all) | Self::Or(all) => {
                 all.iter().copied().for_each(visit);
             }
-            Self::Quotient(a, b) | Self::Modulo(a, b) | Self::Prefix(a, b) => {
-                [*a, *b].into_iter().for_each(visit)
-            }
+            Self::Quotient(a, b) | Self::Modulo(a, b) => [*a, *b].into_iter().for_each(visit),
+            Self::Reduce(it) => it.arguments.iter().copied().chain([it.end]).for_each(visit),
             Self::Choice(a, b, c) => [*a, *b, *c].into_iter().for_each(visit),
             Self::AtMostZero(a) | Self::IsZero(a) | Self::Not(a) | Self::Filled(a) => visit(*a),
             Self::Read(array, index) => {
@@ -124,14 +122,18 @@ pub struct Terms {
     ids: FxHashMap<Node, Term>,
     variables: Vec<Variable>,
     reads: FxHashMap<(Term, Arc<[Term]>), Term>,
+    reductions: Vec<Reduction>,
+    /// Those of the reductions, by axis.
+    counters: Vec<Term>,
     deepest: u32,
     size: usize,
 }
 
 impl Default for Terms {
     fn default() -> Self {
-        let (entries, ids, variables, reads) = Default::default();
-        let mut terms = Self { entries, ids, variables, reads, deepest: 0, size: 0 };
+        let (entries, ids, variables, reads, reductions, counters) = Default::default();
+        let mut terms =
+            Self { entries, ids, variables, reads, reductions, counters, deepest: 0, size: 0 };
         for node in
             [Node::Bool(false), Node::Bool(true), Node::Number(Int::ZERO), Node::Number(Int::ONE)]
         {
@@ -220,6 +222,12 @@ impl Terms {
         let Variable { name, range, dimensions } =
             self.variable(variable).expect("a variable").clone();
         self.declare(name, range, dimensions)
+    }
+
+    pub fn rename(&mut self, variable: Term, name: &str) {
+        if let Node::Variable(at) = *self.node(variable) {
+            self.variables[at as usize].name = name.into();
+        }
     }
 
     pub fn variable(&self, term: Term) -> Option<&Variable> {

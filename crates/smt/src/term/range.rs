@@ -47,7 +47,7 @@ impl Range {
         Self { min, max }
     }
 
-    fn folded(&self, op: Fold, other: &Self) -> Self {
+    pub(super) fn folded(&self, op: Fold, other: &Self) -> Self {
         let top = Int::power_of_two(self.signed_bits().max(other.signed_bits()) - 1);
         let natural = [self, other].into_iter().filter(|range| !range.min.is_negative());
         match (op, natural.clone().map(|range| &range.max).min()) {
@@ -91,9 +91,7 @@ impl Terms {
                 operands[1..].iter().fold(first, |all, &next| all.folded(*op, self.range(next)))
             }
             Node::Choice(_, a, b) | Node::Write(a, _, b) => self.range(*a).hull(self.range(*b)),
-            Node::Prefix(array, end) => {
-                self.range(*array).times(&self.range(*end).hull(&Range::new(0, 0)))
-            }
+            Node::Reduce(reduce) => self.reduced_range(reduce),
             Node::Read(inner, _) | Node::Filled(inner) => self.range(*inner).clone(),
             _ => Range::new(0, 1),
         }

@@ -66,7 +66,10 @@ impl Terms {
             Node::Or(_) => self.or(new),
             Node::Read(..) => self.read(new[0], &new[1..]),
             Node::Write(..) => self.write(new[0], &new[2..], new[1]),
-            Node::Prefix(..) => self.prefix(new[0], new[1]),
+            Node::Reduce(reduce) => {
+                let end = new.pop().expect("an end");
+                self.instance(reduce.definition, new, end)
+            }
             Node::Filled(_) => self.filled(new[0]),
             Node::Bool(_) | Node::Number(_) | Node::Variable(_) | Node::Choice(..) => {
                 self.intern(node.clone())
@@ -103,7 +106,7 @@ impl Terms {
             Node::Or(all) => truth(all.iter().any(|&it| !value(it).is_zero())),
             Node::Variable(_)
             | Node::Read(..)
-            | Node::Prefix(..)
+            | Node::Reduce(_)
             | Node::Write(..)
             | Node::Filled(_) => return None,
         })

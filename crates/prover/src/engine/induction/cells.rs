@@ -14,7 +14,7 @@ use crate::tuning::{FOREMOST_CLAIMS, MAX_CELL_GUESSES, SMALL_LEMMA};
 use crate::worker::{GiveUp, Worker};
 
 /// By the number of dimensions: the greatest index that is looked at, and in how many samples.
-const EXTENTS: [(i64, usize); 3] = [(17, 90), (9, 40), (5, 24)];
+const EXTENTS: [(i64, usize); 4] = [(17, 90), (9, 40), (5, 24), (3, 24)];
 const MAX_LIMITS: usize = 8;
 const MAX_FITTED_RANGES: usize = 24;
 
@@ -47,7 +47,10 @@ pub(super) fn guess(
             chosen
                 .flat_map(|sample| points(ghosts, extent).into_iter().map(move |it| (sample, it))),
         );
-        let regions = regions(terms, hints, &table, ghosts);
+        let regions = match dimensions > 2 || (dimensions == 2 && !has_cases) {
+            true => slabs(terms, hints, &table, ghosts),
+            false => regions(terms, hints, &table, ghosts),
+        };
         let is_ours = |it: &Term| {
             flow.ghosts.iter().rposition(|ghost| terms.variables_in([*it]).contains(ghost))
                 == Some(dimensions - 1)
@@ -145,7 +148,7 @@ fn narrowed(regions: &[Region], tests: &[(Term, Rows)]) -> Vec<Region> {
 
 /// That of two cells the earlier is the lesser, or the greater.
 fn orders(flow: &Flow, terms: &mut Terms, hints: &LocalHints, samples: &[Sample]) -> Vec<Term> {
-    let ([first, second, _], (extent, count)) = (flow.ghosts, EXTENTS[1]);
+    let ([first, second, ..], (extent, count)) = (flow.ghosts, EXTENTS[1]);
     let pairs = || points(&[first, second], extent + 6).into_iter().filter(|it| it[0].1 < it[1].1);
     let chosen = samples.iter().step_by(samples.len().div_ceil(count).max(1));
     let (table, is_earlier) = (
@@ -216,6 +219,32 @@ fn regions(
             intervals.iter().map(|it| ([&region.0[..], &it.0].concat(), &region.1 & &it.1))
         });
         regions = boxes.filter(|region| !region.1.is_clear()).take(20_000).collect();
+    }
+    regions
+}
+
+/// Only the boxes that a nest of loops has been through, or has yet to. In each dimension they are
+/// whole, or lie before, at or after the loop's index.
+fn slabs(terms: &mut Terms, hints: &LocalHints, table: &Table<'_>, ghosts: &[Term]) -> Vec<Region> {
+    let mut regions = vec![(Vec::new(), table.truth(terms, &[Term::TRUE]).remove(0).1)];
+    for (position, &ghost) in ghosts.iter().enumerate() {
+        let is_wide = |it: &Term| terms.as_number(*it).is_none_or(|it| *it > Int::ONE);
+        let ends = Vec::from_iter(hints.extents[position].iter().copied().filter(is_wide).take(2));
+        let own = hints.indices.iter().filter(|it| it.len() == ghosts.len()).map(|it| it[position]);
+        let mut sides = Vec::from_iter(ends.iter().map(|&end| [Term::ZERO, end]));
+        for index in distinct(own).into_iter().filter(|&it| it != Term::ZERO).take(2) {
+            let next = terms.offset(index, 1);
+            sides.extend([[Term::ZERO, index], [index, next]]);
+            sides.extend(ends.first().map(|&end| [next, end]));
+        }
+        let sides = sides
+            .into_iter()
+            .flat_map(|[low, high]| intervals(terms, table, ghost, vec![low], vec![high]));
+        let sides = Vec::from_iter(sides);
+        let boxes = regions.iter().flat_map(|region| {
+            sides.iter().map(|it| ([&region.0[..], &it.0].concat(), &region.1 & &it.1))
+        });
+        regions = boxes.filter(|region| !region.1.is_clear()).collect();
     }
     regions
 }

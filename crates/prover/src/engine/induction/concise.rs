@@ -76,7 +76,7 @@ fn core(
         return Ok(Some(Vec::new()));
     }
     let facts = facts(checker.flow, checker.terms, invariants, premises, event);
-    let axioms = checker.terms.prefix_axioms(facts.iter().map(|it| it.holds).chain([event]));
+    let axioms = checker.terms.reduction_axioms(facts.iter().map(|it| it.holds).chain([event]));
     let event = checker.terms.and([event, axioms]);
     let core = checker.oracle.contradiction(
         checker.terms,

@@ -6,8 +6,10 @@ use wherefore_flow::{Edge, Flow, NodeId};
 use wherefore_integer::Int;
 use wherefore_smt::{Node, Substitution, Term, Terms};
 
+use super::reductions::{Loops, Reductions, with_holes};
 use super::shrink::Shrunk;
 use super::templates::templates;
+use super::witnesses::Scopes;
 use crate::proof::{Checker, at};
 use crate::tuning::{MAX_HINTS, MAX_TERM_SIZE};
 use crate::worker::GiveUp;
@@ -26,6 +28,8 @@ pub(super) struct Hints {
     indices: BTreeMap<NodeId, Vec<Vec<Term>>>,
     /// The comparisons in each loop.
     tests: BTreeMap<NodeId, Vec<Term>>,
+    reductions: Reductions,
+    scopes: Scopes,
 }
 
 /// Those that make sense at one node, with large constants as parameters.
@@ -45,8 +49,11 @@ pub(super) struct LocalHints {
     pub(super) strides: Vec<Int>,
     /// Whether some goal compares two cells.
     pub(super) compares_cells: bool,
+    pub(super) has_matrix: bool,
     /// What indices are compared with anywhere.
     pub(super) limits: Vec<Term>,
+    /// The same for each position of an index.
+    pub(super) extents: Vec<Vec<Term>>,
 }
 
 pub(super) fn distinct<T: Ord + Clone>(all: impl IntoIterator<Item = T>) -> Vec<T> {
@@ -71,8 +78,8 @@ fn comparisons_in<'a>(terms: &Terms, edges: impl Iterator<Item = &'a Edge>) -> V
 }
 
 impl Hints {
-    pub(super) fn gather(checker: &mut Checker<'_, '_>) -> Result<Self, GiveUp> {
-        let (flow, mut hints) = (checker.flow, Self::default());
+    pub(super) fn gather(checker: &mut Checker<'_, '_>, scopes: Scopes) -> Result<Self, GiveUp> {
+        let (flow, mut hints) = (checker.flow, Self { scopes, ..Self::default() });
         hints.comparisons = comparisons_in(checker.terms, flow.edges());
         for nodes in flow.loops() {
             let edges = || nodes.iter().flat_map(|&node| &flow.nodes[node].edges);
@@ -84,9 +91,11 @@ impl Hints {
         let goals =
             flow.edges().flat_map(|edge| &edge.conditions).filter(|it| it.otherwise.is_some());
         hints.aims = goals.flat_map(|it| checker.terms.conjuncts(it.holds)).collect();
+        let mut asked_for = hints.aims.clone();
         let asked = checker.terms.variables_in(hints.aims.iter().copied());
         hints.idle = flow.lengths.iter().copied().filter(|it| !asked.contains(it)).collect();
         let (mut written, mut seen, mut essential) = (Vec::new(), Vec::new(), hints.aims.clone());
+        let (mut arrivals, mut twins, mut premises) = (BTreeMap::new(), Vec::new(), Vec::new());
         for from in flow.cutpoints().into_iter().rev() {
             let segment = checker.segments(from, 1)?.remove(0);
             let terms = &mut *checker.terms;
@@ -99,9 +108,10 @@ impl Hints {
                 let [whole, core] = denials(terms, &causes);
                 hints.aims.extend([whole, core]);
                 essential.push(core);
+                asked_for.push(core);
             }
             for arrival in &segment.arrivals {
-                let live = &flow.nodes[arrival.node].live;
+                let live = &hints.scopes[&arrival.node];
                 let is_meant =
                     |it: &Term| terms.variables_in([*it]).iter().all(|it| live.contains(it));
                 let later: Vec<_> = distinct(hints.aims.iter().copied())
@@ -111,6 +121,11 @@ impl Hints {
                     .collect();
                 hints.aims.extend(at(terms, arrival, &later));
                 seen.extend(terms.conjuncts(arrival.guard));
+                for &variable in live.iter().filter(|_| from == flow.start()) {
+                    let Some(&value) = arrival.values.get(&variable) else { continue };
+                    premises.extend(assumed(terms, arrival.guard, value, variable));
+                }
+                let first = written.len();
                 for (&array, &value) in arrival
                     .values
                     .iter()
@@ -123,17 +138,25 @@ impl Hints {
                         essential.extend(assumed(terms, arrival.guard, after, before));
                     }
                 }
+                twins.extend(relations(terms, &written[first..]));
             }
+            arrivals.insert(from, segment.arrivals);
         }
         let terms = &mut *checker.terms;
+        let loops = Loops { arrivals: &arrivals, tests: &hints.tests };
+        hints.reductions = Reductions::gather(flow, terms, &loops, &distinct(asked_for));
         hints.aims.extend(written.iter().map(|&(cell, value)| terms.equal(cell, value)));
         let partial = partial(terms, &hints.aims, hints.tests.values().flatten());
+        premises.retain(|&it| !terms.is_range_check(it));
+        hints.aims.splice(..0, premises);
         hints.aims.extend(partial);
         hints.aims = distinct(hints.aims)
             .into_iter()
             .filter(|&it| terms.subterms([it]).len() <= MAX_TERM_SIZE)
             .collect();
         seen.extend(&hints.comparisons);
+        seen.retain(|&it| !terms.is_range_check(it));
+        essential.extend(twins);
         hints.templates = templates(flow, terms, &essential, &distinct(written), &distinct(seen));
         Ok(hints)
     }
@@ -145,7 +168,7 @@ impl Hints {
         shrunk: &mut Shrunk,
         node: NodeId,
     ) -> LocalHints {
-        let live = &flow.nodes[node].live;
+        let live = &self.scopes[&node];
         let is_meant = |terms: &Terms, term: Term| {
             let is_known = |it: &Term| live.contains(it) || flow.ghosts.contains(it);
             self.matters(terms, term) && terms.variables_in([term]).iter().all(is_known)
@@ -159,9 +182,13 @@ impl Hints {
             meant.into_iter().map(|it| shrunk.apply(terms, it)).collect()
         };
         let own_tests = self.tests.get(&node).cloned().unwrap_or_default();
-        let comparisons = local(terms, &[&own_tests[..], &self.comparisons].concat());
-        let (aims, templates) = (local(terms, &self.aims), local(terms, &self.templates));
-        let mut indices = Vec::new();
+        let mut comparisons = local(terms, &[&own_tests[..], &self.comparisons].concat());
+        let (mut aims, templates) = (local(terms, &self.aims), local(terms, &self.templates));
+        let Reductions { partial, total, .. } = &self.reductions;
+        let own = self.indices.get(&node).map_or(&[][..], Vec::as_slice);
+        let found = &self.reductions.sums(terms, own);
+        let [found, partial, total] = [found, partial, total].map(|it| local(terms, it));
+        let mut indices: Vec<Vec<Term>> = Vec::new();
         for index in self.indices.get(&node).into_iter().flatten() {
             indices.push(
                 index.iter().map(|&it| local(terms, &[it]).pop().unwrap_or(Term::ZERO)).collect(),
@@ -169,6 +196,14 @@ impl Hints {
         }
         let mut subscripts = terms.variables_in(self.indices.values().flatten().flatten().copied());
         subscripts.retain(|&it| !terms.is_array(it));
+        let mut extents = Vec::new();
+        for position in 0..flow.ghosts.len() {
+            let own = self.indices.values().flatten().filter_map(|it| it.get(position).copied());
+            let own = terms.variables_in(own);
+            let all =
+                Vec::from_iter(self.comparisons.iter().flat_map(|&it| limits(terms, it, &own)));
+            extents.push(local(terms, &all));
+        }
         let limits: Vec<_> =
             self.comparisons.iter().flat_map(|&it| limits(terms, it, &subscripts)).collect();
         let limits = local(terms, &[&limits[..], &subscripts].concat());
@@ -195,7 +230,19 @@ impl Hints {
         let integers = distinct(
             integers.into_iter().chain(others.into_iter().filter(|it| !self.idle.contains(it))),
         );
-        let sums = sums(terms, &arrays, &indices, &limits);
+        let sums = distinct(sums(terms, &arrays, &indices, &limits).into_iter().chain(found));
+        let has_matrix =
+            arrays.iter().any(|&it| terms.variable(it).is_some_and(|it| it.dimensions > 1));
+        // Polynomials over a matrix are fitted to the samples. The goals' own only slow Z3 down.
+        for all in [&mut aims, &mut comparisons].into_iter().filter(|_| has_matrix) {
+            all.retain(|&it| !terms.subterms([it]).into_iter().any(|it| terms.is_nonlinear(it)));
+        }
+        for index in
+            indices.iter().filter(|it| terms.as_number(it[0]).is_none()).take(3).collect::<Vec<_>>()
+        {
+            aims.extend(with_holes(terms, &total, index, &integers[counters..]));
+        }
+        aims.extend([partial, total].concat());
         let compares_cells = self.aims.iter().any(|&it| {
             indices_in(terms, [it]).len() > 1
                 && terms.variables_in([it]).iter().filter(|&&it| terms.is_array(it)).count() == 1
@@ -204,6 +251,7 @@ impl Hints {
         LocalHints {
             strides,
             compares_cells,
+            has_matrix,
             integers,
             counters,
             arrays,
@@ -213,6 +261,7 @@ impl Hints {
             templates,
             indices,
             limits,
+            extents,
         }
     }
 
@@ -242,7 +291,17 @@ fn strides(flow: &Flow, terms: &mut Terms, subscripts: &[Term]) -> Vec<Int> {
     distinct(steps.filter(|it| *it > Int::ONE)).into_iter().take(2).collect()
 }
 
-/// What a guard says of a variable that is stored in a cell, as conditions on the cell.
+/// That two cells which are written together, at different indices, are equal or cancel.
+fn relations(terms: &mut Terms, written: &[(Term, Term)]) -> Vec<Term> {
+    let [(a, _), (b, _)] = *written else { return Vec::new() };
+    if indices_in(terms, [a]) == indices_in(terms, [b]) {
+        return Vec::new();
+    }
+    let opposite = terms.negate(b);
+    vec![terms.equal(a, b), terms.equal(a, opposite)]
+}
+
+/// What a guard says of an input that is stored in a cell or a variable, as conditions on that.
 fn assumed(terms: &mut Terms, guard: Term, stored: Term, cell: Term) -> Vec<Term> {
     let mut conditions = terms.conjuncts(guard);
     conditions.retain(|&it| {
@@ -284,7 +343,7 @@ fn denials(terms: &mut Terms, causes: &[Term]) -> [Term; 2] {
 }
 
 /// What a comparison sets against a subscript, and the number after that.
-fn limits(terms: &mut Terms, comparison: Term, subscripts: &[Term]) -> Vec<Term> {
+pub(super) fn limits(terms: &mut Terms, comparison: Term, subscripts: &[Term]) -> Vec<Term> {
     let Node::AtMostZero(inner) = *terms.node(comparison) else { return Vec::new() };
     if !indices_in(terms, [inner]).is_empty() {
         return Vec::new();

@@ -7,11 +7,13 @@ mod concise;
 mod equalities;
 mod hints;
 mod prune;
+mod reductions;
 mod rows;
 mod sample;
 mod scalars;
 mod shrink;
 mod templates;
+mod witnesses;
 
 use wherefore_flow::Flow;
 use wherefore_smt::{Term, Terms};
@@ -51,7 +53,8 @@ struct Prover<'a, 'w> {
 }
 
 pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
-    let flow = worker.board.flow(worker)?;
+    let mut flow = worker.board.flow(worker)?.clone();
+    let (scopes, flow) = (witnesses::keep(&mut flow), &flow);
     let (mut terms, mut oracle) = (flow.terms.clone(), Oracle::new(worker, INDUCTION_PATIENCE));
     let mut prover = Prover {
         checker: Checker { flow, terms: &mut terms, oracle: &mut oracle },
@@ -59,7 +62,7 @@ pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
     };
     prover.checker.oracle.is_hasty = true;
     prover.conclude(0)?;
-    let hints = Hints::gather(&mut prover.checker)?;
+    let hints = Hints::gather(&mut prover.checker, scopes)?;
     for (position, attempt) in ATTEMPTS.into_iter().enumerate() {
         let guesses = guess(flow, prover.checker.terms, worker, &hints, attempt)?;
         worker.progress(format_args!("{} guesses", guesses.values().map(Vec::len).sum::<usize>()));

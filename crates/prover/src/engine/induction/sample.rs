@@ -8,13 +8,14 @@ use fastrand::Rng;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use wherefore_flow::{Edge, Flow, NOWHERE, NodeId};
 use wherefore_integer::Int;
-use wherefore_smt::{Node, Range, Term, Terms};
+use wherefore_smt::{Node, Range, Reduce, Reduction, Term, Terms};
 
 use super::shrink::Shrunk;
 use crate::tuning::{RETRIES, SAMPLE_STEP_WORK, SAMPLES_PER_NODE, STEPS_PER_RUN};
 use crate::worker::{GiveUp, Worker};
 
-const MAX_SUMMED: i64 = 200;
+/// By the number of dimensions: how many indices a reduction goes through at most.
+const MAX_REDUCED: [i64; 3] = [200, 16, 6];
 const MAX_CALL_DEPTH: usize = 200;
 
 #[derive(Clone)]
@@ -64,16 +65,36 @@ impl<'a> Evaluator<'a> {
                 let index: Vec<_> = index.iter().map(|&it| self.value(it)).collect();
                 self.array(*array).get(&index, terms.range(term))
             }
-            Node::Prefix(array, end) => {
-                let (cells, end) =
-                    (self.array(*array), self.value(*end).to_i64().unwrap_or(0).min(MAX_SUMMED));
-                (0..end)
-                    .fold(Int::ZERO, |sum, at| sum + &cells.get(&[at.into()], terms.range(*array)))
-            }
+            Node::Reduce(reduce) => self.reduce(reduce),
             _ => terms.apply(term, |operand| self.value(operand)).unwrap_or_default(),
         };
         self.known.insert(term, value.clone());
         value
+    }
+
+    fn reduce(&mut self, reduce: &Reduce) -> Int {
+        let Reduction { op, neutral, counter, ref parameters, body, .. } =
+            *self.terms.reduction(reduce);
+        let (mut inner, mut most) = (Sample::default(), MAX_REDUCED[0]);
+        for (&parameter, &argument) in parameters.iter().zip(&*reduce.arguments) {
+            match self.terms.variable(parameter).map_or(0, |it| it.dimensions) {
+                0 => _ = inner.integers.insert(parameter, self.value(argument)),
+                dimensions => {
+                    most = MAX_REDUCED[dimensions.min(MAX_REDUCED.len()) - 1];
+                    inner.arrays.insert(parameter, self.array(argument));
+                }
+            }
+        }
+        let mut element = Evaluator::new(self.terms, &inner);
+        (0..self.value(reduce.end).to_i64().unwrap_or(0).min(most)).fold(
+            self.value(neutral),
+            |all, at| {
+                element.known.clear();
+                element.known.insert(counter, at.into());
+                let next = element.value(body);
+                op.map_or_else(|| &all + &next, |op| op.apply(&all, &next))
+            },
+        )
     }
 
     pub(super) fn holds(&mut self, condition: Term) -> bool {
@@ -131,6 +152,8 @@ struct Sampler<'a> {
     terms: &'a Terms,
     shrunk: &'a Shrunk,
     rng: Rng,
+    /// Then sizes stay smaller, and loops go on for longer.
+    has_matrices: bool,
     /// Fixes each input's habit for one run.
     run: u64,
     steps: usize,
@@ -148,8 +171,6 @@ pub(super) fn collect(
     worker: &Worker<'_>,
 ) -> Result<BTreeMap<NodeId, Vec<Sample>>, GiveUp> {
     let (visits, found) = Default::default();
-    let mut sampler =
-        Sampler { flow, terms, shrunk, rng: Rng::with_seed(runs), run: 0, steps: 0, visits, found };
     let dimensions = flow
         .nodes
         .iter()
@@ -157,12 +178,18 @@ pub(super) fn collect(
         .filter_map(|&it| terms.variable(it))
         .map(|it| it.dimensions)
         .max();
+    let (rng, has_matrices) = (Rng::with_seed(runs), dimensions > Some(1));
+    let mut sampler =
+        Sampler { flow, terms, shrunk, rng, has_matrices, run: 0, steps: 0, visits, found };
     for run in 0..runs {
         let (mut state, mut size) = (Sample::default(), 0);
         for &(parameter, _) in &shrunk.parameters {
-            size += sampler.rng.i64(
-                1..=if dimensions > Some(1) { 3 } else { 14 / shrunk.parameters.len() as i64 + 1 },
-            );
+            size += sampler.rng.i64(match dimensions {
+                Some(3..) if size > 0 => 0..=1,
+                Some(3..) => 1..=2,
+                Some(2) => 1..=3,
+                _ => 1..=14 / shrunk.parameters.len() as i64 + 1,
+            });
             state.integers.insert(parameter, (size + 1).into());
         }
         (sampler.run, sampler.steps) =
@@ -215,7 +242,7 @@ impl Sampler<'_> {
                 0 => self.rng.i64(0..2),
                 1 => fixed.i64(0..9),
                 2 => self.rng.i64(-6..12),
-                3 => self.rng.i64(-40..40),
+                3 if !self.has_matrices => self.rng.i64(-40..40),
                 4 => self.rng.i64(0..5),
                 _ => self.rng.i64(0..13),
             };
@@ -241,7 +268,7 @@ impl Sampler<'_> {
         }
         let visits = self.visits.entry(node).or_default();
         *visits += 1;
-        if self.rng.usize(..*visits) >= 16 {
+        if self.rng.usize(..*visits) >= if self.has_matrices { 64 } else { 16 } {
             return;
         }
         let (samples, seen) = self.found.entry(node).or_default();

@@ -58,6 +58,18 @@ pub(super) fn guess(
                     .extend((!lemmas.contains(&equality)).then(|| terms.implies(*case, equality)));
             }
         }
+        if hints.has_matrix {
+            let triangles = triangles(terms, hints);
+            for (case, rows) in &table.truth(terms, &triangles) {
+                for zero in vanishing(terms, &hints.integers, &columns, rows.ones(), hints.counters)
+                {
+                    let equality = terms.is_zero(zero);
+                    implications.extend(
+                        (!lemmas.contains(&equality)).then(|| terms.implies(*case, equality)),
+                    );
+                }
+            }
+        }
         for (claim, rows) in &sometimes {
             implications.extend(
                 weakest(&cases, rows).into_iter().map(|case| terms.implies(case.0, *claim)),
@@ -66,6 +78,14 @@ pub(super) fn guess(
         lemmas.extend(distinct(implications).into_iter().take(MAX_IMPLICATIONS));
     }
     lemmas
+}
+
+/// The two sides of a matrix's diagonal, on each of which a sum may follow its own polynomial.
+fn triangles(terms: &mut Terms, hints: &LocalHints) -> Vec<Term> {
+    let is_cell =
+        |it: &&Vec<Term>| it.len() == 2 && it.iter().all(|&it| terms.variable(it).is_some());
+    let Some(index) = hints.indices.iter().find(is_cell) else { return Vec::new() };
+    vec![terms.at_most(index[1], index[0]), terms.less(index[0], index[1])]
 }
 
 pub(super) fn literals(terms: &mut Terms, comparisons: &[Term]) -> Vec<Term> {

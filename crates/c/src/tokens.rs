@@ -25,14 +25,13 @@ keywords! {
     Atomic "_Atomic" Typedef "typedef" Extern "extern" Static "static"
     Hint "auto register _Thread_local __thread" Inline "inline __inline __inline__"
     Noreturn "_Noreturn" Alignas "_Alignas" Attribute "__attribute__ __attribute"
-    StaticAssert "_Static_assert"
+    StaticAssert "_Static_assert" AutoType "__auto_type"
     If "if" Else "else" While "while" Do "do" For "for" Switch "switch" Case "case"
     Default "default" Break "break" Continue "continue" Goto "goto" Return "return"
     Asm "asm __asm __asm__" Extension "__extension__" Sizeof "sizeof"
     Alignof "_Alignof __alignof __alignof__" Generic "_Generic" Offsetof "__builtin_offsetof"
     Compatible "__builtin_types_compatible_p" Choose "__builtin_choose_expr"
     IsConstant "__builtin_constant_p"
-    VaStart "__builtin_va_start" VaCopy "__builtin_va_copy" VaEnd "__builtin_va_end"
     VaArg "__builtin_va_arg" FunctionName "__func__ __FUNCTION__ __PRETTY_FUNCTION__"
 }
 

@@ -35,6 +35,9 @@ impl Lowerer<'_> {
         if self.keyword() == Some(Keyword::Asm) {
             return fail(self.token.span, "assembly outside a function is not supported");
         }
+        if self.body.procedure.is_some() && self.eat_keyword(Keyword::AutoType)? {
+            return self.inferred_local();
+        }
         let specifiers = self.specifiers()?;
         if self.eat(Punct::Semicolon)? {
             return Ok(());

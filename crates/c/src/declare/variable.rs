@@ -350,6 +350,22 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// The rest of a declaration with `__auto_type`.
+    pub(super) fn inferred_local(&mut self) -> Result {
+        let name = self.identifier()?;
+        self.expect(Punct::Assign)?;
+        let value = self.assignment()?;
+        let value = self.settle(value)?;
+        let ty = self.types.decayed(value.ty).unqualified();
+        self.object_shape(ty, name.span)?;
+        let variable = self.named_local(name, ty)?;
+        self.declare_object(variable, false, name.span);
+        let target = Operand::place(Place::variable(variable, self.zero), ty, name.span);
+        let stored = self.store(target, value, self.since(name.span))?;
+        self.discard(stored)?;
+        self.expect(Punct::Semicolon)
+    }
+
     fn run_time_lengths(&self, mut ty: CType) -> Vec<ExprId> {
         let mut lengths = Vec::new();
         while let Some((element, length)) = self.types.array(ty) {

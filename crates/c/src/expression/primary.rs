@@ -9,6 +9,7 @@ use wherefore_source::{Diagnostic, Span, nearest_name, space};
 use super::{Kind, Operand, Place, floats};
 use crate::Result;
 use crate::functions::FunctionId;
+use crate::library::is_list_operation;
 use crate::lowerer::{Lowerer, fail};
 use crate::scope::Entity;
 use crate::tokens::Keyword;
@@ -51,9 +52,7 @@ impl Lowerer<'_> {
             (_, Some(Keyword::Compatible)) => self.types_compatible(),
             (_, Some(Keyword::Choose)) => self.constant_choice(),
             (_, Some(Keyword::IsConstant)) => self.constant_test(),
-            (_, Some(Keyword::VaStart | Keyword::VaArg | Keyword::VaCopy | Keyword::VaEnd)) => {
-                self.list_operation()
-            }
+            (_, Some(Keyword::VaArg)) => self.take().and_then(|word| self.list_operation(word)),
             _ => Err(self.expected("an expression")),
         }
     }
@@ -83,6 +82,8 @@ impl Lowerer<'_> {
                 self.nowhere(ty, span)
             }
             Some(Entity::Typedef(_)) => return fail(span, "expected an expression, found a type"),
+            // Preprocessors' output may declare these, so they are no keywords.
+            None if is_list_operation(self.text(token.name)) => self.list_operation(token)?,
             None if self.token.is(Punct::OpenParen) => {
                 let implicit = Signature { result: CType::INT, parameters: Vec::new(), open: true };
                 let ty = self.types.function(implicit);

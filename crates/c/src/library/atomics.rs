@@ -139,6 +139,19 @@ impl Lowerer<'_> {
             })
         };
         match (name, &rest[..]) {
+            ("load", &[result, _]) => {
+                let (value, result) = (self.fixed(target)?, self.dereference(result, span)?);
+                self.assigned(result, value, span)
+            }
+            ("store", &[value, _]) => {
+                let value = self.dereference(value, span)?;
+                self.assigned(target, value, span)
+            }
+            ("exchange", &[value, result, _]) => {
+                let value = self.dereference(value, span)?;
+                let (old, result) = (exchange(self, value)?, self.dereference(result, span)?);
+                self.assigned(result, old, span)
+            }
             ("load_n", [_]) => self.fixed(target),
             ("store_n", &[value, _]) => self.assigned(target, value, span),
             ("clear", [_]) | ("lock_release", []) => self.assigned(target, zero, span),
@@ -147,7 +160,9 @@ impl Lowerer<'_> {
                 let old = exchange(self, one)?;
                 Ok(Operand::value(self.truth(old)?, CType::integer(Type::Bool), span))
             }
-            ("compare_exchange_n", &[expected, value, is_weak, _, _]) => {
+            ("compare_exchange_n" | "compare_exchange", &[expected, value, is_weak, _, _]) => {
+                let value =
+                    if name.ends_with("_n") { value } else { self.dereference(value, span)? };
                 let expected = self.dereference(expected, span)?;
                 let may_fail = self.constant_operand(is_weak) != Some(0);
                 self.compare_and_swap([target, expected, value], may_fail, span, |this, old| {

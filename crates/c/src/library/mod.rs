@@ -29,6 +29,7 @@ use crate::types::{CType, Rank, Signature};
 pub(crate) use cprover::AssertedAccess;
 pub(crate) use models::Models;
 pub(crate) use scan::Target as ScanTarget;
+pub(crate) use variadic::is_list_operation;
 
 const NONDET: &str = "__VERIFIER_nondet_";
 

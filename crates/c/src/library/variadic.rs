@@ -3,16 +3,19 @@
 
 use wherefore_program::{Expr, ExprId, Shape, Type};
 use wherefore_source::Span;
-use wherefore_source::preprocess::Punct;
+use wherefore_source::preprocess::{Punct, Token};
 
 use crate::Result;
 use crate::expression::{Kind, Operand, Place};
 use crate::lowerer::{Lowerer, fail};
-use crate::tokens::Keyword;
 use crate::types::{CType, Length};
 
 const SLOT: &str =
     "struct { unsigned char kind; unsigned long long bits; void *pointer; double real; }";
+
+pub(crate) fn is_list_operation(name: &str) -> bool {
+    matches!(name, "__builtin_va_start" | "__builtin_va_copy" | "__builtin_va_end")
+}
 
 /// How the names of the models for such a cell end, and its `kind`.
 fn slot_for(cell: Type) -> Option<(&'static str, i64)> {
@@ -86,23 +89,22 @@ impl Lowerer<'_> {
     }
 
     /// `va_start`, `va_arg`, `va_copy` or `va_end` with its operands.
-    pub(crate) fn list_operation(&mut self) -> Result<Operand> {
-        let (keyword, start) = (self.keyword(), self.take()?.span);
+    pub(crate) fn list_operation(&mut self, word: Token) -> Result<Operand> {
+        let (name, start) = (self.text(word.name).to_owned(), word.span);
         self.expect(Punct::OpenParen)?;
         let (list, ty) = (self.assignment()?, self.list_type()?);
-        let Kind::Place(place) = list.kind else { return fail(list.span, "expected a `va_list`") };
-        if !self.is_list(list.ty) {
-            return fail(list.span, "expected a `va_list`");
-        }
+        let (Kind::Place(place), true) = (list.kind, self.is_list(list.ty)) else {
+            return self.other_list(list, &name, start);
+        };
         let list = match place.whole_variable() {
             Some(_) => list,
             None => Operand::place(self.pinned(place, ty, start), ty, start),
         };
         let mut result = Operand::void(start);
-        let next = match keyword {
-            Some(Keyword::VaEnd) => self.int_constant(0, start),
-            Some(Keyword::VaCopy) => self.expect(Punct::Comma).and_then(|()| self.assignment())?,
-            Some(Keyword::VaStart) => self.first_slot(start)?,
+        let next = match name.as_str() {
+            "__builtin_va_end" => self.int_constant(0, start),
+            "__builtin_va_copy" => self.expect(Punct::Comma).and_then(|()| self.assignment())?,
+            "__builtin_va_start" => self.first_slot(start)?,
             _ => {
                 self.expect(Punct::Comma)?;
                 let (wanted, slot) = (self.type_name()?, self.settle(list)?);
@@ -116,6 +118,21 @@ impl Lowerer<'_> {
         let stored = self.store(list, next, self.since(start))?;
         self.discard(stored)?;
         Ok(Operand { span: self.since(start), ..result })
+    }
+
+    /// The rest of an operation on a list whose type the program has defined for itself.
+    fn other_list(&mut self, list: Operand, name: &str, start: Span) -> Result<Operand> {
+        self.discard(list)?;
+        let mut ty = CType::VOID;
+        while self.eat(Punct::Comma)? {
+            if is_list_operation(name) {
+                self.item()?;
+            } else {
+                ty = self.type_name()?;
+            }
+        }
+        self.expect(Punct::CloseParen)?;
+        Ok(self.unsupported_operand("a `va_list` of another type", ty, self.since(start)))
     }
 
     fn first_slot(&mut self, span: Span) -> Result<Operand> {

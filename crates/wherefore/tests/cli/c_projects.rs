@@ -202,6 +202,7 @@ fn the_library() {
         assert: struct t { char *in; const char *out; }; void io(const struct t *); int main() { char a = 0; io(&(struct t){&a}); assert(!a); }
         holds: struct t { char *in; const char *out; }; void io(const struct t *); void f(const struct t *t) { io(t); } int main() { char a = 0, b = 0; struct t t = {&a, &b}; f(&t); assert(!b && t.in == &a); }
         ?same width: int main() { long n = 1; return _Generic(n + n, long long: 1, default: 0); }
+        ?of another type: typedef char *list; void __builtin_va_end(list); int f(int n, ...) { list l; __builtin_va_start(l, n); return __builtin_va_arg(l, int); } int main() { f(1, 2); }
         ?svc: int main() { __asm volatile("dsb; svc 0"); }"#,
     );
 }

@@ -128,6 +128,9 @@ static void atomics(void) {
     printf("%d ", atomic_exchange(&count, 1));
     printf("%d ", atomic_flag_test_and_set(&flag));
     printf("%d ", atomic_flag_test_and_set(&flag));
+    __auto_type other = expected + 1;
+    __atomic_exchange(&expected, &other, &other, __ATOMIC_SEQ_CST);
+    printf("%d ", other);
     printf("%d ", __sync_xor_and_fetch(&expected, 3));
     printf("%d\n", __sync_val_compare_and_swap(&expected, 0, 3));
 }

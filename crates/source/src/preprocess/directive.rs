@@ -131,6 +131,7 @@ impl Preprocessor<'_> {
         let own = &self.file.lexer.file.path;
         let is_home = |directory: &PathBuf| is_next && own.starts_with(directory);
         let skipped = self.settings.include_dirs.iter().position(is_home).map_or(0, |at| at + 1);
+        let known = self.loaded.len();
         let file = self.find_header(&name, is_quoted && !is_next, skipped, span)?;
         // Some libraries' `assert` only calls `abort`, so the built-in one has the last word.
         if name == "assert.h"
@@ -141,6 +142,9 @@ impl Preprocessor<'_> {
             let own = self.sources.add("<assert.h>", own);
             let opened = OpenFile::new(self.sources, own, true);
             self.suspended.push(std::mem::replace(&mut self.file, opened));
+        }
+        if self.loaded.len() == known && self.is_guarded(file) {
+            return Ok(());
         }
         let header = self.sources.file(file);
         if self.included_once.is_empty() || !self.included_once.contains(&identity(&header.path)) {

@@ -4,6 +4,7 @@ mod condition;
 mod definition;
 mod directive;
 mod expand;
+mod guard;
 mod lexer;
 mod literal;
 mod pragma;
@@ -71,6 +72,8 @@ pub struct Preprocessor<'a> {
     loaded: FxHashMap<PathBuf, FileId>,
     builtin_headers: FxHashSet<FileId>,
     included_once: FxHashSet<PathBuf>,
+    /// The macro that guards each header that was included twice, if one does.
+    guards: FxHashMap<FileId, Option<Name>>,
     includes: usize,
     macros: Macros,
     expansions: Vec<Expansion>,
@@ -132,6 +135,7 @@ impl<'a> Preprocessor<'a> {
             loaded: FxHashMap::default(),
             builtin_headers: FxHashSet::default(),
             included_once: FxHashSet::default(),
+            guards: FxHashMap::default(),
             includes: 0,
             expansions: Vec::new(),
             expanded_tokens: 0,

@@ -109,6 +109,19 @@ fn a_database_gives_each_file_its_options() {
 }
 
 #[test]
+fn only_what_a_guard_covers_is_skipped() {
+    let includes = "#include \"b.c\"\n#include \"else.h\"\n#include \"whole.h\"\n".repeat(2);
+    let main = format!(
+        "int main() {{ int n = 0;\n{includes}#undef W\n#include \"whole.h\"\nassert(n == 212); }}"
+    );
+    let desk = project(&main, "");
+    desk.write("b.c", "#ifndef B\n#define B\n#endif\nn += 1;");
+    desk.write("else.h", "#ifndef E\n#define E\n#else\nn += 10;\n#endif");
+    desk.write("whole.h", "#ifndef W\n#define W\nn += 100;\n#endif");
+    desk.json("check a.c --engine execution --timeout 60", 0);
+}
+
+#[test]
 fn a_controller_may_lie_in_several_files() {
     let desk = project(
         "void count(int); void scan(_Bool up) { count(up); }",

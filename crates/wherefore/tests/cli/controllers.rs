@@ -435,8 +435,8 @@ fn a_source_is_known_through_the_helper_that_reads_it() {
 
 #[test]
 fn a_loop_that_is_hidden_by_what_is_not_modelled_names_that() {
-    let text = polling("char line[8];", "fgets(line, 8, stdin); puts(key() ? \"A\" : \"B\");");
-    assert!(refusal(&text, "G !A", "").contains("`fgets`"));
+    let text = polling("char line[8];", "fread(line, 1, 8, stdin); puts(key() ? \"A\" : \"B\");");
+    assert!(refusal(&text, "G !A", "").contains("`fread`"));
 }
 
 #[test]

@@ -37,15 +37,21 @@ enum Source {
 }
 
 impl Program {
-    /// The sites at which these procedures allocate.
+    /// The sites at which these procedures allocate what they must free.
     pub fn allocations(&self, procedures: &[ProcId]) -> BTreeSet<Site> {
-        let sites_in = |&id: &ProcId| {
-            self.procedures[id].actions().filter_map(move |action| match *action {
-                Action::Allocate { target, count, .. } => Some(Site::Heap(id, count, target)),
-                _ => None,
-            })
-        };
-        procedures.iter().flat_map(sites_in).collect()
+        let mut sites = BTreeSet::new();
+        for &id in procedures {
+            for statement in
+                self.procedures[id].blocks.values().iter().flat_map(|it| &it.statements)
+            {
+                if let Action::Allocate { target, count, .. } = statement.action
+                    && !self.automatic_allocations.contains(&(target, statement.span))
+                {
+                    sites.insert(Site::Heap(id, count, target));
+                }
+            }
+        }
+        sites
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Program {
     pub interrupts: crate::Interrupts,
     /// For each conversion that reads a number from text, its base; 0 if the text tells.
     pub input_bases: Vec<u8>,
+    /// The target and the place of each allocation that the program need not free.
+    pub automatic_allocations: FxHashSet<(ExprId, Span)>,
     /// The places of the branches that are cases of a `switch`.
     pub cases: FxHashSet<Span>,
     /// The blocks with the calls between which a call through a pointer chooses.

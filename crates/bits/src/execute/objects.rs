@@ -221,12 +221,20 @@ impl Executor<'_> {
         self.set_cell(when, object, IS_DEAD, self.words.yes);
     }
 
-    pub(super) fn allocate(&mut self, element: &Shape, count: ExprId, zeroed: bool) -> Node {
+    pub(super) fn allocate(
+        &mut self,
+        target: ExprId,
+        element: &Shape,
+        count: ExprId,
+        zeroed: bool,
+    ) -> Node {
         let (count, size) = (self.natural(count), self.words.index(element.cells().unwrap_or(0)));
         let length = self.saturating(Binary::Mul, count, size);
         let shape = Shape::Array(element.clone().into(), None);
         let object = self.create(None, shape, length, zeroed);
-        self.allocations.push(object);
+        if !self.program.automatic_allocations.contains(&(target, self.span)) {
+            self.allocations.push(object);
+        }
         if !zeroed {
             self.exchange(Exchange::Blank(None, self.memory[object].blank));
         }

@@ -23,7 +23,7 @@ impl Executor<'_> {
             }
             Action::Retire { variable } => self.retire(variable),
             Action::Allocate { target, ref element, count, zeroed } => {
-                let pointer = self.allocate(element, count, zeroed);
+                let pointer = self.allocate(target, element, count, zeroed);
                 self.assign(target, pointer);
             }
             Action::Free { pointer } => {

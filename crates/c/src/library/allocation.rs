@@ -77,6 +77,7 @@ impl Lowerer<'_> {
             let ty = if shape.is_bytes() { CType::VOID } else { element };
             self.note_allocation(Site::Heap(owner, count, target), ty, is_exact, span);
         }
+        self.program.automatic_allocations.extend(on_stack.map(|_| (target, span)));
         let allocation = Action::Allocate { target, element: Box::new(shape), count, zeroed };
         match fallible {
             Some(name) => self.try_to_allocate(name, allocation, target, span),

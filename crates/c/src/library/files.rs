@@ -71,6 +71,7 @@ impl Lowerer<'_> {
         let handle = self.temporary(Type::Pointer, call.span);
         let (element, count) = (Box::new(Shape::Scalar(Type::Opaque)), self.index(1));
         let allocation = Action::Allocate { target: handle, element, count, zeroed: true };
+        self.program.automatic_allocations.insert((handle, call.span));
         self.try_to_allocate(call.name, allocation, handle, call.span);
         Ok(Operand::value(handle, call.result, call.span))
     }

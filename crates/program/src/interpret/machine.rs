@@ -178,7 +178,9 @@ impl<'p> Machine<'p> {
                 let shape = Shape::Array(Arc::new((**element).clone()), Some(count));
                 let length = shape.cells().unwrap_or(0);
                 let object = self.memory.create(Object::new(None, shape, length, *zeroed));
-                self.memory.allocated.insert(object);
+                if !self.program.automatic_allocations.contains(&(*target, self.span)) {
+                    self.memory.allocated.insert(object);
+                }
                 if !zeroed {
                     self.tell(world, Event::Blank(object));
                 }

@@ -144,7 +144,7 @@ fn attributes_pragmas_and_types() {
         assert: int main() { assert(sizeof _Generic(0, int: 'a' + 0L) == 4); }
         holds: int main() { int a[(int)2.5]; a[1] = 0; }
         holds: int main() { struct { unsigned low : 3; int sign : 2; } s; assert(s.low < 8 && s.sign >= -2); }
-        ?another type: int a[4]; int main() { void *p = a, *q = a + 1; assert((char *)q - (char *)p == 1); }
+        assert: int a[4]; int main() { void *p = a, *q = a + 1; assert((char *)q - (char *)p == 1); }
         ?literals: int main() { const char *a = "xab", *b = "ab"; assert(a + 1 != b); }
         holds: int length(const char *s) { const char *p = s; while (p != s + strlen(s)) p++; return p - s; } int main() { assert(length("ab") == 2); assert(length("ab") == 2); }
         ?end with another: int a, b; int main() { assert(&a + 1 != &b); }

@@ -3,6 +3,7 @@
 mod against_storm;
 mod bad_input;
 mod budget;
+mod c_memory;
 mod c_projects;
 mod c_semantics;
 mod causes;

@@ -237,7 +237,7 @@ fn what_cannot_be_checked_is_refused_by_name() {
     desk.write("bad.yml", "- 1\n");
     for (line, cause) in [
         ("a.c --properties end.prp", "`termination` is not supported"),
-        ("a.c --engine magic", "the engines are execution, bounded, induction, cegar"),
+        ("a.c --engine magic", "the engines are execution, bits, bounded, induction, cegar"),
         ("a.c --only overflw", "the nearest id is `overflow`"),
         ("a.c --harness absent/h.c", "its directory does not exist"),
         ("empty.c --as program", "has no `main`"),

@@ -1,0 +1,154 @@
+//! Memory that is used with several types, addresses, and leaks.
+
+use std::process::Command;
+
+use crate::c_semantics::check_with;
+use crate::{Desk, ids};
+
+fn check(table: &str) {
+    check_with("--allocation-succeeds", table);
+}
+
+#[test]
+fn unions_casts_and_copies() {
+    check(
+        r#"
+        holds: union { int i; unsigned char b[4]; float f; } u; int main() { u.f = 1; assert(u.b[3] == 0x3f && u.i == 0x3f800000); }
+        assert: int main() { union { int i; char c; } u; u.c = 1; assert(u.i == 1); }
+        bounds: int main() { short s = 0; return *(int *)&s; }
+        bounds: int main() { int a[2] = {0}; return *(int *)((char *)a + 1); }
+        holds: struct __attribute__((packed)) p { char c; int i; }; int main() { char b[8] = {0, 0, 1}; assert(((struct p *)b)->i == 256); }
+        holds: int main() { int a[4]; void *p = a, *q = a + 1; assert((char *)q - (char *)p == 4 && q - p == 4); }
+        holds: struct s { char c; int i; } s = {1, 2}; int main() { char *p = &s.c; void *v = &s; assert(((char *)v)[4] == 2 && *p == 1); }
+        holds: struct s { char c; short h; int i; } s = {1, 2, 3}; int main() { memset(&s.c, 0, 4); assert(!s.h && s.i == 3); }
+        holds: struct s { int *p; char c; } a, b; int x; int main() { char raw[sizeof a]; a.p = &x; memcpy(raw, &a, sizeof a); memcpy(&b, raw, sizeof b); *b.p = 4; assert(x == 4); }
+        holds: int x; int main() { int *p = &x, *q; for (int i = 0; i < 8; i++) ((char *)&q)[i] = ((char *)&p)[i]; *q = 4; assert(x == 4); }
+        holds: int f(int x) { return ((char *)&x)[1]; } int main() { assert(f(0x200) == 2); }
+        holds: struct b { unsigned a : 3; int s : 7; _Bool t : 1; }; struct b g = {5, -2, 1}; int main() { g.s--; assert(*(unsigned short *)&g == (5 | 125 << 3 | 1 << 10)); }
+        holds: int main() { int n = nondet_int(); if (n < 1 || n > 3) return 0; union { int i; char c[4]; } v[n]; v[n - 1].i = 256; assert(v[n - 1].c[1] == 1); }
+        holds: int main() { int a[2]; memset(a, 1, sizeof a); float f[1]; memset(f, 0xff, 4); assert(a[1] == 0x01010101 && f[0] != f[0]); }
+        ?long double: int main() { union { long double d; char c; } u; u.d = 1; assert(u.c == 0); }
+        ?to functions: void f(void) {} int main() { void *p = f; assert(p); }
+    "#,
+    );
+}
+
+#[test]
+fn a_member_keeps_its_bounds_among_bytes() {
+    check(
+        r#"
+        bounds: struct { char a[4], b; union { int i; char c; } u; } s; void put(char *p, int i) { p[i] = 1; } int main() { s.u.i = 0; put(s.a, 4); }
+        bounds: struct { char a[4], b; } s; int main() { long l = 0; memcpy(s.a, &l, 5); }
+        bounds: struct { char a[4], b; } s; union { char *p; long l; } kept; int main() { kept.p = s.a; kept.p[4] = 1; }
+        holds: #include <stddef.h>\Nstruct s { int k; char a[4]; } s = {7}; int main() { char *p = s.a; assert(((struct s *)(p - offsetof(struct s, a)))->k == 7); }
+        holds: struct s { int n; char a[1]; }; int main() { struct s *p = malloc(sizeof *p + 8); p->a[8] = 1; free(p); }
+        bounds: struct s { int n; char a[]; }; int main() { struct s *p = malloc(sizeof *p + 8); p->a[8] = 1; }
+        holds: struct s { char k; int n; }; int main() { struct s *p = malloc(sizeof *p + 3); *(char *)(p + 1) = 1; free(p); }
+    "#,
+    );
+}
+
+#[test]
+fn addresses() {
+    check(
+        r#"
+        holds: int main() { int a[2]; assert((size_t)a % 4 == 0 && (size_t)a != 0 && (size_t)(a + 1) > (size_t)a); }
+        assert: int main() { char a[8]; assert((size_t)a % 4 == 0); }
+        holds: _Alignas(16) char a[8]; int main() { assert((size_t)a % 16 == 0 && (size_t)malloc(1) % 16 == 0); }
+        assert: int a, b; int main() { assert((size_t)&a < (size_t)&b); }
+        holds: int a, b; int main() { assert((size_t)&a != (size_t)&b); }
+        holds: char pool[16]; int main() { int *p = (int *)(((size_t)pool + 3) & ~(size_t)3); *p = 1; assert(*p == 1); }
+        holds: int x; int main() { int *tagged = (int *)((size_t)&x | 1); *(int *)((size_t)tagged & ~(size_t)1) = 2; assert(x == 2); }
+        holds: struct s { char c; int i; }; enum { AT = (size_t)&((struct s *)0)->i }; int main() { assert(AT == 4); }
+        holds: int main() { void *p = (void *)-1, *q = (void *)(long)nondet_int(); assert(p && (p == q) == ((long)q == -1)); }
+        ?no object is known: int main() { unsigned n = nondet_uint(); if (n > 9999) *(char *)(size_t)n = 1; }
+        assert: int main() { *(volatile int *)0x4000 = 1; assert(*(volatile int *)0x4000 == 1); }
+        holds: typedef struct { volatile unsigned in, out; } port; void set(port *p) { p->out = p->in; } int main() { set((port *)0x4000); ((volatile char *)0x4000)[9] = 1; }
+        ?two objects: int main() { char a[2], b[2]; assert(a < b); }
+    "#,
+    );
+}
+
+#[test]
+fn allocation_and_leaks() {
+    check(
+        r#"
+        holds: int main() { int *p = malloc(4); *p = 5; p = realloc(p, 8); p[1] = 6; assert(*p == 5); free(p); }
+        bounds: int main() { int *p = malloc(4), *q = realloc(p, 8); return *p; }
+        bounds: int main() { int *p = realloc(malloc(8), 4); p[1] = 0; }
+        assert: int main() { int *p = realloc(calloc(1, 4), 8); assert(p[1] == 0); }
+        ?size of 0: int main() { assert(!realloc(malloc(1), 0)); }
+    "#,
+    );
+    check_with(
+        "--check leaks",
+        r#"
+        leaks: int main() { char *p = malloc(1); }
+        leaks: int main() { char *p = malloc(1); if (!p) return 0; p = realloc(p, 2); free(p); }
+        holds: void *kept; int main() { void **p = malloc(8); if (p) *p = malloc(1); kept = p; }
+        leaks: int main() { void **p = malloc(8); if (p) *p = malloc(1); free(p); }
+        leaks: struct n { struct n *next; }; int main() { struct n *a = malloc(sizeof *a); if (a) a->next = a; }
+        holds: int main() { char *p = malloc(1); if (nondet_int()) exit(1); free(p); }
+        leaks: int main() { for (;;) { char *p = malloc(1); if (nondet_int() == 77) continue; free(p); } }
+        holds: int main() { char *kept = malloc(1); for (;;) { char *p = malloc(1); free(p); } }
+        holds: int main() { char *p = alloca(4); FILE *f = fopen("f", "r"); }
+    "#,
+    );
+}
+
+#[test]
+fn typed_arrays_beside_bytes_are_proved_for_any_size() {
+    check(
+        "
+        holds: union { int i; char c[4]; } u; int main() { int n = nondet_int(); if (n < 1) return 0; int a[n]; u.i = 256; int one = u.c[1]; for (int i = 0; i < n; i++) a[i] = 1; for (int i = 0; i < n; i++) assert(a[i] == 1 && one); }
+        holds: void *get(size_t n) { return malloc(n); } int main() { unsigned n = nondet_uint(); char *p = get(n); for (unsigned i = 0; i < n; i++) p[i] = 0; }
+    ",
+    );
+}
+
+#[test]
+fn a_controller_may_use_unions_and_registers() {
+    let desk = Desk::new();
+    desk.write(
+        "c.c",
+        "#define PORT (*(volatile unsigned char *)0x4000)
+         union { unsigned char all; struct { unsigned char on : 1, level : 2; } bits; } left, right;
+         void raise_level(__typeof__(left) *it) { if (it->bits.level < 2) it->bits.level++; else it->bits.on = 1; }
+         int main(void) { for (;;) { if (PORT & 1) raise_level(&left); else raise_level(&right); } }",
+    );
+    let formulas = "--property 'G (left.bits.on -> left.all == 5)' --property 'G (right.all != 5)'";
+    let report = desk.run(&format!("check c.c --timeout 60 --json - {formulas}"));
+    let report =
+        serde_json::from_str(&report.stdout).unwrap_or_else(|_| panic!("{}", report.stderr));
+    assert_eq!(ids(&report, "violated"), "property_1");
+    assert!(ids(&report, "holds").contains("property_0"), "{report}");
+}
+
+#[test]
+fn harnesses_fail_under_the_sanitizers() {
+    if !wherefore_testing::has_tool("gcc") {
+        return;
+    }
+    let desk = Desk::new();
+    for (body, symptom) in [
+        ("char *p = malloc(4); if (pick() == 1234) p = 0; free(p);", "LeakSanitizer"),
+        ("int a[2] = {0}; if (pick() == 1234) return *(int *)((char *)a + 1);", "misaligned"),
+        (
+            "short *p = realloc(malloc(8), 6); ((char *)p)[pick() & 7] = 1; free(p);",
+            "heap-buffer-overflow",
+        ),
+        ("union { float f; int i; } u = {.i = pick()}; assert(u.f != 2.5f);", "Assertion"),
+    ] {
+        desk.write("a.c", format!("#include <assert.h>\n#include <stdlib.h>\nint pick(void);\nint main(void) {{ {body} return 0; }}"));
+        let outcome =
+            desk.run("check a.c --check leaks --allocation-succeeds --harness h.c --timeout 60");
+        assert_eq!(outcome.code, 1, "{body}");
+        let build = "-w -fsanitize=address,undefined -fno-sanitize-recover=all a.c h.c".split(' ');
+        assert!(
+            Command::new("gcc").args(build).current_dir(desk.path("")).status().unwrap().success()
+        );
+        let run = Command::new(desk.path("a.out")).output().unwrap();
+        let said = String::from_utf8_lossy(&run.stderr);
+        assert!(!run.status.success() && said.contains(symptom), "{body}: {said}");
+    }
+}

@@ -37,7 +37,6 @@ impl Lowerer<'_> {
     /// Whether the pass has found out something that changes code which it has already made.
     pub(crate) fn has_learnt(&mut self) -> Result<bool> {
         self.complete_globals();
-        self.complete_objects();
         if self.facts.answers.is_some() {
             return Ok(false);
         }

@@ -202,6 +202,9 @@ impl Words {
                         false
                     }
                     Add | Sub => true,
+                    And if range.lies_in(-i128::from(self.addresses.model.null_page()), -1) => {
+                        return Some(self.rounded_down(a, second));
+                    }
                     _ => return None,
                 };
                 let result = self.binary(op, first, second);
@@ -210,6 +213,15 @@ impl Words {
             }
             _ => None,
         }
+    }
+
+    /// An address under a mask that clears more low bits than its object is aligned to.
+    fn rounded_down(&mut self, target: Target, mask: Node) -> Node {
+        let (address, low_bits) = (self.pointer(target.base, target.offset), self.not(mask));
+        let rest = self.graph.and(address, low_bits);
+        let rest = self.resize(rest, 64, false);
+        let offset = self.binary(Binary::Sub, target.offset, rest);
+        self.pointer(target.base, offset)
     }
 
     /// Whether an offset is so near its object that the address is neither null nor wrapped.

@@ -317,6 +317,7 @@ impl Lowerer<'_> {
                 *obstacle = global.unsupported.clone().map(|what| (what, variable.span));
             }
         }
+        self.complete_objects();
     }
 
     pub(crate) fn object_shape(&self, ty: CType, span: Span) -> Result<Shape> {

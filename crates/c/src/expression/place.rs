@@ -525,7 +525,7 @@ impl Lowerer<'_> {
     ) -> Place {
         let (member, in_bytes) = (record.members[index], self.lies_in_bytes(place));
         let is_flexible = self.is_flexible(place, member, index + 1 == record.members.len());
-        if !record.modelled || is_flexible {
+        if (!record.modelled || is_flexible) && !in_bytes {
             self.needs_bytes(place.subject(), span);
         }
         if in_bytes {

@@ -26,9 +26,6 @@ impl Lowerer<'_> {
         };
         let ty = self.types.pointer_to(CType::VOID);
         let on_stack = call.name.ends_with("alloca").then_some(self.position);
-        if on_stack.is_some() && self.options.checks_leaks && self.body.expansion.is_none() {
-            self.unsupported("`alloca` in a check for leaks", call.span);
-        }
         let name = if zeroed { "calloc" } else { "malloc" };
         let fallible = if on_stack.is_some() { None } else { self.fallible(name) };
         Ok(self.defer(Pending::Allocate { count, size, zeroed, fallible, on_stack }, ty, call.span))

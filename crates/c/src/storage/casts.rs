@@ -25,7 +25,15 @@ impl Lowerer<'_> {
                 .filter(|&it| self.types.shape(it).is_some())
                 .unwrap_or(CType::VOID)
         });
-        if from.is(to) || self.body.bypassed {
+        if from.is(to) {
+            return pointer;
+        } else if self.body.bypassed {
+            if !self.types.overlay(from, to)
+                && self.is_in_condition()
+                && !self.leads_to_bytes(pointer)
+            {
+                self.needs_bytes(Subject::Nothing, span);
+            }
             return pointer;
         }
         if to.is(CType::VOID) && self.types.reach(from).functions {

@@ -8,7 +8,7 @@ mod casts;
 mod fields;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wherefore_program::{ExprId, Overlay, Shape, Site, Type, VarId};
+use wherefore_program::{ExprId, Overlay, Pointers, Shape, Site, Type, VarId};
 use wherefore_source::Span;
 
 use crate::lowerer::Lowerer;
@@ -112,7 +112,8 @@ impl Lowerer<'_> {
             return Usage { is_bytes: true, ..Usage::NONE };
         }
         if self.body.bypassed {
-            return Usage::NONE;
+            let is_bytes = self.is_in_condition() && self.leads_to_bytes(pointer);
+            return Usage { is_bytes, ..Usage::NONE };
         }
         let (spot, element) = (Spot(self.position, span), self.types.innermost(element));
         let subject = Subject::Use(self.storage.uses.len() as u32);
@@ -132,7 +133,24 @@ impl Lowerer<'_> {
         if !self.body.bypassed {
             self.storage.seeds.push(subject);
             self.refuse_beside_platform(span);
+        } else if self.is_in_condition()
+            && !matches!(subject, Subject::Variable(id) if self.is_bytes(id))
+        {
+            self.unsupported("this use of memory with another type", span);
         }
+    }
+
+    /// A condition from outside is read after the last pass, so it must take storage as it is.
+    fn is_in_condition(&self) -> bool {
+        self.body.volatile_cells.is_some()
+    }
+
+    fn leads_to_bytes(&self, pointer: ExprId) -> bool {
+        if self.facts.storage.bytes.is_empty() {
+            return false;
+        }
+        let pointers = Pointers::new(&self.program, &Vec::from_iter(self.program.procedures.ids()));
+        pointers.targets(pointer).into_iter().any(|site| pointers.is_bytes(site))
     }
 
     fn refuse_beside_platform(&mut self, span: Span) {

@@ -36,8 +36,8 @@ fn what_is_not_modelled_ends_the_run_by_name() {
     for (body, construct) in [
         ("long double d = 1.5; return d > 1;", "long double"),
         ("return atexit(0);", "`atexit`"),
-        ("int x = 1; return *(char *)&x;", "type"),
-        ("union { int i; char c; } u; u.i = 1; return u.c;", "union"),
+        ("return *(char *)main;", "function"),
+        ("union { long double d; char c; } u; u.d = 1; return u.c;", "long double"),
     ] {
         let halt = transcript(&lower(&format!("int main() {{ {body} }}")).unwrap(), &[]).halt;
         assert!(

@@ -132,7 +132,7 @@ fn harnesses_fail_under_the_sanitizers() {
     let desk = Desk::new();
     for (body, symptom) in [
         ("char *p = malloc(4); if (pick() == 1234) p = 0; free(p);", "LeakSanitizer"),
-        ("int a[2] = {0}; if (pick() == 1234) return *(int *)((char *)a + 1);", "misaligned"),
+        ("int a[2] = {0}, *p = (int *)((char *)a + (pick() == 1234)); return *p;", "misaligned"),
         (
             "short *p = realloc(malloc(8), 6); ((char *)p)[pick() & 7] = 1; free(p);",
             "heap-buffer-overflow",

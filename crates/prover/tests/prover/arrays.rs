@@ -64,3 +64,11 @@ fn a_string_is_copied_up_to_its_end() {
         for (int k = 0; k < n; k++) { assert(to[k] == from[k]); if (!from[k]) break; }";
     check(body, ["0", "1"]);
 }
+
+#[test]
+fn the_end_of_a_search_outlasts_its_counter() {
+    let body = "char from[n], to[n]; int i; for (i = 0; i < n; i++) from[i] = any();
+        for (i = 0; i < BUG && from[i]; i++) to[i] = from[i];
+        for (i = 0; i < n && from[i]; i++) assert(to[i] == from[i]);";
+    check(body, ["n", "n - 1"]);
+}

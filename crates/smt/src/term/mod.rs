@@ -224,12 +224,6 @@ impl Terms {
         self.declare(name, range, dimensions)
     }
 
-    pub fn rename(&mut self, variable: Term, name: &str) {
-        if let Node::Variable(at) = *self.node(variable) {
-            self.variables[at as usize].name = name.into();
-        }
-    }
-
     pub fn variable(&self, term: Term) -> Option<&Variable> {
         if let Node::Variable(at) = self.node(term) {
             Some(&self.variables[*at as usize])

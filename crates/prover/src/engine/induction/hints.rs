@@ -9,7 +9,7 @@ use wherefore_smt::{Node, Substitution, Term, Terms};
 use super::reductions::{Loops, Reductions, with_holes};
 use super::shrink::Shrunk;
 use super::templates::templates;
-use super::witnesses::Scopes;
+use super::witnesses::{Witness, Witnesses};
 use crate::proof::{Checker, at};
 use crate::tuning::{MAX_HINTS, MAX_TERM_SIZE};
 use crate::worker::GiveUp;
@@ -29,7 +29,7 @@ pub(super) struct Hints {
     /// The comparisons in each loop.
     tests: BTreeMap<NodeId, Vec<Term>>,
     reductions: Reductions,
-    scopes: Scopes,
+    witnesses: Witnesses,
 }
 
 /// Those that make sense at one node, with large constants as parameters.
@@ -78,8 +78,11 @@ fn comparisons_in<'a>(terms: &Terms, edges: impl Iterator<Item = &'a Edge>) -> V
 }
 
 impl Hints {
-    pub(super) fn gather(checker: &mut Checker<'_, '_>, scopes: Scopes) -> Result<Self, GiveUp> {
-        let (flow, mut hints) = (checker.flow, Self { scopes, ..Self::default() });
+    pub(super) fn gather(
+        checker: &mut Checker<'_, '_>,
+        witnesses: Witnesses,
+    ) -> Result<Self, GiveUp> {
+        let (flow, mut hints) = (checker.flow, Self { witnesses, ..Self::default() });
         hints.comparisons = comparisons_in(checker.terms, flow.edges());
         for nodes in flow.loops() {
             let edges = || nodes.iter().flat_map(|&node| &flow.nodes[node].edges);
@@ -87,6 +90,12 @@ impl Hints {
                 .indices
                 .insert(nodes[0], indices_in(checker.terms, edges().flat_map(Edge::terms)));
             hints.tests.insert(nodes[0], comparisons_in(checker.terms, edges()));
+        }
+        for &Witness { head, counter, variable } in &hints.witnesses.all {
+            let mut known = Substitution::from_iter([(counter, variable)]);
+            let tests =
+                hints.tests[&head].iter().map(|&it| checker.terms.substitute(it, &mut known));
+            hints.comparisons.splice(..0, tests);
         }
         let goals =
             flow.edges().flat_map(|edge| &edge.conditions).filter(|it| it.otherwise.is_some());
@@ -111,7 +120,7 @@ impl Hints {
                 asked_for.push(core);
             }
             for arrival in &segment.arrivals {
-                let live = &hints.scopes[&arrival.node];
+                let live = &hints.witnesses.scopes[&arrival.node];
                 let is_meant =
                     |it: &Term| terms.variables_in([*it]).iter().all(|it| live.contains(it));
                 let later: Vec<_> = distinct(hints.aims.iter().copied())
@@ -168,7 +177,7 @@ impl Hints {
         shrunk: &mut Shrunk,
         node: NodeId,
     ) -> LocalHints {
-        let live = &self.scopes[&node];
+        let live = &self.witnesses.scopes[&node];
         let is_meant = |terms: &Terms, term: Term| {
             let is_known = |it: &Term| live.contains(it) || flow.ghosts.contains(it);
             self.matters(terms, term) && terms.variables_in([term]).iter().all(is_known)
@@ -196,6 +205,7 @@ impl Hints {
         }
         let mut subscripts = terms.variables_in(self.indices.values().flatten().flatten().copied());
         subscripts.retain(|&it| !terms.is_array(it));
+        subscripts.extend(self.witnesses.all.iter().map(|it| it.variable));
         let mut extents = Vec::new();
         for position in 0..flow.ghosts.len() {
             let own = self.indices.values().flatten().filter_map(|it| it.get(position).copied());

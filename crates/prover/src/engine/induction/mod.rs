@@ -23,6 +23,7 @@ use crate::proof::{Checked, Checker, Induction, Invariants};
 use crate::worker::{GiveUp, Worker};
 use hints::Hints;
 use shrink::Shrunk;
+use witnesses::Witnesses;
 
 use crate::tuning::{GUESS_WORK, INDUCTION_PATIENCE, MAX_INDUCTION_DEPTH, SMALL_LEMMA};
 
@@ -54,7 +55,7 @@ struct Prover<'a, 'w> {
 
 pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
     let mut flow = worker.board.flow(worker)?.clone();
-    let (scopes, flow) = (witnesses::keep(&mut flow), &flow);
+    let (witnesses, flow) = (Witnesses::add_to(&mut flow), &flow);
     let (mut terms, mut oracle) = (flow.terms.clone(), Oracle::new(worker, INDUCTION_PATIENCE));
     let mut prover = Prover {
         checker: Checker { flow, terms: &mut terms, oracle: &mut oracle },
@@ -62,7 +63,7 @@ pub(super) fn run(worker: &Worker<'_>) -> Result<(), GiveUp> {
     };
     prover.checker.oracle.is_hasty = true;
     prover.conclude(0)?;
-    let hints = Hints::gather(&mut prover.checker, scopes)?;
+    let hints = Hints::gather(&mut prover.checker, witnesses)?;
     for (position, attempt) in ATTEMPTS.into_iter().enumerate() {
         let guesses = guess(flow, prover.checker.terms, worker, &hints, attempt)?;
         worker.progress(format_args!("{} guesses", guesses.values().map(Vec::len).sum::<usize>()));

@@ -5,6 +5,7 @@ use wherefore_flow::Flow;
 use wherefore_integer::Int;
 use wherefore_smt::{Term, Terms};
 
+use super::Attempt;
 use super::equalities::vanishing;
 use super::hints::{LocalHints, distinct, indices_in};
 use super::rows::{Rows, Table, weakest};
@@ -27,7 +28,7 @@ pub(super) fn guess(
     terms: &mut Terms,
     hints: &LocalHints,
     samples: &[Sample],
-    has_cases: bool,
+    Attempt { has_cases, layers, .. }: Attempt,
     worker: &Worker<'_>,
 ) -> Result<Vec<Term>, GiveUp> {
     let mut lemmas = Vec::new();
@@ -76,17 +77,12 @@ pub(super) fn guess(
             // The samples may bear out a range by luck, so these claims also get the next best.
             for regions in [&regions, &shaped] {
                 for (claim, rows) in table.truth(terms, &foremost) {
-                    let best = weakest(regions, &rows);
-                    let others: Vec<_> = regions
-                        .iter()
-                        .filter(|it| best.iter().all(|best| best.1 != it.1))
-                        .cloned()
-                        .collect();
-                    lemmas.extend(
-                        [regions, &others]
-                            .into_iter()
-                            .flat_map(|it| over_regions(terms, &table, it, vec![claim]).0),
-                    );
+                    let mut left = regions.clone();
+                    for _ in 0..layers {
+                        lemmas.extend(over_regions(terms, &table, &left, vec![claim]).0);
+                        let best = Vec::from_iter(weakest(&left, &rows).into_iter().cloned());
+                        left.retain(|it| best.iter().all(|best| best.1 != it.1));
+                    }
                 }
             }
         }

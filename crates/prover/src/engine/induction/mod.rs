@@ -35,15 +35,17 @@ struct Attempt {
     /// Whether to guess implications too, which are many.
     has_cases: bool,
     runs: u64,
+    /// How many ever narrower ranges are tried for the claims that come from the goals.
+    layers: usize,
     /// Whether products are left uninterpreted.
     is_hasty: bool,
 }
 
 const ATTEMPTS: [Attempt; 4] = [
-    Attempt { shrinks: true, has_cases: false, runs: 60, is_hasty: true },
-    Attempt { shrinks: true, has_cases: true, runs: 150, is_hasty: true },
-    Attempt { shrinks: false, has_cases: true, runs: 100, is_hasty: true },
-    Attempt { shrinks: true, has_cases: true, runs: 600, is_hasty: false },
+    Attempt { shrinks: true, has_cases: false, runs: 60, layers: 1, is_hasty: true },
+    Attempt { shrinks: true, has_cases: true, runs: 150, layers: 2, is_hasty: true },
+    Attempt { shrinks: false, has_cases: true, runs: 100, layers: 2, is_hasty: true },
+    Attempt { shrinks: true, has_cases: true, runs: 600, layers: 5, is_hasty: false },
 ];
 const LAST_STAGE: u8 = 2;
 
@@ -123,7 +125,7 @@ fn guess(
         let mut lemmas = scalars::guess(terms, &hints, &samples, attempt.has_cases);
         worker.budget.count(GUESS_WORK * samples.len() as u64);
         worker.poll_with(terms)?;
-        lemmas.extend(cells::guess(flow, terms, &hints, &samples, attempt.has_cases, worker)?);
+        lemmas.extend(cells::guess(flow, terms, &hints, &samples, attempt, worker)?);
         guesses
             .insert(node, lemmas.into_iter().map(|lemma| shrunk.restore(terms, lemma)).collect());
     }

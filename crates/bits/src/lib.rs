@@ -53,7 +53,7 @@ pub struct Case {
 }
 
 pub enum Finding {
-    Run(Ending, Witness),
+    Run(Ending, Box<Witness>),
     /// No run has such an ending.
     None,
     /// The patience was used up.
@@ -102,7 +102,10 @@ impl<'a> Unrolling<'a> {
                 this.prefer_small_inputs(any)?;
                 let mut endings = wanted.into_iter();
                 let ending = endings.find(|it| this.oracle.holds(&this.words, it.1));
-                Finding::Run(ending.expect("a condition of the disjunction").0, this.witness())
+                Finding::Run(
+                    ending.expect("a condition of the disjunction").0,
+                    this.witness().into(),
+                )
             }
         })
     }

@@ -2,7 +2,7 @@
 
 use std::num::FpCategory;
 
-use crate::Type;
+use crate::{Elementary, Type};
 
 /// An operation on `F32` or `F64`. None faults, and each rounds to the nearest, ties to even.
 /// Where hardware differs, in the sign and payload of a NaN, the result is [`Type::nan`].
@@ -15,6 +15,7 @@ pub enum FloatOp {
     Multiply,
     Divide,
     Sqrt,
+    Elementary(Elementary),
     /// To a whole number of the same type.
     Round(Rounding),
     /// From this type, of which or of the result's at least one is floating. To an integer it
@@ -62,6 +63,7 @@ impl FloatOp {
             Self::Multiply => a * b,
             Self::Divide => a / b,
             Self::Sqrt => a.sqrt(),
+            Self::Elementary(function) => function.apply(ty == Type::F32, a, b),
             Self::Round(Rounding::Down) => a.floor(),
             Self::Round(Rounding::Up) => a.ceil(),
             Self::Round(Rounding::TowardsZero) => a.trunc(),

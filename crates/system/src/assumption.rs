@@ -10,6 +10,7 @@ pub enum Assumption {
     UndefinedFunction(String),
     AllocationSucceeds,
     FixedAddresses,
+    MathLibrary,
     PureComparison,
     InterruptsStayOff,
     /// The names of the handlers.
@@ -60,6 +61,9 @@ impl std::fmt::Display for Assumption {
                 "`{name}` has no body: it changes only what its arguments point to, and `extern` \
                  variables that the program does not define"
             ),
+            Self::MathLibrary => {
+                out.write_str("`sin`, `pow` and their kin round as this machine's C library does")
+            }
             Self::FixedAddresses => out.write_str(
                 "each constant address leads to an object of its own, apart from the program's",
             ),

@@ -35,6 +35,10 @@ impl Executor<'_> {
                 let [a, b] = [a, b].map(|it| op.operand_type(ty).wrap(it as i64));
                 self.words.number(ty.bits(), op.apply(ty, a, b).into())
             }
+            _ if let FloatOp::Elementary(_) = op => *self
+                .results
+                .entry((op, left, right))
+                .or_insert_with(|| self.words.input(ty.bits())),
             _ => self.words.graph.float(op, ty, left, right),
         }
     }

@@ -19,7 +19,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wherefore_circuit::Node;
 use wherefore_program::interpret::Fault;
-use wherefore_program::{Action, ProcId, Procedure, Program, VarId};
+use wherefore_program::{Action, FloatOp, ProcId, Procedure, Program, VarId};
 use wherefore_source::Span;
 use wherefore_system::{Budget, Stop};
 
@@ -54,6 +54,8 @@ pub(crate) struct Executor<'a> {
     pub(crate) cases: Vec<Case>,
     /// Those of statements.
     inputs: Vec<Node>,
+    /// Of the functions that have no circuit.
+    results: FxHashMap<(FloatOp, Node, Node), Node>,
     /// The offsets for which a split has been tried.
     tangled: FxHashSet<Node>,
 
@@ -106,6 +108,7 @@ impl<'a> Executor<'a> {
             exchanges: Vec::new(),
             cases: Vec::new(),
             inputs: Vec::new(),
+            results: FxHashMap::default(),
             tangled: FxHashSet::default(),
             state: State { guard: Guard::always(&words), cells: Cells::default() },
             is_dead: false,

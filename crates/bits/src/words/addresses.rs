@@ -198,7 +198,9 @@ impl Words {
                     And if range.lies_in(0, alignment - 1) => false,
                     And if range.lies_in(-alignment, -1) => true,
                     Or if range.lies_in(0, alignment - 1) => true,
-                    Urem if is_constant.is_some_and(|it| it > 0 && alignment as u128 % it == 0) => {
+                    Urem if is_constant
+                        .is_some_and(|it| it > 0 && (alignment as u128).is_multiple_of(it)) =>
+                    {
                         false
                     }
                     Add | Sub => true,

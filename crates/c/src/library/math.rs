@@ -1,7 +1,8 @@
-//! The functions of `<math.h>` whose results IEEE 754 fixes. Libraries differ in all others.
+//! The functions of `<math.h>`.
 
-use wherefore_program::{BinaryOp, CompareOp, ExprId, FloatOp, Rounding, Type};
+use wherefore_program::{BinaryOp, CompareOp, Elementary, ExprId, FloatOp, Rounding, Type};
 use wherefore_source::Span;
+use wherefore_system::Assumption;
 
 use super::Call;
 use crate::Result;
@@ -16,6 +17,7 @@ enum Function {
     Absolute,
     CopySign,
     Sqrt,
+    Elementary(Elementary),
     Round(Rounding),
     /// To `long`, or else to `long long`.
     RoundToInteger(Rounding, bool),
@@ -54,7 +56,7 @@ fn function(name: &str) -> Option<(Function, Type)> {
                 "llrint" => Function::RoundToInteger(Rounding::NearestEven, false),
                 "fmin" => Function::Extreme(CompareOp::Less),
                 "fmax" => Function::Extreme(CompareOp::Greater),
-                _ => return None,
+                other => Function::Elementary(Elementary::named(other)?),
             },
         })
     };
@@ -78,7 +80,7 @@ fn test(name: &str) -> Option<Test> {
     })
 }
 
-pub(super) fn is_exact(name: &str) -> bool {
+pub(super) fn is_modelled(name: &str) -> bool {
     function(name).is_some() || test(name).is_some()
 }
 
@@ -109,6 +111,7 @@ impl Lowerer<'_> {
                 self.cast(bits, ty)
             }
             Function::Sqrt => self.square_root(call, ty)?,
+            Function::Elementary(function) => self.elementary(call, function, ty)?,
             Function::Round(rounding) => {
                 let [value] = self.floats(call, ty)?;
                 self.float_unary(FloatOp::Round(rounding), ty, value)
@@ -145,6 +148,22 @@ impl Lowerer<'_> {
         let size = self.magnitude(value);
         let bits = self.constant(bits, self.type_of(size));
         self.compare(op, size, bits)
+    }
+
+    fn elementary(&mut self, call: &Call, function: Elementary, ty: Type) -> Result<ExprId> {
+        if self.errno(call.span).is_some() {
+            self.unsupported(format!("what `{}` does to `errno`", call.name), call.span);
+        }
+        if !self.body.bypassed {
+            self.program.assumptions.insert(Assumption::MathLibrary);
+        }
+        let op = FloatOp::Elementary(function);
+        if function.operands() == 1 {
+            let [value] = self.floats(call, ty)?;
+            return Ok(self.float_unary(op, ty, value));
+        }
+        let [left, right] = self.floats(call, ty)?;
+        Ok(self.float_binary(op, ty, left, right))
     }
 
     fn square_root(&mut self, call: &Call, ty: Type) -> Result<ExprId> {

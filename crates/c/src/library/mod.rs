@@ -109,7 +109,7 @@ fn model(name: &str) -> Option<Model> {
         "fclose" => |this, call| this.close_file(call),
         "expect" if name != "expect" => |this, call| this.first_argument(call),
         "__VERIFIER_nondet_memory" => |this, call| this.fill_with_inputs(call),
-        _ if math::is_exact(name) => |this, call| this.call_math(call),
+        _ if math::is_modelled(name) => |this, call| this.call_math(call),
         _ if name.starts_with(NONDET) => |this, call| this.nondeterministic(call),
         "fgets" => |this, call| this.read_line(call),
         plain => {
@@ -140,7 +140,10 @@ impl Lowerer<'_> {
         let (function, name) = (&self.functions.all[call.id], call.name);
         let is_standard = function.is_standard || self.is_standard(name, signature);
         // A firmware's own `clock` or `time` is an input like any other.
-        let is_own = function.declared && !is_standard && matches!(name, "time" | "clock");
+        let is_own = function.declared
+            && !is_standard
+            && (matches!(name, "time" | "clock")
+                || math::is_modelled(name) && !name.starts_with("__"));
         (model(name).is_some() && !is_own)
             || is_cbmc_input(call)
             || names::is_reserved(name)

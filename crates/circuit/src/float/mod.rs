@@ -10,7 +10,7 @@ use number::{EXPONENT_BITS, Number};
 
 impl Graph {
     /// The result, of type `ty`. Each word is as wide as its type, and an operation with one
-    /// operand ignores `right`.
+    /// operand ignores `right`. An elementary function needs constant operands.
     pub fn float(&mut self, op: FloatOp, ty: Type, left: Node, right: Node) -> Node {
         let from = op.operand_type(ty);
         assert_eq!(self.width(left), from.bits(), "the width of {op:?}");
@@ -28,6 +28,7 @@ impl Graph {
             FloatOp::Multiply => self.float_product(ty, left, right),
             FloatOp::Divide => self.float_quotient(ty, left, right),
             FloatOp::Sqrt => self.float_root(ty, left),
+            FloatOp::Elementary(_) => panic!("{op:?} has no circuit"),
             FloatOp::Round(rounding) => return self.whole(ty, left, rounding),
             FloatOp::Convert(_) if !ty.is_float() => return self.truncated(from, left, ty),
             FloatOp::Convert(_) if from.is_float() => self.unpack(from, left),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use wherefore_circuit::{Binary, Circuit, Graph, MAX_WIDTH, Node};
 use wherefore_integer::Int;
+use wherefore_program::FloatOp;
 use wherefore_smt::{Comparison, Fold, Node as Form, Term};
 
 use crate::build::WORD_INDEX_BITS;
@@ -74,6 +75,9 @@ impl<'a> Words<'a> {
     /// Gives an input its value, if it is the result of a floating-point operation.
     pub(super) fn compute(&mut self, input: &Input) -> Result<()> {
         let Origin::Float(op, ty, operands) = input.origin else { return Ok(()) };
+        if let FloatOp::Elementary(_) = op {
+            return Err(Unbuilt::Inexpressible("a function of <math.h>"));
+        }
         let [left, right] = operands.map(|it| self.word(it, op.operand_type(ty).bits()));
         let result = self.graph().float(op, ty, left?, right?);
         self.fresh.insert(input.variables[0], [result].into());

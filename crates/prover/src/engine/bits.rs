@@ -64,7 +64,7 @@ fn submit_runs(
             Ending::Cut => false,
         };
         let (ending, witness) = match unrolling.find(is_wanted, patience)? {
-            Finding::Run(ending, witness) => (ending, witness),
+            Finding::Run(ending, witness) => (ending, *witness),
             Finding::None => return Ok(doubt),
             Finding::Undecided => return Ok(Some(Doubt::new("the solver could not tell"))),
         };

@@ -206,7 +206,7 @@ fn what_a_circuit_cannot_say_is_unknown_with_its_reason() {
         ("int x;", "for (; input > 0; input--) x = 0;", "G (x == 0)", "more than 32 rounds"),
         (
             "int x;",
-            "if (input) { double d = input; x = d * d < 0; }",
+            "if (input) { long double d = input; x = d * d < 0; }",
             "G (x == 0)",
             "cannot follow",
         ),

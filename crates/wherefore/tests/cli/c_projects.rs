@@ -225,7 +225,7 @@ fn the_stack_and_the_command_line_do_not_leak() {
     check_with(
         "--check leaks --only leaks",
         r#"
-        ?alloca: int main() { char *p = alloca(1); }
+        holds: int main() { char *p = alloca(1); }
         leaks: int main(int argc, char **argv) { if (argc == 2 && argv[1]) return !malloc(1); }"#,
     );
     let desk = project("int main(int argc, char **argv) { argv[0] = 0; }", "");

@@ -107,3 +107,15 @@ fn a_controller_computes_exactly() {
     expect(&desk, "--scan stub", &["violated assert:5"]);
     expect(&desk, "--scan wild", &["violated overflow"]);
 }
+
+#[test]
+fn an_elementary_function_stops_no_proof_and_gives_no_false_alarm() {
+    crate::c_semantics::check_with(
+        "",
+        r"
+        holds: #include <math.h>\Nfloat nondet_float(void); int main() { int a[4]; float y = sinf(nondet_float()); a[y > 0] = 1; }
+        assert:7: #include <math.h>\Nint main() { assert(pow(2, nondet_int() & 3) < 8); }
+        ?replayed: #include <math.h>\Nint main() { assert(!(cos(nondet_int()) > 1)); }
+    ",
+    );
+}

@@ -75,7 +75,7 @@ pub(super) struct Files {
 
 /// Whether the program keeps no pointer in bytes, so that every engine can follow it.
 pub(super) fn is_plain(seed: u64) -> bool {
-    seed % 7 == 0
+    seed.is_multiple_of(7)
 }
 
 pub(super) fn program(seed: u64) -> Files {

@@ -1,6 +1,6 @@
 //! Probabilities in words: which figure each is, and how far it can be trusted.
 
-use wherefore_system::explanation::Chance;
+use wherefore_system::explanation::{Cause, Chance, Explanation};
 use wherefore_system::safety::Measure;
 
 use crate::text::rounded;
@@ -62,6 +62,12 @@ pub(crate) fn is_exact(chance: &Chance) -> bool {
 pub(crate) fn longest(chances: &[Chance]) -> Option<&Chance> {
     let time = |chance: &Chance| chance.within.unwrap_or(f64::INFINITY);
     chances.iter().max_by(|a, b| time(a).total_cmp(&time(b)))
+}
+
+/// A cause's part of the hazard's figure, for the longest mission time.
+pub(crate) fn share_of(cause: &Cause, whole: &Explanation) -> Option<f64> {
+    let (own, all) = (longest(&cause.probability)?, longest(&whole.probability)?);
+    (all.value > 0.0).then(|| own.value / all.value)
 }
 
 /// With a power of ten below 0.01, so that the figures of a column can be compared at a glance.

@@ -15,6 +15,9 @@ pub struct Finding {
     /// The true value differs from `value` by at most this share of it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub relative_error: Option<f64>,
+    /// For a verdict on a threshold, the value that was compared with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compared: Option<Value>,
     /// The property in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
@@ -65,6 +68,7 @@ impl From<Entry> for Finding {
         let finding = Self {
             verdict: entry.verdict(),
             id: entry.id,
+            compared: entry.compared,
             description: entry.description,
             formula: entry.formula,
             location: entry.location,

@@ -13,6 +13,7 @@ mod markup;
 mod report;
 mod safety;
 mod sarif;
+mod sweep;
 pub mod text;
 pub mod tree;
 

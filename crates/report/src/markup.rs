@@ -2,6 +2,7 @@
 
 use textwrap::WordSeparator;
 use textwrap::core::Word;
+use unicode_width::UnicodeWidthStr;
 
 /// Safe as content and inside either kind of quotes. XML has no way to write control characters.
 pub(crate) fn escaped(text: &str) -> String {
@@ -21,15 +22,18 @@ pub(crate) fn escaped(text: &str) -> String {
     safe
 }
 
-/// Lines of at most `width` characters, broken after a space or a sign where there is one.
+/// Lines of `width` characters, broken at spaces. A longer name widens them, and only one that no
+/// picture has room for is broken.
 pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
-    let words = WordSeparator::Custom(|line| {
-        Box::new(line.split_inclusive([' ', ':', '&', ',', ';']).map(Word::from))
-    });
-    lines(text, width, words)
+    const LONGEST_NAME: usize = 40;
+    let longest = text.split(' ').map(UnicodeWidthStr::width).max().unwrap_or(0);
+    if longest > LONGEST_NAME.max(width) {
+        return wrapped_name(text, LONGEST_NAME.max(width));
+    }
+    wrapped_at_spaces(text, width.max(longest))
 }
 
-/// The same, but also broken between the words of a name.
+/// Lines of at most `width` characters, also broken between the words of a name.
 pub(crate) fn wrapped_name(text: &str, width: usize) -> Vec<String> {
     let words = WordSeparator::Custom(|line| {
         Box::new(line.split_inclusive([' ', ':', '&', ',', ';', '_', '.', '-']).map(Word::from))

@@ -1,6 +1,8 @@
 //! A property as it stands in the results: what was asked, and the answer so far.
 
-use crate::{Answer, Assumption, Evidence, Location, Proof, Trace, Verdict, Violation, Warning};
+use crate::{
+    Answer, Assumption, Evidence, Location, Proof, Trace, Value, Verdict, Violation, Warning,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entry {
@@ -11,6 +13,8 @@ pub struct Entry {
     pub formula: Option<String>,
     pub location: Option<Location>,
     pub answer: Answer,
+    /// For a verdict on a threshold, the value that was compared with it.
+    pub compared: Option<Value>,
     /// The engine that gave the answer, where several compete.
     pub engine: Option<String>,
     /// What a `holds` or a value rests on.

@@ -33,6 +33,9 @@ impl std::fmt::Display for Location {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Trace {
+    /// The values of global variables before the first step, where the front end gives them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub initial: Vec<Change>,
     pub steps: Vec<Step>,
     /// The index of the first step that repeats.
     #[serde(skip_serializing_if = "Option::is_none")]

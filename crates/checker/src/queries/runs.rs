@@ -84,7 +84,12 @@ impl Replayed for &Reaching<'_> {
         } else {
             "this state breaks the property"
         };
-        Ok(Trace { end: Some(end.into()), ..self.path.model.trace(&states, &[], sources)? })
+        let initial = self.path.model.interpreter().model().changes(None, states[0]);
+        Ok(Trace {
+            initial,
+            end: Some(end.into()),
+            ..self.path.model.trace(&states, &[], sources)?
+        })
     }
 }
 

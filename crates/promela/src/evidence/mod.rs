@@ -14,7 +14,7 @@ use crate::run::{Machine, Move};
 use crate::{Demand, Temporal};
 use simulation::Simulation;
 pub(crate) use steps::describe;
-use steps::parts;
+use steps::{initial_values, parts};
 pub(crate) use stored::find_again;
 
 /// A run, as its moves.
@@ -43,7 +43,8 @@ impl Replayed for Violation<'_> {
     fn trace(&self, sources: &Sources) -> Result<Trace, String> {
         let trace = describe(self.program, self.claim, &self.path, sources)?;
         let breaking_step = trace.steps.len().checked_sub(1).filter(|_| self.is_breaking);
-        Ok(Trace { end: self.end.clone(), breaking_step, ..trace })
+        let initial = initial_values(self.program, self.claim)?;
+        Ok(Trace { initial, end: self.end.clone(), breaking_step, ..trace })
     }
 }
 

@@ -80,6 +80,23 @@ pub(crate) fn describe(
     Ok(trace)
 }
 
+/// The global variables before the first step. Of very many, those of the smallest arrays and records.
+pub(super) fn initial_values(program: &Program, claim: Option<u32>) -> Result<Vec<Change>, String> {
+    const MOST: usize = 256;
+    let machine = Simulation::new(program, claim)?.machine;
+    let is_one_variable =
+        |a: &Leaf, b: &Leaf| a.name.split(['[', '.']).next() == b.name.split(['[', '.']).next();
+    let mut variables = Vec::from_iter(program.globals.leaves.chunk_by(is_one_variable));
+    variables.sort_by_key(|leaves| leaves.len());
+    let leaves =
+        variables.into_iter().flatten().filter(|it| !matches!(it.meaning, Meaning::Channel));
+    let value = |leaf: &Leaf| {
+        let value = leaf.cell.load(machine.bytes(), leaf.offset);
+        Change::global(leaf.name.clone(), show(&machine, value, leaf.meaning))
+    };
+    Ok(leaves.take(MOST).map(value).collect())
+}
+
 /// The machine has just performed the action, from the state `before`.
 fn add_effects(step: &mut Step, machine: &Machine<'_>, before: &[u8], who: Who, action: &Action) {
     let program = machine.program;

@@ -1,19 +1,27 @@
 //! The causes of a hazard on the page.
 
 use maud::{Markup, PreEscaped, html};
-use wherefore_system::explanation::{Cause, Chance, Example, Explanation, Hypothesis, Remainder};
+use wherefore_system::explanation::{
+    Cause, Chance, CurvePoint, EventRole, Example, Explanation, Hypothesis, Remainder,
+};
 use wherefore_system::safety::Measure;
 
 use super::data::Data;
-use super::plot::plot;
-use crate::figure::{chance_name, chance_text, time_text};
+use super::plot::{Curve, MAX_CURVES, Plot};
+use super::table::{Heading, bar, number_cell, table};
+use crate::figure::{
+    chance_name, chance_text, longest, share_of, share_text, time_text, value_text,
+};
 use crate::safety::subject;
 use crate::text::{
-    capitalised, completeness, folded, numbers, percent, remainder_title, rounded, sufficiency,
+    capitalised, completeness, counted, folded, numbers, remainder_title, rounded, shortened,
+    sufficiency,
 };
-use crate::tree::{order_diagram, tree_picture};
+use crate::tree::{order_diagram, tree_sheets};
 
 const DIGITS: usize = 6;
+/// The ranking has this much of a cause's sentence.
+const SENTENCE_WIDTH: usize = 240;
 
 /// Its ids start with `prefix`.
 pub(super) fn section<'a>(
@@ -32,15 +40,81 @@ pub(super) fn section<'a>(
             @for event in &explanation.ruled_out { dt { "Ruled out" } dd { code { (event) } } }
             @for assumption in &explanation.assumptions { dt { "Assuming" } dd { (assumption) } }
         }
-        h2 { "Fault tree" }
-        div.picture { (PreEscaped(tree_picture(explanation, Some(prefix)))) }
+        @if explanation.causes.len() > 1 { (ranking(explanation, prefix)) }
+        (tree(explanation, prefix))
         @if !explanation.causes.is_empty() { h2 { "Causes" } }
         @for (index, it) in explanation.causes.iter().enumerate() { (cause(index, it, explanation, prefix, data)) }
         @if let Some(rest) = &explanation.unexplained { h2 { (remainder_title(rest)) } (remainder(rest, measure, data)) }
         @for it in &explanation.hypotheses { (hypothesis(it, measure, data)) }
-        @if let Some(plot) = plot(explanation) { h2 { "Probability over mission time" } div.picture { (PreEscaped(plot)) } }
+        @if let Some(plot) = plot(explanation) { (plot) }
         @if explanation.causes.iter().any(|cause| !cause.events.is_empty()) { (analysis(explanation)) }
     }
+}
+
+/// Every cause in one row, the likeliest first.
+fn ranking(explanation: &Explanation, prefix: &str) -> Markup {
+    let shares = explanation.causes.iter().map(|cause| share_of(cause, explanation));
+    let mut ranked = Vec::from_iter(shares.enumerate());
+    ranked.sort_by(|a, b| b.1.unwrap_or(0.0).total_cmp(&a.1.unwrap_or(0.0)));
+    let has_shares = ranked.iter().any(|it| it.1.is_some());
+    let mut headings = vec![Heading::ordinal("Cause")];
+    if has_shares {
+        headings.extend(["Share", chance_name(explanation.measure)].map(Heading::figure));
+    }
+    headings.push(Heading::words("What happens"));
+    let entries = ranked.iter().map(|&(index, share)| {
+        let cause = &explanation.causes[index];
+        let chance = longest(&cause.probability);
+        html! { tbody { tr {
+            (number_cell(Some(index as f64), html! { a href={"#" (prefix) "cause-" (index + 1)} { (index + 1) } }))
+            @if has_shares {
+                (number_cell(share, bar(share, &share.map(share_text).unwrap_or_default())))
+                (number_cell(chance.map(|it| it.value), chance.map(|it| value_text(it, 3)).unwrap_or_default()))
+            }
+            td.name { (shortened(&cause.sentence, SENTENCE_WIDTH)) }
+        } } }
+    });
+    html! {
+        section.ranking {
+            h2 { "Summary" }
+            (table("Summary of the causes", &headings, &Vec::from_iter(entries)))
+            @if has_shares { p.faint { "A run can match several causes, so shares need not add up to 100%." } }
+        }
+    }
+}
+
+fn tree(explanation: &Explanation, prefix: &str) -> Markup {
+    let sheets = tree_sheets(explanation, prefix);
+    html! {
+        h2 { "Fault tree" }
+        details.sheet-list open[sheets.len() == 1] {
+            summary { "The drawing, on " (counted(sheets.len() as u64, "sheet")) }
+            @for (number, sheet) in (1..).zip(&sheets) {
+                figure {
+                    @if sheets.len() > 1 { figcaption { "Sheet " (number) " of " (sheets.len()) } }
+                    div.picture { (PreEscaped(sheet)) }
+                }
+            }
+        }
+    }
+}
+
+/// The probabilities of the hazard and of its likeliest causes over the mission time.
+fn plot(explanation: &Explanation) -> Option<Markup> {
+    let last = explanation.curve.last().filter(|last| last.hazard > 1e-300)?;
+    let curve = |name: String, value: &dyn Fn(&CurvePoint) -> f64| Curve {
+        name,
+        points: explanation.curve.iter().map(|point| (point.time, Some(value(point)))).collect(),
+    };
+    let mut likeliest: Vec<usize> = (0..last.causes.len()).collect();
+    likeliest.sort_by(|&a, &b| last.causes[b].total_cmp(&last.causes[a]));
+    let mut curves = vec![curve("hazard".into(), &|point| point.hazard)];
+    for &cause in likeliest.iter().take(MAX_CURVES - 1) {
+        curves.push(curve(format!("cause {}", cause + 1), &|point| point.causes[cause]));
+    }
+    let (title, across) = ("Probability", "mission time");
+    let figure = Plot { title, across, curves: &curves, may_be_logarithmic: false }.figure()?;
+    Some(html! { h2 { "Over time" } (figure) })
 }
 
 fn chances(chances: &[Chance], measure: Measure) -> Markup {
@@ -66,17 +140,12 @@ fn cause<'a>(
     prefix: &str,
     data: &mut Data<'a>,
 ) -> Markup {
-    let share = cause
-        .probability
-        .last()
-        .zip(whole.probability.last())
-        .filter(|pair| pair.1.value > 0.0)
-        .map(|(own, all)| own.value / all.value);
+    let share = share_of(cause, whole);
     html! {
         details.result.further[!cause.minimal] id={(prefix) "cause-" (index + 1)} open[index == 0] {
             summary {
                 b { "Cause " (index + 1) } " "
-                @if let Some(share) = share { span.badge.computed { (percent(share)) } " " }
+                @if let Some(share) = share { span.badge.computed { (share_text(share)) } " " }
                 @if !cause.verified { span.badge.unknown { "not verified" } " " }
                 (cause.sentence)
             }
@@ -85,7 +154,7 @@ fn cause<'a>(
                 @if let Some(minimal) = cause.extends { dt { "Extends" } dd { a href={"#" (prefix) "cause-" (minimal + 1)} { "cause " (minimal + 1) } } }
                 (chances(&cause.probability, whole.measure))
             }
-            @if let Some(diagram) = order_diagram(cause) { h3 { "Order" } div.picture { (PreEscaped(diagram)) } }
+            @if let Some(diagram) = order_diagram(cause) { (diagram) }
             (example("Example", &cause.example, data))
         }
     }
@@ -119,6 +188,9 @@ pub(super) fn hypothesis<'a>(
 }
 
 fn analysis(explanation: &Explanation) -> Markup {
+    let share = |event: &EventRole| longest(&event.share).map_or(0.0, |it| it.value);
+    let mut events = Vec::from_iter(explanation.events.iter().filter(|it| !it.causes.is_empty()));
+    events.sort_by(|a, b| share(b).total_cmp(&share(a)));
     html! {
         h2 { "Safety analysis" }
         dl {
@@ -127,17 +199,17 @@ fn analysis(explanation: &Explanation) -> Markup {
             dt { "Minimal cut sets" }
             dd { @for set in &explanation.cut_sets { div { code { "{" (set.join(", ")) "}" } } } }
         }
-        div.picture { table {
+        div.scroller.events { table {
             thead { tr {
                 th { "Event" } th { "Place" }
-                @for chance in &explanation.probability { th { "Share " (time_text(explanation.measure, chance.within)) } }
+                @for chance in &explanation.probability { th.number { "Share " (time_text(explanation.measure, chance.within)) } }
                 th { "In causes" } th { "Root of" } th { "Leads to" }
             } }
-            tbody { @for event in explanation.events.iter().filter(|event| !event.causes.is_empty()) { tr {
-                td { code { (event.name) } }
+            tbody { @for event in events { tr {
+                td.name { code { (event.name) } }
                 td { @if let Some(place) = &event.location { "line " (place.line) } }
-                @for share in &event.share { td { (percent(share.value)) } }
-                td { (numbers(&event.causes)) } td { (numbers(&event.root_of)) } td { code { (event.cascade.join(", ")) } }
+                @for share in &event.share { td.number { (share_text(share.value)) } }
+                td { (numbers(&event.causes)) } td { (numbers(&event.root_of)) } td.name { code { (event.cascade.join(", ")) } }
             } } }
         } }
     }

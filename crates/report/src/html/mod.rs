@@ -6,6 +6,7 @@ mod data;
 mod explanation;
 mod plot;
 mod safety;
+mod sweep;
 mod table;
 
 use std::io::{self, Write};
@@ -18,7 +19,8 @@ use wherefore_system::Verdict;
 use crate::Finding;
 use crate::comparison::Comparison;
 use crate::safety::Analysis;
-use crate::text::{answer, counted, facts, tally};
+use crate::sweep::Sweep;
+use crate::text::{answer, counted, facts, rounded, tally};
 use crate::{Batch, Report};
 use data::Data;
 
@@ -44,7 +46,8 @@ pub fn html(batch: &Batch, sources: &[Sources], out: &mut dyn Write) -> io::Resu
             link rel="icon" href="data:,";
             title { (title) " - Wherefore" }
             style { (PreEscaped(include_str!("page.css"))) (PreEscaped(include_str!("table.css"))) }
-            @if has_safety { (PreEscaped(crate::tree::STYLE)) style { (PreEscaped(include_str!("safety/safety.css"))) } }
+            (PreEscaped(crate::tree::STYLE))
+            @if has_safety { style { (PreEscaped(include_str!("safety/safety.css"))) } }
         }
     };
     write!(out, "{}<html lang=\"en\">{}<body><main>", DOCTYPE.0, head.0)?;
@@ -76,8 +79,10 @@ pub fn html(batch: &Batch, sources: &[Sources], out: &mut dyn Write) -> io::Resu
     data.write(sources, out)?;
     write!(
         out,
-        "</script><script>{}{}{}</script></body></html>",
+        "</script><script>{}{}{}{}{}</script></body></html>",
+        include_str!("messages.js"),
         include_str!("chart.js"),
+        include_str!("trace.js"),
         include_str!("page.js"),
         include_str!("table.js")
     )
@@ -135,9 +140,24 @@ fn kind(finding: &Finding) -> &'static str {
     }
 }
 
+/// The value that a verdict on a threshold rests on.
+fn compared_text(finding: &Finding) -> Option<String> {
+    finding.compared.map(|value| match value {
+        wherefore_system::Value::Finite(value) => rounded(value, 6),
+        wherefore_system::Value::Infinite => "infinite".into(),
+    })
+}
+
 fn results<'a>(report: &'a Report, data: &mut Data<'a>, out: &mut dyn Write) -> io::Result<()> {
-    let of_kind =
-        |wanted: &'static str| report.results.iter().filter(move |finding| kind(finding) == wanted);
+    let sweep = Sweep::of(report);
+    let listed: Vec<(String, &Finding)> = match &sweep {
+        Some(sweep) => sweep.distinct().collect(),
+        None => report.results.iter().map(|finding| (finding.id.clone(), finding)).collect(),
+    };
+    if let Some(sweep) = &sweep {
+        write!(out, "{}<h2>Each result</h2>", sweep::section(sweep).0)?;
+    }
+    let of_kind = |wanted: &'static str| listed.iter().filter(move |it| kind(it.1) == wanted);
     let filters = html! {
         div.filters role="group" aria-label="Filter the results" {
             @for name in KINDS.into_iter().filter(|name| of_kind(name).next().is_some()) {
@@ -145,16 +165,18 @@ fn results<'a>(report: &'a Report, data: &mut Data<'a>, out: &mut dyn Write) -> 
             }
             input type="search" placeholder="Find a property" aria-label="Find a property";
         }
+        p.faint.nothing role="status" hidden { "No result matches the filter." }
         @if report.results.is_empty() { p { "There is no property to check." } }
     };
     write!(out, "<section class=\"results\">{}", filters.0)?;
-    for (index, finding) in KINDS.into_iter().flat_map(of_kind).enumerate() {
+    for (index, (id, finding)) in KINDS.into_iter().flat_map(of_kind).enumerate() {
         let entry = html! {
             details.result data-kind=(kind(finding)) open[index == 0] {
                 summary {
                     span class={"badge " (kind(finding))} { (answer(finding)) }
                     @if !finding.doubts.is_empty() { " " span.badge.unknown { "doubted" } }
-                    " " b { (finding.id) } " "
+                    " " b { (id) } " "
+                    @if let Some(value) = compared_text(finding) { span.compared { "value " (value) } " " }
                     span.faint { (finding.description.as_ref().or(finding.formula.as_ref()).map_or("", String::as_str)) }
                 }
                 (result(finding, data))
@@ -168,7 +190,7 @@ fn results<'a>(report: &'a Report, data: &mut Data<'a>, out: &mut dyn Write) -> 
 fn result<'a>(finding: &'a Finding, data: &mut Data<'a>) -> Markup {
     html! {
         dl {
-            @if let Some(formula) = &finding.formula { dt { "Formula" } dd { code { (formula) } } }
+            @if let Some(formula) = &finding.formula { dt { "Formula" } dd { code.formula { (formula) } } }
             @if let Some(place) = &finding.location { dt { "Place" } dd { (place.to_string()) } }
             @if let Some(reason) = &finding.reason { dt { "Reason" } dd { (reason) } }
             @if let Some(method) = &finding.method { dt { "Shown by" } dd { (method) } }

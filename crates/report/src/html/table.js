@@ -29,17 +29,22 @@ for (const frame of document.querySelectorAll(".sortable")) {
   const [search, all] = [frame.querySelector("[type=search]"), frame.querySelector(".all")];
   const showAll = () => frame.classList.remove("short");
   const filter = () => {
-    const words = search.value.toLowerCase();
+    const words = search.value.trim().toLowerCase();
     for (const body of table.tBodies) {
-      body.hidden = ![...body.querySelectorAll(".name")].some((cell) => cell.textContent.toLowerCase().includes(words));
+      const names = [...body.querySelectorAll(".name, [data-name]")].map((it) => it.dataset.name ?? it.textContent);
+      body.hidden = !names.some((name) => name.toLowerCase().includes(words));
     }
+    frame.querySelector(".nothing").hidden = [...table.tBodies].some((body) => !body.hidden);
     showAll();
   };
   for (const heading of table.tHead.rows[0].cells) heading.onclick = () => sortBy(heading);
   for (const button of table.querySelectorAll("[aria-expanded]")) {
     button.onclick = () => unfold(button, button.getAttribute("aria-expanded") === "false");
   }
-  if (search) [search.oninput, all.onclick] = [filter, showAll];
+  if (search) {
+    [search.oninput, all.onclick] = [filter, showAll];
+    afterReturn(() => search.value && filter());
+  }
   frame.addEventListener("reveal", ({ target }) => {
     const body = target.closest("tbody");
     body.hidden = false;

@@ -23,6 +23,11 @@ impl Heading {
         Self { is_number: true, is_falling: true, ..Self::words(text) }
     }
 
+    /// With a name of the user's, which keeps its case.
+    pub(super) fn named(self, name: &str) -> Self {
+        Self { text: name.to_owned(), ..self }
+    }
+
     pub(super) fn ordinal(text: &str) -> Self {
         Self { is_number: true, ..Self::words(text) }
     }
@@ -46,7 +51,10 @@ pub(super) fn table(name: &str, headings: &[Heading], entries: &[Markup]) -> Mar
                 } } }
                 @for entry in entries { (entry) }
             } }
-            @if is_long { p.faint.rest { "These are the first " (SHORT) " of " (grouped(entries.len() as u64)) "." } }
+            @if is_long {
+                p.faint.rest { "These are the first " (SHORT) " of " (grouped(entries.len() as u64)) "." }
+                p.faint.nothing role="status" hidden { "No row matches." }
+            }
         }
     }
 }

@@ -52,7 +52,7 @@ fn field(out: &mut String, name: &str, text: &str) {
     let _ = writeln!(out, "  {DIM}{name:12}{DIM:#} {}", plain(text));
 }
 
-pub(crate) fn percent(share: f64) -> String {
+fn percent(share: f64) -> String {
     format!("{}%", rounded(share * 100.0, 3))
 }
 

@@ -12,9 +12,7 @@ use wherefore_system::Verdict;
 
 pub use comparison::comparison;
 pub use explanation::events;
-pub(crate) use explanation::{
-    completeness, folded, numbers, percent, remainder_title, sufficiency,
-};
+pub(crate) use explanation::{completeness, folded, numbers, remainder_title, sufficiency};
 pub use summary::summary;
 pub(crate) use summary::{answer, facts, headline, tally};
 pub use trace::trace;

@@ -7,6 +7,7 @@ pub(crate) mod factored;
 mod figures;
 mod galileo;
 mod identifiers;
+mod layers;
 mod mef;
 mod order;
 mod svg;
@@ -18,7 +19,7 @@ pub use galileo::galileo;
 pub use mef::mef;
 pub(crate) use order::order_diagram;
 pub use svg::svg;
-pub(crate) use svg::{STYLE, tree_picture};
+pub(crate) use svg::{STYLE, tree_sheets};
 
 use crate::text::plain;
 use identifiers::Identifiers;

@@ -1,92 +1,135 @@
-//! A cause's order as a diagram: time runs down, and absences are brackets at the side.
+//! A cause's order as a diagram. An arrow leads from each event to those that wait for it, and what
+//! must not happen is a box of its own, tied by dashed lines to the events at its ends.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use maud::{Markup, PreEscaped, html};
 use wherefore_system::explanation::Cause;
 
-use super::svg::{CHARACTER, box_size, moved, text_box};
-use super::{MAX_STEPS, absence_text, runs};
-use crate::markup::{escaped, wrapped};
+use super::layers::{Item, Layers, layers};
+use super::svg::{PRINTED_WIDTH, box_size, moved, text_box};
+use super::{MAX_STEPS, Run, absence_text, runs};
+use crate::markup::wrapped;
 
 const NAME_WIDTH: usize = 26;
-const GAP: f64 = 24.0;
-const BRACKET: f64 = 14.0;
+const ABSENCE_WIDTH: usize = 44;
+/// The rest of the paper's width is for the edges that pass a row.
+const ROOM: f64 = 620.0;
+const MARGIN: f64 = 6.0;
 
-/// It uses the style of the tree on the same page.
-pub(crate) fn order_diagram(cause: &Cause) -> Option<String> {
+#[derive(Default)]
+struct Graph {
+    items: Vec<Item>,
+    labels: Vec<Vec<String>>,
+    is_absence: Vec<bool>,
+}
+
+fn precedes(runs: &[Run<'_>], first: usize, second: usize) -> bool {
+    let mut follows = vec![false; runs.len()];
+    for (index, run) in runs.iter().enumerate() {
+        follows[index] = run.earlier.iter().any(|&it| it == first || follows[it]);
+    }
+    follows[second]
+}
+
+impl Graph {
+    fn of(cause: &Cause, runs: &[Run<'_>], places: &[usize]) -> Self {
+        // By the run that ends them, which is past the last if none does, and the run that starts them.
+        let mut absences = BTreeMap::<_, Vec<String>>::new();
+        // These hang below both their ends, since a box in between would put the two in an order.
+        let mut unordered = BTreeMap::<_, Vec<String>>::new();
+        for absent in &cause.absent {
+            let [start, end] = [absent.after, absent.before].map(|it| it.map(|at| places[at]));
+            let lines = match start.zip(end) {
+                Some((start, end)) if !precedes(runs, start, end) => {
+                    unordered.entry(BTreeSet::from([start, end])).or_default()
+                }
+                _ => absences.entry((end.unwrap_or(runs.len()), start)).or_default(),
+            };
+            lines.extend(wrapped(&absence_text(cause, absent), ABSENCE_WIDTH));
+        }
+        let (mut graph, mut item_of) = (Self::default(), Vec::new());
+        for index in 0..=runs.len() {
+            let earlier = runs.get(index).into_iter().flat_map(|run| &run.earlier);
+            let events: Vec<usize> = earlier.map(|&it| item_of[it]).collect();
+            let mut earlier = events.clone();
+            for (&(_, start), lines) in absences.range((index, None)..(index + 1, None)) {
+                let start = Vec::from_iter(start.map(|it| item_of[it]));
+                earlier.push(graph.add(lines.clone(), true, start, events.clone()));
+            }
+            if let Some(run) = runs.get(index) {
+                let lines = wrapped(&run.label(), NAME_WIDTH);
+                item_of.push(graph.add(lines, false, earlier, Vec::new()));
+            }
+        }
+        for (ends, lines) in unordered {
+            graph.add(lines, true, ends.into_iter().map(|it| item_of[it]).collect(), Vec::new());
+        }
+        graph
+    }
+
+    fn add(
+        &mut self,
+        lines: Vec<String>,
+        is_absence: bool,
+        earlier: Vec<usize>,
+        not_above: Vec<usize>,
+    ) -> usize {
+        self.items.push(Item { size: box_size(&lines), earlier, not_above });
+        self.labels.push(lines);
+        self.is_absence.push(is_absence);
+        self.items.len() - 1
+    }
+}
+
+pub(crate) fn order_diagram(cause: &Cause) -> Option<Markup> {
     let (runs, places) = runs(cause, &cause.absent);
     if runs.is_empty() || runs.len() > MAX_STEPS {
         return None;
     }
-    // A run continues the lane of an earlier one where it can.
-    let (mut cells, mut lane_ends) = (Vec::<(usize, usize)>::new(), Vec::new());
-    for (index, run) in runs.iter().enumerate() {
-        let row = run.earlier.iter().map(|&it| cells[it].0 + 1).max().unwrap_or(0);
-        let ends = run
-            .earlier
-            .iter()
-            .filter(|&&it| lane_ends[cells[it].1] == it)
-            .max_by_key(|&&it| cells[it].0);
-        let lane = ends.map_or(lane_ends.len(), |&it| cells[it].1);
-        lane_ends.resize(lane_ends.len().max(lane + 1), index);
-        lane_ends[lane] = index;
-        cells.push((row, lane));
+    let graph = Graph::of(cause, &runs, &places);
+    let Layers { corners, edges, size } = layers(&graph.items, ROOM);
+    let mut body = String::new();
+    for edge in edges {
+        let points = Vec::from_iter(edge.points.iter().map(|(x, y)| format!("{x} {y}")));
+        let is_tie = edge.ends.iter().any(|&it| graph.is_absence[it]);
+        let (class, head) = if is_tie { ("dashed", "") } else { ("edge", "m-4 -6l4 6l4 -6") };
+        let _ = write!(body, "<path class=\"{class}\" d=\"M{}{head}\"/>", points.join("L"));
     }
-    let labels: Vec<Vec<String>> =
-        runs.iter().map(|run| wrapped(&run.label(), NAME_WIDTH)).collect();
-    let sizes: Vec<(f64, f64)> = labels.iter().map(|lines| box_size(lines)).collect();
-    let (lane, row) = sizes.iter().fold((0.0, 0.0), |(width, height), size| {
-        (f64::max(width, size.0 + GAP), f64::max(height, size.1 + GAP))
-    });
-    let centre =
-        |run: usize| ((cells[run].1 as f64 + 0.5) * lane, (cells[run].0 as f64 + 0.5) * row);
-    let (mut body, right) = (String::new(), lane_ends.len() as f64 * lane);
-    let height = (cells.iter().map(|cell| cell.0).max().unwrap_or(0) + 1) as f64 * row;
-    for (index, run) in runs.iter().enumerate() {
-        let (x, y) = (centre(index).0, centre(index).1 - sizes[index].1 / 2.0);
-        for &earlier in &run.earlier {
-            let (from_x, from_y) = (centre(earlier).0, centre(earlier).1 + sizes[earlier].1 / 2.0);
-            let _ = write!(
-                body,
-                "<path d=\"M{from_x} {from_y}V{}H{x}V{y}m-4 -6l4 6l4 -6\"/>",
-                y - GAP * 0.6
-            );
+    for (index, (x, y)) in corners.into_iter().enumerate() {
+        let (class, radius) =
+            if graph.is_absence[index] { ("condition", 13.0) } else { ("solid", 4.0) };
+        body += &moved(&text_box(&graph.labels[index], class, false, radius), x, y);
+    }
+    let (width, height) = (size.0 + 2.0 * MARGIN, size.1 + 2.0 * MARGIN);
+    let is_too_wide = width > PRINTED_WIDTH;
+    Some(html! {
+        h3 { "Order" }
+        p.faint {
+            "Only arrows order the events."
+            @if !cause.absent.is_empty() { " Dashed lines tie what must not happen to the ends of its interval." }
+        }
+        div.picture.order.too-wide[is_too_wide] {
+            svg.figure role="img" aria-label="The order of the events" width=(width) height=(height) viewBox={"0 0 " (width) " " (height)} {
+                (PreEscaped(moved(&body, MARGIN, MARGIN)))
+            }
+            @if is_too_wide { (in_words(cause, &runs)) }
+        }
+    })
+}
+
+/// For paper, where the diagram would be too small to read.
+fn in_words(cause: &Cause, runs: &[Run<'_>]) -> Markup {
+    html! {
+        ul.in-words {
+            @for run in runs { li {
+                code { (run.label()) }
+                @for (number, &it) in run.earlier.iter().enumerate() {
+                    (if number == 0 { " after " } else { " and " }) code { (runs[it].label()) }
+                }
+            } }
+            @for absent in &cause.absent { li { (absence_text(cause, absent)) } }
         }
     }
-    for (index, lines) in labels.iter().enumerate() {
-        body += &moved(
-            &text_box(lines, "solid", false, 4.0),
-            centre(index).0 - sizes[index].0 / 2.0,
-            centre(index).1 - sizes[index].1 / 2.0,
-        );
-    }
-    let (text_x, mut width, mut label_ys) =
-        (right + BRACKET * (cause.absent.len() + 1) as f64, right, Vec::<f64>::new());
-    for (number, absent) in (1..).zip(&cause.absent) {
-        let y =
-            |end: Option<usize>, open: f64| end.map_or(open, |position| centre(places[position]).1);
-        let (from, to, x) = (
-            y(absent.after, 2.0),
-            y(absent.before, height - 2.0),
-            right + BRACKET * f64::from(number),
-        );
-        let mut label_y = (from + to) / 2.0;
-        while label_ys.iter().any(|other| (other - label_y).abs() < 15.0) {
-            label_y += 8.0;
-        }
-        label_ys.push(label_y);
-        let text = absence_text(cause, absent);
-        width = width.max(text_x + text.chars().count() as f64 * CHARACTER);
-        let _ = write!(
-            body,
-            "<path class=\"dashed\" d=\"M{} {from}H{x}V{to}h-8\"/><text class=\"left\" x=\"{text_x}\" y=\"{}\">{}</text>",
-            x - 8.0,
-            label_y + 4.0,
-            escaped(&text)
-        );
-    }
-    let height = label_ys.iter().fold(height, |height, y| height.max(y + 10.0));
-    Some(format!(
-        "<svg class=\"figure\" role=\"img\" aria-label=\"The order of the events\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\">{body}</svg>"
-    ))
 }

@@ -8,12 +8,15 @@ use wherefore_system::safety::Measure;
 
 use super::factored::{self, Tree};
 use super::{Gate, Node, absence_text, gates, notes};
-use crate::figure::chance_text;
+use crate::figure::{chance_text, share_of, share_text};
 use crate::markup::{escaped, wrapped};
 
 /// Inputs that would be wider than this go on in a further row.
 const PAGE_WIDTH: f64 = 1180.0;
-const MIN_WIDTH: f64 = 620.0;
+const MIN_WIDTH: f64 = 420.0;
+/// What fits on A4 when the smallest text has 7 pt. `page.css` has the scale.
+pub(super) const PRINTED_WIDTH: f64 = 780.0;
+const PRINTED_HEIGHT: f64 = 1060.0;
 /// The font has a fixed width, so that text can be measured here.
 pub(super) const CHARACTER: f64 = 7.3;
 pub(super) const LINE: f64 = 15.0;
@@ -45,7 +48,7 @@ pub(crate) const STYLE: &str = "<style>\
 </style>";
 
 /// A drawing whose top connects at `anchor`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Block {
     width: f64,
     height: f64,
@@ -177,12 +180,13 @@ fn draw(node: &Node, room: f64) -> Block {
 fn titled(title: &str, chances: &[Chance], measure: Measure) -> Vec<String> {
     wrapped(title, 2 * TEXT_WIDTH)
         .into_iter()
-        .chain(chances.iter().map(|chance| chance_text(chance, measure, 4)))
+        .chain(chances.iter().flat_map(|it| wrapped(&chance_text(it, measure, 4), 2 * TEXT_WIDTH)))
         .collect()
 }
 
-fn draw_cause(index: usize, cause: &Cause, measure: Measure, links: Option<&str>) -> Block {
-    let mut tree = draw(&gates(cause), PAGE_WIDTH - 2.0 * GAP);
+/// The gates and events of a cause, under the condition that its absences are.
+fn draw_events(cause: &Cause, room: f64) -> Block {
+    let mut tree = draw(&gates(cause), room);
     if !cause.absent.is_empty() {
         let lines: Vec<String> = cause
             .absent
@@ -203,13 +207,21 @@ fn draw_cause(index: usize, cause: &Cause, measure: Measure, links: Option<&str>
         gate.width = left + width;
         tree = gate.over(tree, stem);
     }
+    tree
+}
+
+/// With `links`, it leads to the cause's part of the page, whose id starts with that.
+fn draw_head(index: usize, whole: &Explanation, links: Option<&str>) -> Block {
+    let cause = &whole.causes[index];
+    let share =
+        share_of(cause, whole).map(|it| format!(": {}", share_text(it))).unwrap_or_default();
     let note = match (cause.extends, cause.verified) {
         (_, false) => " (not verified)".into(),
         (Some(minimal), _) => format!(", extends {}", minimal + 1),
         (None, _) => String::new(),
     };
     let mut head = Block::text(
-        &titled(&format!("Cause {}{note}", index + 1), &cause.probability, measure),
+        &titled(&format!("Cause {}{share}{note}", index + 1), &cause.probability, whole.measure),
         "cause",
         true,
     );
@@ -220,7 +232,7 @@ fn draw_cause(index: usize, cause: &Cause, measure: Measure, links: Option<&str>
             head.body
         );
     }
-    head.over(tree, STEM)
+    head
 }
 
 fn legend(explanation: &Explanation) -> Block {
@@ -249,40 +261,69 @@ fn legend(explanation: &Explanation) -> Block {
     legend
 }
 
-/// With `links`, each cause links to its part of the page, whose id starts with that.
-pub(crate) fn tree_picture(explanation: &Explanation, links: Option<&str>) -> String {
-    let mut tree = Block::text(
-        &titled(&explanation.hazard, &explanation.probability, explanation.measure),
-        "top",
-        true,
-    );
-    let causes: Vec<Block> = explanation
-        .causes
-        .iter()
-        .enumerate()
-        .map(|(index, cause)| draw_cause(index, cause, explanation.measure, links))
-        .collect();
-    if !causes.is_empty() {
-        tree = tree.over(
-            Block::symbol(OR, SYMBOL).over(Block::inputs(causes, PAGE_WIDTH, false), STEM + 4.0),
-            STEM,
-        );
+/// The hazard over these causes.
+fn draw_top(explanation: &Explanation, causes: Vec<Block>, room: f64) -> Block {
+    let Explanation { hazard, probability, measure, .. } = explanation;
+    let top = Block::text(&titled(hazard, probability, *measure), "top", true);
+    if causes.is_empty() {
+        return top;
     }
-    let legend = legend(explanation);
+    top.over(Block::symbol(OR, SYMBOL).over(Block::inputs(causes, room, false), STEM + 4.0), STEM)
+}
+
+/// The tree with its legend below, as the size of the picture and its content.
+fn framed(tree: &Block, legend: &Block) -> (f64, f64, String) {
     let (width, height) =
         (tree.width.max(legend.width) + 2.0 * GAP, tree.height + legend.height + 4.0 * GAP);
-    format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"figure\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\">\
-         <title>Fault tree of {}</title>{STYLE}<rect class=\"sheet\" width=\"100%\" height=\"100%\"/>\n{}\n{}</svg>\n",
-        escaped(&explanation.hazard),
-        moved(&tree.body, ((width - tree.width) / 2.0).round(), GAP),
-        moved(&legend.body, GAP, tree.height + 3.0 * GAP),
-    )
+    let upper = moved(&tree.body, ((width - tree.width) / 2.0).round(), GAP);
+    (width, height, upper + "\n" + &moved(&legend.body, GAP, tree.height + 3.0 * GAP))
+}
+
+/// The tree for the page, on sheets that each fit on paper. Each has the hazard over some of the
+/// causes, which link to the ids that start with `prefix`.
+pub(crate) fn tree_sheets(explanation: &Explanation, prefix: &str) -> Vec<String> {
+    let (room, legend) = (PRINTED_WIDTH - 3.0 * GAP, legend(explanation));
+    let sheet = |causes: &[Block]| framed(&draw_top(explanation, causes.to_vec(), room), &legend);
+    let fits = |causes: &[Block]| {
+        let (width, height, _) = sheet(causes);
+        width <= PRINTED_WIDTH && height <= PRINTED_HEIGHT
+    };
+    let mut sheets = vec![Vec::new()];
+    for (index, cause) in explanation.causes.iter().enumerate() {
+        let head = draw_head(index, explanation, Some(prefix));
+        let mut block = head.clone().over(draw_events(cause, room - 2.0 * GAP), STEM);
+        // The cause's own part of the page has what no sheet has room for.
+        if !fits(std::slice::from_ref(&block)) {
+            block = head.over(draw(&Node::Undeveloped(cause.events.len()), room), STEM);
+        }
+        let last = sheets.len() - 1;
+        sheets[last].push(block);
+        if sheets[last].len() > 1 && !fits(&sheets[last]) {
+            let moved_on = Vec::from_iter(sheets[last].pop());
+            sheets.push(moved_on);
+        }
+    }
+    let picture = |causes: &Vec<Block>| {
+        let (width, height, body) = sheet(causes);
+        format!(
+            "<svg class=\"figure\" role=\"group\" aria-label=\"Fault tree\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\">{body}</svg>"
+        )
+    };
+    sheets.iter().map(picture).collect()
 }
 
 pub fn svg(explanation: &Explanation) -> String {
     if let Some(tree) = Tree::of(explanation) {
         return factored::svg(&tree);
     }
-    tree_picture(explanation, None)
+    let causes = explanation.causes.iter().enumerate().map(|(index, cause)| {
+        draw_head(index, explanation, None).over(draw_events(cause, PAGE_WIDTH - 2.0 * GAP), STEM)
+    });
+    let tree = draw_top(explanation, causes.collect(), PAGE_WIDTH);
+    let (width, height, body) = framed(&tree, &legend(explanation));
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"figure\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\">\
+         <title>Fault tree of {}</title>{STYLE}<rect class=\"sheet\" width=\"100%\" height=\"100%\"/>\n{body}</svg>\n",
+        escaped(&explanation.hazard),
+    )
 }

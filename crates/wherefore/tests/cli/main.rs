@@ -20,6 +20,7 @@ mod manual;
 mod mutants;
 mod older_traces;
 mod outputs;
+mod page;
 mod platforms;
 mod prism;
 mod programs;

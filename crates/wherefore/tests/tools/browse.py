@@ -60,7 +60,10 @@ def causes(page: Page) -> None:
 
 def messages(page: Page) -> None:
     show(page, "messages.html")
-    expect(page.locator(".chart text")).to_have_text(["Client", "Server", "line!7"])
+    expect(page.locator(".chart .actor, .chart .label")).to_have_text(
+        ["Client", "Server", "line!7"]
+    )
+    expect(page.locator(".chart .received")).to_have_count(1)
 
 
 def markup(page: Page) -> None:

@@ -73,6 +73,17 @@ pub(super) fn conclude(
     })
 }
 
+/// The value of the only initial state, if it is as precise as a result has to be.
+pub(super) fn sole_value(estimates: &[Estimate], precision: f64) -> Option<Value> {
+    match estimates {
+        [only] if only.low == f64::INFINITY => Some(Value::Infinite),
+        [only] if only.value.is_finite() && only.relative_error() <= precision => {
+            Some(Value::Finite(only.value))
+        }
+        _ => None,
+    }
+}
+
 /// To one digit.
 fn rounded_up(number: f64) -> f64 {
     let unit = 10f64.powf(number.log10().floor());

@@ -86,6 +86,30 @@ impl Evaluator<'_> {
         }
     }
 
+    /// The same, and for a threshold on a measure also the measure's values, if they were needed.
+    pub(super) fn values_and_compared(
+        &mut self,
+        query: &Query,
+        wanted: &[u32],
+    ) -> Evaluation<[Vec<Estimate>; 2]> {
+        use Operator::{Greater, GreaterEqual, Less, LessEqual};
+        let Query::Apply(operator @ (Less | LessEqual | Greater | GreaterEqual), operands) = query
+        else {
+            return Ok([self.values(query, wanted)?, Vec::new()]);
+        };
+        let [measure @ Query::Measure(..), bound] = &operands[..] else {
+            return Ok([self.values(query, wanted)?, Vec::new()]);
+        };
+        // An analysis of the graph alone gives stand-ins, which are not the measure's values.
+        let (is_measured, left) = match self.qualitative(*operator, operands, wanted)? {
+            Some(stand_ins) => (false, stand_ins),
+            None => (true, self.values(measure, wanted)?),
+        };
+        let pairs = left.iter().zip(self.values(bound, wanted)?);
+        let truths = pairs.map(|(&a, b)| Estimate::apply(*operator, [a, b, Estimate::exact(0.0)]));
+        Ok([truths.collect(), if is_measured { left } else { Vec::new() }])
+    }
+
     pub(super) fn set(&mut self, query: &Query) -> Evaluation<Vec<bool>> {
         match query {
             Query::Term(term) => {

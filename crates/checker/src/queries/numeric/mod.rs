@@ -13,7 +13,7 @@ use super::facts::doubt_trigger;
 use super::space::Space;
 use super::{Ask, Settings};
 use crate::Publisher;
-use conclusion::conclude;
+use conclusion::{conclude, sole_value};
 use evaluate::Evaluator;
 
 /// The precision of the second attempt, when the first leaves a threshold or a difference in doubt.
@@ -74,8 +74,12 @@ fn evaluate(
 ) -> Result<Entry, Failure> {
     let (query, of_type) = question.query.as_ref().map_err(Clone::clone)?;
     let attempt = |evaluator: &mut Evaluator<'_>| {
-        let estimates = evaluator.values(query, &Vec::from_iter(0..evaluator.graph.initial));
-        conclude(entry.clone(), estimates, *of_type, precision)
+        let initial = Vec::from_iter(0..evaluator.graph.initial);
+        let (estimates, compared) = match evaluator.values_and_compared(query, &initial) {
+            Ok([estimates, compared]) => (Ok(estimates), sole_value(&compared, precision)),
+            Err(unanswered) => (Err(unanswered), None),
+        };
+        conclude(Entry { compared, ..entry.clone() }, estimates, *of_type, precision)
     };
     let answer = attempt(first)?;
     if answer.verdict() == Some(Verdict::Unknown) { attempt(second) } else { Ok(answer) }

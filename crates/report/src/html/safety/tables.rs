@@ -1,6 +1,6 @@
 //! The tables of cut sets, faults and improvements.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Markup, html};
 use wherefore_system::explanation::Cause;
 use wherefore_system::safety::Fault;
 
@@ -79,7 +79,7 @@ fn cause<'a>(cause: &'a Cause, data: &mut Data<'a>) -> Markup {
     html! {
         p.lead { @if !cause.verified { span.badge.unknown { "not verified" } " " } (cause.sentence) }
         @if !cause.formula.is_empty() { dl { dt { "Formula" } dd { code { (cause.formula) } } } }
-        @if let Some(diagram) = order_diagram(cause) { h3 { "Order" } div.picture { (PreEscaped(diagram)) } }
+        @if let Some(diagram) = order_diagram(cause) { (diagram) }
         @if cause.example != Default::default() { (example("Example", &cause.example, data)) }
     }
 }

@@ -54,6 +54,11 @@ impl Terms {
 
     /// The sum of the cells from 0 to before `end`, of an array of one dimension.
     pub fn prefix(&mut self, array: Term, end: Term) -> Term {
+        if self.variable(array).is_none() {
+            let parameter = self.declare("$array", self.range(array).clone(), 1);
+            let sum = self.prefix(parameter, end);
+            return self.substitute(sum, &mut Substitution::from_iter([(parameter, array)]));
+        }
         let counter = self.counter(0);
         let cell = self.read(array, &[counter]);
         self.reduce(None, counter, cell, end).expect("a cell at the counter")

@@ -115,7 +115,9 @@ fn an_elementary_function_stops_no_proof_and_gives_no_false_alarm() {
         r"
         holds: #include <math.h>\Nfloat nondet_float(void); int main() { int a[4]; float y = sinf(nondet_float()); a[y > 0] = 1; }
         assert:7: #include <math.h>\Nint main() { assert(pow(2, nondet_int() & 3) < 8); }
-        ?replayed: #include <math.h>\Nint main() { assert(!(cos(nondet_int()) > 1)); }
     ",
     );
+    let dependent = r"#include <math.h>\Nint main() { assert(!(cos(nondet_int()) > 1)); }";
+    crate::c_semantics::check_with("", &format!("?: {dependent}"));
+    crate::c_semantics::check_with("--engine bits", &format!("?replayed: {dependent}"));
 }
